@@ -1,0 +1,10 @@
+import type { Catalogue } from '../src/plugin.ts'
+import { discard } from './discard/index.ts'
+import { file } from './file/index.ts'
+import { http } from './http/index.ts'
+import { kafka } from './kafka/index.ts'
+import { mqtt } from './mqtt/index.ts'
+import { stdio } from './stdio/index.ts'
+
+/** Each `index.ts` is light. It imports its client library only when a model uses it. */
+export const builtInAdapters: readonly Partial<Catalogue>[] = [file, http, mqtt, kafka, discard, stdio]

@@ -1,0 +1,58 @@
+import kafkajs, { type Message, type PartitionMetadata } from 'kafkajs'
+import { eventBytes, eventId, type Parcel } from '../../src/plugin.ts'
+
+/** A send's cost is quadratic in its messages, and a broker takes about 1 MB at a time. */
+const MOST_RECORDS_PER_SEND = 1000
+const MOST_BYTES_PER_SEND = 500_000
+
+export interface EventRecord {
+  readonly parcel: Parcel
+  readonly index: number
+  readonly message: Message & { value: Buffer }
+}
+
+/** The events of each partition, in order. A sensor with no key keeps to one partition, and so to its order. */
+export function recordsByPartition(
+  parcels: readonly Parcel[],
+  partitions: number,
+): Map<number, EventRecord[]> {
+  const murmur2 = kafkajs.Partitioners.DefaultPartitioner()
+  const partitionMetadata = Array.from(
+    { length: partitions },
+    (_, partitionId) => ({ partitionId }) as PartitionMetadata,
+  )
+  const known = new Map<string, number>()
+  const groups = new Map<number, EventRecord[]>()
+
+  for (const parcel of parcels) {
+    for (let index = 0; index < parcel.ends.length; index++) {
+      const key = parcel.keys?.[index] ?? null
+      const routing = key ?? parcel.sensor
+      const partition =
+        known.get(routing) ??
+        murmur2({ topic: '', partitionMetadata, message: { key: routing, value: null } })
+      known.set(routing, partition)
+      const timestamp = String(parcel.times[index])
+      const message = {
+        partition,
+        key,
+        value: eventBytes(parcel, index),
+        timestamp,
+        headers: { id: eventId(parcel, index) },
+      }
+      if (!groups.has(partition)) groups.set(partition, [])
+      groups.get(partition)?.push({ parcel, index, message })
+    }
+  }
+  return groups
+}
+
+/** The records from the front that fit in one send: at least one, and at most `most`. */
+export function nextSend(records: readonly EventRecord[], most = MOST_RECORDS_PER_SEND): EventRecord[] {
+  let count = 1
+  for (let bytes = records[0].message.value.length; count < Math.min(most, records.length); count++) {
+    bytes += records[count].message.value.length
+    if (bytes > MOST_BYTES_PER_SEND) break
+  }
+  return records.slice(0, count)
+}

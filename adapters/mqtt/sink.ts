@@ -1,0 +1,97 @@
+import {
+  eventBytes,
+  eventId,
+  FatalError,
+  type Parcel,
+  type Refusal,
+  type Sink,
+  type SinkContext,
+} from '../../src/plugin.ts'
+import { type Connection, connectToBroker, disconnect } from './connection.ts'
+import type { MqttSinkSettings } from './index.ts'
+import { fillTopic } from './topics.ts'
+
+/** What brokers allow by default; an MQTT 5 broker may name its own figure. */
+const USUAL_IN_FLIGHT = 20
+const MOST_IN_FLIGHT = 1000
+const PACKET_OVERHEAD = 32
+
+/** PUBACK codes of MQTT 5. */
+const NOT_AUTHORISED = 135
+const NEVER_ACCEPTABLE = [144, 149, 153]
+
+export function createMqttSink(settings: MqttSinkSettings, { clientId }: SinkContext): Sink {
+  let connection: Connection | undefined
+  let opening = new AbortController()
+  let inFlight = USUAL_IN_FLIGHT
+
+  /** Resolves once the broker has the event, or with the reason why it never will. */
+  async function publish({ client, largestPacket }: Connection, parcel: Parcel, index: number) {
+    const { topic, refusal } = fillTopic(settings.topic, parcel.values?.map((texts) => texts[index]) ?? [])
+    if (refusal) return refusal
+    const [payload, id] = [eventBytes(parcel, index), eventId(parcel, index)]
+    if (payload.length + Buffer.byteLength(topic + id) + PACKET_OVERHEAD > largestPacket) {
+      return `the event is larger than the broker's limit of ${largestPacket} bytes`
+    }
+    try {
+      await client.publishAsync(topic, payload, { qos: 1, properties: { userProperties: { id } } })
+      return undefined
+    } catch (error) {
+      const { code = 0, message } = error as { code?: number; message: string }
+      if (code === NOT_AUTHORISED)
+        throw new FatalError(`the broker forbids publishing to ${topic}. Check this user's permissions`)
+      if (NEVER_ACCEPTABLE.includes(code)) return message
+      throw error
+    }
+  }
+
+  return {
+    async open() {
+      opening = new AbortController()
+      // Each process takes its own id: a sink keeps no session, and two with one id would throw each other out.
+      connection = await connectToBroker(
+        settings,
+        { clientId: `${clientId}-${process.pid}` },
+        opening.signal,
+        (client) =>
+          client.once('connect', ({ properties }) => {
+            inFlight = Math.min(properties?.receiveMaximum ?? USUAL_IN_FLIGHT, MOST_IN_FLIGHT)
+          }),
+      )
+    },
+
+    async write(parcels) {
+      const current = connection as Connection
+      if (!current.client.connected) await current.lost
+      const refusals: Refusal[] = []
+      const events = (function* () {
+        for (const parcel of parcels)
+          for (let index = 0; index < parcel.ends.length; index++) yield { parcel, index }
+      })()
+      // The lanes draw on one iterator, so events are sent in order, with a bounded number unacknowledged.
+      const lane = async () => {
+        for (const { parcel, index } of events) {
+          const reason = await publish(current, parcel, index)
+          if (reason) refusals.push({ parcel, index, reason })
+        }
+      }
+      const count = parcels.reduce((sum, parcel) => sum + parcel.ends.length, 0)
+      await untilLost(current, Promise.all(Array.from({ length: Math.min(count, inFlight) }, lane)))
+      return refusals
+    },
+
+    async close() {
+      opening.abort()
+      if (connection) await disconnect(connection)
+    },
+  }
+}
+
+/** MQTT.js keeps an unacknowledged publish for a reconnection that never comes, so its promise would hang. */
+function untilLost({ client }: Connection, work: Promise<unknown>): Promise<unknown> {
+  return new Promise((resolve, reject) => {
+    const onClose = () => reject(new Error('the broker closed the connection'))
+    client.once('close', onClose)
+    work.then(resolve, reject).finally(() => client.off('close', onClose))
+  })
+}

@@ -1,0 +1,19 @@
+// Builds `dist/`: the unit table, the compiled source, and the Turtle that is read at run time.
+import { spawnSync } from 'node:child_process'
+import fs from 'node:fs'
+import { createRequire } from 'node:module'
+import path from 'node:path'
+import { globSync } from 'tinyglobby'
+import { writeUnitTable } from './units/table.mjs'
+
+process.chdir(path.join(import.meta.dirname, '..'))
+writeUnitTable('src/units/qudt.generated.ts')
+
+fs.rmSync('dist', { recursive: true, force: true })
+const typescript = path.dirname(createRequire(import.meta.url).resolve('typescript/package.json'))
+const { status } = spawnSync(process.execPath, [path.join(typescript, 'bin/tsc')], { stdio: 'inherit' })
+
+for (const file of globSync(['ontologies/*.ttl', 'adapters/**/*.ttl']))
+  fs.cpSync(file, path.join('dist', file))
+fs.chmodSync('dist/src/cli/main.js', 0o755)
+process.exit(status ?? 1)

@@ -1,0 +1,60 @@
+import { spawnSync } from 'node:child_process'
+import { randomBytes } from 'node:crypto'
+import fs from 'node:fs'
+import os from 'node:os'
+import path from 'node:path'
+import { classPathOf } from './maven.mjs'
+import { freePort, startService } from './service.mjs'
+
+const JAVA = [
+  '-Xmx512m',
+  '-XX:+UseSerialGC',
+  '-XX:TieredStopAtLevel=1',
+  '-Dorg.slf4j.simpleLogger.defaultLogLevel=warn',
+]
+
+/** Starts one Apache Kafka 4 node in KRaft mode on loopback. `settings` are further broker properties. */
+export async function startKafka({ port, settings = {} } = {}) {
+  const java = [...JAVA, '-cp', classPathOf(path.join(import.meta.dirname, 'kafka.pom.xml'))]
+  port ??= await freePort()
+  const controller = `127.0.0.1:${await freePort()}`
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'streamconnect-kafka-'))
+  const properties = {
+    'process.roles': 'broker,controller',
+    'node.id': 1,
+    'controller.quorum.voters': `1@${controller}`,
+    'controller.listener.names': 'CONTROLLER',
+    listeners: `PLAINTEXT://127.0.0.1:${port},CONTROLLER://${controller}`,
+    'log.dirs': path.join(folder, 'data'),
+    'num.partitions': 3,
+    // Replayed history is older than any retention, and would be deleted under the test's feet.
+    'log.retention.ms': -1,
+    'offsets.topic.replication.factor': 1,
+    'offsets.topic.num.partitions': 1,
+    'transaction.state.log.replication.factor': 1,
+    'transaction.state.log.min.isr': 1,
+    'transaction.state.log.num.partitions': 1,
+    'group.initial.rebalance.delay.ms': 0,
+    ...settings,
+  }
+  const file = path.join(folder, 'server.properties')
+  fs.writeFileSync(
+    file,
+    Object.entries(properties)
+      .map(([name, value]) => `${name}=${value}\n`)
+      .join(''),
+  )
+
+  const format = [
+    'kafka.tools.StorageTool',
+    'format',
+    `--cluster-id=${randomBytes(16).toString('base64url')}`,
+    '-c',
+    file,
+  ]
+  const { status, stderr } = spawnSync('java', [...java, ...format], { encoding: 'utf8' })
+  if (status !== 0)
+    throw new Error(`Kafka's storage could not be formatted. It needs Java 17 or later.\n${stderr}`)
+  const service = await startService({ program: 'java', args: [...java, 'kafka.Kafka', file], port, folder })
+  return { ...service, url: `kafka://127.0.0.1:${port}` }
+}

@@ -1,0 +1,67 @@
+// What the services for system tests share: a child process that is ready when its port answers.
+import { spawn, spawnSync } from 'node:child_process'
+import { once } from 'node:events'
+import fs from 'node:fs'
+import net from 'node:net'
+import path from 'node:path'
+import { setTimeout } from 'node:timers/promises'
+
+/** Debian puts servers in /usr/sbin, which is not on a user's PATH. */
+const PATH = [process.env.PATH, '/usr/sbin', '/usr/local/sbin'].join(path.delimiter)
+
+export function requireProgram(program, howToGet) {
+  const { error } = spawnSync(program, ['--help'], { env: { ...process.env, PATH }, stdio: 'ignore' })
+  if (error) throw new Error(`${program} is not installed. ${howToGet}`)
+}
+
+export async function freePort() {
+  const server = net.createServer().listen(0, '127.0.0.1')
+  await once(server, 'listening')
+  const { port } = server.address()
+  await new Promise((closed) => server.close(closed))
+  return port
+}
+
+async function isListening(port) {
+  const socket = net.connect(port, '127.0.0.1')
+  return once(socket, 'connect')
+    .then(() => true)
+    .catch(() => false)
+    .finally(() => socket.destroy())
+}
+
+/** `stop` keeps the folder, so that `start` brings the same service back. `remove` ends it for good. */
+export async function startService({ program, args, port, folder }) {
+  const logFile = path.join(folder, 'service.log')
+  let child
+  const isRunning = () => child?.exitCode === null && child.signalCode === null
+  const kill = () => child.kill('SIGKILL')
+
+  async function start() {
+    const log = fs.openSync(logFile, 'a')
+    child = spawn(program, args, { env: { ...process.env, PATH }, stdio: ['ignore', log, log] })
+    fs.closeSync(log)
+    for (let tries = 0; !(await isListening(port)); tries++) {
+      if (!isRunning() || tries > 1200) {
+        throw new Error(`${program} did not start:\n${fs.readFileSync(logFile, 'utf8').slice(-2000)}`)
+      }
+      await setTimeout(100)
+    }
+  }
+
+  async function stop(signal = 'SIGTERM') {
+    if (!isRunning()) return
+    child.kill(signal)
+    await once(child, 'exit')
+  }
+
+  async function remove() {
+    await stop('SIGKILL')
+    process.off('exit', kill)
+    fs.rmSync(folder, { recursive: true, force: true })
+  }
+
+  process.on('exit', kill)
+  await start()
+  return { port, folder, logFile, start, stop, remove }
+}

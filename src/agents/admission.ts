@@ -1,0 +1,54 @@
+// The steps that decide whether a record is the sensor's business, and whether it is whole.
+import type { Agent, Ledger } from '../core/agent.ts'
+import { cellAt, select } from '../core/batch.ts'
+import type { Cell, Scalar, ValueSpecification } from '../core/schema.ts'
+import { createJudge } from './specification.ts'
+import { type ColumnSource, columnOf } from './structural.ts'
+import { rejectRows, type Target } from './transform.ts'
+
+export interface AdmitStep {
+  readonly kind: 'admit'
+  /** From `sc:where`. */
+  readonly conditions: readonly {
+    readonly source: ColumnSource
+    readonly specification: ValueSpecification
+  }[]
+}
+
+export interface RequireStep {
+  readonly kind: 'require'
+  readonly required: readonly Target[]
+}
+
+/** Skips the records that fail a condition, and only then rejects those that the decoder found flawed. */
+export function createAdmitAgent({ conditions }: AdmitStep, ledger: Ledger): Agent {
+  const judges = conditions.map(({ specification }) => createJudge(specification))
+  return {
+    process(input) {
+      const { flaws } = input
+      const selected = conditions.reduce((batch, { source }, i) => {
+        const column = columnOf(batch, source)
+        return select(batch, (row) => {
+          const value = cellAt(column, row)
+          // What could not be read is not known to be someone else's, so it goes on to be rejected.
+          return value === null ? flaws?.get(row)?.undecodable === true : !judges[i](value as Scalar)
+        })
+      }, input)
+      ledger.count('skipped', input.rows.length - selected.rows.length)
+      if (!flaws?.size) return selected
+      return { ...rejectRows(selected, ledger, (row) => flaws.get(row)?.reason), flaws: undefined }
+    },
+  }
+}
+
+const hasGap = (cell: Cell): boolean => cell === null || (Array.isArray(cell) && cell.some(hasGap))
+
+export const createRequireAgent = ({ required }: RequireStep, ledger: Ledger): Agent => ({
+  process: (input) =>
+    required.reduce((batch, { name, column }) => {
+      const cells = batch.columns[column]
+      if (cells instanceof Float64Array && !cells.includes(Number.NaN)) return batch
+      const reason = `${name} is missing, and is required`
+      return rejectRows(batch, ledger, (row) => (hasGap(cellAt(cells, row)) ? reason : undefined))
+    }, input),
+})

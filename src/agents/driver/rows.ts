@@ -1,0 +1,55 @@
+import { allRows, type Batch, cellAt, type Origin } from '../../core/batch.ts'
+import type { Event } from '../../core/keyed-agent.ts'
+import type { Cell } from '../../core/schema.ts'
+
+/** The origin of a row that stands for many records. */
+export const NO_ORIGIN: Origin = { position: {}, raw: '', order: Infinity }
+
+/** One batch's passage through the driver: a cursor over the rows that come in, and the rows that go out. */
+export class Rows implements Event {
+  row = 0
+  time = 0
+  private readonly input: Batch
+  private readonly output: Cell[][]
+  /** An index is a row of the input. */
+  private readonly origins: (number | Origin)[] = []
+
+  constructor(input: Batch, outputWidth: number) {
+    this.input = input
+    this.output = Array.from({ length: outputWidth }, () => [])
+  }
+
+  get(column: number): Cell {
+    return cellAt(this.input.columns[column], this.row)
+  }
+
+  values(): Cell[] {
+    return this.input.columns.map((column) => cellAt(column, this.row))
+  }
+
+  origin(): Origin {
+    return this.input.originOf(this.row)
+  }
+
+  forward(...extra: Cell[]): void {
+    const width = this.output.length - extra.length
+    for (let column = 0; column < width; column++) this.output[column].push(this.get(column))
+    for (let i = 0; i < extra.length; i++) this.output[width + i].push(extra[i])
+    this.origins.push(this.row)
+  }
+
+  emit(values: readonly Cell[], origin = NO_ORIGIN): void {
+    for (let column = 0; column < this.output.length; column++) this.output[column].push(values[column])
+    this.origins.push(origin)
+  }
+
+  toBatch(watermark: number): Batch {
+    const { input, origins } = this
+    const originOf = (row: number) => {
+      const origin = origins[row]
+      return typeof origin === 'number' ? input.originOf(origin) : origin
+    }
+    const size = origins.length
+    return { columns: this.output, size, rows: allRows(size), arrival: input.arrival, watermark, originOf }
+  }
+}

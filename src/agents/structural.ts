@@ -1,0 +1,57 @@
+import type { Agent, Ledger } from '../core/agent.ts'
+import type { Batch, Column } from '../core/batch.ts'
+import type { Cell, Scalar, ValueType } from '../core/schema.ts'
+import { CASTS } from '../formats/cells/scalars.ts'
+import { formatIso } from '../time/iso.ts'
+import { type Target, transform } from './transform.ts'
+
+/** For each list around a value, the index to take, or null to keep the whole list. */
+export type Picks = readonly (number | null)[]
+
+export type ColumnSource =
+  | { readonly from: number; readonly picks: Picks }
+  | { readonly constant: Scalar | null }
+  | { readonly arrival: true }
+
+/** Lays out a sensor's columns. Names and nesting are the plan's business, so most are only reordered. */
+export interface StructureStep {
+  readonly kind: 'structure'
+  readonly columns: readonly ColumnSource[]
+}
+
+export interface CastStep {
+  readonly kind: 'cast'
+  readonly casts: readonly (Target & { readonly from: ValueType; readonly to: ValueType })[]
+}
+
+export function pick(cell: Cell, picks: Picks, depth = 0): Cell {
+  if (depth === picks.length || !Array.isArray(cell)) return cell
+  const index = picks[depth]
+  if (index === null) return cell.map((item) => pick(item, picks, depth + 1))
+  return pick(cell[index] ?? null, picks, depth + 1)
+}
+
+export function columnOf(batch: Batch, source: ColumnSource): Column {
+  if ('arrival' in source) return new Float64Array(batch.size).fill(batch.arrival)
+  if ('constant' in source) return new Array(batch.size).fill(source.constant)
+  const column = batch.columns[source.from]
+  if (source.picks.every((index) => index === null)) return column
+  return (column as readonly Cell[]).map((cell) => pick(cell, source.picks))
+}
+
+export const createStructuralAgent = ({ columns }: StructureStep): Agent => ({
+  process: (batch) => ({ ...batch, columns: columns.map((source) => columnOf(batch, source)) }),
+})
+
+export const createCastAgent = ({ casts }: CastStep, ledger: Ledger): Agent => ({
+  process: (input) =>
+    casts.reduce((batch, cast) => {
+      const isTimeToText = cast.from === 'dateTime' && cast.to === 'string'
+      return transform(
+        batch,
+        cast,
+        ledger,
+        isTimeToText ? (time) => formatIso(time as number) : CASTS[cast.to],
+      )
+    }, input),
+})

@@ -1,0 +1,69 @@
+import type { Ledger } from '../core/agent.ts'
+import { type Batch, type Column, cellAt, mapCell, select, withColumn } from '../core/batch.ts'
+import { Unusable } from '../core/errors.ts'
+import type { Cell, Scalar } from '../core/schema.ts'
+import { show } from '../core/text.ts'
+
+export interface Target {
+  /** For messages. */
+  readonly name: string
+  readonly column: number
+}
+
+export function rejectRows(
+  batch: Batch,
+  ledger: Ledger,
+  reasonOf: (row: number) => string | undefined,
+): Batch {
+  return select(batch, (row) => {
+    const reason = reasonOf(row)
+    if (reason !== undefined) ledger.deadLetter('rejected', reason, batch.originOf(row))
+    return reason === undefined
+  })
+}
+
+/** Replaces each value of a column, through any lists. A row with an unusable value is rejected. */
+export function transform(
+  batch: Batch,
+  { name, column }: Target,
+  ledger: Ledger,
+  change: (value: Scalar) => Scalar | Unusable,
+): Batch {
+  const changed: Cell[] = new Array(batch.size).fill(null)
+  const kept = rejectRows(batch, ledger, (row) => {
+    let reason: string | undefined
+    changed[row] = mapCell(cellAt(batch.columns[column], row), (value) => {
+      const result = change(value)
+      if (!(result instanceof Unusable)) return result
+      reason = `${name}: ${show(value)} ${result.why}`
+      return null
+    })
+    return reason
+  })
+  return withColumn(kept, column, changed)
+}
+
+/** As `transform`, for arithmetic. A column of doubles takes one plain loop. */
+export function transformNumbers(
+  batch: Batch,
+  target: Target,
+  ledger: Ledger,
+  change: (value: number) => number,
+) {
+  const changed = changeDoubles(batch.columns[target.column], change)
+  if (changed) return withColumn(batch, target.column, changed)
+  return transform(batch, target, ledger, (value) => {
+    const result = change(Number(value))
+    return Number.isFinite(result) ? result : new Unusable('is too large to convert')
+  })
+}
+
+function changeDoubles(column: Column, change: (value: number) => number): Float64Array | undefined {
+  if (!(column instanceof Float64Array)) return undefined
+  const changed = new Float64Array(column.length)
+  for (let row = 0; row < column.length; row++) {
+    changed[row] = change(column[row])
+    if (Math.abs(changed[row]) === Infinity) return undefined
+  }
+  return changed
+}

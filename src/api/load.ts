@@ -1,0 +1,100 @@
+import { builtInAdapters } from '../../adapters/index.ts'
+import type { StreamQuality } from '../agents/schema.ts'
+import { type Catalogue, mergeCatalogues } from '../core/catalogue.ts'
+import { type Finding, ModelError, UsageError } from '../core/errors.ts'
+import { listOf } from '../core/text.ts'
+import { DESCRIBERS, type Notation } from '../export/index.ts'
+import { builtInFormats } from '../formats/index.ts'
+import type { Environment } from '../model/environment.ts'
+import { type Model, nameOf } from '../model/model.ts'
+import { type ModelText, readModelFiles } from '../model/rdf/load.ts'
+import { readModel } from '../model/read-model.ts'
+import { Vocabulary } from '../model/vocabulary.ts'
+import { explainPlan } from '../plan/explain.ts'
+import type { SensorPlan } from '../plan/plan.ts'
+import { planModel, STANDARD_OUTPUT } from '../plan/planner.ts'
+
+/** A model file or a folder of them by its path, or a model's text. */
+export type ModelInput = string | ModelText
+
+export interface LoadOptions {
+  /** Where `${NAME}` comes from. The default is `process.env`. */
+  readonly environment?: Environment
+  /** Further protocols, formats and sinks. */
+  readonly extensions?: readonly Partial<Catalogue>[]
+}
+
+/** A model that has been read and found sound. Pass it to `run`, `explain` and `describe`. */
+export interface LoadedModel {
+  /** The names of its virtual sensors. */
+  readonly sensors: readonly string[]
+  readonly model: Model
+  readonly catalogue: Catalogue
+  readonly vocabulary: Vocabulary
+}
+
+export const catalogueWith = (extensions: readonly Partial<Catalogue>[] = []) =>
+  mergeCatalogues([builtInFormats, ...builtInAdapters, ...extensions])
+
+async function read(input: ModelInput | readonly ModelInput[], options: LoadOptions): Promise<LoadedModel> {
+  const inputs = [input].flat()
+  const texts = inputs.filter((each) => typeof each !== 'string')
+  const files = readModelFiles(inputs.filter((each) => typeof each === 'string'))
+  const catalogue = catalogueWith(options.extensions)
+  const vocabulary = new Vocabulary(catalogue.terms)
+  const model = await readModel([...files, ...texts], vocabulary, options.environment ?? process.env)
+  return { sensors: model.sensors.map(nameOf), model, catalogue, vocabulary }
+}
+
+/** Reads files that form one model. Throws a `ModelError` with all its problems. Connects to nothing. */
+export async function load(
+  input: ModelInput | readonly ModelInput[],
+  options: LoadOptions = {},
+): Promise<LoadedModel> {
+  const loaded = await read(input, options)
+  planModel(loaded.model, loaded.catalogue)
+  return loaded
+}
+
+/** Every problem of a model, unset environment variables included. */
+export async function check(input: ModelInput | readonly ModelInput[], options: LoadOptions = {}) {
+  const findings: Finding[] = []
+  try {
+    const { model, catalogue } = await read(input, options)
+    findings.push(...[...model.unsetVariables.values()].flat())
+    planModel(model, catalogue)
+  } catch (error) {
+    if (!(error instanceof ModelError)) throw error
+    findings.push(...error.findings)
+  }
+  return new ModelError(findings).findings
+}
+
+/** The inferred steps of each sensor, each beside the statement that caused it. */
+export const explain = ({ model, catalogue }: LoadedModel, sensor?: string): string =>
+  explainPlan(planModel(model, catalogue, { sensor }))
+
+export interface DescribeOptions {
+  /** Needed when several sensors publish. */
+  readonly sensor?: string
+  /** The default is Turtle. */
+  readonly as?: Notation
+  /** A run's report, whose measured frequency and latency go into the description. */
+  readonly report?: { readonly sensors: Readonly<Record<string, StreamQuality | undefined>> }
+}
+
+export function publishingSensors({ model, catalogue }: LoadedModel, sensor?: string): SensorPlan[] {
+  const { pipelines } = planModel(model, catalogue, { sensor, sinks: [STANDARD_OUTPUT] })
+  return pipelines.flatMap(({ sensors }) => sensors.filter(({ sinks }) => sinks.length > 0))
+}
+
+/** What a sensor's consumers are promised. */
+export function describe(
+  loaded: LoadedModel,
+  { sensor, as = 'turtle', report }: DescribeOptions = {},
+): string {
+  const [plan, ...others] = publishingSensors(loaded, sensor)
+  if (others.length > 0)
+    throw new UsageError(`choose a sensor with --sensor: ${listOf([...loaded.sensors], 'or')}`)
+  return DESCRIBERS[as](plan, loaded.model, report?.sensors[plan.name])
+}

@@ -1,0 +1,61 @@
+import type { DeadLetter } from '../core/agent.ts'
+import type { Clock } from '../core/clock.ts'
+import { UsageError } from '../core/errors.ts'
+import type { Log } from '../core/log.ts'
+import { feedsOf, type Plan } from '../plan/plan.ts'
+import type { ReplayOptions } from '../runtime/feed/replay.ts'
+import type { EventHandler } from './callback-sink.ts'
+
+/** Each is the flag of the same name of `streamconnect run`, unless it says otherwise. */
+export interface RunOptions extends ReplayOptions {
+  readonly sensor?: string
+  /** A file or `-`. For a model with several raw data models, a file for each by its name. */
+  readonly input?: string | Readonly<Record<string, string>>
+  readonly sink?: string
+  readonly limit?: number
+  readonly deadLetters?: string
+  /** Takes the events in place of the model's sinks. If it returns a promise, the next event waits for it. */
+  readonly onEvent?: EventHandler
+  readonly onDeadLetter?: (letter: DeadLetter) => void
+  /** Without it, the run is silent. */
+  readonly log?: Log
+  readonly clock?: Clock
+}
+
+const REPLAY_OPTIONS = ['speed', 'from', 'to', 'loop', 'shift'] as const
+
+export const replayOptionsIn = (options: RunOptions) =>
+  REPLAY_OPTIONS.filter((name) => options[name] !== undefined && options[name] !== false)
+
+/** Throws if the options make no sense, alone or for this plan. */
+export function checkOptions(options: RunOptions, plan: Plan): void {
+  const { speed, from, to, limit, loop, input } = options
+  const refuseIf = (isWrong: unknown, message: string) => {
+    if (isWrong) throw new UsageError(message)
+  }
+  refuseIf(speed !== undefined && !(speed > 0), '--speed must be a number above 0')
+  refuseIf(
+    limit !== undefined && !(Number.isInteger(limit) && limit > 0),
+    '--limit must be a whole number above 0',
+  )
+  refuseIf(!((from ?? -Infinity) < (to ?? Infinity)), '--from must be a time before --to')
+
+  const feeds = feedsOf(plan)
+  refuseIf(input === '-' && loop, '--loop cannot read standard input twice. Give --input a file')
+  refuseIf(
+    input === '-' && feeds.length > 1,
+    'these sensors each read the input in their own way. Give --input a file, or choose one with --sensor',
+  )
+  for (const option of replayOptionsIn(options)) {
+    for (const { name, finite, timeColumn } of feeds) {
+      refuseIf(
+        !finite,
+        `--${option} replays a data set, and ${name} is a stream. Give it a file with --input, or choose a sensor with --sensor`,
+      )
+      refuseIf(
+        option !== 'loop' && timeColumn === undefined,
+        `--${option} needs event time, and a sensor on ${name} has no sc:Timestamp`,
+      )
+    }
+  }
+}

@@ -1,0 +1,149 @@
+import { createHash } from 'node:crypto'
+import fs from 'node:fs'
+import os from 'node:os'
+import path from 'node:path'
+import { type Catalogue, mergeCatalogues } from '../core/catalogue.ts'
+import { FatalError, ModelError, messageOf, UsageError } from '../core/errors.ts'
+import type { Log } from '../core/log.ts'
+import type { Settings } from '../core/settings.ts'
+import { listOf } from '../core/text.ts'
+import { type Model, nameOf, type RawModel } from '../model/model.ts'
+import { feedsOf, type Plan, type SinkPlan, sinksOf } from '../plan/plan.ts'
+import {
+  chooseSensors,
+  type Overrides,
+  planModel,
+  STANDARD_OUTPUT,
+  sourcesOf,
+  withUpstream,
+} from '../plan/planner.ts'
+import { type Report, Run } from '../runtime/run.ts'
+import { systemClock } from '../runtime/system-clock.ts'
+import { createMemoryStore } from '../store/memory-store.ts'
+import { callbackSink } from './callback-sink.ts'
+import { fileSink, readingFrom, sinkAt } from './ends.ts'
+import type { LoadedModel } from './load.ts'
+import { checkOptions, type RunOptions, replayOptionsIn } from './options.ts'
+
+export interface RunHandle extends Pick<Run, 'stop' | 'report' | 'fraction' | 'waiting'> {
+  /** Resolves at the end of input or after `stop`. Rejects with a `FatalError`. */
+  readonly finished: Promise<Report>
+  /** The labels of the sinks that it publishes to. */
+  readonly destinations: readonly string[]
+}
+
+/** A data set can wait for its sink at no cost. A stream needs room to ride out an outage. */
+const DATA_SET_OUTBOX = 2 << 20
+const STREAM_OUTBOX = 64 << 20
+
+export function rawModelsOf(model: Model, sensor?: string): RawModel[] {
+  const sources = withUpstream(chooseSensors(model, sensor)).flatMap(sourcesOf)
+  return [...new Set(sources.filter((source): source is RawModel => source.type !== 'VirtualSensor'))]
+}
+
+function inputOverride(loaded: LoadedModel, options: RunOptions): Overrides['input'] {
+  const { input, sensor } = options
+  if (input === undefined) return undefined
+  const raws = rawModelsOf(loaded.model, sensor)
+  if (typeof input === 'string' && raws.length > 1) {
+    throw new UsageError(
+      `--input stands in for one raw data model, and there are ${listOf(raws.map(nameOf))}. Choose a sensor with --sensor`,
+    )
+  }
+  return (raw) => {
+    const file = typeof input === 'string' ? (raw === raws[0] ? input : undefined) : input[nameOf(raw)]
+    // A file is a data set. A pipe may be live, so it stays what the model says unless it is to be replayed.
+    const type = file === '-' && replayOptionsIn(options).length === 0 ? raw.type : 'DataSet'
+    return file === undefined ? raw : readingFrom(loaded, raw, file, type)
+  }
+}
+
+/** A variable need be set only if the protocol or sink that holds it is used. */
+function checkVariables(
+  { model }: LoadedModel,
+  { sensor, sink, onEvent }: RunOptions,
+  input: Overrides['input'],
+): void {
+  const protocols = rawModelsOf(model, sensor).map((raw) => (input?.(raw) ?? raw).protocol)
+  const sinks = sink || onEvent ? [] : chooseSensors(model, sensor).flatMap((each) => each.sink)
+  const findings = [...protocols, ...sinks].flatMap(({ stated }) => model.unsetVariables.get(stated.id) ?? [])
+  if (findings.length > 0) throw new ModelError(findings)
+}
+
+function checkNothingIsOverwritten(plan: Plan, { files }: Model, letterSink?: SinkPlan): void {
+  const pathsOf = (ends: Settings[]) => ends.flatMap((end) => ('path' in end ? String(end.path) : []))
+  const real = (file: string) => (fs.existsSync(file) ? fs.realpathSync(file) : path.resolve(file))
+  const read = [...files, ...pathsOf(feedsOf(plan).map(({ protocol }) => protocol))].map(real)
+  const written = pathsOf(
+    [...sinksOf(plan), ...(letterSink ? [letterSink] : [])].map(({ settings }) => settings),
+  )
+  const clash = written.find((file) => read.includes(real(file)))
+  if (clash) throw new UsageError(`${clash} is both read and written. Write to another file`)
+}
+
+function redacting(secrets: readonly string[]): (text: string) => string {
+  const forms = secrets
+    .flatMap((secret) => [secret, encodeURIComponent(secret)])
+    .sort((a, b) => b.length - a.length)
+  return (text) => forms.reduce((rest, secret) => rest.replaceAll(secret, '***'), text)
+}
+
+/** Starts every sensor of the model. Throws a `UsageError` or `ModelError` before anything connects. */
+export function run(loaded: LoadedModel, options: RunOptions = {}): RunHandle {
+  const { model } = loaded
+  const { sensor, sink, onEvent, deadLetters, speed, clock = systemClock } = options
+  const handler: Partial<Catalogue> = onEvent ? { sinks: { Callback: callbackSink(onEvent) } } : {}
+  const catalogue = mergeCatalogues([loaded.catalogue, handler])
+  const sinks = [
+    ...(sink ? [sinkAt(loaded, sink)] : []),
+    ...(onEvent ? [{ ...STANDARD_OUTPUT, type: 'Callback' }] : []),
+  ]
+  const input = inputOverride(loaded, options)
+  checkVariables(loaded, options, input)
+  const plan = planModel(model, catalogue, {
+    sensor,
+    input,
+    sinks: sinks[0] && sinks,
+    inTimeOrder: speed !== undefined,
+  })
+  checkOptions(options, plan)
+  const letterSink = deadLetters
+    ? { settings: fileSink(loaded, deadLetters), label: path.resolve(deadLetters), keyed: false, needs: [] }
+    : undefined
+  checkNothingIsOverwritten(plan, model, letterSink)
+
+  const redact = redacting(model.secrets)
+  const say = (level: keyof Log) => (message: string) => options.log?.[level](redact(message))
+  const areDataSets = feedsOf(plan).every(({ finite }) => finite)
+  // A look at a model with other ends must not take over the broker session of the model as it stands.
+  const identity = JSON.stringify([
+    os.hostname(),
+    path.resolve(model.files[0]),
+    sensor,
+    sink,
+    Boolean(onEvent),
+  ])
+  const running = new Run(
+    plan,
+    { ...options, letterSink },
+    {
+      catalogue,
+      clock,
+      store: createMemoryStore(areDataSets ? DATA_SET_OUTBOX : STREAM_OUTBOX),
+      log: { info: say('info'), warn: say('warn'), error: say('error') },
+      clientId: (part) =>
+        `sc-${createHash('sha256')
+          .update(identity + part)
+          .digest('hex')
+          .slice(0, 12)}`,
+    },
+  )
+  return {
+    finished: running.finished.catch((error) => Promise.reject(new FatalError(redact(messageOf(error))))),
+    destinations: [...new Set(sinksOf(plan).map(({ label }) => label))],
+    stop: () => running.stop(),
+    report: () => running.report(),
+    fraction: () => running.fraction(),
+    waiting: () => running.waiting(),
+  }
+}

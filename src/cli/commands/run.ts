@@ -1,0 +1,69 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { type Command, InvalidArgumentError } from 'commander'
+import { load } from '../../api/load.ts'
+import type { RunOptions } from '../../api/options.ts'
+import { run } from '../../api/run.ts'
+import { parseIso } from '../../time/iso.ts'
+import { showProgress } from '../progress.ts'
+import { Summary } from '../summary.ts'
+import { terminal } from '../terminal.ts'
+
+const EXAMPLES = `
+Examples:
+  streamconnect run rig.ttl
+  streamconnect run rig.ttl --sink - --limit 5
+  streamconnect run rig.ttl --input export.csv --sink kafka://127.0.0.1:9092/rig.history
+  streamconnect run history.ttl --from 2026-03-01 --to 2026-03-02 --speed 60 --shift`
+
+function time(text: string): number {
+  const parsed = /^-?\d{9,}$|^0$/.test(text) ? Number(text) : parseIso(text)
+  if (Number.isNaN(parsed))
+    throw new InvalidArgumentError('Give a time such as 2026-03-01 or 2026-03-01T06:00:00+01:00.')
+  return parsed
+}
+
+async function runModels(
+  models: string[],
+  { report: reportFile, ...options }: RunOptions & { report?: string },
+) {
+  const loaded = await load(models)
+  if (reportFile) fs.mkdirSync(path.dirname(reportFile), { recursive: true })
+  const summary = new Summary()
+  const running = run(loaded, { ...options, log: terminal, onDeadLetter: (letter) => summary.note(letter) })
+
+  // A second signal finds no handler, and ends the process at once.
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, running.stop)
+  process.stdout.on('error', running.stop)
+  // Events that scroll past are progress enough, and a status line would be drawn into them.
+  const printsToTerminal = process.stdout.isTTY && running.destinations.includes('standard output')
+  const hideProgress = terminal.isInteractive && !printsToTerminal ? showProgress(running) : undefined
+  try {
+    await running.finished
+  } finally {
+    hideProgress?.()
+    summary.print(running.report(), options.deadLetters)
+    if (reportFile) fs.writeFileSync(reportFile, `${JSON.stringify(running.report(), null, 2)}\n`)
+  }
+}
+
+export function addRun(program: Command): void {
+  program
+    .command('run')
+    .description('run every sensor of a model')
+    .argument('<model...>', 'model files, or folders of them')
+    .option('--sensor <name>', 'print or publish only this sensor')
+    .option('--input <file>', 'read this file, or - for standard input, in place of the protocol')
+    .option('--sink <url>', 'replace the sinks: -, a file, kafka://host:port/topic or mqtt://host:port/topic')
+    .option('--limit <n>', 'stop after this many events', Number)
+    .option('--dead-letters <file>', 'write each dropped record, with its place and reason, as JSON Lines')
+    .option('--report <file>', "write each sensor's counters and measurements as JSON")
+    .optionsGroup('Replay of a data set:')
+    .option('--speed <factor>', 'pace by event time, in time order: 60 plays a minute in a second', Number)
+    .option('--from <time>', 'skip records before this time (ISO 8601; UTC unless it has an offset)', time)
+    .option('--to <time>', 'skip records at or after this time', time)
+    .option('--loop', 'start again at the end, with the times carried on')
+    .option('--shift', 'move all times so that the first event is stamped now')
+    .addHelpText('after', EXAMPLES)
+    .action(runModels)
+}

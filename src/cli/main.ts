@@ -1,0 +1,53 @@
+#!/usr/bin/env node
+import { createRequire } from 'node:module'
+import { Command, CommanderError } from 'commander'
+import { FatalError, ModelError, messageOf, UsageError } from '../core/errors.ts'
+import { addCheck } from './commands/check.ts'
+import { addDescribe } from './commands/describe.ts'
+import { addExplain } from './commands/explain.ts'
+import { addRun } from './commands/run.ts'
+import { addTest } from './commands/test.ts'
+import { addUnits } from './commands/units.ts'
+import { terminal } from './terminal.ts'
+
+const EXAMPLES = `
+Examples:
+  streamconnect check rig.ttl              find every problem in a model
+  streamconnect run rig.ttl --sink -       look at its events
+  streamconnect run rig.ttl                publish them
+  streamconnect help run                   all that a command can do
+
+Data goes to standard output, and everything else to standard error.
+Exit status: 0 done, 1 failed at run time, 2 wrong usage or model.`
+
+function exitStatusOf(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2
+  if (error instanceof ModelError) terminal.line(error.message)
+  else if (error instanceof UsageError || error instanceof FatalError || 'syscall' in Object(error)) {
+    terminal.error(messageOf(error))
+  } else
+    terminal.error(`${messageOf(error)}. This is a fault in streamconnect; STREAMCONNECT_DEBUG=1 shows where`)
+  if (process.env.STREAMCONNECT_DEBUG) console.error(error)
+  return error instanceof ModelError || error instanceof UsageError ? 2 : 1
+}
+
+const program = new Command('streamconnect')
+  .description('Describe a sensor in Turtle, and get clean, converted, timestamped events in Kafka or MQTT.')
+  .version(createRequire(import.meta.url)('streamconnect/package.json').version)
+  .addHelpText('after', EXAMPLES)
+  .showHelpAfterError('Add --help to see what it takes.')
+  .exitOverride()
+for (const add of [addRun, addCheck, addExplain, addTest, addDescribe, addUnits]) add(program)
+
+process.on('uncaughtException', (error) => process.exit(exitStatusOf(error)))
+// A failed write is reported to whoever wrote it. This keeps it from being thrown as well.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {})
+
+await program.parseAsync().catch((error) => {
+  process.exitCode = exitStatusOf(error)
+})
+// A client library that was abandoned in mid-connection may still hold a socket or a timer.
+await Promise.all(
+  [process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write('', flushed))),
+)
+process.exit()

@@ -1,0 +1,44 @@
+import type { Batch, Origin } from './batch.ts'
+
+/** Each record that a sensor reads ends in exactly one of these. */
+export const OUTCOMES = [
+  'skipped',
+  'rejected',
+  'filtered',
+  'duplicate',
+  'reduced',
+  'late',
+  'passed',
+  'held',
+] as const
+
+export type Outcome = (typeof OUTCOMES)[number]
+
+export type Counters = Record<'read' | Outcome | 'published', number>
+
+export interface DeadLetter {
+  readonly sensor: string
+  readonly kind: 'rejected' | 'filtered' | 'late' | 'undeliverable'
+  readonly reason: string
+  readonly position: Origin['position']
+  readonly raw: string
+}
+
+/** An agent that takes a row out of a batch says so here. */
+export interface Ledger {
+  count(outcome: Outcome, records: number): void
+  /** Counts the record and keeps a dead letter. */
+  deadLetter(kind: 'rejected' | 'filtered' | 'late', reason: string, origin: Origin): void
+}
+
+/** An entry of an agent's state, as plain data. `undefined` deletes it. */
+export type StateEntry = readonly [key: string, value: unknown]
+
+/** One step of a sensor. Synchronous; its result never depends on where batches are cut. */
+export interface Agent {
+  process(batch: Batch): Batch
+  /** The entries that changed since the last call. */
+  save?(): Iterable<StateEntry>
+  /** Called at most once, before the first batch. */
+  restore?(entries: Iterable<StateEntry>): void
+}

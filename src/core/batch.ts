@@ -1,0 +1,94 @@
+import type { Cell } from './schema.ts'
+
+/** A missing value is NaN in a Float64Array, which holds only finite numbers otherwise, and null in an array. */
+export type Column = Float64Array | readonly Cell[]
+
+/** Where a record came from: a file and line, a topic, a URL, or another sensor. */
+export type Position = Readonly<Record<string, string | number>>
+
+export interface Origin {
+  readonly position: Position
+  /** The record as it arrived. */
+  readonly raw: string
+  /** Rises with each record of a feed, so that dead letters keep the order of their input. */
+  readonly order: number
+}
+
+/** Why a row will be rejected, unless `sc:where` skips it first. */
+export interface Flaw {
+  readonly reason: string
+  /** The record could not be read at all, so its missing values say nothing. */
+  readonly undecodable: boolean
+}
+
+/** Rows as columns. A step returns a new batch and never edits a column, since sensors share them. */
+export interface Batch {
+  readonly columns: readonly Column[]
+  /** The length of every column. */
+  readonly size: number
+  /** The indexes of the rows that are still alive, rising. */
+  readonly rows: Uint32Array
+  readonly flaws?: ReadonlyMap<number, Flaw>
+  /** When the batch came in, by the runtime's clock. */
+  readonly arrival: number
+  /** No later batch has an event at or before this time. `END` says that none follows at all. */
+  readonly watermark: number
+  originOf(row: number): Origin
+}
+
+export const NO_WATERMARK = Number.NEGATIVE_INFINITY
+export const END = Number.POSITIVE_INFINITY
+
+export function allRows(size: number): Uint32Array {
+  const rows = new Uint32Array(size)
+  for (let row = 0; row < size; row++) rows[row] = row
+  return rows
+}
+
+export function cellAt(column: Column, row: number): Cell {
+  const cell = column[row]
+  return Number.isNaN(cell) ? null : cell
+}
+
+/** Keeps the rows for which `keep` is true. */
+export function select(batch: Batch, keep: (row: number) => boolean): Batch {
+  const { rows } = batch
+  const kept = new Uint32Array(rows.length)
+  let count = 0
+  for (let i = 0; i < rows.length; i++) if (keep(rows[i])) kept[count++] = rows[i]
+  return count === rows.length ? batch : { ...batch, rows: kept.subarray(0, count) }
+}
+
+export const withColumn = (batch: Batch, index: number, column: Column): Batch => {
+  const columns = [...batch.columns]
+  columns[index] = column
+  return { ...batch, columns }
+}
+
+/** Applies `change` to each value in a cell, through any lists, and leaves missing values missing. */
+export function mapCell(cell: Cell, change: (value: Exclude<Cell, null | Cell[]>) => Cell): Cell {
+  if (cell === null) return null
+  return Array.isArray(cell) ? cell.map((item) => mapCell(item, change)) : change(cell)
+}
+
+export function emptyBatch(width: number, arrival: number, watermark: number): Batch {
+  return {
+    columns: Array.from({ length: width }, () => []),
+    size: 0,
+    rows: new Uint32Array(0),
+    arrival,
+    watermark,
+    originOf: () => ({ position: {}, raw: '', order: 0 }),
+  }
+}
+
+/** The text that identifies a row's device: one key's text, or a JSON array of several. */
+export function keyReader(columns: readonly Column[], keys: readonly number[]): (row: number) => string {
+  if (keys.length === 0) return () => ''
+  if (keys.length === 1) {
+    const column = columns[keys[0]]
+    return (row) => `${column[row]}`
+  }
+  const json = (cell: Cell) => (typeof cell === 'string' ? JSON.stringify(cell) : String(cell))
+  return (row) => `[${keys.map((key) => json(cellAt(columns[key], row))).join(',')}]`
+}

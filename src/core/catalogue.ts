@@ -1,0 +1,18 @@
+import type { FormatDefinition } from './format.ts'
+import type { SinkDefinition } from './sink.ts'
+import type { SourceDefinition } from './source.ts'
+
+/** Protocols and formats, by the local name of their class, and the Turtle files that define their terms. */
+export interface Catalogue {
+  readonly terms: readonly URL[]
+  readonly sources: Readonly<Record<string, SourceDefinition>>
+  readonly sinks: Readonly<Record<string, SinkDefinition>>
+  readonly formats: Readonly<Record<string, FormatDefinition>>
+}
+
+export const mergeCatalogues = (parts: readonly Partial<Catalogue>[]): Catalogue => ({
+  terms: parts.flatMap((part) => part.terms ?? []),
+  sources: Object.assign({}, ...parts.map((part) => part.sources)),
+  sinks: Object.assign({}, ...parts.map((part) => part.sinks)),
+  formats: Object.assign({}, ...parts.map((part) => part.formats)),
+})

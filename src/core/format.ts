@@ -1,0 +1,64 @@
+import type { Scalar, ValueType } from './schema.ts'
+import type { Objection, Settings } from './settings.ts'
+import type { Document } from './source.ts'
+
+/** The terms of a raw property that say where its value stands and how it is spelled. */
+export interface CellTerms extends Settings {
+  readonly unit?: string
+  readonly missingValue?: readonly Scalar[]
+  readonly required?: boolean
+}
+
+/** In a raw field's path: every item of the list. */
+export const EACH = null
+
+/** One leaf of the raw data model. Its index among the fields is its column in the batch. */
+export interface RawField {
+  /** For messages. */
+  readonly name: string
+  readonly path: readonly (string | typeof EACH)[]
+  readonly type: ValueType
+  /** The protocol supplies it, so decoders leave it alone. */
+  readonly supplied: boolean
+  readonly terms: CellTerms
+}
+
+export interface FormatSettings extends Settings {
+  readonly missingValue?: readonly Scalar[]
+  readonly maxRecordSize: number
+}
+
+/** A record's keys with the kind of value that each holds, in the format's own words. */
+export type Layout = ReadonlyMap<string, string>
+
+/** What a decoder writes records into. Start a row, then set its cells; those not set are missing. */
+export interface RowWriter {
+  /** `raw` is kept for a dead letter: text, a range of bytes, or a value that is shown as JSON. */
+  start(line: number, raw: unknown, from?: number, to?: number): void
+  /** Takes text or a parsed value, in arrays where the field is in a list, and checks it against the type. */
+  set(column: number, value: unknown): void
+  /** As `set`, for text that is still bytes. */
+  setBytes(column: number, bytes: Buffer, from: number, to: number): void
+  /** Rejects the row because of one cell. */
+  refuse(column: number, value: unknown, why: string): void
+  /** Rejects the row as unreadable. */
+  reject(reason: string): void
+  /** Reports the layout of the rows from here on, for the watch on drift. */
+  layout(layout: Layout): void
+}
+
+/** The rows that come out never depend on where the bytes are cut. Bad input is a rejected row, not a throw. */
+export interface DocumentReader {
+  write(bytes: Buffer): void
+  end(): void
+}
+
+export interface Decoder {
+  /** Several documents may be open at once. */
+  open(document: Document): DocumentReader
+}
+
+export interface FormatDefinition<S extends FormatSettings = FormatSettings> {
+  check?(settings: S, fields: readonly RawField[]): readonly (Objection & { field?: RawField })[]
+  create(settings: S, fields: readonly RawField[], rows: RowWriter): Promise<Decoder>
+}

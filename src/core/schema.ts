@@ -1,0 +1,108 @@
+/** `any` is the type of a raw property that states none: its values pass as they come. */
+export type ValueType =
+  'any' | 'string' | 'boolean' | 'integer' | 'int' | 'long' | 'double' | 'float' | 'decimal' | 'dateTime'
+
+/** A time is epoch milliseconds. An integer is a bigint only where a number would lose digits. */
+export type Scalar = string | number | bigint | boolean
+
+/** One row of one column. A leaf inside a list holds an array for each list that encloses it. */
+export type Cell = Scalar | null | Cell[]
+
+export type Path = readonly (string | number)[]
+
+export interface ValueSpecification {
+  readonly minValue?: Scalar
+  readonly maxValue?: Scalar
+  readonly minExclusive?: Scalar
+  readonly maxExclusive?: Scalar
+  readonly oneOf?: readonly Scalar[]
+  readonly noneOf?: readonly Scalar[]
+}
+
+/** How the columns of a batch make up an event. Restructuring changes this tree, not the data. */
+export type Shape = Leaf | Structure | List | Tuple
+
+export interface Leaf {
+  readonly kind: 'leaf'
+  readonly column: number
+  /** How many lists deep the column's cells are. */
+  readonly depth: number
+  readonly type: ValueType
+  /** A time that is written as epoch milliseconds rather than ISO 8601. */
+  readonly epoch?: boolean
+  readonly unit?: string
+  readonly difference?: boolean
+  readonly resolution?: number
+  readonly accuracy?: number
+  readonly precision?: number
+  readonly required?: boolean
+  readonly constant?: Scalar
+  /** What every published value is known to satisfy. */
+  readonly promised?: ValueSpecification
+}
+
+export interface Structure {
+  readonly kind: 'structure'
+  readonly fields: readonly Field[]
+}
+
+export interface List {
+  readonly kind: 'list'
+  readonly items: Shape
+}
+
+/** A list of fixed length, whose elements are separate columns. */
+export interface Tuple {
+  readonly kind: 'tuple'
+  readonly elements: readonly Shape[]
+}
+
+export interface Field {
+  readonly name: string
+  readonly shape: Shape
+  readonly domainProperty?: string
+  /** The id of the model node that describes it, whose other statements are republished. */
+  readonly node?: string
+  /** Left out of the event when its value is missing. */
+  readonly optional?: boolean
+  /** A helper that is never published. */
+  readonly hidden?: boolean
+}
+
+export const isInteger = (type: ValueType) => type === 'integer' || type === 'int' || type === 'long'
+
+export const isFloat = (type: ValueType) => type === 'double' || type === 'float' || type === 'decimal'
+
+export const isNumeric = (type: ValueType) => isInteger(type) || isFloat(type)
+
+export function leavesOf(shape: Shape): Leaf[] {
+  if (shape.kind === 'leaf') return [shape]
+  if (shape.kind === 'list') return leavesOf(shape.items)
+  return (shape.kind === 'tuple' ? shape.elements : shape.fields.map((field) => field.shape)).flatMap(
+    leavesOf,
+  )
+}
+
+/** A copy of the shape with each leaf replaced. `path` names the leaf; a list adds nothing to it. */
+export function mapLeaves(shape: Shape, replace: (leaf: Leaf, path: Path) => Shape, path: Path = []): Shape {
+  switch (shape.kind) {
+    case 'leaf':
+      return replace(shape, path)
+    case 'list':
+      return { ...shape, items: mapLeaves(shape.items, replace, path) }
+    case 'tuple':
+      return { ...shape, elements: shape.elements.map((each, i) => mapLeaves(each, replace, [...path, i])) }
+    case 'structure':
+      return { ...shape, fields: mapFields(shape.fields, replace, path) }
+  }
+}
+
+export const mapFields = (
+  fields: readonly Field[],
+  replace: (leaf: Leaf, path: Path) => Shape,
+  path: Path = [],
+): Field[] =>
+  fields.map((field) => ({ ...field, shape: mapLeaves(field.shape, replace, [...path, field.name]) }))
+
+export const formatPath = (path: Path) =>
+  path.map((step, i) => (typeof step === 'number' ? `[${step}]` : i ? `.${step}` : step)).join('')

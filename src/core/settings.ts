@@ -1,0 +1,37 @@
+import type { Place } from './errors.ts'
+
+/** A statement of the model, kept so that findings and `explain` can point at it. */
+export interface Cause extends Place {
+  /** As the user wrote it, with variables unexpanded and secrets masked. */
+  readonly text: string
+}
+
+export interface Provenance {
+  /** The node's IRI, or its blank node's label. */
+  readonly id: string
+  readonly place: Place
+  /** The terms that were stated rather than taken from a default. */
+  readonly terms: Readonly<Record<string, Cause | undefined>>
+}
+
+/**
+ * A checked node of the model as a plain object, with one field for each `sc:` term of its class.
+ * Durations are milliseconds, paths absolute, named choices their local names, and defaults are applied.
+ */
+export interface Settings {
+  /** The local name of its class, such as `Csv` or `MqttSource`. */
+  readonly type: string
+  readonly stated: Provenance
+}
+
+/** What is wrong with one term of some settings. */
+export interface Objection {
+  readonly term: string
+  readonly message: string
+}
+
+export const placeOf = ({ stated }: Settings, term?: string): Place =>
+  stated.terms[term ?? ''] ?? stated.place
+
+export const causesOf = ({ stated }: Settings, ...terms: string[]): Cause[] =>
+  terms.flatMap((term) => stated.terms[term] ?? [])

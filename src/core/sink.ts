@@ -1,0 +1,62 @@
+import type { Clock } from './clock.ts'
+import type { Log } from './log.ts'
+import type { Objection, Settings } from './settings.ts'
+
+/** Consecutive events of one sensor, encoded. Plain data, as it waits in the store. */
+export interface Parcel {
+  readonly sensor: string
+  /** An event's id is this prefix followed by `first` plus its index. */
+  readonly idPrefix: string
+  readonly first: number
+  /** JSON Lines. */
+  readonly bytes: Uint8Array
+  /** Where each event's line ends in `bytes`, its line feed included. */
+  readonly ends: Uint32Array
+  readonly times: Float64Array
+  /** Present when the sensor has a key and the sink is `keyed`. */
+  readonly keys?: readonly string[]
+  /** For each property that the sink `needs`, its text in each event. */
+  readonly values?: readonly (readonly (string | null)[])[]
+}
+
+/** An event that the other end will never take. It becomes a dead letter. */
+export interface Refusal {
+  readonly parcel: Parcel
+  readonly index: number
+  readonly reason: string
+}
+
+/** A sink does not retry. When a call throws, the runtime calls `close`, backs off and starts again at `open`. */
+export interface Sink {
+  open(): Promise<void>
+  /** Resolves once the other end has every event but the refused ones. Calls never overlap. */
+  write(parcels: readonly Parcel[]): Promise<readonly Refusal[]>
+  /** May be called at any moment, and more than once. */
+  close(): Promise<void>
+}
+
+export interface SinkContext {
+  /** Everything that feeds this sink is a data set read from its start. */
+  readonly fresh: boolean
+  readonly clientId: string
+  readonly clock: Clock
+  readonly log: Log
+}
+
+export interface SinkDefinition<S extends Settings = Settings> {
+  readonly keyed?: boolean
+  /** The names of the event's properties that it takes as `values`. */
+  needs?(settings: S): readonly string[]
+  /** Names the destination in messages, without secrets. */
+  label(settings: S): string
+  check?(settings: S): readonly Objection[]
+  create(settings: S, context: SinkContext): Promise<Sink>
+}
+
+export const eventId = (parcel: Parcel, index: number) => `${parcel.idPrefix}${parcel.first + index}`
+
+/** One event's JSON, without its line feed. */
+export function eventBytes({ bytes, ends }: Parcel, index: number): Buffer {
+  const start = index === 0 ? 0 : ends[index - 1]
+  return Buffer.from(bytes.buffer, bytes.byteOffset + start, ends[index] - start - 1)
+}

@@ -1,0 +1,73 @@
+import type { Position } from './batch.ts'
+import type { Clock } from './clock.ts'
+import type { Log } from './log.ts'
+import type { Objection, Settings } from './settings.ts'
+
+/** One file, reply or message. */
+export interface Document {
+  /** How a dead letter names it, such as `{ file }` or `{ topic }`. */
+  readonly position: Position
+  /** Raw properties that the protocol supplies, such as the `{name}` parts of a topic. */
+  readonly values?: ReadonlyMap<string, string | null>
+  /**
+   * Set on a document that may be delivered again from its start, after a retry or a restart.
+   * The runtime then passes over the records that it has already taken.
+   */
+  readonly id?: string
+  /** A header without a described column stops the run, rather than rejecting this document's records. */
+  readonly strict?: boolean
+}
+
+/** A whole message, or a piece of a longer document. The runtime may keep `bytes`, so never reuse them. */
+export interface Chunk {
+  /** The same object for every chunk of one document. */
+  readonly document: Document
+  readonly bytes: Uint8Array
+  readonly last: boolean
+  /** Called once all its records are committed, in the order of delivery. */
+  acknowledge?(): void
+}
+
+/** All that has arrived since the last delivery. */
+export interface Delivery {
+  readonly chunks: readonly Chunk[]
+  /** Plain data that is committed with these records, and handed to the next `read`. */
+  readonly checkpoint?: unknown
+  /** How much of a finite input has been delivered, from 0 to 1. */
+  readonly fraction?: number
+}
+
+export interface Reading {
+  readonly checkpoint: unknown
+  /** On abort, disconnect and return. */
+  readonly signal: AbortSignal
+  /** Tells the runtime that the source is reachable, before it has anything to deliver. */
+  connected(): void
+}
+
+/** A source neither parses nor retries. When `read` throws, the runtime backs off and calls it again. */
+export interface Source {
+  /** Reading it twice gives the same bytes and costs little. */
+  readonly rereadable?: boolean
+  /** The next delivery is asked for only when there is room for it. Returning ends the input. */
+  read(reading: Reading): AsyncIterable<Delivery>
+}
+
+export interface SourceContext {
+  /** A data set is read once; a stream never ends. */
+  readonly finite: boolean
+  /** Names this feed to a broker, and is the same after a restart. */
+  readonly clientId: string
+  readonly clock: Clock
+  readonly log: Log
+}
+
+export interface SourceDefinition<S extends Settings = Settings> {
+  /** The names of the raw properties that its documents carry as `values`. */
+  provides?(settings: S): readonly string[]
+  check?(settings: S, finite: boolean): readonly Objection[]
+  /** A sample file with this ending is read by the source `type`, from these settings and its `path`. */
+  readonly recording?: { readonly extension: string; readonly type: string }
+  /** Imports its client library here, so that only models that need it pay for it. */
+  create(settings: S, context: SourceContext): Promise<Source>
+}

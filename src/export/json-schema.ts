@@ -1,0 +1,77 @@
+import { isInteger, isNumeric, type Leaf, type Scalar, type Shape } from '../core/schema.ts'
+import type { Model } from '../model/model.ts'
+import { RDFS } from '../model/rdf/namespaces.ts'
+import type { SensorPlan } from '../plan/plan.ts'
+import { UNIT_NAMESPACE } from '../units/catalogue.ts'
+
+type Schema = Record<string, unknown>
+
+/** A bigint cannot be written by `JSON.stringify`, and a rounded bound would be a false promise. */
+const exact = (value?: Scalar) => (typeof value === 'bigint' ? undefined : value)
+
+function jsonTypesOf({ type, epoch }: Leaf): string[] {
+  if (type === 'any') return ['string', 'number', 'boolean']
+  if (type === 'dateTime') return [epoch ? 'integer' : 'string']
+  return [isInteger(type) ? 'integer' : isNumeric(type) ? 'number' : type]
+}
+
+function leafSchema(leaf: Leaf, optional: boolean): Schema {
+  const { type, epoch, unit, promised = {} } = leaf
+  const isNullable = !leaf.required && !optional && leaf.constant === undefined
+  const types = [...jsonTypesOf(leaf), ...(isNullable ? ['null'] : [])]
+  const isIsoTime = type === 'dateTime' && !epoch
+  const bound = (value?: Scalar) => (typeof value === 'number' && !isIsoTime ? value : undefined)
+  const values = (list?: readonly Scalar[]) =>
+    isIsoTime || list?.some((each) => exact(each) === undefined) ? undefined : list
+  const [oneOf, noneOf] = [values(promised.oneOf), values(promised.noneOf)]
+  const shownUnit = type === 'dateTime' && epoch ? 'MilliSEC' : unit
+  return {
+    type: types.length === 1 ? types[0] : types,
+    format: isIsoTime ? 'date-time' : undefined,
+    minimum: bound(promised.minValue),
+    maximum: bound(promised.maxValue),
+    exclusiveMinimum: bound(promised.minExclusive),
+    exclusiveMaximum: bound(promised.maxExclusive),
+    enum: oneOf && [...new Set(oneOf), ...(isNullable ? [null] : [])],
+    not: noneOf?.length ? { enum: [...new Set(noneOf)] } : undefined,
+    'x-unit': shownUnit && UNIT_NAMESPACE + shownUnit,
+    'x-resolution': leaf.resolution,
+  }
+}
+
+/** The JSON Schema (2020-12) that every event of the sensor satisfies. */
+export function toJsonSchema(sensor: SensorPlan, { graph }: Model): Schema {
+  const wording = (node = '') => ({
+    title: graph.values(node, `${RDFS}label`)[0],
+    description: graph.values(node, `${RDFS}comment`)[0],
+  })
+
+  function schemaOf(shape: Shape, optional = false): Schema {
+    if (shape.kind === 'leaf') return leafSchema(shape, optional)
+    if (shape.kind === 'list') return { type: ['array', 'null'], items: schemaOf(shape.items) }
+    if (shape.kind === 'tuple') {
+      const { length } = shape.elements
+      const prefixItems = length > 0 ? shape.elements.map((element) => schemaOf(element)) : undefined
+      return { type: 'array', prefixItems, minItems: length, maxItems: length }
+    }
+    const fields = shape.fields.filter(({ hidden }) => !hidden)
+    const properties = fields.map((field) => [
+      field.name,
+      { ...wording(field.node), ...schemaOf(field.shape, field.optional) },
+    ])
+    return {
+      type: 'object',
+      properties: Object.fromEntries(properties),
+      required: fields.filter((field) => !field.optional).map(({ name }) => name),
+      additionalProperties: false,
+    }
+  }
+
+  const { title = sensor.name, description } = wording(sensor.node)
+  return {
+    $schema: 'https://json-schema.org/draft/2020-12/schema',
+    title,
+    description,
+    ...schemaOf(sensor.event),
+  }
+}

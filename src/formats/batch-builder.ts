@@ -1,0 +1,124 @@
+import { allRows, type Batch, type Column, type Flaw, NO_WATERMARK } from '../core/batch.ts'
+import { Unusable } from '../core/errors.ts'
+import { EACH, type FormatSettings, type Layout, type RawField, type RowWriter } from '../core/format.ts'
+import { type Cell, isFloat } from '../core/schema.ts'
+import type { Document } from '../core/source.ts'
+import { show } from '../core/text.ts'
+import { type CellReader, createCellReader } from './cells/cell-reader.ts'
+import { Origins } from './origins.ts'
+
+type OpenColumn = Float64Array | Cell[]
+
+const UNREAD: CellReader = { read: () => null, readBytes: () => null }
+
+/** Collects the rows that a decoder writes, as typed columns. */
+export class BatchBuilder implements RowWriter {
+  size = 0
+  onLayout: (layout: Layout) => void = () => {}
+  private readonly fields: readonly RawField[]
+  private readonly readers: readonly CellReader[]
+  private readonly depths: readonly number[]
+  private readonly supplied: readonly number[]
+  private document: Document = { position: {} }
+  private capacity = 1
+  private columns: OpenColumn[]
+  private flaws = new Map<number, Flaw>()
+  private origins = new Origins(0)
+
+  /** With `only`, the other columns stay empty, which saves the work of reading them. */
+  constructor(fields: readonly RawField[], format: FormatSettings, only?: ReadonlySet<number>) {
+    this.fields = fields
+    this.readers = fields.map((field, column) =>
+      only?.has(column) === false ? UNREAD : createCellReader(field, format),
+    )
+    this.depths = fields.map(({ path }) => path.filter((step) => step === EACH).length)
+    this.supplied = fields.flatMap((field, column) => (field.supplied ? column : []))
+    this.columns = this.emptyColumns()
+  }
+
+  /** The rows that follow are from this document. */
+  enter(document: Document): void {
+    this.document = document
+  }
+
+  start(line: number, raw: unknown, from = -1, to = -1): void {
+    if (this.size === this.capacity) this.grow()
+    this.size++
+    this.origins.add(this.document, line, raw, from, to)
+    for (const column of this.supplied) this.set(column, this.document.values?.get(this.fields[column].name))
+  }
+
+  set(column: number, value: unknown): void {
+    const cell = this.read(column, value, this.depths[column])
+    if (cell !== null) this.columns[column][this.size - 1] = cell as number
+  }
+
+  setBytes(column: number, bytes: Buffer, from: number, to: number): void {
+    const cell = this.readers[column].readBytes(bytes, from, to)
+    if (typeof cell !== 'object') this.columns[column][this.size - 1] = cell as number
+    else if (cell) this.refuse(column, bytes.toString('utf8', from, to), cell.why)
+  }
+
+  refuse(column: number, value: unknown, why: string): void {
+    this.flaw(this.size - 1, `${this.fields[column].name}: ${show(value)} ${why}`)
+  }
+
+  reject(reason: string): void {
+    this.flaws.set(this.size - 1, { reason, undecodable: true })
+  }
+
+  layout(layout: Layout): void {
+    this.onLayout(layout)
+  }
+
+  /** Hands over the rows so far, and starts afresh. */
+  take(arrival: number): Batch {
+    const { size, flaws, origins } = this
+    const columns: Column[] = this.columns.map((column) =>
+      column instanceof Float64Array ? column.subarray(0, size) : Object.assign(column, { length: size }),
+    )
+    this.fields.forEach(({ name, terms }, column) => {
+      for (let row = 0; terms.required && row < size; row++) {
+        const cell = columns[column][row]
+        if (cell === null || Number.isNaN(cell)) this.flaw(row, `${name} is missing, and is required`)
+      }
+    })
+    this.capacity = size + (size >> 3) + 1
+    this.size = 0
+    this.columns = this.emptyColumns()
+    this.flaws = new Map()
+    this.origins = new Origins(origins.next)
+    const originOf = (row: number) => origins.at(row)
+    return { columns, size, rows: allRows(size), flaws, arrival, watermark: NO_WATERMARK, originOf }
+  }
+
+  private read(column: number, value: unknown, depth: number): Cell {
+    if (depth > 0 && Array.isArray(value)) return value.map((item) => this.read(column, item, depth - 1))
+    const isAbsent = value === null || value === undefined
+    const cell = depth > 0 && !isAbsent ? new Unusable('is not a list') : this.readers[column].read(value)
+    if (!(cell instanceof Unusable)) return cell
+    this.refuse(column, value, cell.why)
+    return null
+  }
+
+  private flaw(row: number, reason: string): void {
+    if (!this.flaws.has(row)) this.flaws.set(row, { reason, undecodable: false })
+  }
+
+  private emptyColumns(): OpenColumn[] {
+    return this.fields.map(({ type }, column) =>
+      this.depths[column] === 0 && (isFloat(type) || type === 'dateTime')
+        ? new Float64Array(this.capacity).fill(Number.NaN)
+        : new Array(this.capacity).fill(null),
+    )
+  }
+
+  private grow(): void {
+    const full = this.columns
+    this.capacity *= 4
+    this.columns = this.emptyColumns()
+    this.columns.forEach((column, index) => {
+      for (let row = 0; row < this.size; row++) column[row] = full[index][row] as number
+    })
+  }
+}

@@ -1,0 +1,6 @@
+import type { Catalogue } from '../core/catalogue.ts'
+import { csv } from './csv/decoder.ts'
+import { json } from './json/decoder.ts'
+import { text } from './text.ts'
+
+export const builtInFormats: Partial<Catalogue> = { formats: { Csv: csv, Json: json, Text: text } }

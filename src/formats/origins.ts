@@ -1,0 +1,56 @@
+import type { Origin } from '../core/batch.ts'
+import type { Document } from '../core/source.ts'
+import { decodeText } from './encoding.ts'
+
+/** Where each row of a batch came from. Its text is worked out only if a dead letter needs it. */
+export class Origins {
+  private readonly first: number
+  /** Rows that share a document and a buffer share one entry. */
+  private readonly runs: { firstRow: number; document: Document; raw: unknown }[] = []
+  /** For each row: its line, and the start and end of its bytes. */
+  private spans = new Float64Array(3)
+  private size = 0
+
+  /** `first` is how many records the feed had before these. */
+  constructor(first: number) {
+    this.first = first
+  }
+
+  get next(): number {
+    return this.first + this.size
+  }
+
+  add(document: Document, line: number, raw: unknown, from: number, to: number): void {
+    const last = this.runs[this.runs.length - 1]
+    if (last?.raw !== raw || last?.document !== document)
+      this.runs.push({ firstRow: this.size, document, raw })
+    const at = 3 * this.size++
+    if (at === this.spans.length) {
+      const full = this.spans
+      this.spans = new Float64Array(at * 8)
+      this.spans.set(full)
+    }
+    this.spans[at] = line
+    this.spans[at + 1] = from
+    this.spans[at + 2] = to
+  }
+
+  at(row: number): Origin {
+    let [low, high] = [0, this.runs.length - 1]
+    while (low < high) {
+      const middle = (low + high + 1) >> 1
+      if (this.runs[middle].firstRow <= row) low = middle
+      else high = middle - 1
+    }
+    const { document, raw } = this.runs[low]
+    const [line, from, to] = [this.spans[3 * row], this.spans[3 * row + 1], this.spans[3 * row + 2]]
+    const isMessage = line === 1 && !('file' in document.position)
+    return {
+      position: isMessage ? document.position : { ...document.position, line },
+      raw: from >= 0 ? decodeText(raw as Buffer, from, to) : asText(raw),
+      order: this.first + row,
+    }
+  }
+}
+
+const asText = (raw: unknown) => (typeof raw === 'string' ? raw : JSON.stringify(raw))

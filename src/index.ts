@@ -1,0 +1,25 @@
+// The library: what the command line does, as functions.
+export type { Drift, StreamQuality } from './agents/schema.ts'
+export type { EventHandler, PublishedEvent } from './api/callback-sink.ts'
+export {
+  check,
+  type DescribeOptions,
+  describe,
+  explain,
+  type LoadedModel,
+  type LoadOptions,
+  load,
+  type ModelInput,
+} from './api/load.ts'
+export type { RunOptions } from './api/options.ts'
+export { type RunHandle, run } from './api/run.ts'
+export { runSamples, type SampleResult } from './api/samples.ts'
+export { convertUnits } from './api/units.ts'
+export type { Counters, DeadLetter } from './core/agent.ts'
+export type { Clock } from './core/clock.ts'
+export { FatalError, type Finding, ModelError, UsageError } from './core/errors.ts'
+export type { Log } from './core/log.ts'
+export type { Notation } from './export/index.ts'
+export type { Report, SensorReport } from './runtime/run.ts'
+export type { Unit } from './units/catalogue.ts'
+export { searchUnits } from './units/spellings.ts'

@@ -1,0 +1,108 @@
+import { DataFactory, type Term as N3Term, Parser, type Quad } from 'n3'
+import { ModelError, type Place } from '../../core/errors.ts'
+import type { ParsedFile, Term } from './graph.ts'
+import { PREFIXES, RDF } from './namespaces.ts'
+
+interface Token {
+  readonly type: string
+  readonly line: number
+  readonly start: number
+  readonly end: number
+  readonly prefix?: string
+}
+
+/** The part of n3's parser that its type definitions leave out. */
+interface TokenParser {
+  parse(
+    text: string,
+    hooks: { onToken(token: Token): void; onPrefix(name: string, iri: N3Term): void },
+  ): Quad[]
+}
+
+function toTerm(term: N3Term): Term {
+  if (term.termType === 'Literal') {
+    return { kind: 'literal', value: term.value, datatype: term.datatype.value, language: term.language }
+  }
+  return term.termType === 'BlankNode'
+    ? { kind: 'blank', value: `_:${term.value}` }
+    : { kind: 'iri', value: term.value }
+}
+
+export function parseTurtle(text: string, file: string, baseIri: string): ParsedFile {
+  const prefixes: Record<string, string> = {}
+  const tokens: Token[] = []
+  const placeOf = (token?: Token): Place => ({
+    file,
+    line: token?.line ?? 1,
+    column: (token?.start ?? 0) + 1,
+  })
+
+  // Quads carry no position, so each term is noted with the token that was being read when it was made.
+  const tokenOf = new Map<unknown, Token | undefined>()
+  const noting =
+    <Args extends unknown[], Made>(make: (...args: Args) => Made, back = () => 1) =>
+    (...args: Args) => {
+      const term = make(...args)
+      tokenOf.set(term, tokens.at(-back()))
+      return term
+    }
+  const factory = {
+    ...DataFactory,
+    namedNode: noting(DataFactory.namedNode),
+    blankNode: noting(DataFactory.blankNode),
+    literal: noting(DataFactory.literal, () => (tokens.at(-1)?.type === 'literal' ? 1 : 2)),
+  } as typeof DataFactory
+
+  try {
+    const parser = new Parser({ format: 'text/turtle', baseIRI: baseIri, factory }) as unknown as TokenParser
+    const quads = parser.parse(text, {
+      onToken: (token) => tokens.push(token),
+      onPrefix(name, iri) {
+        prefixes[name] = iri.value
+      },
+    })
+    const statements = quads.map(({ subject, predicate, object }) => ({
+      subject: toTerm(subject).value,
+      predicate: predicate.value,
+      object: toTerm(object),
+      place: placeOf(predicate.value.startsWith(RDF) ? tokenOf.get(object) : tokenOf.get(predicate)),
+    }))
+    return { statements, prefixes }
+  } catch (error) {
+    throw new ModelError([{ file, ...explainSyntax(error as ParseError, text) }])
+  }
+}
+
+interface ParseError extends Error {
+  readonly context?: { token?: Token; previousToken?: Token; line?: number }
+}
+
+function explainSyntax({ message, context }: ParseError, text: string) {
+  const { token, previousToken, line = 1 } = context ?? {}
+  const problem = message.replace(/ on line \d+\.?$/, '')
+  const prefix = problem.match(/^Undefined prefix "(.*):"/)?.[1]
+  if (prefix !== undefined) {
+    const namespace = (PREFIXES as Record<string, string>)[prefix] ?? 'urn:example:'
+    const advice = `the prefix ${prefix}: is not declared. Add "@prefix ${prefix}: <${namespace}> ." at the top`
+    return { line, column: (token?.start ?? 0) + 1, message: advice }
+  }
+  if (!token) {
+    const word = problem.match(/^Unexpected "(.*)"$/s)?.[1] ?? ''
+    const from = previousToken?.line === line ? previousToken.end : 0
+    const column = Math.max(0, text.split(/\r\n?|\n/)[line - 1]?.indexOf(word, from) ?? 0) + 1
+    // The word is left out of the message, since it may be a password that lacks its quotes.
+    return {
+      line,
+      column,
+      message: 'this is not Turtle. Text needs straight "quotes", and a term its prefix',
+    }
+  }
+  // What is missing is missing after the last good token, which may be lines above.
+  if (previousToken && (token.type === 'eof' || problem.startsWith('Expected punctuation'))) {
+    const advice =
+      'something is missing here: ";" goes between statements, "." after the last, and each "[" and "(" is closed'
+    return { line: previousToken.line, column: previousToken.end + 1, message: advice }
+  }
+  const advice = `this is not Turtle (${problem.replace(/"".*/s, '…')}). Check the punctuation just before it`
+  return { line: token.line, column: token.start + 1, message: advice }
+}

@@ -1,0 +1,114 @@
+import fs from 'node:fs'
+import { Graph, type Term } from './rdf/graph.ts'
+import { localName, RDFS, SH, TYPE } from './rdf/namespaces.ts'
+import { parseTurtle } from './rdf/turtle.ts'
+
+/** What a SHACL shape asks of one value. */
+export interface ValueRule {
+  /** The local name of a shape in `values.ttl`. */
+  readonly kind?: string
+  /** For a nested node, the class that it must be of. */
+  readonly nodeClass?: string
+  readonly choices?: readonly string[]
+  readonly members?: ValueRule
+  readonly pattern?: string
+  readonly minInclusive?: number
+  readonly minExclusive?: number
+  readonly maxInclusive?: number
+  /** Completes "sc:term must be …". */
+  readonly expected?: string
+}
+
+export interface TermRule extends ValueRule {
+  readonly iri: string
+  readonly name: string
+  readonly required: boolean
+  readonly single: boolean
+  readonly fallback?: Term
+  readonly help: string
+}
+
+const ONTOLOGIES = new URL('../../ontologies/', import.meta.url)
+
+/** The ontology and its shapes: which terms there are, on which classes, with which values and defaults. */
+export class Vocabulary {
+  readonly graph: Graph
+  private readonly rules = new Map<string, readonly TermRule[]>()
+
+  /** `extensions` are the term files of protocols and plugins. */
+  constructor(extensions: readonly URL[]) {
+    const own = fs.readdirSync(ONTOLOGIES).filter((name) => name.endsWith('.ttl'))
+    const files = [...own.sort().map((name) => new URL(name, ONTOLOGIES)), ...extensions]
+    this.graph = new Graph(
+      files.map((url) => parseTurtle(fs.readFileSync(url, 'utf8'), url.pathname, url.href)),
+    )
+  }
+
+  defines = (iri: string): boolean => this.graph.about(iri).length > 0
+
+  isClass = (iri: string): boolean => this.graph.values(iri, TYPE).includes(`${RDFS}Class`)
+
+  /** The class itself, and then all above it. */
+  lineage(iri: string): string[] {
+    const above = this.graph.values(iri, `${RDFS}subClassOf`).flatMap((parent) => this.lineage(parent))
+    return [...new Set([iri, ...above])]
+  }
+
+  /** The most specific classes under this one: those that a node can be read as. */
+  kindsOf(iri: string): string[] {
+    const below = this.graph.statements.filter(
+      ({ predicate, object }) => object.value === iri && predicate === `${RDFS}subClassOf`,
+    )
+    return below.length === 0 ? [iri] : [...new Set(below.flatMap(({ subject }) => this.kindsOf(subject)))]
+  }
+
+  /** How a user knows the class, such as `sc:Mqtt` for `sc:MqttSource`. */
+  label = (iri: string): string => this.graph.values(iri, `${RDFS}label`)[0] ?? this.graph.name(iri)
+
+  comment = (iri: string): string => this.graph.values(iri, `${RDFS}comment`)[0] ?? ''
+
+  ownTermsOf = (iri: string): TermRule[] =>
+    this.graph.values(iri, `${SH}property`).map((shape) => this.termRule(shape))
+
+  /** The terms of the class and of those above it. The nearest class's rule for a term holds. */
+  termsOf(iri: string): readonly TermRule[] {
+    let rules = this.rules.get(iri)
+    if (!rules) {
+      const all = this.lineage(iri).flatMap(this.ownTermsOf)
+      rules = all.filter((rule) => all.find((other) => other.iri === rule.iri) === rule)
+      this.rules.set(iri, rules)
+    }
+    return rules
+  }
+
+  private termRule(shape: string): TermRule {
+    const [iri] = this.graph.values(shape, `${SH}path`)
+    return {
+      ...this.valueRule(shape),
+      iri,
+      name: localName(iri),
+      required: Number(this.graph.values(shape, `${SH}minCount`)[0]) > 0,
+      single: this.graph.values(shape, `${SH}maxCount`)[0] === '1',
+      fallback: this.graph.objects(shape, `${SH}defaultValue`)[0],
+      help: this.graph.values(shape, `${SH}description`)[0] ?? '',
+    }
+  }
+
+  private valueRule(shape: string): ValueRule {
+    const text = (term: string, of = shape): string | undefined => this.graph.values(of, SH + term)[0]
+    const number = (term: string) => (text(term) === undefined ? undefined : Number(text(term)))
+    const [node, members] = [text('node'), text('memberShape')]
+    const [choices] = this.graph.objects(shape, `${SH}in`)
+    return {
+      kind: node && localName(node),
+      nodeClass: text('class'),
+      choices: choices && this.graph.list(choices)?.map(({ object }) => object.value),
+      members: members ? this.valueRule(members) : undefined,
+      pattern: text('pattern'),
+      minInclusive: number('minInclusive'),
+      minExclusive: number('minExclusive'),
+      maxInclusive: number('maxInclusive'),
+      expected: text('message') ?? (node && text('message', node)),
+    }
+  }
+}

@@ -1,0 +1,40 @@
+import type { Finding, Place } from '../core/errors.ts'
+import { placeOf, type Settings } from '../core/settings.ts'
+
+/** Collects findings, so that planning goes on and `check` reports them all at once. */
+export class Problems {
+  readonly findings: Finding[] = []
+
+  /** At the node's statement of `term`, else at the node. */
+  add(node: Settings, term: string | undefined, message: string): undefined {
+    return this.addAt(placeOf(node, term), message)
+  }
+
+  addAt({ file, line, column }: Place, message: string): undefined {
+    this.findings.push({ file, line, column, message })
+    return undefined
+  }
+
+  /** Refuses each of these terms that the node states. `where` completes "sc:term has no effect …". */
+  noEffect(node: Settings, terms: readonly string[], where: string): void {
+    for (const term of terms)
+      if (node.stated.terms[term]) this.add(node, term, `sc:${term} has no effect ${where}`)
+  }
+
+  /** The properties of a schema that can be used: those with a name of their own. */
+  named<P extends Settings & { runtimeName?: string }>(
+    properties: readonly P[],
+  ): (P & { runtimeName: string })[] {
+    const seen = new Set<string>()
+    return properties.filter((property): property is P & { runtimeName: string } => {
+      const name = property.runtimeName
+      if (name !== undefined && !seen.has(name)) return Boolean(seen.add(name))
+      if (name !== undefined)
+        this.add(property, 'runtimeName', `"${name}" is in this schema twice. Rename one`)
+      else if (property.type && !property.stated.terms.runtimeName) {
+        this.add(property, undefined, 'this property needs a sc:runtimeName')
+      }
+      return false
+    })
+  }
+}

@@ -1,0 +1,131 @@
+import type { Adjustment } from '../agents/unit.ts'
+import { EACH, type RawField } from '../core/format.ts'
+import {
+  type Field,
+  isNumeric,
+  type Leaf,
+  type Shape,
+  type Structure,
+  type ValueType,
+} from '../core/schema.ts'
+import { causesOf } from '../core/settings.ts'
+import type { RawModel, RawProperty } from '../model/model.ts'
+import { knownUnit } from '../units/catalogue.ts'
+import type { Note } from './plan.ts'
+import type { Problems } from './problems.ts'
+import { qualityOf, type Rule, rulesOf, SPECIFICATION_TERMS, statesRange } from './specifications.ts'
+
+/** The terms that make sense only on a property that holds one value. */
+export const LEAF_TERMS = [
+  ...SPECIFICATION_TERMS,
+  ...['runtimeType', 'unit', 'difference', 'resolution', 'accuracy', 'precision', 'onInvalid', 'required'],
+]
+const RAW_LEAF_TERMS = [...LEAF_TERMS, 'scale', 'offset', 'missingValue']
+
+export const isTimeUnit = (unit: string) => knownUnit(unit).quantity === 'T1'
+
+/** A raw data model as columns: what the decoder must read, and what each sensor must then do to it. */
+export class RawSchema {
+  readonly fields: RawField[] = []
+  readonly shape: Structure
+  readonly calibrations: { adjustment: Adjustment; note: Note }[] = []
+  readonly rules: { name: string; leaf: Leaf; property: RawProperty; rule: Rule }[] = []
+  private readonly supplied: readonly string[]
+  private readonly problems: Problems
+
+  /** `supplied` names the properties that the protocol provides. */
+  constructor(raw: RawModel, supplied: readonly string[], problems: Problems) {
+    this.supplied = supplied
+    this.problems = problems
+    if (raw.schema.length === 0)
+      problems.add(raw, 'schema', 'sc:schema is empty. List the properties to read')
+    this.shape = this.structureOf(raw.schema, [])
+  }
+
+  /** The same cell read as a time, for a sensor whose timestamp comes from a property of another type. */
+  asTime(leaf: Leaf): Leaf {
+    const field = this.fields[leaf.column]
+    const known = this.fields.findIndex((other) => other.path === field.path && other.type === 'dateTime')
+    const column = known >= 0 ? known : this.fields.push({ ...field, type: 'dateTime' }) - 1
+    return { kind: 'leaf', column, depth: leaf.depth, type: 'dateTime' }
+  }
+
+  private structureOf(properties: readonly RawProperty[], path: RawField['path']): Structure {
+    const fields = this.problems.named(properties).map(
+      (property): Field => ({
+        name: property.runtimeName,
+        shape: this.shapeOf(property, [...path, property.runtimeName]),
+        domainProperty: property.domainProperty,
+      }),
+    )
+    return { kind: 'structure', fields }
+  }
+
+  private shapeOf(property: RawProperty, path: RawField['path']): Shape {
+    const { schema, items } = property
+    if (!schema && !items?.type) return this.leafOf(property, path)
+    this.problems.noEffect(
+      property,
+      RAW_LEAF_TERMS,
+      'on a structure or a list. State it on the values inside',
+    )
+    if (schema)
+      this.problems.noEffect(property, ['items'], 'beside sc:schema. Put the sc:schema inside sc:items')
+    if (schema?.length === 0)
+      this.problems.add(property, 'schema', 'sc:schema is empty. List the properties to read')
+    if (schema) return this.structureOf(schema, path)
+    return { kind: 'list', items: this.shapeOf(items as RawProperty, [...path, EACH]) }
+  }
+
+  private leafOf(property: RawProperty, path: RawField['path']): Leaf {
+    const { scale = 1, offset = 0, unit, difference } = property
+    const name = path.map((step, i) => (step === EACH ? '[]' : i ? `.${step}` : step)).join('')
+    const type = this.typeOf(property)
+    const column = this.fields.length
+    const isCalibrated = scale !== 1 || offset !== 0
+    this.fields.push({ name, path, type, supplied: this.supplied.includes(name), terms: property })
+
+    const bare: Leaf = {
+      kind: 'leaf',
+      column,
+      depth: path.filter((step) => step === EACH).length,
+      type: isCalibrated ? 'double' : type,
+      unit: type === 'dateTime' ? undefined : unit,
+      difference,
+    }
+    const [accuracy, precision] = (['Accuracy', 'Precision'] as const).map(
+      (kind) => qualityOf(property, kind, bare, this.problems).size,
+    )
+    const leaf = { ...bare, accuracy, precision }
+    if (isCalibrated) {
+      const text = `${name} × ${scale} + ${offset}`
+      this.calibrations.push({
+        adjustment: { name, column, linear: { factor: scale, offset } },
+        note: { stage: 'calibrate', text, because: causesOf(property, 'scale', 'offset') },
+      })
+    }
+    const rules = rulesOf(property, leaf, this.problems)
+    if (rules.length === 0)
+      this.problems.noEffect(property, ['onInvalid'], 'without a range or a list of values')
+    this.rules.push(...rules.map((rule) => ({ name, leaf, property, rule })))
+    return leaf
+  }
+
+  private typeOf(property: RawProperty): ValueType {
+    const { unit, scale, offset, stated } = property
+    const isNumber = stated.terms.unit || scale !== undefined || offset !== undefined || statesRange(property)
+    const type = property.runtimeType ?? (isNumber ? 'double' : 'any')
+    if (!isNumeric(type))
+      this.problems.noEffect(property, ['scale', 'offset'], `on a value of type xsd:${type}`)
+    if (type === 'boolean') this.problems.noEffect(property, ['unit'], 'on a value of type xsd:boolean')
+    if (scale === 0) this.problems.add(property, 'scale', 'sc:scale 0 would erase every value')
+    if (type === 'dateTime' && unit && !isTimeUnit(unit)) {
+      this.problems.add(
+        property,
+        'unit',
+        `a time counts in a unit such as unit:SEC or unit:MilliSEC, not unit:${unit}`,
+      )
+    }
+    return type
+  }
+}

@@ -1,0 +1,88 @@
+import type { Adjustment } from '../../agents/unit.ts'
+import { type Field, isInteger, type Leaf, mapFields, type Shape } from '../../core/schema.ts'
+import { causesOf } from '../../core/settings.ts'
+import { listOf } from '../../core/text.ts'
+import type { SensorProperty } from '../../model/model.ts'
+import { AGGREGATES, type Aggregate } from '../../windows/accumulator.ts'
+import type { Aggregation } from '../../windows/summary.ts'
+import type { Binding, Draft } from '../draft.ts'
+
+const PICKING: readonly Aggregate[] = ['min', 'max', 'first', 'last']
+
+function aggregatesOf(property?: SensorProperty): Aggregate[] {
+  const wanted = property?.aggregate.map((name) => name.toLowerCase()) ?? []
+  return (Object.keys(AGGREGATES) as Aggregate[]).filter((name) => wanted.includes(name.toLowerCase()))
+}
+
+function resultLeaf(aggregate: Aggregate, values: Leaf, column: number): Leaf {
+  if (PICKING.includes(aggregate)) return { ...values, column }
+  if (aggregate === 'count') return { kind: 'leaf', column, depth: 0, type: 'long', required: true }
+  const { unit, resolution } = values
+  const type = aggregate === 'sum' && isInteger(values.type) ? 'integer' : 'double'
+  return {
+    kind: 'leaf',
+    column,
+    depth: 0,
+    type,
+    unit,
+    resolution,
+    difference: aggregate === 'stdDev' || values.difference,
+  }
+}
+
+function checkAggregates(draft: Draft, binding: Binding): void {
+  const { name, leaf, property } = binding
+  const aggregates = aggregatesOf(property)
+  const refuse = (message: string) =>
+    draft.problems.add(property ?? draft.sensor, property ? 'aggregate' : 'window', message)
+  if (!draft.isMeasurement(binding)) {
+    if (aggregates.length > 0) refuse('a timestamp, key or constant cannot be aggregated')
+  } else if (leaf.depth > 0) refuse(`"${name}" is a list, which a window cannot aggregate`)
+  else if (aggregates.length === 0 && !property?.stated.terms.aggregate) {
+    refuse(
+      `"${name}" has many values in a window. Give it a sc:aggregate such as sc:Last, or make it a sc:Key`,
+    )
+  } else if (leaf.type === 'dateTime' || leaf.type === 'boolean' || leaf.type === 'string') {
+    const arithmetic = aggregates.find((each) => each !== 'count' && !PICKING.includes(each))
+    if (arithmetic) refuse(`there is no ${arithmetic} of values of type xsd:${leaf.type}`)
+  }
+}
+
+/** How a window's summary becomes an event: its columns, its shape, and the rounding of its results. */
+export function planAggregation(draft: Draft) {
+  const { bindings, timeColumn, flagColumn } = draft
+  for (const binding of bindings) checkAggregates(draft, binding)
+  const kept = bindings
+    .filter((each) => each.column !== timeColumn && !draft.isMeasurement(each))
+    .map(({ column }) => column)
+  const measurements = bindings.filter(draft.isMeasurement)
+  const aggregation: Aggregation = {
+    kept,
+    aggregated: measurements.map(({ column, property }) => ({ column, aggregates: aggregatesOf(property) })),
+    flagColumn,
+  }
+
+  let width = 1 + kept.length
+  const rounding: Adjustment[] = []
+  const results = new Map<number, Shape>()
+  for (const { name, column, leaf, property } of measurements) {
+    const fields = aggregatesOf(property).map((aggregate): Field => {
+      const result = resultLeaf(aggregate, leaf, width++)
+      const { resolution } = result
+      if (resolution && !PICKING.includes(aggregate))
+        rounding.push({ name, column: result.column, resolution })
+      return { name: aggregate, shape: result }
+    })
+    results.set(column, { kind: 'structure', fields })
+    const text = `${name}: ${listOf(fields.map((field) => field.name))}`
+    if (property) draft.note('window', text, causesOf(property, 'aggregate'))
+  }
+
+  const flagsAt = flagColumn === undefined ? -1 : width++
+  const moved = (column: number) => (column === flagColumn ? flagsAt : kept.indexOf(column) + 1)
+  const fields = mapFields(
+    draft.event.fields,
+    (leaf) => results.get(leaf.column) ?? { ...leaf, column: moved(leaf.column) },
+  )
+  return { aggregation, width, fields, rounding, keyColumns: draft.keyColumns.map(moved) }
+}

@@ -1,0 +1,12 @@
+// All that an adapter or a plugin may import, published as `streamconnect/plugin`.
+export type { Catalogue } from './core/catalogue.ts'
+export type { Clock } from './core/clock.ts'
+export { FatalError, messageOf } from './core/errors.ts'
+export type * from './core/format.ts'
+export { EACH } from './core/format.ts'
+export { Inbox } from './core/inbox.ts'
+export type { Log } from './core/log.ts'
+export type { Objection, Settings } from './core/settings.ts'
+export * from './core/sink.ts'
+export type * from './core/source.ts'
+export { listOf, placeholdersIn, plural, publicUrl, show } from './core/text.ts'

@@ -1,0 +1,35 @@
+import type { Clock } from '../core/clock.ts'
+import { FatalError, messageOf } from '../core/errors.ts'
+import type { Log } from '../core/log.ts'
+
+const FIRST_WAIT = 200
+const LONGEST_WAIT = 10_000
+
+/** The one retry policy of sources and sinks: capped back-off with jitter, and a line for each change of state. */
+export class Backoff {
+  private failures = 0
+  private readonly name: string
+  private readonly clock: Clock
+  private readonly log: Log
+
+  constructor(name: string, { clock, log }: { clock: Clock; log: Log }) {
+    this.name = name
+    this.clock = clock
+    this.log = log
+  }
+
+  succeeded(): void {
+    if (this.failures > 0) this.log.info(`${this.name} is back`)
+    this.failures = 0
+  }
+
+  /** Waits until it is time to try again, or throws if trying again cannot help. */
+  async failed(error: unknown, signal: AbortSignal): Promise<void> {
+    if (error instanceof FatalError) throw new FatalError(`${this.name}: ${error.message}`)
+    if (signal.aborted) return
+    if (this.failures === 0)
+      this.log.warn(`${this.name} is down: ${messageOf(error)}. Trying again until it is back`)
+    const wait = Math.min(LONGEST_WAIT, FIRST_WAIT * 2 ** this.failures++)
+    await this.clock.sleep(wait * (0.5 + Math.random() / 2), signal)
+  }
+}

@@ -1,0 +1,22 @@
+/** Lets tasks wait for something to happen. */
+export class Bell {
+  private readonly waiting = new Set<() => void>()
+
+  ring(): void {
+    for (const wake of this.waiting) wake()
+  }
+
+  /** Resolves at the next ring, or when `signal` aborts. */
+  next(signal: AbortSignal): Promise<void> {
+    if (signal.aborted) return Promise.resolve()
+    return new Promise((resolve) => {
+      const wake = () => {
+        this.waiting.delete(wake)
+        signal.removeEventListener('abort', wake)
+        resolve()
+      }
+      this.waiting.add(wake)
+      signal.addEventListener('abort', wake)
+    })
+  }
+}

@@ -1,0 +1,94 @@
+import { select } from '../../core/batch.ts'
+import type { Decoder, DocumentReader } from '../../core/format.ts'
+import type { Chunk, Delivery, Document } from '../../core/source.ts'
+import type { BatchBuilder } from '../../formats/batch-builder.ts'
+import type { FeedPlan } from '../../plan/plan.ts'
+import type { Intake } from './intake.ts'
+
+export interface DecodingCheckpoint {
+  /** The source's own checkpoint. */
+  readonly source?: unknown
+  /** For each unfinished document, how many of its records have been taken. */
+  readonly taken?: readonly (readonly [id: string, records: number])[]
+}
+
+/** The rows of a batch that one chunk gave. `before` counts its document's earlier records. */
+interface Span {
+  readonly chunk: Chunk
+  readonly from: number
+  readonly to: number
+  readonly before: number
+}
+
+/** Turns a source's deliveries into intakes, and passes over the records of a document that comes again. */
+export class Decoding {
+  checkpoint: DecodingCheckpoint
+  private readonly open = new Map<Document, { reader: DocumentReader; records: number }>()
+  private readonly feed: FeedPlan
+  private readonly decoder: Decoder
+  private readonly builder: BatchBuilder
+
+  constructor(feed: FeedPlan, decoder: Decoder, builder: BatchBuilder, checkpoint: DecodingCheckpoint) {
+    this.feed = feed
+    this.decoder = decoder
+    this.builder = builder
+    this.checkpoint = checkpoint
+  }
+
+  /** The source has lost its connection, and will start its documents again. */
+  forgetOpenDocuments(): void {
+    this.open.clear()
+  }
+
+  decode(delivery: Delivery, arrival: number): Intake {
+    const spans = delivery.chunks.map((chunk) => this.decodeChunk(chunk))
+    const previous = this.checkpoint
+    const taken = new Map(previous.taken)
+    let batch = this.builder.take(arrival)
+    for (const { chunk, from, to, before } of spans) {
+      const firstNew = from + (taken.get(chunk.document.id ?? '') ?? 0) - before
+      if (firstNew > from) batch = select(batch, (row) => row < from || row >= Math.min(firstNew, to))
+    }
+
+    const { size } = batch
+    const checkpointAt = (through: number): DecodingCheckpoint => {
+      const isWhole = through >= size
+      const counts = new Map(taken)
+      for (const { chunk, from, to, before } of spans) {
+        const { id } = chunk.document
+        if (id === undefined || from > through) continue
+        if (chunk.last && isWhole) counts.delete(id)
+        else counts.set(id, Math.max(counts.get(id) ?? 0, before + Math.min(to, through) - from))
+      }
+      return {
+        source: isWhole ? (delivery.checkpoint ?? previous.source) : previous.source,
+        taken: [...counts],
+      }
+    }
+    this.checkpoint = checkpointAt(size)
+
+    let acknowledged = 0
+    const progress = (through: number) => ({
+      checkpoint: checkpointAt(through),
+      acknowledge() {
+        while (acknowledged < spans.length && spans[acknowledged].to <= through)
+          spans[acknowledged++].chunk.acknowledge?.()
+      },
+    })
+    return { feed: this.feed, batch, skipped: 0, fraction: delivery.fraction, progress }
+  }
+
+  private decodeChunk(chunk: Chunk): Span {
+    const { document, bytes, last } = chunk
+    const { builder } = this
+    builder.enter(document)
+    const state = this.open.get(document) ?? { reader: this.decoder.open(document), records: 0 }
+    const [from, before] = [builder.size, state.records]
+    state.reader.write(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length))
+    if (last) state.reader.end()
+    state.records += builder.size - from
+    if (last) this.open.delete(document)
+    else this.open.set(document, state)
+    return { chunk, from, to: builder.size, before }
+  }
+}

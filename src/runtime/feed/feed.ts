@@ -1,0 +1,84 @@
+import { createAbsenceWatch, createDriftWatch, type Drift } from '../../agents/schema.ts'
+import type { Source } from '../../core/source.ts'
+import { BatchBuilder } from '../../formats/batch-builder.ts'
+import type { FeedPlan } from '../../plan/plan.ts'
+import { Backoff } from '../backoff.ts'
+import type { Surroundings } from '../surroundings.ts'
+import { Decoding, type DecodingCheckpoint } from './decoding.ts'
+import type { Intake } from './intake.ts'
+import { isInTimeOrder, type SortedCheckpoint, sortByTime } from './time-order.ts'
+
+/** One raw data model at run time: its source, retried for as long as it takes, and its decoder. */
+export class Feed {
+  readonly plan: FeedPlan
+  readonly drift: Drift[] = []
+  private readonly source: Source
+  private readonly surroundings: Surroundings
+  private readonly watchLayout = createDriftWatch((drift) => {
+    this.drift.push(drift)
+    this.surroundings.log.warn(`${this.plan.name}: schema drift: ${drift.message}`)
+  })
+  private readonly absence: ReturnType<typeof createAbsenceWatch>
+
+  static async create(plan: FeedPlan, surroundings: Surroundings): Promise<Feed> {
+    const { catalogue, clock, log } = surroundings
+    const context = { finite: plan.finite, clientId: surroundings.clientId(plan.id), clock, log }
+    return new Feed(
+      plan,
+      await catalogue.sources[plan.protocol.type].create(plan.protocol, context),
+      surroundings,
+    )
+  }
+
+  private constructor(plan: FeedPlan, source: Source, surroundings: Surroundings) {
+    this.plan = plan
+    this.source = source
+    this.surroundings = surroundings
+    this.absence = createAbsenceWatch(plan.fields, (message) =>
+      surroundings.log.warn(`${plan.name}: ${message}`),
+    )
+  }
+
+  /** Reads from the checkpoint until the input ends or `signal` aborts. */
+  async *read(checkpoint: unknown, signal: AbortSignal): AsyncGenerator<Intake> {
+    const { ordered, timeColumn, keyColumns } = this.plan
+    const scan = () => this.decode({}, signal, new Set([timeColumn as number, ...keyColumns]))
+    const needsSorting = ordered && !(this.source.rereadable && (await isInTimeOrder(scan())))
+    if (needsSorting)
+      yield* sortByTime(this.plan, this.decode({}, signal), checkpoint as SortedCheckpoint, signal)
+    else yield* this.decode((checkpoint ?? {}) as DecodingCheckpoint, signal)
+    if (!signal.aborted) this.absence.end()
+  }
+
+  /** With `only`, a quick look at those columns that leaves no other trace. */
+  private async *decode(checkpoint: DecodingCheckpoint, signal: AbortSignal, only?: ReadonlySet<number>) {
+    const { name, format, fields } = this.plan
+    const { catalogue, clock } = this.surroundings
+    const builder = new BatchBuilder(fields, format, only)
+    if (!only) builder.onLayout = this.watchLayout
+    const decoder = await catalogue.formats[format.type].create(format, fields, builder)
+    const decoding = new Decoding(this.plan, decoder, builder, checkpoint)
+    const backoff = new Backoff(name, this.surroundings)
+
+    while (!signal.aborted) {
+      const reading = { checkpoint: decoding.checkpoint.source, signal, connected: () => backoff.succeeded() }
+      let isDecoding = false
+      try {
+        for await (const delivery of this.source.read(reading)) {
+          backoff.succeeded()
+          isDecoding = true
+          const intake = decoding.decode(delivery, clock.now())
+          isDecoding = false
+          if (!only) this.absence.see(intake.batch)
+          yield intake
+        }
+        return
+      } catch (error) {
+        // The same bytes would fail in the same way again.
+        if (isDecoding) throw error
+        await backoff.failed(error, signal)
+        decoding.forgetOpenDocuments()
+      }
+    }
+  }
+}

@@ -1,0 +1,134 @@
+import { setMaxListeners } from 'node:events'
+import type { Drift, StreamQuality } from '../agents/schema.ts'
+import type { Counters, DeadLetter } from '../core/agent.ts'
+import { FatalError, messageOf } from '../core/errors.ts'
+import { plural } from '../core/text.ts'
+import { feedsOf, type Plan, type SinkPlan, sinksOf } from '../plan/plan.ts'
+import type { ReplayOptions } from './feed/replay.ts'
+import { Outbox, queueOf } from './outbox.ts'
+import type { Outlet } from './outlet.ts'
+import { Pipeline } from './pipeline.ts'
+import type { Surroundings } from './surroundings.ts'
+
+export interface RunSettings extends ReplayOptions {
+  /** Stops after this many events. */
+  readonly limit?: number
+  readonly letterSink?: SinkPlan
+  onDeadLetter?(letter: DeadLetter): void
+}
+
+export type SensorReport = Counters & StreamQuality & { readonly drift: readonly Drift[] }
+
+export interface Report {
+  readonly sensors: Readonly<Record<string, SensorReport>>
+}
+
+/** How long sinks get to take what is queued, once the run has been told to stop. */
+const DRAIN_TIME = 10_000
+
+function createController(): AbortController {
+  const controller = new AbortController()
+  setMaxListeners(0, controller.signal)
+  return controller
+}
+
+/** A plan at work. It starts when it is made. */
+export class Run {
+  /** Rejects with a `FatalError` if any part failed. The other pipelines have then run to their end. */
+  readonly finished: Promise<Report>
+  private readonly pipelines: Map<Pipeline, AbortController>
+  private readonly outbox: Outbox
+  private readonly surroundings: Surroundings
+  private readonly failures: string[] = []
+  private readonly abandon = createController()
+  private isStopping = false
+
+  constructor(plan: Plan, settings: RunSettings, surroundings: Surroundings) {
+    const { limit = Infinity, letterSink, onDeadLetter = () => {} } = settings
+    const sinks = sinksOf(plan)
+    const onFailure = (error: unknown, outlet: Outlet) => this.failOutlet(error, outlet)
+    const allowance = {
+      left: limit,
+      spend: (events: number) => {
+        allowance.left = Math.max(0, allowance.left - events)
+        if (allowance.left === 0) this.stop()
+      },
+    }
+    this.surroundings = surroundings
+    this.outbox = new Outbox({ sinks, letterSink, onDeadLetter, onFailure }, surroundings)
+    this.pipelines = new Map(
+      plan.pipelines.map((each) => [
+        new Pipeline(each, surroundings, this.outbox, allowance),
+        createController(),
+      ]),
+    )
+    const areDataSets = feedsOf(plan).every(({ finite }) => finite)
+    this.outbox.start(areDataSets && !surroundings.store.durable, this.abandon.signal)
+    this.finished = this.runToEnd(settings)
+  }
+
+  /** Stops intake, and gives the sinks a bounded time to take what is queued. Open windows stay open. */
+  stop(): void {
+    if (this.isStopping) return
+    this.isStopping = true
+    for (const controller of this.pipelines.values()) controller.abort()
+    this.surroundings.clock.sleep(DRAIN_TIME, this.abandon.signal).then(() => this.abandon.abort())
+  }
+
+  /** The counters and measurements so far. */
+  report(): Report {
+    const entries = [...this.pipelines.keys()].flatMap(({ sensors, feeds }) =>
+      sensors.map(({ plan: { name, input }, account }) => {
+        const drift = feeds.flatMap((feed) =>
+          'feed' in input && input.feed === feed.plan.id ? feed.drift : [],
+        )
+        return [name, { ...account.counters, ...account.quality, drift }] as const
+      }),
+    )
+    return { sensors: Object.fromEntries(entries) }
+  }
+
+  /** How much of the input is done, from 0 to 1, if all of it is finite and of known size. */
+  fraction(): number | undefined {
+    const fractions = [...this.pipelines.keys()].map(({ fraction }) => fraction ?? Number.NaN)
+    const mean = fractions.reduce((sum, fraction) => sum + fraction, 0) / fractions.length
+    return Number.isNaN(mean) ? undefined : mean
+  }
+
+  /** How many events wait for each sink that is behind, by its label. */
+  waiting = (): ReadonlyMap<string, number> => this.outbox.waiting()
+
+  private async runToEnd(options: ReplayOptions): Promise<Report> {
+    const running = [...this.pipelines].map(([pipeline, controller]) =>
+      pipeline.run(options, controller.signal).catch((error) => this.fail(error, [pipeline])),
+    )
+    await Promise.all(running)
+    await this.outbox.finish()
+    this.abandon.abort()
+
+    const { store, log } = this.surroundings
+    for (const [label, count] of this.waiting()) {
+      if (store.durable) log.warn(`${plural(count, 'event')} for ${label} will be sent by the next run`)
+      else this.failures.push(`${plural(count, 'event')} did not reach ${label}`)
+    }
+    if (this.failures.length > 0) throw new FatalError(this.failures.join('\n'))
+    return this.report()
+  }
+
+  private failOutlet(error: unknown, { queue }: Outlet): void {
+    const all = [...this.pipelines.keys()]
+    const users = all.filter(({ plan }) =>
+      plan.sensors.some(({ sinks }) => sinks.some((sink) => queueOf(sink) === queue)),
+    )
+    this.fail(error, users.length > 0 ? users : all)
+  }
+
+  private fail(error: unknown, pipelines: readonly Pipeline[]): void {
+    this.failures.push(messageOf(error))
+    for (const pipeline of pipelines) this.pipelines.get(pipeline)?.abort()
+    // While other pipelines go on, the end of the run is too late to tell.
+    if ([...this.pipelines.values()].some(({ signal }) => !signal.aborted))
+      this.surroundings.log.error(messageOf(error))
+    else this.stop()
+  }
+}

@@ -1,0 +1,14 @@
+import type { Catalogue } from '../core/catalogue.ts'
+import type { Clock } from '../core/clock.ts'
+import type { Log } from '../core/log.ts'
+import type { Store } from '../store/store.ts'
+
+/** What every part of a run shares. */
+export interface Surroundings {
+  readonly catalogue: Catalogue
+  readonly store: Store
+  readonly clock: Clock
+  readonly log: Log
+  /** The name under which a feed or a sink is known to its broker, the same after a restart. */
+  clientId(part: string): string
+}

@@ -1,0 +1,26 @@
+const NUMBER = String.raw`(\d+(?:[.,]\d+)?)`
+const DURATION = new RegExp(
+  `^P(?=.)(?:${NUMBER}W)?(?:${NUMBER}D)?(?:T(?=.)(?:${NUMBER}H)?(?:${NUMBER}M)?(?:${NUMBER}S)?)?$`,
+)
+const MILLISECONDS = [604_800_000, 86_400_000, 3_600_000, 60_000, 1000]
+
+/** An ISO 8601 duration in whole milliseconds. Months and years have no fixed length, and give `undefined`. */
+export function parseDuration(text: string): number | undefined {
+  const parts = DURATION.exec(text)?.slice(1)
+  if (!parts) return undefined
+  const total = parts.reduce(
+    (sum, part = '0', i) => sum + Number(part.replace(',', '.')) * MILLISECONDS[i],
+    0,
+  )
+  return Math.abs(total - Math.round(total)) < 1e-4 && total < 2 ** 50 ? Math.round(total) : undefined
+}
+
+export function formatDuration(milliseconds: number): string {
+  const part = (count: number, letter: string) => (count ? `${count}${letter}` : '')
+  const days = part(Math.floor(milliseconds / 86_400_000), 'D')
+  const time =
+    part(Math.floor(milliseconds / 3_600_000) % 24, 'H') +
+    part(Math.floor(milliseconds / 60_000) % 60, 'M') +
+    part((milliseconds % 60_000) / 1000, 'S')
+  return days && !time ? `P${days}` : `P${days}T${time || '0S'}`
+}

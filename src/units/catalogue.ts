@@ -1,0 +1,63 @@
+import { ALIAS_ROWS, UNIT_ROWS } from './qudt.generated.ts'
+
+export const UNIT_NAMESPACE = 'http://qudt.org/vocab/unit/'
+
+export interface Unit {
+  /** The local name of its QUDT IRI, such as `DEG_C`. */
+  readonly name: string
+  /** SI = (value + offset) × multiplier, as an exact fraction. Empty where a unit converts to nothing. */
+  readonly multiplier: string
+  readonly offset: number
+  /** Its powers of base quantities, such as `L1 T-1`. Ours beside the SI's keep Hz and Bq apart. */
+  readonly quantity: string
+  /** For a ratio such as g/kg, the quantity that it is a share of. */
+  readonly shareOf: string
+  /** It counts turns or cycles. */
+  readonly cyclic: boolean
+  readonly deprecated: boolean
+  readonly symbol: string
+  readonly labels: readonly string[]
+  /** UCUM and UN/CEFACT codes. */
+  readonly codes: readonly string[]
+}
+
+const split = (text: string) => (text ? text.split('|') : [])
+
+function parseUnit(row: string): Unit {
+  const [name, multiplier, offset, quantity, shareOf, marks, symbol, labels, codes] = row.split('\t')
+  return {
+    name,
+    multiplier,
+    offset: Number(offset),
+    quantity,
+    shareOf,
+    cyclic: marks.includes('cyclic'),
+    deprecated: marks.includes('deprecated'),
+    symbol,
+    labels: split(labels),
+    codes: split(codes),
+  }
+}
+
+const ROWS = new Map(UNIT_ROWS.split('\n').map((row) => [row.slice(0, row.indexOf('\t')), row]))
+
+export function unitNamed(name: string): Unit | undefined {
+  const row = ROWS.get(name)
+  return row === undefined ? undefined : parseUnit(row)
+}
+
+/** For a name that the model has already checked. */
+export function knownUnit(name: string): Unit {
+  const unit = unitNamed(name)
+  if (!unit) throw new Error(`there is no unit ${name}`)
+  return unit
+}
+
+export const allUnits = (): Unit[] => [...ROWS.values()].map(parseUnit)
+
+/** Pairs of an everyday spelling and a unit's name, the usual meaning first. */
+export const aliases = (): (readonly [string, string])[] =>
+  ALIAS_ROWS.split('\n').flatMap((row) => {
+    const [name, ...spellings] = row.split('\t')
+    return spellings.map((spelling) => [spelling, name] as const)
+  })

@@ -1,0 +1,35 @@
+import { fraction } from './fraction.ts'
+
+/** The powers of ten that a double holds exactly. */
+const POWERS = Array.from({ length: 23 }, (_, power) => Number(`1e${power}`))
+
+/** Rounds to `digits` significant digits of `magnitude`, the largest number that went into the value. */
+export function roundToDigits(value: number, digits: number, magnitude = Math.abs(value)): number {
+  if (magnitude === 0 || !Number.isFinite(value)) return value + 0
+  const decimals = digits - 1 - Math.floor(Math.log10(magnitude))
+  if (decimals >= 0 && decimals < POWERS.length) {
+    return Math.round(value * POWERS[decimals]) / POWERS[decimals] + 0
+  }
+  return Number.isSafeInteger(value) ? value : Number(value.toPrecision(digits))
+}
+
+/** Takes a result that is a last bit away from a short decimal to be that decimal, and leaves others alone. */
+export function withoutNoise(value: number, magnitude = Math.abs(value)): number {
+  const short = roundToDigits(value, 13, magnitude)
+  return Math.abs(short - value) <= 2 * Number.EPSILON * magnitude ? short : value
+}
+
+/** Rounds to a multiple of `step`, halves away from zero as the decimal reads. */
+export function createRounder(step: number): (value: number) => number {
+  const exact = fraction(step)
+  const [over, under] = [Number(exact.over), Number(exact.under)]
+  return (value) => {
+    const size = Math.abs(value)
+    const below = Math.floor(size / step)
+    if (below >= 2 ** 52) return value
+    // One division of exact integers gives the double that the halfway decimal reads as.
+    const halfway = ((2 * below + 1) * over) / (2 * under)
+    const rounded = ((size >= halfway ? below + 1 : below) * over) / under
+    return value < 0 ? 0 - rounded : rounded
+  }
+}
