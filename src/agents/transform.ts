@@ -1,5 +1,5 @@
 import type { Ledger } from '../core/agent.ts'
-import { type Batch, type Column, cellAt, mapCell, select, withColumn } from '../core/batch.ts'
+import { type Batch, cellAt, mapCell, select, withColumn } from '../core/batch.ts'
 import { Unusable } from '../core/errors.ts'
 import type { Cell, Scalar } from '../core/schema.ts'
 import { show } from '../core/text.ts'
@@ -43,27 +43,23 @@ export function transform(
   return withColumn(kept, column, changed)
 }
 
-/** As `transform`, for arithmetic. A column of doubles takes one plain loop. */
-export function transformNumbers(
-  batch: Batch,
-  target: Target,
-  ledger: Ledger,
-  change: (value: number) => number,
-) {
-  const changed = changeDoubles(batch.columns[target.column], change)
-  if (changed) return withColumn(batch, target.column, changed)
-  return transform(batch, target, ledger, (value) => {
-    const result = change(Number(value))
-    return Number.isFinite(result) ? result : new Unusable('is too large to convert')
-  })
+/** One calculation, on a value and on a whole column. */
+export interface Arithmetic {
+  one(value: number): number
+  all(values: Float64Array, results: Float64Array): void
 }
 
-function changeDoubles(column: Column, change: (value: number) => number): Float64Array | undefined {
-  if (!(column instanceof Float64Array)) return undefined
-  const changed = new Float64Array(column.length)
-  for (let row = 0; row < column.length; row++) {
-    changed[row] = change(column[row])
-    if (Math.abs(changed[row]) === Infinity) return undefined
+/** As `transform`, for arithmetic. A column of doubles takes one plain loop. */
+export function transformNumbers(batch: Batch, target: Target, ledger: Ledger, { one, all }: Arithmetic) {
+  const column = batch.columns[target.column]
+  if (column instanceof Float64Array) {
+    const results = new Float64Array(column.length)
+    all(column, results)
+    if (!results.includes(Infinity) && !results.includes(-Infinity))
+      return withColumn(batch, target.column, results)
   }
-  return changed
+  return transform(batch, target, ledger, (value) => {
+    const result = one(Number(value))
+    return Number.isFinite(result) ? result : new Unusable('is too large to convert')
+  })
 }

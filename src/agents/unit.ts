@@ -1,7 +1,7 @@
 import type { Agent, Ledger } from '../core/agent.ts'
 import { createConverter, type Linear } from '../units/convert.ts'
 import { createRounder } from '../units/rounding.ts'
-import { type Target, transformNumbers } from './transform.ts'
+import { type Arithmetic, type Target, transformNumbers } from './transform.ts'
 
 /** Calibration, a change of unit, or rounding to a resolution. */
 export type Adjustment = Target & ({ readonly linear: Linear } | { readonly resolution: number })
@@ -11,9 +11,30 @@ export interface UnitStep {
   readonly adjustments: readonly Adjustment[]
 }
 
+// Each has a loop of its own, because one shared loop could inline neither and would box every double.
+function converting(linear: Linear): Arithmetic {
+  const one = createConverter(linear)
+  return {
+    one,
+    all(values, results) {
+      for (let row = 0; row < values.length; row++) results[row] = one(values[row])
+    },
+  }
+}
+
+function rounding(resolution: number): Arithmetic {
+  const one = createRounder(resolution)
+  return {
+    one,
+    all(values, results) {
+      for (let row = 0; row < values.length; row++) results[row] = one(values[row])
+    },
+  }
+}
+
 export function createUnitAgent({ adjustments }: UnitStep, ledger: Ledger): Agent {
   const changes = adjustments.map((each) =>
-    'linear' in each ? createConverter(each.linear) : createRounder(each.resolution),
+    'linear' in each ? converting(each.linear) : rounding(each.resolution),
   )
   return {
     process: (input) =>

@@ -49,11 +49,11 @@ export const isIdentity = ({ factor, offset }: Linear) => factor === 1 && offset
 
 /** Applies it and rounds away the binary noise: a product keeps 15 digits, a sum 14 of its larger term. */
 export function createConverter({ factor, offset }: Linear): (value: number) => number {
-  if (offset === 0) return factor === 1 ? (value) => value : (value) => roundToDigits(value * factor, 15)
-  const offsetSize = Math.abs(offset)
+  if (isIdentity({ factor, offset })) return (value) => value
+  const [digits, offsetSize] = [offset === 0 ? 15 : 14, Math.abs(offset)]
   return (value) => {
     const product = value * factor
-    return roundToDigits(product + offset, 14, Math.max(Math.abs(product), offsetSize))
+    return roundToDigits(product + offset, digits, Math.max(Math.abs(product), offsetSize))
   }
 }
 

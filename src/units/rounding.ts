@@ -1,12 +1,20 @@
 import { fraction } from './fraction.ts'
 
 /** The powers of ten that a double holds exactly. */
-const POWERS = Array.from({ length: 23 }, (_, power) => Number(`1e${power}`))
+const POWERS = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`))
+
+/** The power of ten of the first digit. For everyday sizes, comparing is quicker than a logarithm. */
+function decadeOf(magnitude: number): number {
+  if (!(magnitude >= 1 && magnitude < 1e9)) return Math.floor(Math.log10(magnitude))
+  let decade = 0
+  while (magnitude >= POWERS[decade + 1]) decade++
+  return decade
+}
 
 /** Rounds to `digits` significant digits of `magnitude`, the largest number that went into the value. */
 export function roundToDigits(value: number, digits: number, magnitude = Math.abs(value)): number {
   if (magnitude === 0 || !Number.isFinite(value)) return value + 0
-  const decimals = digits - 1 - Math.floor(Math.log10(magnitude))
+  const decimals = digits - 1 - decadeOf(magnitude)
   if (decimals >= 0 && decimals < POWERS.length) {
     return Math.round(value * POWERS[decimals]) / POWERS[decimals] + 0
   }
@@ -29,7 +37,7 @@ export function createRounder(step: number): (value: number) => number {
     if (below >= 2 ** 52) return value
     // One division of exact integers gives the double that the halfway decimal reads as.
     const halfway = ((2 * below + 1) * over) / (2 * under)
-    const rounded = ((size >= halfway ? below + 1 : below) * over) / under
+    const rounded = ((below + Number(size >= halfway)) * over) / under
     return value < 0 ? 0 - rounded : rounded
   }
 }

@@ -1,26 +1,49 @@
 const [QUOTE, BACKSLASH, MINUS, POINT, ZERO] = Buffer.from('"\\-.0')
 
-/** A value with up to this many decimals is written as integer digits, several times faster than `String`. */
-const DECIMALS = 6
-const SCALE = 10 ** DECIMALS
+/** A value with up to six decimals is written as integer digits, several times faster than `String`. */
+const MILLION = 1e6
 const LONGEST_NUMBER = 32
 
-/** Writes JSON values into a growing buffer, byte for byte as `JSON.stringify` would. */
+/** The digits of 000 to 999, each as the low three bytes of a word. */
+const TRIPLES = Uint32Array.from({ length: 1000 }, (_, n) =>
+  Buffer.from(`${n}`.padStart(3, '0')).readUIntLE(0, 3),
+)
+
+/** Text that recurs in every event, packed so that it is copied four bytes at a time. */
+export interface Packed {
+  readonly words: Int32Array
+  readonly length: number
+}
+
+export function pack(text: string): Packed {
+  const bytes = Buffer.from(`${text}\0\0\0`)
+  const words = Int32Array.from({ length: bytes.length >> 2 }, (_, i) => bytes.readInt32LE(4 * i))
+  return { words, length: bytes.length - 3 }
+}
+
+const viewOf = (buffer: Buffer) => new DataView(buffer.buffer, buffer.byteOffset, buffer.length)
+
+/**
+ * Writes JSON values into a growing buffer, byte for byte as `JSON.stringify` would.
+ * A whole word may be stored where less is meant; the next write covers the rest.
+ */
 export class ByteWriter {
   length = 0
   private buffer: Buffer
+  private view: DataView
 
   constructor(capacity: number) {
     this.buffer = Buffer.allocUnsafe(capacity)
+    this.view = viewOf(this.buffer)
   }
 
   written = (): Buffer => this.buffer.subarray(0, this.length)
 
-  bytes(bytes: Uint8Array): void {
-    const buffer = this.reserve(bytes.length)
-    let at = this.length
-    for (let i = 0; i < bytes.length; i++) buffer[at++] = bytes[i]
-    this.length = at
+  packed({ words, length }: Packed): void {
+    this.reserve(length + 3)
+    const { view, length: at } = this
+    for (let i = 0; i < words.length; i++) view.setInt32(at + 4 * i, words[i], true)
+    this.length = at + length
   }
 
   text(text: string): void {
@@ -45,53 +68,53 @@ export class ByteWriter {
 
   number(value: number): void {
     const buffer = this.reserve(LONGEST_NUMBER)
-    if (value < 0) buffer[this.length++] = MINUS
+    const { view } = this
+    let at = this.length
+    if (value < 0) buffer[at++] = MINUS
     const size = Math.abs(value)
     const whole = Math.floor(size)
-    if (size < 1e9 && Math.round(size * SCALE) / SCALE === size) {
-      this.digits(whole, digitCount(whole))
-      if (size !== whole) this.decimals(Math.round((size - whole) * SCALE))
-    } else if (size === whole && size >= 1e9 && size < 1e15) {
-      const high = Math.floor(size / 1e9)
-      this.digits(high, digitCount(high))
-      this.digits(size - high * 1e9, 9)
-    } else {
-      const text = `${size}`
-      for (let i = 0; i < text.length; i++) buffer[this.length++] = text.charCodeAt(i)
-    }
-  }
-
-  private decimals(millionths: number): void {
-    let digits = millionths | 0
-    let count = DECIMALS
-    for (; digits % 10 === 0; count--) digits = (digits / 10) | 0
-    this.buffer[this.length++] = POINT
-    this.digits(digits, count)
-  }
-
-  private digits(value: number, count: number): void {
-    const { buffer, length } = this
-    let rest = value | 0
-    for (let at = length + count - 1; at >= length; at--) {
-      const next = (rest / 10) | 0
-      buffer[at] = ZERO + rest - next * 10
-      rest = next
-    }
-    this.length = length + count
+    if (size < 1e9 && Math.floor(size * MILLION + 0.5) / MILLION === size) {
+      at = putInteger(view, at, whole | 0)
+      const millionths = ((size - whole) * MILLION + 0.5) | 0
+      if (millionths > 0) {
+        buffer[at] = POINT
+        const thousandths = (millionths / 1000) | 0
+        const rest = millionths - 1000 * thousandths
+        at = putTriple(view, at + 1, thousandths)
+        if (rest > 0) at = putTriple(view, at, rest)
+        while (buffer[at - 1] === ZERO) at--
+      }
+    } else if (size === whole && size < 1e15) {
+      const millions = Math.floor(size / MILLION) | 0
+      const rest = (size - millions * MILLION) | 0
+      at = putTriple(view, putInteger(view, at, millions), (rest / 1000) | 0)
+      at = putTriple(view, at, rest % 1000)
+    } else at += buffer.write(`${size}`, at, 'latin1')
+    this.length = at
   }
 
   private reserve(count: number): Buffer {
-    if (this.length + count > this.buffer.length) {
-      const full = this.buffer
-      this.buffer = Buffer.allocUnsafe(2 * (this.length + count))
-      full.copy(this.buffer, 0, 0, this.length)
-    }
+    if (this.length + count > this.buffer.length) this.grow(count)
     return this.buffer
+  }
+
+  private grow(count: number): void {
+    const full = this.buffer
+    this.buffer = Buffer.allocUnsafe(2 * (this.length + count))
+    this.view = viewOf(this.buffer)
+    full.copy(this.buffer, 0, 0, this.length)
   }
 }
 
-function digitCount(value: number): number {
-  let count = 1
-  for (let limit = 10; value >= limit; limit *= 10) count++
-  return count
+/** This and `putInteger` give the place after what they wrote. */
+function putTriple(view: DataView, at: number, value: number): number {
+  view.setUint32(at, TRIPLES[value], true)
+  return at + 3
+}
+
+function putInteger(view: DataView, at: number, value: number): number {
+  if (value >= 1000) return putTriple(view, putInteger(view, at, (value / 1000) | 0), value % 1000)
+  const zeros = value < 10 ? 2 : value < 100 ? 1 : 0
+  view.setUint32(at, TRIPLES[value] >>> (8 * zeros), true)
+  return at + 3 - zeros
 }

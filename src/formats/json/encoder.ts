@@ -1,7 +1,7 @@
 import { type Batch, type Column, cellAt } from '../../core/batch.ts'
 import { type Cell, type Field, type Leaf, leavesOf, type Shape, type Structure } from '../../core/schema.ts'
 import { formatIso } from '../../time/iso.ts'
-import { ByteWriter } from './byte-writer.ts'
+import { ByteWriter, type Packed, pack } from './byte-writer.ts'
 
 export interface Encoded {
   readonly bytes: Buffer
@@ -10,15 +10,15 @@ export interface Encoded {
 
 /** An event is fixed text with values between. A part is one value and the text before it. */
 interface Part {
-  readonly before: Uint8Array
+  readonly before: Packed
   /** For an optional field, its key, which is written only with a value. */
-  readonly key?: Uint8Array
+  readonly key?: Packed
   readonly shape: Shape
   /** The column of a leaf that needs no formatting, else -1. */
   readonly plainColumn: number
 }
 
-const NULL = Buffer.from('null')
+const NULL = pack('null')
 
 const isIsoTime = (leaf: Leaf) => leaf.type === 'dateTime' && !leaf.epoch
 
@@ -28,13 +28,13 @@ const shown = (fields: readonly Field[]) => fields.filter((field) => !field.hidd
 export const textOf = (leaf: Leaf, cell: Cell) =>
   cell === null ? null : isIsoTime(leaf) ? formatIso(cell as number) : String(cell)
 
-function split(event: Structure): { parts: Part[]; end: Uint8Array } {
+function split(event: Structure): { parts: Part[]; end: Packed } {
   const parts: Part[] = []
   let text = ''
   function add(shape: Shape, key?: string) {
     if (shape.kind !== 'structure') {
       const plainColumn = shape.kind === 'leaf' && !isIsoTime(shape) ? shape.column : -1
-      parts.push({ before: Buffer.from(text), key: key ? Buffer.from(key) : undefined, shape, plainColumn })
+      parts.push({ before: pack(text), key: key ? pack(key) : undefined, shape, plainColumn })
       text = ''
       return
     }
@@ -47,7 +47,7 @@ function split(event: Structure): { parts: Part[]; end: Uint8Array } {
     text += '}'
   }
   add(event)
-  return { parts, end: Buffer.from(`${text}\n`) }
+  return { parts, end: pack(`${text}\n`) }
 }
 
 /** The JSON of any shape. `indexes` says which item is meant of each list that encloses it. */
@@ -87,19 +87,22 @@ export function createJsonEncoder(event: Structure): (batch: Batch) => Encoded {
 
   return ({ columns, rows }) => {
     const writer = new ByteWriter(rows.length * bytesPerEvent + 64)
+    // Read apart from other columns, doubles need no boxing.
+    const doubles = columns.map((column) => (column instanceof Float64Array ? column : undefined))
     const ends = new Uint32Array(rows.length)
     for (let i = 0; i < rows.length; i++) {
       const row = rows[i]
       for (const { before, key, shape, plainColumn } of parts) {
-        writer.bytes(before)
+        writer.packed(before)
         if (key) {
           if (cellAt(columns[plainColumn], row) === null) continue
-          writer.bytes(key)
+          writer.packed(key)
         }
         if (plainColumn < 0) writer.text(stringify(shape, columns, row, []))
+        else if (doubles[plainColumn]) writeDouble(writer, doubles[plainColumn][row])
         else writeCell(writer, columns[plainColumn], row)
       }
-      writer.bytes(end)
+      writer.packed(end)
       ends[i] = writer.length
     }
     if (rows.length > 0) bytesPerEvent = Math.min(4096, Math.ceil((1.05 * writer.length) / rows.length))
@@ -107,10 +110,15 @@ export function createJsonEncoder(event: Structure): (batch: Batch) => Encoded {
   }
 }
 
+function writeDouble(writer: ByteWriter, value: number): void {
+  if (Number.isNaN(value)) writer.packed(NULL)
+  else writer.number(value)
+}
+
 function writeCell(writer: ByteWriter, column: Column, row: number): void {
   const cell = column[row]
   if (typeof cell === 'string') writer.string(cell)
-  else if (cell === null || Number.isNaN(cell)) writer.bytes(NULL)
-  else if (typeof cell === 'number') writer.number(cell)
+  else if (cell === null) writer.packed(NULL)
+  else if (typeof cell === 'number') writeDouble(writer, cell)
   else writer.text(String(cell))
 }
