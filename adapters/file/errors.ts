@@ -15,3 +15,8 @@ export function explained(error: unknown, doing: string): unknown {
   const why = LASTING[(error as NodeJS.ErrnoException).code ?? '']
   return why ? new FatalError(`cannot ${doing}: ${why}`) : error
 }
+
+/** For `catch`: a file that has gone since it was listed is no fault. */
+export function unlessGone(error: NodeJS.ErrnoException): undefined {
+  if (!['ENOENT', 'ENOTDIR', 'ELOOP'].includes(error.code ?? '')) throw error
+}

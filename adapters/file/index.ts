@@ -1,4 +1,5 @@
 import type { Catalogue, Settings, SinkDefinition, SourceDefinition } from '../../src/plugin.ts'
+import { compileGlob } from './glob.ts'
 import { createFileSink } from './sink.ts'
 import { createFileSource } from './source.ts'
 
@@ -6,8 +7,19 @@ export interface FileSettings extends Settings {
   readonly path: string
 }
 
-const source: SourceDefinition<FileSettings> = {
-  create: async ({ path }) => createFileSource(path),
+export interface FileSourceSettings extends FileSettings {
+  readonly maxUnpackedSize: number
+  readonly interval: number
+  readonly closeAfter?: number
+}
+
+const source: SourceDefinition<FileSourceSettings> = {
+  provides: ({ path }) => compileGlob(path).names,
+  check: ({ stated }, finite) =>
+    ['interval', 'closeAfter']
+      .filter((term) => finite && stated.terms[term])
+      .map((term) => ({ term, message: `sc:${term} has no effect on a data set, which is read once` })),
+  create: async (settings, context) => createFileSource(settings, context),
 }
 
 const sink: SinkDefinition<FileSettings> = {

@@ -1,39 +1,53 @@
-import { statSync } from 'node:fs'
-import { open } from 'node:fs/promises'
-import type { Source } from '../../src/plugin.ts'
+import { FatalError, type Source, type SourceContext } from '../../src/plugin.ts'
+import { readDataSet } from './data-set.ts'
 import { explained } from './errors.ts'
+import { Follower } from './follower.ts'
+import { compileGlob } from './glob.ts'
+import type { FileSourceSettings } from './index.ts'
+import { filesAmong, statOf } from './listing.ts'
+import { readPipe } from './pipe.ts'
 
-const CHUNK_SIZE = 1 << 16
+export function createFileSource(settings: FileSourceSettings, context: SourceContext): Source {
+  const { path, maxUnpackedSize } = settings
+  const { finite, written } = context
+  const glob = compileGlob(path)
 
-export function createFileSource(path: string): Source {
+  function isPipe(): boolean {
+    const stats = statOf(path)
+    if (stats?.isDirectory())
+      throw new FatalError(`cannot read ${path}: it is a folder, not a file. Add a glob such as /*.csv`)
+    return stats?.isFile() === false
+  }
+
+  async function listDataSet() {
+    const files = filesAmong(await glob.list(), written)
+    if (files.length > 0) return files
+    throw new FatalError(
+      `cannot read ${path}: ${glob.isLiteral ? 'there is no such file' : 'no file matches it'}`,
+    )
+  }
+
   return {
     get rereadable() {
-      return statSync(path, { throwIfNoEntry: false })?.isFile()
+      try {
+        return !isPipe()
+      } catch {
+        // `read` meets the same fault, and explains it.
+        return false
+      }
     },
 
-    async *read({ checkpoint, signal }) {
-      if (checkpoint === 'done') return
-      const document = { position: { file: path }, id: path, strict: true }
+    async *read(reading) {
       try {
-        const file = await open(path)
-        try {
-          const { size } = await file.stat()
-          for (let offset = 0, last = false; !last && !signal.aborted; ) {
-            const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(CHUNK_SIZE), 0, CHUNK_SIZE, null)
-            offset += bytesRead
-            last = bytesRead === 0
-            const chunks = [{ document, bytes: buffer.subarray(0, bytesRead), last }]
-            yield {
-              chunks,
-              checkpoint: last ? 'done' : undefined,
-              fraction: size > 0 ? offset / size : undefined,
-            }
-          }
-        } finally {
-          await file.close()
-        }
+        if (isPipe()) {
+          // A named pipe can get another writer. One that was inherited cannot.
+          do yield* readPipe(path, finite, reading.signal)
+          while (!finite && !/^\/(dev|proc)\//.test(path))
+        } else if (finite) yield* readDataSet(await listDataSet(), maxUnpackedSize, reading)
+        else yield* new Follower(glob, settings, context, reading).follow()
       } catch (error) {
-        throw explained(error, `read ${path}`)
+        if (!reading.signal.aborted)
+          throw explained(error, `read ${(error as { path?: string }).path ?? path}`)
       }
     },
   }

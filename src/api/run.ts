@@ -70,14 +70,15 @@ function checkVariables(
   if (findings.length > 0) throw new ModelError(findings)
 }
 
+const pathsOf = (ends: Settings[]) => ends.flatMap((end) => ('path' in end ? String(end.path) : []))
+
+const filesWritten = (plan: Plan, letterSink?: SinkPlan) =>
+  pathsOf([...sinksOf(plan), ...(letterSink ? [letterSink] : [])].map(({ settings }) => settings))
+
 function checkNothingIsOverwritten(plan: Plan, { files }: Model, letterSink?: SinkPlan): void {
-  const pathsOf = (ends: Settings[]) => ends.flatMap((end) => ('path' in end ? String(end.path) : []))
   const real = (file: string) => (fs.existsSync(file) ? fs.realpathSync(file) : path.resolve(file))
   const read = [...files, ...pathsOf(feedsOf(plan).map(({ protocol }) => protocol))].map(real)
-  const written = pathsOf(
-    [...sinksOf(plan), ...(letterSink ? [letterSink] : [])].map(({ settings }) => settings),
-  )
-  const clash = written.find((file) => read.includes(real(file)))
+  const clash = filesWritten(plan, letterSink).find((file) => read.includes(real(file)))
   if (clash) throw new UsageError(`${clash} is both read and written. Write to another file`)
 }
 
@@ -129,6 +130,7 @@ export function run(loaded: LoadedModel, options: RunOptions = {}): RunHandle {
     {
       catalogue,
       clock,
+      written: filesWritten(plan, letterSink),
       store: createMemoryStore(areDataSets ? DATA_SET_OUTBOX : STREAM_OUTBOX),
       log: { info: say('info'), warn: say('warn'), error: say('error') },
       clientId: (part) =>

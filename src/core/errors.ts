@@ -29,6 +29,16 @@ export class UsageError extends Error {}
  */
 export class FatalError extends Error {}
 
+/** The other end has asked to be left alone for a while, as with HTTP's Retry-After. */
+export class BusyError extends Error {
+  readonly milliseconds: number
+
+  constructor(message: string, milliseconds: number) {
+    super(message)
+    this.milliseconds = milliseconds
+  }
+}
+
 /** One value cannot be used. The message continues a sentence that starts with the value. */
 export class Unusable {
   readonly why: string

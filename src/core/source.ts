@@ -14,6 +14,10 @@ export interface Document {
    * The runtime then passes over the records that it has already taken.
    */
   readonly id?: string
+  /** It may come again even after its end, so its count is kept until a delivery's `remember` leaves it out. */
+  readonly mayReturn?: boolean
+  /** It holds no record in any format. It is delivered only to be acknowledged in its turn. */
+  readonly ignored?: boolean
   /** A header without a described column stops the run, rather than rejecting this document's records. */
   readonly strict?: boolean
 }
@@ -26,6 +30,8 @@ export interface Chunk {
   readonly last: boolean
   /** Called once all its records are committed, in the order of delivery. */
   acknowledge?(): void
+  /** Called before the next delivery is asked for, with the number of records in its document so far. */
+  decoded?(records: number): void
 }
 
 /** All that has arrived since the last delivery. */
@@ -33,6 +39,8 @@ export interface Delivery {
   readonly chunks: readonly Chunk[]
   /** Plain data that is committed with these records, and handed to the next `read`. */
   readonly checkpoint?: unknown
+  /** If given, no document will come again but those with these ids. */
+  readonly remember?: readonly string[]
   /** How much of a finite input has been delivered, from 0 to 1. */
   readonly fraction?: number
 }
@@ -58,6 +66,10 @@ export interface SourceContext {
   readonly finite: boolean
   /** Names this feed to a broker, and is the same after a restart. */
   readonly clientId: string
+  /** Checkpoints outlive the process. */
+  readonly durable: boolean
+  /** The files that this run writes, which no source may read. */
+  readonly written: readonly string[]
   readonly clock: Clock
   readonly log: Log
 }

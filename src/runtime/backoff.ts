@@ -1,5 +1,5 @@
 import type { Clock } from '../core/clock.ts'
-import { FatalError, messageOf } from '../core/errors.ts'
+import { BusyError, FatalError, messageOf } from '../core/errors.ts'
 import type { Log } from '../core/log.ts'
 
 const FIRST_WAIT = 200
@@ -30,6 +30,7 @@ export class Backoff {
     if (this.failures === 0)
       this.log.warn(`${this.name} is down: ${messageOf(error)}. Trying again until it is back`)
     const wait = Math.min(LONGEST_WAIT, FIRST_WAIT * 2 ** this.failures++)
-    await this.clock.sleep(wait * (0.5 + Math.random() / 2), signal)
+    const asked = error instanceof BusyError ? error.milliseconds : 0
+    await this.clock.sleep(Math.max(asked, wait * (0.5 + Math.random() / 2)), signal)
   }
 }

@@ -9,6 +9,8 @@ export interface Surroundings {
   readonly store: Store
   readonly clock: Clock
   readonly log: Log
+  /** The files that the run's sinks and dead letters go to. */
+  readonly written: readonly string[]
   /** The name under which a feed or a sink is known to its broker, the same after a restart. */
   clientId(part: string): string
 }

@@ -23,7 +23,8 @@ interface Span {
 /** Turns a source's deliveries into intakes, and passes over the records of a document that comes again. */
 export class Decoding {
   checkpoint: DecodingCheckpoint
-  private readonly open = new Map<Document, { reader: DocumentReader; records: number }>()
+  /** Weak, since a source may give a document up without ending it. */
+  private open = new WeakMap<Document, { reader: DocumentReader; records: number }>()
   private readonly feed: FeedPlan
   private readonly decoder: Decoder
   private readonly builder: BatchBuilder
@@ -37,13 +38,14 @@ export class Decoding {
 
   /** The source has lost its connection, and will start its documents again. */
   forgetOpenDocuments(): void {
-    this.open.clear()
+    this.open = new WeakMap()
   }
 
   decode(delivery: Delivery, arrival: number): Intake {
     const spans = delivery.chunks.map((chunk) => this.decodeChunk(chunk))
     const previous = this.checkpoint
-    const taken = new Map(previous.taken)
+    const remembered = delivery.remember && new Set(delivery.remember)
+    const taken = new Map(previous.taken?.filter(([id]) => remembered?.has(id) ?? true))
     let batch = this.builder.take(arrival)
     for (const { chunk, from, to, before } of spans) {
       const firstNew = from + (taken.get(chunk.document.id ?? '') ?? 0) - before
@@ -57,7 +59,7 @@ export class Decoding {
       for (const { chunk, from, to, before } of spans) {
         const { id } = chunk.document
         if (id === undefined || from > through) continue
-        if (chunk.last && isWhole) counts.delete(id)
+        if (chunk.last && isWhole && !chunk.document.mayReturn) counts.delete(id)
         else counts.set(id, Math.max(counts.get(id) ?? 0, before + Math.min(to, through) - from))
       }
       return {
@@ -81,12 +83,14 @@ export class Decoding {
   private decodeChunk(chunk: Chunk): Span {
     const { document, bytes, last } = chunk
     const { builder } = this
+    if (document.ignored) return { chunk, from: builder.size, to: builder.size, before: 0 }
     builder.enter(document)
     const state = this.open.get(document) ?? { reader: this.decoder.open(document), records: 0 }
     const [from, before] = [builder.size, state.records]
     state.reader.write(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length))
     if (last) state.reader.end()
     state.records += builder.size - from
+    chunk.decoded?.(state.records)
     if (last) this.open.delete(document)
     else this.open.set(document, state)
     return { chunk, from, to: builder.size, before }

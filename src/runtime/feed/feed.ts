@@ -21,8 +21,15 @@ export class Feed {
   private readonly absence: ReturnType<typeof createAbsenceWatch>
 
   static async create(plan: FeedPlan, surroundings: Surroundings): Promise<Feed> {
-    const { catalogue, clock, log } = surroundings
-    const context = { finite: plan.finite, clientId: surroundings.clientId(plan.id), clock, log }
+    const { catalogue, clock, log, store, written } = surroundings
+    const context = {
+      finite: plan.finite,
+      clientId: surroundings.clientId(plan.id),
+      durable: store.durable,
+      written,
+      clock,
+      log,
+    }
     return new Feed(
       plan,
       await catalogue.sources[plan.protocol.type].create(plan.protocol, context),

@@ -1,0 +1,170 @@
+// Follows the files of a stream. A record takes effect once, because:
+// - a file's entry in the ledger is committed before any of its bytes are delivered;
+// - the entry's id is the document's id, under which the runtime counts the records taken;
+// - a file with no bookmark, as after a restart, is delivered from its start, and those records are passed over.
+import type { Delivery, Reading, SourceContext } from '../../src/plugin.ts'
+import { Bookmark } from './bookmark.ts'
+import { describeBreak, inspectGzip, isGzip, NOTHING, readContent } from './content.ts'
+import { unlessGone } from './errors.ts'
+import { hasHead } from './fingerprint.ts'
+import { byName, type Glob } from './glob.ts'
+import type { FileSourceSettings } from './index.ts'
+import { type Entry, Ledger, type LedgerCheckpoint } from './ledger.ts'
+import { documentOf, filesAmong, type Listed } from './listing.ts'
+
+/** A rotation, a copy or an upload counts as over when its file has not changed for this long. */
+const SETTLING_TIME = 5000
+const UNFINISHED_LINE_NOTICE = 60_000
+
+/** Name order, but `log.2.gz`, `log.1` and `log` go by age. */
+function byArrival(a: Listed, b: Listed): number {
+  const [x, y] = [a, b].map(({ path }) => path.replace(/\.gz$/i, '').replace(/(\.[a-z]+)[.-][\d-]+$/i, '$1'))
+  return byName(x, y) || a.modified - b.modified || byName(b.path, a.path)
+}
+
+export class Follower {
+  private readonly glob: Glob
+  private readonly settings: FileSourceSettings
+  private readonly context: SourceContext
+  private readonly reading: Reading
+  private readonly ledger: Ledger
+  private readonly bookmarks = new Map<string, Bookmark>()
+  /** When each stamp was first seen. The file's own time may come from another machine's clock. */
+  private seen = new Map<string, number>()
+  private readonly reported = new Set<string>()
+  private hasWarned = false
+
+  constructor(glob: Glob, settings: FileSourceSettings, context: SourceContext, reading: Reading) {
+    this.glob = glob
+    this.settings = settings
+    this.context = context
+    this.reading = reading
+    this.ledger = new Ledger(reading.checkpoint as LedgerCheckpoint | undefined, context.written)
+  }
+
+  async *follow(): AsyncGenerator<Delivery> {
+    const { signal, connected } = this.reading
+    const { clock, log, written } = this.context
+    for (let isFirst = true; !signal.aborted; isFirst = false) {
+      const listed = filesAmong(await this.glob.list(), written)
+      if (isFirst && listed.length === 0) log.info(`waiting for ${this.settings.path} to appear`)
+      try {
+        yield* this.look(listed)
+      } catch (error) {
+        // The next look finds where it went.
+        unlessGone(error as NodeJS.ErrnoException)
+      }
+      connected()
+      await clock.sleep(this.settings.interval, signal)
+    }
+  }
+
+  private async *look(listed: readonly Listed[]): AsyncGenerator<Delivery> {
+    const { ledger } = this
+    const { found, strangers } = await ledger.locate(listed)
+    const now = this.context.clock.now()
+    const known = [...found.values()]
+    this.seen = new Map([...known, ...strangers].map(({ stamp }) => [stamp, this.seen.get(stamp) ?? now]))
+    const paths = new Set(listed.map(({ path }) => path))
+    let hasChanged = false
+    for (const entry of ledger.entries.values())
+      hasChanged = this.track(entry, found.get(entry.id)) || hasChanged
+
+    const queue = [...found].sort(([a], [b]) => Number(a) - Number(b))
+    for (const file of strangers.toSorted(byArrival)) {
+      const isPackedTwin = /\.gz$/i.test(file.path) && paths.has(file.path.slice(0, -3))
+      const mayBeCopy = isPackedTwin || this.quietFor(file) < SETTLING_TIME
+      const originals = isPackedTwin ? listed.filter(({ path }) => `${path}.gz` === file.path) : known
+      if (mayBeCopy && (await ledger.isCopy(file, originals))) continue
+      const id = await ledger.add(file)
+      if (id !== undefined) queue.push([id, file])
+      else if (file.size > 0 && this.quietFor(file) >= SETTLING_TIME) await this.reportIfBroken(file)
+    }
+    if (queue.length > found.size) ledger.forgetOldest()
+    if (hasChanged || queue.length > found.size)
+      yield { chunks: [], checkpoint: ledger.checkpoint(), remember: [...ledger.entries.keys()] }
+    for (const [id, file] of queue) if (!this.reading.signal.aborted) yield* this.catchUp(id, file)
+  }
+
+  /** Notes where the entry's file is now, and tells whether that is news. */
+  private track({ id, path, inode, gone, rotated }: Entry, file?: Listed): boolean {
+    if (file ? !gone && file.path === path && file.inode === inode : gone) return false
+    if (!file && this.bookmarks.get(id)?.isInLine)
+      this.context.log.warn(
+        `${path} was removed or emptied before its last line was finished. That line is not read`,
+      )
+    if (file?.inode !== inode) this.bookmarks.delete(id)
+    if (!file) this.ledger.update(id, { gone: true })
+    else
+      this.ledger.update(id, {
+        gone: false,
+        path: file.path,
+        inode: file.inode,
+        rotated: rotated || file.path !== path,
+      })
+    return true
+  }
+
+  private async *catchUp(id: string, file: Listed): AsyncGenerator<Delivery> {
+    const entry = this.ledger.entries.get(id) as Entry
+    const { closeAfter = entry.rotated ? SETTLING_TIME : Infinity, maxUnpackedSize } = this.settings
+    const quiet = this.quietFor(file)
+    const isComplete = quiet >= closeAfter
+    if (file.stamp === entry.stamp && (entry.closed || !isComplete)) {
+      if (quiet >= UNFINISHED_LINE_NOTICE && this.bookmarks.get(id)?.isInLine)
+        this.warnOnce(
+          `${file.path} has no line end after its last line, which waits. If such files are complete, state sc:closeAfter`,
+        )
+      return
+    }
+    if (!(await isGzip(file.path))) return yield* this.deliver(entry, file, false, isComplete)
+
+    const state = await inspectGzip(file.path, maxUnpackedSize, this.reading.signal)
+    if (this.reading.signal.aborted || (state === 'cut' && quiet < SETTLING_TIME)) return
+    this.bookmarks.delete(id)
+    if (state !== 'damaged') yield* this.deliver(entry, file, true, state === 'whole')
+    if (state === 'whole' || this.reading.signal.aborted) return
+    this.context.log.error(describeBreak(file.path, state))
+    this.bookmarks.delete(id)
+    this.ledger.update(id, { stamp: file.stamp, closed: true })
+  }
+
+  private async *deliver(entry: Entry, file: Listed, isPacked: boolean, isComplete: boolean) {
+    const { id } = entry
+    const { ledger, bookmarks } = this
+    const bookmark = bookmarks.get(id) ?? new Bookmark({ ...documentOf(entry), id, mayReturn: true })
+    const { document } = bookmark
+    bookmarks.set(id, bookmark)
+    for await (const { bytes } of isPacked
+      ? readContent(file.path, true)
+      : bookmark.readOn(file.path, file.size)) {
+      const isReplaced = bookmark.offset === 0 && !hasHead(bytes, entry)
+      if (isReplaced || this.reading.signal.aborted) return
+      bookmark.advance(bytes)
+      if (bookmark.offset > entry.length) ledger.update(id, bookmark.fingerprint())
+      yield { chunks: [{ document, bytes, last: false }], checkpoint: ledger.checkpoint() }
+    }
+    if (!isPacked && bookmark.offset < file.size) return
+
+    // Only now are all its records committed, so only now may a restart leave it unread.
+    ledger.update(id, { stamp: file.stamp, closed: isComplete })
+    if (!isComplete) return
+    bookmarks.delete(id)
+    yield { chunks: [{ document, bytes: NOTHING, last: true }], checkpoint: ledger.checkpoint() }
+  }
+
+  /** For a file that gives no first bytes to know it by. */
+  private async reportIfBroken({ path, stamp }: Listed): Promise<void> {
+    if (this.reported.has(stamp) || !(await isGzip(path))) return
+    this.reported.add(stamp)
+    const state = await inspectGzip(path, this.settings.maxUnpackedSize, this.reading.signal)
+    if (state !== 'whole') this.context.log.error(describeBreak(path, state))
+  }
+
+  private quietFor = ({ stamp }: Listed) => this.context.clock.now() - (this.seen.get(stamp) as number)
+
+  private warnOnce(message: string): void {
+    if (!this.hasWarned) this.context.log.warn(message)
+    this.hasWarned = true
+  }
+}
