@@ -32,7 +32,8 @@ export function recordsByPartition(
         known.get(routing) ??
         murmur2({ topic: '', partitionMetadata, message: { key: routing, value: null } })
       known.set(routing, partition)
-      const timestamp = String(parcel.times[index])
+      // Kafka has no time before 1970, and Java clients throw on one. The event keeps its own.
+      const timestamp = String(Math.max(0, parcel.times[index]))
       const message = {
         partition,
         key,

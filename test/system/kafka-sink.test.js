@@ -1,29 +1,121 @@
-import { execFileSync } from 'node:child_process'
-import { expect, inject, test } from 'vitest'
-import { cli } from '../support/cli.js'
+import { once } from 'node:events'
+import fs from 'node:fs'
+import http from 'node:http'
+import mqtt from 'mqtt'
+import { expect, inject, onTestFinished, test } from 'vitest'
+import { cli, ROOT, startCli } from '../support/cli.js'
 import { folderWith, jsonLines } from '../support/folder.js'
-import { model, PREFIXES } from '../support/models.js'
+import { KEY, model, PREFIXES, property, RAW_KEY, RAW_TIME, TIME } from '../support/models.js'
+import { consume, kcat } from './support/kcat.js'
 
 const kafka = inject('kafka')
+const mosquitto = inject('mosquitto')
 
-const consume = (topic) =>
-  jsonLines(
-    execFileSync('kcat', ['-b', `127.0.0.1:${kafka.port}`, '-C', '-t', topic, '-e', '-q', '-J'], {
-      encoding: 'utf8',
-    }),
-  )
-
-test('a replayed CSV file arrives with its keys, timestamps and values', async () => {
-  const { root } = folderWith({
-    'model.ttl': PREFIXES + model(),
-    in: 't,id,v\n1000,a,1.5\n2000,b,2\n3000,a,3\n',
-  })
-  const { status, stderr } = await cli(['run', 'model.ttl', '--sink', `${kafka.url}/replayed`], { cwd: root })
+/** Replays rows of t, id and v. Gives the topic's records, and the dead letters. */
+async function replay(topic, rows, terms) {
+  const folder = folderWith({ 'model.ttl': PREFIXES + model(terms), in: `t,id,v\n${rows.join('\n')}\n` })
+  const args = ['run', 'model.ttl', '--sink', `${kafka.url}/${topic}`, '--dead-letters', 'letters']
+  const { status, stderr } = await cli(args, { cwd: folder.root })
   expect(status, stderr).toBe(0)
-  const records = consume('replayed').sort((a, b) => a.ts - b.ts)
-  expect(records.map(({ key, ts, payload }) => [key, ts, JSON.parse(payload).v])).toEqual([
-    ['a', 1000, 1.5],
-    ['b', 2000, 2],
-    ['a', 3000, 3],
+  return { records: await consume(kafka, topic), letters: jsonLines(folder.read('letters')) }
+}
+
+/** Starts a copy of an example, so that it leaves nothing in the checkout. */
+function startExample(name, args, env) {
+  const { root } = folderWith()
+  fs.cpSync(`${ROOT}/models/${name}`, root, { recursive: true })
+  return startCli(['run', root, ...args], { env: { KAFKA_URL: kafka.url, ...env } })
+}
+
+const sampleOf = (file) => fs.readFileSync(`${ROOT}/models/${file}`, 'utf8').trim().split('\n')
+
+async function expectExample(running, name, topic, key) {
+  const { status, stderr } = await running.exited
+  expect(status, stderr).toBe(0)
+  const records = await consume(kafka, topic)
+  const expected = sampleOf(`${name}/expected.jsonl`)
+  expect(records.map(({ key, ts, payload }) => [key, ts, payload])).toEqual(
+    expected.map((line) => [key, JSON.parse(line).timestamp, line]),
+  )
+  expect(records.map(({ headers }) => headers[0])).toEqual(expected.map(() => 'id'))
+  expect(new Set(records.map(({ headers }) => headers[1])).size).toBe(expected.length)
+}
+
+test('a replayed CSV file arrives with its keys, timestamps, values and ids', async () => {
+  const running = startExample('csv-replay', ['--sink', `${kafka.url}/compressor`])
+  await expectExample(running, 'csv-replay', 'compressor', 'c1')
+})
+
+test('so does a polled REST endpoint', async () => {
+  const answers = sampleOf('rest-poll/sample.json')
+  const server = http.createServer((_, response) => response.end(`[${answers}]`)).listen(0, '127.0.0.1')
+  onTestFinished(() => server.close().closeAllConnections())
+  await once(server, 'listening')
+  const running = startExample('rest-poll', ['--limit', '2'], {
+    STATION_URL: `http://127.0.0.1:${server.address().port}`,
+  })
+  await expectExample(running, 'rest-poll', 'weather', 'roof')
+})
+
+test('so do MQTT devices', async () => {
+  const device = await mqtt.connectAsync(mosquitto.url)
+  onTestFinished(() => device.end(true))
+  const running = startExample('mqtt-devices', ['--limit', '2'], { MQTT_URL: mosquitto.url })
+  // The warning about an unreadable message shows that it has subscribed.
+  const knock = () => device.publishAsync('tanks/t0/level', 'knock').then(() => running.stderr)
+  await expect.poll(knock, { timeout: 60_000 }).toContain('rejected')
+  for (const line of sampleOf('mqtt-devices/sample.mqtt'))
+    await device.publishAsync(...line.split(' '), { qos: 1 })
+  await expectExample(running, 'mqtt-devices', 'tank.levels', 't1')
+})
+
+test("each key goes to the partition that Java's murmur2 chooses", async () => {
+  const keys = ['a', 'ab', 'abc', 'abcd', 'pump-7', 'Kühler', 'é', '温度計', '🌡', 'Ωmega'].flatMap((key) => [
+    key,
+    `${key}1`,
+    `ü${key}`,
   ])
+  const { records } = await replay(
+    'ours',
+    keys.map((key, i) => `${i},${key},1`),
+  )
+  const lines = keys.map((key) => `${key}\t1\n`).join('')
+  await kcat(kafka, ['-P', '-t', 'theirs', '-K', '\t', '-X', 'partitioner=murmur2'], lines)
+  const partitions = (all) => Object.fromEntries(all.map(({ key, partition }) => [key, partition]))
+  expect(new Set(records.map(({ partition }) => partition)).size).toBe(3)
+  expect(partitions(records)).toEqual(partitions(await consume(kafka, 'theirs')))
+})
+
+test('many events arrive once each, in order for each key', async () => {
+  const numbers = Array.from({ length: 30_000 }, (_, i) => i)
+  const { records } = await replay(
+    'many',
+    numbers.map((i) => `${i},k${i % 7},${i}`),
+  )
+  for (let k = 0; k < 7; k++) {
+    const values = records.filter(({ key }) => key === `k${k}`).map(({ event }) => event.v)
+    expect(values).toEqual(numbers.filter((i) => i % 7 === k))
+  }
+})
+
+test('a record that is too large is a dead letter, and the rest flow', async () => {
+  const terms = {
+    raw: RAW_TIME + RAW_KEY + property('v', 'sc:runtimeType xsd:string'),
+    schema: TIME + KEY + property('v'),
+  }
+  const { records, letters } = await replay('large', ['1,a,x', `2,a,${'y'.repeat(2e6)}`, '3,a,z'], terms)
+  expect(records.map(({ event }) => event.v)).toEqual(['x', 'z'])
+  expect(letters.map(({ kind }) => kind)).toEqual(['undeliverable'])
+})
+
+test('an event from before 1970 arrives, and one that the broker finds too far ahead is a dead letter', async () => {
+  const times = [1000, -86_400_000, -1, Date.UTC(2200, 0), 2000]
+  const { records, letters } = await replay(
+    'times',
+    times.map((time) => `${time},a,1`),
+  )
+  expect(records.map(({ event }) => event.timestamp)).toEqual([1000, -86_400_000, -1, 2000])
+  // Java clients throw on a record with a negative timestamp.
+  expect(records.map(({ ts }) => ts)).toEqual([1000, 0, 0, 2000])
+  expect(letters).toMatchObject([{ kind: 'undeliverable', reason: expect.stringContaining('timestamp') }])
 })

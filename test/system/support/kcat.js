@@ -1,0 +1,16 @@
+// kcat, as a Kafka client that shares no code with ours.
+import { execFile } from 'node:child_process'
+import { promisify } from 'node:util'
+import { jsonLines } from '../../support/folder.js'
+
+export async function kcat({ port }, args, input = '') {
+  const running = promisify(execFile)('kcat', ['-b', `127.0.0.1:${port}`, ...args], { maxBuffer: 1 << 28 })
+  running.child.stdin.end(input)
+  return (await running).stdout
+}
+
+/** Every record of the topic so far, each with its parsed `event`. */
+export async function consume(kafka, topic) {
+  const records = jsonLines(await kcat(kafka, ['-C', '-t', topic, '-e', '-q', '-J']))
+  return records.map((record) => ({ ...record, event: JSON.parse(record.payload) }))
+}
