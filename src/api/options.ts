@@ -14,6 +14,7 @@ export interface RunOptions extends ReplayOptions {
   readonly sink?: string
   readonly limit?: number
   readonly deadLetters?: string
+  readonly report?: string
   /** Takes the events in place of the model's sinks. If it returns a promise, the next event waits for it. */
   readonly onEvent?: EventHandler
   readonly onDeadLetter?: (letter: DeadLetter) => void

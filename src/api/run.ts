@@ -1,14 +1,12 @@
 import { createHash } from 'node:crypto'
-import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import { type Catalogue, mergeCatalogues } from '../core/catalogue.ts'
 import { FatalError, ModelError, messageOf, UsageError } from '../core/errors.ts'
 import type { Log } from '../core/log.ts'
-import type { Settings } from '../core/settings.ts'
 import { listOf } from '../core/text.ts'
 import { type Model, nameOf, type RawModel } from '../model/model.ts'
-import { feedsOf, type Plan, type SinkPlan, sinksOf } from '../plan/plan.ts'
+import { feedsOf, sinksOf } from '../plan/plan.ts'
 import {
   chooseSensors,
   type Overrides,
@@ -22,6 +20,7 @@ import { systemClock } from '../runtime/system-clock.ts'
 import { createMemoryStore } from '../store/memory-store.ts'
 import { callbackSink } from './callback-sink.ts'
 import { fileSink, readingFrom, sinkAt } from './ends.ts'
+import { checkNothingIsOverwritten, filesWritten, writeReport } from './files.ts'
 import type { LoadedModel } from './load.ts'
 import { checkOptions, type RunOptions, replayOptionsIn } from './options.ts'
 
@@ -70,18 +69,6 @@ function checkVariables(
   if (findings.length > 0) throw new ModelError(findings)
 }
 
-const pathsOf = (ends: Settings[]) => ends.flatMap((end) => ('path' in end ? String(end.path) : []))
-
-const filesWritten = (plan: Plan, letterSink?: SinkPlan) =>
-  pathsOf([...sinksOf(plan), ...(letterSink ? [letterSink] : [])].map(({ settings }) => settings))
-
-function checkNothingIsOverwritten(plan: Plan, { files }: Model, letterSink?: SinkPlan): void {
-  const real = (file: string) => (fs.existsSync(file) ? fs.realpathSync(file) : path.resolve(file))
-  const read = [...files, ...pathsOf(feedsOf(plan).map(({ protocol }) => protocol))].map(real)
-  const clash = filesWritten(plan, letterSink).find((file) => read.includes(real(file)))
-  if (clash) throw new UsageError(`${clash} is both read and written. Write to another file`)
-}
-
 function redacting(secrets: readonly string[]): (text: string) => string {
   const forms = secrets
     .flatMap((secret) => [secret, encodeURIComponent(secret)])
@@ -111,7 +98,8 @@ export function run(loaded: LoadedModel, options: RunOptions = {}): RunHandle {
   const letterSink = deadLetters
     ? { settings: fileSink(loaded, deadLetters), label: path.resolve(deadLetters), keyed: false, needs: [] }
     : undefined
-  checkNothingIsOverwritten(plan, model, letterSink)
+  const written = filesWritten(plan, options)
+  checkNothingIsOverwritten(plan, model.files, written)
 
   const redact = redacting(model.secrets)
   const say = (level: keyof Log) => (message: string) => options.log?.[level](redact(message))
@@ -130,7 +118,7 @@ export function run(loaded: LoadedModel, options: RunOptions = {}): RunHandle {
     {
       catalogue,
       clock,
-      written: filesWritten(plan, letterSink),
+      written,
       store: createMemoryStore(areDataSets ? DATA_SET_OUTBOX : STREAM_OUTBOX),
       log: { info: say('info'), warn: say('warn'), error: say('error') },
       clientId: (part) =>
@@ -141,7 +129,9 @@ export function run(loaded: LoadedModel, options: RunOptions = {}): RunHandle {
     },
   )
   return {
-    finished: running.finished.catch((error) => Promise.reject(new FatalError(redact(messageOf(error))))),
+    finished: running.finished
+      .finally(() => options.report && writeReport(options.report, running.report()))
+      .catch((error) => Promise.reject(new FatalError(redact(messageOf(error))))),
     destinations: [...new Set(sinksOf(plan).map(({ label }) => label))],
     stop: () => running.stop(),
     report: () => running.report(),

@@ -1,10 +1,12 @@
 import { UsageError } from '../core/errors.ts'
-import { type Unit, unitNamed } from '../units/catalogue.ts'
+import { aliases, type Unit, unitNamed } from '../units/catalogue.ts'
 import { areConvertible, convert, whyNotConvertible } from '../units/convert.ts'
 import { nearestUnit, unitsSpelled } from '../units/spellings.ts'
 
 function meanings(text: string): Unit[] {
-  const named = unitNamed(text.replace(/^unit:/, ''))
+  // A bare C or F is far more often a temperature than QUDT's coulomb or faraday.
+  const isAlias = aliases().some(([spelling]) => spelling === text)
+  const named = isAlias ? undefined : unitNamed(text.replace(/^unit:/, ''))
   const units = [...(named ? [named] : []), ...(text.startsWith('unit:') && named ? [] : unitsSpelled(text))]
   if (units.length > 0) return units
   const meant = nearestUnit(text)

@@ -1,5 +1,3 @@
-import fs from 'node:fs'
-import path from 'node:path'
 import { type Command, InvalidArgumentError } from 'commander'
 import { load } from '../../api/load.ts'
 import type { RunOptions } from '../../api/options.ts'
@@ -23,12 +21,8 @@ function time(text: string): number {
   return parsed
 }
 
-async function runModels(
-  models: string[],
-  { report: reportFile, ...options }: RunOptions & { report?: string },
-) {
+async function runModels(models: string[], options: RunOptions) {
   const loaded = await load(models)
-  if (reportFile) fs.mkdirSync(path.dirname(reportFile), { recursive: true })
   const summary = new Summary()
   const running = run(loaded, { ...options, log: terminal, onDeadLetter: (letter) => summary.note(letter) })
 
@@ -43,7 +37,6 @@ async function runModels(
   } finally {
     hideProgress?.()
     summary.print(running.report(), options.deadLetters)
-    if (reportFile) fs.writeFileSync(reportFile, `${JSON.stringify(running.report(), null, 2)}\n`)
   }
 }
 

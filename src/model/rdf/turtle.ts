@@ -69,7 +69,7 @@ export function parseTurtle(text: string, file: string, baseIri: string): Parsed
     }))
     return { statements, prefixes }
   } catch (error) {
-    throw new ModelError([{ file, ...explainSyntax(error as ParseError, text) }])
+    throw new ModelError([{ file, ...explainSyntax(error as ParseError, text, tokens) }])
   }
 }
 
@@ -77,8 +77,9 @@ interface ParseError extends Error {
   readonly context?: { token?: Token; previousToken?: Token; line?: number }
 }
 
-function explainSyntax({ message, context }: ParseError, text: string) {
-  const { token, previousToken, line = 1 } = context ?? {}
+function explainSyntax({ message, context }: ParseError, text: string, tokens: readonly Token[]) {
+  const { token, line = 1 } = context ?? {}
+  const previousToken = token ? tokens[tokens.lastIndexOf(token) - 1] : context?.previousToken
   const problem = message.replace(/ on line \d+\.?$/, '')
   const prefix = problem.match(/^Undefined prefix "(.*):"/)?.[1]
   if (prefix !== undefined) {

@@ -1,0 +1,46 @@
+// The files that a run writes.
+import fs from 'node:fs'
+import path from 'node:path'
+import { UsageError } from '../core/errors.ts'
+import type { Settings } from '../core/settings.ts'
+import { feedsOf, type Plan, sinksOf } from '../plan/plan.ts'
+import type { Report } from '../runtime/run.ts'
+import type { RunOptions } from './options.ts'
+
+const pathsOf = (ends: Settings[]) => ends.flatMap((end) => ('path' in end ? String(end.path) : []))
+
+/** The same for each name of one file. A device or a pipe has none, since writing to it destroys nothing. */
+function identityOf(file: string): string | undefined {
+  const stats = fs.statSync(file, { throwIfNoEntry: false, bigint: true })
+  if (!stats) return path.resolve(file)
+  return stats.isFile() ? `${stats.dev}:${stats.ino}` : undefined
+}
+
+/** Sensors may share a sink, so such a file is listed once. */
+export const filesWritten = (plan: Plan, { deadLetters, report }: RunOptions): string[] => [
+  ...new Set(pathsOf(sinksOf(plan).map(({ settings }) => settings))),
+  ...[deadLetters, report].flatMap((file) => (file ? path.resolve(file) : [])),
+]
+
+export function checkNothingIsOverwritten(
+  plan: Plan,
+  models: readonly string[],
+  files: readonly string[],
+): void {
+  const read = [...models, ...pathsOf(feedsOf(plan).map(({ protocol }) => protocol))].map(identityOf)
+  const written = new Set<string>()
+  for (const file of files) {
+    const refuse = (why: string) => new UsageError(`${file} is ${why}. Write to another file`)
+    if (fs.statSync(file, { throwIfNoEntry: false })?.isDirectory()) throw refuse('a folder')
+    const identity = identityOf(file)
+    if (identity === undefined) continue
+    if (read.includes(identity)) throw refuse('both read and written')
+    if (written.has(identity)) throw refuse('written twice')
+    written.add(identity)
+  }
+}
+
+export function writeReport(file: string, report: Report): void {
+  fs.mkdirSync(path.dirname(file), { recursive: true })
+  fs.writeFileSync(file, `${JSON.stringify(report, null, 2)}\n`)
+}
