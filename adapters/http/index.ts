@@ -1,22 +1,9 @@
-import type { Catalogue, Settings, SourceDefinition } from '../../src/plugin.ts'
-
-export interface HttpPollSettings extends Settings {
-  readonly url: string
-  readonly interval?: number
-  readonly timeout: number
-}
+import type { Catalogue, SourceDefinition } from '../../src/plugin.ts'
+import { checkPoll } from './check.ts'
+import type { HttpPollSettings } from './settings.ts'
 
 const poll: SourceDefinition<HttpPollSettings> = {
-  check({ url, interval, stated }, finite) {
-    if (!URL.canParse(url)) return [{ term: 'url', message: 'sc:url is not a valid URL' }]
-    if (finite && interval !== undefined) {
-      return [{ term: 'interval', message: 'sc:interval has no effect on a data set, which is fetched once' }]
-    }
-    const lacksInterval = !finite && (interval === 0 || !stated.terms.interval)
-    return lacksInterval
-      ? [{ term: 'interval', message: 'a stream needs a sc:interval above zero, such as "PT10S"' }]
-      : []
-  },
+  check: checkPoll,
   create: async (settings, context) => (await import('./poll.ts')).createPollSource(settings, context),
 }
 

@@ -1,37 +1,27 @@
-import axios from 'axios'
-import { FatalError, publicUrl, type Source, type SourceContext } from '../../src/plugin.ts'
-import type { HttpPollSettings } from './index.ts'
+import type { Source, SourceContext } from '../../src/plugin.ts'
+import { Pages, type PollCheckpoint } from './pages.ts'
+import type { HttpPollSettings } from './settings.ts'
 
-const LARGEST_REPLY = 256 << 20
-
-export function createPollSource(settings: HttpPollSettings, { finite, clock }: SourceContext): Source {
-  const { url, interval = 0, timeout } = settings
-  const position = { url: publicUrl(url) }
-
-  async function fetchReply(signal: AbortSignal): Promise<Buffer> {
-    const { status, statusText, data } = await axios.get<Buffer>(url, {
-      responseType: 'arraybuffer',
-      maxContentLength: LARGEST_REPLY,
-      validateStatus: null,
-      timeout,
-      signal,
-    })
-    if (status >= 200 && status < 300) return data
-    const answer = `${position.url} answered ${status} ${statusText}`.trim()
-    if (status === 401 || status === 403) throw new FatalError(`${answer}. Check the credentials`)
-    const isOurFault = status < 500 && status !== 408 && status !== 429
-    throw finite && isOurFault ? new FatalError(`${answer}. Check sc:url`) : new Error(answer)
-  }
+export function createPollSource(settings: HttpPollSettings, context: SourceContext): Source {
+  const { finite, clock } = context
+  const { interval = 0 } = settings
+  const pages = new Pages(settings, context)
+  /** Polls keep to a grid from here, also after a failure. One that overruns gives up the slots it missed. */
+  const start = clock.now()
 
   return {
-    async *read({ signal }) {
-      const start = clock.now()
+    async *read({ checkpoint, signal, connected }) {
+      const saved = checkpoint as PollCheckpoint | undefined
+      if (finite && saved && !saved.progress) return
+      pages.checkpoint = saved ?? {}
       while (!signal.aborted) {
-        const bytes = await fetchReply(signal)
-        yield { chunks: [{ document: { position, strict: finite }, bytes, last: true }] }
+        yield* pages.poll(signal)
         if (finite) return
-        // Polls keep to a grid. One that overruns gives up the slots that it missed.
-        await clock.sleep(interval - (Math.abs(clock.now() - start) % interval), signal)
+        connected()
+        const due = clock.now() + interval - (Math.abs(clock.now() - start) % interval)
+        await clock.sleep(due - clock.now(), signal)
+        // A timer may fire just early, and a quick poll would then run twice in one slot.
+        while (due > clock.now() && due - clock.now() < 10 && !signal.aborted) await clock.sleep(1, signal)
       }
     },
   }

@@ -30,7 +30,7 @@ export interface Chunk {
   readonly last: boolean
   /** Called once all its records are committed, in the order of delivery. */
   acknowledge?(): void
-  /** Called before the next delivery is asked for, with the number of records in its document so far. */
+  /** Called before its delivery's `checkpoint` is read, with the number of records in its document so far. */
   decoded?(records: number): void
 }
 

@@ -1,0 +1,44 @@
+import type { Objection } from '../../src/plugin.ts'
+import { checkTls } from '../tls/index.ts'
+import { parseJson } from './json.ts'
+import type { HttpPollSettings, RequestValue } from './settings.ts'
+
+export function checkPoll(settings: HttpPollSettings, finite: boolean): Objection[] {
+  const { url, interval, proxy, auth, paging, since, body, method, stated } = settings
+  const loginUrl = auth && 'url' in auth ? auth.url : undefined
+  const objections = checkTls(
+    settings,
+    [url, loginUrl].some((each) => each?.startsWith('https:')),
+  )
+  const object = (term: string, when: unknown, message: string) => when && objections.push({ term, message })
+
+  function checkPlace(term: string, { stated: { terms } }: RequestValue) {
+    object(
+      term,
+      !terms.parameter === !terms.bodyField,
+      `sc:${term} needs either sc:parameter or sc:bodyField`,
+    )
+    const hasObject = stated.terms.body && (body === undefined || (/^\s*\{/.test(body) && parseJson(body)))
+    object(term, terms.bodyField && !hasObject, 'sc:bodyField needs a sc:body that is a JSON object')
+  }
+
+  object('url', !URL.canParse(url), 'sc:url is not a valid URL')
+  object('proxy', proxy && !URL.canParse(proxy), 'sc:proxy is not a valid URL')
+  object('auth', loginUrl && !URL.canParse(loginUrl), 'the sc:url of sc:auth is not a valid URL')
+  object('body', stated.terms.body && method === 'GET', 'a GET has no sc:body. State another sc:method')
+  for (const term of ['interval', 'since', 'conditional'])
+    object(
+      term,
+      finite && stated.terms[term],
+      `sc:${term} has no effect on a data set, which is fetched once`,
+    )
+  const lacksInterval = !finite && (interval === 0 || !stated.terms.interval)
+  object('interval', lacksInterval, 'a stream needs a sc:interval above zero, such as "PT10S"')
+
+  if (paging && ['Cursor', 'PageNumber', 'Offset'].includes(paging.type)) checkPlace('paging', paging)
+  if (since?.type === 'Since') checkPlace('since', since)
+  const { headerName, parameter, tokenFrom } = auth?.stated.terms ?? {}
+  object('auth', headerName && parameter, 'state either sc:headerName or sc:parameter')
+  object('auth', auth?.type === 'Login' && headerName && !tokenFrom, 'sc:headerName needs sc:tokenFrom')
+  return objections
+}

@@ -1,0 +1,149 @@
+import { Agent } from 'node:https'
+import { unescape as unescapeUrl } from 'node:querystring'
+import type { Readable } from 'node:stream'
+import { rootCertificates } from 'node:tls'
+import axios, { type AxiosProxyConfig } from 'axios'
+import { type Clock, FatalError, publicUrl } from '../../src/plugin.ts'
+import { explainedTls, readTlsOptions } from '../tls/options.ts'
+import { type Pair, withoutPairs, withParameter } from './query.ts'
+import type { HttpPollSettings } from './settings.ts'
+import { Spool } from './spool.ts'
+
+/** By names in lower case. */
+export type Headers = Readonly<Record<string, string>>
+
+export interface Request {
+  readonly url: string
+  readonly method: string
+  readonly body?: string
+  /** The only origin that gets the body, the headers, the key, the secrets and the client certificate. */
+  readonly origin: string
+  readonly headers: Headers
+  /** Added to the query. */
+  readonly key?: Pair
+  /** Taken out of the query for any other origin. */
+  readonly secrets: readonly Pair[]
+  /** A login often answers with a redirect, and with its cookie on that. */
+  readonly staysPut?: boolean
+}
+
+export interface Reply {
+  /** After redirects. */
+  readonly url: string
+  readonly status: number
+  readonly headers: Headers
+  readonly cookies: readonly string[]
+  /** Empty unless the status is 2xx. Close it. */
+  readonly body: Spool
+}
+
+export type Send = (request: Request, signal: AbortSignal) => Promise<Reply>
+
+const REDIRECTS = [301, 302, 303, 307, 308]
+const MOST_REDIRECTS = 10
+
+export const isSuccess = ({ status }: { status: number }) => status >= 200 && status < 300
+
+function typeOf(body: string): string {
+  if (/^\s*[{[]/.test(body)) return 'application/json'
+  if (/^\s*</.test(body)) return 'application/xml'
+  return /^[^\s=]+=\S*$/.test(body) ? 'application/x-www-form-urlencoded' : 'text/plain; charset=utf-8'
+}
+
+function proxyAt(address: string): AxiosProxyConfig {
+  const { protocol, hostname, port, username, password } = new URL(address)
+  const auth = username ? { username: unescapeUrl(username), password: unescapeUrl(password) } : undefined
+  return { protocol, host: hostname, port: Number(port || (protocol === 'https:' ? 443 : 80)), auth }
+}
+
+export function createClient(settings: HttpPollSettings, clock: Clock): Send {
+  const { timeout, maxReplySize, proxy } = settings
+  const home = new URL(settings.url).origin
+
+  function agentFor(origin: string, isTrusted: boolean): Agent {
+    const options = readTlsOptions(settings)
+    if (origin === home) return new Agent(options)
+    const ca = options.ca === undefined ? undefined : [options.ca, ...rootCertificates]
+    return new Agent({ ...(isTrusted && options), ca })
+  }
+
+  async function exchange(request: Request, signal: AbortSignal): Promise<Reply> {
+    const { method, body, key, secrets } = request
+    const { origin, protocol } = new URL(request.url)
+    const isTrusted = origin === request.origin
+    if (!/^https?:$/.test(protocol)) throw new FatalError(`the server points to a ${protocol} address`)
+    if (!isTrusted && body !== undefined)
+      throw new FatalError(`the server sends the request on to ${origin}. If that is right, put it in sc:url`)
+    const url = isTrusted
+      ? key
+        ? withParameter(request.url, key)
+        : request.url
+      : withoutPairs(request.url, secrets)
+    const { status, headers, data } = await axios.request<Readable>({
+      url,
+      method,
+      data: body === undefined ? undefined : Buffer.from(body),
+      headers: {
+        'user-agent': 'streamconnect',
+        ...(body !== undefined && { 'content-type': typeOf(body) }),
+        ...(isTrusted && request.headers),
+      },
+      httpsAgent: protocol === 'https:' ? agentFor(origin, isTrusted) : undefined,
+      proxy: proxy ? proxyAt(proxy) : undefined,
+      responseType: 'stream',
+      maxRedirects: 0,
+      validateStatus: null,
+      signal,
+    })
+    const cookies = headers['set-cookie'] ?? []
+    const reply = { url, status, headers: { ...headers } as Headers, cookies, body: new Spool() }
+    try {
+      if (isSuccess(reply)) await download(data, reply)
+      return reply
+    } catch (error) {
+      await reply.body.close()
+      throw error
+    } finally {
+      data.destroy()
+    }
+  }
+
+  async function download(data: Readable, { url, body }: Reply): Promise<void> {
+    for await (const bytes of data) {
+      if (body.size + bytes.length > maxReplySize) {
+        const advice = 'Raise sc:maxReplySize if that is right'
+        throw new FatalError(`the reply of ${publicUrl(url)} is larger than ${maxReplySize} bytes. ${advice}`)
+      }
+      await body.add(bytes)
+    }
+  }
+
+  async function follow(request: Request, signal: AbortSignal, hops = 0): Promise<Reply> {
+    const reply = await exchange(request, signal)
+    const { location } = reply.headers
+    if (request.staysPut || !REDIRECTS.includes(reply.status) || !URL.canParse(location ?? '//', request.url))
+      return reply
+    if (hops === MOST_REDIRECTS) return reply
+    const asGet = reply.status < 307 && { method: 'GET', body: undefined }
+    return follow({ ...request, ...asGet, url: new URL(location, request.url).href }, signal, hops + 1)
+  }
+
+  return async (request, signal) => {
+    const [timer, cancel] = [new AbortController(), new AbortController()]
+    const stop = () => timer.abort()
+    signal.throwIfAborted()
+    signal.addEventListener('abort', stop)
+    let isOver = false
+    clock.sleep(timeout, timer.signal).then(() => isOver || cancel.abort())
+    try {
+      return await follow(request, cancel.signal)
+    } catch (error) {
+      if (!cancel.signal.aborted) throw explainedTls(error)
+      throw new Error(`${publicUrl(request.url)} gave no whole reply within sc:timeout (${timeout / 1000} s)`)
+    } finally {
+      isOver = true
+      stop()
+      signal.removeEventListener('abort', stop)
+    }
+  }
+}
