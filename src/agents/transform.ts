@@ -49,14 +49,18 @@ export interface Arithmetic {
   all(values: Float64Array, results: Float64Array): void
 }
 
+function overflows(values: Float64Array): boolean {
+  for (let row = 0; row < values.length; row++) if (Math.abs(values[row]) === Infinity) return true
+  return false
+}
+
 /** As `transform`, for arithmetic. A column of doubles takes one plain loop. */
 export function transformNumbers(batch: Batch, target: Target, ledger: Ledger, { one, all }: Arithmetic) {
   const column = batch.columns[target.column]
   if (column instanceof Float64Array) {
     const results = new Float64Array(column.length)
     all(column, results)
-    if (!results.includes(Infinity) && !results.includes(-Infinity))
-      return withColumn(batch, target.column, results)
+    if (!overflows(results)) return withColumn(batch, target.column, results)
   }
   return transform(batch, target, ledger, (value) => {
     const result = one(Number(value))

@@ -23,14 +23,11 @@ export function plainNumber(bytes: Uint8Array, from: number, to: number, point =
   return first === MINUS ? 0 - size : size
 }
 
-function digitsAt(bytes: Uint8Array, from: number, count: number): number {
-  let value = 0
-  for (let i = from; i < from + count; i++) {
-    const digit = bytes[i] - ZERO
-    if (digit < 0 || digit > 9) return Number.NaN
-    value = value * 10 + digit
-  }
-  return value
+/** Far below zero unless both are digits, so that any sum with it is too. It keeps the arithmetic in integers. */
+function pairAt(bytes: Uint8Array, at: number): number {
+  const tens = bytes[at] - ZERO
+  const ones = bytes[at + 1] - ZERO
+  return tens >= 0 && tens <= 9 && ones >= 0 && ones <= 9 ? 10 * tens + ones : -1_000_000
 }
 
 /** `2026-01-01T00:00:00Z`, with or without milliseconds, or NaN. */
@@ -45,10 +42,14 @@ export function plainUtcTime(bytes: Uint8Array, at: number, to: number): number 
     bytes[at + 13] === COLON &&
     bytes[at + 16] === COLON
   if (!isPlain) return Number.NaN
-  const date = startOfDate(digitsAt(bytes, at, 4), digitsAt(bytes, at + 5, 2), digitsAt(bytes, at + 8, 2))
-  const millisecond = hasMilliseconds ? digitsAt(bytes, at + 20, 3) : 0
-  const [hour, minute] = [digitsAt(bytes, at + 11, 2), digitsAt(bytes, at + 14, 2)]
-  return date + timeOfDay(hour, minute, digitsAt(bytes, at + 17, 2), millisecond)
+  const year = 100 * pairAt(bytes, at) + pairAt(bytes, at + 2)
+  const hour = pairAt(bytes, at + 11)
+  const minute = pairAt(bytes, at + 14)
+  const second = pairAt(bytes, at + 17)
+  const millisecond = hasMilliseconds ? 100 * (bytes[at + 20] - ZERO) + pairAt(bytes, at + 21) : 0
+  if ((year | hour | minute | second | millisecond) < 0 || millisecond > 999) return Number.NaN
+  const date = startOfDate(year, pairAt(bytes, at + 5), pairAt(bytes, at + 8))
+  return date + timeOfDay(hour, minute, second, millisecond)
 }
 
 const CACHE_SLOTS = 4096

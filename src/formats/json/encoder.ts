@@ -92,7 +92,8 @@ export function createJsonEncoder(event: Structure): (batch: Batch) => Encoded {
     const ends = new Uint32Array(rows.length)
     for (let i = 0; i < rows.length; i++) {
       const row = rows[i]
-      for (const { before, key, shape, plainColumn } of parts) {
+      for (let at = 0; at < parts.length; at++) {
+        const { before, key, shape, plainColumn } = parts[at]
         writer.packed(before)
         if (key) {
           if (cellAt(columns[plainColumn], row) === null) continue
