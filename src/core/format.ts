@@ -1,4 +1,5 @@
-import type { Scalar, ValueType } from './schema.ts'
+import type { Unusable } from './errors.ts'
+import type { Path, Scalar, ValueType } from './schema.ts'
 import type { Objection, Settings } from './settings.ts'
 import type { Document } from './source.ts'
 
@@ -7,6 +8,14 @@ export interface CellTerms extends Settings {
   readonly unit?: string
   readonly missingValue?: readonly Scalar[]
   readonly required?: boolean
+  readonly namePattern?: string
+  readonly column?: number
+  readonly outer?: boolean
+  readonly parts?: readonly Path[]
+  readonly pattern?: string
+  readonly timeFormat?: string
+  readonly timeZone?: string
+  readonly localEpoch?: boolean
 }
 
 /** In a raw field's path: every item of the list. */
@@ -20,12 +29,24 @@ export interface RawField {
   readonly type: ValueType
   /** The protocol supplies it, so decoders leave it alone. */
   readonly supplied: boolean
+  /** It is the unit of the value at `path`. Its one part is sought from the enclosing object outward. */
+  readonly isUnit?: boolean
   readonly terms: CellTerms
 }
 
 export interface FormatSettings extends Settings {
   readonly missingValue?: readonly Scalar[]
   readonly maxRecordSize: number
+  readonly encoding?: string
+}
+
+/** How the text of a document writes numbers. */
+export interface NumberNotation {
+  readonly decimalChar?: string
+  /** The byte that may be taken for the decimal mark without asking. */
+  readonly plainMark: number
+  /** The number with a decimal point and no groups. Other text comes back as it is. */
+  normalise(text: string): string | Unusable
 }
 
 /** A record's keys with the kind of value that each holds, in the format's own words. */
@@ -33,6 +54,8 @@ export type Layout = ReadonlyMap<string, string>
 
 /** What a decoder writes records into. Start a row, then set its cells; those not set are missing. */
 export interface RowWriter {
+  /** For the cells set from here on. Without one, numbers in text have a decimal point and no groups. */
+  notation?: NumberNotation
   /** `raw` is kept for a dead letter: text, a range of bytes, or a value that is shown as JSON. */
   start(line: number, raw: unknown, from?: number, to?: number): void
   /** Takes text or a parsed value, in arrays where the field is in a list, and checks it against the type. */
@@ -45,12 +68,18 @@ export interface RowWriter {
   reject(reason: string): void
   /** Reports the layout of the rows from here on, for the watch on drift. */
   layout(layout: Layout): void
+  /** Whether the value would do for the column. It writes nothing. */
+  accepts(column: number, value: unknown): boolean
+  /** Tells the user of an assumption, once. */
+  warn(message: string): void
 }
 
 /** The rows that come out never depend on where the bytes are cut. Bad input is a rejected row, not a throw. */
 export interface DocumentReader {
   write(bytes: Buffer): void
   end(): void
+  /** After `end`, writes a portion of the rows that are left, and says whether there are more. */
+  drain?(): boolean
 }
 
 export interface Decoder {
@@ -58,7 +87,15 @@ export interface Decoder {
   open(document: Document): DocumentReader
 }
 
+export interface DecoderContext {
+  /** The whole input is there already, so looking ahead keeps no record waiting. */
+  readonly isAtRest: boolean
+  now(): number
+}
+
+export type FieldObjection = Objection & { readonly field?: RawField }
+
 export interface FormatDefinition<S extends FormatSettings = FormatSettings> {
-  check?(settings: S, fields: readonly RawField[]): readonly (Objection & { field?: RawField })[]
-  create(settings: S, fields: readonly RawField[], rows: RowWriter): Promise<Decoder>
+  check?(settings: S, fields: readonly RawField[]): readonly FieldObjection[]
+  create(settings: S, fields: readonly RawField[], rows: RowWriter, context: DecoderContext): Promise<Decoder>
 }

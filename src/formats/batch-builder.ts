@@ -1,22 +1,43 @@
 import { allRows, type Batch, type Column, type Flaw, NO_WATERMARK } from '../core/batch.ts'
 import { Unusable } from '../core/errors.ts'
-import { EACH, type FormatSettings, type Layout, type RawField, type RowWriter } from '../core/format.ts'
+import {
+  EACH,
+  type FormatSettings,
+  type Layout,
+  type NumberNotation,
+  type RawField,
+  type RowWriter,
+} from '../core/format.ts'
 import { type Cell, isFloat } from '../core/schema.ts'
 import type { Document } from '../core/source.ts'
 import { show } from '../core/text.ts'
 import { type CellReader, createCellReader } from './cells/cell-reader.ts'
+import { ANY_NOTATION } from './cells/notation.ts'
+import { RepeatedTime } from './cells/times.ts'
+import { decodeText } from './encoding.ts'
 import { Origins } from './origins.ts'
 
 type OpenColumn = Float64Array | Cell[]
+
+/** For each column of local times, the rows in an hour that clocks repeat, with their later reading. */
+export type Repeats = ReadonlyMap<number, Map<number, number>>
 
 const UNREAD: CellReader = { read: () => null, readBytes: () => null }
 
 /** Collects the rows that a decoder writes, as typed columns. */
 export class BatchBuilder implements RowWriter {
   size = 0
+  notation?: NumberNotation
+  /** Of the rows so far. Their columns hold the earlier reading. */
+  repeats: Repeats
+  onWarning: (message: string) => void = () => {}
   onLayout: (layout: Layout) => void = () => {}
   private readonly fields: readonly RawField[]
   private readonly readers: readonly CellReader[]
+  /** A reader for every column, so that a decoder decides the same with `only` as without. */
+  private readonly judges: readonly CellReader[]
+  private readonly only?: ReadonlySet<number>
+  private readonly warnings = new Set<string>()
   private readonly depths: readonly number[]
   private readonly supplied: readonly number[]
   private document: Document = { position: {} }
@@ -28,12 +49,13 @@ export class BatchBuilder implements RowWriter {
   /** With `only`, the other columns stay empty, which saves the work of reading them. */
   constructor(fields: readonly RawField[], format: FormatSettings, only?: ReadonlySet<number>) {
     this.fields = fields
-    this.readers = fields.map((field, column) =>
-      only?.has(column) === false ? UNREAD : createCellReader(field, format),
-    )
+    this.only = only
+    this.judges = fields.map((field) => createCellReader(field, format))
+    this.readers = this.judges.map((reader, column) => (only?.has(column) === false ? UNREAD : reader))
     this.depths = fields.map(({ path }) => path.filter((step) => step === EACH).length)
     this.supplied = fields.flatMap((field, column) => (field.supplied ? column : []))
     this.columns = this.emptyColumns()
+    this.repeats = this.noRepeats()
   }
 
   /** The rows that follow are from this document. */
@@ -45,7 +67,12 @@ export class BatchBuilder implements RowWriter {
     if (this.size === this.capacity) this.grow()
     this.size++
     this.origins.add(this.document, line, raw, from, to)
+    if (this.supplied.length === 0) return
+    // A topic or a file's name does not share the notation of the content.
+    const { notation } = this
+    this.notation = undefined
     for (const column of this.supplied) this.set(column, this.document.values?.get(this.fields[column].name))
+    this.notation = notation
   }
 
   set(column: number, value: unknown): void {
@@ -54,9 +81,9 @@ export class BatchBuilder implements RowWriter {
   }
 
   setBytes(column: number, bytes: Buffer, from: number, to: number): void {
-    const cell = this.readers[column].readBytes(bytes, from, to)
+    const cell = this.readers[column].readBytes(bytes, from, to, this.notation)
     if (typeof cell !== 'object') this.columns[column][this.size - 1] = cell as number
-    else if (cell) this.refuse(column, bytes.toString('utf8', from, to), cell.why)
+    else if (cell) this.set(column, decodeText(bytes, from, to))
   }
 
   refuse(column: number, value: unknown, why: string): void {
@@ -69,6 +96,15 @@ export class BatchBuilder implements RowWriter {
 
   layout(layout: Layout): void {
     this.onLayout(layout)
+  }
+
+  accepts(column: number, value: unknown): boolean {
+    return !(this.judges[column].read(value, ANY_NOTATION) instanceof Unusable)
+  }
+
+  warn(message: string): void {
+    if (!this.warnings.has(message)) this.onWarning(message)
+    this.warnings.add(message)
   }
 
   /** Hands over the rows so far, and starts afresh. */
@@ -87,6 +123,7 @@ export class BatchBuilder implements RowWriter {
     this.size = 0
     this.columns = this.emptyColumns()
     this.flaws = new Map()
+    this.repeats = this.noRepeats()
     this.origins = new Origins(origins.next)
     const originOf = (row: number) => origins.at(row)
     return { columns, size, rows: allRows(size), flaws, arrival, watermark: NO_WATERMARK, originOf }
@@ -95,7 +132,12 @@ export class BatchBuilder implements RowWriter {
   private read(column: number, value: unknown, depth: number): Cell {
     if (depth > 0 && Array.isArray(value)) return value.map((item) => this.read(column, item, depth - 1))
     const isAbsent = value === null || value === undefined
-    const cell = depth > 0 && !isAbsent ? new Unusable('is not a list') : this.readers[column].read(value)
+    const cell =
+      depth > 0 && !isAbsent ? new Unusable('is not a list') : this.readers[column].read(value, this.notation)
+    if (cell instanceof RepeatedTime) {
+      this.repeats.get(column)?.set(this.size - 1, cell.later)
+      return cell.earlier
+    }
     if (!(cell instanceof Unusable)) return cell
     this.refuse(column, value, cell.why)
     return null
@@ -103,6 +145,15 @@ export class BatchBuilder implements RowWriter {
 
   private flaw(row: number, reason: string): void {
     if (!this.flaws.has(row)) this.flaws.set(row, { reason, undecodable: false })
+  }
+
+  private noRepeats(): Repeats {
+    const repeats = new Map()
+    this.fields.forEach(({ type, terms }, column) => {
+      const isLocal = type === 'dateTime' && terms.timeZone && this.depths[column] === 0
+      if (isLocal && this.only?.has(column) !== false) repeats.set(column, new Map())
+    })
+    return repeats
   }
 
   private emptyColumns(): OpenColumn[] {

@@ -1,6 +1,9 @@
 import type { Catalogue } from '../core/catalogue.ts'
 import { csv } from './csv/decoder.ts'
 import { json } from './json/decoder.ts'
+import { senml } from './senml.ts'
 import { text } from './text.ts'
 
-export const builtInFormats: Partial<Catalogue> = { formats: { Csv: csv, Json: json, Text: text } }
+export const builtInFormats: Partial<Catalogue> = {
+  formats: { Csv: csv, Json: json, Text: text, SenML: senml },
+}

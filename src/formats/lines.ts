@@ -1,53 +1,83 @@
-import type { DocumentReader, RowWriter } from '../core/format.ts'
-import { decodeText } from './encoding.ts'
+import type { DocumentReader } from '../core/format.ts'
+import { headOf } from './limits.ts'
 
-const LINE_FEED = 10
-const KEPT_OF_OVERSIZED = 1024
+export const [LINE_FEED, RETURN] = Buffer.from('\n\r')
 
-export function rejectOversized(rows: RowWriter, line: number, head: Buffer, limit: number): void {
-  rows.start(line, decodeText(head.subarray(0, Math.min(limit, KEPT_OF_OVERSIZED))))
-  rows.reject(`the record is longer than ${limit} bytes. Raise sc:maxRecordSize if that is right`)
+export const isLineEnd = (byte: number) => byte === LINE_FEED || byte === RETURN
+
+/** Where the line at `from` ends, before its line end. */
+export function endOfLine(bytes: Buffer, from: number): number {
+  let at = from
+  while (at < bytes.length && !isLineEnd(bytes[at])) at++
+  return at
 }
 
-/** Calls `onLine` with each line's text. A line over the limit is rejected without being held. */
-export function readLines(
-  rows: RowWriter,
-  limit: number,
-  onLine: (text: string, line: number) => void,
-): DocumentReader {
+export const afterLineEnd = (bytes: Buffer, end: number) =>
+  Math.min(bytes.length, bytes[end] === RETURN && bytes[end + 1] === LINE_FEED ? end + 2 : end + 1)
+
+export interface LineReader extends DocumentReader {
+  /** Takes the place of a line's text when that is over the limit. Its line end still follows. */
+  oversized(head: string): void
+}
+
+/**
+ * Hands `next` only whole lines, each as soon as it has ended, so a CRLF may come in two halves.
+ * A line over the limit is never held.
+ */
+export function inWholeLines(limit: number, next: LineReader): DocumentReader {
   let pieces: Buffer[] = []
   let length = 0
-  let line = 1
 
-  function append(piece: Buffer) {
-    if (length <= limit) pieces.push(piece)
-    if (length <= limit && length + piece.length > limit)
-      rejectOversized(rows, line, Buffer.concat(pieces), limit)
+  function hold(piece: Buffer) {
+    if (length > limit || piece.length === 0) return
+    pieces.push(piece)
     length += piece.length
+    if (length <= limit) return
+    next.oversized(headOf(Buffer.concat(pieces), limit))
+    pieces = []
   }
 
-  function finish() {
-    if (length <= limit) {
-      const text = decodeText(pieces.length === 1 ? pieces[0] : Buffer.concat(pieces))
-      onLine(text.replace(/^\ufeff|\r$/g, ''), line)
-    }
+  /** No longer than the limit, so only its first line can be too long. */
+  function take(bytes: Buffer) {
+    const firstEnd = endOfLine(bytes, 0)
+    hold(bytes.subarray(0, firstEnd))
+    if (firstEnd === bytes.length) return
+    let rest = bytes.length
+    while (!isLineEnd(bytes[rest - 1])) rest--
+    const second = pieces.length > 0 ? afterLineEnd(bytes, firstEnd) : firstEnd
+    if (pieces.length > 0) next.write(Buffer.concat([...pieces, bytes.subarray(firstEnd, second)]))
+    if (second < rest) next.write(bytes.subarray(second, rest))
     pieces = []
     length = 0
-    line++
+    hold(bytes.subarray(rest))
   }
 
   return {
     write(bytes) {
-      let from = 0
-      for (let end = bytes.indexOf(LINE_FEED); end >= 0; end = bytes.indexOf(LINE_FEED, from)) {
-        append(bytes.subarray(from, end))
-        finish()
-        from = end + 1
-      }
-      if (from < bytes.length) append(bytes.subarray(from))
+      for (let from = 0; from < bytes.length; from += limit) take(bytes.subarray(from, from + limit))
     },
     end() {
-      if (length > 0) finish()
+      if (pieces.length > 0) next.write(Buffer.concat(pieces))
+      next.end()
     },
+  }
+}
+
+/** Turns every CRLF and CR into LF. */
+export function withLineFeeds(next: DocumentReader): DocumentReader {
+  let previous = 0
+  return {
+    write(bytes) {
+      if (previous !== RETURN && !bytes.includes(RETURN)) return next.write(bytes)
+      const changed = Buffer.allocUnsafe(bytes.length)
+      let length = 0
+      for (let i = 0; i < bytes.length; i++) {
+        const byte = bytes[i]
+        if (byte !== LINE_FEED || previous !== RETURN) changed[length++] = byte === RETURN ? LINE_FEED : byte
+        previous = byte
+      }
+      next.write(changed.subarray(0, length))
+    },
+    end: () => next.end(),
   }
 }

@@ -1,6 +1,7 @@
 import type { Origin } from '../core/batch.ts'
 import type { Document } from '../core/source.ts'
 import { decodeText } from './encoding.ts'
+import { digitsOf } from './tree/values.ts'
 
 /** Where each row of a batch came from. Its text is worked out only if a dead letter needs it. */
 export class Origins {
@@ -53,4 +54,6 @@ export class Origins {
   }
 }
 
-const asText = (raw: unknown) => (typeof raw === 'string' ? raw : JSON.stringify(raw))
+const withDigits = (_: string, value: unknown) => digitsOf(value) ?? value
+
+const asText = (raw: unknown) => (typeof raw === 'string' ? raw : (JSON.stringify(raw, withDigits) ?? ''))

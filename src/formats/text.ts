@@ -1,25 +1,45 @@
 import type { FormatDefinition } from '../core/format.ts'
-import { readLines } from './lines.ts'
+import { Notation, type NotationSettings } from './cells/notation.ts'
+import { checkEncoding, checkNotation, unusedTerms } from './checks.ts'
+import { decodeText, inUtf8 } from './encoding.ts'
+import { rejectRecord, tooLong } from './limits.ts'
+import { inWholeLines, withLineFeeds } from './lines.ts'
 
-export const text: FormatDefinition = {
-  check: (_, fields) =>
-    fields
-      .filter(({ supplied, name }) => !supplied && name !== 'value')
+export const text: FormatDefinition<NotationSettings> = {
+  check: (settings, fields) => [
+    ...checkEncoding(settings),
+    ...checkNotation(settings),
+    ...unusedTerms(fields, ['column', 'namePattern', 'outer', 'parts', 'unitFrom'], 'sc:Text'),
+    ...fields
+      .filter(({ supplied, name, isUnit }) => !supplied && !isUnit && name !== 'value')
       .map((field) => ({
         field,
         term: 'runtimeName',
         message: `sc:Text yields only the raw property "value", not "${field.name}". Rename it in the sensor, with sc:from`,
       })),
+  ],
 
-  async create({ maxRecordSize }, fields, rows) {
+  async create(settings, fields, rows) {
+    const { encoding, maxRecordSize } = settings
     const columns = fields.flatMap((field, column) => (field.supplied ? [] : column))
     return {
-      open: () =>
-        readLines(rows, maxRecordSize, (payload, line) => {
-          if (!payload.trim()) return
-          rows.start(line, payload)
-          for (const column of columns) rows.set(column, payload.trim())
-        }),
+      open() {
+        const notation = new Notation(settings, 'decimal')
+        let line = 1
+        function write(bytes: Buffer) {
+          rows.notation = notation
+          for (const [i, payload] of decodeText(bytes).split('\n').entries()) {
+            if (i > 0) line++
+            // Programs in C often send a string's closing zero with it.
+            const value = payload.replaceAll('\0', '').trim()
+            if (!value) continue
+            rows.start(line, payload)
+            for (const column of columns) rows.set(column, value)
+          }
+        }
+        const oversized = (head: string) => rejectRecord(rows, line, head, tooLong(maxRecordSize))
+        return inUtf8(encoding, withLineFeeds(inWholeLines(maxRecordSize, { write, oversized, end() {} })))
+      },
     }
   },
 }

@@ -42,6 +42,7 @@ export interface RawProperty extends Property, CellTerms {
   readonly items?: RawProperty
   readonly scale?: number
   readonly offset?: number
+  readonly unitFrom?: Path
 }
 
 export interface SensorProperty extends Property {

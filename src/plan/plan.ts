@@ -3,6 +3,7 @@ import type { AdmitStep, RequireStep } from '../agents/admission.ts'
 import type { Keying } from '../agents/driver/driver.ts'
 import type { FilterStep } from '../agents/filter.ts'
 import type { ReduceStep } from '../agents/frequency-reducer.ts'
+import type { RecordUnitStep } from '../agents/record-unit.ts'
 import type { SchemaStep } from '../agents/schema.ts'
 import type { CastStep, StructureStep } from '../agents/structural.ts'
 import type { UnitStep } from '../agents/unit.ts'
@@ -14,7 +15,15 @@ import type { WindowStep } from '../windows/time-windows.ts'
 export type StatefulStep = (ReduceStep | WindowStep) & { readonly keying: Keying }
 
 export type Step =
-  AdmitStep | StructureStep | CastStep | RequireStep | UnitStep | FilterStep | SchemaStep | StatefulStep
+  | AdmitStep
+  | StructureStep
+  | CastStep
+  | RequireStep
+  | UnitStep
+  | RecordUnitStep
+  | FilterStep
+  | SchemaStep
+  | StatefulStep
 
 /** One line of `explain`. */
 export interface Note {

@@ -2,8 +2,10 @@ import type { Adjustment } from '../agents/unit.ts'
 import { EACH, type RawField } from '../core/format.ts'
 import {
   type Field,
+  formatPath,
   isNumeric,
   type Leaf,
+  type Path,
   type Shape,
   type Structure,
   type ValueType,
@@ -13,6 +15,7 @@ import type { RawModel, RawProperty } from '../model/model.ts'
 import { knownUnit } from '../units/catalogue.ts'
 import type { Note } from './plan.ts'
 import type { Problems } from './problems.ts'
+import { checkReading, READING_TERMS } from './reading-terms.ts'
 import { qualityOf, type Rule, rulesOf, SPECIFICATION_TERMS, statesRange } from './specifications.ts'
 
 /** The terms that make sense only on a property that holds one value. */
@@ -20,7 +23,7 @@ export const LEAF_TERMS = [
   ...SPECIFICATION_TERMS,
   ...['runtimeType', 'unit', 'difference', 'resolution', 'accuracy', 'precision', 'onInvalid', 'required'],
 ]
-const RAW_LEAF_TERMS = [...LEAF_TERMS, 'scale', 'offset', 'missingValue']
+const RAW_LEAF_TERMS = [...LEAF_TERMS, ...READING_TERMS, 'scale', 'offset', 'missingValue']
 
 export const isTimeUnit = (unit: string) => knownUnit(unit).quantity === 'T1'
 
@@ -30,8 +33,12 @@ export class RawSchema {
   readonly shape: Structure
   readonly calibrations: { adjustment: Adjustment; note: Note }[] = []
   readonly rules: { name: string; leaf: Leaf; property: RawProperty; rule: Rule }[] = []
+  /** For each column whose unit comes with the record, the column of that unit. */
+  readonly unitColumns = new Map<number, number>()
   private readonly supplied: readonly string[]
   private readonly problems: Problems
+  /** Of the outermost property at hand, which those inside it share. */
+  private isOuter?: boolean
 
   /** `supplied` names the properties that the protocol provides. */
   constructor(raw: RawModel, supplied: readonly string[], problems: Problems) {
@@ -63,6 +70,9 @@ export class RawSchema {
 
   private shapeOf(property: RawProperty, path: RawField['path']): Shape {
     const { schema, items } = property
+    if (path.length > 1)
+      this.problems.noEffect(property, ['outer'], 'here. State it on the outermost property')
+    if (path.length === 1) this.isOuter = property.outer
     if (!schema && !items?.type) return this.leafOf(property, path)
     this.problems.noEffect(
       property,
@@ -83,7 +93,10 @@ export class RawSchema {
     const type = this.typeOf(property)
     const column = this.fields.length
     const isCalibrated = scale !== 1 || offset !== 0
-    this.fields.push({ name, path, type, supplied: this.supplied.includes(name), terms: property })
+    const supplied = this.supplied.includes(name)
+    this.fields.push({ name, path, type, supplied, terms: { ...property, outer: this.isOuter } })
+    checkReading(property, type, supplied, this.problems)
+    if (property.unitFrom) this.addUnitField(this.fields[column], property.unitFrom)
 
     const bare: Leaf = {
       kind: 'leaf',
@@ -111,10 +124,31 @@ export class RawSchema {
     return leaf
   }
 
+  private addUnitField(value: RawField, unitFrom: Path): void {
+    const { type, stated, outer } = value.terms
+    const name = formatPath(unitFrom)
+    const terms = { type, stated, outer, parts: [unitFrom] }
+    const unit: RawField = {
+      name,
+      path: value.path,
+      type: 'string',
+      supplied: this.supplied.includes(name),
+      isUnit: true,
+      terms,
+    }
+    this.unitColumns.set(this.fields.length - 1, this.fields.push(unit) - 1)
+  }
+
   private typeOf(property: RawProperty): ValueType {
     const { unit, scale, offset, stated } = property
-    const isNumber = stated.terms.unit || scale !== undefined || offset !== undefined || statesRange(property)
-    const type = property.runtimeType ?? (isNumber ? 'double' : 'any')
+    const isNumber =
+      stated.terms.unit ||
+      stated.terms.unitFrom ||
+      scale !== undefined ||
+      offset !== undefined ||
+      statesRange(property)
+    const isTime = ['timeFormat', 'parts', 'timeZone'].some((term) => stated.terms[term])
+    const type = property.runtimeType ?? (isTime ? 'dateTime' : isNumber ? 'double' : 'any')
     if (!isNumeric(type))
       this.problems.noEffect(property, ['scale', 'offset'], `on a value of type xsd:${type}`)
     if (type === 'boolean') this.problems.noEffect(property, ['unit'], 'on a value of type xsd:boolean')

@@ -2,6 +2,7 @@ import { createAdmitAgent, createRequireAgent } from '../agents/admission.ts'
 import { Driver } from '../agents/driver/driver.ts'
 import { createFilterAgent } from '../agents/filter.ts'
 import { frequencyReducer } from '../agents/frequency-reducer.ts'
+import { createRecordUnitAgent } from '../agents/record-unit.ts'
 import { createSchemaAgent, type StreamQuality } from '../agents/schema.ts'
 import { createCastAgent, createStructuralAgent } from '../agents/structural.ts'
 import { createUnitAgent } from '../agents/unit.ts'
@@ -21,6 +22,8 @@ export function createAgent(step: Step, ledger: Ledger, quality: StreamQuality):
       return createCastAgent(step, ledger)
     case 'unit':
       return createUnitAgent(step, ledger)
+    case 'recordUnit':
+      return createRecordUnitAgent(step, ledger)
     case 'filter':
       return createFilterAgent(step, ledger)
     case 'reduce':

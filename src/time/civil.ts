@@ -23,3 +23,9 @@ export function timeOfDay(hour: number, minute: number, second: number, millisec
   const time = ((hour * 60 + minute) * 60 + second) * 1000 + millisecond
   return minute < 60 && second <= 60 && time <= DAY ? time : Number.NaN
 }
+
+/** What a clock showed, counted as if it were UTC, and how far ahead of UTC it was if the text says so. */
+export interface ClockReading {
+  readonly local: number
+  readonly offset?: number
+}

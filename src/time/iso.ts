@@ -1,19 +1,41 @@
-import { startOfDate, timeOfDay } from './civil.ts'
+import { type ClockReading, startOfDate, timeOfDay } from './civil.ts'
+import { parseOffset } from './zone.ts'
 
-const ISO =
-  /^(\d{4})[-/](\d\d?)[-/](\d\d?)(?:(?:[Tt_]| +)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?)? ?(?:([Zz]|UTC|GMT)|(?:UTC|GMT)?([+-])(\d\d)(?::?(\d\d))?)?$/
+const OFFSET = String.raw`\s?(Z|UTC|GMT|(?:UTC|GMT)?[+\-−]\d\d?(?::?\d\d)?)?(?: UTC|\[[\w/+-]+\])?`
+const EXTENDED = new RegExp(
+  String.raw`^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:(?:[T_]|,?\s+)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?(?:\s?([AP])M)?)?${OFFSET}$`,
+  'i',
+)
+const BASIC = new RegExp(
+  String.raw`^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(?:(\d\d)(?:[.,](\d+))?)?()${OFFSET}$`,
+  'i',
+)
 
-/** ISO 8601 and its everyday spellings as epoch milliseconds, or NaN. With no offset it is UTC. */
+/** The hour of the day that a twelve-hour clock shows, or NaN. */
+export const hourOfDay = (hour: number, isAfternoon: boolean) =>
+  hour > 12 ? Number.NaN : (hour % 12) + (isAfternoon ? 12 : 0)
+
+/** Digits past the millisecond are cut off. */
+export const millisecondsOf = (fraction: string) => Number(fraction.slice(0, 3).padEnd(3, '0'))
+
+/** ISO 8601 and its everyday spellings. */
+export function readIso(text: string): ClockReading | undefined {
+  const match = EXTENDED.exec(text) ?? BASIC.exec(text)
+  if (!match) return undefined
+  const [, year, month, day, shownHour, minute = 0, second = 0, fraction, half, zone] = match
+  // In 2026-01-01-12, the last number is more likely an hour than an offset.
+  if (!shownHour && zone && /^-\d+$/.test(zone)) return undefined
+  const hour = half ? hourOfDay(+shownHour, /p/i.test(half)) : +(shownHour ?? 0)
+  const time = timeOfDay(hour, +minute, +second, fraction ? millisecondsOf(fraction) : 0)
+  const local = startOfDate(+year, +month, +day) + time
+  const offset = zone === undefined ? undefined : zone === 'Z' ? 0 : parseOffset(zone)
+  return Number.isNaN(local + (offset ?? 0)) ? undefined : { local, offset }
+}
+
+/** As epoch milliseconds, or NaN. With no offset it is UTC. */
 export function parseIso(text: string): number {
-  const match = ISO.exec(text)
-  if (!match) return Number.NaN
-  const [, year, month, day, hour = 0, minute = 0, second = 0, fraction = '', , sign, hours, minutes = 0] =
-    match
-  const millisecond = Number(fraction.slice(0, 3).padEnd(3, '0'))
-  const local = startOfDate(+year, +month, +day) + timeOfDay(+hour, +minute, +second, millisecond)
-  if (!sign) return local
-  const offset = +hours < 24 ? timeOfDay(+hours, +minutes, 0, 0) : Number.NaN
-  return sign === '-' ? local + offset : local - offset
+  const reading = readIso(text)
+  return reading ? reading.local - (reading.offset ?? 0) : Number.NaN
 }
 
 export const formatIso = (time: number) => new Date(time).toISOString()

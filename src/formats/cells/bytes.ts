@@ -30,12 +30,12 @@ function pairAt(bytes: Uint8Array, at: number): number {
   return tens >= 0 && tens <= 9 && ones >= 0 && ones <= 9 ? 10 * tens + ones : -1_000_000
 }
 
-/** `2026-01-01T00:00:00Z`, with or without milliseconds, or NaN. */
-export function plainUtcTime(bytes: Uint8Array, at: number, to: number): number {
-  const hasMilliseconds = to - at === 24 && bytes[at + 19] === POINT
+/** `2026-01-01T00:00:00Z`, with or without milliseconds and the Z, as UTC. Else NaN. */
+export function plainTime(bytes: Uint8Array, at: number, to: number): number {
+  const length = to - at - (bytes[to - 1] === Z ? 1 : 0)
+  const hasMilliseconds = length === 23 && bytes[at + 19] === POINT
   const isPlain =
-    (hasMilliseconds || to - at === 20) &&
-    bytes[to - 1] === Z &&
+    (hasMilliseconds || length === 19) &&
     bytes[at + 4] === MINUS &&
     bytes[at + 7] === MINUS &&
     (bytes[at + 10] === T || bytes[at + 10] === SPACE) &&

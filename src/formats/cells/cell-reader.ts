@@ -1,84 +1,99 @@
 import { Unusable } from '../../core/errors.ts'
-import type { FormatSettings, RawField } from '../../core/format.ts'
-import { isFloat, isInteger, type Scalar } from '../../core/schema.ts'
+import type { FormatSettings, NumberNotation, RawField } from '../../core/format.ts'
+import { isFloat, isInteger, isNumeric, type Scalar } from '../../core/schema.ts'
+import { show } from '../../core/text.ts'
 import { isInTimeRange } from '../../time/civil.ts'
-import { createEpochParser } from '../../time/epoch.ts'
 import { decodeText } from '../encoding.ts'
-import { createTextCache, plainNumber, plainUtcTime } from './bytes.ts'
-import { CASTS, checkTime, parseDecimal } from './scalars.ts'
+import { createTextCache, plainNumber, plainTime } from './bytes.ts'
+import { CASTS, parseDecimal } from './scalars.ts'
+import { createTimeCast, type RepeatedTime } from './times.ts'
 
-export type Reading = Scalar | null | Unusable
+export type Reading = Scalar | null | RepeatedTime | Unusable
 
 /** Turns what a decoder found for one raw field into a value of the field's type. */
 export interface CellReader {
-  read(value: unknown): Reading
+  read(value: unknown, notation?: NumberNotation): Reading
   /** Gives what `read` gives for the same text. */
-  readBytes(bytes: Buffer, from: number, to: number): Reading
+  readBytes(bytes: Buffer, from: number, to: number, notation?: NumberNotation): Reading
 }
 
-const NOT_AVAILABLE = /^(|nan|na|n\/a)$/i
+type PlainReader = (bytes: Buffer, from: number, to: number, mark?: number) => number
 
-function createTimeCast({ terms }: RawField): (value: Scalar) => Scalar | Unusable {
-  if (terms.unit) {
-    const parse = createEpochParser(terms.unit)
-    return (value) =>
-      checkTime(parse(typeof value === 'number' ? value : String(value).trim()), 'is not a count')
+const NOT_AVAILABLE = /^(|nan|na|#?n\/a)$/i
+
+const wholeNumber =
+  (isAllowed: (value: number) => boolean): PlainReader =>
+  (bytes, from, to) => {
+    const value = plainNumber(bytes, from, to, -1)
+    return isAllowed(value) ? value : Number.NaN
   }
-  return (value) => {
-    const time = CASTS.dateTime(value)
-    if (!(time instanceof Unusable) || Number.isNaN(parseDecimal(String(value)))) return time
-    return new Unusable(
-      'is a number. If it counts from 1970, state its sc:unit, such as unit:SEC or unit:MilliSEC',
-    )
-  }
-}
 
 /** The number that bytes spell in the plainest way for this field, else NaN. */
-function plainReader({
-  type,
-  terms,
-}: RawField): ((bytes: Buffer, from: number, to: number) => number) | undefined {
+function plainReader({ type, terms }: RawField): PlainReader | undefined {
+  if (terms.pattern) return undefined
   if (isFloat(type)) return plainNumber
-  const wholeNumber =
-    (isAllowed: (value: number) => boolean) => (bytes: Buffer, from: number, to: number) => {
-      const value = plainNumber(bytes, from, to)
-      return Number.isInteger(value) && isAllowed(value) ? value : Number.NaN
-    }
   if (isInteger(type)) return wholeNumber((value) => type !== 'int' || (value | 0) === value)
-  if (type !== 'dateTime') return undefined
-  if (!terms.unit) return plainUtcTime
-  return terms.unit === 'MilliSEC' ? wholeNumber(isInTimeRange) : undefined
+  if (type !== 'dateTime' || terms.timeFormat || terms.timeZone) return undefined
+  if (!terms.unit) return plainTime
+  if (terms.unit === 'MilliSEC') return wholeNumber(isInTimeRange)
+  const seconds = wholeNumber((value) => isInTimeRange(value * 1000))
+  return terms.unit === 'SEC' ? (bytes, from, to) => 1000 * seconds(bytes, from, to) : undefined
 }
 
-export function createCellReader(field: RawField, format: FormatSettings): CellReader {
-  const sentinels = [...(field.terms.missingValue ?? []), ...(format.missingValue ?? [])].map(String)
-  const isText = field.type === 'string' || field.type === 'any'
+export function createCellReader(field: RawField, format: Pick<FormatSettings, 'missingValue'>): CellReader {
+  const { type, terms } = field
+  const sentinels = [...(terms.missingValue ?? []), ...(format.missingValue ?? [])].map(String)
+  const isText = type === 'string' || type === 'any'
+  const isNumber = isNumeric(type)
   const sentinelNumbers = sentinels.map(parseDecimal).filter(Number.isFinite)
-  const cast = field.type === 'dateTime' ? createTimeCast(field) : CASTS[field.type]
+  const pattern = terms.pattern ? new RegExp(terms.pattern) : undefined
+  const cast = type === 'dateTime' ? createTimeCast(terms) : CASTS[type]
 
-  function isMissing(value: Scalar): boolean {
-    if (typeof value === 'number') return sentinelNumbers.includes(value)
-    if (isText && sentinels.length === 0) return false
+  function isSpelledMissing(value: Scalar): boolean {
+    if (typeof value === 'number' || (isText && sentinels.length === 0)) return false
     const text = String(value).trim()
-    if (sentinels.includes(text) || (!isText && NOT_AVAILABLE.test(text))) return true
-    return sentinelNumbers.length > 0 && sentinelNumbers.includes(parseDecimal(text))
+    return sentinels.includes(text) || (!isText && NOT_AVAILABLE.test(text))
   }
 
-  function read(value: unknown): Reading {
-    if (value === null || value === undefined) return null
-    if (typeof value === 'object')
-      return new Unusable(`is ${Array.isArray(value) ? 'a list' : 'an object'}, not one value`)
-    return isMissing(value as Scalar) ? null : cast(value as Scalar)
+  function isSentinelNumber(value: Scalar): boolean {
+    if (sentinelNumbers.length === 0) return false
+    return sentinelNumbers.includes(typeof value === 'number' ? value : parseDecimal(String(value).trim()))
   }
 
-  const hasSpelledSentinel = field.type === 'dateTime' && sentinels.length > 0
-  const plain = hasSpelledSentinel ? undefined : plainReader(field)
+  function read(given: unknown, notation?: NumberNotation): Reading {
+    if (given === null || given === undefined) return null
+    if (typeof given === 'object')
+      return new Unusable(`is ${Array.isArray(given) ? 'a list' : 'an object'}, not one value`)
+    let value = given as Scalar
+    if (isSpelledMissing(value)) return null
+    if (pattern) {
+      const match = pattern.exec(String(value).trim())
+      if (!match)
+        return isSentinelNumber(value) ? null : new Unusable(`does not match ${show(terms.pattern)}`)
+      value = match[1]
+      if (value === undefined || isSpelledMissing(value)) return null
+    }
+    // A value of no stated type may yet become a number in a sensor, which knows only the decimal point.
+    if (
+      notation &&
+      typeof value === 'string' &&
+      (isNumber || (type === 'any' && notation.decimalChar === ','))
+    ) {
+      const number = isNumber || /[.,]/.test(value) ? notation.normalise(value.trim()) : value
+      if (typeof number === 'string') value = number
+      else if (isNumber) return number
+    }
+    return isSentinelNumber(value) ? null : cast(value)
+  }
+
+  const plain =
+    type === 'dateTime' && sentinels.length > 0 && terms.unit !== 'MilliSEC' ? undefined : plainReader(field)
   const cachedText = createTextCache()
-  function readBytes(bytes: Buffer, from: number, to: number): Reading {
+  function readBytes(bytes: Buffer, from: number, to: number, notation?: NumberNotation): Reading {
     if (from === to) return null
-    const value = plain ? plain(bytes, from, to) : Number.NaN
-    if (Number.isNaN(value)) return read(cachedText(bytes, from, to) ?? decodeText(bytes, from, to))
-    return sentinelNumbers.length > 0 && sentinelNumbers.includes(value) ? null : value
+    const value = plain ? plain(bytes, from, to, notation?.plainMark) : Number.NaN
+    if (!Number.isNaN(value)) return isSentinelNumber(value) ? null : value
+    return read((isText ? cachedText(bytes, from, to) : undefined) ?? decodeText(bytes, from, to), notation)
   }
 
   return { read, readBytes }

@@ -1,19 +1,89 @@
-import type { FormatDefinition } from '../../core/format.ts'
-import { CsvReader, type CsvSettings } from './reader.ts'
+import type {
+  DocumentReader,
+  FieldObjection,
+  FormatDefinition,
+  RawField,
+  RowWriter,
+} from '../../core/format.ts'
+import { checkEncoding, checkNotation, unusedTerms } from '../checks.ts'
+import { inUtf8 } from '../encoding.ts'
+import { inWholeLines, type LineReader } from '../lines.ts'
+import { indexesByPosition } from './header.ts'
+import { withoutFooter, withPreview } from './holding.ts'
+import { CsvReader } from './reader.ts'
+import { inRecords } from './records.ts'
+import type { CsvSettings } from './settings.ts'
+
+/** What a table asks of a model, be it text or a sheet. */
+export function checkTable(settings: CsvSettings, fields: readonly RawField[], format: string) {
+  const objections = unusedTerms(fields, ['outer'], format)
+  const positions = indexesByPosition(fields)
+  for (const [column, field] of fields.entries()) {
+    const object = (term: string, message: string) => objections.push({ field, term, message })
+    const term = field.isUnit ? 'unitFrom' : 'parts'
+    if (field.path.length > 1)
+      object('runtimeName', 'a CSV column holds one value. Describe it flat, and nest it in the sensor')
+    if (field.terms.parts?.some((path) => path.length > 1))
+      object(term, `sc:${term} names columns here, not paths`)
+    else if (!settings.header && positions[column].includes(-1))
+      object(
+        term,
+        `with no header, sc:${term} takes zero-based column numbers or the names of other properties`,
+      )
+  }
+  if (settings.header) return objections
+  if (settings.skipAfterHeader !== undefined)
+    objections.push({
+      term: 'skipAfterHeader',
+      message: 'sc:skipAfterHeader has no effect without a header. Use sc:skipRows',
+    })
+  return [...objections, ...unusedTerms(fields, ['namePattern'], 'a table without a header')]
+}
+
+function checkDelimiter({ delimiter }: CsvSettings): FieldObjection[] {
+  if (delimiter === undefined || /^[^"\r\n\u0080-\uffff]$/.test(delimiter)) return []
+  return [
+    { term: 'delimiter', message: 'sc:delimiter must be one ASCII character, and no quote. A tab is "\\t"' },
+  ]
+}
+
+/** The stages from bytes to whole lines of text. */
+export function fromBytes(
+  { encoding, maxRecordSize, skipFooter }: CsvSettings,
+  lines: LineReader,
+): DocumentReader {
+  return inUtf8(encoding, inWholeLines(maxRecordSize, skipFooter ? withoutFooter(skipFooter, lines) : lines))
+}
+
+/** For a trial reading, which writes nothing. */
+function muted(rows: RowWriter): RowWriter {
+  const ignore = () => {}
+  const writing = { start: ignore, set: ignore, setBytes: ignore, refuse: ignore, reject: ignore }
+  return {
+    ...writing,
+    layout: ignore,
+    warn: (message) => rows.warn(message),
+    accepts: (column, text) => rows.accepts(column, text),
+  }
+}
 
 export const csv: FormatDefinition<CsvSettings> = {
-  check({ delimiter = ',' }, fields) {
-    const nested = fields.filter(({ path }) => path.length > 1)
-    const message = 'a CSV column holds one value. Describe it flat, and nest it in the sensor'
-    return [
-      ...nested.map((field) => ({ field, term: 'runtimeName', message })),
-      ...(Buffer.byteLength(delimiter) > 1
-        ? [{ term: 'delimiter', message: 'sc:delimiter must be one ASCII character' }]
-        : []),
-    ]
-  },
+  check: (settings, fields) => [
+    ...checkTable(settings, fields, 'sc:Csv'),
+    ...[checkDelimiter, checkEncoding, checkNotation].flatMap((check) => check(settings)),
+  ],
 
-  create: async (settings, fields, rows) => ({
-    open: (document) => new CsvReader(settings, fields, rows, document),
+  create: async (settings, fields, rows, { isAtRest }) => ({
+    open(document) {
+      const reader = new CsvReader(settings, fields, rows, document)
+      if (!isAtRest || settings.decimalChar) return fromBytes(settings, inRecords(reader))
+      // A later row may show what 1.234 means in the first.
+      const learnNotation = (lines: Buffer) => {
+        const trial = new CsvReader(settings, fields, muted(rows), document)
+        inRecords(trial).write(lines)
+        reader.notation = trial.notation
+      }
+      return fromBytes(settings, withPreview(learnNotation, inRecords(reader)))
+    },
   }),
 }

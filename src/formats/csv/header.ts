@@ -1,26 +1,81 @@
+// Works out where each described field stands in a row.
 import type { RawField } from '../../core/format.ts'
 import { listOf, show } from '../../core/text.ts'
 
-/** Where each described field stands in a row of names. */
-export interface HeaderMatch {
+export interface Header {
   readonly names: readonly string[]
-  /** For each column of the batch, its index in the row, or -1. */
-  readonly indexes: readonly number[]
+  /** For each column of the batch, the indexes of its cells: one, several parts, or none if it is supplied. */
+  readonly indexes: readonly (readonly number[])[]
+  /** What the row lacks to be the header. */
   readonly lacking: readonly string[]
+  /** Why a name does not lead to one column. */
+  readonly doubt?: string
 }
 
-const loosely = (name: string) => name.trim().toLowerCase()
+const tidy = (name: string) => name.normalize('NFKC').replace(/\s+/g, ' ').trim()
 
-export function matchHeader(names: readonly string[], fields: readonly RawField[]): HeaderMatch {
-  const indexes = fields.map(({ name, supplied }) => {
-    if (supplied) return -1
-    return names.includes(name) ? names.indexOf(name) : names.map(loosely).indexOf(loosely(name))
+function globOf(pattern: string): (name: string) => boolean {
+  const source = tidy(pattern)
+    .replace(/[\\^$.+()[\]{}|]/g, '\\$&')
+    .replace(/\*+/g, '.*')
+    .replaceAll('?', '.')
+  const [exact, loose] = [new RegExp(`^${source}$`), new RegExp(`^${source}$`, 'i')]
+  return (name) => name.length < 1000 && (exact.test(name) || loose.test(name))
+}
+
+const namesOf = ({ name, terms }: RawField) => terms.parts?.map(([part]) => String(part)) ?? [name]
+
+export function matchHeader(names: readonly string[], fields: readonly RawField[]): Header {
+  const tidied = names.map(tidy)
+  const where = (test: (name: string) => boolean) =>
+    tidied.flatMap((name, index) => (test(name) ? index : []))
+  const lacking: string[] = []
+  let doubt: string | undefined
+
+  function only(found: number[], wanted: string): number {
+    if (found.length === 0) lacking.push(wanted)
+    const columns = listOf(found.map((index) => `${index} (${show(names[index])})`))
+    if (found.length > 1)
+      doubt ??= `${show(wanted)} could be the columns ${columns}. Choose one with sc:column`
+    return found[0]
+  }
+
+  function named(wanted: string): number {
+    const name = tidy(wanted)
+    const exact = where((other) => other === name)
+    return only(
+      exact.length > 0 ? exact : where((other) => other.toLowerCase() === name.toLowerCase()),
+      wanted,
+    )
+  }
+
+  const indexes = fields.map((field) => {
+    const { column, namePattern } = field.terms
+    if (field.supplied) return []
+    if (column !== undefined) return [only(column < names.length ? [column] : [], `number ${column}`)]
+    return namePattern ? [only(where(globOf(namePattern)), namePattern)] : namesOf(field).map(named)
   })
-  const lacking = fields.filter((field, column) => !field.supplied && indexes[column] < 0)
-  return { names, indexes, lacking: lacking.map((field) => field.name) }
+  return { names, indexes, lacking, doubt }
 }
 
-export function whyNoHeader({ names, lacking }: HeaderMatch): string {
-  const [wanted, found] = [lacking, names].map((list) => listOf(list.map(show)))
-  return `there is no column ${wanted}. The closest row to a header has ${found}. Correct sc:runtimeName`
+/** Without a header, properties take the columns in their order. A part is an index, or a property's name. */
+export function indexesByPosition(fields: readonly RawField[]): number[][] {
+  const positions = new Map<string, number>()
+  let next = 0
+  for (const { name, supplied, terms } of fields) {
+    if (supplied || positions.has(name)) continue
+    const parts = terms.parts?.map(([part]) => Number(part)).filter(Number.isInteger)
+    if (parts) next = Math.max(next, ...parts.map((part) => part + 1))
+    else {
+      positions.set(name, terms.column ?? next)
+      next = (terms.column ?? next) + 1
+    }
+  }
+  const indexOf = (name: string) => positions.get(name) ?? (/^\d+$/.test(name) ? Number(name) : -1)
+  return fields.map((field) => (field.supplied ? [] : namesOf(field).map(indexOf)))
+}
+
+export function whyNoHeader({ names, lacking }: Header): string {
+  const [wanted, found] = [[...new Set(lacking)], names].map((list) => listOf(list.map(show)))
+  return `there is no column ${wanted}. The closest row to a header has ${found}. Correct sc:runtimeName, or state sc:header false if there is no header`
 }

@@ -1,29 +1,40 @@
 import { FatalError } from '../../core/errors.ts'
-import type { DocumentReader, FormatSettings, RawField, RowWriter } from '../../core/format.ts'
+import type { RawField, RowWriter } from '../../core/format.ts'
 import type { Document } from '../../core/source.ts'
-import { plural } from '../../core/text.ts'
+import { type LonePoint, Notation } from '../cells/notation.ts'
 import { decodeText } from '../encoding.ts'
-import { rejectOversized } from '../lines.ts'
-import { type HeaderMatch, matchHeader, whyNoHeader } from './header.ts'
+import { rejectRecord, tooLong } from '../limits.ts'
+import { indexesByPosition, whyNoHeader } from './header.ts'
+import { type Candidate, HeaderSearch, startsWith } from './header-search.ts'
+import type { RecordReader } from './records.ts'
+import { announcedDelimiter, type CsvSettings } from './settings.ts'
+import { Table } from './table.ts'
 import { INCOMPLETE, Tokenizer } from './tokenizer.ts'
 
-export interface CsvSettings extends FormatSettings {
-  readonly delimiter?: string
-}
-
-const DELIMITERS = ',;\t|'
-const BYTE_ORDER_MARK = Buffer.from('\ufeff')
 const MOST_LINES_ABOVE_HEADER = 1000
+const MOST_CAPTIONS = 3
+const RECORDS_TO_LEARN_FROM = 1000
+const HASH = 35
+const SPREADSHEET_ERROR = /^#([A-Z/0]+[!?]|N\/A|#)/
 
-/** Reads one document: looks for the header, then writes a row for each record. */
-export class CsvReader implements DocumentReader {
-  private readonly tokens = new Tokenizer()
-  private pending: Buffer = Buffer.alloc(0)
-  private line = 1
+/** Reads one document: finds the table in it, and then writes a row for each record. */
+export class CsvReader implements RecordReader {
+  readonly tokens: Tokenizer
+  notation?: Notation
+  /** Rows may have any number of cells, as in a sheet. */
+  isRagged = false
+  private table?: Table
   private delimiter = 0
-  private header?: HeaderMatch
-  private closest?: HeaderMatch
   private isAbandoned = false
+  /** Lines still to pass over, as the model states. */
+  private skipping: number
+  /** Rows of units and the like since the header. It is -1 from the first record on. */
+  private captions = 0
+  private records = 0
+  /** The lines above the header, which come again when a logger restarts. */
+  private readonly titles = new Set<string>()
+  private readonly search: HeaderSearch
+  private readonly prefix?: Buffer
   private readonly settings: CsvSettings
   private readonly fields: readonly RawField[]
   private readonly rows: RowWriter
@@ -34,84 +45,144 @@ export class CsvReader implements DocumentReader {
     this.fields = fields
     this.rows = rows
     this.document = document
+    this.tokens = new Tokenizer(settings)
+    this.search = new HeaderSearch(settings, fields, this.tokens)
+    this.skipping = settings.skipRows ?? 0
+    this.prefix = settings.commentPrefix ? Buffer.from(settings.commentPrefix) : undefined
   }
 
-  write(bytes: Buffer): void {
-    this.consume(this.pending.length > 0 ? Buffer.concat([this.pending, bytes]) : bytes, false)
-    if (this.pending.length <= this.settings.maxRecordSize) return
-    rejectOversized(this.rows, this.line, this.pending, this.settings.maxRecordSize)
-    const lineEnd = this.pending.indexOf('\n')
-    this.line++
-    this.consume(this.pending.subarray(lineEnd < 0 ? this.pending.length : lineEnd + 1), false)
+  take(bytes: Buffer, from: number, line: number, isLast: boolean): number {
+    this.rows.notation = this.notation
+    if (this.isAbandoned || this.skipping-- > 0) return this.tokens.readLine(bytes, from)
+    if (this.table) return this.readRecord(this.table, bytes, from, line, isLast)
+    const next = this.tokens.readLine(bytes, from)
+    const text = decodeText(bytes, from, this.tokens.end)
+    const announced = announcedDelimiter(text)
+    if (announced && !this.settings.delimiter) this.search.delimiters = [announced]
+    if (announced || !text.trim()) return next
+    if (!this.settings.header) return this.readFirstRecord(bytes, from, line, isLast)
+
+    const found = this.search.try(bytes, from, isLast)
+    if (found) return found === INCOMPLETE ? found : this.enter(found, bytes, isLast)
+    if (text.length < 1000) this.titles.add(text)
+    if (line > MOST_LINES_ABOVE_HEADER + (this.settings.skipRows ?? 0)) this.end()
+    return this.tokens.readLine(bytes, from)
+  }
+
+  oversized(head: string, line: number): void {
+    if (!this.isAbandoned && this.skipping <= 0)
+      rejectRecord(this.rows, line, head, tooLong(this.settings.maxRecordSize))
   }
 
   end(): void {
-    const rest = this.pending
-    this.consume(rest, true)
-    if (!this.header && this.closest && !this.isAbandoned) this.abandon(this.closest)
+    const { closest } = this.search
+    if (this.table || this.isAbandoned) return
+    if (closest) this.abandon(whyNoHeader(closest.header), closest.header.names.join(closest.delimiter))
+    else if (this.titles.size > 0 && this.tokens.problem)
+      this.abandon(this.tokens.problem, [...this.titles][0])
   }
 
-  private consume(bytes: Buffer, isLast: boolean): void {
-    let from = this.line === 1 && bytes.subarray(0, 3).equals(BYTE_ORDER_MARK) ? 3 : 0
-    while (from < bytes.length && !this.isAbandoned) {
-      const next = this.header
-        ? this.readRecord(bytes, from, isLast, this.header)
-        : this.tryHeader(bytes, from, isLast)
-      if (next === INCOMPLETE) break
-      this.line += this.tokens.lines
-      from = next
-    }
-    this.pending = bytes.subarray(this.isAbandoned ? bytes.length : from)
+  private abandon(why: string, raw: string): void {
+    const { strict, position } = this.document
+    if (strict) throw new FatalError(`${Object.values(position)[0]}: ${why}`)
+    this.isAbandoned = true
+    rejectRecord(this.rows, 1, raw, why)
   }
 
-  private tryHeader(bytes: Buffer, from: number, isLast: boolean): number {
-    const { tokens } = this
-    let next = from
-    for (const delimiter of Buffer.from(this.settings.delimiter ?? DELIMITERS)) {
-      next = tokens.read(bytes, from, delimiter, isLast)
-      if (next === INCOMPLETE || tokens.end === from) return next
-      const names = Array.from({ length: tokens.count }, (_, i) => decodeText(tokens.unescaped(bytes, i)))
-      const match = matchHeader(names, this.fields)
-      if (match.lacking.length === 0) {
-        this.header = match
-        this.delimiter = delimiter
-        this.rows.layout(new Map(names.map((name) => [name, 'column'])))
-        return next
-      }
-      if (match.lacking.length < (this.closest?.lacking.length ?? Infinity)) this.closest = match
+  private enter({ header, delimiter, from }: Candidate, bytes: Buffer, isLast: boolean): number {
+    if (header.doubt) this.abandon(header.doubt, header.names.join(delimiter))
+    this.useDelimiter(delimiter, header.names.length)
+    this.table = new Table(header, this.fields, this.tokens, this.rows)
+    this.skipping = this.settings.skipAfterHeader ?? 0
+    this.captions = this.settings.skipAfterHeader === undefined ? 0 : MOST_CAPTIONS
+    this.rows.layout(new Map(header.names.map((name) => [name, 'column'])))
+    return this.tokens.read(bytes, from, this.delimiter, isLast)
+  }
+
+  private useDelimiter(delimiter: string, width: number): void {
+    const warn = () =>
+      this.rows.warn(
+        'numbers such as 1.234 are read as decimals, though none shows that. State sc:decimalChar',
+      )
+    // Semicolons are what spreadsheets write where the comma is the decimal mark.
+    const lonePoint: LonePoint =
+      delimiter === ',' || width === 1 ? 'decimal' : delimiter === ';' ? 'refuse' : warn
+    this.delimiter = delimiter.charCodeAt(0)
+    this.search.delimiters = [delimiter]
+    this.notation ??= new Notation(this.settings, lonePoint)
+    this.rows.notation = this.notation
+  }
+
+  /** With no header, the first row that can be read settles the delimiter and the number of fields. */
+  private readFirstRecord(bytes: Buffer, from: number, line: number, isLast: boolean): number {
+    const { tokens, rows } = this
+    if (this.isComment(bytes, from)) return tokens.readLine(bytes, from)
+    const indexes = indexesByPosition(this.fields)
+    const needed = Math.max(0, ...indexes.flat()) + 1
+    let widest: { table: Table; delimiter: string } | undefined
+    for (const delimiter of this.search.delimiters) {
+      const next = tokens.read(bytes, from, delimiter.charCodeAt(0), isLast)
+      if (next === INCOMPLETE || (!tokens.problem && tokens.filled() === 0)) return next
+      if (tokens.count < needed) continue
+      const names = Array<string>(tokens.count).fill('')
+      const table = new Table({ names, indexes, lacking: [] }, this.fields, tokens, rows)
+      widest ??= { table, delimiter }
+      if (!table.fits() || (tokens.count === 1 && /[\t;|]/.test(tokens.text(0)) && !this.settings.delimiter))
+        continue
+      this.table = table
+      this.captions = -1
+      this.useDelimiter(delimiter, tokens.count)
+      return this.readRecord(table, bytes, from, line, isLast)
     }
-    if (this.line > MOST_LINES_ABOVE_HEADER && this.closest) this.abandon(this.closest)
+    const next = widest
+      ? tokens.read(bytes, from, widest.delimiter.charCodeAt(0), isLast)
+      : tokens.readLine(bytes, from)
+    rows.start(line, bytes, from, tokens.end)
+    rows.notation = new Notation(this.settings, 'decimal')
+    if (widest) widest.table.write()
+    else rows.reject(tokens.problem ?? `the row has fewer than the ${needed} fields that are described`)
     return next
   }
 
-  private abandon(closest: HeaderMatch): void {
-    const { strict, position } = this.document
-    if (strict) throw new FatalError(`${Object.values(position)[0]}: ${whyNoHeader(closest)}`)
-    this.isAbandoned = true
-    this.rows.start(1, closest.names.join(','))
-    this.rows.reject(whyNoHeader(closest))
+  private isComment(bytes: Buffer, from: number): boolean {
+    if (this.prefix) return startsWith(bytes, from, this.prefix)
+    if (bytes[from] !== HASH) return false
+    const start = bytes.toString('latin1', from, from + 12)
+    return /^#\s/.test(start) || (!!this.table?.startsWithTypedCell() && !SPREADSHEET_ERROR.test(start))
   }
 
-  private readRecord(bytes: Buffer, from: number, isLast: boolean, { names, indexes }: HeaderMatch): number {
+  private readRecord(table: Table, bytes: Buffer, from: number, line: number, isLast: boolean): number {
     const { tokens, rows } = this
-    const next = tokens.read(bytes, from, this.delimiter, isLast)
+    const isComment = this.isComment(bytes, from)
+    let next = isComment ? tokens.readLine(bytes, from) : tokens.read(bytes, from, this.delimiter, isLast)
     if (next === INCOMPLETE) return next
-    const { starts, ends, escaped } = tokens
-    let filled = tokens.count
-    while (filled > 0 && starts[filled - 1] === ends[filled - 1]) filled--
-    if (filled === 0) return next
-
-    rows.start(this.line, bytes, from, tokens.end)
-    if (tokens.malformed) rows.reject('a quoted field is not closed where it ends')
-    else if (tokens.count < names.length || filled > names.length) {
-      rows.reject(`the row has ${plural(tokens.count, 'field')}, and the header ${names.length}`)
-    } else {
-      for (let column = 0; column < indexes.length; column++) {
-        const field = indexes[column]
-        if (field < 0) continue
-        if (escaped[field]) rows.set(column, decodeText(tokens.unescaped(bytes, field)))
-        else rows.setBytes(column, bytes, starts[field], ends[field])
+    if (this.settings.header && (isComment || table.mayBeHeader())) {
+      const found = this.search.try(bytes, from, isLast || isComment)
+      if (found === INCOMPLETE) return found
+      if (found && table.isRepeatedBy(found.header)) return this.enter(found, bytes, isLast || isComment)
+      next = isComment ? tokens.readLine(bytes, from) : tokens.read(bytes, from, this.delimiter, isLast)
+    }
+    const filled = tokens.filled()
+    if (isComment || (filled === 0 && !tokens.problem)) return next
+    if (this.captions >= 0 && !tokens.problem) {
+      if (this.captions < MOST_CAPTIONS && table.isCaption(this.captions === 0)) {
+        this.captions++
+        return next
       }
+      this.captions = -1
+      if (!this.isRagged) table.detectRowNames()
+    }
+
+    const problem = tokens.problem ?? table.whyWrongWidth(filled, this.isRagged)
+    // Two stray quotes enclose good rows.
+    if (problem && tokens.lines > 1) next = tokens.refuse(from, problem)
+    if (problem && this.titles.has(decodeText(bytes, from, tokens.end))) return next
+    rows.start(line, bytes, from, tokens.end)
+    if (problem) rows.reject(problem)
+    else {
+      if (this.records++ < RECORDS_TO_LEARN_FROM && !this.notation?.decimalChar)
+        table.showNumbersTo(this.notation as Notation)
+      table.write()
     }
     return next
   }

@@ -17,6 +17,7 @@ import {
 } from '../../units/convert.ts'
 import type { Binding, Draft } from '../draft.ts'
 import { qualityOf, statesRange } from '../specifications.ts'
+import { planRecordUnit } from './record-unit.ts'
 
 type Cast = CastStep['casts'][number]
 
@@ -91,7 +92,7 @@ class ValuePlanner {
     const { name, column, leaf } = binding
     const difference = property.difference ?? leaf.difference
     binding.leaf = { ...leaf, unit: property.unit ?? leaf.unit, difference }
-    if (!property.unit || !leaf.unit) return
+    if (planRecordUnit(this.draft, binding, property, difference) || !property.unit || !leaf.unit) return
     const [from, to] = [knownUnit(leaf.unit), knownUnit(property.unit)]
     if (!areConvertible(from, to)) {
       this.draft.problems.add(property, 'unit', whyNotConvertible(from, to))

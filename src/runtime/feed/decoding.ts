@@ -4,12 +4,14 @@ import type { Chunk, Delivery, Document } from '../../core/source.ts'
 import type { BatchBuilder } from '../../formats/batch-builder.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
 import type { Intake } from './intake.ts'
+import { type LastTimes, resolveRepeats } from './repeated-hour.ts'
 
 export interface DecodingCheckpoint {
   /** The source's own checkpoint. */
   readonly source?: unknown
   /** For each unfinished document, how many of its records have been taken. */
   readonly taken?: readonly (readonly [id: string, records: number])[]
+  readonly lastTimes?: LastTimes
 }
 
 /** The rows of a batch that one chunk gave. `before` counts its document's earlier records. */
@@ -41,17 +43,55 @@ export class Decoding {
     this.open = new WeakMap()
   }
 
-  decode(delivery: Delivery, arrival: number): Intake {
-    const spans = delivery.chunks.map((chunk) => this.decodeChunk(chunk))
+  /** One intake as a rule. A document that can be read only when it is whole gives several. */
+  *decode(delivery: Delivery, arrival: number): Generator<Intake> {
+    let spans: Span[] = []
+    for (const chunk of delivery.chunks) {
+      const { document, bytes, last } = chunk
+      const { builder } = this
+      if (document.ignored) {
+        spans.push({ chunk, from: builder.size, to: builder.size, before: 0 })
+        continue
+      }
+      builder.enter(document)
+      const state = this.open.get(document) ?? { reader: this.decoder.open(document), records: 0 }
+      let from = builder.size
+      const spanOf = (part: Chunk): Span => {
+        const before = state.records
+        state.records += builder.size - from
+        return { chunk: part, from, to: builder.size, before }
+      }
+      state.reader.write(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length))
+      if (last) state.reader.end()
+      while (last && state.reader.drain?.()) {
+        yield this.intakeOf(
+          [...spans, spanOf({ document, bytes, last: false })],
+          { remember: delivery.remember },
+          arrival,
+        )
+        spans = []
+        from = 0
+      }
+      spans.push(spanOf(chunk))
+      chunk.decoded?.(state.records)
+      if (last) this.open.delete(document)
+      else this.open.set(document, state)
+    }
+    yield this.intakeOf(spans, delivery, arrival)
+  }
+
+  private intakeOf(spans: readonly Span[], delivery: Omit<Delivery, 'chunks'>, arrival: number): Intake {
     const previous = this.checkpoint
     const remembered = delivery.remember && new Set(delivery.remember)
     const taken = new Map(previous.taken?.filter(([id]) => remembered?.has(id) ?? true))
+    const { repeats } = this.builder
     let batch = this.builder.take(arrival)
     for (const { chunk, from, to, before } of spans) {
       const firstNew = from + (taken.get(chunk.document.id ?? '') ?? 0) - before
       if (firstNew > from) batch = select(batch, (row) => row < from || row >= Math.min(firstNew, to))
     }
 
+    const lastTimesAt = resolveRepeats(batch, repeats, this.feed.keyColumns, previous.lastTimes ?? [])
     const { size } = batch
     const checkpointAt = (through: number): DecodingCheckpoint => {
       const isWhole = through >= size
@@ -65,6 +105,7 @@ export class Decoding {
       return {
         source: isWhole ? (delivery.checkpoint ?? previous.source) : previous.source,
         taken: [...counts],
+        lastTimes: lastTimesAt(through),
       }
     }
     this.checkpoint = checkpointAt(size)
@@ -78,21 +119,5 @@ export class Decoding {
       },
     })
     return { feed: this.feed, batch, skipped: 0, fraction: delivery.fraction, progress }
-  }
-
-  private decodeChunk(chunk: Chunk): Span {
-    const { document, bytes, last } = chunk
-    const { builder } = this
-    if (document.ignored) return { chunk, from: builder.size, to: builder.size, before: 0 }
-    builder.enter(document)
-    const state = this.open.get(document) ?? { reader: this.decoder.open(document), records: 0 }
-    const [from, before] = [builder.size, state.records]
-    state.reader.write(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length))
-    if (last) state.reader.end()
-    state.records += builder.size - from
-    chunk.decoded?.(state.records)
-    if (last) this.open.delete(document)
-    else this.open.set(document, state)
-    return { chunk, from, to: builder.size, before }
   }
 }

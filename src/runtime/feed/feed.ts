@@ -60,10 +60,12 @@ export class Feed {
   /** With `only`, a quick look at those columns that leaves no other trace. */
   private async *decode(checkpoint: DecodingCheckpoint, signal: AbortSignal, only?: ReadonlySet<number>) {
     const { name, format, fields } = this.plan
-    const { catalogue, clock } = this.surroundings
+    const { catalogue, clock, log } = this.surroundings
     const builder = new BatchBuilder(fields, format, only)
     if (!only) builder.onLayout = this.watchLayout
-    const decoder = await catalogue.formats[format.type].create(format, fields, builder)
+    if (!only) builder.onWarning = (message) => log.warn(`${name}: ${message}`)
+    const context = { isAtRest: this.plan.finite && this.source.rereadable === true, now: () => clock.now() }
+    const decoder = await catalogue.formats[format.type].create(format, fields, builder, context)
     const decoding = new Decoding(this.plan, decoder, builder, checkpoint)
     const backoff = new Backoff(name, this.surroundings)
 
@@ -74,10 +76,12 @@ export class Feed {
         for await (const delivery of this.source.read(reading)) {
           backoff.succeeded()
           isDecoding = true
-          const intake = decoding.decode(delivery, clock.now())
+          for (const intake of decoding.decode(delivery, clock.now())) {
+            if (!only) this.absence.see(intake.batch)
+            yield intake
+            if (signal.aborted) break
+          }
           isDecoding = false
-          if (!only) this.absence.see(intake.batch)
-          yield intake
         }
         return
       } catch (error) {

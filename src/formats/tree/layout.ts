@@ -1,26 +1,29 @@
 import type { Layout } from '../../core/format.ts'
+import { DIGITS, type Tree } from './values.ts'
 
 const DEEPEST_WATCHED = 8
 
 type Outline = { key: string; kind: string; inner?: Outline }[]
-type JsonObject = Record<string, unknown>
 
-const kindOf = (value: unknown) => (value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value)
+function kindOf(value: unknown): string {
+  if (typeof value !== 'object') return typeof value
+  return value === null ? 'null' : Array.isArray(value) ? 'array' : DIGITS in value ? 'number' : 'object'
+}
 
-function outlineOf(record: JsonObject, depth: number): Outline {
+function outlineOf(record: Tree, depth: number): Outline {
   return Object.entries(record).map(([key, value]) => {
     const kind = kindOf(value)
     const isOpened = kind === 'object' && depth < DEEPEST_WATCHED
-    return { key, kind, inner: isOpened ? outlineOf(value as JsonObject, depth + 1) : undefined }
+    return { key, kind, inner: isOpened ? outlineOf(value as Tree, depth + 1) : undefined }
   })
 }
 
-function fits(record: JsonObject, outline: Outline): boolean {
+function fits(record: Tree, outline: Outline): boolean {
   let count = 0
   for (const key in record) {
     const entry = outline[count++]
     if (entry?.key !== key || entry.kind !== kindOf(record[key])) return false
-    if (entry.inner && !fits(record[key] as JsonObject, entry.inner)) return false
+    if (entry.inner && !fits(record[key] as Tree, entry.inner)) return false
   }
   return count === outline.length
 }
@@ -32,7 +35,7 @@ const flatten = (outline: Outline, prefix: string): [string, string][] =>
   ])
 
 /** Calls `onChange` for each record whose keys or kinds of value differ from the one before. */
-export function createLayoutWatch(onChange: (layout: Layout) => void): (record: JsonObject) => void {
+export function createLayoutWatch(onChange: (layout: Layout) => void): (record: Tree) => void {
   let last: Outline | undefined
   return (record) => {
     if (last && fits(record, last)) return

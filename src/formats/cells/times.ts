@@ -1,0 +1,68 @@
+import { Unusable } from '../../core/errors.ts'
+import type { CellTerms } from '../../core/format.ts'
+import type { Scalar } from '../../core/schema.ts'
+import { show } from '../../core/text.ts'
+import { type ClockReading, isInTimeRange } from '../../time/civil.ts'
+import { createEpochParser } from '../../time/epoch.ts'
+import { readIso } from '../../time/iso.ts'
+import { compilePattern, type TimeParser } from '../../time/pattern.ts'
+import { instantsAt, zoneNamed } from '../../time/zone.ts'
+import { checkTime, parseDecimal } from './scalars.ts'
+
+/** A local time that the clocks showed twice. */
+export class RepeatedTime {
+  readonly earlier: number
+  readonly later: number
+
+  constructor(earlier: number, later: number) {
+    this.earlier = earlier
+    this.later = later
+  }
+}
+
+function whyNotIso(text: string): string {
+  if (!Number.isNaN(parseDecimal(text)))
+    return 'is a number. If it counts from 1970, state its sc:unit, such as unit:SEC or unit:MilliSEC'
+  if (!/^\d\d?[-/.]\d\d?[-/.]\d\d/.test(text)) return 'is not an ISO 8601 time'
+  return 'is not an ISO 8601 time. State the order of day and month with sc:timeFormat, such as "dd/MM/yyyy HH:mm"'
+}
+
+function createClockReader({ timeFormat, unit, localEpoch }: CellTerms) {
+  if (unit) {
+    const parse = createEpochParser(unit)
+    return (value: Scalar): ClockReading | Unusable => {
+      const text = typeof value === 'number' ? value : String(value).trim()
+      // As with 1,234 elsewhere: this may be a thousands separator.
+      const local = parse(typeof text === 'string' && /^\d{4,},/.test(text) ? text.replace(',', '.') : text)
+      // A spreadsheet shortens a long number to 1.76723E+12, which would pass for a time.
+      if (typeof text === 'string' && /^\d[.,]\d{1,5}E\+\d\d$/.test(text))
+        return new Unusable('has lost digits, as a spreadsheet shortens long numbers. Export it in full')
+      return Number.isNaN(local)
+        ? new Unusable('is not a count')
+        : { local, offset: localEpoch ? undefined : 0 }
+    }
+  }
+  const parse = timeFormat ? (compilePattern(timeFormat) as TimeParser) : readIso
+  return (value: Scalar): ClockReading | Unusable => {
+    const text = String(value).trim()
+    return (
+      parse(text) ?? new Unusable(timeFormat ? `is not a time like ${show(timeFormat)}` : whyNotIso(text))
+    )
+  }
+}
+
+/** Reads a time as its property's terms direct, in epoch milliseconds. */
+export function createTimeCast(terms: CellTerms): (value: Scalar) => number | RepeatedTime | Unusable {
+  const readClock = createClockReader(terms)
+  const zone = terms.timeZone ? zoneNamed(terms.timeZone) : undefined
+  return (value) => {
+    const reading = readClock(value)
+    if (reading instanceof Unusable) return reading
+    const { local, offset } = reading
+    if (!zone || offset !== undefined || !isInTimeRange(local)) return checkTime(local - (offset ?? 0), '')
+    const [earlier, later] = instantsAt(zone, local)
+    if (earlier === undefined)
+      return new Unusable(`does not exist in ${terms.timeZone}, where clocks skip it`)
+    return later === undefined ? checkTime(earlier, '') : new RepeatedTime(earlier, later)
+  }
+}

@@ -1,0 +1,24 @@
+// What several formats ask of a model.
+import type { FieldObjection, FormatSettings, RawField } from '../core/format.ts'
+import { show } from '../core/text.ts'
+import type { NotationSettings } from './cells/notation.ts'
+import { encodingNamed } from './encoding.ts'
+
+export function checkEncoding({ encoding }: FormatSettings): FieldObjection[] {
+  if (encoding === undefined || encodingNamed(encoding)) return []
+  const message = `${show(encoding)} is not a known encoding. Use a name such as "utf-8", "utf-16le" or "windows-1252"`
+  return [{ term: 'encoding', message }]
+}
+
+export function checkNotation({ decimalChar, groupChar }: NotationSettings): FieldObjection[] {
+  if (groupChar === undefined || (groupChar !== decimalChar && /^[^\d+\-eE]$/.test(groupChar))) return []
+  const message = 'sc:groupChar must be one character, and neither a digit, a sign nor the sc:decimalChar'
+  return [{ term: 'groupChar', message }]
+}
+
+export const unusedTerms = (fields: readonly RawField[], terms: readonly string[], format: string) =>
+  fields.flatMap((field): FieldObjection[] =>
+    terms
+      .filter((term) => !field.isUnit && field.terms.stated.terms[term])
+      .map((term) => ({ field, term, message: `sc:${term} has no effect in ${format}` })),
+  )

@@ -1,0 +1,70 @@
+import type { RawField } from '../../core/format.ts'
+import { type Header, matchHeader } from './header.ts'
+import { type CsvSettings, DELIMITERS } from './settings.ts'
+import { INCOMPLETE, type Tokenizer } from './tokenizer.ts'
+
+export interface Candidate {
+  readonly header: Header
+  readonly delimiter: string
+  /** Where its names start, after any comment prefix. */
+  readonly from: number
+}
+
+const HASH = Buffer.from('#')
+
+export const startsWith = (bytes: Buffer, at: number, prefix: Buffer) =>
+  bytes[at] === prefix[0] && bytes.subarray(at, at + prefix.length).equals(prefix)
+
+const isBetter = ({ header: a, delimiter }: Candidate, { header: b }: Candidate) =>
+  a.lacking.length === b.lacking.length
+    ? delimiter !== ' ' && a.names.length > b.names.length
+    : a.lacking.length < b.lacking.length
+
+/** Tries rows as the header, with each delimiter that they might have. */
+export class HeaderSearch {
+  /** The row that has come closest. */
+  closest?: Candidate
+  delimiters: readonly string[]
+  private readonly prefix?: Buffer
+  private readonly fields: readonly RawField[]
+  private readonly tokens: Tokenizer
+
+  constructor(
+    { delimiter, commentPrefix, header }: CsvSettings,
+    fields: readonly RawField[],
+    tokens: Tokenizer,
+  ) {
+    // Any title might hold a single name between spaces.
+    const isOneName =
+      header &&
+      fields.filter(({ supplied }) => !supplied).length < 2 &&
+      !fields.some(({ terms }) => terms.parts?.[1])
+    this.delimiters = delimiter ? [delimiter] : DELIMITERS.filter((each) => each !== ' ' || !isOneName)
+    this.prefix = commentPrefix ? Buffer.from(commentPrefix) : undefined
+    this.fields = fields
+    this.tokens = tokens
+  }
+
+  /** The row at `from`, if it holds every name. */
+  try(bytes: Buffer, from: number, isLast: boolean): Candidate | typeof INCOMPLETE | undefined {
+    const prefix = this.prefix ?? HASH
+    const isComment = startsWith(bytes, from, prefix)
+    const needsNames = this.fields.some(({ supplied, terms }) => !supplied && terms.column === undefined)
+    if (isComment && this.prefix && !needsNames) return undefined
+    const after = from + prefix.length
+    // In "# a b" the mark is no column, and in "#,a,b" it is one.
+    const starts = !isComment ? [from] : this.prefix || bytes[after] === 32 ? [after, from] : [from, after]
+    let best: Candidate | undefined
+    for (const start of starts) {
+      for (const delimiter of this.delimiters) {
+        if (this.tokens.read(bytes, start, delimiter.charCodeAt(0), isLast) === INCOMPLETE) return INCOMPLETE
+        if (this.tokens.filled() === 0) continue
+        const candidate = { header: matchHeader(this.tokens.cells(), this.fields), delimiter, from: start }
+        if (!best || isBetter(candidate, best)) best = candidate
+      }
+      if (best?.header.lacking.length === 0) return best
+    }
+    if (best && (!this.closest || isBetter(best, this.closest))) this.closest = best
+    return undefined
+  }
+}

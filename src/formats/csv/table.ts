@@ -1,0 +1,130 @@
+import type { RawField, RowWriter } from '../../core/format.ts'
+import { isNumeric } from '../../core/schema.ts'
+import { plural } from '../../core/text.ts'
+import { unitsSpelled } from '../../units/spellings.ts'
+import type { Notation } from '../cells/notation.ts'
+import type { Header } from './header.ts'
+import type { Tokenizer } from './tokenizer.ts'
+
+const [QUOTE, HASH] = Buffer.from('"#')
+const LOWER_CASE = 32
+
+const isTyped = ({ type }: RawField) => type !== 'string' && type !== 'any'
+
+/** The rows under one header: what each of them is, and which cell goes where. */
+export class Table {
+  readonly header: Header
+  /** 1 if each row starts with a name that has no heading, as R writes them. */
+  private shift = 0
+  /** Headings that are empty at the end need no cells. */
+  private readonly fewest: number
+  private readonly fields: readonly RawField[]
+  private readonly tokens: Tokenizer
+  private readonly rows: RowWriter
+  /** One heading that a repeated header must hold too. */
+  private readonly telltale: Buffer
+
+  constructor(header: Header, fields: readonly RawField[], tokens: Tokenizer, rows: RowWriter) {
+    this.header = header
+    this.fields = fields
+    this.tokens = tokens
+    this.rows = rows
+    const indexes = header.indexes.flat()
+    this.fewest =
+      Math.max(
+        header.names.some(Boolean) ? header.names.findLastIndex(Boolean) : tokens.filled() - 1,
+        ...indexes,
+      ) + 1
+    const headings = indexes.map((index) => header.names[index])
+    this.telltale = Buffer.from(headings.findLast((name) => /^[ -~]+$/.test(name)) ?? headings[0] ?? '')
+  }
+
+  /** A quick test, so that few rows need be tried as a repeated header. */
+  mayBeHeader(): boolean {
+    const { bytes, starts, ends, count } = this.tokens
+    const { length, 0: first } = this.telltale
+    for (let i = 0; i < count; i++) {
+      if (ends[i] - starts[i] === length && (bytes[starts[i]] | LOWER_CASE) === (first | LOWER_CASE))
+        return true
+    }
+    return bytes[starts[0]] === HASH
+  }
+
+  /** Whether a row that holds the schema's names is a header again, rather than a record that happens to. */
+  isRepeatedBy({ names }: Header): boolean {
+    const named = this.fields.filter(({ supplied, terms }) => !supplied && terms.column === undefined)
+    const isSame = names.join().toLowerCase() === this.header.names.join().toLowerCase()
+    return isSame || named.length > 1 || named.some(isTyped)
+  }
+
+  /** Whether each cell that is described is of its type. */
+  fits(shift = this.shift): boolean {
+    return this.fields.every(
+      (field, column) => field.supplied || this.rows.accepts(column, this.text(column, shift)),
+    )
+  }
+
+  /** Whether the row has words where values belong, and among them a unit if `needsUnit`. */
+  isCaption(needsUnit: boolean): boolean {
+    const words: string[] = []
+    for (const [column, field] of this.fields.entries()) {
+      const text = field.supplied || !isTyped(field) ? '' : this.text(column, 0)
+      if (text && (/^[+\-.,]?\d/.test(text) || this.rows.accepts(column, text))) return false
+      if (text) words.push(text)
+    }
+    const isUnit = (word: string) => /^[[(].*[\])]$/.test(word) || unitsSpelled(word).length > 0
+    return !needsUnit || words.some(isUnit)
+  }
+
+  /** Decides by the first record. A surplus field may as well come from a decimal comma, so it takes proof. */
+  detectRowNames(): void {
+    const { tokens } = this
+    if (tokens.filled() !== this.header.names.length + 1 || !this.fits(1)) return
+    const isQuotedNumber = tokens.bytes[tokens.starts[0] - 1] === QUOTE && /^\d+$/.test(tokens.text(0))
+    if (isQuotedNumber || !this.fits(0)) this.shift = 1
+  }
+
+  /** Whether text such as a comment cannot be a value of the first column. */
+  startsWithTypedCell(): boolean {
+    return this.header.indexes.some((cells, column) => cells.includes(0) && isTyped(this.fields[column]))
+  }
+
+  whyWrongWidth(filled: number, isRagged: boolean): string | undefined {
+    const { count } = this.tokens
+    const width = this.header.names.length + this.shift
+    if (isRagged || (count >= this.fewest + this.shift && filled <= width)) return undefined
+    const other = this.header.names.some(Boolean) ? 'the header' : 'the first row'
+    return `the row has ${plural(count, 'field')}, and ${other} ${width}`
+  }
+
+  showNumbersTo(notation: Notation): void {
+    for (const [column, { type, supplied, terms }] of this.fields.entries()) {
+      if (supplied || !isNumeric(type)) continue
+      const text = this.text(column, this.shift)
+      notation.observe((terms.pattern ? (new RegExp(terms.pattern).exec(text)?.[1] ?? '') : text).trim())
+    }
+  }
+
+  /** Sets the cells of the row that has been started. */
+  write(): void {
+    const { rows, shift } = this
+    const { bytes, starts, ends, escaped, count } = this.tokens
+    const { indexes } = this.header
+    for (let column = 0; column < indexes.length; column++) {
+      const cells = indexes[column]
+      if (cells.length === 0) continue
+      const cell = cells[0] + shift
+      if (cells.length > 1 || cell >= count || escaped[cell])
+        rows.set(column, this.text(column, shift) || null)
+      else rows.setBytes(column, bytes, starts[cell], ends[cell])
+    }
+  }
+
+  private text(column: number, shift: number): string {
+    const { tokens } = this
+    const parts = this.header.indexes[column].map((index) =>
+      index + shift < tokens.count ? tokens.text(index + shift) : '',
+    )
+    return parts.length === 1 ? parts[0] : parts.join(' ').trim()
+  }
+}

@@ -1,0 +1,24 @@
+import type { RowWriter } from '../core/format.ts'
+import { decodeText } from './encoding.ts'
+
+/** How much of an oversized record its dead letter keeps. */
+export const KEPT_OF_OVERSIZED = 1024
+
+const over = (what: string, term: string) => `${what}. Raise sc:${term} if that is right`
+
+export const tooLong = (limit: number) => over(`the record is longer than ${limit} bytes`, 'maxRecordSize')
+
+export const tooDeep = (limit: number) => over(`the record is nested more than ${limit} deep`, 'maxDepth')
+
+export const tooWide = (limit: number) => over(`the row has more than ${limit} columns`, 'maxColumns')
+
+export const tooMuchHeld = (what: string, limit: number) =>
+  over(`${what} more than ${limit} bytes`, 'maxHeldSize')
+
+export const headOf = (bytes: Buffer, limit: number) =>
+  decodeText(bytes.subarray(0, Math.min(limit, KEPT_OF_OVERSIZED)))
+
+export function rejectRecord(rows: RowWriter, line: number, raw: string, reason: string): void {
+  rows.start(line, raw)
+  rows.reject(reason)
+}
