@@ -1,9 +1,9 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { plainUtcTime } from '../../src/formats/cells/bytes.ts'
+import { plainTime } from '../../src/formats/cells/bytes.ts'
 import { parseIso } from '../../src/time/iso.ts'
 
-const fromBytes = (text) => plainUtcTime(Buffer.from(text), 0, text.length)
+const fromBytes = (text) => plainTime(Buffer.from(text), 0, text.length)
 const date = fc.date({ min: new Date('0000-01-01'), max: new Date('9999-12-31'), noInvalidDate: true })
 
 test('the byte path reads each ISO time, and a damaged one as the text path does or not at all', () => {
