@@ -1,17 +1,40 @@
-import { connect, type IClientOptions, type MqttClient } from 'mqtt'
+import { connect, type IClientOptions, type IConnackPacket, type MqttClient } from 'mqtt'
 import { FatalError } from '../../src/plugin.ts'
-import type { MqttSettings } from './index.ts'
+import { explainedTls, readTlsOptions } from '../tls/options.ts'
+import type { MqttSettings } from './settings.ts'
 
 /** CONNACK codes of MQTT 3.1.1 and 5. */
 const WRONG_VERSION = [1, 132]
 const NOT_ALLOWED = [4, 5, 134, 135, 138, 140]
+const BAD_CLIENT_ID = [2, 133]
+/** A DISCONNECT code of MQTT 5. */
+const TAKEN_OVER = 142
 
 export interface Connection {
   readonly client: MqttClient
+  readonly connack: IConnackPacket
   /** The largest packet that the broker takes. */
   readonly largestPacket: number
   /** Never resolves. Rejects when the connection ends. */
   readonly lost: Promise<never>
+}
+
+const reasonFor = (code = 0) =>
+  code === TAKEN_OVER
+    ? new FatalError(
+        'another connection took over its client id. Stop that one, or give each its own sc:clientId',
+      )
+    : new Error(`the broker ended the connection with reason code ${code}`)
+
+function explained(error: unknown): unknown {
+  const code = Number((error as { code?: unknown }).code)
+  if (NOT_ALLOWED.includes(code))
+    return new FatalError('the broker refused the connection. Check sc:username and sc:password')
+  if (BAD_CLIENT_ID.includes(code))
+    return new FatalError('the broker refused the client id. Check sc:clientId')
+  if (WRONG_VERSION.includes(code))
+    return new FatalError('the broker does not speak this version of MQTT. Check sc:mqttVersion')
+  return explainedTls(error)
 }
 
 function attempt(
@@ -20,19 +43,31 @@ function attempt(
   signal: AbortSignal,
   prepare: (client: MqttClient) => void,
 ) {
-  const { url, username, password } = settings
-  const client = connect(url, { username, password, ...options, reconnectPeriod: 0, connectTimeout: 10_000 })
+  const { url, username, password, keepAlive } = settings
+  signal.throwIfAborted()
+  const client = connect(url, {
+    ...readTlsOptions(settings),
+    ...options,
+    username,
+    password,
+    keepalive: Math.min(Math.ceil(keepAlive / 1000), 65_535),
+    reconnectPeriod: 0,
+    connectTimeout: 10_000,
+  })
   // A stored session's messages follow the CONNACK at once, so handlers must be on before this tick ends.
   prepare(client)
   const lost = new Promise<never>((_, reject) => {
     client.on('error', reject)
+    // MQTT.js passes on only those faults of the socket that have a code.
+    client.stream.on('error', reject)
+    client.on('disconnect', ({ reasonCode }) => reject(reasonFor(reasonCode)))
     client.on('close', () => reject(new Error('the broker closed the connection')))
   })
   const abort = () => client.end(true)
   signal.addEventListener('abort', abort)
   return new Promise<Connection>((resolve, reject) => {
-    client.once('connect', ({ properties }) => {
-      resolve({ client, lost, largestPacket: properties?.maximumPacketSize ?? 268_435_455 })
+    client.once('connect', (connack) => {
+      resolve({ client, connack, lost, largestPacket: connack.properties?.maximumPacketSize ?? Infinity })
     })
     lost.catch((error) => {
       client.end(true)
@@ -48,18 +83,21 @@ export async function connectToBroker(
   signal: AbortSignal,
   prepare: (client: MqttClient) => void = () => {},
 ): Promise<Connection> {
-  const codeOf = (error: unknown) => (error as { code?: number | string }).code
-  return attempt(settings, { ...options, protocolVersion: 5 }, signal, prepare)
-    .catch((error) => {
-      const code = codeOf(error)
-      const isVersion = code === undefined || code === 'ECONNRESET' || WRONG_VERSION.includes(Number(code))
-      if (!isVersion || signal.aborted) throw error
-      return attempt(settings, { ...options, protocolVersion: 4, properties: undefined }, signal, prepare)
+  const { mqttVersion } = settings
+  const withVersion5 = () => attempt(settings, { ...options, protocolVersion: 5 }, signal, prepare)
+  const withVersion3 = () =>
+    attempt(settings, { ...options, protocolVersion: 4, properties: undefined }, signal, prepare)
+  try {
+    if (mqttVersion) return await (mqttVersion === '3.1.1' ? withVersion3() : withVersion5())
+    return await withVersion5().catch((error) => {
+      // Older brokers often just hang up.
+      const { code } = error
+      if (code === undefined || code === 'ECONNRESET' || WRONG_VERSION.includes(code)) return withVersion3()
+      throw error
     })
-    .catch((error) => {
-      if (!NOT_ALLOWED.includes(Number(codeOf(error)))) throw error
-      throw new FatalError('the broker refused the connection. Check sc:username and sc:password')
-    })
+  } catch (error) {
+    throw explained(error)
+  }
 }
 
 /** Says goodbye, unless the broker is past hearing it. */

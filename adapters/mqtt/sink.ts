@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto'
 import {
   eventBytes,
   eventId,
@@ -8,7 +9,7 @@ import {
   type SinkContext,
 } from '../../src/plugin.ts'
 import { type Connection, connectToBroker, disconnect } from './connection.ts'
-import type { MqttSinkSettings } from './index.ts'
+import type { MqttSinkSettings } from './settings.ts'
 import { fillTopic } from './topics.ts'
 
 /** What brokers allow by default; an MQTT 5 broker may name its own figure. */
@@ -21,6 +22,7 @@ const NOT_AUTHORISED = 135
 const NEVER_ACCEPTABLE = [144, 149, 153]
 
 export function createMqttSink(settings: MqttSinkSettings, { clientId }: SinkContext): Sink {
+  const { qos, retain, maxPacketSize } = settings
   let connection: Connection | undefined
   let opening = new AbortController()
   let inFlight = USUAL_IN_FLIGHT
@@ -30,11 +32,11 @@ export function createMqttSink(settings: MqttSinkSettings, { clientId }: SinkCon
     const { topic, refusal } = fillTopic(settings.topic, parcel.values?.map((texts) => texts[index]) ?? [])
     if (refusal) return refusal
     const [payload, id] = [eventBytes(parcel, index), eventId(parcel, index)]
-    if (payload.length + Buffer.byteLength(topic + id) + PACKET_OVERHEAD > largestPacket) {
-      return `the event is larger than the broker's limit of ${largestPacket} bytes`
-    }
+    const limit = Math.min(largestPacket, maxPacketSize)
+    if (payload.length + Buffer.byteLength(topic + id) + PACKET_OVERHEAD > limit)
+      return `the event is larger than the broker's limit of ${limit} bytes`
     try {
-      await client.publishAsync(topic, payload, { qos: 1, properties: { userProperties: { id } } })
+      await client.publishAsync(topic, payload, { qos, retain, properties: { userProperties: { id } } })
       return undefined
     } catch (error) {
       const { code = 0, message } = error as { code?: number; message: string }
@@ -48,16 +50,20 @@ export function createMqttSink(settings: MqttSinkSettings, { clientId }: SinkCon
   return {
     async open() {
       opening = new AbortController()
-      // Each process takes its own id: a sink keeps no session, and two with one id would throw each other out.
+      // Each connection takes its own id: a sink keeps no session, and two with one id would throw each other out.
       connection = await connectToBroker(
         settings,
-        { clientId: `${clientId}-${process.pid}` },
+        { clientId: settings.clientId ?? `${clientId}-${randomBytes(3).toString('hex')}` },
         opening.signal,
         (client) =>
           client.once('connect', ({ properties }) => {
             inFlight = Math.min(properties?.receiveMaximum ?? USUAL_IN_FLIGHT, MOST_IN_FLIGHT)
           }),
       )
+      // Such a broker would hang up on every publish.
+      const { maximumQoS = 1, retainAvailable = true } = connection.connack.properties ?? {}
+      if (maximumQoS < qos) throw new FatalError('the broker takes only QoS 0. State sc:qos 0')
+      if (retain && !retainAvailable) throw new FatalError('the broker retains nothing. Remove sc:retain')
     },
 
     async write(parcels) {
@@ -88,9 +94,9 @@ export function createMqttSink(settings: MqttSinkSettings, { clientId }: SinkCon
 }
 
 /** MQTT.js keeps an unacknowledged publish for a reconnection that never comes, so its promise would hang. */
-function untilLost({ client }: Connection, work: Promise<unknown>): Promise<unknown> {
+function untilLost({ client, lost }: Connection, work: Promise<unknown>): Promise<unknown> {
   return new Promise((resolve, reject) => {
-    const onClose = () => reject(new Error('the broker closed the connection'))
+    const onClose = () => lost.catch(reject)
     client.once('close', onClose)
     work.then(resolve, reject).finally(() => client.off('close', onClose))
   })

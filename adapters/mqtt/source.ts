@@ -1,14 +1,23 @@
+import { createHash } from 'node:crypto'
 import type { IPublishPacket, MqttClient } from 'mqtt'
-import { type Chunk, FatalError, Inbox, listOf, type Source, type SourceContext } from '../../src/plugin.ts'
-import { type Connection, connectToBroker, disconnect } from './connection.ts'
-import type { MqttSourceSettings } from './index.ts'
-import { createTopicReader, filterOf } from './topics.ts'
+import { type Chunk, type Document, Inbox, type Source, type SourceContext } from '../../src/plugin.ts'
+import { connectToBroker, disconnect } from './connection.ts'
+import { filtersFor } from './filters.ts'
+import type { MqttSourceSettings } from './settings.ts'
+import { backlogEnd, subscribe } from './subscription.ts'
+import { createTopicReader } from './topics.ts'
 
-const SESSION_SECONDS = 14 * 86_400
+interface Checkpoint {
+  /** All that the broker's session may hold. MQTT has no way to ask. */
+  readonly filters: readonly string[]
+  /** The topics whose retained messages have been asked for. */
+  readonly topics: readonly string[]
+}
+
 const MOST_UNACKNOWLEDGED = 1000
-/** QoS 0 has no flow control, so past this many waiting messages the socket is no longer read. */
-const MOST_WAITING = 10_000
-const NOTHING = new Uint8Array(0)
+/** QoS 0 has no flow control, so past this much waiting the socket is no longer read. */
+const MOST_WAITING = { messages: 10_000, bytes: 32 << 20 }
+const NO_RECORD: Document = { position: {}, ignored: true }
 
 /** Given to MQTT.js in place of success, it withholds the PUBACK and reads on. */
 const NOT_YET = new Error('acknowledged after the commit')
@@ -19,57 +28,82 @@ function acknowledge(client: MqttClient, { messageId }: IPublishPacket): void {
   if (client.connected) internals._sendPacket({ cmd: 'puback', messageId, reasonCode: 0 })
 }
 
-async function subscribe({ client, lost }: Connection, templates: readonly string[]): Promise<void> {
-  const filters = [...new Set(templates.map(filterOf))]
-  // Retained messages come only with a new subscription, so that a restart adds no false reading.
-  const subscribed = client.subscribeAsync(filters, { qos: 1, rh: 1 }).catch((error) => {
-    if (!client.connected) throw error
-    throw new FatalError(
-      `the broker refused the subscription to ${listOf(filters)}. Check this user's permissions`,
-    )
-  })
-  await Promise.race([subscribed, lost])
-}
-
-export function createMqttSource(settings: MqttSourceSettings, { clientId }: SourceContext): Source {
-  const documentOn = createTopicReader(settings.topic)
-  const properties = { sessionExpiryInterval: SESSION_SECONDS, receiveMaximum: MOST_UNACKNOWLEDGED }
+export function createMqttSource(settings: MqttSourceSettings, context: SourceContext): Source {
+  const { topic: topics, qos, cleanSession, sessionExpiry, retained } = settings
+  const documentOn = createTopicReader(topics)
+  const filters = filtersFor(topics)
+  // With no state to remember the old filters by, new ones need a new session.
+  const suffix = context.durable
+    ? ''
+    : `-${createHash('sha256').update(filters.join('\0')).digest('hex').slice(0, 6)}`
+  const options = {
+    clientId: settings.clientId ?? context.clientId + suffix,
+    clean: cleanSession,
+    properties: {
+      sessionExpiryInterval: cleanSession ? 0 : Math.min(Math.ceil(sessionExpiry / 1000), 2 ** 32 - 1),
+      receiveMaximum: MOST_UNACKNOWLEDGED,
+    },
+  }
 
   return {
-    async *read({ signal, connected }) {
-      const inbox = new Inbox<Chunk>()
+    async *read({ checkpoint, signal, connected }) {
+      const saved = checkpoint as Checkpoint | undefined
+      const wasAskedFor = createTopicReader(saved?.topics ?? [])
+      const outdated = (saved?.filters ?? []).filter((filter) => !filters.includes(filter))
+      /** `undefined` marks the moment when the subscriptions match the model. */
+      const inbox = new Inbox<Chunk | undefined>()
+      let [waitingBytes, hasSession] = [0, false]
+      /** Some 3.1.1 brokers leave the retain flag on messages that waited, so those come before subscribing. */
+      let isBacklog = false
       let resume: (() => void) | undefined
 
-      const receive = (client: MqttClient) => {
+      // Brokers send retained messages again at each subscription, and 3.1.1 cannot ask them not to.
+      function isRecord({ retain, dup, topic }: IPublishPacket): boolean {
+        // These are left over from an earlier subscription.
+        if (retain && dup) isBacklog = false
+        if (!retain || retained === 'Always' || isBacklog) return true
+        return retained === 'Once' && !cleanSession && (saved ? !wasAskedFor(topic) : !hasSession)
+      }
+
+      function receive(client: MqttClient): void {
+        client.on('packetreceive', (packet) => {
+          if (packet.cmd !== 'connack') return
+          hasSession = packet.sessionPresent
+          isBacklog = hasSession && client.options.protocolVersion === 4
+        })
         client.handleMessage = (packet, done) => {
-          const document = documentOn(packet.topic)
           inbox.push({
-            document: document ?? { position: { topic: packet.topic } },
-            // A message that no template matches holds no record, and is still acknowledged in its turn.
-            bytes: document ? (packet.payload as Buffer) : NOTHING,
+            document: (isRecord(packet) && documentOn(packet.topic)) || NO_RECORD,
+            bytes: packet.payload as Buffer,
             last: true,
             acknowledge: packet.qos === 1 ? () => acknowledge(client, packet) : undefined,
           })
+          waitingBytes += packet.payload.length
           const readOn = () => done(packet.qos === 1 ? NOT_YET : undefined)
-          if (inbox.size < MOST_WAITING) readOn()
+          if (inbox.size < MOST_WAITING.messages && waitingBytes < MOST_WAITING.bytes) readOn()
           else resume = readOn
         }
       }
 
-      const connection = await connectToBroker(
-        settings,
-        { clientId, clean: false, properties },
-        signal,
-        receive,
-      )
+      const connection = await connectToBroker(settings, options, signal, receive)
       try {
-        connection.lost.catch((error) => inbox.fail(error))
-        subscribe(connection, settings.topic).then(connected, (error) => inbox.fail(error))
-        for await (const chunks of inbox.takeUntil(signal)) {
+        const fail = (error: unknown) => inbox.fail(error)
+        connection.lost.catch(fail)
+        const start = async () => {
+          if (isBacklog) await backlogEnd(connection)
+          isBacklog = false
+          await subscribe(connection, { filters, outdated, qos }, context.log)
+          inbox.push(undefined)
+        }
+        start().catch(fail)
+        for await (const items of inbox.takeUntil(signal)) {
           const readOn = resume
-          resume = undefined
+          ;[resume, waitingBytes] = [undefined, 0]
           readOn?.()
-          yield { chunks }
+          const chunks = items.filter((item) => item !== undefined)
+          const isSubscribed = chunks.length < items.length
+          if (isSubscribed) connected()
+          yield { chunks, checkpoint: isSubscribed ? { filters, topics } : undefined }
         }
       } finally {
         await disconnect(connection)

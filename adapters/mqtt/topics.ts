@@ -1,6 +1,7 @@
 import { type Document, show } from '../../src/plugin.ts'
 
 const PLACEHOLDER = /^\{([^{}+]+)(\+?)\}$/
+export const SHARE = /^\$share\/[^/]+\//
 const LONGEST_TOPIC = 65_535
 
 const isMany = (level: string) => level === '#' || PLACEHOLDER.exec(level)?.[2] === '+'
@@ -13,6 +14,8 @@ export function whyNoFilter(template: string): string | undefined {
   if (bad !== undefined)
     return `in a topic, +, # and {name} each stand for a whole level, unlike ${show(bad)}`
   if (levels.slice(0, -1).includes('#')) return 'in a topic, # can only be the last level'
+  if (levels[0] === '$share' && (levels.length < 3 || /^$|[{+#]/.test(levels[1])))
+    return 'a shared subscription is written $share/group/topic'
   return levels.filter(isMany).length > 1 ? 'a topic can have only one {name+} or #' : undefined
 }
 
@@ -33,7 +36,7 @@ export function filterOf(template: string): string {
 
 function compile(template: string) {
   const names: string[] = []
-  const levels = template.replace(/^\$share\/[^/]+\//, '').split('/')
+  const levels = template.replace(SHARE, '').split('/')
   const parts = levels.map((level, i) => {
     const slash = i > 0 ? '/' : ''
     const [, name, many] = PLACEHOLDER.exec(level) ?? []

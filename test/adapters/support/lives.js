@@ -21,8 +21,8 @@ export function livesOf({ model, catalogue }, { clock = systemClock, durable = t
     const controller = new AbortController()
     const finished = (async () => {
       const feed = await Feed.create(plan, surroundings)
-      const checkpoint = durable && state.saved ? JSON.parse(state.saved) : undefined
-      for await (const { batch, progress } of feed.read(checkpoint, controller.signal)) {
+      const resumed = durable && state.saved ? JSON.parse(state.saved) : undefined
+      for await (const { batch, progress } of feed.read(resumed, controller.signal)) {
         if (batch.rows.length > 0) await beforeCommit?.()
         if (controller.signal.aborted) break
         const rows = [...batch.rows].slice(0, limit)
@@ -30,6 +30,7 @@ export function livesOf({ model, catalogue }, { clock = systemClock, durable = t
         for (const row of rows)
           state.rows.push(Object.fromEntries(plan.fields.map(({ name }, i) => [name, batch.columns[i][row]])))
         state.saved = JSON.stringify(checkpoint)
+        if (checkpoint.source !== resumed?.source) state.sourceCheckpoint = checkpoint.source
         acknowledge()
         limit -= rows.length
         if (limit === 0) break

@@ -1,0 +1,48 @@
+import https from 'node:https'
+import net from 'node:net'
+import { expect, test } from 'vitest'
+import { polling, serve } from '../adapters/support/http.js'
+import { runModel } from '../support/run.js'
+import { makeCertificates } from './support/certificates.js'
+
+async function serveTls({ read }, answer, rejectUnauthorized = true) {
+  const options = { ca: read('ca.pem'), cert: read('server.pem'), key: read('server.key'), requestCert: true }
+  const { url } = await serve(answer, https.createServer({ ...options, rejectUnauthorized }))
+  return url.replace('http', 'https')
+}
+
+const fetched = async (url, terms) => (await runModel(polling(url, terms))).events.map(({ v }) => v)
+
+test('a private authority and a client certificate', async () => {
+  const certificates = makeCertificates()
+  const { trust, identity } = certificates
+  const url = await serveTls(certificates, () => ({ v: 1 }))
+  expect(await fetched(url, `${trust} ; ${identity}`)).toEqual([1])
+  expect(await fetched(url, `sc:insecure true ; ${identity}`)).toEqual([1])
+  await expect(fetched(url, identity)).rejects.toThrow('sc:caFile')
+  await expect(fetched(url, trust)).rejects.toThrow('sc:certFile')
+  await expect(fetched(url, identity.replace('client.key', 'ca.key'))).rejects.toThrow('sc:keyFile')
+})
+
+test('the client certificate does not follow a redirect to another origin', async () => {
+  const certificates = makeCertificates()
+  const other = await serveTls(certificates, (_, __, { socket }) => ({ v: Number(socket.authorized) }), false)
+  const url = await serveTls(certificates, () => [302, { location: other }])
+  expect(await fetched(url, `${certificates.trust} ; ${certificates.identity}`)).toEqual([0])
+})
+
+test('a proxy tunnels TLS, and sees no credential', async () => {
+  const certificates = makeCertificates()
+  const url = await serveTls(certificates, () => ({ v: 1 }))
+  const proxy = await serve(() => [400])
+  const tunnels = []
+  proxy.server.on('connect', ({ headers }, socket) => {
+    tunnels.push(headers.authorization)
+    const onward = net.connect(new URL(url).port, '127.0.0.1').on('error', () => {})
+    socket.on('error', () => {}).write('HTTP/1.1 200 OK\r\n\r\n')
+    socket.pipe(onward).pipe(socket)
+  })
+  const terms = `sc:proxy "${proxy.url}" ; sc:auth [ a sc:Bearer ; sc:token "hush" ]`
+  expect(await fetched(url, `${certificates.trust} ; ${certificates.identity} ; ${terms}`)).toEqual([1])
+  expect(tunnels).toEqual([undefined])
+})
