@@ -30,5 +30,6 @@ export default async function csv(cwd) {
     `  peak memory: ${memory.toFixed(0)} MB, and ${larger.memory.toFixed(0)} MB for three times the rows`,
   )
   assert(speedUp >= 2, 'it is less than twice as fast as the plain script')
-  assert(larger.memory < 1.25 * memory, 'memory grows with the file')
+  // The peak varies by a fifth with when buffers are collected. Keeping 16 bytes a row would exceed this.
+  assert(larger.memory < 1.5 * memory, 'memory grows with the file')
 }

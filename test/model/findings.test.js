@@ -40,6 +40,11 @@ test('a missing full stop is reported on the line that lacks it', async () => {
   expect(await findingsOf(':a a sc:DataSet\n\n:b a sc:DataSet .')).toEqual([expect.stringMatching(/^2: /)])
 })
 
+test('a description that ends in a semicolon is reported there', async () => {
+  const findings = await findingsOf(':a a sc:DataSet ;\n\n:b\n  a sc:DataSet .')
+  expect(findings).toEqual([expect.stringMatching(/^2: this ";" should be a "."/)])
+})
+
 test('a variable is taken from the environment, else its default, else it is a finding', async () => {
   const at = (path) => model({ protocol: `a sc:File ; sc:path "${path}"` })
   const files = { 'given.csv': 't,id,v\n1,given,1', 'usual.csv': 't,id,v\n1,usual,1' }

@@ -98,6 +98,14 @@ function explainSyntax({ message, context }: ParseError, text: string, tokens: r
       message: 'this is not Turtle. Text needs straight "quotes", and a term its prefix',
     }
   }
+  // After a ";" too many, the next subject and predicate pass for a predicate and its object.
+  const recent = tokens.slice(0, tokens.lastIndexOf(token)).slice(-3)
+  const at = recent.findLastIndex(({ type }) => type === ';')
+  const [semicolon, subject] = [recent[at], recent[at + 1]]
+  if (semicolon && subject?.start === 0 && token.start > 0) {
+    const advice = `this ";" should be a ".", if line ${subject.line} starts a new description`
+    return { line: semicolon.line, column: semicolon.start + 1, message: advice }
+  }
   // What is missing is missing after the last good token, which may be lines above.
   if (previousToken && (token.type === 'eof' || problem.startsWith('Expected punctuation'))) {
     const advice =
