@@ -16,7 +16,7 @@ export function roundToDigits(value: number, digits: number, magnitude = Math.ab
   if (magnitude === 0 || !Number.isFinite(value)) return value + 0
   const decimals = digits - 1 - decadeOf(magnitude)
   if (decimals >= 0 && decimals < POWERS.length) {
-    return Math.round(value * POWERS[decimals]) / POWERS[decimals] + 0
+    return Math.floor(value * POWERS[decimals] + 0.5) / POWERS[decimals] + 0
   }
   return Number.isSafeInteger(value) ? value : Number(value.toPrecision(digits))
 }

@@ -3,23 +3,26 @@ const [QUOTE, BACKSLASH, MINUS, POINT, ZERO] = Buffer.from('"\\-.0')
 /** A value with up to six decimals is written as integer digits, several times faster than `String`. */
 const MILLION = 1e6
 const LONGEST_NUMBER = 32
+const ONE_DOUBLE = new Float64Array(1)
 
 /** The digits of 000 to 999, each as the low three bytes of a word. */
 const TRIPLES = Uint32Array.from({ length: 1000 }, (_, n) =>
   Buffer.from(`${n}`.padStart(3, '0')).readUIntLE(0, 3),
 )
 
-/** Text that recurs in every event, packed so that it is copied four bytes at a time. */
+/** Text that recurs in every event, packed so that it is copied eight bytes at a time. UTF-8 never spells a NaN. */
 export interface Packed {
-  readonly words: Int32Array
+  readonly words: Float64Array
   readonly length: number
 }
 
 export function pack(text: string): Packed {
-  const bytes = Buffer.from(`${text}\0\0\0`)
-  const words = Int32Array.from({ length: bytes.length >> 2 }, (_, i) => bytes.readInt32LE(4 * i))
-  return { words, length: bytes.length - 3 }
+  const bytes = Buffer.from(text + '\0'.repeat(7))
+  const words = Float64Array.from({ length: bytes.length >> 3 }, (_, i) => bytes.readDoubleLE(8 * i))
+  return { words, length: bytes.length - 7 }
 }
+
+export const NULL = pack('null')
 
 const viewOf = (buffer: Buffer) => new DataView(buffer.buffer, buffer.byteOffset, buffer.length)
 
@@ -40,9 +43,9 @@ export class ByteWriter {
   written = (): Buffer => this.buffer.subarray(0, this.length)
 
   packed({ words, length }: Packed): void {
-    this.reserve(length + 3)
+    this.reserve(length + 7)
     const { view, length: at } = this
-    for (let i = 0; i < words.length; i++) view.setInt32(at + 4 * i, words[i], true)
+    for (let i = 0; i < words.length; i++) view.setFloat64(at + 8 * i, words[i], true)
     this.length = at + length
   }
 
@@ -67,6 +70,13 @@ export class ByteWriter {
   }
 
   number(value: number): void {
+    ONE_DOUBLE[0] = value
+    this.doubleAt(ONE_DOUBLE, 0)
+  }
+
+  /** NaN is written as null. It takes the column, since a double that is passed alone gets boxed. */
+  doubleAt(column: Float64Array, row: number): void {
+    const value = column[row]
     const buffer = this.reserve(LONGEST_NUMBER)
     const { view } = this
     let at = this.length
@@ -89,6 +99,9 @@ export class ByteWriter {
       const rest = (size - millions * MILLION) | 0
       at = putTriple(view, putInteger(view, at, millions), (rest / 1000) | 0)
       at = putTriple(view, at, rest % 1000)
+    } else if (Number.isNaN(value)) {
+      view.setFloat64(at, NULL.words[0], true)
+      at += NULL.length
     } else at += buffer.write(`${size}`, at, 'latin1')
     this.length = at
   }

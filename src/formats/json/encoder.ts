@@ -1,7 +1,7 @@
 import { type Batch, type Column, cellAt } from '../../core/batch.ts'
 import { type Cell, type Field, type Leaf, leavesOf, type Shape, type Structure } from '../../core/schema.ts'
 import { formatIso } from '../../time/iso.ts'
-import { ByteWriter, type Packed, pack } from './byte-writer.ts'
+import { ByteWriter, NULL, type Packed, pack } from './byte-writer.ts'
 
 export interface Encoded {
   readonly bytes: Buffer
@@ -17,8 +17,6 @@ interface Part {
   /** The column of a leaf that needs no formatting, else -1. */
   readonly plainColumn: number
 }
-
-const NULL = pack('null')
 
 const isIsoTime = (leaf: Leaf) => leaf.type === 'dateTime' && !leaf.epoch
 
@@ -100,7 +98,7 @@ export function createJsonEncoder(event: Structure): (batch: Batch) => Encoded {
           writer.packed(key)
         }
         if (plainColumn < 0) writer.text(stringify(shape, columns, row, []))
-        else if (doubles[plainColumn]) writeDouble(writer, doubles[plainColumn][row])
+        else if (doubles[plainColumn]) writer.doubleAt(doubles[plainColumn], row)
         else writeCell(writer, columns[plainColumn], row)
       }
       writer.packed(end)
@@ -111,15 +109,10 @@ export function createJsonEncoder(event: Structure): (batch: Batch) => Encoded {
   }
 }
 
-function writeDouble(writer: ByteWriter, value: number): void {
-  if (Number.isNaN(value)) writer.packed(NULL)
-  else writer.number(value)
-}
-
 function writeCell(writer: ByteWriter, column: Column, row: number): void {
   const cell = column[row]
   if (typeof cell === 'string') writer.string(cell)
   else if (cell === null) writer.packed(NULL)
-  else if (typeof cell === 'number') writeDouble(writer, cell)
+  else if (typeof cell === 'number') writer.number(cell)
   else writer.text(String(cell))
 }
