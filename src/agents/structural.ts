@@ -1,5 +1,5 @@
 import type { Agent, Ledger } from '../core/agent.ts'
-import type { Batch, Column } from '../core/batch.ts'
+import { type Batch, type Column, END, NO_WATERMARK } from '../core/batch.ts'
 import type { Cell, Scalar, ValueType } from '../core/schema.ts'
 import { CASTS } from '../formats/cells/scalars.ts'
 import { formatIso } from '../time/iso.ts'
@@ -17,6 +17,8 @@ export type ColumnSource =
 export interface StructureStep {
   readonly kind: 'structure'
   readonly columns: readonly ColumnSource[]
+  /** The sensor's event time is not its source's, so the source's watermark says nothing but when it ends. */
+  readonly hasOwnTime?: boolean
 }
 
 export interface CastStep {
@@ -39,8 +41,12 @@ export function columnOf(batch: Batch, source: ColumnSource): Column {
   return (column as readonly Cell[]).map((cell) => pick(cell, source.picks))
 }
 
-export const createStructuralAgent = ({ columns }: StructureStep): Agent => ({
-  process: (batch) => ({ ...batch, columns: columns.map((source) => columnOf(batch, source)) }),
+export const createStructuralAgent = ({ columns, hasOwnTime }: StructureStep): Agent => ({
+  process: (batch) => ({
+    ...batch,
+    columns: columns.map((source) => columnOf(batch, source)),
+    watermark: hasOwnTime && batch.watermark !== END ? NO_WATERMARK : batch.watermark,
+  }),
 })
 
 export const createCastAgent = ({ casts }: CastStep, ledger: Ledger): Agent => ({

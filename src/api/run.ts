@@ -6,15 +6,9 @@ import { FatalError, ModelError, messageOf, UsageError } from '../core/errors.ts
 import type { Log } from '../core/log.ts'
 import { listOf } from '../core/text.ts'
 import { type Model, nameOf, type RawModel } from '../model/model.ts'
+import { chooseSensors, rawModelsBehind, tablesOf, withUpstream } from '../plan/lineage.ts'
 import { feedsOf, sinksOf } from '../plan/plan.ts'
-import {
-  chooseSensors,
-  type Overrides,
-  planModel,
-  STANDARD_OUTPUT,
-  sourcesOf,
-  withUpstream,
-} from '../plan/planner.ts'
+import { type Overrides, planModel, STANDARD_OUTPUT } from '../plan/planner.ts'
 import { type Report, Run } from '../runtime/run.ts'
 import { systemClock } from '../runtime/system-clock.ts'
 import { createMemoryStore } from '../store/memory-store.ts'
@@ -36,9 +30,12 @@ const DATA_SET_OUTBOX = 2 << 20
 const STREAM_OUTBOX = 64 << 20
 
 export function rawModelsOf(model: Model, sensor?: string): RawModel[] {
-  const sources = withUpstream(chooseSensors(model, sensor)).flatMap(sourcesOf)
-  return [...new Set(sources.filter((source): source is RawModel => source.type !== 'VirtualSensor'))]
+  return [...new Set(withUpstream(chooseSensors(model, sensor)).flatMap(rawModelsBehind))]
 }
+
+export const tablesIn = (model: Model, sensor?: string): RawModel[] => [
+  ...new Set(withUpstream(chooseSensors(model, sensor)).flatMap(tablesOf)),
+]
 
 function inputOverride(loaded: LoadedModel, options: RunOptions): Overrides['input'] {
   const { input, sensor } = options
@@ -63,7 +60,9 @@ function checkVariables(
   { sensor, sink, onEvent }: RunOptions,
   input: Overrides['input'],
 ): void {
-  const protocols = rawModelsOf(model, sensor).map((raw) => (input?.(raw) ?? raw).protocol)
+  const protocols = [...rawModelsOf(model, sensor), ...tablesIn(model, sensor)].map(
+    (raw) => (input?.(raw) ?? raw).protocol,
+  )
   const sinks = sink || onEvent ? [] : chooseSensors(model, sensor).flatMap((each) => each.sink)
   const findings = [...protocols, ...sinks].flatMap(({ stated }) => model.unsetVariables.get(stated.id) ?? [])
   if (findings.length > 0) throw new ModelError(findings)

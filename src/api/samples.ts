@@ -6,7 +6,7 @@ import { UsageError } from '../core/errors.ts'
 import { nameOf } from '../model/model.ts'
 import { systemClock } from '../runtime/system-clock.ts'
 import { type LoadedModel, publishingSensors } from './load.ts'
-import { rawModelsOf, run } from './run.ts'
+import { rawModelsOf, run, tablesIn } from './run.ts'
 
 export interface SampleResult {
   readonly sensor: string
@@ -37,8 +37,8 @@ function canonical(line = ''): string {
 function samplesFor({ model }: LoadedModel, folder: string): Record<string, string> {
   const raws = rawModelsOf(model)
   const names = fs.readdirSync(folder).sort()
-  const entries = raws.flatMap((raw) => {
-    const prefixes = [`${nameOf(raw)}.sample.`, ...(raws.length === 1 ? ['sample.'] : [])]
+  const entries = [...raws, ...tablesIn(model)].flatMap((raw) => {
+    const prefixes = [`${nameOf(raw)}.sample.`, ...(raws.length === 1 && raw === raws[0] ? ['sample.'] : [])]
     const sample = prefixes.flatMap((prefix) => names.filter((name) => name.startsWith(prefix)))[0]
     if (sample) return [[nameOf(raw), path.join(folder, sample)]]
     if (raw.type === 'DataSet' && raw.protocol.type === 'FileSource') return []

@@ -26,7 +26,7 @@ export interface DeadLetter {
 
 /** An agent that takes a row out of a batch says so here. */
 export interface Ledger {
-  count(outcome: Outcome, records: number): void
+  count(counter: Outcome | 'read', records: number): void
   /** Counts the record and keeps a dead letter. */
   deadLetter(kind: 'rejected' | 'filtered' | 'late', reason: string, origin: Origin): void
 }
@@ -37,6 +37,8 @@ export type StateEntry = readonly [key: string, value: unknown]
 /** One step of a sensor. Synchronous; its result never depends on where batches are cut. */
 export interface Agent {
   process(batch: Batch): Batch
+  /** Takes the events of the sensor that steers this step. */
+  control?(batch: Batch): void
   /** The entries that changed since the last call. */
   save?(): Iterable<StateEntry>
   /** Called at most once, before the first batch. */

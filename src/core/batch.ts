@@ -33,6 +33,8 @@ export interface Batch {
   readonly arrival: number
   /** No later batch has an event at or before this time. `END` says that none follows at all. */
   readonly watermark: number
+  /** Which of a sensor's several inputs it came on. The watermark speaks for that input alone. */
+  readonly input?: number
   originOf(row: number): Origin
 }
 
@@ -57,6 +59,26 @@ export function select(batch: Batch, keep: (row: number) => boolean): Batch {
   let count = 0
   for (let i = 0; i < rows.length; i++) if (keep(rows[i])) kept[count++] = rows[i]
   return count === rows.length ? batch : { ...batch, rows: kept.subarray(0, count) }
+}
+
+/** The live rows from position `from` to `to` among them, as a batch no larger than they need. */
+export function slice(batch: Batch, from: number, to: number): Batch {
+  const rows = batch.rows.subarray(from, to)
+  const [start, end] = rows.length > 0 ? [rows[0], rows[rows.length - 1] + 1] : [0, 0]
+  const flaws = new Map<number, Flaw>()
+  for (const row of batch.flaws?.size ? rows : []) {
+    const flaw = batch.flaws?.get(row)
+    if (flaw) flaws.set(row - start, flaw)
+  }
+  return {
+    ...batch,
+    columns: batch.columns.map((column) => column.slice(start, end)),
+    size: end - start,
+    rows: rows.map((row) => row - start),
+    flaws,
+    watermark: to >= batch.rows.length ? batch.watermark : NO_WATERMARK,
+    originOf: (row) => batch.originOf(start + row),
+  }
 }
 
 export const withColumn = (batch: Batch, index: number, column: Column): Batch => {

@@ -1,35 +1,67 @@
-import type { Outcome } from './agent.ts'
-import type { Origin } from './batch.ts'
+import type { Outcome, StateEntry } from './agent.ts'
+import type { Batch, Origin } from './batch.ts'
 import type { Cell } from './schema.ts'
 
 /** The event in hand. It is valid only during the call: keep `values()`, never the event. */
 export interface Event {
+  /** Event time or, in a step that goes by the clock, the time of arrival. */
   readonly time: number
   get(column: number): Cell
   values(): Cell[]
   origin(): Origin
   /** Sends it on, followed by any further columns. */
   forward(...extra: Cell[]): void
+  /** Sends these values on in its place. */
+  replace(values: readonly Cell[]): void
 }
 
 /** One key's part of the driver. It is valid only during the call. */
 export interface KeyScope<State> {
   /** Plain data, which may be edited in place. A key with no state is forgotten. */
   state: State | undefined
+  /** Plain data that all keys of the step share. */
+  readonly shared: Record<string, number | undefined>
   readonly watermark: number
-  /** Sets the key's one timer, which fires when the watermark reaches it. `undefined` clears it. */
-  wakeAt(time: number | undefined): void
+  /**
+   * Sets the key's one timer, which fires when the watermark reaches it. `undefined` clears it.
+   * Timers of one time fire in the order in which they were set, or else by `order`.
+   */
+  wakeAt(time: number | undefined, order?: number): void
   emit(values: readonly Cell[], origin?: Origin): void
   count(outcome: Outcome, records?: number): void
-  deadLetter(kind: 'rejected' | 'late', reason: string, origin: Origin): void
+  /** Counts events that go into the state or, if negative, come out of it. The driver bounds their number. */
+  remember(events: number): void
+  /** As `remember`, for records whose outcome waits until they come out. */
+  hold(records: number): void
+  /** Accounts for an event that came too late. `why` starts its dead letter's reason. */
+  late(event: Event, why: string): void
 }
 
 /** A step that remembers. It says what happens to one event or one timer; the driver does the rest. */
 export interface KeyedAgent<State> {
   onEvent(event: Event, key: KeyScope<State>): void
   onTimer?(time: number, key: KeyScope<State>): void
+  /** An event of the sensor that steers this step. */
+  onControl?(event: Event, shared: KeyScope<State>['shared']): void
   /** Whether forgetting this state changes nothing for events after the watermark. */
   isSpent?(state: State, watermark: number): boolean
-  /** What the next step may rely on, given this step's own watermark. Without it, the input's is passed on. */
+  /**
+   * For a step that holds events back, and so makes one stream of its inputs: what the next step may
+   * rely on, given this step's own watermark. Without it, each input's own promise is passed on.
+   */
   promise?(watermark: number): number
+}
+
+/** How far a step's time has come. It never goes back. */
+export interface Watermark {
+  /** What holds for every key. */
+  readonly current: number
+  of(key: string): number
+  /** Called before a batch's events. Gives the time of each, if that is not their event time. */
+  begin(batch: Batch): number | undefined
+  observe(time: number, key: string): void
+  /** Called after a batch's events. Gives the keys whose own watermark the clock has moved. */
+  finish(batch: Batch): Iterable<string>
+  save(): Iterable<StateEntry>
+  restore(entries: Iterable<StateEntry>): void
 }

@@ -115,7 +115,7 @@ export function describeSensor(
   })
 
   const stated = sensors.find((each) => each.stated.id === sensor.node)
-  const producer = stated?.producer ?? stated?.source.producer
+  const producer = stated?.producer ?? stated?.source[0].producer
   const statements: Statements = [
     [TYPE, iri(`${SC}VirtualSensor`)],
     ...foreign.about(sensor.node),

@@ -54,6 +54,16 @@ export interface SensorProperty extends Property {
   readonly functionality?: 'Timestamp' | 'Key'
   readonly deadband?: number
   readonly aggregate: readonly AggregateName[]
+  readonly previous?: string
+  readonly lookup?: Lookup
+  readonly default?: Scalar
+}
+
+export interface Lookup extends Settings {
+  readonly table: RawModel
+  readonly on: readonly string[]
+  readonly take: Path
+  readonly refresh?: number | 'OnWindowChange'
 }
 
 interface EventSource extends Settings {
@@ -78,15 +88,41 @@ export interface Reduction extends Settings {
   readonly minInterval?: number
 }
 
-export interface Window extends Settings {
-  readonly type: 'Tumbling'
-  readonly size: number
-  readonly anchor: number
+type Clocked = { readonly time: 'EventTime' | 'ProcessingTime' }
+
+export type Window = Settings &
+  (
+    | ({
+        readonly type: 'Tumbling' | 'Sliding'
+        readonly size: number
+        readonly advance?: number
+        readonly anchor: number
+      } & Clocked)
+    | ({ readonly type: 'Session'; readonly gap: number } & Clocked)
+    | {
+        readonly type: 'Counting'
+        readonly size: number
+        readonly advance?: number
+        readonly sizeFrom?: Sensor
+      }
+    | { readonly type: 'OnChange'; readonly on: readonly string[] }
+  )
+
+export interface Deduplication extends Settings {
+  readonly within: number
+  readonly on: readonly string[]
 }
+
+export type Combination = Settings &
+  (
+    | { readonly type: 'Latest'; readonly timeout?: number }
+    | { readonly type: 'Join'; readonly within: number }
+  )
 
 export interface Sensor extends EventSource {
   readonly type: 'VirtualSensor'
-  readonly source: RawModel | Sensor
+  readonly source: readonly (RawModel | Sensor)[]
+  readonly combine?: Combination
   readonly schema: readonly SensorProperty[]
   readonly sink: readonly Settings[]
   readonly where: readonly Selection[]
@@ -95,6 +131,16 @@ export interface Sensor extends EventSource {
   readonly maxKeys: number
   readonly window?: Window
   readonly tolerance?: number
+  readonly watermark: 'AcrossKeys' | 'PerKey'
+  readonly onLate: 'DeadLetter' | 'Ignore' | 'Update'
+  readonly allowedLateness?: number
+  readonly idleTimeout?: number
+  readonly maxClockSkew: number
+  readonly order?: 'Chronological'
+  readonly delay?: number
+  readonly dedupe?: Deduplication
+  readonly maxBuffered: number
+  readonly maxWindows: number
   readonly frequency?: number
   readonly latency?: number
 }

@@ -7,7 +7,7 @@ import { parseDuration } from '../time/duration.ts'
 import { parseIso } from '../time/iso.ts'
 import { nearestUnit, unitOfIri } from '../units/spellings.ts'
 import type { Graph, Term } from './rdf/graph.ts'
-import { localName, XSD } from './rdf/namespaces.ts'
+import { localName, SC, XSD } from './rdf/namespaces.ts'
 import type { ValueRule } from './vocabulary.ts'
 
 /** Gives the value, `undefined` if the term is not of the kind, or `Unusable` with a better message. */
@@ -69,6 +69,8 @@ const READERS: Record<string, Reader> = {
   NumberValue: number,
   IntegerValue: (term) => (Number.isSafeInteger(number(term)) ? number(term) : undefined),
   DurationValue: (term) => parseDuration(text(term) ?? ''),
+  RefreshValue: (term) =>
+    term.value === `${SC}OnWindowChange` ? 'OnWindowChange' : parseDuration(text(term) ?? '') || undefined,
   TimeValue: (term) => [parseIso(text(term) ?? '')].find(Number.isFinite),
   PathValue: pathSteps,
   UnitValue: unit,

@@ -1,17 +1,40 @@
+import type { Keying } from '../agents/driver/driver.ts'
 import type { ColumnSource } from '../agents/structural.ts'
-import type { Leaf, Structure } from '../core/schema.ts'
-import type { Cause } from '../core/settings.ts'
-import type { Sensor, SensorProperty } from '../model/model.ts'
-import type { Note, StatefulStep, Step } from './plan.ts'
+import type { Leaf, Shape, Structure } from '../core/schema.ts'
+import type { Cause, Settings } from '../core/settings.ts'
+import { listOf, nearest, show } from '../core/text.ts'
+import type { RawModel, Sensor, SensorProperty } from '../model/model.ts'
+import type { WatermarkPlan } from '../windows/watermarks/by-input.ts'
+import type { KeyedStep, Note, Step, TablePlan } from './plan.ts'
 import type { Problems } from './problems.ts'
 import type { RawSchema } from './raw-schema.ts'
 
-/** What a sensor reads: a raw data model, or another sensor's events. */
+/** What a sensor reads: a raw data model, another sensor's events, or several side by side. */
 export interface Upstream {
+  readonly name: string
   readonly shape: Structure
   readonly raw?: RawSchema
-  /** The event time of a source sensor. */
+  /** The event time and the keys of a source sensor. */
   readonly time?: Leaf
+  readonly keys?: readonly Leaf[]
+  /** It is several sensors side by side, so their timestamps and keys are matched by functionality. */
+  readonly isCombined?: boolean
+  /** Its events come in time order, provided that the data sets behind it are read so. */
+  readonly isInOrder: boolean
+}
+
+/** What the drafts of one sensor share. */
+export interface Context {
+  readonly problems: Problems
+  /** Some data behind the sensor is a stream. */
+  readonly isLive: boolean
+  /** So the model says, whatever this run reads in its place. */
+  readonly isStatedLive: boolean
+  /** It reads windows that can be published again. */
+  readonly readsRevisions: boolean
+  readonly tables: TablePlan[]
+  read(raw: RawModel): { raw: RawModel; schema: RawSchema }
+  draftOf(sensor: Sensor): Draft | undefined
 }
 
 /** One value of the sensor's events, and where it comes from. */
@@ -21,36 +44,45 @@ export interface Binding {
   /** Absent for a value that comes along inside a structure or list, and for an added timestamp. */
   readonly property?: SensorProperty
   readonly source: ColumnSource
-  /** The source's leaf, unless the value is a constant or the time of arrival. */
+  /** The source's leaf, if the value is taken from the source. */
   readonly from?: Leaf
   /** As it will be published. Stages refine it. */
   leaf: Leaf
 }
 
-type WithoutKeying<S> = S extends unknown ? Omit<S, 'keying'> : never
-
 /** A sensor while it is being planned. Each stage adds its steps and notes, in the order of work. */
 export class Draft {
-  readonly steps: Step[] = []
-  readonly notes: Note[] = []
+  steps: Step[] = []
+  notes: Note[] = []
   /** What the structure step lays out. A stage may add helper columns, until the first stateful step. */
-  readonly columns: ColumnSource[] = []
+  columns: ColumnSource[] = []
   readonly bindings: Binding[] = []
   event: Structure = { kind: 'structure', fields: [] }
   timeColumn = 0
   keyColumns: number[] = []
   /** Holds the `invalid` array. */
   flagColumn?: number
-  /** Some step's result depends on the order of events. */
-  dependsOnOrder = false
+  /** For each source, its own steps and the source's columns that hold the event time and the keys. */
+  inputs: { steps: Step[]; time?: number; keys: number[] }[] = []
+  /** How many inputs are still apart, each with its own watermark. A step that holds events makes them one. */
+  streams = 1
+  /** As `Upstream.isInOrder`, for the events so far. */
+  isInOrder: boolean
+  /** A step has put the events in order, so later ones need not wait for stragglers. */
+  isSorted = false
+  /** The data sets behind it must be read in time order. */
+  wantsOrder = false
   readonly sensor: Sensor
   readonly upstream: Upstream
+  readonly context: Context
   readonly problems: Problems
 
-  constructor(sensor: Sensor, upstream: Upstream, problems: Problems) {
+  constructor(sensor: Sensor, upstream: Upstream, context: Context) {
     this.sensor = sensor
     this.upstream = upstream
-    this.problems = problems
+    this.context = context
+    this.problems = context.problems
+    this.isInOrder = upstream.isInOrder
   }
 
   addColumn = (source: ColumnSource): number => this.columns.push(source) - 1
@@ -59,25 +91,61 @@ export class Draft {
     this.notes.push({ stage, text, because })
   }
 
-  addStateful(step: WithoutKeying<StatefulStep>, width = this.columns.length): void {
-    const { timeColumn, keyColumns, sensor } = this
-    const keying = {
+  get isStampedOnArrival(): boolean {
+    return 'arrival' in (this.columns[this.timeColumn] ?? {})
+  }
+
+  /** The watermark that the sensor's terms ask for, at this point of its steps. */
+  watermark(): WatermarkPlan {
+    const { tolerance = 0, idleTimeout, watermark } = this.sensor
+    const by = this.isStampedOnArrival ? 'clock' : watermark === 'PerKey' ? 'key' : 'slowest'
+    // The sorting step's promises carry its heartbeat, except those for single keys.
+    const hasHeartbeat = this.context.isLive && (!this.isSorted || by === 'key')
+    return {
+      by,
+      inputs: this.streams,
+      tolerance: this.isSorted ? 0 : tolerance,
+      idleTimeout: hasHeartbeat ? idleTimeout : undefined,
+    }
+  }
+
+  /** A watermark for a step that uses time only to forget. */
+  forgetfulWatermark = (): WatermarkPlan => ({ ...this.watermark(), by: 'fastest', idleTimeout: undefined })
+
+  addStateful(step: KeyedStep, watermark: WatermarkPlan, unusual: Partial<Keying> = {}): void {
+    const { timeColumn, keyColumns, columns } = this
+    const { maxKeys, maxBuffered, onLate } = this.sensor
+    const usual = {
       timeColumn,
       keyColumns,
-      width,
-      tolerance: sensor.tolerance ?? 0,
-      maxKeys: sensor.maxKeys,
+      width: columns.length,
+      maxKeys,
+      maxBuffered,
+      ignoresLate: onLate === 'Ignore',
     }
-    this.steps.push({ ...step, keying })
-    this.dependsOnOrder = true
+    this.steps.push({ ...step, watermark, keying: { ...usual, ...unusual } })
   }
 
   /** Neither the timestamp, nor a key, nor a constant. */
   isMeasurement = ({ column, leaf }: Binding): boolean =>
     column !== this.timeColumn && !this.keyColumns.includes(column) && leaf.constant === undefined
 
+  /** The single value of the sensor that a term of `node` names. */
+  valueNamed(name: string, node: Settings, term: string): Binding | undefined {
+    const values = this.bindings.filter(({ leaf }) => leaf.depth === 0)
+    const found = values.find((binding) => binding.name === name)
+    // A property that is there but could not be bound has its finding already.
+    const isUnbound = (property: SensorProperty) =>
+      property.runtimeName === name && !this.event.fields.some((field) => field.name === name)
+    if (found || this.sensor.schema.some(isUnbound)) return found
+    const names = values.map((binding) => binding.name)
+    const meant = nearest(name, names)
+    const advice = meant ? `Did you mean ${show(meant)}?` : `It has ${listOf(names.map(show))}`
+    return this.problems.add(node, term, `the sensor has no single value named ${show(name)}. ${advice}`)
+  }
+
   /** Adds a property of the sensor's own making, such as `window`, after the described ones. */
-  appendField(name: string, shape: Structure['fields'][number]['shape'], why: string): void {
+  appendField(name: string, shape: Shape, why: string): void {
     const clash = this.sensor.schema.find((property) => property.runtimeName === name)
     if (clash)
       this.problems.add(clash, 'runtimeName', `the name "${name}" is taken by ${why}. Rename this property`)

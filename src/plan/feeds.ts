@@ -1,16 +1,8 @@
 import { causesOf } from '../core/settings.ts'
 import { nameOf, type RawModel, type Sensor } from '../model/model.ts'
-import type { Draft } from './draft.ts'
+import type { Context, Draft } from './draft.ts'
+import { sensorsReadBy } from './lineage.ts'
 import type { FeedPlan, InputPlan, Note } from './plan.ts'
-import type { RawSchema } from './raw-schema.ts'
-
-type ReadRaw = (stated: RawModel) => { raw: RawModel; schema: RawSchema }
-
-/** The column of its source that a sensor takes its event time from, if it takes it from one. */
-function timeSourceOf({ bindings }: Draft): number | undefined {
-  const time = bindings.find(({ property }) => property?.functionality === 'Timestamp') ?? bindings.at(-1)
-  return time?.from?.depth === 0 ? time.from.column : undefined
-}
 
 /**
  * Decides how each raw data model is read. A stream is read once for all its sensors. A data set is read
@@ -19,10 +11,10 @@ function timeSourceOf({ bindings }: Draft): number | undefined {
 export class Feeds {
   private readonly feeds = new Map<string, FeedPlan>()
   private readonly drafts: ReadonlyMap<Sensor, Draft>
-  private readonly read: ReadRaw
+  private readonly read: Context['read']
   private readonly inTimeOrder: boolean
 
-  constructor(drafts: ReadonlyMap<Sensor, Draft>, read: ReadRaw, inTimeOrder: boolean) {
+  constructor(drafts: ReadonlyMap<Sensor, Draft>, read: Context['read'], inTimeOrder: boolean) {
     this.drafts = drafts
     this.read = read
     this.inTimeOrder = inTimeOrder
@@ -30,69 +22,69 @@ export class Feeds {
 
   all = (): FeedPlan[] => [...this.feeds.values()]
 
-  inputOf(sensor: Sensor): { input: InputPlan; notes: Note[] } {
-    const { source } = sensor
-    const reading = { stage: 'read', because: causesOf(sensor, 'source') }
-    if (source.type === 'VirtualSensor') {
-      return {
-        input: { sensor: nameOf(source) },
-        notes: [{ ...reading, text: `the events of ${nameOf(source)}` }],
-      }
-    }
+  inputsOf(sensor: Sensor): { inputs: InputPlan[]; notes: Note[] } {
+    const notes: Note[] = []
+    const inputs = (this.drafts.get(sensor) as Draft).inputs.map((input, i): InputPlan => {
+      const source = sensor.source[i]
+      if (source.type !== 'VirtualSensor')
+        return { feed: this.feedFor(sensor, source, input, notes), steps: input.steps }
+      notes.push({
+        stage: 'read',
+        text: `the events of ${nameOf(source)}`,
+        because: causesOf(sensor, 'source'),
+      })
+      return { sensor: nameOf(source), steps: input.steps }
+    })
+    return { inputs, notes }
+  }
 
-    const draft = this.drafts.get(sensor) as Draft
-    const { raw, schema } = this.read(source)
+  private feedFor(
+    sensor: Sensor,
+    stated: RawModel,
+    { time: timeColumn, keys }: Draft['inputs'][number],
+    notes: Note[],
+  ): string {
+    const { raw, schema } = this.read(stated)
     const { protocol, format } = raw
+    const name = nameOf(raw)
     const finite = raw.type === 'DataSet'
-    const timeColumn = timeSourceOf(draft)
-    const ordered = timeColumn !== undefined && finite && (this.inTimeOrder || this.needsOrder(sensor))
     const time = finite && timeColumn !== undefined ? schema.fields[timeColumn].name : ''
-    const id = [raw.stated.id.startsWith('_:') ? nameOf(raw) : raw.stated.id, time, ordered ? 'ordered' : '']
+    const ordered = time !== '' && (this.inTimeOrder || this.needsOrder(sensor))
+    const id = [raw.stated.id.startsWith('_:') ? name : raw.stated.id, time, ordered ? 'ordered' : '']
       .join(' ')
       .trim()
-    const keys = draft.bindings.flatMap(({ property, from }) =>
-      property?.functionality === 'Key' && from ? from.column : [],
-    )
     const known = this.feeds.get(id)
+    const keyColumns = [...new Set([...(known?.keyColumns ?? []), ...keys])]
     this.feeds.set(id, {
       id,
-      name: nameOf(raw),
+      name,
       finite,
       protocol,
       format,
       fields: schema.fields,
       timeColumn: known?.timeColumn ?? timeColumn,
-      keyColumns: [...new Set([...(known?.keyColumns ?? []), ...keys])],
+      keyColumns,
       ordered,
     })
 
-    const names = schema.shape.fields.map(({ name }) => name).join(', ')
-    const notes: Note[] = [
+    const names = schema.shape.fields.map((field) => field.name).join(', ')
+    notes.push(
       {
         stage: 'read',
-        text: `the ${finite ? 'data set' : 'stream'} ${nameOf(raw)}`,
+        text: `the ${finite ? 'data set' : 'stream'} ${name}`,
         because: causesOf(protocol, 'path', 'url', 'topic'),
       },
       { stage: 'decode', text: `${format.type}: ${names}`, because: causesOf(raw, 'format') },
-    ]
+    )
     if (ordered)
       notes.push({ stage: 'order', text: `by ${time}, unless it is in that order already`, because: [] })
-    return { input: { feed: id }, notes }
+    return id
   }
 
-  /** Whether the sensor, or one that it feeds, depends on order and states no tolerance. */
+  /** Whether the sensor, or one that it serves, depends on order. One with a tolerance takes the order as it is. */
   private needsOrder(sensor: Sensor): boolean {
-    const draft = this.drafts.get(sensor) as Draft
-    const readers = [...this.drafts].filter(([other]) => other.source === sensor && this.needsOrder(other))
-    for (const [other, otherDraft] of readers) {
-      if (timeSourceOf(otherDraft) === draft.timeColumn) continue
-      const advice = 'State a sc:tolerance, or read the data set directly'
-      draft.problems.add(
-        other,
-        'source',
-        `its timestamp is not its source's, so its events cannot be put in order. ${advice}`,
-      )
-    }
-    return readers.length > 0 || (draft.dependsOnOrder && sensor.tolerance === undefined)
+    if (sensor.tolerance !== undefined) return false
+    const readers = [...this.drafts.keys()].filter((other) => sensorsReadBy(other).includes(sensor))
+    return this.drafts.get(sensor)?.wantsOrder || readers.some((reader) => this.needsOrder(reader))
   }
 }

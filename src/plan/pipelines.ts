@@ -1,6 +1,40 @@
-import type { FeedPlan, InputPlan, PipelinePlan, SensorPlan } from './plan.ts'
+import type { FeedPlan, PipelinePlan, SensorPlan } from './plan.ts'
 
-const idOf = (input: InputPlan) => ('feed' in input ? `feed ${input.feed}` : `sensor ${input.sensor}`)
+const [SHORTEST_HEARTBEAT, LONGEST_HEARTBEAT] = [10, 1000]
+
+const inputIdsOf = ({ inputs, control }: SensorPlan) => [
+  ...(control === undefined ? [] : [`sensor ${control}`]),
+  ...inputs.map((input) => ('feed' in input ? `feed ${input.feed}` : `sensor ${input.sensor}`)),
+]
+
+/** Whether the records of one feed reach some sensor by two ways. */
+function hasDiamond(sensors: readonly SensorPlan[]): boolean {
+  const feedsBehind = new Map<string, string[]>()
+  return sensors.some((sensor) => {
+    const feeds = inputIdsOf(sensor).flatMap((id) => feedsBehind.get(id) ?? id)
+    feedsBehind.set(`sensor ${sensor.name}`, feeds)
+    return new Set(feeds).size < feeds.length
+  })
+}
+
+/** A tenth of the shortest time that any step waits for by the clock. */
+function heartbeatOf(sensors: readonly SensorPlan[]): number | undefined {
+  const waits = sensors
+    .flatMap(({ steps }) => steps)
+    .flatMap((step) => {
+      if (!('watermark' in step)) return []
+      if (step.watermark.by !== 'clock') return step.watermark.idleTimeout ?? []
+      if (step.kind !== 'window') return 'wait' in step ? step.wait : []
+      return step.windows.type === 'time'
+        ? step.windows.advance
+        : step.windows.type === 'session'
+          ? step.windows.gap
+          : []
+    })
+  return waits.length > 0
+    ? Math.max(SHORTEST_HEARTBEAT, Math.min(LONGEST_HEARTBEAT, Math.min(...waits) / 10))
+    : undefined
+}
 
 /** Puts sensors that share an input, or feed one another, into one pipeline. Their order is kept. */
 export function groupIntoPipelines(
@@ -9,13 +43,18 @@ export function groupIntoPipelines(
 ): PipelinePlan[] {
   let groups: Set<string>[] = []
   for (const sensor of sensors) {
-    const ids = [idOf({ sensor: sensor.name }), idOf(sensor.input)]
+    const ids = [`sensor ${sensor.name}`, ...inputIdsOf(sensor)]
     const joined = groups.filter((group) => ids.some((id) => group.has(id)))
     const merged = new Set([...ids, ...joined.flatMap((group) => [...group])])
     groups = [...groups.filter((group) => !joined.includes(group)), merged]
   }
-  return groups.map((group) => ({
-    feeds: feeds.filter(({ id }) => group.has(idOf({ feed: id }))),
-    sensors: sensors.filter(({ name }) => group.has(idOf({ sensor: name }))),
-  }))
+  return groups.map((group) => {
+    const members = sensors.filter(({ name }) => group.has(`sensor ${name}`))
+    return {
+      feeds: feeds.filter(({ id }) => group.has(`feed ${id}`)),
+      sensors: members,
+      oneAtATime: hasDiamond(members),
+      heartbeat: heartbeatOf(members),
+    }
+  })
 }

@@ -1,8 +1,12 @@
 // A plan is plain data: all that the runtime needs of a model, with no RDF left in it.
 import type { AdmitStep, RequireStep } from '../agents/admission.ts'
+import type { ClockGuardStep } from '../agents/clock-guard.ts'
+import type { DedupeStep } from '../agents/dedupe.ts'
 import type { Keying } from '../agents/driver/driver.ts'
 import type { FilterStep } from '../agents/filter.ts'
 import type { ReduceStep } from '../agents/frequency-reducer.ts'
+import type { DefaultStep, LookupStep } from '../agents/lookup.ts'
+import type { PreviousStep } from '../agents/previous.ts'
 import type { RecordUnitStep } from '../agents/record-unit.ts'
 import type { SchemaStep } from '../agents/schema.ts'
 import type { CastStep, StructureStep } from '../agents/structural.ts'
@@ -10,20 +14,28 @@ import type { UnitStep } from '../agents/unit.ts'
 import type { FormatSettings, RawField } from '../core/format.ts'
 import type { Leaf, Structure } from '../core/schema.ts'
 import type { Cause, Settings } from '../core/settings.ts'
-import type { WindowStep } from '../windows/time-windows.ts'
+import type { Spacing } from '../windows/assigners.ts'
+import type { JoinStep, LatestStep } from '../windows/combine.ts'
+import type { HoldStep } from '../windows/order.ts'
+import type { WatermarkPlan } from '../windows/watermarks/by-input.ts'
+import type { WindowStep } from '../windows/window.ts'
 
-export type StatefulStep = (ReduceStep | WindowStep) & { readonly keying: Keying }
+/** A step that remembers. The driver runs it. */
+export type KeyedStep = LatestStep | JoinStep | DedupeStep | HoldStep | PreviousStep | ReduceStep | WindowStep
 
 export type Step =
   | AdmitStep
   | StructureStep
-  | CastStep
+  | (LookupStep & { readonly timeColumn: number })
   | RequireStep
+  | CastStep
   | UnitStep
   | RecordUnitStep
+  | DefaultStep
   | FilterStep
+  | ClockGuardStep
   | SchemaStep
-  | StatefulStep
+  | (KeyedStep & { readonly keying: Keying; readonly watermark: WatermarkPlan })
 
 /** One line of `explain`. */
 export interface Note {
@@ -55,14 +67,34 @@ export interface SinkPlan {
   readonly needs: readonly Leaf[]
 }
 
-export type InputPlan = { readonly feed: string } | { readonly sensor: string }
+/** A data set that a lookup keeps in memory. */
+export interface TablePlan {
+  readonly feed: FeedPlan
+  readonly steps: readonly Step[]
+  /** The columns of its key. */
+  readonly on: readonly number[]
+  /** Milliseconds between readings, or the windows at whose change it is read. */
+  readonly refresh?: number | (Spacing & { readonly byClock: boolean })
+  readonly maxRows: number
+}
+
+/** One source of a sensor, and the steps that only its records go through. */
+export type InputPlan = ({ readonly feed: string } | { readonly sensor: string }) & {
+  readonly steps: readonly Step[]
+}
 
 export interface SensorPlan {
   readonly name: string
   /** The id of its node in the model. */
   readonly node: string
-  readonly input: InputPlan
+  readonly inputs: readonly InputPlan[]
+  /** The name of the sensor that resizes its window. */
+  readonly control?: string
+  readonly tables: readonly TablePlan[]
+  /** What follows each input's own steps. */
   readonly steps: readonly Step[]
+  /** How many inputs are still apart after the last step. */
+  readonly streams: number
   readonly event: Structure
   readonly timeColumn: number
   readonly keyColumns: readonly number[]
@@ -75,6 +107,10 @@ export interface PipelinePlan {
   readonly feeds: readonly FeedPlan[]
   /** Each after the sensors that it reads. */
   readonly sensors: readonly SensorPlan[]
+  /** A record reaches some sensor by two ways, so each goes all the way before the next starts. */
+  readonly oneAtATime: boolean
+  /** Milliseconds between looks at the clock, if a step goes by it. */
+  readonly heartbeat?: number
 }
 
 export interface Plan {

@@ -1,12 +1,12 @@
 import type { Catalogue } from '../core/catalogue.ts'
-import { ModelError, UsageError } from '../core/errors.ts'
+import { ModelError } from '../core/errors.ts'
 import { leavesOf } from '../core/schema.ts'
 import { causesOf, type Settings } from '../core/settings.ts'
-import { listOf } from '../core/text.ts'
 import { isSound, type Model, nameOf, type RawModel, type Sensor } from '../model/model.ts'
 import type { Draft, Upstream } from './draft.ts'
 import { planRawSchema, planSink } from './ends.ts'
 import { Feeds } from './feeds.ts'
+import { chooseSensors, controlOf, rawModelsBehind, sensorsReadBy, withUpstream } from './lineage.ts'
 import { groupIntoPipelines } from './pipelines.ts'
 import type { Plan, SensorPlan } from './plan.ts'
 import { Problems } from './problems.ts'
@@ -29,21 +29,11 @@ export const STANDARD_OUTPUT: Settings = {
   stated: { id: '', place: { file: '', line: 0, column: 0 }, terms: {} },
 }
 
-export const sourcesOf = (sensor: Sensor) => [sensor.source]
-
-/** The sensors, each after those that it reads. */
-export function withUpstream(sensors: readonly Sensor[]): Sensor[] {
-  const upstream = sensors
-    .flatMap(sourcesOf)
-    .filter((source): source is Sensor => source.type === 'VirtualSensor')
-  return [...new Set([...(upstream.length > 0 ? withUpstream(upstream) : []), ...sensors])]
-}
-
-export function chooseSensors({ sensors }: Model, name?: string): readonly Sensor[] {
-  const chosen = sensors.filter((sensor) => name === undefined || nameOf(sensor) === name)
-  if (name === undefined || chosen.length > 0) return chosen
-  throw new UsageError(`there is no sensor "${name}". The model has ${listOf(sensors.map(nameOf))}`)
-}
+const revises = (sensor: Sensor): boolean =>
+  sensor.onLate === 'Update' &&
+  sensor.schema.some(function aggregates(property): boolean {
+    return property.aggregate.length > 0 || (property.schema ?? []).some(aggregates)
+  })
 
 class Planner {
   readonly problems = new Problems()
@@ -57,7 +47,7 @@ class Planner {
     this.overrides = overrides
   }
 
-  read(stated: RawModel) {
+  read = (stated: RawModel) => {
     let planned = this.raws.get(stated)
     if (!planned) {
       const raw = this.overrides.input?.(stated) ?? stated
@@ -67,24 +57,41 @@ class Planner {
     return planned
   }
 
+  /** Call in the order of `withUpstream`. A sensor whose source is broken gets no draft. */
   draft(sensor: Sensor): void {
-    const upstream = this.upstreamOf(sensor.source)
-    if (upstream) this.drafts.set(sensor, draftSensor(sensor, upstream, this.problems))
+    const sources = sensor.source.flatMap((source) => this.upstreamOf(source) ?? [])
+    if (sources.length < sensor.source.length) return
+    const raws = rawModelsBehind(sensor)
+    const draft = draftSensor(sensor, sources, {
+      problems: this.problems,
+      isLive: raws.some((raw) => this.read(raw).raw.type === 'DataStream'),
+      isStatedLive: raws.some((raw) => raw.type === 'DataStream'),
+      readsRevisions: withUpstream([sensor]).some((other) => other !== sensor && revises(other)),
+      tables: [],
+      read: this.read,
+      draftOf: (other) => this.drafts.get(other),
+    })
+    if (draft) this.drafts.set(sensor, draft)
   }
 
   private upstreamOf(source: RawModel | Sensor): Upstream | undefined {
     if (!isSound(source)) return undefined
+    const name = nameOf(source)
     if (source.type !== 'VirtualSensor') {
       const { schema } = this.read(source)
-      return { shape: schema.shape, raw: schema }
+      return { name, shape: schema.shape, raw: schema, isInOrder: true }
     }
     const draft = this.drafts.get(source)
-    return (
-      draft && {
-        shape: draft.event,
-        time: leavesOf(draft.event).find(({ column }) => column === draft.timeColumn),
-      }
-    )
+    if (!draft) return undefined
+    const leafAt = (column: number) => leavesOf(draft.event).filter((leaf) => leaf.column === column)
+    const [time] = leafAt(draft.timeColumn)
+    return {
+      name,
+      shape: draft.event,
+      time,
+      keys: draft.keyColumns.flatMap(leafAt),
+      isInOrder: draft.isInOrder,
+    }
   }
 }
 
@@ -113,32 +120,35 @@ export function planModel(model: Model, catalogue: Catalogue, overrides: Overrid
   if (!overrides.input) for (const raw of model.rawModels) planner.read(raw)
 
   function sinksOf(sensor: Sensor): readonly Settings[] {
-    const feedsAnother = sensors.some((other) => sourcesOf(other).includes(sensor))
-    if (!chosen.includes(sensor) || (feedsAnother && sensor.sink.length === 0)) return []
+    const servesAnother = sensors.some((other) => sensorsReadBy(other).includes(sensor))
+    if (!chosen.includes(sensor) || (servesAnother && sensor.sink.length === 0)) return []
     return overrides.sinks ?? (sensor.sink.length > 0 ? sensor.sink : [STANDARD_OUTPUT])
   }
 
-  const feeds = new Feeds(drafts, (raw) => planner.read(raw), overrides.inTimeOrder ?? false)
+  const feeds = new Feeds(drafts, planner.read, overrides.inTimeOrder ?? false)
   const plans = [...drafts].map(([sensor, draft]): SensorPlan => {
-    const { input, notes } = feeds.inputOf(sensor)
+    const { inputs, notes } = feeds.inputsOf(sensor)
     const sinks = sinksOf(sensor).flatMap((sink) => planSink(sink, draft.event, catalogue, problems))
     const sinkNotes = sinks.map(({ label, settings }) => ({
       stage: 'publish',
       text: `to ${label}`,
       because: causesOf(settings, 'topic', 'path'),
     }))
-    const { steps, event, timeColumn, keyColumns } = draft
-    const allNotes = [...notes, ...draft.notes, ...sinkNotes]
+    const { steps, streams, event, timeColumn, keyColumns, context } = draft
+    const [control] = controlOf(sensor).map(nameOf)
     return {
       name: nameOf(sensor),
       node: sensor.stated.id,
-      input,
+      inputs,
+      control,
+      tables: context.tables,
       steps,
+      streams,
       event,
       timeColumn,
       keyColumns,
       sinks,
-      notes: allNotes,
+      notes: [...notes, ...draft.notes, ...sinkNotes],
     }
   })
 

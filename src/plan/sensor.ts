@@ -1,11 +1,17 @@
 import type { Sensor } from '../model/model.ts'
-import { Draft, type Upstream } from './draft.ts'
-import type { Problems } from './problems.ts'
+import { type Context, Draft, type Upstream } from './draft.ts'
 import { planAdmission } from './stages/admit.ts'
+import { draftCombination } from './stages/combine.ts'
+import { planDedupe } from './stages/dedupe.ts'
 import { planFilter } from './stages/filter.ts'
 import { planIdentity } from './stages/identity.ts'
+import { planDefaults, planLookups } from './stages/lookup.ts'
+import { planClockGuard, planDelay, planOrder, planSort } from './stages/order.ts'
+import { planPrevious } from './stages/previous.ts'
 import { planReduce } from './stages/reduce.ts'
 import { planStructure } from './stages/structure.ts'
+import { checkTimeTerms } from './stages/time-terms.ts'
+import { unite } from './stages/union.ts'
 import { planValues } from './stages/values.ts'
 import { planWindow } from './stages/window.ts'
 
@@ -14,21 +20,42 @@ function planSchemaAgent(draft: Draft): void {
   draft.note('schema', 'measures frequency and latency, and reports drift')
 }
 
-/** The order of work. */
-const STAGES = [
+// The order of work. The first stages look at one record at a time, and a union runs them for each source.
+const RECORD_STAGES = [
   planAdmission,
   planStructure,
   planIdentity,
+  planLookups,
   planValues,
+  planDefaults,
   planFilter,
+]
+const STREAM_STAGES = [
+  planDedupe,
+  planOrder,
+  planPrevious,
   planReduce,
   planSchemaAgent,
+  planDelay,
   planWindow,
+  checkTimeTerms,
 ]
 
-/** Infers a sensor's steps from the difference between what it reads and what it promises. */
-export function draftSensor(sensor: Sensor, upstream: Upstream, problems: Problems): Draft {
-  const draft = new Draft(sensor, upstream, problems)
-  for (const stage of STAGES) stage(draft)
+function apply(draft: Draft, stages: readonly ((draft: Draft) => void)[]): Draft {
+  for (const stage of stages) stage(draft)
   return draft
+}
+
+/** Infers a sensor's steps from the difference between what it reads and what it promises. */
+export function draftSensor(
+  sensor: Sensor,
+  sources: readonly Upstream[],
+  context: Context,
+): Draft | undefined {
+  if (sensor.combine) {
+    const draft = draftCombination(sensor, sources, context)
+    return draft && apply(draft, [...RECORD_STAGES, ...STREAM_STAGES])
+  }
+  const draft = unite(sources.map((source) => apply(new Draft(sensor, source, context), RECORD_STAGES)))
+  return apply(draft, [planClockGuard, planSort, ...STREAM_STAGES])
 }

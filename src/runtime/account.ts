@@ -15,8 +15,8 @@ export class Account implements Ledger {
     this.sensor = sensor
   }
 
-  count(outcome: Outcome, records: number): void {
-    this.counters[outcome] += records
+  count(counter: Outcome | 'read', records: number): void {
+    this.counters[counter] += records
   }
 
   deadLetter(kind: 'rejected' | 'filtered' | 'late', reason: string, { position, raw, order }: Origin): void {

@@ -1,36 +1,83 @@
 import { createAdmitAgent, createRequireAgent } from '../agents/admission.ts'
+import { createClockGuard } from '../agents/clock-guard.ts'
+import { dedupe } from '../agents/dedupe.ts'
 import { Driver } from '../agents/driver/driver.ts'
 import { createFilterAgent } from '../agents/filter.ts'
 import { frequencyReducer } from '../agents/frequency-reducer.ts'
+import { createDefaultAgent, createLookupAgent, type Table } from '../agents/lookup.ts'
+import { previous } from '../agents/previous.ts'
 import { createRecordUnitAgent } from '../agents/record-unit.ts'
-import { createSchemaAgent, type StreamQuality } from '../agents/schema.ts'
+import { createSchemaAgent } from '../agents/schema.ts'
 import { createCastAgent, createStructuralAgent } from '../agents/structural.ts'
 import { createUnitAgent } from '../agents/unit.ts'
-import type { Agent, Ledger } from '../core/agent.ts'
-import type { Step } from '../plan/plan.ts'
-import { timeWindows } from '../windows/time-windows.ts'
+import type { Agent } from '../core/agent.ts'
+import type { Clock } from '../core/clock.ts'
+import type { KeyedAgent } from '../core/keyed-agent.ts'
+import type { Log } from '../core/log.ts'
+import type { KeyedStep, Step } from '../plan/plan.ts'
+import { join, latest } from '../windows/combine.ts'
+import { holdEvents } from '../windows/order.ts'
+import { createWatermark } from '../windows/watermarks/index.ts'
+import { windowAgent } from '../windows/window.ts'
+import type { Account } from './account.ts'
 
-export function createAgent(step: Step, ledger: Ledger, quality: StreamQuality): Agent {
+interface Means {
+  readonly account: Account
+  readonly tables: readonly Table[]
+  readonly clock: Clock
+  readonly log: Log
+}
+
+function createKeyedAgent(step: KeyedStep, { account, log }: Means): KeyedAgent<unknown> {
+  switch (step.kind) {
+    case 'latest':
+      return latest(step)
+    case 'join':
+      return join(step, (records) => account.count('read', records))
+    case 'dedupe':
+      return dedupe(step)
+    case 'sort':
+    case 'order':
+    case 'delay':
+      return holdEvents(step)
+    case 'previous':
+      return previous(step)
+    case 'reduce':
+      return frequencyReducer(step)
+    case 'window':
+      return windowAgent(step, log)
+  }
+}
+
+export function createAgent(step: Step, means: Means): Agent {
+  const { account, tables, clock } = means
   switch (step.kind) {
     case 'admit':
-      return createAdmitAgent(step, ledger)
+      return createAdmitAgent(step, account)
     case 'structure':
       return createStructuralAgent(step)
+    case 'lookup':
+      return createLookupAgent(step, tables[step.table])
     case 'require':
-      return createRequireAgent(step, ledger)
+      return createRequireAgent(step, account)
     case 'cast':
-      return createCastAgent(step, ledger)
+      return createCastAgent(step, account)
     case 'unit':
-      return createUnitAgent(step, ledger)
+      return createUnitAgent(step, account)
     case 'recordUnit':
-      return createRecordUnitAgent(step, ledger)
+      return createRecordUnitAgent(step, account)
+    case 'default':
+      return createDefaultAgent(step)
     case 'filter':
-      return createFilterAgent(step, ledger)
-    case 'reduce':
-      return new Driver(frequencyReducer(step), step.keying, ledger)
+      return createFilterAgent(step, account)
+    case 'clockGuard':
+      return createClockGuard(step, account)
     case 'schema':
-      return createSchemaAgent(step, quality)
-    case 'window':
-      return new Driver(timeWindows(step), step.keying, ledger)
+      return createSchemaAgent(step, account.quality)
+    default: {
+      const now = clock.now()
+      const watermark = createWatermark(step.watermark, now, step.keying.maxKeys)
+      return new Driver(createKeyedAgent(step, means), step.keying, watermark, account, now)
+    }
   }
 }

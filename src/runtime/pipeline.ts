@@ -1,120 +1,135 @@
+import { setMaxListeners } from 'node:events'
 import { setImmediate } from 'node:timers/promises'
-import { type Batch, END, emptyBatch } from '../core/batch.ts'
+import { END, NO_WATERMARK } from '../core/batch.ts'
 import { FatalError } from '../core/errors.ts'
-import type { Parcel } from '../core/sink.ts'
-import type { FeedPlan, PipelinePlan, SinkPlan } from '../plan/plan.ts'
+import type { PipelinePlan } from '../plan/plan.ts'
 import { Feed } from './feed/feed.ts'
-import { type Intake, partOf } from './feed/intake.ts'
+import { mergeByTime, promiseOf } from './feed/merge.ts'
 import { type ReplayOptions, replay } from './feed/replay.ts'
 import type { Outbox } from './outbox.ts'
 import { RunningSensor } from './running-sensor.ts'
 import type { Surroundings } from './surroundings.ts'
+import { type Allowance, feedSpace, Turns } from './turns.ts'
 
-/** How many more events the run may publish. All its pipelines draw on it. */
-export interface Allowance {
-  readonly left: number
-  spend(events: number): void
-}
-
-type Outgoing = (readonly [SinkPlan, Parcel])[]
-
-/** Takes records through its sensors, turn by turn. A turn is synchronous, and ends in one commit. */
+/** Keeps a pipeline's feeds, tables and heartbeat going. */
 export class Pipeline {
   readonly plan: PipelinePlan
   readonly sensors: readonly RunningSensor[]
   feeds: readonly Feed[] = []
-  /** How much of a finite input is done, from 0 to 1. */
-  fraction?: number
+  private readonly fractions = new Map<string, number | undefined>()
+  private readonly turns: Turns
   private readonly surroundings: Surroundings
   private readonly outbox: Outbox
-  private readonly allowance: Allowance
 
   constructor(plan: PipelinePlan, surroundings: Surroundings, outbox: Outbox, allowance: Allowance) {
     this.plan = plan
     this.surroundings = surroundings
     this.outbox = outbox
-    this.allowance = allowance
-    this.sensors = plan.sensors.map((sensor) => new RunningSensor(sensor, surroundings.store))
+    this.sensors = plan.sensors.map((sensor) => new RunningSensor(sensor, surroundings))
+    this.turns = new Turns(plan, this.sensors, surroundings.store, outbox, allowance)
   }
 
-  /** Resolves when the input has ended or `signal` has aborted. Only the end of input closes windows. */
-  async run(options: ReplayOptions, signal: AbortSignal): Promise<void> {
-    this.feeds = await Promise.all(this.plan.feeds.map((feed) => Feed.create(feed, this.surroundings)))
-    await Promise.all(this.feeds.map((feed) => this.pump(feed, options, signal)))
+  /** How much of the input is done, from 0 to 1, if all of it is finite and of known size. */
+  get fraction(): number | undefined {
+    const fractions = this.plan.feeds.map(({ id }) => this.fractions.get(id) ?? Number.NaN)
+    return [fractions.reduce((sum, each) => sum + each, 0) / fractions.length].find(Number.isFinite)
   }
 
-  private async pump(feed: Feed, options: ReplayOptions, signal: AbortSignal): Promise<void> {
-    const { store, clock } = this.surroundings
-    const [[, checkpoint] = []] = store.load(`feed ${feed.plan.id}`)
-    const isUseless = () => this.sensors.every(({ account }) => account.counters.passed === 0)
-    for await (const intake of replay(() => feed.read(checkpoint, signal), options, {
-      clock,
-      signal,
-      isUseless,
-    })) {
-      if (signal.aborted) break
-      this.take(intake)
-      // A data set can keep the loop busy with no I/O at all, which would starve signals and sinks.
-      if (feed.plan.finite) await setImmediate()
-      await this.outbox.room(signal)
-      if (signal.aborted) break
+  /** Resolves when the input has ended or `stop` has aborted. Only the end of input closes windows. */
+  async run(options: ReplayOptions, stop: AbortSignal): Promise<void> {
+    const over = new AbortController()
+    const signal = AbortSignal.any([stop, over.signal])
+    setMaxListeners(0, signal)
+    const tables = this.sensors.flatMap((sensor) => sensor.tables)
+    const tasks: Promise<void>[] = []
+    try {
+      await Promise.all(tables.map((table) => table.start(signal)))
+      this.feeds = await Promise.all(this.plan.feeds.map((feed) => Feed.create(feed, this.surroundings)))
+      const [dataSets, streams] = [true, false].map((finite) =>
+        this.feeds.filter(({ plan }) => plan.finite === finite),
+      )
+      const intake = [
+        this.replayAll(dataSets, options, signal),
+        ...streams.map((feed) => this.pump(feed, signal)),
+      ]
+      const beating = this.beat(streams, signal)
+      tasks.push(...intake, beating, ...tables.map((table) => table.keepFresh(signal)))
+      // The heartbeat never ends the run, unless it fails.
+      await Promise.race([Promise.all(intake), beating.then(() => Promise.all(intake))])
+    } catch (error) {
+      if (error !== signal.reason) throw error
+    } finally {
+      over.abort()
+      await Promise.allSettled(tasks)
     }
-    if (signal.aborted) return
-
-    const end = emptyBatch(feed.plan.fields.length, clock.now(), END)
-    this.commit(this.pass(feed.plan, end, 0))
-    if (checkpoint === undefined) this.failIfAllRejected(feed.plan)
   }
 
-  /** Under a limit, records go in no faster than events may come out, so that none is read in vain. */
-  private take(intake: Intake): void {
-    const { feed, batch } = intake
-    const outgoing: Outgoing = []
-    let taken = 0
-    do {
-      const part = partOf(intake, taken, taken + this.allowance.left)
-      taken += part.batch.rows.length
-      outgoing.push(...this.pass(feed, part.batch, part.skipped))
-    } while (taken < batch.rows.length && this.allowance.left > 0)
-
-    const { checkpoint, acknowledge } = intake.progress(batch.rows[taken] ?? batch.size)
-    this.commit(outgoing, [feed, checkpoint])
-    acknowledge()
-    this.fraction = intake.fraction
+  private checkpointOf({ plan }: Feed): unknown {
+    const [[, checkpoint] = []] = this.surroundings.store.load(feedSpace(plan.id))
+    return checkpoint
   }
 
-  private pass(feed: FeedPlan, records: Batch, skipped: number): Outgoing {
-    const outputs = new Map<string, Batch>()
-    return this.sensors.flatMap((sensor) => {
-      const { name, input, sinks } = sensor.plan
-      const batch =
-        'sensor' in input ? outputs.get(input.sensor) : input.feed === feed.id ? records : undefined
-      if (!batch) return []
-      const events = sensor.process(batch, 'feed' in input ? skipped : 0)
-      outputs.set(name, sensor.asInput(events))
-      if (sinks.length === 0) return sensor.publish(events)
-      // With durable state, events past the limit could never be made again, so they go out too.
-      const rows = this.surroundings.store.durable
-        ? events.rows
-        : events.rows.subarray(0, this.allowance.left)
-      this.allowance.spend(rows.length)
-      return sensor.publish({ ...events, rows })
-    })
+  private async pump(feed: Feed, signal: AbortSignal): Promise<void> {
+    for await (const intake of feed.read(this.checkpointOf(feed), signal)) {
+      await this.turns.take([intake], signal)
+      await this.outbox.room(signal)
+      if (signal.aborted) return
+    }
+    await this.turns.take([promiseOf(feed.plan, END, this.surroundings.clock.now())], signal)
+    if (!signal.aborted) this.failIfAllRejected(feed)
   }
 
-  private commit(outgoing: Outgoing, position?: readonly [FeedPlan, unknown]): void {
-    const state = this.surroundings.store.durable ? this.sensors.flatMap((sensor) => sensor.save()) : []
-    if (position) state.push([`feed ${position[0].id}`, [['checkpoint', position[1]]]])
-    const letters = this.sensors.flatMap(({ account }) => account.takeLetters())
-    this.outbox.commit(outgoing, letters, state)
+  private async replayAll(
+    feeds: readonly Feed[],
+    options: ReplayOptions,
+    signal: AbortSignal,
+  ): Promise<void> {
+    if (feeds.length === 0) return
+    const { clock } = this.surroundings
+    const checkpoints = feeds.map((feed) => this.checkpointOf(feed))
+    const read = () =>
+      mergeByTime(
+        feeds.map((feed, i) => [feed.plan, feed.read(checkpoints[i], signal)]),
+        () => clock.now(),
+        signal,
+      )
+    const isUseless = () =>
+      this.sensors.every(({ account: { counters } }) => counters.passed + counters.held === 0)
+    for await (const turn of replay(read, options, { clock, signal, isUseless })) {
+      await this.turns.take(turn, signal)
+      for (const { feed, fraction, progress } of turn) if (progress) this.fractions.set(feed.id, fraction)
+      // A data set can keep the loop busy with no I/O at all, which would starve signals and sinks.
+      await setImmediate()
+      await this.outbox.room(signal)
+      if (signal.aborted) return
+    }
+    for (const [i, feed] of feeds.entries())
+      if (!signal.aborted && checkpoints[i] === undefined) this.failIfAllRejected(feed)
   }
 
-  private failIfAllRejected(feed: FeedPlan): void {
+  /** Passes the time to steps that go by the clock, as an empty batch on each stream. */
+  private async beat(streams: readonly Feed[], signal: AbortSignal): Promise<void> {
+    const { heartbeat } = this.plan
+    const { clock, store } = this.surroundings
+    while (heartbeat !== undefined && streams.length > 0 && !signal.aborted) {
+      await clock.sleep(heartbeat, signal)
+      // Sources that are paused for want of room are not silent, and get to speak first when there is room again.
+      if (!store.hasRoom()) await this.outbox.room(signal)
+      else
+        await this.turns.take(
+          streams.map(({ plan }) => promiseOf(plan, NO_WATERMARK, clock.now())),
+          signal,
+        )
+    }
+  }
+
+  private failIfAllRejected(feed: Feed): void {
     for (const { plan, account } of this.sensors) {
       const { read, rejected } = account.counters
-      if (!('feed' in plan.input) || plan.input.feed !== feed.id || read === 0 || rejected < read) continue
+      const isOnFeed = plan.inputs.some((input) => 'feed' in input && input.feed === feed.plan.id)
+      if (!isOnFeed || read === 0 || rejected < read) continue
       throw new FatalError(
-        `${plan.name}: every record of ${feed.name} was rejected. Check the raw data model against the input`,
+        `${plan.name}: every record of ${feed.plan.name} was rejected. Check the raw data model against the input`,
       )
     }
   }

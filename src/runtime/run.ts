@@ -78,9 +78,9 @@ export class Run {
   /** The counters and measurements so far. */
   report(): Report {
     const entries = [...this.pipelines.keys()].flatMap(({ sensors, feeds }) =>
-      sensors.map(({ plan: { name, input }, account }) => {
+      sensors.map(({ plan: { name, inputs }, account }) => {
         const drift = feeds.flatMap((feed) =>
-          'feed' in input && input.feed === feed.plan.id ? feed.drift : [],
+          inputs.some((input) => 'feed' in input && input.feed === feed.plan.id) ? feed.drift : [],
         )
         return [name, { ...account.counters, ...account.quality, drift }] as const
       }),

@@ -1,88 +1,94 @@
 import type { Agent } from '../core/agent.ts'
-import { type Batch, cellAt, keyReader } from '../core/batch.ts'
-import type { Parcel } from '../core/sink.ts'
-import { createJsonEncoder, textOf } from '../formats/json/encoder.ts'
-import type { SensorPlan, SinkPlan } from '../plan/plan.ts'
-import type { Commit, Store } from '../store/store.ts'
+import { type Batch, NO_WATERMARK } from '../core/batch.ts'
+import type { SensorPlan, Step } from '../plan/plan.ts'
+import type { Commit } from '../store/store.ts'
 import { Account } from './account.ts'
 import { createAgent } from './create-agent.ts'
+import { Publisher } from './publisher.ts'
+import type { Surroundings } from './surroundings.ts'
+import { RunningTable } from './table.ts'
 
-/** One sensor's agents, its account, and the packing of its events. */
+interface Link {
+  readonly step: Step
+  readonly agent: Agent
+}
+
+/** One sensor's agents, tables and account. */
 export class RunningSensor {
   readonly plan: SensorPlan
   readonly account: Account
-  private readonly agents: readonly Agent[]
-  private readonly encode: ReturnType<typeof createJsonEncoder>
-  private readonly idPrefix: string
+  readonly publisher: Publisher
+  readonly tables: readonly RunningTable[]
+  private readonly shared: readonly Link[]
+  /** For each input, its own steps and then the shared ones. */
+  private readonly chains: readonly (readonly Link[])[]
+  /** What each of the streams that leave the last step has promised. */
+  private readonly promises: number[]
   private readonly hasWindow: boolean
-  /** How many events it has ever published. */
-  private sequence = 0
 
-  constructor(plan: SensorPlan, store: Store) {
+  constructor(plan: SensorPlan, surroundings: Surroundings) {
+    const { store, clock, log } = surroundings
     this.plan = plan
     this.account = new Account(plan.name)
-    this.agents = plan.steps.map((step) => createAgent(step, this.account, this.account.quality))
-    this.encode = createJsonEncoder(plan.event)
-    this.idPrefix = `${store.id}-${plan.name}-`
+    this.publisher = new Publisher(plan, store.id)
+    this.tables = plan.tables.map((table) => new RunningTable(table, surroundings))
+    const link = (step: Step) => ({
+      step,
+      agent: createAgent(step, { account: this.account, tables: this.tables, clock, log }),
+    })
+    this.shared = plan.steps.map(link)
+    this.chains = plan.inputs.map(({ steps }) => [...steps.map(link), ...this.shared])
+    this.promises = new Array(plan.streams).fill(NO_WATERMARK)
     this.hasWindow = plan.steps.some(({ kind }) => kind === 'window')
     if (!store.durable) return
-    for (const [, sequence] of store.load(this.space())) this.sequence = sequence as number
-    for (const [i, agent] of this.agents.entries()) agent.restore?.(store.load(this.space(i)))
+    for (const [, sequence] of store.load(this.space())) this.publisher.sequence = sequence as number
+    for (const { step, agent } of this.shared) agent.restore?.(store.load(this.space(step)))
   }
 
-  /** The events that these records cause. */
-  process(input: Batch, skipped: number): Batch {
+  /** The events that these records cause. It waits only where a table must be fetched for a new window. */
+  async process(input: number, records: Batch, skipped: number, signal: AbortSignal): Promise<Batch[]> {
     const { counters } = this.account
-    counters.read += input.rows.length + skipped
+    counters.read += records.rows.length + skipped
     counters.skipped += skipped
-    const output = this.agents.reduce((batch, agent) => agent.process(batch), input)
-    // A window puts out more or fewer rows than it takes in, so it counts the records that pass itself.
-    if (!this.hasWindow) counters.passed += output.rows.length
-    return output
-  }
-
-  /** Counts the events as published, and gives a parcel of them for each sink. */
-  publish(events: Batch): (readonly [SinkPlan, Parcel])[] {
-    const { name, sinks, timeColumn, keyColumns } = this.plan
-    const { rows, columns } = events
-    const first = this.sequence
-    this.sequence += rows.length
-    this.account.counters.published += rows.length
-    if (rows.length === 0 || sinks.length === 0) return []
-
-    const times = new Float64Array(rows.length)
-    for (let i = 0; i < rows.length; i++) times[i] = columns[timeColumn][rows[i]] as number
-    const common = { sensor: name, idPrefix: this.idPrefix, first, times, ...this.encode(events) }
-    return sinks.map((sink) => {
-      const keys =
-        sink.keyed && keyColumns.length > 0 ? Array.from(rows, keyReader(columns, keyColumns)) : undefined
-      const values = sink.needs.map((leaf) =>
-        Array.from(rows, (row) => textOf(leaf, cellAt(columns[leaf.column], row))),
-      )
-      return [sink, { ...common, keys, values }]
+    const outputs = await this.through(this.chains[input], { ...records, input }, signal)
+    return outputs.map((events) => {
+      // A window puts out more or fewer rows than it takes in, so it counts the records that pass itself.
+      if (!this.hasWindow) counters.passed += events.rows.length
+      const stream = events.input ?? 0
+      this.promises[stream] = Math.max(this.promises[stream], events.watermark)
+      return { ...events, watermark: Math.min(...this.promises) }
     })
   }
 
-  /** Its events as the input of another sensor. One that stands for many records is its own origin. */
-  asInput(events: Batch): Batch {
-    const originOf = (row: number) => {
-      const origin = events.originOf(row)
-      if (origin.raw) return origin
-      const { bytes } = this.encode({ ...events, rows: Uint32Array.of(row) })
-      return { position: { sensor: this.plan.name }, raw: bytes.toString().trimEnd(), order: row }
-    }
-    return { ...events, originOf }
+  /** Takes the events of the sensor that resizes its window. */
+  control(events: Batch): void {
+    for (const { agent } of this.shared) agent.control?.(events)
   }
 
   /** The state that has changed since the last call. */
   save(): Commit['state'] {
-    const steps = this.agents.flatMap((agent, i) =>
-      agent.save ? [[this.space(i), [...agent.save()]] as const] : [],
+    const steps = this.shared.flatMap(({ step, agent }) =>
+      agent.save ? [[this.space(step), [...agent.save()]] as const] : [],
     )
-    return [[this.space(), [['sequence', this.sequence]]], ...steps]
+    return [[this.space(), [['sequence', this.publisher.sequence]]], ...steps]
   }
 
-  private space(step?: number): string {
-    return `sensor ${this.plan.name}${step === undefined ? '' : ` ${this.plan.steps[step].kind}`}`
+  private async through(links: readonly Link[], records: Batch, signal: AbortSignal): Promise<Batch[]> {
+    let batch = records
+    for (const [i, { step, agent }] of links.entries()) {
+      if (step.kind === 'lookup' && this.tables[step.table].followsWindows) {
+        const outputs: Batch[] = []
+        for await (const piece of this.tables[step.table].follow(batch, step.timeColumn, signal)) {
+          outputs.push(...(await this.through(links.slice(i + 1), agent.process(piece), signal)))
+        }
+        return outputs
+      }
+      batch = agent.process(batch)
+    }
+    return [batch]
+  }
+
+  private space(step?: Step): string {
+    return `sensor ${this.plan.name}${step ? ` ${step.kind}` : ''}`
   }
 }

@@ -32,11 +32,15 @@ export const startAccumulator = (value: Scalar, time: number): Accumulator => ({
   lastTime: time,
 })
 
-export function accumulate(into: Accumulator, value: Scalar, time: number): void {
-  const number = Number(value)
+function addToSum(into: Accumulator, number: number): void {
   const sum = into.sum + number
   into.lost += Math.abs(into.sum) >= Math.abs(number) ? into.sum - sum + number : number - sum + into.sum
   into.sum = sum
+}
+
+export function accumulate(into: Accumulator, value: Scalar, time: number): void {
+  const number = Number(value)
+  addToSum(into, number)
   const distance = number - into.mean
   into.mean += distance / ++into.count
   into.squares += distance * (number - into.mean)
@@ -50,6 +54,21 @@ export function accumulate(into: Accumulator, value: Scalar, time: number): void
     into.last = value
     into.lastTime = time
   }
+}
+
+/** Takes in the values of a later stretch of time, as when an event bridges two sessions. */
+export function mergeAccumulators(into: Accumulator, later: Accumulator): void {
+  const count = into.count + later.count
+  const distance = later.mean - into.mean
+  into.squares += later.squares + (distance * distance * into.count * later.count) / count
+  into.mean += (distance * later.count) / count
+  into.count = count
+  addToSum(into, later.sum)
+  into.lost += later.lost
+  if (later.min < into.min) into.min = later.min
+  if (later.max > into.max) into.max = later.max
+  into.last = later.last
+  into.lastTime = later.lastTime
 }
 
 const total = ({ sum, lost }: Accumulator) => sum + lost

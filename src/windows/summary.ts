@@ -1,9 +1,17 @@
 import type { Event } from '../core/keyed-agent.ts'
 import type { Cell, Scalar } from '../core/schema.ts'
-import { type Accumulator, type Aggregate, accumulate, resultOf, startAccumulator } from './accumulator.ts'
+import {
+  type Accumulator,
+  type Aggregate,
+  accumulate,
+  mergeAccumulators,
+  resultOf,
+  startAccumulator,
+} from './accumulator.ts'
 
 /** What an aggregating window publishes. Its columns are the timestamp, `kept`, each aggregate, the flags. */
 export interface Aggregation {
+  readonly timeColumn: number
   /** Keys and constants, the same for all of a key's events. */
   readonly kept: readonly number[]
   readonly aggregated: readonly { readonly column: number; readonly aggregates: readonly Aggregate[] }[]
@@ -25,18 +33,33 @@ export const startSummary = ({ kept, aggregated }: Aggregation, event: Event): S
   flags: [],
 })
 
-export function addToSummary({ aggregated, flagColumn }: Aggregation, summary: Summary, event: Event): void {
+export function addToSummary(
+  { timeColumn, aggregated, flagColumn }: Aggregation,
+  summary: Summary,
+  event: Event,
+): void {
+  const time = event.get(timeColumn) as number
   summary.count++
   for (let i = 0; i < aggregated.length; i++) {
     const value = event.get(aggregated[i].column) as Scalar | null
     if (value === null) continue
     const accumulator = summary.accumulators[i]
-    if (accumulator) accumulate(accumulator, value, event.time)
-    else summary.accumulators[i] = startAccumulator(value, event.time)
+    if (accumulator) accumulate(accumulator, value, time)
+    else summary.accumulators[i] = startAccumulator(value, time)
   }
   if (flagColumn === undefined) return
   for (const name of event.get(flagColumn) as string[])
     if (!summary.flags.includes(name)) summary.flags.push(name)
+}
+
+export function mergeSummaries(into: Summary, later: Summary): void {
+  into.count += later.count
+  into.flags = [...new Set([...into.flags, ...later.flags])]
+  for (const [i, accumulator] of later.accumulators.entries()) {
+    const own = into.accumulators[i]
+    if (own && accumulator) mergeAccumulators(own, accumulator)
+    else into.accumulators[i] = own ?? accumulator
+  }
 }
 
 export function summaryCells(

@@ -1,57 +1,83 @@
 import type { Event, KeyedAgent, KeyScope } from '../core/keyed-agent.ts'
-import { formatIso } from '../time/iso.ts'
+import { createAssigner, type Spacing } from './assigners.ts'
+import { type Closing, marksOf } from './closing.ts'
 import { type Aggregation, addToSummary, type Summary, startSummary, summaryCells } from './summary.ts'
 
-export interface WindowStep {
-  readonly kind: 'window'
-  readonly size: number
-  readonly anchor: number
-  /** Without it, events are tagged. */
-  readonly aggregation?: Aggregation
+export interface TimeWindows extends Spacing, Closing {
+  readonly type: 'time'
 }
 
-/** A key's open windows, earliest first. */
-type Open = { id: number; summary: Summary }[]
+/** `published` counts how often the window has gone out. */
+type Pane = { id: number; published: number; summary: Summary }
 
-export function timeWindows({ size, anchor, aggregation }: WindowStep): KeyedAgent<Open> {
-  const startOf = (id: number) => anchor + id * size
-  const lastMoment = (id: number) => startOf(id) + size - 1
+/** Tags each event at once, with each of its windows that is still open. */
+export function tagTimeWindows(windows: TimeWindows): KeyedAgent<never> {
+  const { firstId, lastId, startOf, endOf } = createAssigner(windows)
+  return {
+    onEvent(event, key) {
+      const [first, last] = [firstId(event.time), lastId(event.time)]
+      const { watermark } = key
+      const isOpen = (id: number) => endOf(id) - 1 + windows.lateness > watermark
+      if (first > last) return key.count('skipped')
+      if (!isOpen(last)) return key.late(event, 'its window had closed')
+      key.count('passed')
+      for (let id = first; id <= last; id++) {
+        if (isOpen(id)) event.forward(id, startOf(id), endOf(id), ...marksOf(windows, startOf(id), 0, key))
+      }
+    },
+  }
+}
 
-  function add(aggregation: Aggregation, id: number, event: Event, key: KeyScope<Open>) {
-    key.state ??= []
-    const open = key.state
-    let at = open.length
-    while (at > 0 && open[at - 1].id >= id) at--
-    if (open[at]?.id !== id) open.splice(at, 0, { id, summary: startSummary(aggregation, event) })
-    addToSummary(aggregation, open[at].summary, event)
-    key.wakeAt(lastMoment(open[0].id))
+/** Keeps a summary of each window of a key, earliest first, until the watermark and the allowed lateness pass it. */
+export function aggregateTimeWindows(windows: TimeWindows, aggregation: Aggregation): KeyedAgent<Pane[]> {
+  const { firstId, lastId, startOf, endOf } = createAssigner(windows)
+  const { lateness } = windows
+  const dueAt = ({ id, published }: Pane) => endOf(id) - 1 + (published > 0 ? lateness : 0)
+
+  function publish(pane: Pane, key: KeyScope<Pane[]>) {
+    const { id, summary } = pane
+    const [start, end] = [startOf(id), endOf(id)]
+    const marks = marksOf(windows, start, pane.published++, key)
+    key.emit([...summaryCells(aggregation, summary, end - 1), id, start, end, summary.count, ...marks])
+  }
+
+  function setTimer(panes: Pane[], key: KeyScope<Pane[]>) {
+    const unpublished = panes.find(({ published }) => published === 0)
+    key.state = panes.length > 0 ? panes : undefined
+    if (panes.length > 0) key.wakeAt(Math.min(dueAt(panes[0]), dueAt(unpublished ?? panes[0])))
+  }
+
+  function onEvent(event: Event, key: KeyScope<Pane[]>) {
+    const last = lastId(event.time)
+    let id = firstId(event.time)
+    if (id > last) return key.count('skipped')
+    const { watermark } = key
+    while (id <= last && endOf(id) - 1 + lateness <= watermark) id++
+    if (id > last) return key.late(event, 'its window had closed')
+
+    key.count('passed')
+    const panes = key.state ?? []
+    const known = panes.length
+    let at = known
+    while (at > 0 && panes[at - 1].id >= id) at--
+    for (; id <= last; id++, at++) {
+      if (panes[at]?.id !== id)
+        panes.splice(at, 0, { id, published: 0, summary: startSummary(aggregation, event) })
+      addToSummary(aggregation, panes[at].summary, event)
+      if (endOf(id) - 1 <= watermark) publish(panes[at], key)
+    }
+    if (panes.length > known) setTimer(panes, key)
   }
 
   return {
-    onEvent(event, key) {
-      const id = Math.floor((event.time - anchor) / size)
-      if (lastMoment(id) <= key.watermark) {
-        const reason = `its window had closed: it is stamped ${formatIso(event.time)}, and the watermark is at ${formatIso(key.watermark)}. A larger sc:tolerance would wait for it`
-        return key.deadLetter('late', reason, event.origin())
-      }
-      key.count('passed')
-      if (aggregation) add(aggregation, id, event, key)
-      else event.forward(id, startOf(id), startOf(id + 1))
-    },
-
+    onEvent,
     onTimer(time, key) {
-      const [{ id, summary }, ...open] = key.state as Open
-      key.emit([
-        ...summaryCells(aggregation as Aggregation, summary, time),
-        id,
-        startOf(id),
-        time + 1,
-        summary.count,
-      ])
-      key.state = open.length > 0 ? open : undefined
-      if (open.length > 0) key.wakeAt(lastMoment(open[0].id))
+      const panes = key.state as Pane[]
+      const closing = panes.find((pane) => pane.published === 0 && dueAt(pane) <= time)
+      if (closing) publish(closing, key)
+      while (panes.length > 0 && panes[0].published > 0 && dueAt(panes[0]) <= time) panes.shift()
+      setTimer(panes, key)
     },
-
-    promise: aggregation && ((watermark) => watermark),
+    promise: (watermark) => watermark - lateness,
   }
 }

@@ -3,9 +3,11 @@
 // - Timers fire as soon as the watermark reaches them, earliest first, between two events.
 // So nothing that an agent sees depends on where batches are cut.
 import type { Agent, Ledger, Outcome, StateEntry } from '../../core/agent.ts'
-import { type Batch, END, keyReader, NO_WATERMARK, type Origin } from '../../core/batch.ts'
-import type { KeyedAgent, KeyScope } from '../../core/keyed-agent.ts'
+import { type Batch, END, keyReader, type Origin } from '../../core/batch.ts'
+import { FatalError } from '../../core/errors.ts'
+import type { Event, KeyedAgent, KeyScope, Watermark } from '../../core/keyed-agent.ts'
 import type { Cell } from '../../core/schema.ts'
+import { formatIso } from '../../time/iso.ts'
 import { type Entry, KeyTable } from './key-table.ts'
 import { Rows } from './rows.ts'
 
@@ -14,60 +16,104 @@ export interface Keying {
   readonly keyColumns: readonly number[]
   /** How many columns the step puts out. */
   readonly width: number
-  readonly tolerance: number
   readonly maxKeys: number
+  readonly maxBuffered: number
+  /** Each key stands for one event rather than a device, so `maxBuffered` bounds their number. */
+  readonly keysAreEvents?: boolean
+  /** Late events are counted, and leave no dead letter. */
+  readonly ignoresLate: boolean
 }
 
-const WATERMARK_ENTRY = 'watermark'
+const OWN_ENTRY = 'driver'
 const KEY_ENTRY = 'key '
+const WATERMARK_ENTRY = 'watermark '
+
+const tooManyKeys = (limit: number) =>
+  `more than ${limit} keys are in use at once. Check that sc:Key marks a device's identity, or raise sc:maxKeys`
+
+const tooManyEvents = (limit: number) =>
+  `more than ${limit} events are held at once. Shorten the time for which they are, or raise sc:maxBuffered`
 
 export class Driver<State> implements Agent, KeyScope<State> {
-  watermark = NO_WATERMARK
+  shared: Record<string, number | undefined> = {}
+  private remembered = 0
+  private held = 0
   private readonly agent: KeyedAgent<State>
   private readonly keying: Keying
+  private readonly marks: Watermark
   private readonly ledger: Ledger
   private readonly table: KeyTable<State>
   private entry!: Entry<State>
   private rows!: Rows
 
-  constructor(agent: KeyedAgent<State>, keying: Keying, ledger: Ledger) {
+  /** `now` is noted as `shared.since`, unless restored state says that the step ran before. */
+  constructor(agent: KeyedAgent<State>, keying: Keying, marks: Watermark, ledger: Ledger, now: number) {
+    const { keysAreEvents, maxBuffered, maxKeys } = keying
+    const [limit, refusal] = keysAreEvents ? [maxBuffered, tooManyEvents] : [maxKeys, tooManyKeys]
     this.agent = agent
     this.keying = keying
+    this.marks = marks
     this.ledger = ledger
-    this.table = new KeyTable(keying.maxKeys, (state) => agent.isSpent?.(state, this.watermark) ?? false)
+    this.shared.since = now
+    this.table = new KeyTable(
+      limit,
+      refusal(limit),
+      (state) => agent.isSpent?.(state, marks.current) ?? false,
+    )
   }
 
   process(batch: Batch): Batch {
-    const { timeColumn, keyColumns, width, tolerance } = this.keying
-    const rows = new Rows(batch, width)
-    const keyOf = keyReader(batch.columns, keyColumns)
-    const times = batch.columns[timeColumn] as Float64Array
+    const { agent, marks, table, keying } = this
+    const rows = new Rows(batch, keying.width)
+    const keyOf = keyReader(batch.columns, keying.keyColumns)
+    const times = batch.columns[keying.timeColumn] as Float64Array
     this.rows = rows
+    const commonTime = marks.begin(batch)
+    this.fireDue()
     for (let i = 0; i < batch.rows.length; i++) {
       rows.row = batch.rows[i]
-      rows.time = times[rows.row]
-      this.entry = this.table.open(keyOf(rows.row))
-      this.agent.onEvent(rows, this)
-      this.table.close(this.entry)
-      this.advanceTo(rows.time - tolerance - 1)
+      rows.time = commonTime ?? times[rows.row]
+      const entry = table.open(keyOf(rows.row))
+      this.entry = entry
+      agent.onEvent(rows, this)
+      table.close(entry)
+      marks.observe(rows.time, entry.key)
+      this.fireDue()
+      this.fireOwn(entry)
     }
-    this.advanceTo(batch.watermark)
-    const isOver = batch.watermark === END
-    return rows.toBatch(isOver ? END : (this.agent.promise?.(this.watermark) ?? batch.watermark))
+    for (const key of marks.finish(batch)) this.fireOwn(table.find(key))
+    this.fireDue()
+    if (!agent.promise) return rows.toBatch(batch.watermark, batch.input)
+    return rows.toBatch(marks.current === END ? END : agent.promise(marks.current), 0)
+  }
+
+  control(batch: Batch): void {
+    const rows = new Rows(batch, 0)
+    for (const row of batch.rows) {
+      rows.row = row
+      this.agent.onControl?.(rows, this.shared)
+    }
   }
 
   *save(): Iterable<StateEntry> {
-    yield [WATERMARK_ENTRY, this.watermark]
+    yield [OWN_ENTRY, [this.shared, this.remembered, this.held]]
+    for (const [name, value] of this.marks.save()) yield [WATERMARK_ENTRY + name, value]
     for (const [key, value] of this.table.save()) yield [KEY_ENTRY + key, value]
   }
 
-  restore(entries: Iterable<StateEntry>): void {
-    const keys: StateEntry[] = []
-    for (const [name, value] of entries) {
-      if (name === WATERMARK_ENTRY) this.watermark = value as number
-      else keys.push([name.slice(KEY_ENTRY.length), value])
-    }
-    this.table.restore(keys)
+  restore(saved: Iterable<StateEntry>): void {
+    const entries = [...saved]
+    const under = (prefix: string) =>
+      entries.flatMap(([name, value]): StateEntry[] =>
+        name.startsWith(prefix) ? [[name.slice(prefix.length), value]] : [],
+      )
+    for (const [, own] of under(OWN_ENTRY))
+      [this.shared, this.remembered, this.held] = own as [typeof this.shared, number, number]
+    this.marks.restore(under(WATERMARK_ENTRY))
+    this.table.restore(under(KEY_ENTRY))
+    // What an earlier run left waiting is read again, so that this run's counters add up too.
+    this.ledger.count('read', this.held)
+    this.ledger.count('held', this.held)
   }
 
   get state(): State | undefined {
@@ -78,8 +124,12 @@ export class Driver<State> implements Agent, KeyScope<State> {
     this.entry.state = state
   }
 
-  wakeAt(time: number | undefined): void {
-    this.table.setTimer(this.entry, time)
+  get watermark(): number {
+    return this.marks.of(this.entry.key)
+  }
+
+  wakeAt(time: number | undefined, order?: number): void {
+    this.table.setTimer(this.entry, time, order)
   }
 
   emit(values: readonly Cell[], origin?: Origin): void {
@@ -87,22 +137,48 @@ export class Driver<State> implements Agent, KeyScope<State> {
   }
 
   count(outcome: Outcome, records = 1): void {
+    if (outcome === 'held') this.held += records
     this.ledger.count(outcome, records)
   }
 
-  deadLetter(kind: 'rejected' | 'late', reason: string, origin: Origin): void {
-    this.ledger.deadLetter(kind, reason, origin)
+  remember(events: number): void {
+    this.remembered += events
+    if (this.remembered > this.keying.maxBuffered)
+      throw new FatalError(tooManyEvents(this.keying.maxBuffered))
   }
 
-  private advanceTo(watermark: number): void {
-    if (watermark > this.watermark) this.watermark = watermark
-    const { table } = this
-    for (let entry = table.timers.due(this.watermark); entry; entry = table.timers.due(this.watermark)) {
-      const time = entry.wakeAt as number
-      this.entry = entry
-      table.setTimer(entry, undefined)
-      this.agent.onTimer?.(time, this)
-      table.close(entry)
+  hold(records: number): void {
+    this.count('held', records)
+    this.remember(records)
+  }
+
+  late(event: Event, why: string): void {
+    if (this.keying.ignoresLate) {
+      this.count('late')
+      return
     }
+    const { watermark } = this
+    const now = watermark === END ? 'the input had ended' : `the watermark was at ${formatIso(watermark)}`
+    const reason = `${why}: it is stamped ${formatIso(event.time)}, and ${now}. A larger sc:tolerance would wait for it`
+    this.ledger.deadLetter('late', reason, event.origin())
+  }
+
+  private fireDue(): void {
+    const { timers } = this.table
+    const { current } = this.marks
+    for (let entry = timers.due(current); entry; entry = timers.due(current)) this.fire(entry)
+  }
+
+  /** A key's own watermark can be ahead of the one that holds for all. */
+  private fireOwn(entry?: Entry<State>): void {
+    while (entry?.wakeAt !== undefined && entry.wakeAt <= this.marks.of(entry.key)) this.fire(entry)
+  }
+
+  private fire(entry: Entry<State>): void {
+    const time = entry.wakeAt as number
+    this.entry = entry
+    this.table.setTimer(entry, undefined)
+    this.agent.onTimer?.(time, this)
+    this.table.close(entry)
   }
 }

@@ -18,11 +18,17 @@ export class KeyTable<State> {
   private nextOrder = 0
   private sweepAt = FEWEST_KEYS_TO_SWEEP
   private readonly maxKeys: number
+  private readonly refusal: string
   private readonly isSpent: (state: State) => boolean
 
-  constructor(maxKeys: number, isSpent: (state: State) => boolean) {
+  constructor(maxKeys: number, refusal: string, isSpent: (state: State) => boolean) {
     this.maxKeys = maxKeys
+    this.refusal = refusal
     this.isSpent = isSpent
+  }
+
+  find(key: string): Entry<State> | undefined {
+    return this.entries.get(key)
   }
 
   open(key: string): Entry<State> {
@@ -43,10 +49,10 @@ export class KeyTable<State> {
     this.entries.delete(entry.key)
   }
 
-  setTimer(entry: Entry<State>, time: number | undefined): void {
-    if (entry.wakeAt === time) return
+  setTimer(entry: Entry<State>, time: number | undefined, order?: number): void {
+    if (entry.wakeAt === time && (order ?? entry.order) === entry.order) return
     entry.wakeAt = time
-    entry.order = this.nextOrder++
+    entry.order = order ?? this.nextOrder++
     this.timers.update(entry)
   }
 
@@ -77,9 +83,6 @@ export class KeyTable<State> {
       this.close(entry)
     }
     this.sweepAt = Math.max(FEWEST_KEYS_TO_SWEEP, 2 * this.entries.size)
-    if (this.entries.size < this.maxKeys) return
-    throw new FatalError(
-      `more than ${this.maxKeys} keys are in use at once. Check that sc:Key marks a device's identity, or raise sc:maxKeys`,
-    )
+    if (this.entries.size >= this.maxKeys) throw new FatalError(this.refusal)
   }
 }

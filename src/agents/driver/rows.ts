@@ -38,18 +38,30 @@ export class Rows implements Event {
     this.origins.push(this.row)
   }
 
-  emit(values: readonly Cell[], origin = NO_ORIGIN): void {
+  replace(values: readonly Cell[]): void {
+    this.emit(values, this.row)
+  }
+
+  emit(values: readonly Cell[], origin: Origin | number = NO_ORIGIN): void {
     for (let column = 0; column < this.output.length; column++) this.output[column].push(values[column])
     this.origins.push(origin)
   }
 
-  toBatch(watermark: number): Batch {
+  toBatch(watermark: number, inputIndex?: number): Batch {
     const { input, origins } = this
     const originOf = (row: number) => {
       const origin = origins[row]
       return typeof origin === 'number' ? input.originOf(origin) : origin
     }
     const size = origins.length
-    return { columns: this.output, size, rows: allRows(size), arrival: input.arrival, watermark, originOf }
+    return {
+      columns: this.output,
+      size,
+      rows: allRows(size),
+      arrival: input.arrival,
+      watermark,
+      input: inputIndex,
+      originOf,
+    }
   }
 }

@@ -30,12 +30,12 @@ function resultLeaf(aggregate: Aggregate, values: Leaf, column: number): Leaf {
   }
 }
 
-function checkAggregates(draft: Draft, binding: Binding): void {
+function checkAggregates(draft: Draft, binding: Binding, isKept: boolean): void {
   const { name, leaf, property } = binding
   const aggregates = aggregatesOf(property)
   const refuse = (message: string) =>
     draft.problems.add(property ?? draft.sensor, property ? 'aggregate' : 'window', message)
-  if (!draft.isMeasurement(binding)) {
+  if (isKept) {
     if (aggregates.length > 0) refuse('a timestamp, key or constant cannot be aggregated')
   } else if (leaf.depth > 0) refuse(`"${name}" is a list, which a window cannot aggregate`)
   else if (aggregates.length === 0 && !property?.stated.terms.aggregate) {
@@ -48,15 +48,22 @@ function checkAggregates(draft: Draft, binding: Binding): void {
   }
 }
 
-/** How a window's summary becomes an event: its columns, its shape, and the rounding of its results. */
-export function planAggregation(draft: Draft) {
+/**
+ * How a window's summary becomes an event: its columns, its shape, and the rounding of its results.
+ * `steady` are further columns that are the same all through a window.
+ */
+export function planAggregation(draft: Draft, steady: readonly number[]) {
   const { bindings, timeColumn, flagColumn } = draft
-  for (const binding of bindings) checkAggregates(draft, binding)
+  const isKept = (binding: Binding) =>
+    !draft.isMeasurement(binding) ||
+    (steady.includes(binding.column) && aggregatesOf(binding.property).length === 0)
+  for (const binding of bindings) checkAggregates(draft, binding, isKept(binding))
   const kept = bindings
-    .filter((each) => each.column !== timeColumn && !draft.isMeasurement(each))
+    .filter((each) => each.column !== timeColumn && isKept(each))
     .map(({ column }) => column)
-  const measurements = bindings.filter(draft.isMeasurement)
+  const measurements = bindings.filter((binding) => !isKept(binding))
   const aggregation: Aggregation = {
+    timeColumn,
     kept,
     aggregated: measurements.map(({ column, property }) => ({ column, aggregates: aggregatesOf(property) })),
     flagColumn,

@@ -49,7 +49,7 @@ export function planFilter(draft: Draft): void {
 
   for (const binding of bindings) {
     const { name, column, leaf, property } = binding
-    if (!property) continue
+    if (!property || property.previous !== undefined) continue
     const policy = policyOf(draft, binding)
     const rules = rulesOf(property, leaf, problems)
     for (const rule of rules) add({ name, column }, leaf, rule, policy, binding)

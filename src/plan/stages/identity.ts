@@ -59,6 +59,11 @@ export function planIdentity(draft: Draft): void {
     problems.noEffect(time.property, ['value'], 'on a timestamp, which must come from the data')
     draft.note('structure', `${time.name} is the event time`, causesOf(time.property, 'functionality'))
   }
+  const { from } = bindings[draft.timeColumn]
+  const { raw, time: sourceTime } = draft.upstream
+  const hasOwnTime = raw ? from?.depth !== 0 : from?.column !== sourceTime?.column
+  if (hasOwnTime) draft.isInOrder = false
+  draft.steps.push({ kind: 'structure', columns: draft.columns, hasOwnTime })
   if (keys[0]?.property) {
     const text = `${listOf(keys.map(({ name }) => name))} ${keys.length > 1 ? 'are' : 'is'} the key`
     draft.note('structure', text, causesOf(keys[0].property, 'functionality'))

@@ -18,7 +18,7 @@ export function planReduce(draft: Draft): void {
   const compared = measurements.map(({ column, property }) => ({ column, deadband: property?.deadband ?? 0 }))
   // A value that turns invalid is news, however little it has moved.
   if (flagColumn !== undefined) compared.push({ column: flagColumn, deadband: 0 })
-  draft.addStateful({ kind: 'reduce', compared, maxSilence, minInterval })
+  draft.addStateful({ kind: 'reduce', compared, maxSilence, minInterval }, draft.forgetfulWatermark())
 
   const silence = maxSilence === undefined ? '' : `, for up to ${formatDuration(maxSilence)}`
   const rate = minInterval === undefined ? '' : `; at most one event in ${formatDuration(minInterval)}`

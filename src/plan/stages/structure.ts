@@ -16,9 +16,12 @@ import type { Draft } from '../draft.ts'
 import { childrenOf, type Found, follow, itemOf, match, whyNoMatch } from '../matching.ts'
 import { LEAF_TERMS } from '../raw-schema.ts'
 import { asEventTime } from './identity.ts'
+import { lookedUpLeaf } from './lookup.ts'
 
 const SENSOR_LEAF_TERMS = [...LEAF_TERMS, 'functionality', 'deadband', 'aggregate']
-const BUILDING_TERMS = ['value', 'elements', 'items', 'schema']
+const BUILDING_TERMS = ['value', 'lookup', 'previous', 'elements', 'items', 'schema']
+/** Those that give one value, which is not taken from the source. */
+const VALUE_TERMS = BUILDING_TERMS.slice(0, 3)
 
 /** Where a property stands: `path` in the event, and `place` counted from the innermost scope. */
 interface Site {
@@ -75,10 +78,10 @@ class Structurer {
     const [way, ...others] = BUILDING_TERMS.filter((term) => property.stated.terms[term])
     problems.noEffect(
       property,
-      way === 'value' || way === 'elements' ? [...others, 'from'] : others,
+      VALUE_TERMS.includes(way) || way === 'elements' ? [...others, 'from'] : others,
       `beside sc:${way}`,
     )
-    if (way && way !== 'value') {
+    if (way && !VALUE_TERMS.includes(way)) {
       problems.noEffect(
         property,
         SENSOR_LEAF_TERMS,
@@ -88,6 +91,7 @@ class Structurer {
 
     if (way === 'value')
       return property.value === undefined ? undefined : { shape: this.constant(property, site) }
+    if (way === 'lookup' || way === 'previous') return this.placeholder(property, site)
     if (property.elements) {
       const built = property.elements
         .filter(isSound)
@@ -160,6 +164,8 @@ class Structurer {
     if (property.stated.terms.from) return undefined
     if (runtimeName === undefined && !domainProperty)
       return problems.add(property, undefined, 'this element needs sc:from')
+    const shared = upstream.isCombined ? this.findByFunctionality(property) : undefined
+    if (shared) return shared
     const sought = [...place.slice(0, -1), runtimeName ?? '']
     const found = scopes.map((scope) => match(scope, sought, domainProperty)).find(Boolean)
     if (found instanceof Unusable) return problems.add(property, 'runtimeName', found.why)
@@ -196,6 +202,29 @@ class Structurer {
     return this.bind(path, { from: from.column, picks: own }, leaf, property, from)
   }
 
+  /** A column that a later step fills in. */
+  private placeholder(property: SensorProperty, { path }: Site): { shape: Shape } | undefined {
+    const like =
+      property.previous === undefined
+        ? lookedUpLeaf(this.draft, property.lookup)
+        : ({ depth: 0, type: 'any' } as const)
+    return like && { shape: this.bind(path, { constant: null }, like, property) }
+  }
+
+  /** Under `sc:combine`, each source has a timestamp and keys, and they are one and the same. */
+  private findByFunctionality({ functionality, runtimeName }: SensorProperty): Found | undefined {
+    const { upstream, bindings } = this.draft
+    const keys = upstream.keys ?? []
+    const named = follow(childrenOf({ shape: upstream.shape, path: [], picks: [] })[0], [runtimeName ?? ''])
+    const sameName = keys.find((key) => !(named instanceof Unusable) && key === named.shape)
+    const next = keys[bindings.filter(({ property }) => property?.functionality === 'Key').length]
+    const shape =
+      functionality === 'Timestamp'
+        ? upstream.time
+        : (sameName ?? (functionality === 'Key' ? next : undefined))
+    return shape && { shape, path: [runtimeName ?? ''], picks: [] }
+  }
+
   private constant(property: SensorProperty, { path }: Site): Leaf {
     const constant = property.value as Scalar
     this.draft.note(
@@ -226,5 +255,4 @@ export function planStructure(draft: Draft): void {
     draft.problems.add(sensor, 'schema', 'sc:schema is empty. List the properties to publish')
   const site = { path: [], place: [], scopes: [{ shape: upstream.shape, path: [], picks: [] }] }
   draft.event = { kind: 'structure', fields: new Structurer(draft).fieldsOf(sensor.schema, site) }
-  draft.steps.push({ kind: 'structure', columns: draft.columns })
 }

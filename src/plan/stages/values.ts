@@ -129,11 +129,20 @@ class ValuePlanner {
   }
 }
 
-export function planValues(draft: Draft): void {
-  const planner = new ValuePlanner(draft)
-  for (const binding of draft.bindings) if (binding.property) planner.refine(binding, binding.property)
+/** A previous value is not there yet, and is planned with its own step. */
+export const planValues = (draft: Draft) =>
+  planValuesOf(
+    draft,
+    draft.bindings.filter(({ property }) => property?.previous === undefined),
+  )
 
-  const required = draft.bindings.filter(({ leaf, from }) => leaf.required && from)
+export function planValuesOf(draft: Draft, bindings: readonly Binding[]): void {
+  const planner = new ValuePlanner(draft)
+  for (const binding of bindings) if (binding.property) planner.refine(binding, binding.property)
+
+  const canBeMissing = ({ from, property }: Binding) =>
+    from || (property?.lookup && property.default === undefined)
+  const required = bindings.filter((binding) => binding.leaf.required && canBeMissing(binding))
   const { before, adjustments, after } = planner
   if (required.length > 0)
     draft.steps.push({ kind: 'require', required: required.map(({ name, column }) => ({ name, column })) })

@@ -5,7 +5,7 @@ import type { FeedPlan } from '../../plan/plan.ts'
 import { Backoff } from '../backoff.ts'
 import type { Surroundings } from '../surroundings.ts'
 import { Decoding, type DecodingCheckpoint } from './decoding.ts'
-import type { Intake } from './intake.ts'
+import { type Intake, withPromise } from './intake.ts'
 import { isInTimeOrder, type SortedCheckpoint, sortByTime } from './time-order.ts'
 
 /** One raw data model at run time: its source, retried for as long as it takes, and its decoder. */
@@ -13,6 +13,7 @@ export class Feed {
   readonly plan: FeedPlan
   readonly drift: Drift[] = []
   private readonly source: Source
+  private readonly retries: boolean
   private readonly surroundings: Surroundings
   private readonly watchLayout = createDriftWatch((drift) => {
     this.drift.push(drift)
@@ -20,7 +21,7 @@ export class Feed {
   })
   private readonly absence: ReturnType<typeof createAbsenceWatch>
 
-  static async create(plan: FeedPlan, surroundings: Surroundings): Promise<Feed> {
+  static async create(plan: FeedPlan, surroundings: Surroundings, { retries = true } = {}): Promise<Feed> {
     const { catalogue, clock, log, store, written } = surroundings
     const context = {
       finite: plan.finite,
@@ -34,10 +35,12 @@ export class Feed {
       plan,
       await catalogue.sources[plan.protocol.type].create(plan.protocol, context),
       surroundings,
+      retries,
     )
   }
 
-  private constructor(plan: FeedPlan, source: Source, surroundings: Surroundings) {
+  private constructor(plan: FeedPlan, source: Source, surroundings: Surroundings, retries: boolean) {
+    this.retries = retries
     this.plan = plan
     this.source = source
     this.surroundings = surroundings
@@ -78,7 +81,7 @@ export class Feed {
           isDecoding = true
           for (const intake of decoding.decode(delivery, clock.now())) {
             if (!only) this.absence.see(intake.batch)
-            yield intake
+            yield this.plan.ordered ? withPromise(intake) : intake
             if (signal.aborted) break
           }
           isDecoding = false
@@ -86,7 +89,7 @@ export class Feed {
         return
       } catch (error) {
         // The same bytes would fail in the same way again.
-        if (isDecoding) throw error
+        if (isDecoding || !this.retries) throw error
         await backoff.failed(error, signal)
         decoding.forgetOpenDocuments()
       }

@@ -1,4 +1,4 @@
-import type { Batch } from '../../core/batch.ts'
+import { type Batch, slice } from '../../core/batch.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
 
 export interface Progress {
@@ -16,21 +16,31 @@ export interface Intake {
   readonly skipped: number
   /** How much of a finite input is done, from 0 to 1. */
   readonly fraction?: number
-  /** Where the feed stands when the rows before index `through` have been taken. */
-  progress(through: number): Progress
+  /** Where the feed stands when the rows before index `through` have been taken. Absent if it has not moved. */
+  progress?(through: number): Progress
 }
 
 export const timesOf = ({ batch, feed }: Intake) => batch.columns[feed.timeColumn as number] as Float64Array
 
 /** Some of an intake's live rows, by their positions among them. The first part carries its skipped records. */
 export function partOf(intake: Intake, from: number, to: number): Intake {
-  const { batch } = intake
-  if (from === 0 && to >= batch.rows.length) return intake
-  const limit = batch.rows[to] ?? batch.size
+  const { batch, feed, progress } = intake
+  const { rows, size } = batch
+  if (from === 0 && to >= rows.length) return intake
+  const part = slice(batch, from, to)
+  // In a feed that is in time order, the next row's time is a promise.
+  const next = feed.ordered && to < rows.length ? timesOf(intake)[rows[to]] : undefined
   return {
     ...intake,
-    batch: { ...batch, rows: batch.rows.subarray(from, to) },
+    batch: Number.isFinite(next) ? { ...part, watermark: (next as number) - 1 } : part,
     skipped: from === 0 ? intake.skipped : 0,
-    progress: (through) => intake.progress(Math.min(through, limit)),
+    progress:
+      progress && ((through) => progress(through < part.size ? rows[from] + through : (rows[to] ?? size))),
   }
+}
+
+/** In a feed that is in time order, nothing earlier than an intake's last row follows it. */
+export function withPromise(intake: Intake): Intake {
+  const last = timesOf(intake).findLast(Number.isFinite)
+  return last === undefined ? intake : { ...intake, batch: { ...intake.batch, watermark: last - 1 } }
 }

@@ -1,6 +1,7 @@
-import { select, withColumn } from '../../core/batch.ts'
+import { END, select, withColumn } from '../../core/batch.ts'
 import type { Clock } from '../../core/clock.ts'
 import { type Intake, partOf, timesOf } from './intake.ts'
+import type { Turn } from './merge.ts'
 
 export interface ReplayOptions {
   /** Paces by event time: 60 plays a minute in a second. */
@@ -15,71 +16,90 @@ export interface ReplayOptions {
   readonly shift?: boolean
 }
 
-type Intakes = AsyncIterable<Intake>
+type Turns = AsyncIterable<Turn>
 
 /** The step between passes of a loop whose records all have one time. */
 const DEFAULT_GAP = 1000
 
 /** The event times of the live rows that have one. */
-function* liveTimes(intake: Intake): Generator<number> {
-  if (intake.feed.timeColumn === undefined) return
-  const times = timesOf(intake)
-  for (const row of intake.batch.rows) if (Number.isFinite(times[row])) yield times[row]
+function* liveTimes(turn: Turn): Generator<number> {
+  for (const intake of turn) {
+    if (intake.feed.timeColumn === undefined) continue
+    const times = timesOf(intake)
+    for (const row of intake.batch.rows) if (Number.isFinite(times[row])) yield times[row]
+  }
 }
 
 function moved(intake: Intake, by: number): Intake {
   const { batch, feed } = intake
   if (by === 0 || feed.timeColumn === undefined) return intake
   const times = Float64Array.from(timesOf(intake), (time) => (time ?? Number.NaN) + by)
-  return { ...intake, batch: withColumn(batch, feed.timeColumn, times) }
+  return {
+    ...intake,
+    batch: { ...withColumn(batch, feed.timeColumn, times), watermark: batch.watermark + by },
+  }
 }
 
-/** A record with no readable time stays, to be rejected. */
-async function* withinSlot(intakes: Intakes, from = -Infinity, to = Infinity): Intakes {
-  for await (const intake of intakes) {
+/** A record with no readable time stays, to be rejected. No promise reaches past the slot, where a loop goes on. */
+async function* withinSlot(turns: Turns, from = -Infinity, to = Infinity): Turns {
+  const keep = (intake: Intake): Intake => {
     const times = timesOf(intake)
     const batch = select(
       intake.batch,
       (row) => !Number.isFinite(times[row]) || (times[row] >= from && times[row] < to),
     )
-    yield { ...intake, batch, skipped: intake.batch.rows.length - batch.rows.length }
+    const watermark =
+      batch.watermark === END || (batch.watermark < to - 1 && batch.rows.length > 0)
+        ? batch.watermark
+        : -Infinity
+    return {
+      ...intake,
+      batch: { ...batch, watermark },
+      skipped: intake.batch.rows.length - batch.rows.length,
+    }
   }
+  for await (const turn of turns) yield turn.map(keep)
 }
 
 /** Each pass starts one usual step after the last one ended, so that time never runs backwards. */
-async function* looped(read: () => Intakes, isUseless: () => boolean, signal: AbortSignal): Intakes {
+async function* looped(read: () => Turns, isUseless: () => boolean, signal: AbortSignal): Turns {
+  const isEnd = ({ batch }: Intake) => batch.watermark === END
   for (let offset = 0; !signal.aborted; ) {
     let [earliest, latest, steps, previous] = [Infinity, -Infinity, -1, Number.NaN]
-    let records = 0
-    for await (const intake of read()) {
-      records += intake.batch.rows.length
-      for (const time of liveTimes(intake)) {
+    const ends: Intake[] = []
+    for await (const turn of read()) {
+      for (const time of liveTimes(turn)) {
         if (time !== previous) steps++
         ;[earliest, latest, previous] = [Math.min(earliest, time), Math.max(latest, time), time]
       }
-      yield { ...moved(intake, offset), fraction: undefined }
+      ends.push(...turn.filter(isEnd))
+      yield turn.flatMap((intake) => (isEnd(intake) ? [] : { ...moved(intake, offset), fraction: undefined }))
     }
-    if (records === 0 || isUseless()) return
+    if (isUseless()) return yield ends
     if (steps >= 0)
       offset += latest - earliest + (steps > 0 ? Math.ceil((latest - earliest) / steps) : DEFAULT_GAP)
   }
 }
 
-async function* shifted(intakes: Intakes, clock: Clock): Intakes {
+async function* shifted(turns: Turns, clock: Clock): Turns {
   let by: number | undefined
-  for await (const intake of intakes) {
-    if (by === undefined) {
-      const [first] = liveTimes(intake)
-      if (first !== undefined) by = clock.now() - first
-    }
-    yield moved(intake, by ?? 0)
+  for await (const turn of turns) {
+    const [first] = by === undefined ? liveTimes(turn) : []
+    if (first !== undefined) by = clock.now() - first
+    // Until the first event there is no telling what a promise means in shifted time.
+    const unshifted = (intake: Intake) =>
+      intake.batch.watermark === END
+        ? intake
+        : { ...intake, batch: { ...intake.batch, watermark: -Infinity } }
+    yield turn.map((intake) => (by === undefined ? unshifted(intake) : moved(intake, by)))
   }
 }
 
 /** Each record is due at its own time from the start, so that delays do not add up. */
-async function* paced(intakes: Intakes, speed: number, clock: Clock, signal: AbortSignal): Intakes {
+async function* paced(turns: Turns, speed: number, clock: Clock, signal: AbortSignal): Turns {
   let start: { time: number; at: number } | undefined
-  for await (const intake of intakes) {
+
+  async function* pace(intake: Intake): Turns {
     const { rows } = intake.batch
     const times = timesOf(intake)
     const dueAt = (index: number) => {
@@ -88,7 +108,7 @@ async function* paced(intakes: Intakes, speed: number, clock: Clock, signal: Abo
       start ??= { time, at: clock.now() }
       return start.at + (time - start.time) / speed
     }
-    if (rows.length === 0) yield intake
+    if (rows.length === 0) yield [intake]
     for (let from = 0; from < rows.length; ) {
       await clock.sleep(dueAt(from) - clock.now(), signal)
       if (signal.aborted) return
@@ -96,20 +116,22 @@ async function* paced(intakes: Intakes, speed: number, clock: Clock, signal: Abo
       let to = from + 1
       while (to < rows.length && dueAt(to) <= arrival) to++
       const part = partOf(intake, from, to)
-      yield { ...part, batch: { ...part.batch, arrival } }
+      yield [{ ...part, batch: { ...part.batch, arrival } }]
       from = to
     }
   }
+
+  for await (const turn of turns) for (const intake of turn) yield* pace(intake)
 }
 
 /** Applies the options to a finite input. `isUseless` ends a loop whose passes come to nothing. */
 export function replay(
-  read: () => Intakes,
+  read: () => Turns,
   { speed, from, to, loop, shift }: ReplayOptions,
   { clock, signal, isUseless }: { clock: Clock; signal: AbortSignal; isUseless: () => boolean },
-): Intakes {
+): Turns {
   const pass = from === undefined && to === undefined ? read : () => withinSlot(read(), from, to)
-  let intakes = loop ? looped(pass, isUseless, signal) : pass()
-  if (shift) intakes = shifted(intakes, clock)
-  return speed ? paced(intakes, speed, clock, signal) : intakes
+  let turns = loop ? looped(pass, isUseless, signal) : pass()
+  if (shift) turns = shifted(turns, clock)
+  return speed ? paced(turns, speed, clock, signal) : turns
 }

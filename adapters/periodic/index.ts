@@ -1,0 +1,35 @@
+import type { Catalogue, Settings, SourceDefinition } from '../../src/plugin.ts'
+
+interface PeriodicSettings extends Settings {
+  readonly interval: number
+  readonly count: number
+  readonly value: string
+}
+
+const source: SourceDefinition<PeriodicSettings> = {
+  check: (_, finite) =>
+    finite
+      ? [{ term: 'interval', message: 'sc:Periodic never ends. Make its raw data model a sc:DataStream' }]
+      : [],
+
+  create: async ({ interval, count, value }, { clock }) => ({
+    async *read({ signal }) {
+      const chunk = {
+        document: { position: { source: 'sc:Periodic' } },
+        bytes: Buffer.from(value),
+        last: true,
+      }
+      for (let due = clock.now(); !signal.aborted; ) {
+        yield { chunks: new Array(count).fill(chunk) }
+        // Rounds keep to a grid. After a stall, those that were missed are not made up for.
+        due += interval * Math.max(1, Math.ceil((clock.now() - due) / interval))
+        await clock.sleep(due - clock.now(), signal)
+      }
+    },
+  }),
+}
+
+export const periodic: Partial<Catalogue> = {
+  terms: [new URL('terms.ttl', import.meta.url)],
+  sources: { Periodic: source },
+}

@@ -1,0 +1,52 @@
+// Who reads whom. The model has no cycles, since reading it refuses them.
+import { UsageError } from '../core/errors.ts'
+import { listOf } from '../core/text.ts'
+import {
+  isSound,
+  type Model,
+  nameOf,
+  type RawModel,
+  type Sensor,
+  type SensorProperty,
+} from '../model/model.ts'
+
+const isSensor = (source: RawModel | Sensor): source is Sensor => source.type === 'VirtualSensor'
+
+/** The sensor that resizes this one's window, if there is one. */
+export const controlOf = ({ window }: Sensor): Sensor[] =>
+  window?.type === 'Counting' && window.sizeFrom && isSound(window.sizeFrom) ? [window.sizeFrom] : []
+
+export const sensorsReadBy = (sensor: Sensor): Sensor[] => [
+  ...controlOf(sensor),
+  ...sensor.source.filter(isSensor),
+]
+
+/** The sensors and all that they read, each after those that it reads. */
+export function withUpstream(sensors: readonly Sensor[]): Sensor[] {
+  const ordered = new Set<Sensor>()
+  const visit = (sensor: Sensor) => {
+    if (ordered.has(sensor)) return
+    sensorsReadBy(sensor).forEach(visit)
+    ordered.add(sensor)
+  }
+  sensors.forEach(visit)
+  return [...ordered]
+}
+
+/** The raw data models that a sensor's own events come from. */
+export const rawModelsBehind = ({ source }: Sensor): RawModel[] => [
+  ...new Set(source.filter(isSound).flatMap((each) => (isSensor(each) ? rawModelsBehind(each) : each))),
+]
+
+const tablesIn = ({ lookup, schema = [], elements = [], items }: SensorProperty): RawModel[] => [
+  ...(lookup ? [lookup.table] : []),
+  ...[...schema, ...elements, ...(items ? [items] : [])].flatMap(tablesIn),
+]
+
+export const tablesOf = (sensor: Sensor): RawModel[] => sensor.schema.flatMap(tablesIn)
+
+export function chooseSensors({ sensors }: Model, name?: string): readonly Sensor[] {
+  const chosen = sensors.filter((sensor) => name === undefined || nameOf(sensor) === name)
+  if (name === undefined || chosen.length > 0) return chosen
+  throw new UsageError(`there is no sensor "${name}". The model has ${listOf(sensors.map(nameOf))}`)
+}

@@ -1,0 +1,157 @@
+import { Unusable } from '../../core/errors.ts'
+import type { Leaf, Path } from '../../core/schema.ts'
+import { causesOf } from '../../core/settings.ts'
+import { show } from '../../core/text.ts'
+import { CASTS } from '../../formats/cells/scalars.ts'
+import { isSound, type Lookup, nameOf } from '../../model/model.ts'
+import { formatDuration } from '../../time/duration.ts'
+import type { Draft } from '../draft.ts'
+import { follow } from '../matching.ts'
+import type { Step, TablePlan } from '../plan.ts'
+import type { RawSchema } from '../raw-schema.ts'
+import { spacingOf } from './window.ts'
+
+const isUsable = (lookup?: Lookup): lookup is Lookup =>
+  lookup !== undefined && isSound(lookup) && isSound(lookup.table)
+
+function tableLeaf({ context, problems }: Draft, lookup: Lookup, term: string, path: Path): Leaf | undefined {
+  const found = follow({ shape: context.read(lookup.table).schema.shape, path: [], picks: [] }, path)
+  if (found instanceof Unusable)
+    return problems.add(lookup, term, found.why.replace('the source', 'the table'))
+  const isValue = found.shape.kind === 'leaf' && found.shape.depth === 0
+  return isValue
+    ? found.shape
+    : problems.add(lookup, term, `sc:${term} must name one value of the table, outside any list`)
+}
+
+/** What a lookup takes from its table, for the structure stage. */
+export const lookedUpLeaf = (draft: Draft, lookup?: Lookup) =>
+  isUsable(lookup) ? tableLeaf(draft, lookup, 'take', lookup.take) : undefined
+
+/** A table's rows are calibrated and checked as any raw records are. One outside a range is left out. */
+function stepsFor({ calibrations, rules }: RawSchema): Step[] {
+  const checks = rules.map(({ name, leaf: { column, type }, rule: { specification } }) => ({
+    name,
+    column,
+    specification,
+    isTime: type === 'dateTime',
+    policy: 'Drop' as const,
+    affects: { name, column },
+  }))
+  return [
+    { kind: 'unit', adjustments: calibrations.map(({ adjustment }) => adjustment) },
+    { kind: 'admit', conditions: [] },
+    { kind: 'filter', checks },
+  ]
+}
+
+function refreshOf({ sensor, problems }: Draft, lookup: Lookup): TablePlan['refresh'] {
+  const { refresh, table } = lookup
+  if (refresh === 'OnWindowChange') {
+    const spacing = spacingOf(sensor.window)
+    if (!spacing)
+      return problems.add(
+        lookup,
+        'refresh',
+        'sc:OnWindowChange needs a tumbling or sliding sc:window on the sensor',
+      )
+    return { ...spacing, byClock: (sensor.window as { time: string }).time === 'ProcessingTime' }
+  }
+  const statements = Object.values(table.protocol.stated.terms)
+  if (statements.some((cause) => cause?.text.includes('{window.'))) {
+    problems.add(
+      lookup,
+      'table',
+      "this table's address names a window, which needs sc:refresh sc:OnWindowChange",
+    )
+  }
+  return refresh
+}
+
+/** The table's index among the sensor's. Lookups that read a table in the same way share it. */
+function planTable(draft: Draft, lookup: Lookup): number {
+  const { context, sensor } = draft
+  const { raw, schema } = context.read(lookup.table)
+  const id = `table ${raw.stated.id} ${lookup.on} ${lookup.refresh}`
+  const on = lookup.on.flatMap((name) => tableLeaf(draft, lookup, 'on', [name])?.column ?? [])
+  const refresh = refreshOf(draft, lookup)
+  const known = context.tables.findIndex(({ feed }) => feed.id === id)
+  if (known >= 0) return known
+  const { protocol, format } = raw
+  const feed = {
+    id,
+    name: nameOf(raw),
+    finite: true,
+    protocol,
+    format,
+    fields: schema.fields,
+    keyColumns: [],
+    ordered: false,
+  }
+  return context.tables.push({ feed, steps: stepsFor(schema), on, refresh, maxRows: sensor.maxKeys }) - 1
+}
+
+/** The event's side of a key: the sensor's value of that name, else the source's. */
+function keyColumn(draft: Draft, lookup: Lookup, name: string): number[] {
+  const own = draft.bindings.find((binding) => binding.name === name && binding.leaf.depth === 0)
+  const found = follow({ shape: draft.upstream.shape, path: [], picks: [] }, [name])
+  if (own || found instanceof Unusable || found.shape.kind !== 'leaf') {
+    const binding = draft.valueNamed(name, lookup, 'on')
+    return binding ? [binding.column] : []
+  }
+  return [draft.addColumn({ from: found.shape.column, picks: [] })]
+}
+
+export function planLookups(draft: Draft): void {
+  const { bindings, problems, timeColumn } = draft
+  for (const [index, { name, column, property }] of bindings.entries()) {
+    const lookup = property?.lookup
+    const take = lookedUpLeaf(draft, lookup)
+    if (!property || !lookup || !take) continue
+    const on = lookup.on.flatMap((key) => keyColumn(draft, lookup, key))
+    if (on.some((key) => key >= index && bindings[key]?.property?.lookup)) {
+      problems.add(lookup, 'on', 'a key that is itself looked up must come earlier in sc:schema')
+    }
+    if (column === timeColumn)
+      problems.add(property, 'lookup', 'a timestamp must come from the data, not from a table')
+    const missed = property.default === undefined ? undefined : draft.addColumn({ constant: null })
+    draft.steps.push({
+      kind: 'lookup',
+      table: planTable(draft, lookup),
+      on,
+      take: take.column,
+      into: column,
+      missed,
+      timeColumn,
+    })
+
+    const { refresh } = lookup
+    const when =
+      refresh === undefined
+        ? ''
+        : `, read again ${typeof refresh === 'number' ? `every ${formatDuration(refresh)}` : 'for each window'}`
+    draft.note(
+      'lookup',
+      `${name} from ${nameOf(lookup.table)}, by ${lookup.on.join(' and ')}${when}`,
+      causesOf(property, 'lookup'),
+    )
+  }
+}
+
+/** A default is stated as it is published, so it goes in after the conversions. */
+export function planDefaults(draft: Draft): void {
+  for (const { column, leaf, property } of draft.bindings) {
+    if (property?.default === undefined) continue
+    if (!property.stated.terms.lookup) draft.problems.noEffect(property, ['default'], 'without sc:lookup')
+    const value = CASTS[leaf.type](property.default)
+    const step = draft.steps.find((each) => each.kind === 'lookup' && each.into === column)
+    if (value instanceof Unusable) {
+      draft.problems.add(
+        property,
+        'default',
+        `sc:default does not fit the property's type: ${show(property.default)} ${value.why}`,
+      )
+    } else if (step?.kind === 'lookup')
+      draft.steps.push({ kind: 'default', column, missed: step.missed as number, value })
+  }
+}

@@ -1,0 +1,64 @@
+// The steps that guard, restore or stretch the order of events in time.
+import { causesOf } from '../../core/settings.ts'
+import { formatDuration } from '../../time/duration.ts'
+import type { HoldStep } from '../../windows/order.ts'
+import type { Draft } from '../draft.ts'
+import { keepsState } from './time-terms.ts'
+
+function hold(draft: Draft, step: HoldStep, watermark = draft.watermark()): void {
+  draft.addStateful(step, watermark)
+  draft.streams = 1
+  if (!step.isStrict) return
+  draft.isSorted = true
+  draft.isInOrder = watermark.by !== 'key'
+}
+
+export function planClockGuard(draft: Draft): void {
+  const { sensor, context, timeColumn } = draft
+  if (!context.isLive || !keepsState(sensor) || draft.isStampedOnArrival) return
+  draft.steps.push({ kind: 'clockGuard', timeColumn, maxSkew: sensor.maxClockSkew })
+  const text = `events over ${formatDuration(sensor.maxClockSkew)} ahead of the clock are rejected`
+  draft.note('guard', text, causesOf(sensor, 'maxClockSkew'))
+}
+
+/**
+ * A data set with no tolerance gives the result of its rows in time order. Reading it in that order is
+ * enough, unless sources are merged or the source sensor loses the order. Then events wait for its promises.
+ */
+export function planSort(draft: Draft): void {
+  const { sensor, context } = draft
+  if (draft.isStampedOnArrival) draft.isInOrder = true
+  else if (context.isLive || sensor.tolerance !== undefined) draft.isInOrder = false
+  else if (keepsState(sensor)) {
+    draft.wantsOrder = true
+    if (draft.isInOrder) return
+    hold(
+      draft,
+      { kind: 'sort', wait: 0, isStrict: true },
+      { by: 'slowest', inputs: draft.streams, tolerance: Infinity },
+    )
+    draft.note('order', 'the events of its sources are merged by time', causesOf(sensor, 'source'))
+  }
+}
+
+export function planOrder(draft: Draft): void {
+  const { sensor, isInOrder } = draft
+  if (!sensor.order) return
+  if (!isInOrder) hold(draft, { kind: 'order', wait: 0, isStrict: true })
+  draft.note('order', 'events leave in time order', causesOf(sensor, 'order', 'tolerance'))
+}
+
+export function planDelay(draft: Draft): void {
+  const { sensor } = draft
+  if (sensor.delay === undefined) return
+  hold(draft, {
+    kind: 'delay',
+    wait: sensor.delay - 1,
+    isStrict: draft.isInOrder && !draft.isStampedOnArrival,
+  })
+  draft.note(
+    'delay',
+    `each event waits for ${formatDuration(sensor.delay)} of event time`,
+    causesOf(sensor, 'delay'),
+  )
+}

@@ -1,0 +1,85 @@
+import { isInteger, isNumeric, type Leaf, mapFields } from '../../core/schema.ts'
+import { show } from '../../core/text.ts'
+import type { Binding, Draft } from '../draft.ts'
+import { applyBindings } from './values.ts'
+
+function inputOf({ steps, bindings, timeColumn, keyColumns }: Draft): Draft['inputs'][number] {
+  const sourceOf = (column: number) =>
+    bindings[column].from?.depth === 0 ? [bindings[column].from.column] : []
+  return { steps, time: sourceOf(timeColumn)[0], keys: keyColumns.flatMap(sourceOf) }
+}
+
+/** What both sources can promise of one value, or which term the model must state for them to agree. */
+function common(a: Leaf, b: Leaf): Leaf | 'unit' | 'runtimeType' {
+  if (a.unit !== b.unit || Boolean(a.difference) !== Boolean(b.difference)) return 'unit'
+  const areNumbers = isNumeric(a.type) && isNumeric(b.type)
+  if ((a.type !== b.type && !areNumbers) || a.depth !== b.depth || Boolean(a.epoch) !== Boolean(b.epoch))
+    return 'runtimeType'
+  const shared = <Key extends keyof Leaf>(key: Key) => (a[key] === b[key] ? a[key] : undefined)
+  const type = shared('type') ?? (isInteger(a.type) && isInteger(b.type) ? 'integer' : 'double')
+  const [resolution, accuracy, precision] = [shared('resolution'), shared('accuracy'), shared('precision')]
+  return { ...a, type, resolution, accuracy, precision, constant: shared('constant') }
+}
+
+function reconcile(main: Draft, other: Draft): void {
+  const { sensor, problems } = main
+  const both = `${main.upstream.name} and ${other.upstream.name}`
+  const outline = ({ bindings, flagColumn }: Draft) => show([bindings.length, flagColumn === undefined])
+  const isAlike = (binding: Binding, i: number) => other.bindings[i]?.name === binding.name
+  if (outline(main) !== outline(other) || !main.bindings.every(isAlike)) {
+    if (problems.findings.length > 0) return
+    problems.add(
+      sensor,
+      'source',
+      `${both} give events of different structure. Describe each part in sc:schema`,
+    )
+    return
+  }
+  for (const [i, binding] of main.bindings.entries()) {
+    const leaf = common(binding.leaf, other.bindings[i].leaf)
+    if (typeof leaf !== 'string') binding.leaf = leaf
+    else
+      problems.add(
+        binding.property ?? sensor,
+        'runtimeName',
+        `${both} differ in the sc:${leaf} of ${show(binding.name)}. State it here`,
+      )
+  }
+}
+
+/** The `invalid` array follows the last value, now that the helper columns between them are gone. */
+function moveFlags(draft: Draft): void {
+  const { flagColumn, bindings, event } = draft
+  if (flagColumn === undefined) return
+  const fields = mapFields(event.fields, (leaf) =>
+    leaf.column === flagColumn ? { ...leaf, column: bindings.length } : leaf,
+  )
+  draft.event = { ...event, fields }
+  draft.flagColumn = bindings.length
+}
+
+/** Makes one draft of those for each source. Their steps so far become the inputs' own. */
+export function unite(drafts: readonly Draft[]): Draft {
+  const [main, ...others] = drafts
+  if (others.length > 0) {
+    // Helper columns differ from source to source, and have done their work.
+    for (const draft of drafts) {
+      const kept = [
+        ...draft.bindings.map(({ column }) => column),
+        ...(draft.flagColumn === undefined ? [] : [draft.flagColumn]),
+      ]
+      draft.steps.push({ kind: 'structure', columns: kept.map((from) => ({ from, picks: [] })) })
+      draft.columns = kept.map((column) => draft.columns[column])
+    }
+    for (const other of others) reconcile(main, other)
+    moveFlags(main)
+    applyBindings(main)
+    const notes = drafts.flatMap((draft) => draft.notes)
+    main.notes = notes.filter((note, i) => notes.findIndex(({ text }) => text === note.text) === i)
+    main.isInOrder = false
+  }
+  main.inputs = drafts.map(inputOf)
+  main.streams = drafts.length
+  main.steps = []
+  return main
+}

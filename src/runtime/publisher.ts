@@ -1,0 +1,53 @@
+import { type Batch, cellAt, keyReader } from '../core/batch.ts'
+import type { Parcel } from '../core/sink.ts'
+import { createJsonEncoder, textOf } from '../formats/json/encoder.ts'
+import type { SensorPlan, SinkPlan } from '../plan/plan.ts'
+
+export type Outgoing = (readonly [SinkPlan, Parcel])[]
+
+/** Encodes one sensor's events, and numbers them. */
+export class Publisher {
+  /** How many events the sensor has ever published. */
+  sequence = 0
+  private readonly plan: SensorPlan
+  private readonly encode: ReturnType<typeof createJsonEncoder>
+  private readonly idPrefix: string
+
+  constructor(plan: SensorPlan, storeId: string) {
+    this.plan = plan
+    this.encode = createJsonEncoder(plan.event)
+    this.idPrefix = `${storeId}-${plan.name}-`
+  }
+
+  /** A parcel of the events for each sink. */
+  pack(events: Batch): Outgoing {
+    const { name, sinks, timeColumn, keyColumns } = this.plan
+    const { rows, columns } = events
+    const first = this.sequence
+    this.sequence += rows.length
+    if (rows.length === 0 || sinks.length === 0) return []
+
+    const times = new Float64Array(rows.length)
+    for (let i = 0; i < rows.length; i++) times[i] = columns[timeColumn][rows[i]] as number
+    const common = { sensor: name, idPrefix: this.idPrefix, first, times, ...this.encode(events) }
+    return sinks.map((sink) => {
+      const keys =
+        sink.keyed && keyColumns.length > 0 ? Array.from(rows, keyReader(columns, keyColumns)) : undefined
+      const values = sink.needs.map((leaf) =>
+        Array.from(rows, (row) => textOf(leaf, cellAt(columns[leaf.column], row))),
+      )
+      return [sink, { ...common, keys, values }]
+    })
+  }
+
+  /** The events as the input of another sensor. One that stands for many records is its own origin. */
+  asInput(events: Batch): Batch {
+    const originOf = (row: number) => {
+      const origin = events.originOf(row)
+      if (origin.raw) return origin
+      const { bytes } = this.encode({ ...events, rows: Uint32Array.of(row) })
+      return { position: { sensor: this.plan.name }, raw: bytes.toString().trimEnd(), order: row }
+    }
+    return { ...events, originOf }
+  }
+}

@@ -1,0 +1,144 @@
+import type { Table } from '../agents/lookup.ts'
+import { type Batch, cellAt, keyReader, slice } from '../core/batch.ts'
+import { FatalError, messageOf } from '../core/errors.ts'
+import type { Cell } from '../core/schema.ts'
+import { plural } from '../core/text.ts'
+import type { TablePlan } from '../plan/plan.ts'
+import { createAssigner } from '../windows/assigners.ts'
+import { Account } from './account.ts'
+import { createAgent } from './create-agent.ts'
+import { Feed } from './feed/feed.ts'
+import type { Surroundings } from './surroundings.ts'
+
+type Rows = Table['rows']
+type Bounds = Readonly<Record<'start' | 'end', number>>
+
+/** So that events which straddle a few windows do not each cause a fetch. */
+const WINDOWS_KEPT = 8
+
+/** The settings with `{window.start}` and `{window.end}` filled in, wherever they stand. */
+function forWindow<Value>(value: Value, window: Bounds): Value {
+  if (typeof value === 'string')
+    return value.replace(/\{window\.(start|end)\}/g, (_, bound: keyof Bounds) => `${window[bound]}`) as Value
+  if (typeof value !== 'object' || value === null) return value
+  if (Array.isArray(value)) return value.map((each) => forWindow(each, window)) as Value
+  return Object.fromEntries(
+    Object.entries(value).map(([term, each]) => [term, forWindow(each, window)]),
+  ) as Value
+}
+
+/** A lookup's table: read before the first event, and again as its plan says. */
+export class RunningTable implements Table {
+  rows: Rows = new Map()
+  private isLoaded = false
+  private isStale = false
+  private lastRemark?: string
+  private readonly byWindow = new Map<number, Rows>()
+  private readonly plan: TablePlan
+  private readonly surroundings: Surroundings
+
+  constructor(plan: TablePlan, surroundings: Surroundings) {
+    this.plan = plan
+    this.surroundings = surroundings
+  }
+
+  get followsWindows(): boolean {
+    return typeof this.plan.refresh === 'object'
+  }
+
+  async start(signal: AbortSignal): Promise<void> {
+    if (!this.followsWindows) await this.refresh(signal)
+  }
+
+  /** Never rejects once the table has started. */
+  async keepFresh(signal: AbortSignal): Promise<void> {
+    const { refresh } = this.plan
+    while (typeof refresh === 'number' && !signal.aborted) {
+      await this.surroundings.clock.sleep(refresh, signal)
+      if (!signal.aborted) await this.refresh(signal)
+    }
+  }
+
+  /** Cuts a batch where its window changes, and has the right table in place for each piece. */
+  async *follow(batch: Batch, timeColumn: number, signal: AbortSignal): AsyncGenerator<Batch> {
+    const spacing = this.plan.refresh as Extract<TablePlan['refresh'], object>
+    const { lastId, startOf, endOf } = createAssigner(spacing)
+    const { rows, columns, arrival } = batch
+    const idAt = (at: number) =>
+      lastId(spacing.byClock ? arrival : ((columns[timeColumn][rows[at]] ?? Number.NaN) as number))
+    if (rows.length === 0) yield batch
+    for (let from = 0, to = 1; from < rows.length; from = to++) {
+      const id = idAt(from)
+      while (to < rows.length && idAt(to) === id) to++
+      if (!Number.isNaN(id)) await this.enter(id, { start: startOf(id), end: endOf(id) }, signal)
+      yield slice(batch, from, to)
+    }
+  }
+
+  private async enter(id: number, window: Bounds, signal: AbortSignal): Promise<void> {
+    const known = this.byWindow.get(id)
+    if (known) this.rows = known
+    else {
+      await this.refresh(signal, window)
+      // Events must not go on without their context, and the turn that holds them is not committed.
+      signal.throwIfAborted()
+      this.byWindow.set(id, this.rows)
+      if (this.byWindow.size > WINDOWS_KEPT) this.byWindow.delete(this.byWindow.keys().next().value as number)
+    }
+  }
+
+  private async refresh(signal: AbortSignal, window?: Bounds): Promise<void> {
+    const { log } = this.surroundings
+    const { name } = this.plan.feed
+    try {
+      const rows = await this.read(signal, window)
+      if (signal.aborted) return
+      if (rows.size === 0 && this.rows.size > 0 && !window) throw new Error('it is empty')
+      if (this.isStale) log.info(`the table ${name} is fresh again`)
+      ;[this.rows, this.isLoaded, this.isStale] = [rows, true, false]
+    } catch (error) {
+      if (signal.aborted) return
+      if (!this.isLoaded) throw error
+      if (!this.isStale)
+        log.warn(`the table ${name} could not be refreshed, so the old one stays: ${messageOf(error)}`)
+      this.isStale = true
+    }
+  }
+
+  /** The first reading is retried like any source's. A later one is not, since there is a table to go on with. */
+  private async read(signal: AbortSignal, window?: Bounds): Promise<Rows> {
+    const { feed: plan, steps, on, maxRows } = this.plan
+    const protocol = window ? forWindow(plan.protocol, window) : plan.protocol
+    const feed = await Feed.create({ ...plan, protocol }, this.surroundings, { retries: !this.isLoaded })
+    const account = new Account(plan.name)
+    const agents = steps.map((step) => createAgent(step, { account, tables: [], ...this.surroundings }))
+    const rows = new Map<string, Cell[]>()
+    let [total, firstReason] = [0, '']
+    for await (const intake of feed.read(undefined, signal)) {
+      total += intake.batch.rows.length
+      const { columns, rows: sound } = agents.reduce((batch, agent) => agent.process(batch), intake.batch)
+      const keyOf = keyReader(columns, on)
+      for (const row of sound)
+        rows.set(
+          keyOf(row),
+          columns.map((column) => cellAt(column, row)),
+        )
+      firstReason = [firstReason, account.takeLetters()[0]?.reason].find(Boolean) ?? ''
+      if (rows.size > maxRows)
+        throw new FatalError(`the table ${plan.name} has more than ${maxRows} keys. Raise sc:maxKeys`)
+    }
+
+    const dropped = account.counters.rejected + account.counters.filtered
+    if (total > 0 && dropped === total)
+      throw new FatalError(`no row of the table ${plan.name} can be used: ${firstReason}`)
+    const repeated = total - dropped - rows.size
+    const remarks = [
+      ...(dropped > 0 ? [`${plural(dropped, 'row')} left out (${firstReason})`] : []),
+      ...(repeated > 0 ? [`${plural(repeated, 'row')} replaced by a later one with the same key`] : []),
+    ].join('; ')
+    if (remarks && remarks !== this.lastRemark)
+      this.surroundings.log.warn(`the table ${plan.name}: ${remarks}`)
+    this.lastRemark = remarks
+    return rows
+  }
+}

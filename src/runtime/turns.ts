@@ -1,0 +1,111 @@
+import type { Batch } from '../core/batch.ts'
+import type { PipelinePlan } from '../plan/plan.ts'
+import type { Store } from '../store/store.ts'
+import { type Intake, type Progress, partOf } from './feed/intake.ts'
+import type { Turn } from './feed/merge.ts'
+import type { Outbox } from './outbox.ts'
+import type { Outgoing } from './publisher.ts'
+import type { RunningSensor } from './running-sensor.ts'
+
+/** How many more events the run may publish. All its pipelines draw on it. */
+export interface Allowance {
+  readonly left: number
+  spend(events: number): void
+}
+
+export const feedSpace = (id: string) => `feed ${id}`
+
+/** Takes records through a pipeline's sensors. Turns never overlap, and each ends in one commit. */
+export class Turns {
+  /** Once a turn has failed, the state in memory is ahead of the store's, so every later one fails too. */
+  private last: Promise<void> = Promise.resolve()
+  private readonly plan: PipelinePlan
+  private readonly sensors: readonly RunningSensor[]
+  private readonly store: Store
+  private readonly outbox: Outbox
+  private readonly allowance: Allowance
+
+  constructor(
+    plan: PipelinePlan,
+    sensors: readonly RunningSensor[],
+    store: Store,
+    outbox: Outbox,
+    allowance: Allowance,
+  ) {
+    this.plan = plan
+    this.sensors = sensors
+    this.store = store
+    this.outbox = outbox
+    this.allowance = allowance
+  }
+
+  take(turn: Turn, signal: AbortSignal): Promise<void> {
+    this.last = this.last.then(() => (signal.aborted ? undefined : this.run(turn, signal)))
+    return this.last
+  }
+
+  private async run(turn: Turn, signal: AbortSignal): Promise<void> {
+    const outgoing: Outgoing = []
+    const reached = new Map<string, () => Progress>()
+    for (const intake of turn) {
+      if (this.allowance.left === 0) break
+      const { feed, batch, progress } = intake
+      // Under a limit, records go in no faster than events may come out, so that none is read in vain.
+      let taken = 0
+      do {
+        const part = partOf(intake, taken, taken + (this.plan.oneAtATime ? 1 : this.allowance.left))
+        taken += part.batch.rows.length
+        await this.pass(part, outgoing, signal)
+      } while (taken < batch.rows.length && this.allowance.left > 0)
+      if (progress) reached.set(feed.id, () => progress(batch.rows[taken] ?? batch.size))
+    }
+    this.commit(
+      outgoing,
+      [...reached].map(([id, progress]) => [id, progress()]),
+      turn.length > 0 && reached.size === 0,
+    )
+  }
+
+  private async pass(
+    { feed, batch: records, skipped }: Intake,
+    outgoing: Outgoing,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const outputs = new Map<string | undefined, Batch[]>()
+    for (const sensor of this.sensors) {
+      const { name, inputs, control } = sensor.plan
+      const events: Batch[] = []
+      for (const batch of outputs.get(control) ?? []) sensor.control(batch)
+      for (const [index, input] of inputs.entries()) {
+        const batches =
+          'sensor' in input ? (outputs.get(input.sensor) ?? []) : input.feed === feed.id ? [records] : []
+        for (const batch of batches)
+          events.push(...(await sensor.process(index, batch, 'feed' in input ? skipped : 0, signal)))
+      }
+      outputs.set(
+        name,
+        events.map((batch) => sensor.publisher.asInput(batch)),
+      )
+      for (const batch of events) outgoing.push(...this.publish(sensor, batch))
+    }
+  }
+
+  private publish({ plan, account, publisher }: RunningSensor, events: Batch): Outgoing {
+    // With durable state, events past the limit could never be made again, so they go out too.
+    const isCut = plan.sinks.length > 0 && !this.store.durable
+    const rows = isCut ? events.rows.subarray(0, this.allowance.left) : events.rows
+    if (plan.sinks.length > 0) this.allowance.spend(rows.length)
+    account.counters.published += rows.length
+    return publisher.pack({ ...events, rows })
+  }
+
+  /** A heartbeat that causes nothing is not worth a commit. What it moved goes with the next one. */
+  private commit(outgoing: Outgoing, positions: (readonly [string, Progress])[], readNothing: boolean): void {
+    const letters = this.sensors.flatMap(({ account }) => account.takeLetters())
+    if (readNothing && outgoing.length === 0 && letters.length === 0) return
+    const state = this.store.durable ? this.sensors.flatMap((sensor) => sensor.save()) : []
+    for (const [id, { checkpoint }] of positions) state.push([feedSpace(id), [['checkpoint', checkpoint]]])
+    this.outbox.commit(outgoing, letters, state)
+    for (const [, { acknowledge }] of positions) acknowledge()
+  }
+}
