@@ -1,95 +1,94 @@
 import type { Cell, Scalar } from '../core/schema.ts'
 import { withoutNoise } from '../units/rounding.ts'
 
-/** All that the aggregates need of one property's values in one window. Plain data. */
-export interface Accumulator {
-  count: number
-  sum: number
-  /** What rounding has dropped from `sum` (Neumaier). */
-  lost: number
+/**
+ * All that the aggregates need of one property's values in one window. An array rather than an object,
+ * since V8 keeps an array's numbers side by side and an object's each in a box, which tells with many keys.
+ */
+export type Accumulator = [
+  count: number,
+  sum: number,
+  /** What rounding has dropped from the sum (Neumaier). */
+  lost: number,
   /** The running mean and the sum of squared distances from it (Welford), which do not cancel. */
-  mean: number
-  squares: number
-  min: Scalar
-  max: Scalar
-  first: Scalar
-  firstTime: number
-  last: Scalar
-  lastTime: number
+  mean: number,
+  squares: number,
+  min: Scalar,
+  max: Scalar,
+  first: Scalar,
+  firstTime: number,
+  last: Scalar,
+  lastTime: number,
+]
+
+const [COUNT, SUM, LOST, MEAN, SQUARES, MIN, MAX, FIRST, FIRST_TIME, LAST, LAST_TIME] = [
+  0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10,
+] as const
+
+export function startAccumulator(value: Scalar, time: number): Accumulator {
+  return [1, Number(value), 0, Number(value), 0, value, value, value, time, value, time]
 }
 
-export const startAccumulator = (value: Scalar, time: number): Accumulator => ({
-  count: 1,
-  sum: Number(value),
-  lost: 0,
-  mean: Number(value),
-  squares: 0,
-  min: value,
-  max: value,
-  first: value,
-  firstTime: time,
-  last: value,
-  lastTime: time,
-})
-
 function addToSum(into: Accumulator, number: number): void {
-  const sum = into.sum + number
-  into.lost += Math.abs(into.sum) >= Math.abs(number) ? into.sum - sum + number : number - sum + into.sum
-  into.sum = sum
+  const before = into[SUM]
+  const sum = before + number
+  into[LOST] += Math.abs(before) >= Math.abs(number) ? before - sum + number : number - sum + before
+  into[SUM] = sum
 }
 
 export function accumulate(into: Accumulator, value: Scalar, time: number): void {
   const number = Number(value)
   addToSum(into, number)
-  const distance = number - into.mean
-  into.mean += distance / ++into.count
-  into.squares += distance * (number - into.mean)
-  if (value < into.min) into.min = value
-  if (value > into.max) into.max = value
-  if (time < into.firstTime) {
-    into.first = value
-    into.firstTime = time
+  const distance = number - into[MEAN]
+  into[MEAN] += distance / ++into[COUNT]
+  into[SQUARES] += distance * (number - into[MEAN])
+  if (value < into[MIN]) into[MIN] = value
+  if (value > into[MAX]) into[MAX] = value
+  if (time < into[FIRST_TIME]) {
+    into[FIRST] = value
+    into[FIRST_TIME] = time
   }
-  if (time >= into.lastTime) {
-    into.last = value
-    into.lastTime = time
+  if (time >= into[LAST_TIME]) {
+    into[LAST] = value
+    into[LAST_TIME] = time
   }
 }
 
 /** Takes in the values of a later stretch of time, as when an event bridges two sessions. */
 export function mergeAccumulators(into: Accumulator, later: Accumulator): void {
-  const count = into.count + later.count
-  const distance = later.mean - into.mean
-  into.squares += later.squares + (distance * distance * into.count * later.count) / count
-  into.mean += (distance * later.count) / count
-  into.count = count
-  addToSum(into, later.sum)
-  into.lost += later.lost
-  if (later.min < into.min) into.min = later.min
-  if (later.max > into.max) into.max = later.max
-  into.last = later.last
-  into.lastTime = later.lastTime
+  const count = into[COUNT] + later[COUNT]
+  const distance = later[MEAN] - into[MEAN]
+  into[SQUARES] += later[SQUARES] + (distance * distance * into[COUNT] * later[COUNT]) / count
+  into[MEAN] += (distance * later[COUNT]) / count
+  into[COUNT] = count
+  addToSum(into, later[SUM])
+  into[LOST] += later[LOST]
+  if (later[MIN] < into[MIN]) into[MIN] = later[MIN]
+  if (later[MAX] > into[MAX]) into[MAX] = later[MAX]
+  into[LAST] = later[LAST]
+  into[LAST_TIME] = later[LAST_TIME]
 }
 
-const total = ({ sum, lost }: Accumulator) => sum + lost
+const total = (values: Accumulator) => values[SUM] + values[LOST]
 
 /** A result is free of the noise of the largest value that went into it. */
-function clean(result: number, { min, max }: Accumulator): Cell {
+function clean(result: number, values: Accumulator): Cell {
   if (!Number.isFinite(result)) return null
   if (Number.isInteger(result)) return result
-  return withoutNoise(result, Math.max(Math.abs(result), Math.abs(Number(min)), Math.abs(Number(max))))
+  const largest = Math.max(Math.abs(result), Math.abs(Number(values[MIN])), Math.abs(Number(values[MAX])))
+  return withoutNoise(result, largest)
 }
 
 /** In the order in which they are published. */
 export const AGGREGATES = {
-  mean: (values: Accumulator) => clean(total(values) / values.count, values),
-  min: (values: Accumulator) => values.min,
-  max: (values: Accumulator) => values.max,
-  sum: (values: Accumulator) => clean(total(values), values),
-  count: (values: Accumulator) => values.count,
-  first: (values: Accumulator) => values.first,
-  last: (values: Accumulator) => values.last,
-  stdDev: (values: Accumulator) => clean(Math.sqrt(values.squares / (values.count - 1)), values),
+  mean: (values) => clean(total(values) / values[COUNT], values),
+  min: (values) => values[MIN],
+  max: (values) => values[MAX],
+  sum: (values) => clean(total(values), values),
+  count: (values) => values[COUNT],
+  first: (values) => values[FIRST],
+  last: (values) => values[LAST],
+  stdDev: (values) => clean(Math.sqrt(values[SQUARES] / (values[COUNT] - 1)), values),
 } satisfies Record<string, (values: Accumulator) => Cell>
 
 export type Aggregate = keyof typeof AGGREGATES

@@ -51,8 +51,10 @@ export class Feed {
 
   /** Reads from the checkpoint until the input ends or `signal` aborts. */
   async *read(checkpoint: unknown, signal: AbortSignal): AsyncGenerator<Intake> {
-    const { ordered, timeColumn, keyColumns } = this.plan
-    const scan = () => this.decode({}, signal, new Set([timeColumn as number, ...keyColumns]))
+    const { ordered, timeColumn = 0, keyColumns, fields } = this.plan
+    // Keys bear on times only in the hour that a zone repeats.
+    const scanned = () => new Set([timeColumn, ...(fields[timeColumn].terms.timeZone ? keyColumns : [])])
+    const scan = () => this.decode({}, signal, scanned())
     const needsSorting = ordered && !(this.source.rereadable && (await isInTimeOrder(scan())))
     if (needsSorting)
       yield* sortByTime(this.plan, this.decode({}, signal), checkpoint as SortedCheckpoint, signal)
