@@ -15,6 +15,9 @@ export const tooWide = (limit: number) => over(`the row has more than ${limit} c
 export const tooMuchHeld = (what: string, limit: number) =>
   over(`${what} more than ${limit} bytes`, 'maxHeldSize')
 
+export const tooMuchUnpacked = (what: string, limit: number) =>
+  over(`${what} unpacks to more than ${limit} bytes`, 'maxUnpackedSize')
+
 export const headOf = (bytes: Buffer, limit: number) =>
   decodeText(bytes.subarray(0, Math.min(limit, KEPT_OF_OVERSIZED)))
 

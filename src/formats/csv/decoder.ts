@@ -56,7 +56,7 @@ export function fromBytes(
 }
 
 /** For a trial reading, which writes nothing. */
-function muted(rows: RowWriter): RowWriter {
+export function muted(rows: RowWriter): RowWriter {
   const ignore = () => {}
   const writing = { start: ignore, set: ignore, setBytes: ignore, refuse: ignore, reject: ignore }
   return {

@@ -23,9 +23,10 @@ export class CsvReader implements RecordReader {
   notation?: Notation
   /** Rows may have any number of cells, as in a sheet. */
   isRagged = false
-  private table?: Table
+  table?: Table
+  /** It has no header, and the rest of it is not read. */
+  isAbandoned = false
   private delimiter = 0
-  private isAbandoned = false
   /** Lines still to pass over, as the model states. */
   private skipping: number
   /** Rows of units and the like since the header. It is -1 from the first record on. */
@@ -67,6 +68,10 @@ export class CsvReader implements RecordReader {
     if (text.length < 1000) this.titles.add(text)
     if (line > MOST_LINES_ABOVE_HEADER + (this.settings.skipRows ?? 0)) this.end()
     return this.tokens.readLine(bytes, from)
+  }
+
+  passBlankLines(count: number): void {
+    this.skipping -= Math.max(0, count)
   }
 
   oversized(head: string, line: number): void {
