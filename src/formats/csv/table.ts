@@ -11,6 +11,10 @@ const LOWER_CASE = 32
 
 const isTyped = ({ type }: RawField) => type !== 'string' && type !== 'any'
 
+const isUnit = (word: string) =>
+  /^[[(].*[\])]$/.test(word) ||
+  [word, word.toLowerCase()].some((each) => each && unitsSpelled(each).length > 0)
+
 /** The rows under one header: what each of them is, and which cell goes where. */
 export class Table {
   readonly header: Header
@@ -64,16 +68,19 @@ export class Table {
     )
   }
 
-  /** Whether the row has words where values belong, and among them a unit if `needsUnit`. */
+  /** Whether the row has words where values belong, and a unit if `needsUnit`. */
   isCaption(needsUnit: boolean): boolean {
-    const words: string[] = []
-    for (const [column, field] of this.fields.entries()) {
-      const text = field.supplied || !isTyped(field) ? '' : this.text(column, 0)
-      if (text && (/^[+\-.,]?\d/.test(text) || this.rows.accepts(column, text))) return false
-      if (text) words.push(text)
-    }
-    const isUnit = (word: string) => /^[[(].*[\])]$/.test(word) || unitsSpelled(word).length > 0
-    return !needsUnit || words.some(isUnit)
+    const described = this.fields.flatMap((field, column) =>
+      field.supplied ? [] : { field, column, text: this.text(column, 0) },
+    )
+    const words = described.filter(({ field, text }) => text && isTyped(field))
+    if (
+      words.some(({ column, text }) => /^[+\-.,]?\d(?!\/[a-z])/.test(text) || this.rows.accepts(column, text))
+    )
+      return false
+    if (words.length === 0) return false
+    const names = described.filter(({ field }) => !isTyped(field)).map(({ text }) => text)
+    return !needsUnit || this.tokens.cells().some((cell) => !names.includes(cell) && isUnit(cell))
   }
 
   /** Decides by the first record. A surplus field may as well come from a decimal comma, so it takes proof. */

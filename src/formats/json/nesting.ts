@@ -92,7 +92,7 @@ export class Nesting {
       cursor.column <= indent &&
       opens(cursor.bytes[cursor.at])
     const line = isAtNext ? cursor.lastLine : cursor.line
-    const readable = cursor.text(length)
+    const readable = cursor.text(length).trimEnd()
     const firstLine = isAtNext ? '' : yield* cursor.takeLine(this.limit)
     const raw = firstLine.trim().length > 1 ? firstLine : readable || firstLine
     if (problem) this.sink.add({ value: undefined, line, raw, problem, scopes: [] })
