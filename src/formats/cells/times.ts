@@ -23,7 +23,8 @@ export class RepeatedTime {
 function whyNotIso(text: string): string {
   if (!Number.isNaN(parseDecimal(text)))
     return 'is a number. If it counts from 1970, state its sc:unit, such as unit:SEC or unit:MilliSEC'
-  if (!/^\d\d?[-/.]\d\d?[-/.]\d\d/.test(text)) return 'is not an ISO 8601 time'
+  if (!/^\d\d?[-/.]\d\d?[-/.]\d\d/.test(text))
+    return 'is not an ISO 8601 time. If it is a time, state its sc:timeFormat'
   return 'is not an ISO 8601 time. State the order of day and month with sc:timeFormat, such as "dd/MM/yyyy HH:mm"'
 }
 

@@ -12,7 +12,7 @@ const LOWER_CASE = 32
 const isTyped = ({ type }: RawField) => type !== 'string' && type !== 'any'
 
 const isUnit = (word: string) =>
-  /^[[(].*[\])]$/.test(word) ||
+  /^([[(].*[\])]|-)$/.test(word) ||
   [word, word.toLowerCase()].some((each) => each && unitsSpelled(each).length > 0)
 
 /** The rows under one header: what each of them is, and which cell goes where. */
