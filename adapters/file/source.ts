@@ -10,7 +10,15 @@ import { readPipe } from './pipe.ts'
 export function createFileSource(settings: FileSourceSettings, context: SourceContext): Source {
   const { path, maxUnpackedSize } = settings
   const { finite, written } = context
-  const glob = compileGlob(path)
+  const compiled = compileGlob(path)
+  const glob = {
+    ...compiled,
+    async list() {
+      const matches = await compiled.list()
+      for (const match of matches) context.guard?.file(match.path)
+      return matches
+    },
+  }
 
   function isPipe(): boolean {
     const stats = statOf(path)
@@ -40,6 +48,7 @@ export function createFileSource(settings: FileSourceSettings, context: SourceCo
     async *read(reading) {
       try {
         if (isPipe()) {
+          context.guard?.file(path)
           // A named pipe can get another writer. One that was inherited cannot.
           do yield* readPipe(path, finite, reading.signal)
           while (!finite && !/^\/(dev|proc)\//.test(path))

@@ -3,7 +3,7 @@ import { unescape as unescapeUrl } from 'node:querystring'
 import type { Readable } from 'node:stream'
 import { rootCertificates } from 'node:tls'
 import axios, { type AxiosProxyConfig } from 'axios'
-import { type Clock, FatalError, publicUrl } from '../../src/plugin.ts'
+import { FatalError, publicUrl, type SourceContext } from '../../src/plugin.ts'
 import { explainedTls, readTlsOptions } from '../tls/options.ts'
 import { type Pair, withoutPairs, withParameter } from './query.ts'
 import type { HttpPollSettings } from './settings.ts'
@@ -56,7 +56,7 @@ function proxyAt(address: string): AxiosProxyConfig {
   return { protocol, host: hostname, port: Number(port || (protocol === 'https:' ? 443 : 80)), auth }
 }
 
-export function createClient(settings: HttpPollSettings, clock: Clock): Send {
+export function createClient(settings: HttpPollSettings, { clock, guard }: SourceContext): Send {
   const { timeout, maxReplySize, proxy } = settings
   const home = new URL(settings.url).origin
 
@@ -72,6 +72,7 @@ export function createClient(settings: HttpPollSettings, clock: Clock): Send {
     const { origin, protocol } = new URL(request.url)
     const isTrusted = origin === request.origin
     if (!/^https?:$/.test(protocol)) throw new FatalError(`the server points to a ${protocol} address`)
+    guard?.url(request.url)
     if (!isTrusted && body !== undefined)
       throw new FatalError(`the server sends the request on to ${origin}. If that is right, put it in sc:url`)
     const url = isTrusted

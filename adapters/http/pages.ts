@@ -35,7 +35,7 @@ export class Pages {
   constructor(settings: HttpPollSettings, context: SourceContext) {
     this.settings = settings
     this.context = context
-    this.session = createSession(settings, context.clock)
+    this.session = createSession(settings, context)
   }
 
   async *poll(signal: AbortSignal): AsyncGenerator<Delivery> {

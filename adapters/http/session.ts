@@ -1,5 +1,5 @@
 import { unescape as unescapeUrl } from 'node:querystring'
-import type { Clock } from '../../src/plugin.ts'
+import type { SourceContext } from '../../src/plugin.ts'
 import { createClient, type Headers, type Reply } from './client.ts'
 import { basic, bearer, logIn } from './login.ts'
 import { credentialsIn, type Pair } from './query.ts'
@@ -28,9 +28,10 @@ function parseHeader(line: string) {
 }
 
 /** Sends the model's requests with its headers and credentials, and keeps those fresh. */
-export function createSession(settings: HttpPollSettings, clock: Clock) {
+export function createSession(settings: HttpPollSettings, context: SourceContext) {
+  const { clock } = context
   const { auth, method = settings.body === undefined ? 'GET' : 'POST' } = settings
-  const send = createClient(settings, clock)
+  const send = createClient(settings, context)
   const login = auth?.type === 'OAuth2' || auth?.type === 'Login' ? auth : undefined
   const key: Pair | undefined =
     auth?.type === 'ApiKey' && auth.parameter ? [auth.parameter, auth.token] : undefined

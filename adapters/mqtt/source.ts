@@ -28,7 +28,17 @@ function acknowledge(client: MqttClient, { messageId }: IPublishPacket): void {
   if (client.connected) internals._sendPacket({ cmd: 'puback', messageId, reasonCode: 0 })
 }
 
-export function createMqttSource(settings: MqttSourceSettings, context: SourceContext): Source {
+/** A session of its own that ends with the connection, outside any shared subscription. */
+const forOneLook = (settings: MqttSourceSettings): MqttSourceSettings => ({
+  ...settings,
+  topic: settings.topic.map((topic) => topic.replace(/^\$share\/[^/]+\//, '')),
+  clientId: undefined,
+  cleanSession: true,
+  retained: 'Always',
+})
+
+export function createMqttSource(stated: MqttSourceSettings, context: SourceContext): Source {
+  const settings = context.throwaway ? forOneLook(stated) : stated
   const { topic: topics, qos, cleanSession, sessionExpiry, retained } = settings
   const documentOn = createTopicReader(topics)
   const filters = filtersFor(topics)

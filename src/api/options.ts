@@ -2,13 +2,15 @@ import type { DeadLetter } from '../core/agent.ts'
 import type { Clock } from '../core/clock.ts'
 import { UsageError } from '../core/errors.ts'
 import type { Log } from '../core/log.ts'
+import type { SensorChoice } from '../plan/lineage.ts'
 import { feedsOf, type Plan } from '../plan/plan.ts'
 import type { ReplayOptions } from '../runtime/feed/replay.ts'
+import type { Tap } from '../runtime/surroundings.ts'
 import type { EventHandler } from './callback-sink.ts'
 
 /** Each is the flag of the same name of `streamconnect run`, unless it says otherwise. */
 export interface RunOptions extends ReplayOptions {
-  readonly sensor?: string
+  readonly sensor?: SensorChoice
   /** A file or `-`. For a model with several raw data models, a file for each by its name. */
   readonly input?: string | Readonly<Record<string, string>>
   readonly sink?: string
@@ -18,6 +20,8 @@ export interface RunOptions extends ReplayOptions {
   /** Takes the events in place of the model's sinks. If it returns a promise, the next event waits for it. */
   readonly onEvent?: EventHandler
   readonly onDeadLetter?: (letter: DeadLetter) => void
+  /** Sees events beside the sinks, and can never hold them up. */
+  readonly tap?: Tap
   /** Without it, the run is silent. */
   readonly log?: Log
   readonly clock?: Clock

@@ -6,7 +6,7 @@ import { FatalError, ModelError, messageOf, UsageError } from '../core/errors.ts
 import type { Log } from '../core/log.ts'
 import { listOf } from '../core/text.ts'
 import { type Model, nameOf, type RawModel } from '../model/model.ts'
-import { chooseSensors, rawModelsBehind, tablesOf, withUpstream } from '../plan/lineage.ts'
+import { chooseSensors, rawModelsBehind, type SensorChoice, tablesOf, withUpstream } from '../plan/lineage.ts'
 import { feedsOf, sinksOf } from '../plan/plan.ts'
 import { type Overrides, planModel, STANDARD_OUTPUT } from '../plan/planner.ts'
 import { type Report, Run } from '../runtime/run.ts'
@@ -29,11 +29,11 @@ export interface RunHandle extends Pick<Run, 'stop' | 'report' | 'fraction' | 'w
 const DATA_SET_OUTBOX = 2 << 20
 const STREAM_OUTBOX = 64 << 20
 
-export function rawModelsOf(model: Model, sensor?: string): RawModel[] {
+export function rawModelsOf(model: Model, sensor?: SensorChoice): RawModel[] {
   return [...new Set(withUpstream(chooseSensors(model, sensor)).flatMap(rawModelsBehind))]
 }
 
-export const tablesIn = (model: Model, sensor?: string): RawModel[] => [
+export const tablesIn = (model: Model, sensor?: SensorChoice): RawModel[] => [
   ...new Set(withUpstream(chooseSensors(model, sensor)).flatMap(tablesOf)),
 ]
 
@@ -118,6 +118,7 @@ export function run(loaded: LoadedModel, options: RunOptions = {}): RunHandle {
       catalogue,
       clock,
       written,
+      tap: options.tap,
       store: createMemoryStore(areDataSets ? DATA_SET_OUTBOX : STREAM_OUTBOX),
       log: { info: say('info'), warn: say('warn'), error: say('error') },
       clientId: (part) =>

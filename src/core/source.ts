@@ -61,7 +61,17 @@ export interface Source {
   read(reading: Reading): AsyncIterable<Delivery>
 }
 
+/** Bounds a model that is not fully trusted. Each throws a `FatalError` for what may not be reached. */
+export interface Guard {
+  file(path: string): void
+  url(url: string): void
+}
+
 export interface SourceContext {
+  /** Ask it about each file or address that the model does not spell out: a glob's match, a redirect, a link. */
+  readonly guard?: Guard
+  /** This is only a look. It must leave no session behind, and take nothing from another consumer. */
+  readonly throwaway?: boolean
   /** A data set is read once; a stream never ends. */
   readonly finite: boolean
   /** Names this feed to a broker, and is the same after a restart. */

@@ -45,8 +45,13 @@ const tablesIn = ({ lookup, schema = [], elements = [], items }: SensorProperty)
 
 export const tablesOf = (sensor: Sensor): RawModel[] => sensor.schema.flatMap(tablesIn)
 
-export function chooseSensors({ sensors }: Model, name?: string): readonly Sensor[] {
-  const chosen = sensors.filter((sensor) => name === undefined || nameOf(sensor) === name)
-  if (name === undefined || chosen.length > 0) return chosen
-  throw new UsageError(`there is no sensor "${name}". The model has ${listOf(sensors.map(nameOf))}`)
+/** The name of a sensor, or of several. */
+export type SensorChoice = string | readonly string[]
+
+export function chooseSensors({ sensors }: Model, choice?: SensorChoice): readonly Sensor[] {
+  if (choice === undefined) return sensors
+  const names = [choice].flat()
+  const unknown = names.find((name) => !sensors.some((sensor) => nameOf(sensor) === name))
+  if (unknown === undefined) return sensors.filter((sensor) => names.includes(nameOf(sensor)))
+  throw new UsageError(`there is no sensor "${unknown}". The model has ${listOf(sensors.map(nameOf))}`)
 }

@@ -6,7 +6,14 @@ import { isSound, type Model, nameOf, type RawModel, type Sensor } from '../mode
 import type { Draft, Upstream } from './draft.ts'
 import { planRawSchema, planSink } from './ends.ts'
 import { Feeds } from './feeds.ts'
-import { chooseSensors, controlOf, rawModelsBehind, sensorsReadBy, withUpstream } from './lineage.ts'
+import {
+  chooseSensors,
+  controlOf,
+  rawModelsBehind,
+  type SensorChoice,
+  sensorsReadBy,
+  withUpstream,
+} from './lineage.ts'
 import { groupIntoPipelines } from './pipelines.ts'
 import type { Plan, SensorPlan } from './plan.ts'
 import { Problems } from './problems.ts'
@@ -16,7 +23,7 @@ import { draftSensor } from './sensor.ts'
 /** How one run differs from the model as it is written. */
 export interface Overrides {
   /** Only this sensor publishes, and only those that it reads run beside it. */
-  readonly sensor?: string
+  readonly sensor?: SensorChoice
   /** Gives the raw data model to read in place of this one. */
   readonly input?: (raw: RawModel) => RawModel
   readonly sinks?: readonly Settings[]

@@ -3,6 +3,8 @@ import type { Parcel } from '../core/sink.ts'
 import { createJsonEncoder, textOf } from '../formats/json/encoder.ts'
 import type { SensorPlan, SinkPlan } from '../plan/plan.ts'
 
+import type { Tap } from './surroundings.ts'
+
 export type Outgoing = (readonly [SinkPlan, Parcel])[]
 
 /** Encodes one sensor's events, and numbers them. */
@@ -12,8 +14,10 @@ export class Publisher {
   private readonly plan: SensorPlan
   private readonly encode: ReturnType<typeof createJsonEncoder>
   private readonly idPrefix: string
+  private readonly tap?: Tap
 
-  constructor(plan: SensorPlan, storeId: string) {
+  constructor(plan: SensorPlan, storeId: string, tap?: Tap) {
+    this.tap = tap
     this.plan = plan
     this.encode = createJsonEncoder(plan.event)
     this.idPrefix = `${storeId}-${plan.name}-`
@@ -25,6 +29,7 @@ export class Publisher {
     const { rows, columns } = events
     const first = this.sequence
     this.sequence += rows.length
+    if (rows.length > 0 && this.tap?.wants(name)) this.tap.see(name, this.encode(events).bytes, rows.length)
     if (rows.length === 0 || sinks.length === 0) return []
 
     const times = new Float64Array(rows.length)

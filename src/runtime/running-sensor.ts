@@ -30,7 +30,7 @@ export class RunningSensor {
     const { store, clock, log } = surroundings
     this.plan = plan
     this.account = new Account(plan.name)
-    this.publisher = new Publisher(plan, store.id)
+    this.publisher = new Publisher(plan, store.id, surroundings.tap)
     this.tables = plan.tables.map((table) => new RunningTable(table, surroundings))
     const link = (step: Step) => ({
       step,

@@ -3,12 +3,19 @@ import type { Clock } from '../core/clock.ts'
 import type { Log } from '../core/log.ts'
 import type { Store } from '../store/store.ts'
 
+export interface Tap {
+  wants(sensor: string): boolean
+  /** Gets a sensor's events as JSON Lines, as they are made. */
+  see(sensor: string, lines: Buffer, count: number): void
+}
+
 /** What every part of a run shares. */
 export interface Surroundings {
   readonly catalogue: Catalogue
   readonly store: Store
   readonly clock: Clock
   readonly log: Log
+  readonly tap?: Tap
   /** The files that the run's sinks and dead letters go to. */
   readonly written: readonly string[]
   /** The name under which a feed or a sink is known to its broker, the same after a restart. */

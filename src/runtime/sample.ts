@@ -1,0 +1,64 @@
+import { randomUUID } from 'node:crypto'
+import { FatalError, messageOf } from '../core/errors.ts'
+import type { Settings } from '../core/settings.ts'
+import type { Document, Guard } from '../core/source.ts'
+import type { Surroundings } from './surroundings.ts'
+
+export interface SampledDocument {
+  readonly document: Document
+  readonly bytes: Buffer
+  /** False if the sample ends in the middle of it. */
+  readonly isWhole: boolean
+}
+
+export interface SampleLimits {
+  readonly documents: number
+  readonly bytes: number
+  /** Milliseconds to wait for the first bytes, and after them for more. */
+  readonly patience: number
+  readonly linger: number
+}
+
+type Means = Pick<Surroundings, 'catalogue' | 'clock' | 'log'> & { readonly guard?: Guard }
+
+/**
+ * A look at what a protocol delivers, which leaves no trace: no state, no retry, and a throwaway identity,
+ * so that it takes nothing from a running adapter. It is empty if nothing came in time.
+ */
+export async function takeSample(
+  protocol: Settings,
+  limits: SampleLimits,
+  means: Means,
+): Promise<SampledDocument[]> {
+  const { catalogue, clock, log, guard } = means
+  const clientId = `sc-look-${randomUUID().slice(0, 8)}`
+  const context = { finite: true, throwaway: true, durable: false, written: [], clientId, clock, log, guard }
+  const source = await catalogue.sources[protocol.type].create(protocol, context)
+  const over = new AbortController()
+  const { signal } = over
+  const found: { document: Document; pieces: Uint8Array[]; isWhole: boolean }[] = []
+  let [documents, size] = [0, 0]
+
+  clock.sleep(limits.patience, signal).then(() => size === 0 && over.abort())
+  try {
+    for await (const { chunks } of source.read({ checkpoint: undefined, signal, connected() {} })) {
+      for (const { document, bytes, last, acknowledge } of chunks) {
+        acknowledge?.()
+        if (document.ignored || documents >= limits.documents) continue
+        if (size === 0 && bytes.length > 0) clock.sleep(limits.linger, signal).then(() => over.abort())
+        const open = found.findLast((each) => each.document === document && !each.isWhole)
+        const current = open ?? found[found.push({ document, pieces: [], isWhole: false }) - 1]
+        current.pieces.push(bytes)
+        current.isWhole = last
+        size += bytes.length
+        if (last) documents++
+      }
+      if (documents >= limits.documents || size >= limits.bytes) break
+    }
+  } catch (error) {
+    if (!signal.aborted) throw new FatalError(messageOf(error))
+  } finally {
+    over.abort()
+  }
+  return found.map(({ document, pieces, isWhole }) => ({ document, bytes: Buffer.concat(pieces), isWhole }))
+}
