@@ -11,6 +11,7 @@ import type { PieceReader } from './pieces.ts'
 
 const CUT_SHORT = 'the record is cut short'
 const BARE_AMPERSAND = /&(?![\w#.:-]+;)/
+const NO_CONTENT = /<[!?].*>/s
 const LAST_TAG = /<(\/?)([^\s/<>]+)[^<]*$/
 
 export class XmlWalk implements PieceReader {
@@ -74,7 +75,7 @@ export class XmlWalk implements PieceReader {
     this.recent += rest
     if (this.record) this.record.raw += rest
     if (!this.isLost && this.open.length > 0) this.giveUp('the document is cut short')
-    else if (!this.isLost && this.recent.trim()) this.giveUp('the text is not XML')
+    else if (!this.isLost && this.recent.replace(NO_CONTENT, '').trim()) this.giveUp('the text is not XML')
     this.sink.finish(false)
   }
 
@@ -119,6 +120,7 @@ export class XmlWalk implements PieceReader {
       const element = this.open.at(-1)
       if (element?.role === 'kept' || element?.role === 'record') element.text += text
     }
+    // With any more handlers than these, V8 makes the parser a dictionary, and several times slower.
     parser.on('error', ({ message }) => {
       this.fault ??= `the XML is not well formed: ${message.replace(/\.$/, '')}`
     })
@@ -126,10 +128,6 @@ export class XmlWalk implements PieceReader {
     parser.on('closetag', (tag) => this.fault ?? this.leave(tag))
     parser.on('text', addText)
     parser.on('cdata', addText)
-    for (const event of ['comment', 'processinginstruction', 'doctype', 'xmldecl'] as const)
-      parser.on(event, () => {
-        this.recent = ''
-      })
     this.parser = parser
     return parser
   }
