@@ -2,7 +2,15 @@ import { causesOf } from '../core/settings.ts'
 import { nameOf, type RawModel, type Sensor } from '../model/model.ts'
 import type { Context, Draft } from './draft.ts'
 import { sensorsReadBy } from './lineage.ts'
-import type { FeedPlan, InputPlan, Note } from './plan.ts'
+import type { FeedPlan, InputPlan, Note, Step } from './plan.ts'
+
+/** The columns that `sc:where` holds to one value. They tell one series from the others as a key does. */
+function selectorsOf(steps: readonly Step[]): number[] {
+  const conditions = steps.flatMap((step) => (step.kind === 'admit' ? step.conditions : []))
+  return conditions.flatMap(({ source, specification }) =>
+    'from' in source && source.picks.length === 0 && specification.oneOf?.length === 1 ? source.from : [],
+  )
+}
 
 /**
  * Decides how each raw data model is read. A stream is read once for all its sensors. A data set is read
@@ -41,7 +49,7 @@ export class Feeds {
   private feedFor(
     sensor: Sensor,
     stated: RawModel,
-    { time: timeColumn, keys }: Draft['inputs'][number],
+    { time: timeColumn, keys, steps }: Draft['inputs'][number],
     notes: Note[],
   ): string {
     const { raw, schema } = this.read(stated)
@@ -54,7 +62,7 @@ export class Feeds {
       .join(' ')
       .trim()
     const known = this.feeds.get(id)
-    const keyColumns = [...new Set([...(known?.keyColumns ?? []), ...keys])]
+    const keyColumns = [...new Set([...(known?.keyColumns ?? []), ...keys, ...selectorsOf(steps)])]
     this.feeds.set(id, {
       id,
       name,

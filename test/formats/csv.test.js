@@ -120,3 +120,10 @@ test.each([
   const turtle = model({ format, raw: RAW_TIME + property('v', terms), schema: TIME + property('v') })
   expect(await findingsOf(turtle)).toEqual([like(message)])
 })
+
+test('with no header and one property, a comma is not guessed to be a decimal mark', async () => {
+  const options = { header: false, fields: [field('v', 'double')] }
+  expect(await outcomes('Csv', '21,55\n', options)).toEqual([like(/one number or two/)])
+  expect(await outcomes('Csv', '21,55\n', { ...options, decimalChar: ',' })).toEqual([21.55])
+  expect(await outcomes('Csv', '21.5,55\n', options)).toEqual([21.5])
+})

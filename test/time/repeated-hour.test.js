@@ -53,3 +53,9 @@ test('a count since 1970 may follow a local clock', async () => {
   )
   expect(events.map(({ timestamp }) => minutes(timestamp))).toEqual([0, 60])
 })
+
+test('records that sc:where skips do not move the times of those it selects', async () => {
+  const sensor = 'sc:where [ sc:from "id" ; sc:oneOf ( "b" ) ]'
+  const { events } = await runModel(model({ raw, sensor, schema: TIME + property('v') }), INPUT)
+  expect(events.map(({ timestamp }) => minutes(timestamp))).toEqual([0, 60])
+})

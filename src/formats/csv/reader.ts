@@ -4,7 +4,8 @@ import type { Document } from '../../core/source.ts'
 import { type LonePoint, Notation } from '../cells/notation.ts'
 import { decodeText } from '../encoding.ts'
 import { rejectRecord, tooLong } from '../limits.ts'
-import { indexesByPosition, whyNoHeader } from './header.ts'
+import { tryFirstRow } from './first-row.ts'
+import { whyNoHeader } from './header.ts'
 import { type Candidate, HeaderSearch, startsWith } from './header-search.ts'
 import type { RecordReader } from './records.ts'
 import { announcedDelimiter, type CsvSettings } from './settings.ts'
@@ -118,34 +119,23 @@ export class CsvReader implements RecordReader {
     this.rows.notation = this.notation
   }
 
-  /** With no header, the first row that can be read settles the delimiter and the number of fields. */
   private readFirstRecord(bytes: Buffer, from: number, line: number, isLast: boolean): number {
-    const { tokens, rows } = this
+    const { tokens, rows, fields, settings } = this
     if (this.isComment(bytes, from)) return tokens.readLine(bytes, from)
-    const indexes = indexesByPosition(this.fields)
-    const needed = Math.max(0, ...indexes.flat()) + 1
-    let widest: { table: Table; delimiter: string } | undefined
-    for (const delimiter of this.search.delimiters) {
-      const next = tokens.read(bytes, from, delimiter.charCodeAt(0), isLast)
-      if (next === INCOMPLETE || (!tokens.problem && tokens.filled() === 0)) return next
-      if (tokens.count < needed) continue
-      const names = Array<string>(tokens.count).fill('')
-      const table = new Table({ names, indexes, lacking: [] }, this.fields, tokens, rows)
-      widest ??= { table, delimiter }
-      if (!table.fits() || (tokens.count === 1 && /[\t;|]/.test(tokens.text(0)) && !this.settings.delimiter))
-        continue
-      this.table = table
+    const split = (delimiter: string) => tokens.read(bytes, from, delimiter.charCodeAt(0), isLast)
+    const trial = tryFirstRow(this.search.delimiters, split, { tokens, rows, fields, settings })
+    if (trial.table && trial.isSettled) {
+      this.table = trial.table
       this.captions = -1
-      this.useDelimiter(delimiter, tokens.count)
-      return this.readRecord(table, bytes, from, line, isLast)
+      this.useDelimiter(trial.delimiter, tokens.count)
+      return this.readRecord(trial.table, bytes, from, line, isLast)
     }
-    const next = widest
-      ? tokens.read(bytes, from, widest.delimiter.charCodeAt(0), isLast)
-      : tokens.readLine(bytes, from)
+    const next = split(trial.delimiter)
+    if (next === INCOMPLETE || (!tokens.problem && tokens.filled() === 0)) return next
     rows.start(line, bytes, from, tokens.end)
-    rows.notation = new Notation(this.settings, 'decimal')
-    if (widest) widest.table.write()
-    else rows.reject(tokens.problem ?? `the row has fewer than the ${needed} fields that are described`)
+    rows.notation = new Notation(settings, 'decimal')
+    if (trial.table) trial.table.write()
+    else rows.reject(tokens.problem ?? (trial.problem as string))
     return next
   }
 

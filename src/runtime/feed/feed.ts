@@ -81,10 +81,11 @@ export class Feed {
         for await (const delivery of this.source.read(reading)) {
           backoff.succeeded()
           isDecoding = true
+          let portions = 0
           for (const intake of decoding.decode(delivery, clock.now())) {
+            if (portions++ > 0 && signal.aborted) return
             if (!only) this.absence.see(intake.batch)
             yield this.plan.ordered ? withPromise(intake) : intake
-            if (signal.aborted) break
           }
           isDecoding = false
         }
