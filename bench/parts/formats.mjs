@@ -39,6 +39,7 @@ const FORMATS = {
   },
   Text: {
     format: 'a sc:Text',
+    rows: 300_000,
     schema: '[ sc:runtimeName "value" ; sc:runtimeType xsd:double ]',
     published: '[ sc:runtimeName "value" ]',
     write: lines('', valueAt),
