@@ -18,6 +18,7 @@ await subscriber.subscribeAsync('rig/#', { qos: 1 })
 
 const model = await load(path.join(import.meta.dirname, '../models/oil-rig'), { environment })
 const running = run(model, {
+  state: false,
   log: { info: console.error, warn: console.error, error: console.error },
   onDeadLetter: ({ sensor, kind, reason }) => console.error(`(${sensor} ${kind} a record: ${reason})`),
 })

@@ -1,6 +1,7 @@
 // The library: what the command line does, as functions.
 export type { Drift, StreamQuality } from './agents/schema.ts'
 export type { EventHandler, PublishedEvent } from './api/callback-sink.ts'
+export { type LetterPage, type LetterQuery, readDeadLetters, type StoredLetter } from './api/dead-letters.ts'
 export {
   check,
   type DescribeOptions,

@@ -1,6 +1,7 @@
 // All that an adapter or a plugin may import, published as `streamconnect/plugin`.
 export type { Catalogue } from './core/catalogue.ts'
 export type { Clock } from './core/clock.ts'
+export { digestOf } from './core/digest.ts'
 export { BusyError, FatalError, messageOf } from './core/errors.ts'
 export type * from './core/format.ts'
 export { EACH } from './core/format.ts'

@@ -1,52 +1,74 @@
 import { type Delivery, FatalError, type Reading } from '../../src/plugin.ts'
+import { Bookmark } from './bookmark.ts'
 import { describeBreak, inspectGzip, isGzip, NOTHING, readContent } from './content.ts'
-import { type Fingerprint, fingerprintOf, hasHead, readHead } from './fingerprint.ts'
-import { byName } from './glob.ts'
+import { continues, type Fingerprint, readHead } from './fingerprint.ts'
 import { documentOf, type Listed } from './listing.ts'
 
-/** The file that was reached. All before it in name order are done. */
-interface Checkpoint extends Fingerprint {
+/** A file, as far as it has been read. */
+interface Seen extends Fingerprint {
   readonly path: string
-  readonly done: boolean
+  readonly id: string
+  /** Its stamp when it was read to its end. */
+  readonly stamp?: string
+}
+
+/** Every file that has been read, so that a later run finds the new ones and the new ends of old ones. */
+interface Checkpoint {
+  readonly done: readonly Seen[]
+  readonly current: Seen
 }
 
 /** Reads each file once, in the order given. */
 export async function* readDataSet(
   files: readonly Listed[],
   maxUnpackedSize: number,
+  durable: boolean,
   { checkpoint, signal }: Reading,
 ): AsyncGenerator<Delivery> {
-  const reached = checkpoint as Checkpoint | undefined
+  const saved = checkpoint as Checkpoint | undefined
+  const paths = new Set(files.map(({ path }) => path))
+  const earlier = saved ? [...saved.done, saved.current] : []
+  const seen = new Map(earlier.filter(({ path }) => paths.has(path)).map((each) => [each.path, each]))
   const total = files.reduce((sum, { size }) => sum + size, 0)
   let before = 0
   const fractionAt = (used: number) => Math.min(1, (before + used) / (total || 1))
 
   async function* readFile(file: Listed): AsyncGenerator<Delivery> {
-    const { path } = file
-    const head = await readHead(path)
-    const isResumed = reached?.path === path && reached.length > 0 && hasHead(head, reached)
-    if (isResumed && reached.done) return
+    const { path, stamp } = file
+    const known = seen.get(path)
+    if (known?.stamp === stamp) return
     const isPacked = await isGzip(path)
     const state = isPacked ? await inspectGzip(path, maxUnpackedSize, signal) : 'whole'
     if (state === 'damaged') throw new FatalError(describeBreak(path, state))
 
-    const here = isResumed ? reached : { ...fingerprintOf(head), path, done: false }
-    const document = { ...documentOf(file), id: `${here.head} ${path}`, strict: true }
+    const resumed = known && (await continues(path, await readHead(path), known)) ? known : undefined
+    const id = resumed?.id ?? `${stamp} ${path}`
+    const document = { ...documentOf(file), id, strict: true, mayReturn: durable }
+    const bookmark = new Bookmark(document)
+    seen.delete(path)
+    const done = [...seen.values()]
+    const remember = durable ? [...done.map((each) => each.id), id] : [id]
+    const reached = (): Seen =>
+      resumed && bookmark.offset < resumed.length
+        ? { ...resumed, stamp: undefined }
+        : { ...bookmark.fingerprint(), path, id }
+
     for await (const { bytes, used } of readContent(path, isPacked)) {
       if (signal.aborted) return
+      bookmark.advance(bytes)
       const chunks = [{ document, bytes, last: false }]
-      yield { chunks, checkpoint: here, remember: [document.id], fraction: fractionAt(used) }
+      yield { chunks, checkpoint: { done, current: reached() }, remember, fraction: fractionAt(used) }
     }
     if (state === 'cut') throw new FatalError(describeBreak(path, state))
+    const current = { ...reached(), stamp }
+    seen.set(path, current)
     const chunks = [{ document, bytes: NOTHING, last: true }]
-    yield { chunks, checkpoint: { ...here, done: true }, fraction: fractionAt(file.size) }
+    yield { chunks, checkpoint: { done, current }, fraction: fractionAt(file.size) }
   }
 
-  // A lone file under another name is other data, wherever its name sorts.
-  const resumeAt = files.length > 1 ? reached?.path : undefined
   for (const file of files) {
     if (signal.aborted) return
-    if (resumeAt === undefined || byName(file.path, resumeAt) >= 0) yield* readFile(file)
+    yield* readFile(file)
     before += file.size
   }
 }

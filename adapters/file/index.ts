@@ -24,7 +24,7 @@ const source: SourceDefinition<FileSourceSettings> = {
 
 const sink: SinkDefinition<FileSettings> = {
   label: ({ path }) => path,
-  create: async ({ path }, { fresh }) => createFileSink(path, fresh),
+  create: async ({ path }, context) => createFileSink(path, context),
 }
 
 export const file: Partial<Catalogue> = {

@@ -9,7 +9,7 @@ import { readPipe } from './pipe.ts'
 
 export function createFileSource(settings: FileSourceSettings, context: SourceContext): Source {
   const { path, maxUnpackedSize } = settings
-  const { finite, written } = context
+  const { finite, written, durable } = context
   const compiled = compileGlob(path)
   const glob = {
     ...compiled,
@@ -52,7 +52,7 @@ export function createFileSource(settings: FileSourceSettings, context: SourceCo
           // A named pipe can get another writer. One that was inherited cannot.
           do yield* readPipe(path, finite, reading.signal)
           while (!finite && !/^\/(dev|proc)\//.test(path))
-        } else if (finite) yield* readDataSet(await listDataSet(), maxUnpackedSize, reading)
+        } else if (finite) yield* readDataSet(await listDataSet(), maxUnpackedSize, durable, reading)
         else yield* new Follower(glob, settings, context, reading).follow()
       } catch (error) {
         if (!reading.signal.aborted)

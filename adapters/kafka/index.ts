@@ -7,6 +7,7 @@ export interface KafkaSettings extends Settings {
 
 const sink: SinkDefinition<KafkaSettings> = {
   keyed: true,
+  isBroker: true,
   label: ({ url, topic }) => `${url.replace(/\/$/, '')}/${topic}`,
   create: async (settings, context) => (await import('./sink.ts')).createKafkaSink(settings, context),
 }

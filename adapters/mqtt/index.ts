@@ -23,6 +23,7 @@ const recording: SourceDefinition<MqttSourceSettings & { path: string }> = {
 }
 
 const sink: SinkDefinition<MqttSinkSettings> = {
+  isBroker: true,
   needs: ({ topic }) => placeholdersIn(topic),
   label: ({ url, topic }) => `${publicUrl(url).replace(/\/$/, '')}/${topic}`,
   check: checkSink,

@@ -16,6 +16,7 @@ export function dedupe({ within }: DedupeStep): KeyedAgent<number> {
       key.wakeAt(Math.max(event.time, key.watermark + 1) + within)
       event.forward()
     },
+    onlyForgets: true,
     onTimer(_, key) {
       key.state = undefined
     },

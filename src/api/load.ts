@@ -31,6 +31,7 @@ export interface LoadedModel {
   readonly model: Model
   readonly catalogue: Catalogue
   readonly vocabulary: Vocabulary
+  readonly environment: Environment
 }
 
 export const catalogueWith = (extensions: readonly Partial<Catalogue>[] = []) =>
@@ -42,8 +43,9 @@ async function read(input: ModelInput | readonly ModelInput[], options: LoadOpti
   const files = readModelFiles(inputs.filter((each) => typeof each === 'string'))
   const catalogue = catalogueWith(options.extensions)
   const vocabulary = new Vocabulary(catalogue.terms)
-  const model = await readModel([...files, ...texts], vocabulary, options.environment ?? process.env)
-  return { sensors: model.sensors.map(nameOf), model, catalogue, vocabulary }
+  const { environment = process.env } = options
+  const model = await readModel([...files, ...texts], vocabulary, environment)
+  return { sensors: model.sensors.map(nameOf), model, catalogue, vocabulary, environment }
 }
 
 /** Reads files that form one model. Throws a `ModelError` with all its problems. Connects to nothing. */

@@ -6,10 +6,11 @@ import type { SensorChoice } from '../plan/lineage.ts'
 import { feedsOf, type Plan } from '../plan/plan.ts'
 import type { ReplayOptions } from '../runtime/feed/replay.ts'
 import type { Tap } from '../runtime/surroundings.ts'
+import type { Limits } from '../store/disk-store.ts'
 import type { EventHandler } from './callback-sink.ts'
 
 /** Each is the flag of the same name of `streamconnect run`, unless it says otherwise. */
-export interface RunOptions extends ReplayOptions {
+export interface RunOptions extends ReplayOptions, Limits {
   readonly sensor?: SensorChoice
   /** A file or `-`. For a model with several raw data models, a file for each by its name. */
   readonly input?: string | Readonly<Record<string, string>>
@@ -17,6 +18,10 @@ export interface RunOptions extends ReplayOptions {
   readonly limit?: number
   readonly deadLetters?: string
   readonly report?: string
+  /** A folder, or false for none. Without it, only a stream that publishes to a broker keeps state. */
+  readonly state?: string | false
+  readonly resetState?: boolean
+  readonly reroute?: boolean
   /** Takes the events in place of the model's sinks. If it returns a promise, the next event waits for it. */
   readonly onEvent?: EventHandler
   readonly onDeadLetter?: (letter: DeadLetter) => void
@@ -34,7 +39,7 @@ export const replayOptionsIn = (options: RunOptions) =>
 
 /** Throws if the options make no sense, alone or for this plan. */
 export function checkOptions(options: RunOptions, plan: Plan): void {
-  const { speed, from, to, limit, loop, input } = options
+  const { speed, from, to, limit, loop, input, quota, deadLetterQuota } = options
   const refuseIf = (isWrong: unknown, message: string) => {
     if (isWrong) throw new UsageError(message)
   }
@@ -44,6 +49,15 @@ export function checkOptions(options: RunOptions, plan: Plan): void {
     '--limit must be a whole number above 0',
   )
   refuseIf(!((from ?? -Infinity) < (to ?? Infinity)), '--from must be a time before --to')
+  refuseIf(options.state === '', '--state needs a folder')
+  for (const option of ['loop', 'shift'] as const) {
+    refuseIf(
+      options.state && options[option],
+      `--${option} makes up its times anew in each run, so it cannot go on from --state. Leave one of them out`,
+    )
+  }
+  for (const [name, size] of Object.entries({ quota, 'dead-letter-quota': deadLetterQuota }))
+    refuseIf(size !== undefined && !(size > 0), `--${name} must be a size above 0`)
 
   const feeds = feedsOf(plan)
   refuseIf(input === '-' && loop, '--loop cannot read standard input twice. Give --input a file')

@@ -1,33 +1,35 @@
-import { createHash } from 'node:crypto'
 import os from 'node:os'
 import path from 'node:path'
 import { type Catalogue, mergeCatalogues } from '../core/catalogue.ts'
+import { digestOf } from '../core/digest.ts'
 import { FatalError, ModelError, messageOf, UsageError } from '../core/errors.ts'
 import type { Log } from '../core/log.ts'
 import { listOf } from '../core/text.ts'
 import { type Model, nameOf, type RawModel } from '../model/model.ts'
 import { chooseSensors, rawModelsBehind, type SensorChoice, tablesOf, withUpstream } from '../plan/lineage.ts'
-import { feedsOf, sinksOf } from '../plan/plan.ts'
+import { sinksOf } from '../plan/plan.ts'
 import { type Overrides, planModel, STANDARD_OUTPUT } from '../plan/planner.ts'
+import { generationOf } from '../runtime/resume.ts'
 import { type Report, Run } from '../runtime/run.ts'
 import { systemClock } from '../runtime/system-clock.ts'
-import { createMemoryStore } from '../store/memory-store.ts'
 import { callbackSink } from './callback-sink.ts'
+import { type LetterPage, type LetterQuery, pageOf, readDeadLetters } from './dead-letters.ts'
 import { fileSink, readingFrom, sinkAt } from './ends.ts'
 import { checkNothingIsOverwritten, filesWritten, writeReport } from './files.ts'
 import type { LoadedModel } from './load.ts'
 import { checkOptions, type RunOptions, replayOptionsIn } from './options.ts'
+import { stateFolderOf, storeFor } from './state.ts'
 
 export interface RunHandle extends Pick<Run, 'stop' | 'report' | 'fraction' | 'waiting'> {
   /** Resolves at the end of input or after `stop`. Rejects with a `FatalError`. */
   readonly finished: Promise<Report>
   /** The labels of the sinks that it publishes to. */
   readonly destinations: readonly string[]
+  /** Absent if it keeps no durable state. */
+  readonly stateFolder?: string
+  /** Those of earlier runs too. With no durable state, about the last two thousand. It works after the end as well. */
+  deadLetters(query?: LetterQuery): LetterPage
 }
-
-/** A data set can wait for its sink at no cost. A stream needs room to ride out an outage. */
-const DATA_SET_OUTBOX = 2 << 20
-const STREAM_OUTBOX = 64 << 20
 
 export function rawModelsOf(model: Model, sensor?: SensorChoice): RawModel[] {
   return [...new Set(withUpstream(chooseSensors(model, sensor)).flatMap(rawModelsBehind))]
@@ -75,10 +77,9 @@ function redacting(secrets: readonly string[]): (text: string) => string {
   return (text) => forms.reduce((rest, secret) => rest.replaceAll(secret, '***'), text)
 }
 
-/** Starts every sensor of the model. Throws a `UsageError` or `ModelError` before anything connects. */
-export function run(loaded: LoadedModel, options: RunOptions = {}): RunHandle {
-  const { model } = loaded
-  const { sensor, sink, onEvent, deadLetters, speed, clock = systemClock } = options
+/** The plan that these options make of the model. */
+export function planRun(loaded: LoadedModel, options: RunOptions) {
+  const { sensor, sink, onEvent, speed } = options
   const handler: Partial<Catalogue> = onEvent ? { sinks: { Callback: callbackSink(onEvent) } } : {}
   const catalogue = mergeCatalogues([loaded.catalogue, handler])
   const sinks = [
@@ -86,13 +87,19 @@ export function run(loaded: LoadedModel, options: RunOptions = {}): RunHandle {
     ...(onEvent ? [{ ...STANDARD_OUTPUT, type: 'Callback' }] : []),
   ]
   const input = inputOverride(loaded, options)
-  checkVariables(loaded, options, input)
-  const plan = planModel(model, catalogue, {
-    sensor,
-    input,
-    sinks: sinks[0] && sinks,
-    inTimeOrder: speed !== undefined,
-  })
+  const overrides = { sensor, input, sinks: sinks[0] && sinks, inTimeOrder: speed !== undefined }
+  return { plan: planModel(loaded.model, catalogue, overrides), catalogue }
+}
+
+/**
+ * Starts every sensor of the model. Before anything connects, it throws a `UsageError` or `ModelError`,
+ * or a `FatalError` if the state folder cannot be used.
+ */
+export function run(loaded: LoadedModel, options: RunOptions = {}): RunHandle {
+  const { model, environment } = loaded
+  const { sensor, sink, onEvent, deadLetters, clock = systemClock } = options
+  checkVariables(loaded, options, inputOverride(loaded, options))
+  const { plan, catalogue } = planRun(loaded, options)
   checkOptions(options, plan)
   const letterSink = deadLetters
     ? { settings: fileSink(loaded, deadLetters), label: path.resolve(deadLetters), keyed: false, needs: [] }
@@ -102,40 +109,47 @@ export function run(loaded: LoadedModel, options: RunOptions = {}): RunHandle {
 
   const redact = redacting(model.secrets)
   const say = (level: keyof Log) => (message: string) => options.log?.[level](redact(message))
-  const areDataSets = feedsOf(plan).every(({ finite }) => finite)
+  const log = { info: say('info'), warn: say('warn'), error: say('error') }
+  const state = stateFolderOf(model, plan, catalogue, options)
+  const store = storeFor(plan, state, options, redact)
   // A look at a model with other ends must not take over the broker session of the model as it stands.
-  const identity = JSON.stringify([
-    os.hostname(),
-    path.resolve(model.files[0]),
-    sensor,
-    sink,
-    Boolean(onEvent),
-  ])
-  const running = new Run(
-    plan,
-    { ...options, letterSink },
-    {
+  const identity = state ? store.id : [os.hostname(), path.resolve(model.files[0]), sensor, sink, !!onEvent]
+  const clientId = (part: string) => `sc-${digestOf([identity, part], 12)}`
+
+  let running: Run
+  try {
+    const surroundings = {
       catalogue,
       clock,
       written,
       tap: options.tap,
-      store: createMemoryStore(areDataSets ? DATA_SET_OUTBOX : STREAM_OUTBOX),
-      log: { info: say('info'), warn: say('warn'), error: say('error') },
-      clientId: (part) =>
-        `sc-${createHash('sha256')
-          .update(identity + part)
-          .digest('hex')
-          .slice(0, 12)}`,
-    },
-  )
+      store,
+      log,
+      environment,
+      clientId,
+      generation: generationOf(store),
+    }
+    running = new Run(plan, { ...options, letterSink }, surroundings)
+  } catch (error) {
+    store.close()
+    throw error
+  }
+  let isOver = false
+  const end = () => {
+    isOver = true
+    store.close()
+    if (options.report) writeReport(options.report, running.report())
+  }
   return {
     finished: running.finished
-      .finally(() => options.report && writeReport(options.report, running.report()))
+      .finally(end)
       .catch((error) => Promise.reject(new FatalError(redact(messageOf(error))))),
     destinations: [...new Set(sinksOf(plan).map(({ label }) => label))],
+    stateFolder: state?.folder,
     stop: () => running.stop(),
     report: () => running.report(),
     fraction: () => running.fraction(),
     waiting: () => running.waiting(),
+    deadLetters: (query) => (state && isOver ? readDeadLetters(state.folder, query) : pageOf(store, query)),
   }
 }

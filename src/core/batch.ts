@@ -6,12 +6,39 @@ export type Column = Float64Array | readonly Cell[]
 /** Where a record came from: a file and line, a topic, a URL, or another sensor. */
 export type Position = Readonly<Record<string, string | number>>
 
+/** A record as a document of its own, which a corrected model can decode. */
+export interface RecordAgain {
+  /** The name of its raw data model. */
+  readonly feed: string
+  readonly bytes: Uint8Array
+  /** What its protocol supplied, such as the parts of a topic. */
+  readonly values: readonly (readonly [name: string, value: string | null])[]
+  /** Terms of the format that hold for these bytes, whatever the model says. */
+  readonly format?: Readonly<Record<string, unknown>>
+  /** What the numbers of its document had shown. */
+  readonly decimalChar?: string
+  /** Its place among the records of `bytes`, unless all that they hold is its own. */
+  readonly place?: readonly [index: number, count: number]
+}
+
+/** An event of another sensor. `layout` is a digest of what its cells mean. */
+export interface EventAgain {
+  readonly sensor: string
+  readonly layout: string
+  readonly cells: readonly Cell[]
+}
+
+/** What a retry of a dead letter needs, as plain data. */
+export type Again = RecordAgain | EventAgain
+
 export interface Origin {
   readonly position: Position
   /** The record as it arrived. */
   readonly raw: string
   /** Rises with each record of a feed, so that dead letters keep the order of their input. */
   readonly order: number
+  /** Only with durable state. */
+  readonly again?: Again
 }
 
 /** Why a row will be rejected, unless `sc:where` skips it first. */

@@ -52,10 +52,18 @@ export interface NumberNotation {
 /** A record's keys with the kind of value that each holds, in the format's own words. */
 export type Layout = ReadonlyMap<string, string>
 
+/** Makes a document that holds one record alone, from its text. `format` are terms that hold for that document. */
+export type Framing = (raw: string) => {
+  readonly text: string
+  readonly format?: Readonly<Record<string, unknown>>
+}
+
 /** What a decoder writes records into. Start a row, then set its cells; those not set are missing. */
 export interface RowWriter {
   /** For the cells set from here on. Without one, numbers in text have a decimal point and no groups. */
   notation?: NumberNotation
+  /** For the rows started from here on. Without one, a dead letter can be retried only if its whole message is kept. */
+  framing?: Framing
   /** `raw` is kept for a dead letter: text, a range of bytes, or a value that is shown as JSON. */
   start(line: number, raw: unknown, from?: number, to?: number): void
   /** Takes text or a parsed value, in arrays where the field is in a list, and checks it against the type. */

@@ -41,6 +41,8 @@ export interface KeyScope<State> {
 export interface KeyedAgent<State> {
   onEvent(event: Event, key: KeyScope<State>): void
   onTimer?(time: number, key: KeyScope<State>): void
+  /** Its timers only forget, so the end of input leaves them for a later run. */
+  readonly onlyForgets?: boolean
   /** An event of the sensor that steers this step. */
   onControl?(event: Event, shared: KeyScope<State>['shared']): void
   /** Whether forgetting this state changes nothing for events after the watermark. */
@@ -64,4 +66,6 @@ export interface Watermark {
   finish(batch: Batch): Iterable<string>
   save(): Iterable<StateEntry>
   restore(entries: Iterable<StateEntry>): void
+  /** Takes back the end of input that an earlier run met. If all had ended, time goes on from `reached`. */
+  reopen(reached: number): void
 }

@@ -104,5 +104,16 @@ export const mapFields = (
 ): Field[] =>
   fields.map((field) => ({ ...field, shape: mapLeaves(field.shape, replace, [...path, field.name]) }))
 
+/** By column, the name, type and unit of its values. */
+export function meaningsOf(shape: Shape): string[] {
+  const meanings: string[] = []
+  mapLeaves(shape, (leaf, path) => {
+    const { column, depth, type, unit = '', difference } = leaf
+    meanings[column] = `${formatPath(path)} ${depth} ${type} ${unit}${difference ? ' difference' : ''}`
+    return leaf
+  })
+  return Array.from(meanings, (meaning) => meaning ?? '')
+}
+
 export const formatPath = (path: Path) =>
   path.map((step, i) => (typeof step === 'number' ? `[${step}]` : i ? `.${step}` : step)).join('')

@@ -4,6 +4,7 @@ import type { Place } from './errors.ts'
 export interface Cause extends Place {
   /** As the user wrote it, with variables unexpanded and secrets masked. */
   readonly text: string
+  readonly isSecret?: boolean
 }
 
 export interface Provenance {

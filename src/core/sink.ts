@@ -29,15 +29,31 @@ export interface Refusal {
 /** A sink does not retry. When a call throws, the runtime calls `close`, backs off and starts again at `open`. */
 export interface Sink {
   open(): Promise<void>
-  /** Resolves once the other end has every event but the refused ones. Calls never overlap. */
-  write(parcels: readonly Parcel[]): Promise<readonly Refusal[]>
+  /**
+   * Resolves once the other end has every event but the refused ones. Calls never overlap.
+   * `sequence` counts the queue's earlier parcels. After a failure or a crash, the same parcels come again under
+   * the same sequence, perhaps with more behind them.
+   */
+  write(parcels: readonly Parcel[], sequence: number): Promise<readonly Refusal[]>
   /** May be called at any moment, and more than once. */
   close(): Promise<void>
 }
 
+/** A sink's own note in the store, as plain data. It is committed as the parcels of a write leave their queue. */
+export interface Memo {
+  get(): unknown
+  set(value: unknown): void
+  /** Commits it now. */
+  save(): Promise<void>
+}
+
 export interface SinkContext {
-  /** Everything that feeds this sink is a data set read from its start. */
+  /** Everything that feeds this sink is a data set read from its start. It holds until a memo is committed. */
   readonly fresh: boolean
+  /** The queue and the memo outlive the process. */
+  readonly durable: boolean
+  readonly memo: Memo
+  /** With durable state it belongs to the state folder, and outlasts a reset. */
   readonly clientId: string
   readonly clock: Clock
   readonly log: Log
@@ -45,6 +61,8 @@ export interface SinkContext {
 
 export interface SinkDefinition<S extends Settings = Settings> {
   readonly keyed?: boolean
+  /** A stream that publishes here keeps durable state by default. */
+  readonly isBroker?: boolean
   /** The names of the event's properties that it takes as `values`. */
   needs?(settings: S): readonly string[]
   /** Names the destination in messages, without secrets. */

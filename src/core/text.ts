@@ -41,3 +41,8 @@ export const publicUrl = (url: string) => url.replace(/\/\/[^/]*@/, '//').replac
 /** The names in `{name}` and `{name+}` placeholders. */
 export const placeholdersIn = (template: string) =>
   [...template.matchAll(/\{([^{}+,]+)\+?\}/g)].map((match) => match[1])
+
+export function formatSize(bytes: number): string {
+  const power = Math.min(4, Math.floor(Math.log10(Math.max(1, bytes)) / 3))
+  return `${Number((bytes / 1000 ** power).toPrecision(3))} ${['B', 'kB', 'MB', 'GB', 'TB'][power]}`
+}

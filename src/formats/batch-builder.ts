@@ -3,6 +3,7 @@ import { Unusable } from '../core/errors.ts'
 import {
   EACH,
   type FormatSettings,
+  type Framing,
   type Layout,
   type NumberNotation,
   type RawField,
@@ -28,6 +29,7 @@ const UNREAD: CellReader = { read: () => null, readBytes: () => null }
 export class BatchBuilder implements RowWriter {
   size = 0
   notation?: NumberNotation
+  framing?: Framing
   /** Of the rows so far. Their columns hold the earlier reading. */
   repeats: Repeats
   onWarning: (message: string) => void = () => {}
@@ -61,12 +63,13 @@ export class BatchBuilder implements RowWriter {
   /** The rows that follow are from this document. */
   enter(document: Document): void {
     this.document = document
+    this.framing = undefined
   }
 
   start(line: number, raw: unknown, from = -1, to = -1): void {
     if (this.size === this.capacity) this.grow()
     this.size++
-    this.origins.add(this.document, line, raw, from, to)
+    this.origins.add(this.document, line, raw, from, to, this)
     if (this.supplied.length === 0) return
     // A topic or a file's name does not share the notation of the content.
     const { notation } = this
@@ -108,7 +111,7 @@ export class BatchBuilder implements RowWriter {
   }
 
   /** Hands over the rows so far, and starts afresh. */
-  take(arrival: number): Batch {
+  take(arrival: number): Batch & { readonly origins: Origins } {
     const { size, flaws, origins } = this
     const columns: Column[] = this.columns.map((column) =>
       column instanceof Float64Array ? column.subarray(0, size) : Object.assign(column, { length: size }),
@@ -126,7 +129,7 @@ export class BatchBuilder implements RowWriter {
     this.repeats = this.noRepeats()
     this.origins = new Origins(origins.next)
     const originOf = (row: number) => origins.at(row)
-    return { columns, size, rows: allRows(size), flaws, arrival, watermark: NO_WATERMARK, originOf }
+    return { columns, size, rows: allRows(size), flaws, arrival, watermark: NO_WATERMARK, originOf, origins }
   }
 
   private read(column: number, value: unknown, depth: number): Cell {

@@ -22,6 +22,10 @@ export const headOf = (bytes: Buffer, limit: number) =>
   decodeText(bytes.subarray(0, Math.min(limit, KEPT_OF_OVERSIZED)))
 
 export function rejectRecord(rows: RowWriter, line: number, raw: string, reason: string): void {
+  // Its text may be only the record's head, which must never be read as the record.
+  const { framing } = rows
+  rows.framing = undefined
   rows.start(line, raw)
   rows.reject(reason)
+  rows.framing = framing
 }

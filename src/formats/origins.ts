@@ -1,4 +1,5 @@
 import type { Origin } from '../core/batch.ts'
+import type { Framing, NumberNotation, RowWriter } from '../core/format.ts'
 import type { Document } from '../core/source.ts'
 import { decodeText } from './encoding.ts'
 import { digitsOf } from './tree/values.ts'
@@ -7,7 +8,13 @@ import { digitsOf } from './tree/values.ts'
 export class Origins {
   private readonly first: number
   /** Rows that share a document and a buffer share one entry. */
-  private readonly runs: { firstRow: number; document: Document; raw: unknown }[] = []
+  private readonly runs: {
+    firstRow: number
+    document: Document
+    raw: unknown
+    framing?: Framing
+    notation?: NumberNotation
+  }[] = []
   /** For each row: its line, and the start and end of its bytes. */
   private spans = new Float64Array(3)
   private size = 0
@@ -21,10 +28,17 @@ export class Origins {
     return this.first + this.size
   }
 
-  add(document: Document, line: number, raw: unknown, from: number, to: number): void {
+  add(
+    document: Document,
+    line: number,
+    raw: unknown,
+    from: number,
+    to: number,
+    { framing, notation }: Pick<RowWriter, 'framing' | 'notation'>,
+  ): void {
     const last = this.runs[this.runs.length - 1]
-    if (last?.raw !== raw || last?.document !== document)
-      this.runs.push({ firstRow: this.size, document, raw })
+    if (last?.raw !== raw || last?.document !== document || last.framing !== framing)
+      this.runs.push({ firstRow: this.size, document, raw, framing, notation })
     const at = 3 * this.size++
     if (at === this.spans.length) {
       const full = this.spans
@@ -36,14 +50,18 @@ export class Origins {
     this.spans[at + 2] = to
   }
 
-  at(row: number): Origin {
+  runOf(row: number) {
     let [low, high] = [0, this.runs.length - 1]
     while (low < high) {
       const middle = (low + high + 1) >> 1
       if (this.runs[middle].firstRow <= row) low = middle
       else high = middle - 1
     }
-    const { document, raw } = this.runs[low]
+    return this.runs[low]
+  }
+
+  at(row: number): Origin {
+    const { document, raw } = this.runOf(row)
     const [line, from, to] = [this.spans[3 * row], this.spans[3 * row + 1], this.spans[3 * row + 2]]
     const isMessage = line === 1 && !('file' in document.position)
     return {
@@ -56,4 +74,5 @@ export class Origins {
 
 const withDigits = (_: string, value: unknown) => digitsOf(value) ?? value
 
-const asText = (raw: unknown) => (typeof raw === 'string' ? raw : (JSON.stringify(raw, withDigits) ?? ''))
+export const asText = (raw: unknown) =>
+  typeof raw === 'string' ? raw : (JSON.stringify(raw, withDigits) ?? '')

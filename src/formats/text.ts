@@ -1,9 +1,11 @@
-import type { FormatDefinition } from '../core/format.ts'
+import type { FormatDefinition, Framing } from '../core/format.ts'
 import { Notation, type NotationSettings } from './cells/notation.ts'
 import { checkEncoding, checkNotation, unusedTerms } from './checks.ts'
 import { decodeText, inUtf8 } from './encoding.ts'
 import { rejectRecord, tooLong } from './limits.ts'
 import { inWholeLines, withLineFeeds } from './lines.ts'
+
+const alone: Framing = (text) => ({ text })
 
 export const text: FormatDefinition<NotationSettings> = {
   check: (settings, fields) => [
@@ -28,6 +30,7 @@ export const text: FormatDefinition<NotationSettings> = {
         let line = 1
         function write(bytes: Buffer) {
           rows.notation = notation
+          rows.framing = alone
           for (const [i, payload] of decodeText(bytes).split('\n').entries()) {
             if (i > 0) line++
             // Programs in C often send a string's closing zero with it.

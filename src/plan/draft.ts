@@ -1,6 +1,6 @@
 import type { Keying } from '../agents/driver/driver.ts'
 import type { ColumnSource } from '../agents/structural.ts'
-import type { Leaf, Shape, Structure } from '../core/schema.ts'
+import { type Leaf, meaningsOf, type Shape, type Structure } from '../core/schema.ts'
 import type { Cause, Settings } from '../core/settings.ts'
 import { listOf, nearest, show } from '../core/text.ts'
 import type { RawModel, Sensor, SensorProperty } from '../model/model.ts'
@@ -123,7 +123,18 @@ export class Draft {
       maxBuffered,
       ignoresLate: onLate === 'Ignore',
     }
-    this.steps.push({ ...step, watermark, keying: { ...usual, ...unusual } })
+    this.steps.push({ ...step, watermark, keying: { ...usual, ...unusual }, meanings: this.meanings() })
+  }
+
+  /** A step that combines sources comes before the sensor's own columns are laid out. */
+  private meanings(): string[] {
+    if (this.bindings.length === 0) return meaningsOf(this.upstream.shape)
+    const meanings = this.columns.map(() => '')
+    for (const { name, column, leaf, property } of this.bindings) {
+      const meaning = meaningsOf({ kind: 'structure', fields: [{ name, shape: leaf }] })[leaf.column]
+      meanings[column] = `${meaning} from ${property?.from ?? name}`
+    }
+    return meanings
   }
 
   /** Neither the timestamp, nor a key, nor a constant. */

@@ -23,6 +23,13 @@ import type { WindowStep } from '../windows/window.ts'
 /** A step that remembers. The driver runs it. */
 export type KeyedStep = LatestStep | JoinStep | DedupeStep | HoldStep | PreviousStep | ReduceStep | WindowStep
 
+export type StatefulStep = KeyedStep & {
+  readonly keying: Keying
+  readonly watermark: WatermarkPlan
+  /** By column, what its values are. Saved state is void once this changes. */
+  readonly meanings: readonly string[]
+}
+
 export type Step =
   | AdmitStep
   | StructureStep
@@ -35,7 +42,7 @@ export type Step =
   | FilterStep
   | ClockGuardStep
   | SchemaStep
-  | (KeyedStep & { readonly keying: Keying; readonly watermark: WatermarkPlan })
+  | StatefulStep
 
 /** One line of `explain`. */
 export interface Note {

@@ -1,6 +1,7 @@
 import type { StreamQuality } from '../agents/schema.ts'
-import { type Counters, type DeadLetter, type Ledger, OUTCOMES, type Outcome } from '../core/agent.ts'
+import { type Counters, type Ledger, OUTCOMES, type Outcome } from '../core/agent.ts'
 import type { Origin } from '../core/batch.ts'
+import type { Letter } from './letters.ts'
 
 /** What has become of one sensor's records. */
 export class Account implements Ledger {
@@ -8,7 +9,7 @@ export class Account implements Ledger {
     ['read', ...OUTCOMES, 'published'].map((name) => [name, 0]),
   ) as Counters
   readonly quality: StreamQuality = { frequency: null, latency: null }
-  private letters: { order: number; letter: DeadLetter }[] = []
+  private letters: { order: number; letter: Letter }[] = []
   private readonly sensor: string
 
   constructor(sensor: string) {
@@ -19,13 +20,17 @@ export class Account implements Ledger {
     this.counters[counter] += records
   }
 
-  deadLetter(kind: 'rejected' | 'filtered' | 'late', reason: string, { position, raw, order }: Origin): void {
+  deadLetter(
+    kind: 'rejected' | 'filtered' | 'late',
+    reason: string,
+    { position, raw, order, again }: Origin,
+  ): void {
     this.counters[kind]++
-    this.letters.push({ order, letter: { sensor: this.sensor, kind, reason, position, raw } })
+    this.letters.push({ order, letter: { sensor: this.sensor, kind, reason, position, raw, again } })
   }
 
   /** The dead letters since the last call, in the order of their records rather than of the steps. */
-  takeLetters(): DeadLetter[] {
+  takeLetters(): Letter[] {
     const { letters } = this
     this.letters = []
     return letters.sort((a, b) => a.order - b.order || 0).map(({ letter }) => letter)

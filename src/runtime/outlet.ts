@@ -1,24 +1,44 @@
 import { FatalError } from '../core/errors.ts'
-import type { Refusal, Sink } from '../core/sink.ts'
+import type { Memo, Sink } from '../core/sink.ts'
 import type { SinkPlan } from '../plan/plan.ts'
+import type { Commit } from '../store/store.ts'
 import { Backoff } from './backoff.ts'
 import { Bell } from './bell.ts'
+import { type Destination, queueOf } from './destination.ts'
+import { undeliverable } from './letters.ts'
+import type { Outbox } from './outbox.ts'
+import { OUTLETS } from './spaces.ts'
 import type { Surroundings } from './surroundings.ts'
 
-const BYTES_PER_WRITE = 1 << 20
+export const BYTES_PER_WRITE = 1 << 20
+
+export interface OutletRecord {
+  readonly destination: Destination
+  /** The sink has yet to learn that its output starts anew. */
+  readonly fresh: boolean
+  readonly memo: unknown
+}
 
 /** Drains one queue of the outbox into its sink, in order and at the sink's own pace. */
 export class Outlet {
   readonly queue: string
   readonly plan: SinkPlan
+  private record: OutletRecord
+  private readonly outbox: Outbox
   private readonly surroundings: Surroundings
   private readonly work = new Bell()
   private isFinishing = false
 
-  constructor(queue: string, plan: SinkPlan, surroundings: Surroundings) {
-    this.queue = queue
+  constructor(plan: SinkPlan, record: OutletRecord, outbox: Outbox, surroundings: Surroundings) {
+    this.queue = queueOf(plan)
     this.plan = plan
+    this.outbox = outbox
     this.surroundings = surroundings
+    this.record = record
+  }
+
+  private save(): NonNullable<Commit['state']> {
+    return [[OUTLETS, [[this.queue, this.record]]]]
   }
 
   wake(): void {
@@ -32,11 +52,13 @@ export class Outlet {
   }
 
   /** Resolves when it has finished and the queue is empty, or at once when `abandon` aborts. */
-  async drain(fresh: boolean, onDelivered: (refusals: readonly Refusal[]) => void, abandon: AbortSignal) {
+  async drain(abandon: AbortSignal): Promise<void> {
     const { catalogue, store, clock, log, clientId } = this.surroundings
     const { settings, label } = this.plan
     const sink = await catalogue.sinks[settings.type].create(settings, {
-      fresh,
+      fresh: this.record.fresh,
+      durable: store.durable,
+      memo: this.memo(abandon),
       clientId: clientId(this.queue),
       clock,
       log,
@@ -46,7 +68,7 @@ export class Outlet {
     const abandoned = new Bell().next(abandon)
     do {
       try {
-        await Promise.race([this.deliver(sink, backoff, onDelivered, abandon), abandoned])
+        await Promise.race([this.deliver(sink, backoff, abandon), abandoned])
         await Promise.race([sink.close(), abandoned])
       } catch (error) {
         await Promise.race([sink.close().catch(() => {}), abandoned])
@@ -55,21 +77,27 @@ export class Outlet {
     } while (!isDone())
   }
 
-  private async deliver(
-    sink: Sink,
-    backoff: Backoff,
-    onDelivered: (refusals: readonly Refusal[]) => void,
-    abandon: AbortSignal,
-  ) {
+  private memo(abandon: AbortSignal): Memo {
+    return {
+      get: () => this.record.memo,
+      set: (memo) => {
+        this.record = { ...this.record, fresh: false, memo }
+      },
+      save: () => this.outbox.commit({ state: this.save() }, abandon),
+    }
+  }
+
+  private async deliver(sink: Sink, backoff: Backoff, abandon: AbortSignal): Promise<void> {
     const { store } = this.surroundings
+    const { queue, plan } = this
     await sink.open()
     while (!abandon.aborted) {
-      const parcels = store.peek(this.queue, BYTES_PER_WRITE)
+      const parcels = store.peek(queue, BYTES_PER_WRITE)
       if (parcels.length > 0) {
-        const refusals = await sink.write(parcels)
+        const refusals = await sink.write(parcels, store.sequence(queue))
         if (abandon.aborted) return
-        store.remove(this.queue, parcels.length)
-        onDelivered(refusals)
+        const letters = refusals.map((refusal) => undeliverable(refusal, queue, plan.label))
+        await this.outbox.commit({ delivered: [queue, parcels.length], letters, state: this.save() }, abandon)
       }
       backoff.succeeded()
       if (parcels.length > 0) continue

@@ -7,14 +7,18 @@ import { Feed } from './feed/feed.ts'
 import { mergeByTime, promiseOf } from './feed/merge.ts'
 import { type ReplayOptions, replay } from './feed/replay.ts'
 import type { Outbox } from './outbox.ts'
+import { hasPosition } from './resume.ts'
 import { RunningSensor } from './running-sensor.ts'
+import { feedSpace, TALLIES } from './spaces.ts'
 import type { Surroundings } from './surroundings.ts'
-import { type Allowance, feedSpace, Turns } from './turns.ts'
+import { type Allowance, Turns } from './turns.ts'
 
 /** Keeps a pipeline's feeds, tables and heartbeat going. */
 export class Pipeline {
   readonly plan: PipelinePlan
   readonly sensors: readonly RunningSensor[]
+  /** It goes on from an earlier run's position. */
+  private readonly isResumed: boolean
   feeds: readonly Feed[] = []
   private readonly fractions = new Map<string, number | undefined>()
   private readonly turns: Turns
@@ -26,6 +30,7 @@ export class Pipeline {
     this.surroundings = surroundings
     this.outbox = outbox
     this.sensors = plan.sensors.map((sensor) => new RunningSensor(sensor, surroundings))
+    this.isResumed = hasPosition(surroundings.store, plan.feeds)
     this.turns = new Turns(plan, this.sensors, surroundings.store, outbox, allowance)
   }
 
@@ -45,6 +50,7 @@ export class Pipeline {
     try {
       await Promise.all(tables.map((table) => table.start(signal)))
       this.feeds = await Promise.all(this.plan.feeds.map((feed) => Feed.create(feed, this.surroundings)))
+      await this.outbox.keeper.room(signal)
       const [dataSets, streams] = [true, false].map((finite) =>
         this.feeds.filter(({ plan }) => plan.finite === finite),
       )
@@ -72,11 +78,11 @@ export class Pipeline {
   private async pump(feed: Feed, signal: AbortSignal): Promise<void> {
     for await (const intake of feed.read(this.checkpointOf(feed), signal)) {
       await this.turns.take([intake], signal)
-      await this.outbox.room(signal)
+      await this.outbox.keeper.room(signal)
       if (signal.aborted) return
     }
     await this.turns.take([promiseOf(feed.plan, END, this.surroundings.clock.now())], signal)
-    if (!signal.aborted) this.failIfAllRejected(feed)
+    if (!signal.aborted) await this.conclude([feed], signal)
   }
 
   private async replayAll(
@@ -100,21 +106,20 @@ export class Pipeline {
       for (const { feed, fraction, progress } of turn) if (progress) this.fractions.set(feed.id, fraction)
       // A data set can keep the loop busy with no I/O at all, which would starve signals and sinks.
       await setImmediate()
-      await this.outbox.room(signal)
+      await this.outbox.keeper.room(signal)
       if (signal.aborted) return
     }
-    for (const [i, feed] of feeds.entries())
-      if (!signal.aborted && checkpoints[i] === undefined) this.failIfAllRejected(feed)
+    if (!signal.aborted) await this.conclude(feeds, signal)
   }
 
   /** Passes the time to steps that go by the clock, as an empty batch on each stream. */
   private async beat(streams: readonly Feed[], signal: AbortSignal): Promise<void> {
     const { heartbeat } = this.plan
-    const { clock, store } = this.surroundings
+    const { clock } = this.surroundings
     while (heartbeat !== undefined && streams.length > 0 && !signal.aborted) {
       await clock.sleep(heartbeat, signal)
       // Sources that are paused for want of room are not silent, and get to speak first when there is room again.
-      if (!store.hasRoom()) await this.outbox.room(signal)
+      if (!this.outbox.keeper.hasRoom) await this.outbox.keeper.room(signal)
       else
         await this.turns.take(
           streams.map(({ plan }) => promiseOf(plan, NO_WATERMARK, clock.now())),
@@ -123,14 +128,24 @@ export class Pipeline {
     }
   }
 
-  private failIfAllRejected(feed: Feed): void {
-    for (const { plan, account } of this.sensors) {
-      const { read, rejected } = account.counters
-      const isOnFeed = plan.inputs.some((input) => 'feed' in input && input.feed === feed.plan.id)
-      if (!isOnFeed || read === 0 || rejected < read) continue
-      throw new FatalError(
-        `${plan.name}: every record of ${feed.plan.name} was rejected. Check the raw data model against the input`,
-      )
-    }
+  /** At the end of their input: fails if a sensor could use none of it. */
+  private async conclude(feeds: readonly Feed[], signal: AbortSignal): Promise<void> {
+    const { store, log } = this.surroundings
+    const readers = feeds.flatMap(({ plan: feed }) =>
+      this.sensors
+        .filter(({ plan }) => plan.inputs.some((input) => 'feed' in input && input.feed === feed.id))
+        .map((sensor) => ({ feed, name: sensor.plan.name, ...sensor.tally() })),
+    )
+    const tallies = readers.map(({ name }) => [name, undefined] as const)
+    if (store.durable) await this.outbox.commit({ state: [[TALLIES, tallies]] }, signal)
+
+    if (this.isResumed && readers.every(({ read }) => read === 0))
+      log.info(`nothing is new in ${feeds[0].plan.name} since the last run. --reset-state reads it all again`)
+    const failed = readers.find(({ read, rejected }) => read > 0 && rejected >= read)
+    if (!failed) return
+    const then = store.durable ? ', and then use "dead-letters retry" or --reset-state' : ''
+    throw new FatalError(
+      `${failed.name}: every record of ${failed.feed.name} was rejected. Check the raw data model against the input${then}`,
+    )
   }
 }

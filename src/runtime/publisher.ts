@@ -1,7 +1,10 @@
 import { type Batch, cellAt, keyReader } from '../core/batch.ts'
+import { digestOf } from '../core/digest.ts'
+import { meaningsOf } from '../core/schema.ts'
 import type { Parcel } from '../core/sink.ts'
 import { createJsonEncoder, textOf } from '../formats/json/encoder.ts'
 import type { SensorPlan, SinkPlan } from '../plan/plan.ts'
+import type { Store } from '../store/store.ts'
 
 import type { Tap } from './surroundings.ts'
 
@@ -15,12 +18,15 @@ export class Publisher {
   private readonly encode: ReturnType<typeof createJsonEncoder>
   private readonly idPrefix: string
   private readonly tap?: Tap
+  /** Only with durable state, for the retry of dead letters. */
+  readonly layout?: string
 
-  constructor(plan: SensorPlan, storeId: string, tap?: Tap) {
+  constructor(plan: SensorPlan, { id, durable }: Store, tap?: Tap) {
     this.tap = tap
     this.plan = plan
     this.encode = createJsonEncoder(plan.event)
-    this.idPrefix = `${storeId}-${plan.name}-`
+    this.idPrefix = `${id}-${plan.name}-`
+    if (durable) this.layout = digestOf(meaningsOf(plan.event))
   }
 
   /** A parcel of the events for each sink. */
@@ -47,11 +53,16 @@ export class Publisher {
 
   /** The events as the input of another sensor. One that stands for many records is its own origin. */
   asInput(events: Batch): Batch {
+    const { layout } = this
+    const sensor = this.plan.name
     const originOf = (row: number) => {
       const origin = events.originOf(row)
-      if (origin.raw) return origin
+      const again = layout
+        ? { sensor, layout, cells: events.columns.map((column) => cellAt(column, row)) }
+        : undefined
+      if (origin.raw) return again ? { ...origin, again } : origin
       const { bytes } = this.encode({ ...events, rows: Uint32Array.of(row) })
-      return { position: { sensor: this.plan.name }, raw: bytes.toString().trimEnd(), order: row }
+      return { position: { sensor }, raw: bytes.toString().trimEnd(), order: row, again }
     }
     return { ...events, originOf }
   }

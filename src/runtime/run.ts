@@ -4,10 +4,12 @@ import type { Counters, DeadLetter } from '../core/agent.ts'
 import { FatalError, messageOf } from '../core/errors.ts'
 import { plural } from '../core/text.ts'
 import { feedsOf, type Plan, type SinkPlan, sinksOf } from '../plan/plan.ts'
+import { queueOf } from './destination.ts'
 import type { ReplayOptions } from './feed/replay.ts'
-import { Outbox, queueOf } from './outbox.ts'
+import { Outbox } from './outbox.ts'
 import type { Outlet } from './outlet.ts'
 import { Pipeline } from './pipeline.ts'
+import { hasPosition } from './resume.ts'
 import type { Surroundings } from './surroundings.ts'
 
 export interface RunSettings extends ReplayOptions {
@@ -55,15 +57,16 @@ export class Run {
       },
     }
     this.surroundings = surroundings
-    this.outbox = new Outbox({ sinks, letterSink, onDeadLetter, onFailure }, surroundings)
+    const feeds = feedsOf(plan)
+    const fresh = feeds.every(({ finite }) => finite) && !hasPosition(surroundings.store, feeds)
+    this.outbox = new Outbox({ sinks, letterSink, fresh, onDeadLetter, onFailure }, surroundings)
     this.pipelines = new Map(
       plan.pipelines.map((each) => [
         new Pipeline(each, surroundings, this.outbox, allowance),
         createController(),
       ]),
     )
-    const areDataSets = feedsOf(plan).every(({ finite }) => finite)
-    this.outbox.start(areDataSets && !surroundings.store.durable, this.abandon.signal)
+    this.outbox.start(this.abandon.signal)
     this.finished = this.runToEnd(settings)
   }
 
@@ -103,7 +106,7 @@ export class Run {
       pipeline.run(options, controller.signal).catch((error) => this.fail(error, [pipeline])),
     )
     await Promise.all(running)
-    await this.outbox.finish()
+    await this.outbox.finish(() => this.stop())
     this.abandon.abort()
 
     const { store, log } = this.surroundings

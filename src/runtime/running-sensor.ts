@@ -1,10 +1,12 @@
-import type { Agent } from '../core/agent.ts'
+import type { Agent, Counters } from '../core/agent.ts'
 import { type Batch, NO_WATERMARK } from '../core/batch.ts'
 import type { SensorPlan, Step } from '../plan/plan.ts'
 import type { Commit } from '../store/store.ts'
 import { Account } from './account.ts'
 import { createAgent } from './create-agent.ts'
 import { Publisher } from './publisher.ts'
+import { savedIn } from './resume.ts'
+import { SEQUENCES, stepSpace, TALLIES } from './spaces.ts'
 import type { Surroundings } from './surroundings.ts'
 import { RunningTable } from './table.ts'
 
@@ -12,6 +14,8 @@ interface Link {
   readonly step: Step
   readonly agent: Agent
 }
+
+type Tally = Pick<Counters, 'read' | 'rejected'>
 
 /** One sensor's agents, tables and account. */
 export class RunningSensor {
@@ -25,12 +29,13 @@ export class RunningSensor {
   /** What each of the streams that leave the last step has promised. */
   private readonly promises: number[]
   private readonly hasWindow: boolean
+  private readonly earlier: Tally = { read: 0, rejected: 0 }
 
   constructor(plan: SensorPlan, surroundings: Surroundings) {
     const { store, clock, log } = surroundings
     this.plan = plan
     this.account = new Account(plan.name)
-    this.publisher = new Publisher(plan, store.id, surroundings.tap)
+    this.publisher = new Publisher(plan, store, surroundings.tap)
     this.tables = plan.tables.map((table) => new RunningTable(table, surroundings))
     const link = (step: Step) => ({
       step,
@@ -41,8 +46,9 @@ export class RunningSensor {
     this.promises = new Array(plan.streams).fill(NO_WATERMARK)
     this.hasWindow = plan.steps.some(({ kind }) => kind === 'window')
     if (!store.durable) return
-    for (const [, sequence] of store.load(this.space())) this.publisher.sequence = sequence as number
-    for (const { step, agent } of this.shared) agent.restore?.(store.load(this.space(step)))
+    this.publisher.sequence = savedIn<number>(store, SEQUENCES).get(plan.name) ?? 0
+    this.earlier = savedIn<Tally>(store, TALLIES).get(plan.name) ?? this.earlier
+    for (const { step, agent } of this.shared) agent.restore?.(store.load(stepSpace(plan.name, step.kind)))
   }
 
   /** The events that these records cause. It waits only where a table must be fetched for a new window. */
@@ -66,11 +72,18 @@ export class RunningSensor {
   }
 
   /** The state that has changed since the last call. */
-  save(): Commit['state'] {
+  save(): NonNullable<Commit['state']> {
     const steps = this.shared.flatMap(({ step, agent }) =>
-      agent.save ? [[this.space(step), [...agent.save()]] as const] : [],
+      agent.save ? [[stepSpace(this.plan.name, step.kind), [...agent.save()]] as const] : [],
     )
-    return [[this.space(), [['sequence', this.publisher.sequence]]], ...steps]
+    const { name } = this.plan
+    return [[SEQUENCES, [[name, this.publisher.sequence]]], [TALLIES, [[name, this.tally()]]], ...steps]
+  }
+
+  /** Counts across restarts, so that a run which was stopped on the way ends as an unbroken one would. */
+  tally(): Tally {
+    const { read, rejected } = this.account.counters
+    return { read: this.earlier.read + read, rejected: this.earlier.rejected + rejected }
   }
 
   private async through(links: readonly Link[], records: Batch, signal: AbortSignal): Promise<Batch[]> {
@@ -86,9 +99,5 @@ export class RunningSensor {
       batch = agent.process(batch)
     }
     return [batch]
-  }
-
-  private space(step?: Step): string {
-    return `sensor ${this.plan.name}${step ? ` ${step.kind}` : ''}`
   }
 }

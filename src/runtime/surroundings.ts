@@ -1,6 +1,7 @@
 import type { Catalogue } from '../core/catalogue.ts'
 import type { Clock } from '../core/clock.ts'
 import type { Log } from '../core/log.ts'
+import type { Environment } from '../model/environment.ts'
 import type { Store } from '../store/store.ts'
 
 export interface Tap {
@@ -16,8 +17,12 @@ export interface Surroundings {
   readonly clock: Clock
   readonly log: Log
   readonly tap?: Tap
+  /** Where the secrets of a former destination are sought. */
+  readonly environment: Environment
   /** The files that the run's sinks and dead letters go to. */
   readonly written: readonly string[]
+  /** How often the state has been reset. Each time, the feeds leave their sessions at brokers behind. */
+  readonly generation: number
   /** The name under which a feed or a sink is known to its broker, the same after a restart. */
   clientId(part: string): string
 }

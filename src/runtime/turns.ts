@@ -6,6 +6,7 @@ import type { Turn } from './feed/merge.ts'
 import type { Outbox } from './outbox.ts'
 import type { Outgoing } from './publisher.ts'
 import type { RunningSensor } from './running-sensor.ts'
+import { feedSpace } from './spaces.ts'
 
 /** How many more events the run may publish. All its pipelines draw on it. */
 export interface Allowance {
@@ -13,7 +14,7 @@ export interface Allowance {
   spend(events: number): void
 }
 
-export const feedSpace = (id: string) => `feed ${id}`
+type Positions = readonly (readonly [feed: string, progress: Progress])[]
 
 /** Takes records through a pipeline's sensors. Turns never overlap, and each ends in one commit. */
 export class Turns {
@@ -59,11 +60,8 @@ export class Turns {
       } while (taken < batch.rows.length && this.allowance.left > 0)
       if (progress) reached.set(feed.id, () => progress(batch.rows[taken] ?? batch.size))
     }
-    this.commit(
-      outgoing,
-      [...reached].map(([id, progress]) => [id, progress()]),
-      turn.length > 0 && reached.size === 0,
-    )
+    const positions = [...reached].map(([id, progress]) => [id, progress()] as const)
+    await this.commit(outgoing, positions, signal)
   }
 
   private async pass(
@@ -100,12 +98,17 @@ export class Turns {
   }
 
   /** A heartbeat that causes nothing is not worth a commit. What it moved goes with the next one. */
-  private commit(outgoing: Outgoing, positions: (readonly [string, Progress])[], readNothing: boolean): void {
+  private async commit(
+    outgoing: Outgoing,
+    positions: Positions,
+    signal: AbortSignal,
+    settled: readonly number[] = [],
+  ) {
     const letters = this.sensors.flatMap(({ account }) => account.takeLetters())
-    if (readNothing && outgoing.length === 0 && letters.length === 0) return
+    if (positions.length + outgoing.length + letters.length + settled.length === 0) return
     const state = this.store.durable ? this.sensors.flatMap((sensor) => sensor.save()) : []
     for (const [id, { checkpoint }] of positions) state.push([feedSpace(id), [['checkpoint', checkpoint]]])
-    this.outbox.commit(outgoing, letters, state)
+    await this.outbox.commit({ outgoing, letters, state, settled }, signal)
     for (const [, { acknowledge }] of positions) acknowledge()
   }
 }

@@ -1,38 +1,72 @@
 import { randomUUID } from 'node:crypto'
 import type { Parcel } from '../core/sink.ts'
-import type { Store } from './store.ts'
+import type { KeptLetter, NewLetter, Store } from './store.ts'
 
-/** What a parcel takes beside its bytes, so that many small ones are not taken for nothing. */
-const PARCEL_OVERHEAD = 1024
+/** What a parcel or a letter takes beside its bytes, so that many small ones are not taken for nothing. */
+const OVERHEAD = 1024
+const LETTER_QUOTA = 2 << 20
 
-const sizeOf = (parcel: Parcel) => parcel.bytes.length + PARCEL_OVERHEAD
+const sizeOf = (parcel: Parcel) => parcel.bytes.length + OVERHEAD
+const sizeOfLetter = ({ raw }: NewLetter) => raw.length + OVERHEAD
 
-/** An outbox of at most about `quota` bytes, for a run that keeps nothing. */
+/** An outbox of at most about `quota` bytes and the latest dead letters, for a run that keeps nothing. */
 export function createMemoryStore(quota: number): Store {
-  const queues = new Map<string, Parcel[]>()
-  const queue = (name: string) => queues.get(name) ?? (queues.set(name, []).get(name) as Parcel[])
-  let used = 0
+  const queues = new Map<string, { parcels: Parcel[]; sequence: number }>()
+  const letters: NewLetter[] = []
+  let [used, usedByLetters, discarded] = [0, 0, 0]
+
+  function queue(name: string) {
+    const found = queues.get(name) ?? { parcels: [], sequence: 0 }
+    queues.set(name, found)
+    return found
+  }
+
+  function keep(added: readonly NewLetter[]) {
+    for (const letter of added) {
+      letters.push(letter)
+      usedByLetters += sizeOfLetter(letter)
+    }
+    let count = 0
+    while (usedByLetters > LETTER_QUOTA) usedByLetters -= sizeOfLetter(letters[count++])
+    discarded += letters.splice(0, count).length
+  }
 
   return {
     id: randomUUID().slice(0, 8),
     durable: false,
-    commit({ parcels }) {
+    commit({ parcels = [], delivered, letters = [] }) {
       for (const [name, parcel] of parcels) {
-        queue(name).push(parcel)
+        queue(name).parcels.push(parcel)
         used += sizeOf(parcel)
       }
+      if (delivered) {
+        const [name, count] = delivered
+        for (const parcel of queue(name).parcels.splice(0, count)) used -= sizeOf(parcel)
+        queue(name).sequence += count
+      }
+      keep(letters)
     },
     load: () => [],
     peek(name, bytes) {
-      const parcels = queue(name)
+      const { parcels } = queue(name)
       let count = 0
       for (let total = 0; count < parcels.length && total < bytes; count++) total += sizeOf(parcels[count])
       return parcels.slice(0, count)
     },
-    remove(name, count) {
-      for (const parcel of queue(name).splice(0, count)) used -= sizeOf(parcel)
+    sequence: (name) => queue(name).sequence,
+    queued: (name) => queue(name).parcels.reduce((count, parcel) => count + parcel.ends.length, 0),
+    whyFull: () => (used < quota ? undefined : 'the outbox in memory is full'),
+    letters(after, count) {
+      const first = Math.max(0, after - discarded)
+      const numbered = (letter: NewLetter, i: number): KeptLetter => ({
+        ...letter,
+        id: discarded + first + i + 1,
+      })
+      return letters.slice(first, first + count).map(numbered)
     },
-    queued: (name) => queue(name).reduce((count, parcel) => count + parcel.ends.length, 0),
-    hasRoom: () => used < quota,
+    get discardedLetters() {
+      return discarded
+    },
+    close() {},
   }
 }

@@ -1,27 +1,59 @@
-import type { StateEntry } from '../core/agent.ts'
+import type { DeadLetter, StateEntry } from '../core/agent.ts'
+import { FatalError } from '../core/errors.ts'
 import type { Parcel } from '../core/sink.ts'
 
-/** All that one turn of a pipeline did. It takes effect whole or not at all. */
-export interface Commit {
-  readonly parcels: readonly (readonly [queue: string, parcel: Parcel])[]
-  /** Source positions and the state of steps, each under a space of its own. */
-  readonly state: readonly (readonly [space: string, entries: readonly StateEntry[]])[]
+export interface NewLetter extends DeadLetter {
+  /** When it was written, in epoch milliseconds. */
+  readonly time: number
+  /** What a retry needs, as plain data. */
+  readonly again?: unknown
 }
 
-/** The outbox, with one queue for each destination, and the state of a run. */
-export interface Store {
+export interface KeptLetter extends NewLetter {
+  /** Rises with each letter of a store, from 1. */
+  readonly id: number
+}
+
+/** All that one turn of a pipeline, or one write to a sink, did. It takes effect whole or not at all. */
+export interface Commit {
+  readonly parcels?: readonly (readonly [queue: string, parcel: Parcel])[]
+  /** The oldest parcels of a queue, which leave it. */
+  readonly delivered?: readonly [queue: string, parcels: number]
+  readonly letters?: readonly NewLetter[]
+  /** The ids of dead letters that leave the store. */
+  readonly settled?: readonly number[]
+  /** Spaces that are emptied before `state` is written. */
+  readonly cleared?: readonly string[]
+  /** Source positions and the state of steps, each under a space of its own. */
+  readonly state?: readonly (readonly [space: string, entries: readonly StateEntry[]])[]
+}
+
+/** The commit had no effect, and may succeed once there is room. */
+export class DiskFullError extends FatalError {}
+
+export interface LetterReader {
+  /** Up to `count` dead letters with an id above `after`, oldest first. */
+  letters(after: number, count: number): KeptLetter[]
+  /** How many dead letters have gone to keep within their quota. */
+  readonly discardedLetters: number
+  close(): void
+}
+
+/** The outbox, with one queue for each destination, the dead letters and the state of a run. */
+export interface Store extends LetterReader {
   /** Part of every event id and client id, so that two adapters never share one. */
   readonly id: string
   /** State outlives the process, so it is worth saving. */
   readonly durable: boolean
+  /** All is encoded before it returns, so the caller may go on editing its state in place. */
   commit(commit: Commit): void
   load(space: string): Iterable<StateEntry>
   /** The oldest parcels of a queue, up to about this many bytes, and at least one if there is one. */
   peek(queue: string, bytes: number): readonly Parcel[]
-  /** Drops the oldest parcels of a queue, once they are delivered. */
-  remove(queue: string, count: number): void
+  /** How many parcels have ever left a queue. */
+  sequence(queue: string): number
   /** How many events wait in a queue. */
   queued(queue: string): number
-  /** While this is false, sources pause. */
-  hasRoom(): boolean
+  /** While there is a reason, sources pause. */
+  whyFull(): string | undefined
 }

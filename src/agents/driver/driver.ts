@@ -3,7 +3,7 @@
 // - Timers fire as soon as the watermark reaches them, earliest first, between two events.
 // So nothing that an agent sees depends on where batches are cut.
 import type { Agent, Ledger, Outcome, StateEntry } from '../../core/agent.ts'
-import { type Batch, END, keyReader, type Origin } from '../../core/batch.ts'
+import { type Batch, END, keyReader, NO_WATERMARK, type Origin } from '../../core/batch.ts'
 import { FatalError } from '../../core/errors.ts'
 import type { Event, KeyedAgent, KeyScope, Watermark } from '../../core/keyed-agent.ts'
 import type { Cell } from '../../core/schema.ts'
@@ -38,6 +38,8 @@ export class Driver<State> implements Agent, KeyScope<State> {
   shared: Record<string, number | undefined> = {}
   private remembered = 0
   private held = 0
+  /** The latest time that has been dealt with. The end of input moves it to the last window that it closes. */
+  private reached = NO_WATERMARK
   private readonly agent: KeyedAgent<State>
   private readonly keying: Keying
   private readonly marks: Watermark
@@ -96,7 +98,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
   }
 
   *save(): Iterable<StateEntry> {
-    yield [OWN_ENTRY, [this.shared, this.remembered, this.held]]
+    yield [OWN_ENTRY, [this.shared, this.remembered, this.held, this.reached]]
     for (const [name, value] of this.marks.save()) yield [WATERMARK_ENTRY + name, value]
     for (const [key, value] of this.table.save()) yield [KEY_ENTRY + key, value]
   }
@@ -108,8 +110,14 @@ export class Driver<State> implements Agent, KeyScope<State> {
         name.startsWith(prefix) ? [[name.slice(prefix.length), value]] : [],
       )
     for (const [, own] of under(OWN_ENTRY))
-      [this.shared, this.remembered, this.held] = own as [typeof this.shared, number, number]
+      [this.shared, this.remembered, this.held, this.reached] = own as [
+        typeof this.shared,
+        number,
+        number,
+        number,
+      ]
     this.marks.restore(under(WATERMARK_ENTRY))
+    this.marks.reopen(this.reached)
     this.table.restore(under(KEY_ENTRY))
     // What an earlier run left waiting is read again, so that this run's counters add up too.
     this.ledger.count('read', this.held)
@@ -166,16 +174,20 @@ export class Driver<State> implements Agent, KeyScope<State> {
   private fireDue(): void {
     const { timers } = this.table
     const { current } = this.marks
+    if (current !== END) this.reached = current
+    else if (this.agent.onlyForgets) return
     for (let entry = timers.due(current); entry; entry = timers.due(current)) this.fire(entry)
   }
 
   /** A key's own watermark can be ahead of the one that holds for all. */
   private fireOwn(entry?: Entry<State>): void {
+    if (this.marks.current === END && this.agent.onlyForgets) return
     while (entry?.wakeAt !== undefined && entry.wakeAt <= this.marks.of(entry.key)) this.fire(entry)
   }
 
   private fire(entry: Entry<State>): void {
     const time = entry.wakeAt as number
+    if (this.marks.current === END && time < END) this.reached = Math.max(this.reached, time)
     this.entry = entry
     this.table.setTimer(entry, undefined)
     this.agent.onTimer?.(time, this)

@@ -1,8 +1,8 @@
-import { type Command, InvalidArgumentError } from 'commander'
+import type { Command } from 'commander'
 import { load } from '../../api/load.ts'
 import type { RunOptions } from '../../api/options.ts'
 import { run } from '../../api/run.ts'
-import { parseIso } from '../../time/iso.ts'
+import { size, time } from '../arguments.ts'
 import { showProgress } from '../progress.ts'
 import { Summary } from '../summary.ts'
 import { terminal } from '../terminal.ts'
@@ -13,13 +13,6 @@ Examples:
   streamconnect run rig.ttl --sink - --limit 5
   streamconnect run rig.ttl --input export.csv --sink kafka://127.0.0.1:9092/rig.history
   streamconnect run history.ttl --from 2026-03-01 --to 2026-03-02 --speed 60 --shift`
-
-function time(text: string): number {
-  const parsed = /^-?\d{9,}$|^0$/.test(text) ? Number(text) : parseIso(text)
-  if (Number.isNaN(parsed))
-    throw new InvalidArgumentError('Give a time such as 2026-03-01 or 2026-03-01T06:00:00+01:00.')
-  return parsed
-}
 
 async function runModels(models: string[], options: RunOptions) {
   const loaded = await load(models)
@@ -51,6 +44,21 @@ export function addRun(program: Command): void {
     .option('--limit <n>', 'stop after this many events', Number)
     .option('--dead-letters <file>', 'write each dropped record, with its place and reason, as JSON Lines')
     .option('--report <file>', "write each sensor's counters and measurements as JSON")
+    .optionsGroup('State:')
+    .option('--state <folder>', 'keep positions, windows, queued events and dead letters here')
+    .option('--no-state', 'keep nothing, even for a stream that publishes to a broker')
+    .option('--reset-state', 'drop positions and windows; queued events and dead letters stay')
+    .option(
+      '--reroute',
+      "move events queued for a destination that is no longer named to their sensor's new one",
+    )
+    .option('--quota <size>', 'pause the sources when this much is queued (default: 1GB)', size)
+    .option('--dead-letter-quota <size>', 'drop the oldest dead letters past this (default: 100MB)', size)
+    .option(
+      '--disk-floor <size>',
+      'pause the sources when the disk has this little left (default: 100MB or 5%)',
+      size,
+    )
     .optionsGroup('Replay of a data set:')
     .option('--speed <factor>', 'pace by event time, in time order: 60 plays a minute in a second', Number)
     .option('--from <time>', 'skip records before this time (ISO 8601; UTC unless it has an offset)', time)

@@ -1,10 +1,11 @@
 import { FatalError } from '../../core/errors.ts'
-import type { RawField, RowWriter } from '../../core/format.ts'
+import type { Framing, RawField, RowWriter } from '../../core/format.ts'
 import type { Document } from '../../core/source.ts'
 import { type LonePoint, Notation } from '../cells/notation.ts'
 import { decodeText } from '../encoding.ts'
 import { rejectRecord, tooLong } from '../limits.ts'
 import { tryFirstRow } from './first-row.ts'
+import { under } from './framing.ts'
 import { whyNoHeader } from './header.ts'
 import { type Candidate, HeaderSearch, startsWith } from './header-search.ts'
 import type { RecordReader } from './records.ts'
@@ -27,6 +28,7 @@ export class CsvReader implements RecordReader {
   table?: Table
   /** It has no header, and the rest of it is not read. */
   isAbandoned = false
+  private framing?: Framing
   private delimiter = 0
   /** Lines still to pass over, as the model states. */
   private skipping: number
@@ -55,6 +57,7 @@ export class CsvReader implements RecordReader {
 
   take(bytes: Buffer, from: number, line: number, isLast: boolean): number {
     this.rows.notation = this.notation
+    this.rows.framing = this.framing
     if (this.isAbandoned || this.skipping-- > 0) return this.tokens.readLine(bytes, from)
     if (this.table) return this.readRecord(this.table, bytes, from, line, isLast)
     const next = this.tokens.readLine(bytes, from)
@@ -98,6 +101,7 @@ export class CsvReader implements RecordReader {
   private enter({ header, delimiter, from }: Candidate, bytes: Buffer, isLast: boolean): number {
     if (header.doubt) this.abandon(header.doubt, header.names.join(delimiter))
     this.useDelimiter(delimiter, header.names.length)
+    this.framing = under(header.names, delimiter, this.isRagged ? this.settings : undefined)
     this.table = new Table(header, this.fields, this.tokens, this.rows)
     this.skipping = this.settings.skipAfterHeader ?? 0
     this.captions = this.settings.skipAfterHeader === undefined ? 0 : MOST_CAPTIONS
@@ -128,6 +132,8 @@ export class CsvReader implements RecordReader {
       this.table = trial.table
       this.captions = -1
       this.useDelimiter(trial.delimiter, tokens.count)
+      this.framing = under([], trial.delimiter, this.isRagged ? this.settings : undefined)
+      rows.framing = this.framing
       return this.readRecord(trial.table, bytes, from, line, isLast)
     }
     const next = split(trial.delimiter)

@@ -2,6 +2,7 @@ import type { FieldObjection, FormatDefinition, RawField } from '../../core/form
 import { checkEncoding, unusedTerms } from '../checks.ts'
 import { RecordWriter } from '../tree/record-writer.ts'
 import { createWaitingRoom } from '../tree/waiting-room.ts'
+import { framingFor } from './framing.ts'
 import { type JsonSettings, readJson } from './walk.ts'
 
 function checkRecords(
@@ -23,7 +24,10 @@ export const json: FormatDefinition<JsonSettings> = {
   ],
 
   async create(settings, fields, rows) {
-    const writer = new RecordWriter(fields, rows, settings)
+    const writer = new RecordWriter(fields, rows, {
+      keyName: settings.keyName,
+      framingOf: framingFor(settings),
+    })
     return { open: () => readJson(settings, fields, createWaitingRoom(writer, settings.maxHeldSize)) }
   },
 }

@@ -1,4 +1,4 @@
-import { EACH, type RawField, type RowWriter } from '../../core/format.ts'
+import { EACH, type Framing, type RawField, type RowWriter } from '../../core/format.ts'
 import type { Path } from '../../core/schema.ts'
 import { createLayoutWatch } from './layout.ts'
 import { childOf, digitsOf, isObject, TEXT, type Tree, valueAt } from './values.ts'
@@ -22,6 +22,7 @@ export interface TreeOptions {
   readonly isMarkup?: boolean
   /** With false, a change of keys is no drift. */
   readonly isUniform?: boolean
+  framingOf?(record: TreeRecord): Framing
 }
 
 const hasGap = (value: unknown): boolean =>
@@ -61,6 +62,7 @@ export class RecordWriter {
     const { value, line, raw = value } = record
     const { rows } = this
     const problem = record.problem ?? this.whyNoRecord(value)
+    rows.framing = record.problem ? undefined : this.options.framingOf?.(record)
     rows.start(line, raw)
     this.isWriting = true
     if (problem) rows.reject(problem)

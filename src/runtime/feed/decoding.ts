@@ -3,6 +3,7 @@ import type { Decoder, DocumentReader } from '../../core/format.ts'
 import type { Chunk, Delivery, Document } from '../../core/source.ts'
 import type { BatchBuilder } from '../../formats/batch-builder.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
+import { type Span, withAgain } from './again.ts'
 import type { Intake } from './intake.ts'
 import { type LastTimes, resolveRepeats } from './repeated-hour.ts'
 
@@ -14,24 +15,25 @@ export interface DecodingCheckpoint {
   readonly lastTimes?: LastTimes
 }
 
-/** The rows of a batch that one chunk gave. `before` counts its document's earlier records. */
-interface Span {
-  readonly chunk: Chunk
-  readonly from: number
-  readonly to: number
-  readonly before: number
-}
-
 /** Turns a source's deliveries into intakes, and passes over the records of a document that comes again. */
 export class Decoding {
   checkpoint: DecodingCheckpoint
   /** Weak, since a source may give a document up without ending it. */
   private open = new WeakMap<Document, { reader: DocumentReader; records: number }>()
+  /** Its dead letters are kept for a retry. */
+  private readonly isKept: boolean
   private readonly feed: FeedPlan
   private readonly decoder: Decoder
   private readonly builder: BatchBuilder
 
-  constructor(feed: FeedPlan, decoder: Decoder, builder: BatchBuilder, checkpoint: DecodingCheckpoint) {
+  constructor(
+    feed: FeedPlan,
+    decoder: Decoder,
+    builder: BatchBuilder,
+    checkpoint: DecodingCheckpoint,
+    isKept: boolean,
+  ) {
+    this.isKept = isKept
     this.feed = feed
     this.decoder = decoder
     this.builder = builder
@@ -54,12 +56,13 @@ export class Decoding {
         continue
       }
       builder.enter(document)
+      const isWhole = last && !this.open.has(document)
       const state = this.open.get(document) ?? { reader: this.decoder.open(document), records: 0 }
       let from = builder.size
       const spanOf = (part: Chunk): Span => {
         const before = state.records
         state.records += builder.size - from
-        return { chunk: part, from, to: builder.size, before }
+        return { chunk: part, from, to: builder.size, before, isWhole: isWhole && part.last && before === 0 }
       }
       state.reader.write(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length))
       if (last) state.reader.end()
@@ -85,7 +88,8 @@ export class Decoding {
     const remembered = delivery.remember && new Set(delivery.remember)
     const taken = new Map(previous.taken?.filter(([id]) => remembered?.has(id) ?? true))
     const { repeats } = this.builder
-    let batch = this.builder.take(arrival)
+    const { origins, ...rows } = this.builder.take(arrival)
+    let batch = this.isKept ? withAgain(rows, origins, spans, this.feed.name) : rows
     for (const { chunk, from, to, before } of spans) {
       const firstNew = from + (taken.get(chunk.document.id ?? '') ?? 0) - before
       if (firstNew > from) batch = select(batch, (row) => row < from || row >= Math.min(firstNew, to))

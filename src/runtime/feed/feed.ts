@@ -22,10 +22,10 @@ export class Feed {
   private readonly absence: ReturnType<typeof createAbsenceWatch>
 
   static async create(plan: FeedPlan, surroundings: Surroundings, { retries = true } = {}): Promise<Feed> {
-    const { catalogue, clock, log, store, written } = surroundings
+    const { catalogue, clock, log, store, written, generation } = surroundings
     const context = {
       finite: plan.finite,
-      clientId: surroundings.clientId(plan.id),
+      clientId: surroundings.clientId(plan.id + (generation ? ` ${generation}` : '')),
       durable: store.durable,
       written,
       clock,
@@ -54,24 +54,24 @@ export class Feed {
     const { ordered, timeColumn = 0, keyColumns, fields } = this.plan
     // Keys bear on times only in the hour that a zone repeats.
     const scanned = () => new Set([timeColumn, ...(fields[timeColumn].terms.timeZone ? keyColumns : [])])
-    const scan = () => this.decode({}, signal, scanned())
-    const needsSorting = ordered && !(this.source.rereadable && (await isInTimeOrder(scan())))
-    if (needsSorting)
-      yield* sortByTime(this.plan, this.decode({}, signal), checkpoint as SortedCheckpoint, signal)
-    else yield* this.decode((checkpoint ?? {}) as DecodingCheckpoint, signal)
+    const { sorting, ...from } = (checkpoint ?? {}) as SortedCheckpoint
+    const scan = () => this.decode(from, signal, scanned())
+    const needsSorting = ordered && (sorting || !(this.source.rereadable && (await isInTimeOrder(scan()))))
+    if (needsSorting) yield* sortByTime(this.plan, this.decode(from, signal), { ...from, sorting }, signal)
+    else yield* this.decode(from, signal)
     if (!signal.aborted) this.absence.end()
   }
 
   /** With `only`, a quick look at those columns that leaves no other trace. */
   private async *decode(checkpoint: DecodingCheckpoint, signal: AbortSignal, only?: ReadonlySet<number>) {
     const { name, format, fields } = this.plan
-    const { catalogue, clock, log } = this.surroundings
+    const { catalogue, clock, log, store } = this.surroundings
     const builder = new BatchBuilder(fields, format, only)
     if (!only) builder.onLayout = this.watchLayout
     if (!only) builder.onWarning = (message) => log.warn(`${name}: ${message}`)
     const context = { isAtRest: this.plan.finite && this.source.rereadable === true, now: () => clock.now() }
     const decoder = await catalogue.formats[format.type].create(format, fields, builder, context)
-    const decoding = new Decoding(this.plan, decoder, builder, checkpoint)
+    const decoding = new Decoding(this.plan, decoder, builder, checkpoint, store.durable)
     const backoff = new Backoff(name, this.surroundings)
 
     while (!signal.aborted) {

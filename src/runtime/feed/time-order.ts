@@ -1,11 +1,19 @@
+import { createHash } from 'node:crypto'
 import { allRows, type Batch, cellAt, type Flaw, NO_WATERMARK, type Origin } from '../../core/batch.ts'
+import { FatalError } from '../../core/errors.ts'
 import type { Cell } from '../../core/schema.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
+import type { DecodingCheckpoint } from './decoding.ts'
 import { ExternalSort, type Ordering } from './external-sort.ts'
 import { type Intake, timesOf } from './intake.ts'
 
-/** Sorting is repeatable, so a count is all that it needs to go on. */
-export type SortedCheckpoint = { readonly released?: number } | undefined
+/**
+ * While sorted records are being taken, the checkpoint stays where their reading began. Sorting is repeatable,
+ * so a count is enough to go on from, as long as the input still has the same digest.
+ */
+export interface SortedCheckpoint extends DecodingCheckpoint {
+  readonly sorting?: { readonly released: number; readonly digest: string }
+}
 
 type Row = readonly [
   time: number,
@@ -14,6 +22,7 @@ type Row = readonly [
   position: Origin['position'],
   raw: string,
   flaw?: Flaw,
+  again?: Origin['again'],
 ]
 
 const SORT_MEMORY = 16 << 20
@@ -21,7 +30,8 @@ const ROWS_PER_BATCH = 1024
 
 const BY_TIME: Ordering<Row> = {
   compare: (a, b) => a[0] - b[0] || a[1] - b[1],
-  weigh: ([, , cells, , raw]) => 250 + 24 * cells.length + 2 * raw.length,
+  weigh: ([, , cells, , raw, , again]) =>
+    250 + 24 * cells.length + 2 * raw.length + (again && 'bytes' in again ? 300 + again.bytes.length : 0),
 }
 
 export async function isInTimeOrder(intakes: AsyncIterable<Intake>): Promise<boolean> {
@@ -44,7 +54,12 @@ function toBatch(rows: readonly Row[], width: number, arrival: number, first: nu
     flaws,
     arrival,
     watermark: NO_WATERMARK,
-    originOf: (row) => ({ position: rows[row][3], raw: rows[row][4], order: first + row }),
+    originOf: (row) => ({
+      position: rows[row][3],
+      raw: rows[row][4],
+      order: first + row,
+      again: rows[row][6],
+    }),
   }
 }
 
@@ -56,27 +71,48 @@ export async function* sortByTime(
   signal: AbortSignal,
 ): AsyncGenerator<Intake> {
   const sort = new ExternalSort(BY_TIME, SORT_MEMORY)
+  const hash = createHash('sha256')
   let [total, arrival] = [0, 0]
+  let end: unknown = checkpoint
   try {
-    for await (const { batch } of intakes) {
+    for await (const { batch, progress } of intakes) {
+      const times = new Float64Array(batch.rows.length)
+      const before = total
       arrival = batch.arrival
+      end = progress?.(batch.size).checkpoint ?? end
       for (const row of batch.rows) {
         const cells = batch.columns.map((column) => cellAt(column, row))
-        const { position, raw } = batch.originOf(row)
+        const { position, raw, again } = batch.originOf(row)
         const time = (cells[feed.timeColumn as number] as number | null) ?? Number.MIN_SAFE_INTEGER
-        sort.add([time, total++, cells, position, raw, batch.flaws?.get(row)])
+        times[total - before] = time
+        sort.add([time, total++, cells, position, raw, batch.flaws?.get(row), again])
       }
+      hash.update(new Uint8Array(times.buffer))
+    }
+    if (signal.aborted) return
+    const digest = hash.digest('base64url')
+    const { sorting = { released: 0, digest } } = checkpoint
+    if (sorting.digest !== digest) {
+      throw new FatalError(
+        `${feed.name} has changed since a run stopped in the middle of it, and it is read in time order. Put it back as it was until that run is finished, or start again with --reset-state`,
+      )
     }
 
     let rows: Row[] = []
     let count = 0
     for (const row of sort.sorted()) {
       if (signal.aborted) return
-      if (++count > (checkpoint?.released ?? 0)) rows.push(row)
+      if (++count > sorting.released) rows.push(row)
       if (rows.length < ROWS_PER_BATCH && count < total) continue
       const first = count - rows.length
       const batch = toBatch(rows, feed.fields.length, arrival, first)
-      const progress = (through: number) => ({ checkpoint: { released: first + through }, acknowledge() {} })
+      const progress = (through: number) => {
+        const released = first + through
+        return {
+          checkpoint: released < total ? { ...checkpoint, sorting: { released, digest } } : end,
+          acknowledge() {},
+        }
+      }
       yield { feed, batch, skipped: 0, fraction: count / total, progress }
       rows = []
     }

@@ -1,5 +1,5 @@
 import type { StateEntry } from '../../core/agent.ts'
-import { type Batch, NO_WATERMARK } from '../../core/batch.ts'
+import { type Batch, END, NO_WATERMARK } from '../../core/batch.ts'
 import type { Watermark } from '../../core/keyed-agent.ts'
 
 export interface WatermarkPlan {
@@ -65,6 +65,11 @@ export class InputWatermark implements Watermark {
     for (const [name, value] of entries) {
       if (name === '') [this.current, this.observed, this.promised] = value as [number, number[], number[]]
     }
+  }
+
+  reopen(reached: number): void {
+    this.promised = this.promised.map((mark) => (mark === END ? NO_WATERMARK : mark))
+    if (this.current === END) this.current = reached
   }
 
   /** The slowest input that is not idle counts. When all are, time moves on with the clock from the furthest. */

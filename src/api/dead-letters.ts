@@ -1,0 +1,74 @@
+import type { DeadLetter } from '../core/agent.ts'
+import { publicLetter } from '../runtime/letters.ts'
+import { openLetters } from '../store/folder.ts'
+import type { KeptLetter, LetterReader } from '../store/store.ts'
+
+export interface StoredLetter extends DeadLetter {
+  readonly id: number
+  /** When it was written, in epoch milliseconds. */
+  readonly time: number
+}
+
+export interface LetterFilter {
+  /** The name of the sensor whose letter it is. */
+  readonly sensor?: string
+  readonly kind?: DeadLetter['kind']
+  /** Text that its reason holds, in any case. */
+  readonly reason?: string
+  /** Epoch milliseconds. */
+  readonly since?: number
+}
+
+export interface LetterQuery extends LetterFilter {
+  /** The `next` of the page before. */
+  readonly after?: number
+  /** The default is 100. */
+  readonly limit?: number
+}
+
+export interface LetterPage {
+  /** Oldest first. */
+  readonly letters: readonly StoredLetter[]
+  /** Absent on the last page. */
+  readonly next?: number
+  /** How many have gone to keep within their quota. */
+  readonly discarded: number
+}
+
+const LETTERS_PER_READ = 200
+
+export const matching =
+  ({ sensor, kind, reason = '', since = -Infinity }: LetterFilter) =>
+  (letter: KeptLetter) =>
+    letter.sensor === (sensor ?? letter.sensor) &&
+    letter.kind === (kind ?? letter.kind) &&
+    letter.time >= since &&
+    letter.reason.toLowerCase().includes(reason.toLowerCase())
+
+export function* lettersIn(reader: LetterReader, query: LetterQuery): Generator<StoredLetter> {
+  let read = reader.letters(query.after ?? 0, LETTERS_PER_READ)
+  for (; read.length > 0; read = reader.letters(read[read.length - 1].id, LETTERS_PER_READ)) {
+    for (const letter of read.filter(matching(query)))
+      yield { id: letter.id, time: letter.time, ...publicLetter(letter) }
+  }
+}
+
+export function pageOf(reader: LetterReader, query: LetterQuery = {}): LetterPage {
+  const letters: StoredLetter[] = []
+  const discarded = reader.discardedLetters
+  for (const letter of lettersIn(reader, query)) {
+    if (letters.length >= (query.limit ?? 100)) return { letters, next: letters.at(-1)?.id, discarded }
+    letters.push(letter)
+  }
+  return { letters, discarded }
+}
+
+/** A page of the dead letters in a state folder, whether or not a run holds it. */
+export function readDeadLetters(folder: string, query?: LetterQuery): LetterPage {
+  const reader = openLetters(folder)
+  try {
+    return pageOf(reader, query)
+  } finally {
+    reader.close()
+  }
+}

@@ -1,0 +1,15 @@
+import { InvalidArgumentError } from 'commander'
+import { parseIso } from '../time/iso.ts'
+
+export function time(text: string): number {
+  const parsed = /^-?\d{9,}$|^0$/.test(text) ? Number(text) : parseIso(text)
+  if (Number.isNaN(parsed))
+    throw new InvalidArgumentError('Give a time such as 2026-03-01 or 2026-03-01T06:00:00+01:00.')
+  return parsed
+}
+
+export function size(text: string): number {
+  const [, figure, prefix = '', binary] = /^(\d+(?:\.\d+)?) ?(?:([kmgt])(i)?)?b?$/i.exec(text) ?? []
+  if (!figure) throw new InvalidArgumentError('Give a size such as 500MB or 2GiB.')
+  return Number(figure) * (binary ? 1024 : 1000) ** ['', 'k', 'm', 'g', 't'].indexOf(prefix.toLowerCase())
+}

@@ -1,0 +1,27 @@
+import type { Framing } from '../../core/format.ts'
+import { asText } from '../origins.ts'
+import type { TreeRecord } from '../tree/record-writer.ts'
+import type { JsonSettings } from './walk.ts'
+
+/** The key that leads from each enclosing object to the next. */
+const INWARD = '\u0000'
+
+const alone: Framing = (text) => ({ text })
+
+const withMember = (scope: object, key: string, json: string) => {
+  const members = [asText(scope).slice(1, -1), `${JSON.stringify(key)}:${json}`]
+  return `{${members.filter(Boolean).join(',')}}`
+}
+
+/** A record inside what was kept of the objects around it, which is where its outer values and units are. */
+export function framingFor({ columnar }: JsonSettings): (record: TreeRecord) => Framing {
+  return ({ scopes, key }) => {
+    if (scopes.length === 0 && !columnar) return alone
+    return (raw) => {
+      let text = key === undefined ? `[${raw}]` : withMember(scopes[scopes.length - 1], key, raw)
+      const around = key === undefined ? scopes : scopes.slice(0, -1)
+      for (const scope of around.toReversed()) text = withMember(scope, INWARD, text)
+      return { text, format: { records: around.map(() => INWARD), columnar: false } }
+    }
+  }
+}

@@ -1,0 +1,55 @@
+// A queue's destination as the store keeps it: all that its sink needs, but for the secrets.
+import type { Settings } from '../core/settings.ts'
+import { publicUrl } from '../core/text.ts'
+import { type Environment, expandVariables } from '../model/environment.ts'
+import type { SinkPlan } from '../plan/plan.ts'
+import { STANDARD_OUTPUT } from '../plan/planner.ts'
+
+type Terms = Readonly<Record<string, unknown>>
+
+export interface Destination {
+  readonly label: string
+  readonly terms: Terms
+  /** The terms that hold a secret, each with its `${VARIABLE}` if the model stated one. */
+  readonly withheld: readonly (readonly [term: string, template: string | null])[]
+}
+
+/** Sensors that name one destination share its queue, and so its connection. */
+export const queueOf = ({ settings, label }: SinkPlan) => `${settings.type} ${label}`
+
+const serverOf = ({ url }: Terms) => (typeof url === 'string' ? publicUrl(url) : undefined)
+
+export function destinationOf({ label, settings: { stated, ...all } }: SinkPlan): Destination {
+  const terms: Record<string, unknown> = { ...all }
+  const withheld: [string, string | null][] = []
+  for (const [term, value] of Object.entries(terms)) {
+    const cause = stated.terms[term]
+    const isSecretUrl = term === 'url' && value !== serverOf(terms)
+    const isNested = [value].flat().some((each) => typeof each === 'object')
+    if (!cause?.isSecret && !isSecretUrl && !isNested) continue
+    withheld.push([term, cause?.text.match(/^\S+ "(\$\{\w+\})"$/)?.[1] ?? null])
+    terms[term] = isSecretUrl ? serverOf(terms) : undefined
+  }
+  return { label, terms, withheld }
+}
+
+/** Secrets come from a sink of the model for the same server and user, or else from their variables. */
+export function sinkFor(
+  { label, terms, withheld }: Destination,
+  named: readonly SinkPlan[],
+  environment: Environment,
+): SinkPlan | undefined {
+  const twin = named
+    .map(({ settings }) => ({ ...settings }) as Terms)
+    .find(
+      (each) =>
+        each.type === terms.type && serverOf(each) === serverOf(terms) && each.username === terms.username,
+    )
+  const secrets = withheld.map(([term, template]) => {
+    const fromVariable = expandVariables(template ?? '', environment).expanded
+    return [term, twin?.[term] ?? (fromVariable || undefined)]
+  })
+  if (secrets.some(([, value]) => value === undefined)) return undefined
+  const settings = { ...STANDARD_OUTPUT, ...terms, ...Object.fromEntries(secrets) } as Settings
+  return { settings, label, keyed: false, needs: [] }
+}

@@ -1,0 +1,58 @@
+// What saved state depends on. Line numbers, comments, limits and sinks are no part of that.
+import { digestOf } from '../core/digest.ts'
+import { publicUrl } from '../core/text.ts'
+import { type FeedPlan, feedsOf, type Plan, type StatefulStep } from '../plan/plan.ts'
+import type { ReplayOptions } from './feed/replay.ts'
+import { feedSpace, stepSpace } from './spaces.ts'
+
+export interface Fingerprint {
+  /** For messages. */
+  readonly name: string
+  readonly digest: string
+  /** Only a feed has one. */
+  readonly address?: string
+}
+
+/** In the order of their names, so that neither the order of fields nor a new, absent one matters. */
+function canonical(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null) return value === Infinity ? 'Infinity' : value
+  if (Array.isArray(value)) return value.map(canonical)
+  return Object.entries(value)
+    .filter(([name, field]) => field !== undefined && name !== 'maxWindows')
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([name, field]) => [name, canonical(field)])
+}
+
+function digestOfStep({ keying, watermark: { by, inputs }, meanings, ...settings }: StatefulStep): string {
+  const { timeColumn, keyColumns, keysAreEvents } = keying
+  // Where the keys are all that is remembered, the other columns may change freely.
+  const layout = keysAreEvents
+    ? keyColumns.map((column) => meanings[column])
+    : [timeColumn, keyColumns, meanings]
+  return digestOf(canonical([settings, by, inputs, layout]))
+}
+
+function addressOf({ protocol }: FeedPlan, redact: (text: string) => string): string {
+  const { type, path, url } = protocol as { type: string; path?: string; url?: string }
+  const query = redact(url?.match(/\?.*/s)?.[0] ?? '')
+  return digestOf([type, path, url && publicUrl(url), query])
+}
+
+/** By the space of the state that each stands for. */
+export function fingerprintsOf(plan: Plan, { from, to }: ReplayOptions, redact: (text: string) => string) {
+  const feeds = feedsOf(plan).map((feed): [string, Fingerprint] => {
+    const address = addressOf(feed, redact)
+    const digest = digestOf([address, feed.finite, from, to])
+    return [feedSpace(feed.id), { name: `the input ${feed.name}`, digest, address }]
+  })
+  const sensors = plan.pipelines.flatMap((pipeline) => pipeline.sensors)
+  const steps = sensors.flatMap(({ name, steps }) =>
+    steps
+      .filter((step) => 'keying' in step)
+      .map((step): [string, Fingerprint] => [
+        stepSpace(name, step.kind),
+        { name: `the ${step.kind} step of ${name}`, digest: digestOfStep(step) },
+      ]),
+  )
+  return new Map([...feeds, ...steps])
+}

@@ -1,0 +1,57 @@
+import type { DeadLetter } from '../core/agent.ts'
+import type { Again } from '../core/batch.ts'
+import { eventBytes, eventId, type Parcel, type Refusal } from '../core/sink.ts'
+
+/** An event that a sink refused, as it waited in its queue. */
+export interface RefusedEvent {
+  readonly queue: string
+  readonly parcel: Parcel
+}
+
+/** A dead letter with what a retry needs. */
+export interface Letter extends DeadLetter {
+  readonly again?: Again | RefusedEvent
+}
+
+export const publicLetter = ({ sensor, kind, reason, position, raw }: DeadLetter): DeadLetter => ({
+  sensor,
+  kind,
+  reason,
+  position,
+  raw,
+})
+
+/** The lines of a dead-letter file. */
+export function packLetters(letters: readonly Letter[]): Parcel {
+  const lines = letters.map((letter) => Buffer.from(`${JSON.stringify(publicLetter(letter))}\n`))
+  let end = 0
+  const ends = Uint32Array.from(lines, (line) => {
+    end += line.length
+    return end
+  })
+  const times = new Float64Array(lines.length)
+  return { sensor: '', idPrefix: '', first: 0, bytes: Buffer.concat(lines), ends, times }
+}
+
+export function undeliverable({ parcel, index, reason }: Refusal, queue: string, sink: string): Letter {
+  const raw = eventBytes(parcel, index).toString()
+  const bytes = Buffer.from(`${raw}\n`)
+  const alone = {
+    ...parcel,
+    first: parcel.first + index,
+    bytes,
+    ends: Uint32Array.of(bytes.length),
+    times: parcel.times.slice(index, index + 1),
+    keys: parcel.keys?.slice(index, index + 1),
+    values: parcel.values?.map((texts) => [texts[index]]),
+  }
+  const position = { sink, event: eventId(parcel, index) }
+  return {
+    sensor: parcel.sensor,
+    kind: 'undeliverable',
+    reason,
+    position,
+    raw,
+    again: { queue, parcel: alone },
+  }
+}

@@ -1,0 +1,49 @@
+// Decides whether a plan can go on from what a store holds.
+import { UsageError } from '../core/errors.ts'
+import type { FeedPlan } from '../plan/plan.ts'
+import type { Store } from '../store/store.ts'
+import type { Fingerprint } from './fingerprints.ts'
+import { FINGERPRINTS, feedSpace, RUN, TALLIES } from './spaces.ts'
+
+type Fingerprints = ReadonlyMap<string, Fingerprint>
+
+export const savedIn = <Value>(store: Store, space: string) =>
+  new Map(store.load(space)) as Map<string, Value>
+
+export const generationOf = (store: Store) => savedIn<number>(store, RUN).get('generation') ?? 0
+
+export const hasPosition = (store: Store, feeds: readonly FeedPlan[]) =>
+  feeds.some(({ id }) => savedIn(store, feedSpace(id)).size > 0)
+
+function conflictsBetween(saved: Fingerprints, current: Fingerprints, store: Store): string[] {
+  const added = [...current].flatMap(([space, fingerprint]) => (saved.has(space) ? [] : fingerprint))
+  return [...saved].flatMap(([space, { name, digest, address }]) => {
+    const now = current.get(space)
+    if (now?.digest === digest || savedIn(store, space).size === 0) return []
+    if (address === undefined) return `${name} ${now ? 'has changed' : 'is gone'}`
+    if (now) return `${name} has another protocol, address, --from or --to`
+    // Its records would be taken a second time.
+    const isReadAnew = added.some((other) => other.address === address || other.name === name)
+    return isReadAnew ? `${name} has been renamed, or is read in another order` : []
+  })
+}
+
+/** Notes what the state is for from here on. Throws if it holds state that was made for something else. */
+export function resume(store: Store, current: Fingerprints, folder: string): void {
+  const saved = savedIn<Fingerprint>(store, FINGERPRINTS)
+  const conflicts = conflictsBetween(saved, current, store)
+  if (conflicts.length > 0) {
+    const advice = `Undo that, or drop the open windows and positions in ${folder} with --reset-state. Queued events stay`
+    throw new UsageError([...conflicts.map((each) => `${each} since its state was saved`), advice].join('\n'))
+  }
+  const changed = [...current].filter(([space, { digest }]) => saved.get(space)?.digest !== digest)
+  if (changed.length > 0) store.commit({ state: [[FINGERPRINTS, changed]] })
+}
+
+/** Drops positions and the state of steps. Queues, dead letters and the count of events stay. */
+export function reset(store: Store): void {
+  store.commit({
+    cleared: [...savedIn(store, FINGERPRINTS).keys(), FINGERPRINTS, TALLIES],
+    state: [[RUN, [['generation', generationOf(store) + 1]]]],
+  })
+}

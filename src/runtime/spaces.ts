@@ -1,0 +1,16 @@
+// What a run keeps in each space of its store.
+
+/** By space, what the state in it was made for. */
+export const FINGERPRINTS = 'fingerprints'
+/** By sensor, how many events it has ever published. It outlasts a reset, so that no id comes twice. */
+export const SEQUENCES = 'sequences'
+/** By sensor, how many records it has read and rejected since its input last ended. */
+export const TALLIES = 'tallies'
+/** By queue, its destination and its sink's memo. */
+export const OUTLETS = 'outlets'
+/** `generation` counts the resets. */
+export const RUN = 'run'
+
+export const feedSpace = (id: string) => `feed ${id}`
+
+export const stepSpace = (sensor: string, kind: string) => `sensor ${sensor} ${kind}`

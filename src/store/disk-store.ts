@@ -1,0 +1,191 @@
+// The durable store. Each commit is one synchronous LMDB transaction, which is on the disk when it returns.
+// No cursor outlives a call, since an open one keeps freed pages from being used again.
+import fs from 'node:fs'
+import { constants } from 'node:os'
+import path from 'node:path'
+import type { StateEntry } from '../core/agent.ts'
+import { FatalError, messageOf } from '../core/errors.ts'
+import type { Parcel } from '../core/sink.ts'
+import { formatSize } from '../core/text.ts'
+import type { Database } from './database.ts'
+import { decode, encode } from './encoding.ts'
+import { HEAD_KEY, letterKey, lettersAfter, parcelKey, spaceKeys } from './keys.ts'
+import { type Commit, DiskFullError, type KeptLetter, type Store } from './store.ts'
+
+/** In bytes. */
+export interface Limits {
+  readonly quota?: number
+  readonly deadLetterQuota?: number
+  readonly diskFloor?: number
+}
+
+/** The parcels from `first` up to `next` wait in it. */
+type Queue = { first: number; next: number; events: number; bytes: number }
+
+interface Head {
+  readonly id: string
+  readonly queues: Record<string, Queue>
+  readonly letters: { last: number; bytes: number; discarded: number }
+}
+
+const QUOTA = 1e9
+const DEAD_LETTER_QUOTA = 100e6
+const DISK_FLOOR = { bytes: 100e6, share: 0.05 }
+/** Paused sources go on below this share of the quota, so that they do not stop and start with each write. */
+const RESUME_AT = 0.9
+
+/** LMDB reports a short write as EIO. */
+const { ENOSPC, EDQUOT, EFBIG, EIO } = constants.errno
+const NO_ROOM = [ENOSPC, EDQUOT, EFBIG, EIO]
+
+export class DiskStore implements Store {
+  readonly durable = true
+  private head: Head
+  private isOverQuota = false
+  private isClosed = false
+  private readonly database: Database
+  private readonly file: string
+  private readonly limits: Limits
+  private readonly release: () => void
+
+  static initialise(database: Database, id: string): void {
+    const head: Head = { id, queues: {}, letters: { last: 0, bytes: 0, discarded: 0 } }
+    database.transactionSync(() => database.putSync(HEAD_KEY, encode(head)))
+  }
+
+  constructor(database: Database, file: string, limits: Limits = {}, release = () => {}) {
+    this.database = database
+    this.file = file
+    this.limits = limits
+    this.release = release
+    this.head = decode(database.get(HEAD_KEY) as Buffer) as Head
+  }
+
+  get id(): string {
+    return this.head.id
+  }
+
+  get discardedLetters(): number {
+    return this.head.letters.discarded
+  }
+
+  commit(commit: Commit): void {
+    const head = structuredClone(this.head)
+    try {
+      if (this.isClosed) throw new Error('it is closed')
+      this.database.transactionSync(() => {
+        this.writeParcels(commit, head)
+        this.writeLetters(commit, head)
+        this.writeState(commit)
+        this.database.putSync(HEAD_KEY, encode(head))
+      })
+    } catch (error) {
+      const message = `cannot write to the state folder ${path.dirname(this.file)}: ${messageOf(error)}`
+      throw new (NO_ROOM.includes((error as { code: number }).code) ? DiskFullError : FatalError)(message)
+    }
+    this.head = head
+  }
+
+  load(space: string): StateEntry[] {
+    return Array.from(
+      this.database.getRange(spaceKeys(space).range),
+      ({ value }) => decode(value) as StateEntry,
+    )
+  }
+
+  peek(queue: string, bytes: number): Parcel[] {
+    const { first = 0, next = 0 } = this.head.queues[queue] ?? {}
+    const parcels: Parcel[] = []
+    for (let sequence = first, total = 0; sequence < next && total < bytes; sequence++) {
+      const value = this.database.get(parcelKey(queue, sequence)) as Buffer
+      total += value.length
+      parcels.push(decode(value) as Parcel)
+    }
+    return parcels
+  }
+
+  sequence = (queue: string): number => this.head.queues[queue]?.first ?? 0
+
+  queued = (queue: string): number => this.head.queues[queue]?.events ?? 0
+
+  whyFull(): string | undefined {
+    const { quota = QUOTA, diskFloor } = this.limits
+    const used = Object.values(this.head.queues).reduce((sum, { bytes }) => sum + bytes, 0)
+    this.isOverQuota = used >= (this.isOverQuota ? RESUME_AT * quota : quota)
+    if (this.isOverQuota) return `the outbox has reached its --quota of ${formatSize(quota)}`
+
+    const { bavail, blocks, bsize } = fs.statfsSync(this.file)
+    const floor = diskFloor ?? Math.min(DISK_FLOOR.bytes, DISK_FLOOR.share * blocks * bsize)
+    const lacking = floor - bavail * bsize
+    if (lacking <= 0 || lacking <= this.reusableBytes()) return undefined
+    return `the disk of ${path.dirname(this.file)} is down to its --disk-floor of ${formatSize(floor)}`
+  }
+
+  letters(after: number, count: number): KeptLetter[] {
+    const range = this.database.getRange({ ...lettersAfter(after), limit: count })
+    return Array.from(range, ({ value }) => decode(value) as KeptLetter)
+  }
+
+  close(): void {
+    if (this.isClosed) return
+    this.isClosed = true
+    this.database.close()
+    this.release()
+  }
+
+  /** The file never shrinks, so what has been delivered leaves its room inside it. */
+  private reusableBytes(): number {
+    const stats = this.database.getStats() as Record<string, number>
+    const pages = stats.treeBranchPageCount + stats.treeLeafPageCount + stats.overflowPages
+    return fs.statSync(this.file).size - pages * stats.pageSize
+  }
+
+  private writeParcels({ parcels = [], delivered }: Commit, { queues }: Head): void {
+    for (const [name, parcel] of parcels) {
+      queues[name] ??= { first: 0, next: 0, events: 0, bytes: 0 }
+      const [queue, value] = [queues[name], encode(parcel)]
+      this.database.putSync(parcelKey(name, queue.next++), value)
+      queue.events += parcel.ends.length
+      queue.bytes += value.length
+    }
+    const [name = '', count = 0] = delivered ?? []
+    for (let i = 0; i < count; i++) {
+      const queue = queues[name]
+      const value = this.take(parcelKey(name, queue.first++)) as Buffer
+      queue.events -= (decode(value) as Parcel).ends.length
+      queue.bytes -= value.length
+    }
+  }
+
+  private writeLetters({ letters = [], settled = [] }: Commit, { letters: tally }: Head): void {
+    for (const id of settled) tally.bytes -= this.take(letterKey(id))?.length ?? 0
+    for (const letter of letters) {
+      const value = encode({ ...letter, id: ++tally.last })
+      this.database.putSync(letterKey(tally.last), value)
+      tally.bytes += value.length
+    }
+    while (letters.length > 0 && tally.bytes > (this.limits.deadLetterQuota ?? DEAD_LETTER_QUOTA)) {
+      const [oldest] = this.database.getKeys({ ...lettersAfter(0), limit: 1 })
+      tally.bytes -= (this.take(oldest) as Buffer).length
+      tally.discarded++
+    }
+  }
+
+  private writeState({ cleared = [], state = [] }: Commit): void {
+    for (const space of cleared)
+      for (const key of [...this.database.getKeys(spaceKeys(space).range)]) this.database.removeSync(key)
+    for (const [space, entries] of state) {
+      const keys = spaceKeys(space)
+      for (const entry of entries) {
+        if (entry[1] === undefined) this.database.removeSync(keys.of(entry[0]))
+        else this.database.putSync(keys.of(entry[0]), encode(entry))
+      }
+    }
+  }
+
+  private take(key: Buffer): Buffer | undefined {
+    const value = this.database.get(key)
+    this.database.removeSync(key)
+    return value
+  }
+}

@@ -1,0 +1,105 @@
+// Makes, checks and opens a state folder.
+import { spawnSync } from 'node:child_process'
+import { randomBytes } from 'node:crypto'
+import fs from 'node:fs'
+import path from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { isDeepStrictEqual } from 'node:util'
+import { FatalError, messageOf } from '../core/errors.ts'
+import { openDatabase } from './database.ts'
+import { DiskStore, type Limits } from './disk-store.ts'
+import { lockFolder } from './lock.ts'
+import {
+  adoptManifest,
+  damaged,
+  draftManifest,
+  FORMAT_VERSION,
+  hasDraft,
+  type Manifest,
+  readManifest,
+} from './manifest.ts'
+import type { LetterReader, Store } from './store.ts'
+
+/** LMDB crashes if it cannot make its files, so it is not asked to without this much room. */
+const ROOM_TO_START = 128 << 10
+
+const dataIn = (folder: string) => path.join(folder, 'data.mdb')
+
+function verify(folder: string, { id }: Manifest, mode: 'read' | 'write'): void {
+  if (!fs.statSync(dataIn(folder), { throwIfNoEntry: false })?.size)
+    throw damaged(folder, 'its data.mdb is missing or empty')
+  for (const file of [dataIn(folder), `${dataIn(folder)}-lock`].filter(fs.existsSync))
+    fs.accessSync(file, fs.constants.R_OK | fs.constants.W_OK)
+  const program = fileURLToPath(new URL('dist/src/store/verify.js', packageFile()))
+  const { status, error } = spawnSync(process.execPath, [program, dataIn(folder), id, mode], {
+    stdio: 'ignore',
+  })
+  if (error) throw error
+  if (status !== 0) throw damaged(folder, 'its data.mdb is cut short, altered or from another folder')
+}
+
+/** This file runs from `src/` under test, where a child could not load TypeScript. */
+const packageFile = () => new URL(import.meta.url.endsWith('.ts') ? '../../' : '../../../', import.meta.url)
+
+function create(folder: string, owner: unknown): Manifest {
+  if (fs.existsSync(dataIn(folder)) && !hasDraft(folder))
+    throw damaged(folder, 'its manifest.json is missing')
+  const manifest = { format: FORMAT_VERSION, id: randomBytes(6).toString('hex'), owner }
+  draftManifest(folder, manifest)
+  fs.rmSync(dataIn(folder), { force: true })
+  const database = openDatabase(dataIn(folder))
+  DiskStore.initialise(database, manifest.id)
+  database.close()
+  adoptManifest(folder)
+  return manifest
+}
+
+function prepare(folder: string): void {
+  fs.mkdirSync(folder, { recursive: true })
+  fs.accessSync(folder, fs.constants.W_OK)
+  const locks = ['lock.mdb', 'lock.mdb-lock', 'data.mdb-lock'].map((name) => path.join(folder, name))
+  for (const file of locks.filter(fs.existsSync)) fs.accessSync(file, fs.constants.R_OK | fs.constants.W_OK)
+  const { bavail, bsize } = fs.statfsSync(folder)
+  if (!locks.every(fs.existsSync) && bavail * bsize < ROOM_TO_START) throw new Error('its disk is full')
+}
+
+function explained(error: unknown, folder: string): FatalError {
+  if (error instanceof FatalError) return error
+  return new FatalError(
+    `cannot use the state folder ${folder}: ${messageOf(error)}. Put that right, or name another with --state`,
+  )
+}
+
+/** Holds the folder until the store is closed. */
+export function openStore(folder: string, limits: Limits, owner?: unknown): Store {
+  let release = () => {}
+  try {
+    // A newer format is refused before anything in its folder is touched.
+    readManifest(folder)
+    prepare(folder)
+    release = lockFolder(folder)
+    const found = readManifest(folder)
+    if (found) verify(folder, found, 'write')
+    const manifest = found ?? create(folder, owner)
+    if (owner && !isDeepStrictEqual(manifest.owner, owner)) {
+      draftManifest(folder, { ...manifest, owner })
+      adoptManifest(folder)
+    }
+    return new DiskStore(openDatabase(dataIn(folder)), dataIn(folder), limits, release)
+  } catch (error) {
+    release()
+    throw explained(error, folder)
+  }
+}
+
+/** Takes no lock, so it works beside a running adapter. */
+export function openLetters(folder: string): LetterReader {
+  try {
+    const manifest = readManifest(folder)
+    if (!manifest) throw new FatalError(`${folder} holds no state. Give the options that the run was given`)
+    verify(folder, manifest, 'read')
+    return new DiskStore(openDatabase(dataIn(folder), true), dataIn(folder))
+  } catch (error) {
+    throw explained(error, folder)
+  }
+}

@@ -1,0 +1,44 @@
+// The lock on a state folder is a read transaction on an empty database. LMDB lists its readers under
+// locks of the operating system, so it ends with its process however that ends, and outlasts no reboot.
+import fs from 'node:fs'
+import path from 'node:path'
+import { FatalError } from '../core/errors.ts'
+import { openDatabase } from './database.ts'
+
+const MAGIC = Buffer.from('dec0efbe', 'hex')
+const EMPTY_DATABASE = 8192
+
+function removeIfDamaged(file: string): void {
+  if (!fs.existsSync(file)) return
+  const bytes = fs.readFileSync(file)
+  if (bytes.length > 0 && (bytes.length < EMPTY_DATABASE || !bytes.includes(MAGIC))) fs.rmSync(file)
+}
+
+/** Gives the function that releases it. */
+export function lockFolder(folder: string): () => void {
+  const file = path.join(folder, 'lock.mdb')
+  const refusal = (holder: string) =>
+    new FatalError(
+      `the state folder ${folder} is in use by ${holder}. Stop that one, or give this run its own --state`,
+    )
+  removeIfDamaged(file)
+  const database = openDatabase(file)
+  let transaction: { done(): void } | undefined
+  const release = () => {
+    transaction?.done()
+    database.close()
+  }
+
+  try {
+    transaction = database.useReadTransaction()
+  } catch {
+    // LMDB refuses a second reader with the same process id.
+    release()
+    throw refusal('a process in another container')
+  }
+  database.readerCheck()
+  const readers = [...database.readerList().matchAll(/^\s*(\d+) \w+ \d+$/gm)].map(([, pid]) => Number(pid))
+  if (readers.length < 2) return release
+  release()
+  throw refusal(`process ${readers.find((pid) => pid !== process.pid) ?? process.pid}`)
+}
