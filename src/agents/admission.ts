@@ -6,13 +6,15 @@ import { createJudge } from './specification.ts'
 import { type ColumnSource, columnOf } from './structural.ts'
 import { rejectRows, type Target } from './transform.ts'
 
+/** From `sc:where`. A structure has several columns, and is present if any of them is. */
+export interface Condition {
+  readonly sources: readonly ColumnSource[]
+  readonly specification: ValueSpecification
+}
+
 export interface AdmitStep {
   readonly kind: 'admit'
-  /** From `sc:where`. */
-  readonly conditions: readonly {
-    readonly source: ColumnSource
-    readonly specification: ValueSpecification
-  }[]
+  readonly conditions: readonly Condition[]
 }
 
 export interface RequireStep {
@@ -26,10 +28,11 @@ export function createAdmitAgent({ conditions }: AdmitStep, ledger: Ledger): Age
   return {
     process(input) {
       const { flaws } = input
-      const selected = conditions.reduce((batch, { source }, i) => {
-        const column = columnOf(batch, source)
+      const selected = conditions.reduce((batch, { sources }, i) => {
+        const columns = sources.map((source) => columnOf(batch, source))
         return select(batch, (row) => {
-          const value = cellAt(column, row)
+          let value: Cell = null
+          for (const column of columns) value ??= cellAt(column, row)
           // What could not be read is not known to be someone else's, so it goes on to be rejected.
           return value === null ? flaws?.get(row)?.undecodable === true : !judges[i](value as Scalar)
         })

@@ -18,6 +18,7 @@ function differs(a: Cell, b: Cell, deadband: number): boolean {
     return a.length !== b.length || a.some((item, i) => differs(item, b[i], deadband))
   }
   if (deadband === 0 || a === null || b === null) return a !== b
+  if (typeof a === 'bigint' && typeof b === 'bigint') return Math.abs(Number(a - b)) > deadband
   const [x, y] = [Number(a), Number(b)]
   // In doubles 10.3 - 10.2 is a little more than 0.1, and must not count as more.
   const noise = 2 * Number.EPSILON * Math.max(Math.abs(x), Math.abs(y))

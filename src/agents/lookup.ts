@@ -1,5 +1,5 @@
 import type { Agent } from '../core/agent.ts'
-import { type Batch, cellAt, keyReader, withColumn } from '../core/batch.ts'
+import { type Batch, cellAt, identityReader, withColumn } from '../core/batch.ts'
 import type { Cell, Scalar } from '../core/schema.ts'
 
 /** A table's rows by the text of their key. Whoever refreshes it replaces `rows` between batches. */
@@ -34,7 +34,7 @@ function build(batch: Batch, cellOf: (row: number) => Cell): Cell[] {
 
 export const createLookupAgent = ({ on, take, into, missed }: LookupStep, table: Table): Agent => ({
   process(batch) {
-    const keyOf = keyReader(batch.columns, on)
+    const keyOf = identityReader(batch.columns, on)
     const find = (row: number) =>
       on.some((column) => cellAt(batch.columns[column], row) === null)
         ? undefined

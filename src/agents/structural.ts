@@ -1,6 +1,7 @@
 import type { Agent, Ledger } from '../core/agent.ts'
 import { type Batch, type Column, END, NO_WATERMARK } from '../core/batch.ts'
-import type { Cell, Scalar, ValueType } from '../core/schema.ts'
+import type { Unusable } from '../core/errors.ts'
+import { type Cell, isNumeric, type Scalar, type ValueType } from '../core/schema.ts'
 import { CASTS } from '../formats/cells/scalars.ts'
 import { formatIso } from '../time/iso.ts'
 import { type Target, transform } from './transform.ts'
@@ -49,15 +50,11 @@ export const createStructuralAgent = ({ columns, hasOwnTime }: StructureStep): A
   }),
 })
 
+function casterOf({ from, to }: CastStep['casts'][number]): (value: Scalar) => Scalar | Unusable {
+  if (from === 'dateTime' && to === 'string') return (time) => formatIso(time as number)
+  return from === 'boolean' && isNumeric(to) ? Number : CASTS[to]
+}
+
 export const createCastAgent = ({ casts }: CastStep, ledger: Ledger): Agent => ({
-  process: (input) =>
-    casts.reduce((batch, cast) => {
-      const isTimeToText = cast.from === 'dateTime' && cast.to === 'string'
-      return transform(
-        batch,
-        cast,
-        ledger,
-        isTimeToText ? (time) => formatIso(time as number) : CASTS[cast.to],
-      )
-    }, input),
+  process: (input) => casts.reduce((batch, cast) => transform(batch, cast, ledger, casterOf(cast)), input),
 })

@@ -47,6 +47,8 @@ export function transform(
 export interface Arithmetic {
   one(value: number): number
   all(values: Float64Array, results: Float64Array): void
+  /** For an integer too long for a double, if the result can keep its digits. */
+  whole?(value: bigint): Scalar
 }
 
 function overflows(values: Float64Array): boolean {
@@ -55,7 +57,12 @@ function overflows(values: Float64Array): boolean {
 }
 
 /** As `transform`, for arithmetic. A column of doubles takes one plain loop. */
-export function transformNumbers(batch: Batch, target: Target, ledger: Ledger, { one, all }: Arithmetic) {
+export function transformNumbers(
+  batch: Batch,
+  target: Target,
+  ledger: Ledger,
+  { one, all, whole }: Arithmetic,
+) {
   const column = batch.columns[target.column]
   if (column instanceof Float64Array) {
     const results = new Float64Array(column.length)
@@ -63,6 +70,7 @@ export function transformNumbers(batch: Batch, target: Target, ledger: Ledger, {
     if (!overflows(results)) return withColumn(batch, target.column, results)
   }
   return transform(batch, target, ledger, (value) => {
+    if (whole && typeof value === 'bigint') return whole(value)
     const result = one(Number(value))
     return Number.isFinite(result) ? result : new Unusable('is too large to convert')
   })

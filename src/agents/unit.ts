@@ -1,6 +1,6 @@
 import type { Agent, Ledger } from '../core/agent.ts'
 import { createConverter, type Linear } from '../units/convert.ts'
-import { createRounder } from '../units/rounding.ts'
+import { createRounder, roundWhole } from '../units/rounding.ts'
 import { type Arithmetic, type Target, transformNumbers } from './transform.ts'
 
 /** Calibration, a change of unit, or rounding to a resolution. */
@@ -26,6 +26,7 @@ function rounding(resolution: number): Arithmetic {
   const one = createRounder(resolution)
   return {
     one,
+    whole: (value) => roundWhole(value, resolution),
     all(values, results) {
       for (let row = 0; row < values.length; row++) results[row] = one(values[row])
     },

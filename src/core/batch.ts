@@ -131,6 +131,12 @@ export function emptyBatch(width: number, arrival: number, watermark: number): B
   }
 }
 
+/** As `keyReader`, for comparing rows: 7 from one source and "7" from another are the same key. */
+export function identityReader(columns: readonly Column[], keys: readonly number[]): (row: number) => string {
+  if (keys.length < 2) return keyReader(columns, keys)
+  return (row) => JSON.stringify(keys.map((key) => cellAt(columns[key], row)?.toString()))
+}
+
 /** The text that identifies a row's device: one key's text, or a JSON array of several. */
 export function keyReader(columns: readonly Column[], keys: readonly number[]): (row: number) => string {
   if (keys.length === 0) return () => ''

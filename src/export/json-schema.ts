@@ -21,8 +21,9 @@ function leafSchema(leaf: Leaf, optional: boolean): Schema {
   const types = [...jsonTypesOf(leaf), ...(isNullable ? ['null'] : [])]
   const isIsoTime = type === 'dateTime' && !epoch
   const bound = (value?: Scalar) => (typeof value === 'number' && !isIsoTime ? value : undefined)
+  // A value of no stated type is compared by what it spells, which an enum cannot say.
   const values = (list?: readonly Scalar[]) =>
-    isIsoTime || list?.some((each) => exact(each) === undefined) ? undefined : list
+    isIsoTime || type === 'any' || list?.some((each) => exact(each) === undefined) ? undefined : list
   const [oneOf, noneOf] = [values(promised.oneOf), values(promised.noneOf)]
   const shownUnit = type === 'dateTime' && epoch ? 'MilliSEC' : unit
   return {

@@ -98,6 +98,8 @@ export function expectation(rule: ValueRule, graph: Graph): string {
     const names = rule.choices.map((choice) => (choice.includes(':') ? graph.name(choice) : choice))
     return listOf(names, 'or', Infinity)
   }
+  if (rule.kind === 'DurationValue')
+    return `${rule.expected}${rule.minInclusive || rule.minExclusive === 0 ? ', above zero' : ''}`
   const bounds = [
     rule.minExclusive === undefined ? [] : `above ${rule.minExclusive}`,
     rule.minInclusive === undefined ? [] : `at least ${rule.minInclusive}`,

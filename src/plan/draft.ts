@@ -1,5 +1,6 @@
 import type { Keying } from '../agents/driver/driver.ts'
 import type { ColumnSource } from '../agents/structural.ts'
+import type { RawField } from '../core/format.ts'
 import { type Leaf, meaningsOf, type Shape, type Structure } from '../core/schema.ts'
 import type { Cause, Settings } from '../core/settings.ts'
 import { listOf, nearest, show } from '../core/text.ts'
@@ -34,6 +35,7 @@ export interface Context {
   readonly readsRevisions: boolean
   readonly tables: TablePlan[]
   read(raw: RawModel): { raw: RawModel; schema: RawSchema }
+  isRawProperty(property: SensorProperty): boolean
   draftOf(sensor: Sensor): Draft | undefined
 }
 
@@ -46,6 +48,8 @@ export interface Binding {
   readonly source: ColumnSource
   /** The source's leaf, if the value is taken from the source. */
   readonly from?: Leaf
+  /** For a looked-up value whose unit comes with its row: the table's field of that unit, and its column here. */
+  tableUnit?: { readonly field: RawField; readonly column: number }
   /** As it will be published. Stages refine it. */
   leaf: Leaf
 }
@@ -62,6 +66,8 @@ export class Draft {
   keyColumns: number[] = []
   /** Holds the `invalid` array. */
   flagColumn?: number
+  /** The properties that a filter tests and, if it tests anything, the sensor. */
+  readonly checked = new Set<Settings | undefined>()
   /** For each source, its own steps and the source's columns that hold the event time and the keys. */
   inputs: { steps: Step[]; time?: number; keys: number[] }[] = []
   /** How many inputs are still apart, each with its own watermark. A step that holds events makes them one. */

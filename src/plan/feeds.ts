@@ -7,8 +7,8 @@ import type { FeedPlan, InputPlan, Note, Step } from './plan.ts'
 /** The columns that `sc:where` holds to one value. They tell one series from the others as a key does. */
 function selectorsOf(steps: readonly Step[]): number[] {
   const conditions = steps.flatMap((step) => (step.kind === 'admit' ? step.conditions : []))
-  return conditions.flatMap(({ source, specification }) =>
-    'from' in source && source.picks.length === 0 && specification.oneOf?.length === 1 ? source.from : [],
+  return conditions.flatMap(({ sources: [source], specification }) =>
+    specification.oneOf?.length === 1 && 'from' in source && source.picks.length === 0 ? source.from : [],
   )
 }
 

@@ -43,13 +43,14 @@ const revises = (sensor: Sensor): boolean =>
   })
 
 class Planner {
-  readonly problems = new Problems()
+  readonly problems: Problems
   readonly drafts = new Map<Sensor, Draft>()
   private readonly raws = new Map<RawModel, { raw: RawModel; schema: RawSchema }>()
   private readonly catalogue: Catalogue
   private readonly overrides: Overrides
 
-  constructor(catalogue: Catalogue, overrides: Overrides) {
+  constructor(model: Model, catalogue: Catalogue, overrides: Overrides) {
+    this.problems = new Problems(model)
     this.catalogue = catalogue
     this.overrides = overrides
   }
@@ -76,6 +77,8 @@ class Planner {
       readsRevisions: withUpstream([sensor]).some((other) => other !== sensor && revises(other)),
       tables: [],
       read: this.read,
+      isRawProperty: ({ stated }) =>
+        raws.some((raw) => this.read(raw).schema.fields.some(({ terms }) => terms.stated.id === stated.id)),
       draftOf: (other) => this.drafts.get(other),
     })
     if (draft) this.drafts.set(sensor, draft)
@@ -118,7 +121,7 @@ function checkNames({ sensors, files, findings }: Model, problems: Problems): vo
 
 /** Throws a `ModelError` with everything that is wrong with the model. */
 export function planModel(model: Model, catalogue: Catalogue, overrides: Overrides = {}): Plan {
-  const planner = new Planner(catalogue, overrides)
+  const planner = new Planner(model, catalogue, overrides)
   const { problems, drafts } = planner
   checkNames(model, problems)
   const chosen = chooseSensors(model, overrides.sensor)

@@ -1,9 +1,23 @@
-import type { Finding, Place } from '../core/errors.ts'
+import { type Finding, formatPlace, type Place } from '../core/errors.ts'
 import { placeOf, type Settings } from '../core/settings.ts'
+import type { Model } from '../model/model.ts'
 
 /** Collects findings, so that planning goes on and `check` reports them all at once. */
 export class Problems {
   readonly findings: Finding[] = []
+  private readonly model: Model
+
+  constructor(model: Model) {
+    this.model = model
+  }
+
+  /** One of its statements could not be read. What the node seems to lack may be just that one. */
+  isMisread({ stated }: Settings): boolean {
+    const { graph, findings } = this.model
+    return graph
+      .about(stated.id)
+      .some(({ place }) => findings.some((each) => formatPlace(each) === formatPlace(place)))
+  }
 
   /** At the node's statement of `term`, else at the node. */
   add(node: Settings, term: string | undefined, message: string): undefined {

@@ -118,7 +118,7 @@ export class RawSchema {
       })
     }
     const rules = rulesOf(property, leaf, this.problems)
-    if (rules.length === 0)
+    if (rules.length === 0 && !this.problems.isMisread(property))
       this.problems.noEffect(property, ['onInvalid'], 'without a range or a list of values')
     this.rules.push(...rules.map((rule) => ({ name, leaf, property, rule })))
     return leaf

@@ -3,9 +3,9 @@ import { type Context, Draft, type Upstream } from './draft.ts'
 import { planAdmission } from './stages/admit.ts'
 import { draftCombination } from './stages/combine.ts'
 import { planDedupe } from './stages/dedupe.ts'
-import { planFilter } from './stages/filter.ts'
+import { checkOnInvalid, planFilter } from './stages/filter.ts'
 import { planIdentity } from './stages/identity.ts'
-import { planDefaults, planLookups } from './stages/lookup.ts'
+import { planLookups } from './stages/lookup.ts'
 import { planClockGuard, planDelay, planOrder, planSort } from './stages/order.ts'
 import { planPrevious } from './stages/previous.ts'
 import { planReduce } from './stages/reduce.ts'
@@ -21,16 +21,9 @@ function planSchemaAgent(draft: Draft): void {
 }
 
 // The order of work. The first stages look at one record at a time, and a union runs them for each source.
-const RECORD_STAGES = [
-  planAdmission,
-  planStructure,
-  planIdentity,
-  planLookups,
-  planValues,
-  planDefaults,
-  planFilter,
-]
+const RECORD_STAGES = [planAdmission, planStructure, planIdentity, planValues, planLookups, planFilter]
 const STREAM_STAGES = [
+  checkOnInvalid,
   planDedupe,
   planOrder,
   planPrevious,

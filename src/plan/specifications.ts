@@ -83,6 +83,8 @@ export function rulesOf(property: Property, leaf: Leaf, problems: Problems): Rul
     const [minValue, maxValue] = [range.min, range.max].map((bound) =>
       bound === undefined ? undefined : inUnitOf(leaf, range, bound, problems),
     )
+    if ((minValue ?? -Infinity) > (maxValue ?? Infinity))
+      problems.addAt(range.cause, 'no value can be in this range')
     return { specification: { minValue, maxValue }, because: [range.cause] }
   })
   return [...specificationOf(property, leaf, problems), ...rangeRules]

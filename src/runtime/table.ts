@@ -1,5 +1,5 @@
 import type { Table } from '../agents/lookup.ts'
-import { type Batch, cellAt, keyReader, slice } from '../core/batch.ts'
+import { type Batch, cellAt, identityReader, slice } from '../core/batch.ts'
 import { FatalError, messageOf } from '../core/errors.ts'
 import type { Cell } from '../core/schema.ts'
 import { plural } from '../core/text.ts'
@@ -117,7 +117,7 @@ export class RunningTable implements Table {
     for await (const intake of feed.read(undefined, signal)) {
       total += intake.batch.rows.length
       const { columns, rows: sound } = agents.reduce((batch, agent) => agent.process(batch), intake.batch)
-      const keyOf = keyReader(columns, on)
+      const keyOf = identityReader(columns, on)
       for (const row of sound)
         rows.set(
           keyOf(row),

@@ -41,3 +41,12 @@ export function createRounder(step: number): (value: number) => number {
     return value < 0 ? 0 - rounded : rounded
   }
 }
+
+/** As `createRounder`, for an integer too long for a double. */
+export function roundWhole(value: bigint, step: number): bigint | number {
+  const { over, under } = fraction(step)
+  const size = value < 0n ? -value : value
+  const multiple = ((2n * size * under + over) / (2n * over)) * over * (value < 0n ? -1n : 1n)
+  const rounded = Number(multiple) / Number(under)
+  return multiple % under !== 0n || Number.isSafeInteger(rounded) ? rounded : multiple / under
+}

@@ -8,7 +8,7 @@ import { withoutNoise } from '../units/rounding.ts'
 export type Accumulator = [
   count: number,
   sum: number,
-  /** What rounding has dropped from the sum (Neumaier). */
+  /** What rounding has dropped from the sum (Neumaier). With it, a sum of whole numbers is exact. */
   lost: number,
   /** The running mean and the sum of squared distances from it (Welford), which do not cancel. */
   mean: number,
@@ -19,14 +19,29 @@ export type Accumulator = [
   firstTime: number,
   last: Scalar,
   lastTime: number,
+  /** Where the values are too long for a double, the running mean is counted from the first of them. */
+  origin?: bigint,
 ]
 
-const [COUNT, SUM, LOST, MEAN, SQUARES, MIN, MAX, FIRST, FIRST_TIME, LAST, LAST_TIME] = [
-  0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10,
+const [COUNT, SUM, LOST, MEAN, SQUARES, MIN, MAX, FIRST, FIRST_TIME, LAST, LAST_TIME, ORIGIN] = [
+  0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11,
 ] as const
 
+/** What a 64-bit integer loses as a double. */
+const remainderOf = (value: Scalar) => (typeof value === 'bigint' ? Number(value - BigInt(Number(value))) : 0)
+
 export function startAccumulator(value: Scalar, time: number): Accumulator {
-  return [1, Number(value), 0, Number(value), 0, value, value, value, time, value, time]
+  const number = Number(value)
+  return typeof value === 'bigint'
+    ? [1, number, remainderOf(value), 0, 0, value, value, value, time, value, time, value]
+    : [1, number, 0, number, 0, value, value, value, time, value, time]
+}
+
+/** A value as the running mean counts it. */
+function fromOrigin(values: Accumulator, value: Scalar): number {
+  if (values.length <= ORIGIN) return Number(value)
+  const origin = values[ORIGIN] as bigint
+  return typeof value === 'bigint' ? Number(value - origin) : Number(value) - Number(origin)
 }
 
 function addToSum(into: Accumulator, number: number): void {
@@ -37,8 +52,9 @@ function addToSum(into: Accumulator, number: number): void {
 }
 
 export function accumulate(into: Accumulator, value: Scalar, time: number): void {
-  const number = Number(value)
-  addToSum(into, number)
+  addToSum(into, Number(value))
+  into[LOST] += remainderOf(value)
+  const number = fromOrigin(into, value)
   const distance = number - into[MEAN]
   into[MEAN] += distance / ++into[COUNT]
   into[SQUARES] += distance * (number - into[MEAN])
@@ -57,7 +73,7 @@ export function accumulate(into: Accumulator, value: Scalar, time: number): void
 /** Takes in the values of a later stretch of time, as when an event bridges two sessions. */
 export function mergeAccumulators(into: Accumulator, later: Accumulator): void {
   const count = into[COUNT] + later[COUNT]
-  const distance = later[MEAN] - into[MEAN]
+  const distance = fromOrigin(into, later[ORIGIN] ?? 0) + later[MEAN] - into[MEAN]
   into[SQUARES] += later[SQUARES] + (distance * distance * into[COUNT] * later[COUNT]) / count
   into[MEAN] += (distance * later[COUNT]) / count
   into[COUNT] = count
@@ -93,7 +109,13 @@ export const AGGREGATES = {
 
 export type Aggregate = keyof typeof AGGREGATES
 
-export function resultOf(aggregate: Aggregate, values: Accumulator | null): Cell {
-  if (values) return AGGREGATES[aggregate](values)
-  return aggregate === 'count' ? 0 : null
+function wholeSum(values: Accumulator): Cell {
+  const sum = total(values)
+  return Number.isSafeInteger(sum) ? sum : BigInt(values[SUM]) + BigInt(values[LOST])
+}
+
+/** `areWhole` says that the values are integers, whose sum keeps every digit. */
+export function resultOf(aggregate: Aggregate, values: Accumulator | null, areWhole = false): Cell {
+  if (!values) return aggregate === 'count' ? 0 : null
+  return areWhole && aggregate === 'sum' ? wholeSum(values) : AGGREGATES[aggregate](values)
 }

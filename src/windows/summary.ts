@@ -14,7 +14,11 @@ export interface Aggregation {
   readonly timeColumn: number
   /** Keys and constants, the same for all of a key's events. */
   readonly kept: readonly number[]
-  readonly aggregated: readonly { readonly column: number; readonly aggregates: readonly Aggregate[] }[]
+  readonly aggregated: readonly {
+    readonly column: number
+    readonly aggregates: readonly Aggregate[]
+    readonly areWhole?: boolean
+  }[]
   readonly flagColumn?: number
 }
 
@@ -68,8 +72,8 @@ export function summaryCells(
   time: number,
 ): Cell[] {
   const cells: Cell[] = [time, ...summary.kept]
-  for (const [i, { aggregates }] of aggregated.entries()) {
-    for (const aggregate of aggregates) cells.push(resultOf(aggregate, summary.accumulators[i]))
+  for (const [i, { aggregates, areWhole }] of aggregated.entries()) {
+    for (const aggregate of aggregates) cells.push(resultOf(aggregate, summary.accumulators[i], areWhole))
   }
   if (flagColumn !== undefined) cells.push([...summary.flags])
   return cells

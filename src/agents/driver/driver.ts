@@ -3,7 +3,7 @@
 // - Timers fire as soon as the watermark reaches them, earliest first, between two events.
 // So nothing that an agent sees depends on where batches are cut.
 import type { Agent, Ledger, Outcome, StateEntry } from '../../core/agent.ts'
-import { type Batch, END, keyReader, NO_WATERMARK, type Origin } from '../../core/batch.ts'
+import { type Batch, END, identityReader, NO_WATERMARK, type Origin } from '../../core/batch.ts'
 import { FatalError } from '../../core/errors.ts'
 import type { Event, KeyedAgent, KeyScope, Watermark } from '../../core/keyed-agent.ts'
 import type { Cell } from '../../core/schema.ts'
@@ -67,7 +67,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
   process(batch: Batch): Batch {
     const { agent, marks, table, keying } = this
     const rows = new Rows(batch, keying.width)
-    const keyOf = keyReader(batch.columns, keying.keyColumns)
+    const keyOf = identityReader(batch.columns, keying.keyColumns)
     const times = batch.columns[keying.timeColumn] as Float64Array
     this.rows = rows
     const commonTime = marks.begin(batch)

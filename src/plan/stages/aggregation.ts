@@ -14,10 +14,15 @@ function aggregatesOf(property?: SensorProperty): Aggregate[] {
   return (Object.keys(AGGREGATES) as Aggregate[]).filter((name) => wanted.includes(name.toLowerCase()))
 }
 
-function resultLeaf(aggregate: Aggregate, values: Leaf, column: number): Leaf {
+/** A source's resolution says how its values came, and is no reason to round their mean. */
+const declaresResolution = (property?: SensorProperty) =>
+  property?.resolution !== undefined || property?.qualities.some(({ kind }) => kind === 'Resolution')
+
+function resultLeaf(aggregate: Aggregate, { leaf: values, property }: Binding, column: number): Leaf {
   if (PICKING.includes(aggregate)) return { ...values, column }
   if (aggregate === 'count') return { kind: 'leaf', column, depth: 0, type: 'long', required: true }
-  const { unit, resolution } = values
+  const { unit } = values
+  const resolution = declaresResolution(property) ? values.resolution : undefined
   const type = aggregate === 'sum' && isInteger(values.type) ? 'integer' : 'double'
   return {
     kind: 'leaf',
@@ -65,16 +70,21 @@ export function planAggregation(draft: Draft, steady: readonly number[]) {
   const aggregation: Aggregation = {
     timeColumn,
     kept,
-    aggregated: measurements.map(({ column, property }) => ({ column, aggregates: aggregatesOf(property) })),
+    aggregated: measurements.map(({ column, property, leaf }) => ({
+      column,
+      aggregates: aggregatesOf(property),
+      areWhole: isInteger(leaf.type),
+    })),
     flagColumn,
   }
 
   let width = 1 + kept.length
   const rounding: Adjustment[] = []
   const results = new Map<number, Shape>()
-  for (const { name, column, leaf, property } of measurements) {
+  for (const binding of measurements) {
+    const { name, column, property } = binding
     const fields = aggregatesOf(property).map((aggregate): Field => {
-      const result = resultLeaf(aggregate, leaf, width++)
+      const result = resultLeaf(aggregate, binding, width++)
       const { resolution } = result
       if (resolution && !PICKING.includes(aggregate))
         rounding.push({ name, column: result.column, resolution })

@@ -1,11 +1,20 @@
 import type { ColumnSource } from '../../agents/structural.ts'
-import { type Field, type Leaf, leavesOf, mapLeaves } from '../../core/schema.ts'
+import {
+  type Field,
+  isInteger,
+  isNumeric,
+  type Leaf,
+  leavesOf,
+  mapLeaves,
+  type ValueType,
+} from '../../core/schema.ts'
 import { causesOf } from '../../core/settings.ts'
 import { listOf } from '../../core/text.ts'
 import { type Combination, isSound, type Sensor } from '../../model/model.ts'
 import { formatDuration } from '../../time/duration.ts'
 import { SOURCE_COLUMN, TIME_COLUMN } from '../../windows/combine.ts'
 import { type Context, Draft, type Upstream } from '../draft.ts'
+import type { Step } from '../plan.ts'
 import { planClockGuard, planSort } from './order.ts'
 
 type SensorSource = Upstream & { time: Leaf; keys: readonly Leaf[] }
@@ -21,9 +30,46 @@ function whyNot({ type }: Combination, sources: readonly Upstream[]): string | u
     : `${listOf(sources.map(({ name }) => name))} must have the same number of keys`
 }
 
+function keyNamesOf({ shape, keys }: SensorSource): string[] {
+  const names = new Map<number, string>()
+  mapLeaves(shape, (leaf, path) => {
+    names.set(leaf.column, String(path.at(-1)))
+    return leaf
+  })
+  return keys.map(({ column }) => names.get(column) ?? '')
+}
+
+/** The source with its keys in the model's order: those of the same name first, then the others as they come. */
+function alignKeys(source: SensorSource, model: SensorSource): SensorSource {
+  const names = keyNamesOf(source)
+  const free = new Set(names.keys())
+  const take = (index?: number) => (index !== undefined && free.delete(index) ? index : undefined)
+  const namesakes = keyNamesOf(model).map((name) => take([...free].find((i) => names[i] === name)))
+  return { ...source, keys: namesakes.map((index) => source.keys[index ?? (take([...free][0]) as number)]) }
+}
+
+/** A key that is a number in one source and a text in another is a text. */
+function typeOfKey(sources: readonly SensorSource[], index: number): ValueType {
+  const types = sources.map(({ keys }) => keys[index].type)
+  if (types.every((type) => type === types[0])) return types[0]
+  return types.every(isInteger) ? 'integer' : types.every(isNumeric) ? 'double' : 'string'
+}
+
+function castKeys({ keys: own }: SensorSource, keys: readonly Leaf[]): Step[] {
+  const casts = keys
+    .map(({ column, type }, i) => ({ name: 'the key', column, from: own[i].type, to: type }))
+    .filter(({ from, to }) => from !== to && to === 'string')
+  return casts.length > 0 ? [{ kind: 'cast', casts }] : []
+}
+
 /** Lays the sources side by side in one row, as `windows/combine.ts` describes it. */
 function layOut(sources: readonly SensorSource[]) {
-  const keys = sources[0].keys.map((key, i) => ({ ...key, column: SOURCE_COLUMN + 1 + i }))
+  const keys = sources[0].keys.map((key, i) => ({
+    ...key,
+    column: SOURCE_COLUMN + 1 + i,
+    type: typeOfKey(sources, i),
+    constant: undefined,
+  }))
   const own = sources.map(({ shape }) => leavesOf(shape).map(({ column }) => column))
   let width = SOURCE_COLUMN + 1 + keys.length
   const spans = own.map(({ length }) => {
@@ -61,7 +107,7 @@ export function draftCombination(
   const refusal = whyNot(combine, upstreams)
   if (refusal) return context.problems.add(sensor, 'combine', refusal)
 
-  const sources = upstreams as readonly SensorSource[]
+  const sources = (upstreams as readonly SensorSource[]).map((each, _, [first]) => alignKeys(each, first))
   const { keys, spans, fields, layouts } = layOut(sources)
   const time = { ...sources[0].time, column: TIME_COLUMN }
   const shape = { kind: 'structure', fields } as const
@@ -71,7 +117,7 @@ export function draftCombination(
     context,
   )
   draft.inputs = sources.map((source, i) => ({
-    steps: [{ kind: 'structure', columns: layouts[i] }],
+    steps: [{ kind: 'structure', columns: layouts[i] }, ...castKeys(source, keys)],
     time: source.time.column,
     keys: [],
   }))

@@ -16,7 +16,6 @@ function policyOf({ sensor }: Draft, binding?: Binding, stated?: InvalidValuePol
 export function planFilter(draft: Draft): void {
   const { sensor, upstream, bindings, problems } = draft
   const checks: Check[] = []
-  const checked = new Set<Binding>()
 
   function add(
     tested: Target,
@@ -27,7 +26,7 @@ export function planFilter(draft: Draft): void {
   ) {
     const affects = binding ? { name: binding.name, column: binding.column } : tested
     checks.push({ ...tested, specification, isTime: leaf.type === 'dateTime', policy, affects })
-    if (binding) checked.add(binding)
+    draft.checked.add(sensor).add(binding?.property)
     draft.note(
       'filter',
       `${tested.name} ${describeSpecification(specification, leaf)}, or ${CONSEQUENCES[policy]}`,
@@ -54,23 +53,31 @@ export function planFilter(draft: Draft): void {
     const rules = rulesOf(property, leaf, problems)
     for (const rule of rules) add({ name, column }, leaf, rule, policy, binding)
     if (policy !== 'Flag') binding.leaf = { ...leaf, promised: rules[0]?.specification }
-    if (!checked.has(binding))
-      problems.noEffect(property, ['onInvalid'], 'without a range or a list of values')
-    else if (property.onInvalid === 'SetNull' && leaf.required) {
+    if (property.onInvalid === 'SetNull' && leaf.required) {
       problems.add(property, 'onInvalid', 'a required value cannot be set to null. Use sc:Drop or sc:Flag')
     }
   }
 
   applyBindings(draft)
-  if (checks.length === 0) {
-    if (problems.findings.length === 0)
-      problems.noEffect(sensor, ['onInvalid'], 'when no property has a range or a list of values')
-    return
-  }
-  if (sensor.onInvalid === 'Flag' || checks.some(({ policy }) => policy === 'Flag')) {
-    draft.flagColumn = draft.addColumn({ constant: null })
-    const items: Leaf = { kind: 'leaf', column: draft.flagColumn, depth: 1, type: 'string', required: true }
-    draft.appendField('invalid', { kind: 'list', items }, 'the list of flagged values')
-  }
+  if (checks.length === 0) return
+  if (sensor.onInvalid === 'Flag' || checks.some(({ policy }) => policy === 'Flag')) addFlags(draft)
   draft.steps.push({ kind: 'filter', checks, flagColumn: draft.flagColumn })
+}
+
+export function addFlags(draft: Draft): void {
+  draft.flagColumn = draft.addColumn({ constant: null })
+  const items: Leaf = { kind: 'leaf', column: draft.flagColumn, depth: 1, type: 'string', required: true }
+  draft.appendField('invalid', { kind: 'list', items }, 'the list of flagged values')
+}
+
+/** Runs once the sources are united, since a range in any one of them gives `sc:onInvalid` an effect. */
+export function checkOnInvalid({ sensor, bindings, checked, problems }: Draft): void {
+  const properties = bindings.flatMap(({ property }) => property ?? [])
+  const sound = properties.filter((property) => !problems.isMisread(property))
+  if (!checked.has(sensor) && sound.length === properties.length && problems.findings.length === 0)
+    problems.noEffect(sensor, ['onInvalid'], 'when no property has a range or a list of values')
+  for (const property of sound) {
+    if (!checked.has(property) && property.previous === undefined)
+      problems.noEffect(property, ['onInvalid'], 'without a range or a list of values')
+  }
 }

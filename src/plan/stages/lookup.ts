@@ -1,21 +1,22 @@
 import { Unusable } from '../../core/errors.ts'
-import type { Leaf, Path } from '../../core/schema.ts'
+import type { Leaf, Path, Scalar } from '../../core/schema.ts'
 import { causesOf } from '../../core/settings.ts'
 import { show } from '../../core/text.ts'
 import { CASTS } from '../../formats/cells/scalars.ts'
-import { isSound, type Lookup, nameOf } from '../../model/model.ts'
+import { isSound, type Lookup, nameOf, type SensorProperty } from '../../model/model.ts'
 import { formatDuration } from '../../time/duration.ts'
-import type { Draft } from '../draft.ts'
-import { follow } from '../matching.ts'
+import type { Binding, Draft } from '../draft.ts'
 import type { Step, TablePlan } from '../plan.ts'
 import type { RawSchema } from '../raw-schema.ts'
+import { follow, rootOf } from '../structure/matching.ts'
+import { planValuesOf } from './values.ts'
 import { spacingOf } from './window.ts'
 
 const isUsable = (lookup?: Lookup): lookup is Lookup =>
   lookup !== undefined && isSound(lookup) && isSound(lookup.table)
 
 function tableLeaf({ context, problems }: Draft, lookup: Lookup, term: string, path: Path): Leaf | undefined {
-  const found = follow({ shape: context.read(lookup.table).schema.shape, path: [], picks: [] }, path)
+  const found = follow(rootOf(context.read(lookup.table).schema.shape), path)
   if (found instanceof Unusable)
     return problems.add(lookup, term, found.why.replace('the source', 'the table'))
   const isValue = found.shape.kind === 'leaf' && found.shape.depth === 0
@@ -94,7 +95,7 @@ function planTable(draft: Draft, lookup: Lookup): number {
 /** The event's side of a key: the sensor's value of that name, else the source's. */
 function keyColumn(draft: Draft, lookup: Lookup, name: string): number[] {
   const own = draft.bindings.find((binding) => binding.name === name && binding.leaf.depth === 0)
-  const found = follow({ shape: draft.upstream.shape, path: [], picks: [] }, [name])
+  const found = follow(rootOf(draft.upstream.shape), [name])
   if (own || found instanceof Unusable || found.shape.kind !== 'leaf') {
     const binding = draft.valueNamed(name, lookup, 'on')
     return binding ? [binding.column] : []
@@ -102,56 +103,68 @@ function keyColumn(draft: Draft, lookup: Lookup, name: string): number[] {
   return [draft.addColumn({ from: found.shape.column, picks: [] })]
 }
 
-export function planLookups(draft: Draft): void {
-  const { bindings, problems, timeColumn } = draft
-  for (const [index, { name, column, property }] of bindings.entries()) {
-    const lookup = property?.lookup
-    const take = lookedUpLeaf(draft, lookup)
-    if (!property || !lookup || !take) continue
-    const on = lookup.on.flatMap((key) => keyColumn(draft, lookup, key))
-    if (on.some((key) => key >= index && bindings[key]?.property?.lookup)) {
-      problems.add(lookup, 'on', 'a key that is itself looked up must come earlier in sc:schema')
-    }
-    if (column === timeColumn)
-      problems.add(property, 'lookup', 'a timestamp must come from the data, not from a table')
-    const missed = property.default === undefined ? undefined : draft.addColumn({ constant: null })
-    draft.steps.push({
-      kind: 'lookup',
-      table: planTable(draft, lookup),
-      on,
-      take: take.column,
-      into: column,
-      missed,
-      timeColumn,
-    })
+function checkKeys({ bindings, problems }: Draft, lookup: Lookup, on: readonly number[], into: number): void {
+  if (on.some((key) => key >= into && bindings[key]?.property?.lookup))
+    problems.add(lookup, 'on', 'a key that is itself looked up must come earlier in sc:schema')
+  if (on.some((key) => bindings[key]?.property?.previous !== undefined))
+    problems.add(lookup, 'on', 'a previous value is not known yet. Look it up in a second sensor')
+}
 
-    const { refresh } = lookup
-    const when =
-      refresh === undefined
-        ? ''
-        : `, read again ${typeof refresh === 'number' ? `every ${formatDuration(refresh)}` : 'for each window'}`
-    draft.note(
-      'lookup',
-      `${name} from ${nameOf(lookup.table)}, by ${lookup.on.join(' and ')}${when}`,
-      causesOf(property, 'lookup'),
-    )
-  }
+function describeRefresh({ refresh }: Lookup): string {
+  if (refresh === undefined) return ''
+  return `, read again ${typeof refresh === 'number' ? `every ${formatDuration(refresh)}` : 'for each window'}`
 }
 
 /** A default is stated as it is published, so it goes in after the conversions. */
-export function planDefaults(draft: Draft): void {
-  for (const { column, leaf, property } of draft.bindings) {
-    if (property?.default === undefined) continue
-    if (!property.stated.terms.lookup) draft.problems.noEffect(property, ['default'], 'without sc:lookup')
-    const value = CASTS[leaf.type](property.default)
-    const step = draft.steps.find((each) => each.kind === 'lookup' && each.into === column)
-    if (value instanceof Unusable) {
-      draft.problems.add(
-        property,
-        'default',
-        `sc:default does not fit the property's type: ${show(property.default)} ${value.why}`,
-      )
-    } else if (step?.kind === 'lookup')
-      draft.steps.push({ kind: 'default', column, missed: step.missed as number, value })
+function planDefault(
+  draft: Draft,
+  { column, leaf }: Binding,
+  property: SensorProperty,
+  missed: number,
+): void {
+  const stated = property.default as Scalar
+  const value = CASTS[leaf.type](stated)
+  if (value instanceof Unusable)
+    draft.problems.add(
+      property,
+      'default',
+      `sc:default does not fit the property's type: ${show(stated)} ${value.why}`,
+    )
+  else draft.steps.push({ kind: 'default', column, missed, value })
+}
+
+function planLookup(draft: Draft, binding: Binding, property: SensorProperty, lookup: Lookup): void {
+  const { problems, timeColumn, context } = draft
+  const { name, column } = binding
+  const take = (lookedUpLeaf(draft, lookup) as Leaf).column
+  const on = lookup.on.flatMap((key) => keyColumn(draft, lookup, key))
+  checkKeys(draft, lookup, on, column)
+  if (column === timeColumn)
+    problems.add(property, 'lookup', 'a timestamp must come from the data, not from a table')
+
+  const step = { kind: 'lookup', table: planTable(draft, lookup), on, timeColumn } as const
+  const missed = property.default === undefined ? undefined : draft.addColumn({ constant: null })
+  draft.steps.push({ ...step, take, into: column, missed })
+  const { fields, unitColumns } = context.read(lookup.table).schema
+  const units = unitColumns.get(take)
+  if (units !== undefined) {
+    binding.tableUnit = { field: fields[units], column: draft.addColumn({ constant: null }) }
+    draft.steps.push({ ...step, take: units, into: binding.tableUnit.column })
+  }
+  const text = `${name} from ${nameOf(lookup.table)}, by ${lookup.on.join(' and ')}${describeRefresh(lookup)}`
+  draft.note('lookup', text, causesOf(property, 'lookup'))
+
+  planValuesOf(draft, [binding])
+  if (missed !== undefined) planDefault(draft, binding, property, missed)
+}
+
+/** Each goes by its keys as they are published, so it follows their casts and the lookups before it. */
+export function planLookups(draft: Draft): void {
+  for (const binding of draft.bindings) {
+    const { property } = binding
+    if (!property) continue
+    if (!property.stated.terms.lookup && !draft.problems.isMisread(property))
+      draft.problems.noEffect(property, ['default'], 'without sc:lookup')
+    if (lookedUpLeaf(draft, property.lookup)) planLookup(draft, binding, property, property.lookup as Lookup)
   }
 }

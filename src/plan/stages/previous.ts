@@ -13,7 +13,7 @@ export function planPrevious(draft: Draft): void {
       return draft.problems.add(property, 'previous', `"${followed.name}" is itself a previous value`) ?? []
     const checks = [...SPECIFICATION_TERMS, 'required', 'functionality', 'onInvalid']
     draft.problems.noEffect(property, checks, `on a previous value. State it on "${followed.name}"`)
-    binding.leaf = { ...followed.leaf, column, constant: undefined }
+    binding.leaf = { ...followed.leaf, column, constant: undefined, promised: undefined }
     draft.note(
       'previous',
       `${name} is ${followed.name} of the key's previous event`,

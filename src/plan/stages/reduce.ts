@@ -5,7 +5,7 @@ import type { Draft } from '../draft.ts'
 export function planReduce(draft: Draft): void {
   const { sensor, bindings, problems, flagColumn } = draft
   for (const binding of bindings) {
-    if (!binding.property) continue
+    if (!binding.property || problems.isMisread(sensor)) continue
     if (!sensor.stated.terms.reduce)
       problems.noEffect(binding.property, ['deadband'], 'unless the sensor has sc:reduce')
     else if (!draft.isMeasurement(binding))

@@ -18,7 +18,7 @@ export const keepsState = (sensor: Sensor) =>
 export function checkTimeTerms(draft: Draft): void {
   const { sensor, problems, context } = draft
   const { window, combine, order, delay, onLate, tolerance, idleTimeout, stated } = sensor
-  if (stated.terms.window && !window?.type) return
+  if (problems.isMisread(sensor) || (stated.terms.window && !window?.type)) return
   const hasTimeWindow = window !== undefined && 'time' in window && window.time === 'EventTime'
   const canBeLate = !draft.isStampedOnArrival && (hasTimeWindow || order || combine?.type === 'Join')
 

@@ -1,6 +1,7 @@
 import { isInteger, isNumeric, type Leaf, mapFields } from '../../core/schema.ts'
 import { show } from '../../core/text.ts'
 import type { Binding, Draft } from '../draft.ts'
+import { addFlags } from './filter.ts'
 import { applyBindings } from './values.ts'
 
 function inputOf({ steps, bindings, timeColumn, keyColumns }: Draft): Draft['inputs'][number] {
@@ -24,9 +25,9 @@ function common(a: Leaf, b: Leaf): Leaf | 'unit' | 'runtimeType' {
 function reconcile(main: Draft, other: Draft): void {
   const { sensor, problems } = main
   const both = `${main.upstream.name} and ${other.upstream.name}`
-  const outline = ({ bindings, flagColumn }: Draft) => show([bindings.length, flagColumn === undefined])
+  for (const node of other.checked) main.checked.add(node)
   const isAlike = (binding: Binding, i: number) => other.bindings[i]?.name === binding.name
-  if (outline(main) !== outline(other) || !main.bindings.every(isAlike)) {
+  if (main.bindings.length !== other.bindings.length || !main.bindings.every(isAlike)) {
     if (problems.findings.length > 0) return
     problems.add(
       sensor,
@@ -47,6 +48,12 @@ function reconcile(main: Draft, other: Draft): void {
   }
 }
 
+/** Every event has the `invalid` array, even those of a source in which nothing is tested. */
+function flagNothing(draft: Draft): void {
+  addFlags(draft)
+  draft.steps.push({ kind: 'filter', checks: [], flagColumn: draft.flagColumn })
+}
+
 /** The `invalid` array follows the last value, now that the helper columns between them are gone. */
 function moveFlags(draft: Draft): void {
   const { flagColumn, bindings, event } = draft
@@ -62,6 +69,8 @@ function moveFlags(draft: Draft): void {
 export function unite(drafts: readonly Draft[]): Draft {
   const [main, ...others] = drafts
   if (others.length > 0) {
+    const isFlagging = drafts.some(({ flagColumn }) => flagColumn !== undefined)
+    for (const draft of drafts) if (isFlagging && draft.flagColumn === undefined) flagNothing(draft)
     // Helper columns differ from source to source, and have done their work.
     for (const draft of drafts) {
       const kept = [

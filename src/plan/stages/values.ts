@@ -17,7 +17,7 @@ import {
 } from '../../units/convert.ts'
 import type { Binding, Draft } from '../draft.ts'
 import { qualityOf, statesRange } from '../specifications.ts'
-import { planRecordUnit } from './record-unit.ts'
+import { checkCopiedUnit, planRecordUnit } from './record-unit.ts'
 
 type Cast = CastStep['casts'][number]
 
@@ -60,7 +60,11 @@ class ValuePlanner {
   private refineTime(binding: Binding, property: SensorProperty): void {
     const { problems } = this.draft
     const { runtimeType, functionality } = property
-    const terms = NUMERIC_TERMS.filter((term) => term !== 'unit' || property.unit !== 'MilliSEC')
+    // A description that is shared with the raw data model says there what the time counts in.
+    const isShared = this.draft.context.isRawProperty(property)
+    const terms = NUMERIC_TERMS.filter(
+      (term) => term !== 'unit' || !(isShared || property.unit === 'MilliSEC'),
+    )
     problems.noEffect(property, terms, 'on a time, which is published as epoch milliseconds or ISO 8601')
     if (binding.leaf.type !== 'dateTime' && isNumeric(binding.leaf.type)) {
       problems.add(
@@ -91,6 +95,12 @@ class ValuePlanner {
   private convert(binding: Binding, property: SensorProperty): void {
     const { name, column, leaf } = binding
     const difference = property.difference ?? leaf.difference
+    if (leaf.difference && !difference)
+      this.draft.problems.add(
+        property,
+        'difference',
+        `the source of ${name} is a difference, and so it stays one`,
+      )
     binding.leaf = { ...leaf, unit: property.unit ?? leaf.unit, difference }
     if (planRecordUnit(this.draft, binding, property, difference) || !property.unit || !leaf.unit) return
     const [from, to] = [knownUnit(leaf.unit), knownUnit(property.unit)]
@@ -129,16 +139,19 @@ class ValuePlanner {
   }
 }
 
-/** A previous value is not there yet, and is planned with its own step. */
+/** A previous or looked-up value is not there yet, and is planned with its own step. */
 export const planValues = (draft: Draft) =>
   planValuesOf(
     draft,
-    draft.bindings.filter(({ property }) => property?.previous === undefined),
+    draft.bindings.filter(({ property }) => property?.previous === undefined && !property?.lookup),
   )
 
 export function planValuesOf(draft: Draft, bindings: readonly Binding[]): void {
   const planner = new ValuePlanner(draft)
-  for (const binding of bindings) if (binding.property) planner.refine(binding, binding.property)
+  for (const binding of bindings) {
+    if (binding.property) planner.refine(binding, binding.property)
+    else checkCopiedUnit(draft, binding)
+  }
 
   const canBeMissing = ({ from, property }: Binding) =>
     from || (property?.lookup && property.default === undefined)

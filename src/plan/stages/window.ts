@@ -87,7 +87,7 @@ export function planWindow(draft: Draft): void {
   const { sensor, bindings, problems, context } = draft
   const { window } = sensor
   const aggregated = bindings.flatMap(({ property }) => (property?.stated.terms.aggregate ? property : []))
-  if (!sensor.stated.terms.window)
+  if (!sensor.stated.terms.window && !problems.isMisread(sensor))
     for (const each of aggregated) problems.noEffect(each, ['aggregate'], 'unless the sensor has a sc:window')
   if (!window || !isSound(window)) return
   if (aggregated.length > 0 && context.readsRevisions) {

@@ -1,8 +1,8 @@
 // Finds the part of a source that a sensor's property stands for.
-import type { Picks } from '../agents/structural.ts'
-import { Unusable } from '../core/errors.ts'
-import { formatPath, type Path, type Shape } from '../core/schema.ts'
-import { listOf, nearest, show } from '../core/text.ts'
+import type { Picks } from '../../agents/structural.ts'
+import { Unusable } from '../../core/errors.ts'
+import { formatPath, type Path, type Shape } from '../../core/schema.ts'
+import { listOf, nearest, show } from '../../core/text.ts'
 
 /** A part of the source, and the way to it. */
 export interface Found {
@@ -10,16 +10,28 @@ export interface Found {
   readonly path: Path
   readonly picks: Picks
   readonly domainProperty?: string
+  readonly optional?: boolean
+}
+
+export const rootOf = (shape: Shape): Found => ({ shape, path: [], picks: [] })
+
+/** How many lists are kept whole on the way. */
+export const depthOf = (picks: Picks) => picks.filter((index) => index === null).length
+
+export function holdsList(shape: Shape): boolean {
+  if (shape.kind === 'structure') return shape.fields.some((field) => holdsList(field.shape))
+  return shape.kind === 'tuple' ? shape.elements.some(holdsList) : shape.kind === 'list'
 }
 
 export function childrenOf({ shape, path, picks }: Found): Found[] {
   if (shape.kind !== 'structure') return []
   const visible = shape.fields.filter((field) => !field.hidden)
-  return visible.map(({ name, shape, domainProperty }) => ({
+  return visible.map(({ name, shape, domainProperty, optional }) => ({
     shape,
     path: [...path, name],
     picks,
     domainProperty,
+    optional,
   }))
 }
 
