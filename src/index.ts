@@ -2,6 +2,7 @@
 export type { Drift, StreamQuality } from './agents/schema.ts'
 export type { EventHandler, PublishedEvent } from './api/callback-sink.ts'
 export { type LetterPage, type LetterQuery, readDeadLetters, type StoredLetter } from './api/dead-letters.ts'
+export { type GuessOptions, guess } from './api/guess.ts'
 export {
   check,
   type DescribeOptions,
@@ -21,6 +22,7 @@ export type { Clock } from './core/clock.ts'
 export { FatalError, type Finding, ModelError, UsageError } from './core/errors.ts'
 export type { Log } from './core/log.ts'
 export type { Notation } from './export/index.ts'
+export type { Doubt, Guess } from './guess/index.ts'
 export type { Report, SensorReport } from './runtime/run.ts'
 export type { Unit } from './units/catalogue.ts'
 export { searchUnits } from './units/spellings.ts'

@@ -5,6 +5,7 @@ import { FatalError, ModelError, messageOf, UsageError } from '../core/errors.ts
 import { addCheck } from './commands/check.ts'
 import { addDescribe } from './commands/describe.ts'
 import { addExplain } from './commands/explain.ts'
+import { addGuess } from './commands/guess.ts'
 import { addRun } from './commands/run.ts'
 import { addTest } from './commands/test.ts'
 import { addUnits } from './commands/units.ts'
@@ -12,6 +13,7 @@ import { terminal } from './terminal.ts'
 
 const EXAMPLES = `
 Examples:
+  streamconnect guess log.csv > rig.ttl    write a model for a file, a URL or a topic
   streamconnect check rig.ttl              find every problem in a model
   streamconnect run rig.ttl --sink -       look at its events
   streamconnect run rig.ttl                publish them
@@ -37,7 +39,7 @@ const program = new Command('streamconnect')
   .addHelpText('after', EXAMPLES)
   .showHelpAfterError('Add --help to see what it takes.')
   .exitOverride()
-for (const add of [addRun, addCheck, addExplain, addTest, addDescribe, addUnits]) add(program)
+for (const add of [addGuess, addRun, addCheck, addExplain, addTest, addDescribe, addUnits]) add(program)
 
 process.on('uncaughtException', (error) => process.exit(exitStatusOf(error)))
 // A failed write is reported to whoever wrote it. This keeps it from being thrown as well.

@@ -1,0 +1,79 @@
+// From a sample to a model: survey the records, find the time, type the rest, try the result, and write it.
+import { UsageError } from '../core/errors.ts'
+import type { SampledDocument } from '../runtime/sample.ts'
+import { keysAmong } from './keys.ts'
+import { lookAt } from './look.ts'
+import { sensorName } from './names.ts'
+import type { Column, Hints, Survey } from './survey.ts'
+import { distinct } from './tally.ts'
+import { eventTimeOf } from './time/choice.ts'
+import { tryOut } from './trial.ts'
+import { type Draft, type Guess, writeModel } from './turtle.ts'
+import { settleNotation } from './values/numbers.ts'
+import { propertiesOf } from './values/properties.ts'
+
+export type { Hints } from './survey.ts'
+export type { Doubt, Guess } from './turtle.ts'
+
+export interface Subject extends Hints, Pick<Draft, 'name' | 'kind' | 'protocol'> {}
+
+/** Adds the names that the protocol supplies, as a topic's or a path's `{name}` parts. They hide others. */
+function withSupplied(survey: Survey, sample: readonly SampledDocument[]): Survey {
+  const names = distinct(sample.flatMap(({ document }) => [...(document.values?.keys() ?? [])]))
+  const supplied = names.map(
+    (name): Column => ({
+      path: [name],
+      label: name,
+      isSupplied: true,
+      values: survey.origins.map((origin) => sample[origin].document.values?.get(name) || null),
+    }),
+  )
+  const own = survey.columns.filter(({ path }) => !names.includes(path[0] as string))
+  return { ...survey, columns: [...supplied, ...own] }
+}
+
+/** Throws a `UsageError` if nothing can be made of the sample. */
+export async function guessFromSample(given: readonly SampledDocument[], subject: Subject): Promise<Guess> {
+  const sample = given.filter(({ bytes }) => bytes.length > 0)
+  if (sample.length === 0) throw new UsageError('the sample is empty, so there is nothing to guess from')
+  const survey = withSupplied(await lookAt(sample, subject), sample)
+  if (survey.columns.every(({ isSupplied }) => isSupplied))
+    throw new UsageError('the records of the sample hold no values')
+  const { terms, doubts } = survey.format
+  if (survey.type !== 'Xlsx') terms.encoding = subject.encoding
+  // A file that is still being written has no last lines.
+  if (subject.kind === 'DataStream' && /sc:File/.test(subject.protocol)) terms.skipFooter = undefined
+
+  const time = eventTimeOf(survey, subject)
+  const columns = survey.columns.filter((column) => !time?.parts.includes(column))
+  const readNumber = settleNotation({ ...survey, columns }, subject)
+  const values = propertiesOf(columns, survey, readNumber)
+  const canBeKey = (column: Column, i: number) =>
+    /^(string|long)$/.test(String(values[i].terms.runtimeType)) ||
+    (!column.label && column.values.every((value) => /^\d+$/.test(String(value))))
+  for (const key of keysAmong(columns.filter(canBeKey), time?.times))
+    values[columns.indexOf(key)].functionality = 'Key'
+  const properties = time ? [time.property, ...values] : values
+  doubts.push(...(await tryOut(sample, survey, properties)))
+
+  const size = sample.reduce((sum, { bytes }) => sum + bytes.length, 0)
+  const isPartial = subject.kind === 'DataSet' && sample.some(({ isWhole }) => !isWhole)
+  const sourceDoubts = isPartial
+    ? [
+        `only the first ${(size / 1e6).toFixed(1)} MB were looked at. A sentinel or a footer after that is not known`,
+      ]
+    : []
+  const sensorDoubts = time
+    ? []
+    : [
+        'no date and time were found, so events are stamped as they arrive. If a property holds the time, give it sc:timeFormat, and sc:functionality sc:Timestamp here',
+      ]
+  return writeModel({
+    ...subject,
+    name: sensorName(subject.name),
+    survey,
+    properties,
+    sourceDoubts,
+    sensorDoubts,
+  })
+}

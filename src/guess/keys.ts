@@ -1,0 +1,68 @@
+// Which columns say whose reading a record is.
+import { headOf, wordsOf } from './names.ts'
+import { type Column, isInList } from './survey.ts'
+import { best, distinct } from './tally.ts'
+
+const THING =
+  'device|dev|sensor|stations?|stn|site|node|mote|meter|logger|machine|asset|unit|host|entity|probe|channel|location|inverter|turbine|well|tag|client|gateway|thing|equipment|source|plant'
+const MARK = 'id|ids|no|nr|num|number|code|name|key|eui|index|identifier|serial|sn'
+const DEVICE = new RegExp(
+  `^(?!unit( code| name)?$|source$)(${THING}) ?(${MARK})?$|^(serial( ?(no|number))?|sn|mac( address)?|imei|topic|icao)$`,
+)
+const SERIES =
+  /^(id|name|n|key|metric|parameter|param|variable|measurement|field|series|point|element|pollutant)( name| code| id)?$/
+const IDENTIFIER = /(^| )(id|uid|uuid|guid|eui|serial|sn|imei|mac|code|cd|zip|postcode|wban|usaf)$|^id /
+
+/** 2 for a name of a device, 1 for one of a series or of anything, and otherwise 0. */
+export function identityRank({ label, isSupplied, isRecordKey }: Column): number {
+  const words = wordsOf(headOf(label))
+  return isSupplied || DEVICE.test(words) ? 2 : Number(isRecordKey || SERIES.test(words))
+}
+
+/** Its digits name something rather than measure it. */
+export const isIdentifier = (column: Column) =>
+  identityRank(column) > 1 || IDENTIFIER.test(wordsOf(headOf(column.label)))
+
+/**
+ * What the protocol supplies, the device, and whatever else tells records of one time apart. A record without
+ * its key is rejected, so a column with gaps is none.
+ */
+export function keysAmong(columns: readonly Column[], times?: readonly (number | null)[]): Column[] {
+  const size = columns[0]?.values.length ?? 0
+  const usable = columns.filter((column) => !isInList(column) && !column.values.includes(null))
+  const kinds = new Map(usable.map((column) => [column, distinct(column.values).length]))
+  const recurs = (column: Column) => (kinds.get(column) as number) < size || size === 1
+  const keys = usable.filter(({ isSupplied, isRecordKey }) => isSupplied || isRecordKey)
+
+  const devices = usable.filter(
+    (column) => identityRank(column) > 1 || (/^id$/i.test(column.label) && recurs(column) && size > 1),
+  )
+  const device = best(
+    devices,
+    (column) => (kinds.get(column) as number) + (/id$/i.test(column.label) ? 0.5 : 0),
+  )
+  if (device && keys.length === 0) keys.push(device)
+
+  const countWith = (some: readonly Column[]) =>
+    new Set(
+      Array.from({ length: size }, (_, i) => [times?.[i], ...some.map(({ values }) => values[i])].join('\0')),
+    ).size
+  const others = usable.filter(
+    (column) =>
+      identityRank(column) > 0 ||
+      (times &&
+        (kinds.get(column) as number) <= size / 2 &&
+        (!column.label || /\p{L}/u.test(String(column.values[0])))),
+  )
+  for (let count = countWith(keys); count < size * 0.95 && keys.length < 4; ) {
+    const counts = new Map(others.slice(0, 20).map((column) => [column, countWith([...keys, column])]))
+    const next = best(
+      counts,
+      ([column, reached]) => reached * (1 + identityRank(column)) - (kinds.get(column) as number) / size,
+    )
+    if (!next || next[1] - count < (size - count) / 4 || (!times && !recurs(next[0]))) break
+    keys.push(next[0])
+    count = next[1]
+  }
+  return keys
+}

@@ -1,0 +1,49 @@
+// Tells the format from the bytes, never from a file's name.
+import { UsageError } from '../core/errors.ts'
+import { decodeText, inUtf8 } from '../formats/encoding.ts'
+import type { SampledDocument } from '../runtime/sample.ts'
+import type { Hints, Survey } from './survey.ts'
+import { surveyText } from './table/text.ts'
+import { surveyWorkbook } from './table/workbook.ts'
+import { commonest } from './tally.ts'
+import { surveyJson } from './tree/json.ts'
+import { surveyXml } from './tree/xml.ts'
+
+const UNREADABLE = [
+  [/^\xd0\xcf.\xe0/, 'an old Excel file, or one with a password. Save it as .xlsx or CSV'],
+  [/^\p{Cc}\x8b/u, 'packed with gzip. Unpack it, or give a file whose name ends in .gz'],
+  [/^%PDF/, 'a PDF. Export the readings as CSV'],
+  [/^\s*<(!doctype html|html)/i, 'a web page. Give the address of the data itself'],
+] as const
+
+function textOf(bytes: Buffer, encoding?: string): string {
+  const pieces: Buffer[] = []
+  const reader = inUtf8(encoding, { write: (piece) => pieces.push(piece), end() {} })
+  reader.write(bytes)
+  reader.end()
+  return decodeText(Buffer.concat(pieces))
+}
+
+function kindOf(text: string) {
+  const head = text.slice(0, 4000)
+  if (/^\s*(\{\s*["}]|\[\s*([{[\]]|$))/.test(head)) return 'json'
+  if (/^\s*<[?!\p{L}_]/u.test(head) && /<\?xml|<\/|\/>/.test(text)) return 'xml'
+  // A capture may start in the middle of a line.
+  return /^.*\r?\n\{".*\}\s*(\n\{"|$)/.test(head) ? 'json' : 'text'
+}
+
+export async function lookAt(sample: readonly SampledDocument[], hints: Hints): Promise<Survey> {
+  const head = sample[0].bytes.toString('latin1', 0, 200)
+  for (const [mark, what] of UNREADABLE) if (mark.test(head)) throw new UsageError(`the sample is ${what}`)
+  if (head.startsWith('PK\x03\x04')) return surveyWorkbook(sample[0], hints)
+
+  const documents = sample.map(({ bytes, isWhole }) => ({ text: textOf(bytes, hints.encoding), isWhole }))
+  const start = documents[0].text.slice(0, 4000).replace(/\0+/g, '\0')
+  if ((start.match(/(?!\s)\p{Cc}/gu)?.length ?? 0) > 2 + start.length / 50)
+    throw new UsageError('the sample is not text. guess reads CSV, JSON, SenML, XML, xlsx and bare values')
+  const kinds = documents.map(({ text }) => kindOf(text))
+  // Devices send words such as "online" beside their readings.
+  const kind = commonest(kinds.filter((each, i) => each !== 'text' || /\d/.test(documents[i].text)))
+  if (kind === 'xml') return surveyXml(sample, hints)
+  return kind === 'json' ? surveyJson(documents, hints) : surveyText(documents)
+}

@@ -1,0 +1,75 @@
+// What a look at a sample finds, in the same form for every format.
+import { EACH } from '../core/format.ts'
+import type { Path, Scalar } from '../core/schema.ts'
+
+/** What a person may know, and a sample may not show. */
+export interface Hints {
+  /** For times that state none: an IANA zone or an offset. */
+  readonly timeZone?: string
+  /** Whether 03/04/2026 is in April (`dmy`) or March (`mdy`). `ymd` is for 26/04/03. */
+  readonly dateOrder?: 'dmy' | 'mdy' | 'ymd'
+  readonly decimalChar?: '.' | ','
+  readonly encoding?: string
+  /** The path to the records of a JSON or XML document. */
+  readonly records?: Path
+  readonly sheet?: string
+}
+
+/** Terms by their local names, with values as a model's settings hold them. */
+export type Terms = Record<string, Scalar | readonly (Scalar | Path)[] | undefined>
+
+/** One node of the model, and what the sample leaves open about it. */
+export interface Statement {
+  readonly terms: Terms
+  readonly doubts: string[]
+}
+
+export type Steps = readonly (string | typeof EACH)[]
+
+export interface Column {
+  /** In a table it is just the name. */
+  readonly path: Steps
+  /** What the source calls it. It is empty in a table with no header. */
+  readonly label: string
+  /** One for each record, or inside a list for each item. Text is trimmed, and null if it is empty. */
+  readonly values: readonly (Scalar | null)[]
+  /** Its position, where that finds it rather than its name. */
+  readonly index?: number
+  /** How `sc:parts` can refer to it. */
+  readonly reference?: Path
+  readonly isOuter?: boolean
+  readonly isSupplied?: boolean
+  /** It holds the keys of an object of records. */
+  readonly isRecordKey?: boolean
+  /** What a row or an object of units says of it. */
+  readonly captions?: readonly string[]
+}
+
+export interface Survey {
+  readonly type: 'Csv' | 'Xlsx' | 'Json' | 'Xml' | 'SenML' | 'Text'
+  readonly format: Statement
+  readonly columns: readonly Column[]
+  /** Text around the records: titles, comments, footers, and outer values as `name: value`. */
+  readonly remarks: readonly string[]
+  /** For each record, the index of its document. */
+  readonly origins: readonly number[]
+}
+
+export interface Property extends Statement {
+  readonly path: Steps
+  readonly label: string
+  readonly isSupplied?: boolean
+  functionality?: 'Timestamp' | 'Key'
+  /** The unit that values with a unit of their own are published in. */
+  publishedUnit?: string
+}
+
+export const isInList = ({ path }: { readonly path: Steps }) => path.includes(EACH)
+
+export const propertyFor = (column: Column, terms: Terms = {}, doubts: string[] = []): Property => ({
+  path: column.path,
+  label: column.label,
+  isSupplied: column.isSupplied,
+  terms: { column: column.index, outer: column.isOuter || undefined, ...terms },
+  doubts,
+})

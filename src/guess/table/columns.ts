@@ -1,0 +1,105 @@
+// From the rows of a table to its columns, and the terms that make a decoder find them.
+import { plural, show } from '../../core/text.ts'
+import { unusedName } from '../names.ts'
+import type { Column, Statement, Survey } from '../survey.ts'
+import { commonest, shareOf } from '../tally.ts'
+import { isTimeText } from './cells.ts'
+import { filledWidth, type Layout, layoutOf, type Row } from './layout.ts'
+
+interface Table {
+  readonly rows: readonly Row[]
+  readonly isWhole: boolean
+}
+
+/** As far as a decoder looks for a header. */
+const MOST_LINES_ABOVE_HEADER = 1000
+
+const asMatched = (name: string) => name.normalize('NFKC').replace(/\s+/g, ' ').trim()
+
+/** The rows after the last record. One that starts with a digit may be a record that was cut short. */
+function footerOf({ rows }: Table, { isRecord }: Layout): readonly Row[] {
+  const last = rows.findLastIndex((row) => isRecord(row))
+  const rest = rows.slice(last + 1).filter((row) => row.cells.some(Boolean) || row.cells.length === 0)
+  const isFooter = last >= 0 && rest.some((row) => !row.commentPrefix) && !/^"?\d/.test(rest[0].text.trim())
+  return isFooter ? rows.slice(rows.indexOf(rest[0])) : []
+}
+
+function stateFooter(tables: readonly Table[], layout: Layout, { terms, doubts }: Statement): void {
+  const footers = tables.filter(({ isWhole }) => isWhole).map((table) => footerOf(table, layout))
+  const sizes = footers.map((rows) => (rows.length > 0 ? rows[rows.length - 1].line - rows[0].line + 1 : 0))
+  if (!sizes[0] || sizes.some((size) => size !== sizes[0])) return
+  terms.skipFooter = sizes[0]
+  doubts.push(
+    `a footer of ${plural(sizes[0], 'line')} is left out, from ${show(footers[0][0].text.trim())} on. Input without one would lose as many records`,
+  )
+}
+
+/** A name for each field of a record, where the header has one too few. */
+function widened(names: readonly string[], [{ cells }]: readonly Row[], doubts: string[]): string[] {
+  const clock = cells.findIndex((cell, i) => isTimeText(cell) && isTimeText(cells[i - 1] ?? ''))
+  if (clock > 0 && !/time|zeit/i.test(names[clock] ?? '')) return names.toSpliced(clock, 0, 'time of day')
+  const isLast = isTimeText(cells[0]) && /date|time|zeit/i.test(names[0])
+  doubts.push(
+    `the header has ${plural(names.length, 'name')} and the rows ${names.length + 1} fields. The ${isLast ? 'last' : 'first'} field is taken to be the one without a name`,
+  )
+  return isLast ? [...names, ''] : ['', ...names]
+}
+
+export function surveyTable(type: 'Csv' | 'Xlsx', tables: readonly Table[]): Survey {
+  const { rows } = tables.find((table) => table.rows.length > 2) ?? {
+    rows: tables.flatMap((each) => each.rows),
+  }
+  const layout = layoutOf(rows)
+  const { header, upperHeader, captions, start, width } = layout
+  const found = tables.flatMap((table, origin) => {
+    const at = header ? table.rows.findIndex(({ text }) => text === header.text) : -1
+    if (header && at < 0 && table.rows !== rows && tables.some((each) => each.rows === rows)) return []
+    const body = table.rows.slice(table.rows === rows ? start : at + 1)
+    return body.filter((row) => layout.isRecord(row)).map((row) => ({ row, origin }))
+  })
+  const records = found.map(({ row }) => row)
+  const format: Statement = { terms: {}, doubts: [] }
+  const { terms, doubts } = format
+
+  let names = header?.cells ?? Array<string>(width).fill('')
+  const isShort = header && shareOf(records, (row) => filledWidth(row) > names.length) > 0.5
+  if (isShort) names = widened(names, records, doubts)
+  const isByName = header && !isShort
+  const labels = names.map((name, i) => `${upperHeader?.cells[i] ?? ''} ${name}`.trim())
+  const matched = names.map(asMatched)
+  const taken = new Set(names)
+  const columns = names.flatMap((name, i): Column[] => {
+    const values = records.map(({ cells }) => cells[i] || null)
+    if (!name && values.every((value) => value === null)) return []
+    const isUnique = name !== '' && matched.indexOf(matched[i]) === matched.lastIndexOf(matched[i])
+    const own = isUnique ? name : unusedName(labels[i] || `column_${i + 1}`, (each) => taken.has(each))
+    taken.add(own)
+    const index = isByName && isUnique ? undefined : i
+    const reference = isByName ? (isUnique ? [name] : undefined) : [i]
+    // Between blanks, a row with fewer units than columns does not say which is whose.
+    const aligned = captions.filter(({ cells }) => cells.length >= filledWidth(header as Row) && !isShort)
+    const texts = aligned.map(({ cells }) => cells[i]).filter(Boolean)
+    return [{ path: [own], label: labels[i], values, index, reference, captions: texts }]
+  })
+
+  terms.commentPrefix = header?.commentPrefix ?? commonest(rows.map((row) => row.commentPrefix))
+  if (isByName) {
+    const isFoundByNames = columns.filter(({ index }) => index === undefined).length > 1
+    if (!isFoundByNames || header.line > MOST_LINES_ABOVE_HEADER)
+      terms.skipRows = header.line - 1 || undefined
+    const last = captions.findLast((row) => !row.commentPrefix)
+    if (last) terms.skipAfterHeader = last.line - header.line - (header.text.match(/\r\n?|\n/g)?.length ?? 0)
+  } else {
+    terms.header = false
+    const title = rows.slice(0, start).findLast((row) => !row.commentPrefix && row.cells.some(Boolean))
+    terms.skipRows = title?.line
+    if (!header) doubts.push('there is no header, so the columns are numbered. Give them names and units')
+    if (title && !header)
+      doubts.push(`all up to line ${title.line} is passed over as a title: ${show(title.text.trim())}`)
+  }
+  stateFooter(tables, layout, format)
+
+  const around = [...rows.slice(0, start), ...footerOf({ rows, isWhole: true }, layout)]
+  const remarks = around.filter((row) => row !== header).map(({ text }) => text.slice(0, 1000))
+  return { type, format, columns, remarks, origins: found.map(({ origin }) => origin) }
+}

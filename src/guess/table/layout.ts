@@ -1,0 +1,117 @@
+// Tells the rows of a table apart: titles, the header, captions such as units, records and a footer.
+import { UsageError } from '../../core/errors.ts'
+import { wordsOf } from '../names.ts'
+import { best, commonest, distinct, shareOf, spread } from '../tally.ts'
+import { TIME_WORD } from '../time/candidates.ts'
+import { isMissingWord } from '../values/numbers.ts'
+import { isUnitText } from '../values/units.ts'
+import { isTimeText, isValueText } from './cells.ts'
+
+export interface Row {
+  readonly line: number
+  readonly text: string
+  /** Trimmed, and without the comment prefix. */
+  readonly cells: readonly string[]
+  readonly commentPrefix?: string
+}
+
+export interface Layout {
+  readonly width: number
+  /** The index of the first record among the rows. */
+  readonly start: number
+  readonly header?: Row
+  /** The row over the header, where each name takes two lines. */
+  readonly upperHeader?: Row
+  readonly captions: readonly Row[]
+  isRecord(row: Row): boolean
+}
+
+const MOST_HEADER_ROWS = 12
+
+export const filledWidth = ({ cells }: Row) => cells.findLastIndex(Boolean) + 1
+
+/** A record has times and numbers where most rows have them. */
+function recordTest(body: readonly Row[], width: number): Layout['isRecord'] {
+  const where = (test: (cell: string) => boolean, rows: readonly Row[]) =>
+    Array.from({ length: width }, (_, i) => i).filter((i) => {
+      const cells = rows.map((row) => row.cells[i]).filter((cell) => cell && !isMissingWord(cell))
+      return shareOf(cells, test) >= 0.5
+    })
+  const times = where(isTimeText, body).filter((i) => shareOf(body, ({ cells }) => cells[i]) > 0.5)
+  const typed = where(isValueText, body)
+  return ({ cells, commentPrefix }) => {
+    if (commentPrefix || cells.length < Math.min(width, 2)) return false
+    if (times.length > 0) return times.some((i) => isTimeText(cells[i] ?? ''))
+    const filled = typed.map((i) => cells[i]).filter((cell) => cell && !isMissingWord(cell))
+    return cells.length > width / 2 && shareOf(filled, isValueText) > 0.5
+  }
+}
+
+/** Names are words, differ from one another, and are not units. */
+function likenessToNames({ cells }: Row, width: number): number {
+  const weightOf = (cell: string) =>
+    isValueText(cell) ? 0.1 : /^\d/.test(cell) ? 0.5 : isUnitText(cell) ? 0.4 : /\p{L}/u.test(cell) ? 1 : 0.3
+  const weight = distinct(cells.filter(Boolean)).reduce((sum, cell) => sum + weightOf(cell), 0)
+  return weight / width + (cells.some((cell) => TIME_WORD.test(wordsOf(cell))) ? 0.3 : 0)
+}
+
+/** The first of several records in a row, since a title may look like one. */
+function startOf(rows: readonly Row[], isRecord: Layout['isRecord'], width: number): number {
+  const isHeading = (row: Row) =>
+    !row.commentPrefix && !isRecord(row) && row.cells.length >= width - 1 && likenessToNames(row, width) > 0.7
+  const first = rows.findIndex(isRecord)
+  const top = rows.slice(0, first + 30)
+  const heading = top.findIndex((row, i) => i > first && isHeading(row))
+  const isRepeated = top.slice(0, first).some((row) => row.text === top[heading]?.text)
+  const isTitled =
+    heading > 0 && !isRepeated && rows.slice(heading).filter(isRecord).length >= heading - first
+  return isTitled ? rows.findIndex((row, i) => i > heading && isRecord(row)) : first
+}
+
+export function layoutOf(rows: readonly Row[]): Layout {
+  const valued = rows.filter((row) => !row.commentPrefix && row.cells.some(isValueText))
+  if (valued.length === 0) throw new UsageError('the sample has no row with a number or a time')
+  const later = spread(valued.slice(Math.floor(valued.length / 4)), 300)
+  const timed = later.filter(({ cells }) => cells.some(isTimeText))
+  const typical = timed.length > later.length / 3 ? timed : later
+  const width = commonest(typical.map(({ cells }) => cells.length).reverse()) as number
+  const isRecord = recordTest(
+    typical.filter(({ cells }) => cells.length === width),
+    width,
+  )
+  const start = startOf(rows, isRecord, width)
+  if (start < 0) throw new UsageError('the rows of the sample have too little in common to be a table')
+
+  const used = typical.reduce((most, row) => Math.max(most, Math.min(width, filledWidth(row))), 1)
+  const above = rows.slice(Math.max(0, start - MOST_HEADER_ROWS), start)
+  const isAsWide = (row: Row) =>
+    row.cells.length >= used - 1 &&
+    row.cells.filter(Boolean).length >= Math.min(used, Math.max(1.5, used / 2))
+  const scoreOf = (row: Row) =>
+    likenessToNames(row, Math.max(used, filledWidth(row))) -
+    (row.cells.length === width || filledWidth(row) === used ? 0 : 0.35) -
+    (row.commentPrefix ? 0.05 : 0) -
+    0.03 * (above.length - above.indexOf(row))
+  const isHeader = (row: Row) =>
+    row.commentPrefix
+      ? scoreOf(row) > 0.3 && (row.cells.length === width || filledWidth(row) === used)
+      : scoreOf(row) > 0
+  // A header that names the first column alone, as over a column of times and one of values.
+  const header =
+    best(above.filter(isAsWide).filter(isHeader), scoreOf) ??
+    above
+      .slice(-1)
+      .find(
+        (row) => row.cells.length === width && !row.commentPrefix && !row.cells[0] && row.cells.some(Boolean),
+      )
+  if (!header) return { width, start, captions: [], isRecord }
+
+  const over = above[above.indexOf(header) - 1]
+  const names = header.cells.filter(Boolean)
+  const hasTwoLines = distinct(names).length < names.length && over?.cells.length === header.cells.length
+  const below = above.slice(above.indexOf(header) + 1)
+  // A row with numbers may be a broken record, which is to be rejected rather than passed over.
+  const broken = below.findIndex(({ cells }) => shareOf(cells.filter(Boolean), isValueText) >= 0.5)
+  const captions = broken < 0 ? below : below.slice(0, broken)
+  return { width, start, header, upperHeader: hasTwoLines ? over : undefined, captions, isRecord }
+}

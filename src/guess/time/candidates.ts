@@ -1,0 +1,168 @@
+// The columns, alone or together, that could be the time of a record.
+import { offsetNamed } from '../../time/names.ts'
+import { headOf, wordsOf } from '../names.ts'
+import { type Column, isInList } from '../survey.ts'
+import { shareOf, spread } from '../tally.ts'
+
+export interface Candidate {
+  readonly parts: readonly Column[]
+  /** Given where the names of the parts settle it. */
+  readonly timeFormat?: string
+  /** The pattern of the parts after the first, where they are bare numbers. */
+  readonly clockFormat?: string
+  readonly endsInZone?: boolean
+  readonly doubt?: string
+}
+
+export const TIME_WORD =
+  /(^| )(ts|dt|tst|utc|gmt|epoch|unix|when|at|seen|valid|day|year|fecha|hora|data|heure|tijd|tid|dato|yyyy\w*)( |$)|time|date|datum|zeit|stamp/
+
+const FIELDS = {
+  year: /^(year|yr|yy|yyyy|jahr|ann[eé]e|a[nñ]o|jaar)$/,
+  month: /^(month|mon|mo|mm|mnth|monat|mois|mes|maand)$/,
+  day: /^(day|dy|dd|da|tag|jour|d[ií]a|dag|day of month)$/,
+  dayOfYear: /^(doy|jday|jd|yday|ddd|day ?of ?year|julian( ?day)?|day)$/,
+  hour: /^(hour|hr|hh|h|stunde|heure|hora|uur|hhmm|hrmn|hr mn|hour ?minute|hour ending|time|zeit|uhrzeit)$/,
+  minute: /^(minute|min|mn|mi|mm|minuto)$/,
+  second: /^(second|sec|ss|seconds)$/,
+}
+const CLOCK = /^\d\d?([:.h])\d\d(\1\d\d([.,:]\d+)?)?( ?[ap]\.?m\.?)?( ?([A-Z]{1,4}|[+-]\d\d:?\d\d))?$/i
+
+function textsOf({ values }: Column): string[] {
+  return spread(values, 200).flatMap((value) => (value === null ? [] : String(value)))
+}
+
+const mostly = (column: Column, test: (text: string) => unknown) => shareOf(textsOf(column), test) > 0.8
+
+const within = (column: Column, low: number, high: number) =>
+  mostly(column, (text) => /^\d{1,4}$/.test(text) && +text >= low && +text <= high)
+
+const isNamed = ({ label }: Column, name: RegExp) =>
+  name.test(wordsOf(headOf(label)).replace(/ (utc|gmt|lst|local|rtm)$|^(utc|obs|local) /, ''))
+
+/** A column of clock readings. 18.30 is one only under the name of a time. */
+const isClock = (column: Column) =>
+  mostly(column, (text) => CLOCK.test(text) && (!/^\d+\.\d+$/.test(text) || isNamed(column, FIELDS.hour)))
+
+/** The columns that give the time of day, and their pattern unless it is to be read off the values. */
+function clockAfter(date: Column, columns: readonly Column[], taken: readonly Column[]) {
+  const at = columns.indexOf(date)
+  const free = columns.filter((column) => !taken.includes(column) && column.isOuter === date.isOuter)
+  const near = free.toSorted(
+    (a, b) => Math.abs(columns.indexOf(a) - at - 0.4) - Math.abs(columns.indexOf(b) - at - 0.4),
+  )
+  const next = (column: Column) =>
+    free.find((other) => columns.indexOf(other) === columns.indexOf(column) + 1)
+  const isEvent = ({ label }: Column) => /rise|set|max|min|gust|peak|high|low|duration/i.test(label)
+  const clock = near.find((column) => isClock(column) && !isEvent(column))
+  if (clock) {
+    const half = next(clock)
+    return { parts: half && mostly(half, (text) => /^[ap]m$/i.test(text)) ? [clock, half] : [clock] }
+  }
+  const hour = near.find(
+    (column) => isNamed(column, FIELDS.hour) && mostly(column, (text) => /^\d{1,6}$/.test(text)),
+  )
+  if (!hour) return undefined
+  const widest = Math.max(...textsOf(hour).map(({ length }) => length))
+  if (widest > 2) return { parts: [hour], timeFormat: widest > 4 ? 'Hmmss' : 'Hmm' }
+  const parts = [hour]
+  for (const name of [FIELDS.minute, FIELDS.second]) {
+    const part = free.find((column) => isNamed(column, name) && within(column, 0, 60))
+    if (!part) break
+    parts.push(part)
+  }
+  return { parts, timeFormat: ['HH', 'mm', 'ss'].slice(0, parts.length).join(' ') }
+}
+
+/** A year, a month and a day in columns of their own, or a year and its day. */
+function fromFields(columns: readonly Column[]): Candidate[] {
+  const find = (name: RegExp, low: number, high: number) =>
+    columns.find((column) => isNamed(column, name) && within(column, low, high))
+  const year = find(FIELDS.year, 0, 2200)
+  if (!year) return fromPositions(columns)
+  const numbered = find(FIELDS.month, 1, 12)
+  const month =
+    numbered ??
+    columns.find((column) => isNamed(column, FIELDS.month) && mostly(column, (text) => /^\p{L}/u.test(text)))
+  const day = month ? find(FIELDS.day, 1, 31) : find(FIELDS.dayOfYear, 1, 366)
+  const date = [year, month, day].filter((column) => column !== undefined)
+  if (date.length < 2) return []
+  const symbols = [
+    within(year, 0, 99) ? 'yy' : 'yyyy',
+    month && (numbered ? 'MM' : 'MMM'),
+    day && (month ? 'dd' : 'DDD'),
+  ]
+  const clock = day && clockAfter(day, columns, date)
+  const written = clock && !clock.timeFormat ? textsOf(clock.parts[0])[0] : ''
+  const hours = written
+    .replace(/^\d+/, clock?.parts[1] || /m/i.test(written) ? 'hh' : 'HH')
+    .replace(/\d+/, 'mm')
+    .replace(/\d+/, 'ss')
+    .replace(/\d+/, 'SSS')
+    .replace(/[ap]m$/i, 'a')
+  const timeFormat = [...symbols, clock?.timeFormat ?? hours, clock?.parts[1] && written && 'a']
+    .filter(Boolean)
+    .join(' ')
+  return [{ parts: [...date, ...(clock?.parts ?? [])], timeFormat }]
+}
+
+/** With no names to go by: a year, followed by numbers that could be the rest of a time. */
+function fromPositions(columns: readonly Column[]): Candidate[] {
+  const at = columns.findIndex((column) => !column.label && within(column, 1900, 2100))
+  if (at < 0) return []
+  const forms = [
+    [
+      ['MM', 1, 12],
+      ['dd', 1, 31],
+      ['HH', 0, 24],
+      ['mm', 0, 59],
+      ['ss', 0, 59],
+    ],
+    [
+      ['DDD', 1, 366],
+      ['Hmm', 0, 2400],
+    ],
+  ] as const
+  return forms.flatMap((form, which) => {
+    const failed = form.findIndex(
+      ([, low, high], i) => !columns[at + 1 + i] || !within(columns[at + 1 + i], low, high),
+    )
+    const used = form.slice(0, failed < 0 ? undefined : failed)
+    if (used.length < 2 - which) return []
+    const timeFormat = ['yyyy', ...used.map(([symbol]) => symbol)].join(' ')
+    const doubt = `the columns from number ${at + 1} on have no names, and are taken for ${timeFormat}`
+    return { parts: columns.slice(at, at + 1 + used.length), timeFormat, doubt }
+  })
+}
+
+export function candidatesIn(all: readonly Column[]): Candidate[] {
+  const columns = all.filter((column) => !isInList(column) && !column.isSupplied)
+  const joinable = columns.filter(({ reference }) => reference)
+  const zone = joinable.find(
+    (column) =>
+      /(^| )(tz|time ?zone|zone|offset)( |$)/.test(wordsOf(column.label)) &&
+      mostly(column, (text) => !Number.isNaN(offsetNamed(text))),
+  )
+  const written = columns
+    .filter(
+      (column) =>
+        mostly(
+          column,
+          (text) => /\d.*\d.*\d.*\d/.test(text.slice(0, 60)) && !/^-?\d{0,5}([.,]\d*)?$/.test(text),
+        ) && !isClock(column),
+    )
+    .flatMap((date): Candidate[] => {
+      const hasClock = mostly(date, (text) => /\d:\d\d|^\d{9}/.test(text) && !/00:00:00(\.0*)?$/.test(text))
+      const clock = date.reference && !hasClock ? clockAfter(date, joinable, [date]) : undefined
+      return [
+        { parts: [date] },
+        ...(clock ? [{ parts: [date, ...clock.parts], clockFormat: clock.timeFormat }] : []),
+      ]
+    })
+  const zoned = written
+    .filter(
+      ({ parts }) => zone && parts.every(({ reference, isOuter }) => reference && isOuter === zone.isOuter),
+    )
+    .map((candidate) => ({ ...candidate, parts: [...candidate.parts, zone as Column], endsInZone: true }))
+  return [...fromFields(joinable), ...written, ...zoned]
+}

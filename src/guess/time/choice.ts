@@ -1,0 +1,129 @@
+// Chooses the event time.
+import { listOf, show } from '../../core/text.ts'
+import { isIdentifier } from '../keys.ts'
+import { headOf, unusedName, wordsOf } from '../names.ts'
+import { type Column, type Hints, type Property, propertyFor, type Survey } from '../survey.ts'
+import { best, distinct, shareOf, spread } from '../tally.ts'
+import { type Candidate, candidatesIn, TIME_WORD } from './candidates.ts'
+import { type Reading, readingOf, textsOf } from './reading.ts'
+import { zoneOf } from './zone.ts'
+
+interface Time extends Candidate {
+  readonly reading: Reading
+  /** The share of records that have it. */
+  readonly coverage: number
+  /** What its name says: above 0 that it is a reading's time, and below 0 that it is some other. */
+  readonly rank: number
+  readonly score: number
+}
+
+const THE_TIME =
+  /^(t|ts|dt|tst|_?time|date|datum|date ?time|time ?stamp)( utc| gmt)?$|observ|measur|sampl|phenomenon/
+const OTHER_TIME =
+  /updat|modif|expir|generat|sunrise|sunset|moon|boot|install|calibrat|next|since|issued|publish|change|(^| )(stop|end|to|until)( |$)/
+
+function rankOf({ parts, timeFormat }: Candidate): number {
+  const words = wordsOf(headOf(parts[0].label))
+  if (timeFormat) return 2
+  if (OTHER_TIME.test(words)) return /^last |updated$/.test(words) ? 0 : -1
+  return THE_TIME.test(words) ? 2 : Number(TIME_WORD.test(words))
+}
+
+function judge(candidate: Candidate, hints: Hints): Time[] {
+  const [first] = candidate.parts
+  const rank = rankOf(candidate)
+  const texts = spread(textsOf(candidate), 500)
+  const isNumber =
+    candidate.parts.length === 1 &&
+    shareOf(distinct(texts), (text) => /^[\d.,]+$/.test(text) && !/[.,].*[.,]/.test(text)) > 0.5
+  // Any serial number or counter could pass for a count since 1970.
+  if (
+    isNumber &&
+    (isIdentifier(first) ||
+      (rank === 0 && first.label && !OTHER_TIME.test(first.label) && first.label.length > 2))
+  )
+    return []
+  const reading = readingOf(candidate, hints)
+  if (!reading) return []
+  const readings = texts.flatMap((text) => (text && reading.parse(text)) || [])
+  const coverage = readings.length / texts.length
+  const variety = distinct(readings.map(({ local }) => local)).length / Math.max(1, readings.length)
+  const isZoned =
+    readings[0]?.offset !== undefined || candidate.parts.some(({ label }) => /utc|gmt/i.test(label))
+  const hasClock = readings.some(({ local }) => local % 86_400_000 !== 0)
+  const score =
+    10 * coverage +
+    3 * variety +
+    rank +
+    1.2 * Number(isZoned) +
+    2 * Number(hasClock) +
+    0.01 * candidate.parts.length -
+    1.1 * first.path.length
+  return coverage > 0.3 ? [{ ...candidate, reading, coverage, rank, score }] : []
+}
+
+export const timesIn = (columns: readonly Column[], hints: Hints): Time[] =>
+  candidatesIn(columns).flatMap((candidate) => judge(candidate, hints))
+
+const nameOf = ({ parts }: Candidate) => parts.map(({ path }) => show(path.join('.'))).join(' with ')
+
+/** Other times of the record that could as well be meant, and are not the same instant in another spelling. */
+function rivalsOf(chosen: Time, all: readonly Time[]): Time[] {
+  const instantOf = (time: Time) => {
+    const reading = time.reading.parse(textsOf(time)[0] ?? '')
+    return reading && Math.floor((reading.local - (reading.offset ?? 0)) / 1000)
+  }
+  return all.filter(
+    (other) =>
+      other.score > chosen.score - 2.5 &&
+      other.rank >= 0 &&
+      !other.parts.some((part) => chosen.parts.includes(part)) &&
+      instantOf(other) !== instantOf(chosen),
+  )
+}
+
+export function eventTimeOf(survey: Survey, hints: Hints) {
+  const all = timesIn(survey.columns, hints)
+  const chosen = best(all, ({ score }) => score)
+  if (!chosen) return undefined
+  const { parts, reading } = chosen
+  const texts = textsOf(chosen)
+  const readings = texts.map((text) => (text ? reading.parse(text) : undefined))
+  const unzoned = texts[readings.findIndex((each) => each && each.offset === undefined)]
+  const zone = !unzoned ? {} : hints.timeZone ? { timeZone: hints.timeZone } : zoneOf(parts, survey, unzoned)
+
+  const doubts = [chosen.doubt, reading.doubt, zone.doubt].filter((doubt) => doubt !== undefined)
+  const rivals = rivalsOf(chosen, all)
+  if (rivals.length > 0)
+    doubts.push(`it is taken for the event time, rather than ${listOf(rivals.map(nameOf), 'or', 4)}`)
+  else if (chosen.rank < 0 || (chosen.rank === 0 && reading.terms.unit))
+    doubts.push('it is taken for the event time by its values alone')
+  if (!unzoned && hints.timeZone)
+    doubts.push(`its values say which instant they mean, so ${hints.timeZone} is not applied`)
+  if (/^(H|HH|Hmm)$/.test(chosen.clockFormat ?? '') || /dd HH( mm)?$/.test(chosen.timeFormat ?? '')) {
+    const hour = parts.find(
+      ({ values }, i) =>
+        i > 0 && /^h|stunde|uur/i.test(parts[i].label) && values.some((value) => Number(value) === 24),
+    )
+    if (hour)
+      doubts.push(
+        'its hours run to 24, so each is taken for the end of an hour, and 24 for the next midnight',
+      )
+  }
+
+  const terms = {
+    runtimeType: reading.terms.timeFormat ? undefined : 'dateTime',
+    ...reading.terms,
+    timeZone: zone.timeZone,
+  }
+  const name = unusedName('time', (each) =>
+    survey.columns.some((column) => column.path[0] === each && !parts.includes(column)),
+  )
+  const joined = { path: [name], label: name, values: [], isOuter: parts[0].isOuter }
+  const property: Property =
+    parts.length === 1
+      ? propertyFor(parts[0], terms, doubts)
+      : propertyFor(joined, { parts: parts.map(({ reference }) => reference ?? []), ...terms }, doubts)
+  property.functionality = 'Timestamp'
+  return { property, parts, times: readings.map((each) => each?.local ?? null) }
+}

@@ -1,0 +1,121 @@
+// Finds the terms by which a candidate's values read as times.
+import { Unusable } from '../../core/errors.ts'
+import { show } from '../../core/text.ts'
+import type { ClockReading } from '../../time/civil.ts'
+import { createEpochParser } from '../../time/epoch.ts'
+import { readIso } from '../../time/iso.ts'
+import { compilePattern, type TimeParser } from '../../time/pattern.ts'
+import type { Hints } from '../survey.ts'
+import { best, commonest, distinct, shareOf, spread } from '../tally.ts'
+import type { Candidate } from './candidates.ts'
+import { type DateOrder, type Spelling, spellingsOf } from './patterns.ts'
+
+export interface Reading {
+  readonly terms: { readonly timeFormat?: string; readonly unit?: string }
+  readonly parse: TimeParser
+  readonly doubt?: string
+}
+
+const EPOCH_UNITS = ['SEC', 'MilliSEC', 'MicroSEC', 'NanoSEC']
+const ORDER_NAMES = { dmy: 'the day first', mdy: 'the month first', ymd: 'the year first' }
+
+const isBetween = (reading: ClockReading | undefined, from: number, to: number) =>
+  reading !== undefined && reading.local >= Date.UTC(from, 0) && reading.local < Date.UTC(to, 0)
+
+export function textsOf({ parts }: Candidate): (string | null)[] {
+  return parts[0].values.map((first, i) =>
+    first === null
+      ? null
+      : parts
+          .map(({ values }) => values[i] ?? '')
+          .join(' ')
+          .trim(),
+  )
+}
+
+function asCount(texts: readonly string[]): Reading | undefined {
+  return EPOCH_UNITS.map((unit): Reading => {
+    const parse = createEpochParser(unit)
+    return {
+      terms: { unit },
+      parse(text) {
+        const local = parse(text.replace(/^(\d{4,}),/, '$1.'))
+        return Number.isNaN(local) ? undefined : { local, offset: 0 }
+      },
+    }
+  }).find(({ parse }) => shareOf(texts, (text) => isBetween(parse(text), 1980, 2100)) > 0.7)
+}
+
+function spellingsFor(
+  { timeFormat, clockFormat, endsInZone, parts }: Candidate,
+  texts: readonly string[],
+): Spelling[] {
+  if (timeFormat) return [{ timeFormat }]
+  const written = clockFormat ? distinct(spread(parts[0].values, 20)).map(String) : spread(texts, 20)
+  const suffix = clockFormat ? ` ${clockFormat}${endsInZone ? ' z' : ''}` : ''
+  const all = written.flatMap(spellingsOf).map((each) => ({ ...each, timeFormat: each.timeFormat + suffix }))
+  return [...new Map(all.map((each) => [each.timeFormat, each])).values()]
+}
+
+/** A heading such as `Date (dd/mm/yyyy)` says the order. */
+function orderInNames({ parts: [{ label, captions = [] }] }: Candidate): DateOrder | undefined {
+  const text = [label, ...captions].join(' ')
+  if (/(yy|jj|aa)\W?mm\W?(dd|tt)/i.test(text)) return 'ymd'
+  return /(dd|tt|jj)\W?mm\W?[yja]{2}/i.test(text) ? 'dmy' : /mm\W?dd\W?yy/i.test(text) ? 'mdy' : undefined
+}
+
+/** How far the times jump about. Under the wrong order they leap a month at each midnight. */
+function roughness(times: readonly number[]): number {
+  return times.reduce((sum, time, i) => sum + Math.abs(time - (times[i - 1] ?? time)), 0)
+}
+
+export function readingOf(candidate: Candidate, hints: Hints): Reading | undefined {
+  const all = distinct(textsOf(candidate))
+  const texts = spread(all, 2000)
+  const isCompact = shareOf(texts, (text) => /^\d+$/.test(text)) > 0.5
+  const probes = spread(texts, 20)
+  const iso = { terms: {}, parse: readIso }
+  const isoShare = candidate.timeFormat ? 0 : shareOf(texts, readIso)
+  if (isoShare > 0.95) return iso
+
+  const fits = spellingsFor(candidate, texts).flatMap((spelling) => {
+    const parse = compilePattern(spelling.timeFormat)
+    if (parse instanceof Unusable) return []
+    const isTime = (text: string) => isBetween(parse(text), isCompact ? 1900 : 1600, isCompact ? 2100 : 2200)
+    if (!probes.some(isTime)) return []
+    const times = texts.filter(isTime).map((text) => (parse(text) as ClockReading).local)
+    return { ...spelling, parse, times }
+  })
+  const most = Math.max(0, ...fits.map(({ times }) => times.length))
+  if (isoShare >= 0.5 && isoShare * texts.length >= most) return iso
+  // Ten digits are a count of seconds unless every one is a date and an hour.
+  if (most < texts.length * (isCompact ? 0.95 : 0.5) || most === 0)
+    return candidate.parts.length === 1 ? asCount(texts) : undefined
+
+  const wanted = hints.dateOrder ?? orderInNames(candidate)
+  const obeying = fits.filter(({ order }) => order && order === wanted)
+  const longest = Math.max(0, ...obeying.map(({ times }) => times.length))
+  let rivals =
+    longest > 0 && (hints.dateOrder || longest === most)
+      ? obeying.filter(({ times }) => times.length === longest)
+      : fits.filter(({ times }) => times.length === most)
+  // Those who write 20120110 do not mean the year 110, nor 10-Jan-12 the year 2010.
+  const usual = rivals.filter(
+    ({ timeFormat, order }) =>
+      timeFormat.startsWith('yyyyMM') || (timeFormat.includes('MMM') && order === 'dmy'),
+  )
+  if (usual.length > 0) rivals = usual
+
+  const example = commonest(probes) as string
+  const habit = /[ap]m/i.test(example) ? 'mdy' : /^\d{6}/.test(example) ? 'ymd' : 'dmy'
+  const chosen = best(
+    rivals,
+    ({ times, order }) => -roughness(times) + Number(order === habit),
+  ) as (typeof fits)[0]
+  const others = distinct(rivals.map(({ order }) => order)).filter((order) => order !== chosen.order)
+  const doubt =
+    chosen.order && others.length > 0
+      ? `day, month and year cannot be told apart in ${show(example)}. It is read with ${ORDER_NAMES[chosen.order]}; for ${others.map((order) => `${ORDER_NAMES[order]} give --date-order ${order}`).join(', and for ')}`
+      : undefined
+  return { terms: { timeFormat: chosen.timeFormat }, parse: chosen.parse, doubt }
+}

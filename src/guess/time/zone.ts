@@ -1,0 +1,87 @@
+// The zone of times that state none themselves.
+import { show } from '../../core/text.ts'
+import { offsetNamed } from '../../time/names.ts'
+import { zoneNamed } from '../../time/zone.ts'
+import { wordsOf } from '../names.ts'
+import type { Column, Survey } from '../survey.ts'
+import { distinct } from '../tally.ts'
+
+interface ZoneGuess {
+  readonly timeZone?: string
+  readonly doubt?: string
+}
+
+const ADVICE = 'give --zone, or state sc:timeZone, such as "Europe/Berlin"'
+const MENTION =
+  /[A-Z][a-z]+(?:\/[A-Z][\w-]+){1,2}|(?:UTC|GMT) ?[+−-]\d\d?(?::?\d\d)?(?![.\d])|[+−-]\d\d:\d\d|(?<![A-Za-z])(?:[A-Z]{3,4}|utc|gmt)(?![A-Za-z])/g
+
+function asOffset(milliseconds: number): string {
+  const minutes = Math.round(Math.abs(milliseconds) / 60_000)
+  const digits = [Math.floor(minutes / 60), minutes % 60].map((part) => String(part).padStart(2, '0'))
+  return minutes === 0 ? 'UTC' : `${milliseconds < 0 ? '-' : '+'}${digits.join(':')}`
+}
+
+function zoneIn(text: string): ZoneGuess | undefined {
+  for (const [mention] of text.replace(/(?<=[a-z])(?=Utc|UTC|Gmt)\w{3}/g, ' UTC').matchAll(MENTION)) {
+    if (mention.includes('/') && zoneNamed(mention)) return { timeZone: mention }
+    const offset = offsetNamed(mention)
+    if (Number.isNaN(offset)) continue
+    const timeZone = asOffset(offset)
+    if (/UTC|GMT|\d/i.test(mention)) return { timeZone }
+    return {
+      timeZone,
+      doubt: `${mention} is taken for ${timeZone} all year. If the clock follows summer time, ${ADVICE}`,
+    }
+  }
+  return undefined
+}
+
+/** From `name: value`, where the name speaks of a zone or an offset. */
+function zoneStated(remark: string): ZoneGuess | undefined {
+  const [, name, value] = /^\W*([\w ()]{2,40}?)"?\s*[:=,;\t]\s*"?(.+)/.exec(remark) ?? []
+  const words = wordsOf(name ?? '')
+  if (!/time ?zone|(^| )tz( |$)|(utc|gmt) ?offset/.test(words)) return undefined
+  const number = Number(/^[+-]?\d+(\.\d+)?(?=["\s,;]*$)/.exec(value)?.[0])
+  if (Number.isNaN(number)) return zoneIn(value)
+  const size = Math.abs(number)
+  const seconds =
+    /sec/.test(words) || size > 840 ? number : /min/.test(words) || size > 14 ? number * 60 : number * 3600
+  if (Math.abs(seconds) > 14 * 3600 || seconds % 900 !== 0) return undefined
+  const timeZone = asOffset(seconds * 1000)
+  return {
+    timeZone,
+    doubt: seconds
+      ? `${show(remark)} is taken for ${timeZone} all year. If that is not so, ${ADVICE}`
+      : undefined,
+  }
+}
+
+export function zoneOf(parts: readonly Column[], { columns, remarks }: Survey, example: string): ZoneGuess {
+  const constants = columns.flatMap(({ label, values }) => {
+    const kinds = /zone|tz|offset/i.test(label) ? distinct(values) : []
+    return kinds.length === 1 ? `${label}: ${kinds[0]}` : []
+  })
+  const named = parts
+    .flatMap(({ label, captions = [] }) => [label, ...captions])
+    .map(zoneIn)
+    .find(Boolean)
+  if (named) return named
+  // A station's zone says nothing of times that were written in UTC, so it is an assumption.
+  for (const remark of [...constants, ...remarks]) {
+    const { timeZone, doubt } = zoneStated(remark) ?? {}
+    const assumed = `the times are taken to be in ${timeZone}, going by ${show(remark.trim())}. If they are not, ${ADVICE}`
+    if (timeZone) return { timeZone, doubt: doubt ?? (timeZone === 'UTC' ? undefined : assumed) }
+  }
+  const sentence = remarks.find(
+    (remark) =>
+      /\b(times?|timestamps?|dates?)\b\D{0,30}\b(in|are|is)\b/i.test(remark) &&
+      !/\d:\d\d:\d\d/.test(remark) &&
+      zoneIn(remark),
+  )
+  const timeZone = sentence && zoneIn(sentence)?.timeZone
+  if (timeZone)
+    return { timeZone, doubt: `the times are taken to be in ${timeZone}, going by ${show(sentence.trim())}` }
+  return {
+    doubt: `no time zone is known for ${show(example)}, so it is read as UTC. If it is local time, ${ADVICE}`,
+  }
+}

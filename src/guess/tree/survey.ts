@@ -1,0 +1,179 @@
+// Chooses the records of a JSON or XML document, and gathers what stands around them.
+import { UsageError } from '../../core/errors.ts'
+import { formatPath, type Path } from '../../core/schema.ts'
+import { listOf, show } from '../../core/text.ts'
+import { childOf, isObject, type Tree } from '../../formats/tree/values.ts'
+import { identityRank } from '../keys.ts'
+import { unusedName } from '../names.ts'
+import { type Column, type Hints, isInList, type Survey } from '../survey.ts'
+import { best, distinct, spread } from '../tally.ts'
+import { timesIn } from '../time/choice.ts'
+import { isNumberText } from '../values/numbers.ts'
+import { columnsOf, scalarOf } from './columns.ts'
+import { type Node, type Place, placesIn } from './places.ts'
+
+export interface Root {
+  readonly value: unknown
+  readonly origin: number
+}
+
+/** Arrays take their names from a list beside them that is as long as they are. */
+function columnsOfRows(records: readonly Node[]): Column[] {
+  const { value, scopes } = records[0]
+  const { length } = value as unknown[]
+  const nameOf = (item: unknown) =>
+    isObject(item) ? (item.name ?? item.text ?? item.label ?? item.id) : item
+  const names = scopes
+    .flatMap((scope) => Object.values(scope))
+    .map((list) => (Array.isArray(list) && list.length === length ? list.map(nameOf) : []))
+    .findLast(
+      (list) => list.every((name) => name && typeof name === 'string') && distinct(list).length === length,
+    )
+  return Array.from({ length: Math.min(length, 500) }, (_, index) => ({
+    path: [String(names?.[index] ?? `column_${index + 1}`)],
+    label: String(names?.[index] ?? ''),
+    values: records.map((record) => scalarOf(childOf(record.value, index))),
+    index,
+    reference: [index],
+  }))
+}
+
+function ownColumns({ shape, records }: Place, isMarkup: boolean): Column[] {
+  if (shape === 'rows') return columnsOfRows(records)
+  const columns = columnsOf(
+    records.map(({ value }) => value),
+    isMarkup,
+  )
+  if (shape !== 'keyed') return columns
+  const name = unusedName('key', (each) => columns.some(({ path }) => path[0] === each))
+  return [
+    { path: [name], label: '', values: records.map(({ key }) => key ?? null), isRecordKey: true },
+    ...columns,
+  ]
+}
+
+/** The values of the root that are not on the way to the records. */
+function outerColumns({ path, records }: Place, own: readonly Column[], isMarkup: boolean): Column[] {
+  const depth = isMarkup ? 1 : 0
+  if (path.length <= depth) return []
+  const isKept = ([key, value]: [string, unknown]) =>
+    key !== path[depth] && !Array.isArray(value) && !own.some((column) => column.path[0] === key)
+  const roots = distinct(records.map(({ scopes }) => scopes[depth]))
+  const indexes = new Map(roots.map((root, i) => [root, i]))
+  return columnsOf(
+    roots.map((root) => Object.fromEntries(Object.entries(root).filter(isKept))),
+    isMarkup,
+  )
+    .filter((column) => !isInList(column))
+    .slice(0, 100)
+    .map((column) => ({
+      ...column,
+      isOuter: true,
+      values: records.map(({ scopes }) => column.values[indexes.get(scopes[depth]) ?? -1] ?? null),
+    }))
+}
+
+/** The place with the most numbers wins, above all if each of its records has a time. */
+function judge(place: Place, isMarkup: boolean) {
+  const columns = ownColumns({ ...place, records: spread(place.records, 50) }, isMarkup)
+  const flat = columns.filter((column) => !isInList(column))
+  const isTimed = timesIn(flat, {}).some(({ coverage, rank }) => coverage > 0.7 && rank >= 0)
+  const numbers = flat.filter(({ values }) => values.some((value) => isNumberText(String(value)))).length
+  const isRoot = place.path.length === (isMarkup ? 1 : 0)
+  const { shape, records } = place
+  // An inner object is a part of its root's record, unless the root has nothing else to offer.
+  const isPart = shape === 'single' && !isRoot && !isMarkup
+  const weight = isTimed
+    ? isRoot && shape === 'single'
+      ? 12
+      : 4
+    : shape === 'rows' || shape === 'columnar'
+      ? 0.05
+      : 0.5
+  return { place, isTimed, score: isPart ? 0 : (numbers + 0.01) * records.length * weight }
+}
+
+/** An object of units that lies beside the records and has their keys. */
+function withUnits(column: Column, { path, records: [{ scopes }] }: Place): Column {
+  const tables = scopes
+    .flatMap((scope) => Object.entries(scope))
+    .filter(
+      ([key, value]) => /units?$/i.test(key) && typeof childOf(value, String(column.path[0])) === 'string',
+    )
+  const table = best(tables, ([key]) => Number(key.startsWith(String(path.at(-1)))))?.[1] as Tree | undefined
+  return table ? { ...column, captions: [table[column.path[0] as string] as string] } : column
+}
+
+const shown = (path: Path) => (path.length > 0 ? show(formatPath(path)) : 'the root')
+
+export function surveyTree(type: 'Json' | 'Xml', roots: readonly Root[], hints: Hints): Survey {
+  const isMarkup = type === 'Xml'
+  const nodes = roots.map((root) => ({ ...root, scopes: [] }))
+  const all = [...placesIn(nodes, isMarkup)]
+  const wanted = hints.records?.filter((step) => !/^\d+$/.test(String(step))).join('\n')
+  const judged = all
+    .filter(({ path }) => wanted === undefined || path.filter((step) => step !== 0).join('\n') === wanted)
+    .map((place) => judge(place, isMarkup))
+  const place = best(judged, ({ score }) => score)?.place
+  if (!place) {
+    const known = listOf(distinct(all.map(({ path }) => shown(path))))
+    throw new UsageError(
+      hints.records && known
+        ? `there are no records at ${shown(hints.records)}. Try ${known}`
+        : 'the sample holds no records',
+    )
+  }
+
+  const { path, shape, records, fork } = place
+  const own = ownColumns(place, isMarkup).map((column) => withUnits(column, place))
+  const outer = outerColumns(place, own, isMarkup)
+  const times = timesIn(own, {}).some(({ rank }) => rank >= 0)
+    ? []
+    : timesIn(outer, {}).flatMap(({ parts }) => parts)
+  const kept = outer.filter(
+    (column) => times.includes(column) || identityRank(column) > 1 || /^units?$/i.test(column.label),
+  )
+
+  const doubts: string[] = []
+  const rivals = judged.filter(
+    ({ place: other, isTimed }) =>
+      isTimed &&
+      other.shape !== 'single' &&
+      path.length > 0 &&
+      !other.path.every((step, i) => step === path[i]) &&
+      !path.every((step, i) => step === other.path[i]),
+  )
+  if (rivals.length > 0) {
+    const others = listOf(distinct(rivals.map((rival) => shown(rival.place.path))))
+    doubts.push(`the records at ${shown(path)} are read, and not those at ${others}. Choose with --records`)
+  }
+  let stated = hints.records ?? path
+  if (fork && !hints.records) {
+    const isMerged = path[fork.depth] !== 0
+    const areNamed = own.some((column) => identityRank(column) > 0 && distinct(column.values).length > 1)
+    const where = `${shown(path.slice(0, fork.depth))} holds ${fork.size} series`
+    if (isMerged && !areNamed && !isMarkup) stated = path.toSpliced(fork.depth, 0, 0)
+    if (!isMerged || stated !== path)
+      doubts.push(`${where}, and only the first is read. Change the 0 in sc:records for another`)
+    else if (!areNamed)
+      doubts.push(`${where}. All are read, and nothing in a record says which it belongs to`)
+  }
+
+  const isRoot = path.length === (isMarkup ? 1 : 0)
+  const keyName = own.find(({ isRecordKey }) => isRecordKey)?.path[0] ?? undefined
+  const terms = { records: isRoot ? undefined : stated, keyName, columnar: shape === 'columnar' || undefined }
+  const around = records[0].scopes.flatMap((scope) => Object.entries(scope))
+  const remarks = [
+    ...around
+      .filter(([, value]) => scalarOf(value) !== null)
+      .map(([key, value]) => `${key}: ${scalarOf(value)}`),
+    ...outer.map(({ label, values }) => `${label}: ${values[0]}`),
+  ]
+  return {
+    type,
+    format: { terms, doubts },
+    columns: [...own, ...kept],
+    remarks,
+    origins: records.map(({ origin }) => origin),
+  }
+}

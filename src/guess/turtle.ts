@@ -1,0 +1,161 @@
+// Writes a guess as Turtle, with each doubt above the statement that it is about.
+import { EACH } from '../core/format.ts'
+import { printable } from '../core/text.ts'
+import { publishedNames } from './names.ts'
+import type { Property, Steps, Survey, Terms } from './survey.ts'
+
+export interface Doubt {
+  /** Of the statement, counted from 1. */
+  readonly line: number
+  readonly message: string
+}
+
+export interface Guess {
+  readonly turtle: string
+  readonly doubts: Doubt[]
+}
+
+export interface Draft {
+  readonly name: string
+  readonly kind: 'DataSet' | 'DataStream'
+  readonly protocol: string
+  readonly survey: Survey
+  readonly properties: readonly Property[]
+  readonly sourceDoubts: readonly string[]
+  readonly sensorDoubts: readonly string[]
+}
+
+const WIDTH = 110
+const PREFIXED: Readonly<Record<string, string>> = {
+  runtimeType: 'xsd:',
+  unit: 'unit:',
+  functionality: 'sc:',
+}
+
+export const literal = (value: unknown): string =>
+  typeof value === 'string' ? printable(JSON.stringify(Buffer.from(value).toString())) : String(value)
+
+const list = (items: readonly unknown[]): string => `( ${items.map(path).join(' ')} )`
+
+const path = (steps: unknown): string =>
+  !Array.isArray(steps) ? literal(steps) : steps.length === 1 ? literal(steps[0]) : list(steps)
+
+function objectOf(term: string, value: NonNullable<Terms[string]>): string {
+  if (Object.hasOwn(PREFIXED, term)) return PREFIXED[term] + value
+  if (!Array.isArray(value)) return literal(value)
+  if (term === 'missingValue') return value.map(literal).join(', ')
+  return term === 'parts' || typeof value[0] === 'number' ? list(value) : path(value)
+}
+
+const clauses = (terms: Terms) =>
+  Object.entries(terms).flatMap(([term, value]) =>
+    value === undefined ? [] : `sc:${term} ${objectOf(term, value)}`,
+  )
+
+/** Joins pieces into lines that fit, where they can. */
+function wrapped(pieces: readonly string[], first: string, next: string): string[] {
+  const lines = [first + pieces[0]]
+  for (const piece of pieces.slice(1)) {
+    if (lines[lines.length - 1].length + piece.length < WIDTH) lines[lines.length - 1] += ` ${piece}`
+    else lines.push(next + piece)
+  }
+  return lines
+}
+
+class Page {
+  readonly lines: string[] = []
+  readonly doubts: Doubt[] = []
+
+  add(text: string): void {
+    this.lines.push(...text.split('\n'))
+  }
+
+  /** Goes before the statement. */
+  doubt(indent: string, messages: readonly string[], subject?: string): void {
+    const texts = messages.map((message) => printable(message).replace(/\s+/g, ' '))
+    for (const text of texts)
+      this.lines.push(...wrapped(`${text}.`.split(' '), `${indent}# Check: `, `${indent}#   `))
+    const line = this.lines.length + 1
+    const prefix = subject ? `${printable(subject).replace(/\s+/g, ' ').slice(0, 60)}: ` : ''
+    this.doubts.push(...texts.map((text) => ({ line, message: prefix + text })))
+  }
+
+  node(indent: string, opening: string, parts: readonly string[], closing: string): void {
+    const pieces = parts.map((part, i) => (i < parts.length - 1 ? `${part} ;` : `${part}${closing}`))
+    this.lines.push(...wrapped(pieces, indent + opening, `${indent}  `))
+  }
+}
+
+/** The properties whose paths agree up to `depth`, as one property for each next step. */
+function writeRaw(page: Page, properties: readonly Property[], depth: number, indent: string): void {
+  for (const step of new Set(properties.map(({ path }) => path[depth]))) {
+    const inside = properties.filter(({ path }) => path[depth] === step)
+    const [{ path: steps, terms, doubts }] = inside
+    const own = clauses({ runtimeName: step ?? undefined, outer: depth === 0 ? terms.outer : undefined })
+    const opening = step === EACH ? 'sc:items [ ' : '[ '
+    if (steps.length === depth + 1) {
+      page.doubt(indent, doubts, steps.filter((each) => each !== EACH).join('.'))
+      const parts = [...own, ...clauses({ ...terms, outer: undefined })]
+      page.node(indent, opening, parts.length > 0 ? parts : ['sc:runtimeType xsd:string'], ' ]')
+    } else if (steps[depth + 1] === EACH) {
+      page.add(`${indent}${opening}${own.map((part) => `${part} ;`).join(' ')}`.trimEnd())
+      writeRaw(page, inside, depth + 1, `${indent}  `)
+      page.lines[page.lines.length - 1] += ' ]'
+    } else {
+      page.node(indent, opening, [...own, 'sc:schema ('], '')
+      writeRaw(page, inside, depth + 1, `${indent}  `)
+      page.add(`${indent}) ]`)
+    }
+  }
+}
+
+/** The sensor is flat, but for lists, which pass as they are. */
+function writePublished(page: Page, properties: readonly Property[]): void {
+  const sourceOf = ({ path }: Property): Steps =>
+    path.includes(EACH) ? path.slice(0, path.indexOf(EACH)) : path
+  const bySource = new Map(properties.map((property) => [JSON.stringify(sourceOf(property)), property]))
+  const having = (functionality?: string) =>
+    [...bySource.values()].filter((each) => each.functionality === functionality)
+  const [times, others] = [having('Timestamp'), [...having('Key'), ...having(undefined)]]
+  const names = [...times.map(() => 'timestamp'), ...publishedNames(others.map(sourceOf), ['timestamp'])]
+  for (const [i, property] of [...times, ...others].entries()) {
+    const source = sourceOf(property) as string[]
+    const from = source.length === 1 && source[0] === names[i] ? undefined : source
+    const { functionality, publishedUnit: unit } = property
+    page.node('    ', '[ ', clauses({ runtimeName: names[i], from, functionality, unit }), ' ]')
+  }
+}
+
+export function writeModel({
+  name,
+  kind,
+  protocol,
+  survey,
+  properties,
+  sourceDoubts,
+  sensorDoubts,
+}: Draft): Guess {
+  const page = new Page()
+  const { format } = survey
+  page.add(`@prefix sc:   <urn:streamconnect:> .
+@prefix unit: <http://qudt.org/vocab/unit/> .
+@prefix xsd:  <http://www.w3.org/2001/XMLSchema#> .
+@prefix :     <urn:example:${name}#> .
+
+# What arrives.
+:${name}-raw a sc:${kind} ;`)
+  page.doubt('  ', sourceDoubts)
+  page.add(`  sc:protocol ${protocol} ;`)
+  page.doubt('  ', format.doubts)
+  page.node('  ', 'sc:format [ ', [`a sc:${survey.type}`, ...clauses(format.terms)], ' ] ;')
+  page.add('  sc:schema (')
+  writeRaw(page, properties, 0, '    ')
+  page.add(
+    '  ) .\n\n# What consumers are promised. Rename or remove a property here, or state the sc:unit to convert it to.',
+  )
+  page.doubt('', sensorDoubts)
+  page.add(`:${name} a sc:VirtualSensor ;\n  sc:source :${name}-raw ;\n  sc:schema (`)
+  writePublished(page, properties)
+  page.add('  ) .\n')
+  return { turtle: page.lines.join('\n'), doubts: page.doubts }
+}

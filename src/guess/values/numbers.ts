@@ -1,0 +1,70 @@
+// Whether text is a number, and how a document writes them.
+import { ANY_NOTATION, Notation } from '../../formats/cells/notation.ts'
+import { parseDecimal } from '../../formats/cells/scalars.ts'
+import type { Hints, Survey } from '../survey.ts'
+import { distinct, shareOf } from '../tally.ts'
+
+const AMBIGUOUS = /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/
+
+export const isNumberText = (text: string) =>
+  !Number.isNaN(parseDecimal(text)) ||
+  !Number.isNaN(parseDecimal(ANY_NOTATION.normalise(text.replace('−', '-')) as string))
+
+/** Every decoder takes these for no value. */
+export const isAlwaysMissing = (text: string) => /^(nan|na|#?n\/a)$/i.test(text)
+
+export const isMissingWord = (text: string) =>
+  isAlwaysMissing(text) ||
+  /^([-–—.*/?_]+|-nan|null|none|nil|\\N|missing|unknown|unavailable|no ?data|undefined|MM?)$/i.test(text)
+
+/** Takes the number out of text such as `21.5 °C`, `T=21.5` or `21.5*`. */
+export function partsOf(text: string) {
+  const [, before = '', number, after] = /^(\D{1,20}[=:] ?)?([+-]?[\d.,]*\d) ?(\D.{0,11})?$/.exec(text) ?? []
+  return number !== undefined && isNumberText(number) ? { before, number, after: after ?? '' } : undefined
+}
+
+/** States the decimal mark where a decoder needs to be told, and gives the reader of numbers that follows from it. */
+export function settleNotation({ type, format, columns }: Survey, hints: Hints): (text: string) => number {
+  if (type === 'Json' || type === 'SenML') return parseDecimal
+  const { terms, doubts } = format
+  const texts = columns
+    .filter(({ isSupplied }) => !isSupplied)
+    .map(({ values }) => distinct(values).map((value) => partsOf(String(value))?.number ?? String(value)))
+    .filter((column) => shareOf(column, isNumberText) > 0.5)
+    .map((column) => column.filter((text) => /[.,]/.test(text) && isNumberText(text)))
+  const marks = distinct(
+    texts.flat().map((text) => {
+      const notation = new Notation({}, 'refuse')
+      notation.observe(text)
+      return notation.decimalChar
+    }),
+  )
+  const example =
+    texts.flat().find((text) => AMBIGUOUS.test(text) && text.includes(',')) ??
+    texts.flat().find((text) => AMBIGUOUS.test(text))
+  let mark = hints.decimalChar ?? (marks.length === 1 ? marks[0] : undefined)
+  const isPlain = (terms.delimiter ?? ',') === ','
+
+  if (!mark && marks.length > 1) {
+    doubts.push(
+      'some numbers have a decimal point and others a decimal comma. One such as 1.234 will be rejected',
+    )
+  } else if (!mark && example && !(isPlain && example.includes('.'))) {
+    mark = example.includes(',') && terms.delimiter === ';' ? ',' : '.'
+    const readings = [example.replace(',', '.'), example.replace(/[.,]/, '')]
+    const [taken, other] = example.includes(mark) ? readings : readings.reverse()
+    doubts.push(
+      `${example} is ambiguous. It is read as ${taken}; if it is ${other}, give --decimal ${mark === '.' ? 'comma' : 'point'}`,
+    )
+  }
+  if (mark === ',' || !isPlain || example?.includes(',')) terms.decimalChar = mark
+  // A workbook takes no thousands separator in text unless it is told.
+  if (type === 'Xlsx' && mark && texts.flat().some((text) => text.includes(mark === '.' ? ',' : '.')))
+    terms.groupChar = mark === '.' ? ',' : '.'
+
+  const notation = new Notation({ decimalChar: mark }, 'decimal')
+  return (text) => {
+    const plain = notation.normalise(text)
+    return typeof plain === 'string' ? parseDecimal(plain) : Number.NaN
+  }
+}

@@ -1,0 +1,153 @@
+// Gives each column its type, unit and sentinels.
+import type { Scalar } from '../../core/schema.ts'
+import { listOf, show } from '../../core/text.ts'
+import { isIdentifier } from '../keys.ts'
+import { type Column, type Property, propertyFor, type Survey } from '../survey.ts'
+import { distinct, tally } from '../tally.ts'
+import { isAlwaysMissing, isMissingWord, partsOf } from './numbers.ts'
+import { isBlatant, sentinelsIn } from './sentinels.ts'
+import { unitBeside } from './sibling-units.ts'
+import { namesQuantity, unitCalled, unitIn, unitOf } from './units.ts'
+
+type NumberReader = (text: string) => number
+
+const MOST_WORDS = 8
+const NUMBER = '([-+]?[0-9.,]*[0-9])'
+
+const examples = (texts: readonly string[]) => listOf(texts.map(show), 'and', 4)
+const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
+
+/** A pattern for numbers that come with one unit or name, or with a flag now and then. */
+function affixesOf(texts: readonly string[], hasBareNumbers: boolean) {
+  const parts = texts.map(partsOf).filter((each) => each !== undefined)
+  const [befores, afters] = [
+    distinct(parts.map(({ before }) => before)),
+    distinct(parts.map(({ after }) => after)),
+  ]
+  if (parts.length === 0 || befores.length > 1 || (befores[0] && hasBareNumbers)) return undefined
+  const [before, after] = [befores[0], afters[0]]
+  const isFlag = (text: string) => /^[*#?!A-Za-z]{1,2}$/.test(text) && (hasBareNumbers || /^\W/.test(text))
+  const isUnit =
+    afters.length === 1 && unitCalled(after) && !(hasBareNumbers && after.length === 1 && isFlag(after))
+  if (isUnit || (before && afters.length === 1))
+    return { pattern: `^${escaped(before)}${NUMBER}${after && ` ?(?:${escaped(after)})?`}$`, unitText: after }
+  if (!afters.every(isFlag) || afters.some((text) => text.length > 1 && unitCalled(text))) return undefined
+  const doubt = `the mark after a number such as ${show(texts.find(partsOf))} is dropped. It may say that the value is an estimate`
+  return { pattern: `^${NUMBER} ?(?:${afters.map(escaped).join('|')})?$`, doubt }
+}
+
+/** Sorts a column's values into numbers, words that stand in for one, and anything else. */
+function numbersIn({ values }: Column, read: NumberReader) {
+  const counts = tally(values)
+  const numberOf = (value: Scalar) => (typeof value === 'number' ? value : read(String(value)))
+  const texts = [...counts.keys()].filter((value) => Number.isNaN(numberOf(value))).map(String)
+  const affixes = affixesOf(texts, texts.length < counts.size)
+  const numbers = new Map<number, number>()
+  const words: string[] = []
+  const others: string[] = []
+  const sizes = { numbers: 0, words: 0, others: 0 }
+  for (const [value, count] of counts) {
+    const text = String(value)
+    const number = numberOf(affixes ? (partsOf(text)?.number ?? value) : value)
+    if (Number.isFinite(number)) {
+      numbers.set(number, (numbers.get(number) ?? 0) + count)
+      sizes.numbers += count
+    } else if (!/\d/.test(text) || text === '#DIV/0!') {
+      if (!isAlwaysMissing(text)) words.push(text)
+      if (!isMissingWord(text)) sizes.words += count
+    } else {
+      others.push(text)
+      sizes.others += count
+    }
+  }
+  return { numbers, words, others, sizes, affixes }
+}
+
+function propertyOf(column: Column, survey: Survey, read: NumberReader) {
+  const present = distinct(column.values)
+  const texts = present.map(String)
+  const plain = (runtimeType?: string, ...doubts: string[]) => ({
+    property: propertyFor(column, { runtimeType }, doubts),
+  })
+  if (column.isSupplied || column.isRecordKey) return plain('string')
+  if (texts.length > 0 && texts.every((text) => /^(true|false)$/i.test(text))) return plain('boolean')
+  const unit = unitBeside(column, survey.columns) ?? unitOf(column, survey.remarks)
+  const isMeasured = Boolean(unit.unit) || namesQuantity(column.label)
+  if (present.length === 0 && !unit.unit) return plain(undefined)
+
+  const isWhole = texts.every((text) => /^-?\d+$/.test(text))
+  if (isIdentifier(column) && !unit.unit && !texts.some((text) => /^-?\d*[.,]\d+$/.test(text)))
+    return plain(present.every(Number.isSafeInteger) ? 'long' : 'string')
+  if (isWhole && texts.some((text) => !Number.isSafeInteger(Number(text))))
+    return plain(
+      texts.every((text) => !/^0/.test(text) && BigInt.asIntN(64, BigInt(text)) === BigInt(text))
+        ? 'long'
+        : 'string',
+    )
+  const padded = texts.every((text) => /^\d+$/.test(text)) && texts.find((text) => /^0\d/.test(text))
+  if (padded && !isMeasured)
+    return plain(
+      'string',
+      `${show(padded)} keeps its leading zero as text. If it is a number, state xsd:double`,
+    )
+
+  const { numbers, words, others, sizes, affixes } = numbersIn(column, read)
+  if (sizes.numbers === 0 && sizes.words + sizes.others > 0) return plain('string')
+  if (sizes.numbers === 0 && words.length > 0 && !isMeasured) return plain('string')
+  const unknown = words.filter((word) => !isMissingWord(word))
+  if (
+    words.length > MOST_WORDS ||
+    sizes.others > sizes.numbers / 20 + (isMeasured ? 1 : 0) ||
+    sizes.words > sizes.numbers * (isMeasured ? 20 : 1)
+  ) {
+    const isMostlyNumbers = sizes.numbers >= sizes.others + sizes.words
+    const doubt = `it holds numbers, but also ${examples([...others, ...unknown])}, so it is kept as text`
+    return isMostlyNumbers ? plain('string', doubt) : plain('string')
+  }
+
+  const found: typeof unit & { unitFrom?: string[] } =
+    (affixes?.unitText && unitIn(affixes.unitText, column.label)) || unit
+  const doubts = [found.doubt, affixes?.doubt].filter((doubt) => doubt !== undefined)
+  if (unknown.length > 0) doubts.push(`${examples(unknown)} among its numbers is taken to mean "no value"`)
+  const terms = {
+    // Whole numbers in a sample may be followed by decimals.
+    runtimeType: found.unit ? undefined : 'double',
+    ...(found.unitFrom ? { unitFrom: found.unitFrom } : { unit: found.unit }),
+    pattern: affixes?.pattern,
+    missingValue: words.length > 0 ? words : undefined,
+  }
+  const property: Property = {
+    ...propertyFor(column, terms, doubts),
+    publishedUnit: found.unitFrom && found.unit,
+  }
+  return { property, numbers, about: `${column.label} ${found.unit}` }
+}
+
+export function propertiesOf(columns: readonly Column[], survey: Survey, read: NumberReader): Property[] {
+  const typed = columns.map((column) => ({
+    numbers: new Map<number, number>(),
+    about: '',
+    ...propertyOf(column, survey, read),
+  }))
+  const known = distinct(typed.flatMap(({ numbers, about }) => sentinelsIn(numbers, about).values))
+  for (const { property, numbers, about } of typed) {
+    const { values, doubts } = sentinelsIn(numbers, about, known.length > 0)
+    // A logger that writes -9999 in one column will do so in the others when their turn comes.
+    const likely = known.filter(
+      (value) =>
+        about &&
+        isBlatant(value) &&
+        [...numbers.keys()].every(
+          (number) => Math.abs(number) < Math.abs(value) / 2 || (number >= 0 && value < 0),
+        ),
+    )
+    const all = distinct([
+      ...values,
+      ...likely,
+      ...((property.terms.missingValue as string[] | undefined) ?? []),
+    ])
+    if (all.length > 0) property.terms.missingValue = all
+    property.doubts.push(...doubts)
+  }
+  return typed.map(({ property }) => property)
+}
