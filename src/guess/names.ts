@@ -24,7 +24,7 @@ export function unusedName(wanted: string, isTaken: (name: string) => boolean): 
 }
 
 const tidy = (name: string) =>
-  /^\w+$/.test(name) ? name : wordsOf(name.replaceAll('#', ' number ')).replaceAll(' ', '_').slice(0, LONGEST)
+  (name.replaceAll('#', ' number ').match(/[\p{L}\p{N}_]+/gu) ?? []).join('_').slice(0, LONGEST)
 
 /** A name for each path. It is short unless that would make two alike, and a plain name stays as it is. */
 export function publishedNames(paths: readonly Steps[], reserved: readonly string[]): string[] {

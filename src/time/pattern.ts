@@ -44,7 +44,11 @@ function symbolOf(letter: string, count: number): Field | undefined {
     m: digits(MINUTE, 2),
     s: digits(SECOND, 2),
     S: digits(MILLISECOND, 12, millisecondsOf),
-    a: { slot: HALF, spelling: String.raw`[AP]\.?\s?M\.?`, read: (text: string) => Number(/^p/i.test(text)) },
+    a: {
+      slot: HALF,
+      spelling: String.raw`[AP](?:\.?\s?M\.?)?`,
+      read: (text: string) => Number(/^p/i.test(text)),
+    },
     E: { slot: UNUSED, spelling: WORD, read: () => 0 },
   }[letter]
 }
@@ -65,15 +69,23 @@ const literally = (text: string) =>
 
 /** A parser for the pattern, or what is wrong with it. */
 export function compilePattern(pattern: string): TimeParser | Unusable {
-  const pieces: string[] = pattern.match(/([a-zA-Z])\1*|'(?:[^']|'')*'|'|[^a-zA-Z']+/g) ?? []
+  const pieces: string[] = pattern.match(/([a-zA-Z])\1*|'(?:[^']|'')*'|['[\]]|[^a-zA-Z'[\]]+/g) ?? []
   if (pieces.includes("'")) return new Unusable('a single quote is not closed')
+  const depths = pieces.map((_, i) =>
+    pieces.slice(0, i + 1).reduce((sum, piece) => sum + Number(piece === '[') - Number(piece === ']'), 0),
+  )
+  if (depths.some((depth) => depth < 0) || depths.at(-1))
+    return new Unusable(
+      '[ and ] go around an optional part, and do not pair up. Put plain text in single quotes',
+    )
   const isSymbol = (piece = '') => /^[a-zA-Z]/.test(piece)
   const isNumber = (piece = '') => /^([yudDHhKkmsS]|[ML]{1,2}$)/.test(piece)
   const symbols: Field[] = []
   let source = ''
   for (const [i, piece] of pieces.entries()) {
     if (!isSymbol(piece)) {
-      source += literally(piece === "''" ? "'" : piece.replace(/^'|'$/g, '').replaceAll("''", "'"))
+      const text = piece === "''" ? "'" : piece.replace(/^'|'$/g, '').replaceAll("''", "'")
+      source += piece === '[' ? '(?:' : piece === ']' ? ')?' : literally(text)
       continue
     }
     const symbol = symbolOf(piece[0], piece.length)
@@ -81,11 +93,16 @@ export function compilePattern(pattern: string): TimeParser | Unusable {
       return new Unusable(MISTAKES[piece[0]] ?? `${piece} is not supported. Put plain text in single quotes`)
     if (symbols.some(({ slot }) => slot === symbol.slot))
       return new Unusable(`${piece} repeats a field. M is the month and m the minute`)
+    if (depths[i] > 0 && symbol.slot <= DAY_OF_YEAR) return new Unusable(`${piece} cannot be optional`)
     symbols.push(symbol)
     // Numbers that touch can be told apart only by their widths.
     const isFixed = isNumber(pieces[i + 1]) || (isNumber(pieces[i - 1]) && symbol.slot !== MILLISECOND)
     const width = isFixed && piece.length > 1 ? piece.length : `1,${symbol.spelling}`
-    source += `(${typeof symbol.spelling === 'string' ? symbol.spelling : `\\d{${width}}`})`
+    const spelling = typeof symbol.spelling === 'string' ? symbol.spelling : `\\d{${width}}`
+    // Hmm on its own is one number, which loggers write as 5 for 00:05.
+    const isCount = (at: number) =>
+      pieces[at] === 'H' && pieces[at + 1] === 'mm' && !isNumber(pieces[at - 1]) && !isNumber(pieces[at + 2])
+    source += `(${isCount(i) ? String.raw`\d{0,2}` : isCount(i - 1) ? String.raw`\d\d|(?<!\d)\d` : spelling})`
   }
   const why = whyIncomplete(pieces.filter(isSymbol).join(''))
   return why ? new Unusable(why) : createParser(new RegExp(`^${source}$`, 'iu'), symbols)
@@ -93,13 +110,15 @@ export function compilePattern(pattern: string): TimeParser | Unusable {
 
 function createParser(expression: RegExp, symbols: readonly Field[]): TimeParser {
   const has = (wanted: number) => symbols.some(({ slot }) => slot === wanted)
-  const [hasDayOfYear, hasHalf, hasOffset] = [DAY_OF_YEAR, HALF, OFFSET].map(has)
+  const [hasDayOfYear, hasHalf] = [DAY_OF_YEAR, HALF].map(has)
+  const offsetGroup = symbols.findIndex(({ slot }) => slot === OFFSET) + 1
   const values = new Float64Array(UNUSED + 1)
   values[MONTH] = values[DATE] = 1
   return (text) => {
     const match = expression.exec(text)
     if (!match) return undefined
-    for (let i = 0; i < symbols.length; i++) values[symbols[i].slot] = symbols[i].read(match[i + 1])
+    for (let i = 0; i < symbols.length; i++)
+      values[symbols[i].slot] = match[i + 1] ? symbols[i].read(match[i + 1]) : 0
     let date = startOfDate(values[YEAR], values[MONTH], values[DATE])
     if (hasDayOfYear) {
       date += (values[DAY_OF_YEAR] - 1) * DAY
@@ -108,6 +127,6 @@ function createParser(expression: RegExp, symbols: readonly Field[]): TimeParser
     const hour = hasHalf ? hourOfDay(values[HOUR], values[HALF] === 1) : values[HOUR]
     const local = date + timeOfDay(hour, values[MINUTE], values[SECOND], values[MILLISECOND])
     if (Number.isNaN(local + values[OFFSET])) return undefined
-    return { local, offset: hasOffset ? values[OFFSET] : undefined }
+    return { local, offset: offsetGroup && match[offsetGroup] ? values[OFFSET] : undefined }
   }
 }

@@ -3,6 +3,7 @@ import { plural, show } from '../../core/text.ts'
 import { unusedName } from '../names.ts'
 import type { Column, Statement, Survey } from '../survey.ts'
 import { commonest, shareOf } from '../tally.ts'
+import { isMissingWord } from '../values/numbers.ts'
 import { isTimeText } from './cells.ts'
 import { filledWidth, type Layout, layoutOf, type Row } from './layout.ts'
 
@@ -31,6 +32,20 @@ function stateFooter(tables: readonly Table[], layout: Layout, { terms, doubts }
   terms.skipFooter = sizes[0]
   doubts.push(
     `a footer of ${plural(sizes[0], 'line')} is left out, from ${show(footers[0][0].text.trim())} on. Input without one would lose as many records`,
+  )
+}
+
+/** Words after the last column. A number there would rather be a sign that the fields have slipped. */
+function stateRemarks(records: readonly Row[], width: number, { terms, doubts }: Statement): void {
+  const longer = records.filter((row) => filledWidth(row) > width)
+  if (
+    longer.length === 0 ||
+    !longer.every(({ cells }) => /^[^\d+.-]/.test(cells[width]) && !isMissingWord(cells[width]))
+  )
+    return
+  terms.extraFields = true
+  doubts.push(
+    `what follows the last column is ignored, such as ${show(longer[0].cells[width])} in line ${longer[0].line}`,
   )
 }
 
@@ -72,9 +87,10 @@ export function surveyTable(type: 'Csv' | 'Xlsx', tables: readonly Table[]): Sur
     const values = records.map(({ cells }) => cells[i] || null)
     if (!name && values.every((value) => value === null)) return []
     const isUnique = name !== '' && matched.indexOf(matched[i]) === matched.lastIndexOf(matched[i])
-    const own = isUnique ? name : unusedName(labels[i] || `column_${i + 1}`, (each) => taken.has(each))
+    const isOwn = isUnique && labels[i] === name
+    const own = isOwn ? name : unusedName(labels[i] || `column_${i + 1}`, (each) => taken.has(each))
     taken.add(own)
-    const index = isByName && isUnique ? undefined : i
+    const index = isByName && isOwn ? undefined : i
     const reference = isByName ? (isUnique ? [name] : undefined) : [i]
     // Between blanks, a row with fewer units than columns does not say which is whose.
     const aligned = captions.filter(({ cells }) => cells.length >= filledWidth(header as Row) && !isShort)
@@ -82,7 +98,8 @@ export function surveyTable(type: 'Csv' | 'Xlsx', tables: readonly Table[]): Sur
     return [{ path: [own], label: labels[i], values, index, reference, captions: texts }]
   })
 
-  terms.commentPrefix = header?.commentPrefix ?? commonest(rows.map((row) => row.commentPrefix))
+  terms.commentPrefix =
+    header?.commentPrefix ?? commonest(rows.slice(0, start).map((row) => row.commentPrefix))
   if (isByName) {
     const isFoundByNames = columns.filter(({ index }) => index === undefined).length > 1
     if (!isFoundByNames || header.line > MOST_LINES_ABOVE_HEADER)
@@ -98,6 +115,7 @@ export function surveyTable(type: 'Csv' | 'Xlsx', tables: readonly Table[]): Sur
       doubts.push(`all up to line ${title.line} is passed over as a title: ${show(title.text.trim())}`)
   }
   stateFooter(tables, layout, format)
+  if (type === 'Csv') stateRemarks(records, names.length, format)
 
   const around = [...rows.slice(0, start), ...footerOf({ rows, isWhole: true }, layout)]
   const remarks = around.filter((row) => row !== header).map(({ text }) => text.slice(0, 1000))

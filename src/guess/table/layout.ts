@@ -90,15 +90,16 @@ export function layoutOf(rows: readonly Row[]): Layout {
   const scoreOf = (row: Row) =>
     likenessToNames(row, Math.max(used, filledWidth(row))) -
     (row.cells.length === width || filledWidth(row) === used ? 0 : 0.35) -
-    (row.commentPrefix ? 0.05 : 0) -
     0.03 * (above.length - above.indexOf(row))
   const isHeader = (row: Row) =>
     row.commentPrefix
       ? scoreOf(row) > 0.3 && (row.cells.length === width || filledWidth(row) === used)
       : scoreOf(row) > 0
-  // A header that names the first column alone, as over a column of times and one of values.
+
+  const likely = above.filter(isAsWide).filter(isHeader)
+  const uncommented = likely.filter((row) => !row.commentPrefix && scoreOf(row) > 0.65)
   const header =
-    best(above.filter(isAsWide).filter(isHeader), scoreOf) ??
+    best(uncommented.length > 0 ? uncommented : likely, scoreOf) ??
     above
       .slice(-1)
       .find(

@@ -15,6 +15,8 @@ export interface TextDocument {
 }
 
 const COMMENT = /^(#|%|\/\/|!|\*|;(?=[^;]*$))/
+/** A spreadsheet's error, or a value such as #12. */
+const NO_COMMENT = /^#([A-Z/0]+[!?]|N\/A|\d{1,3}[,;\t])/
 const ENOUGH_FOR_DELIMITER = 1 << 18
 
 const split = (text: string, delimiter: string) => csvRows(Buffer.from(text), { delimiter })
@@ -24,7 +26,9 @@ const wholeLines = ({ text, isWhole }: TextDocument) =>
 
 /** The right delimiter gives rows of one width, whose cells are values. */
 function fitOf(text: string, delimiter: string): number {
-  const all = split(text, delimiter).filter((row) => /\d/.test(row.text) && !COMMENT.test(row.text))
+  const all = split(text, delimiter).filter(
+    (row) => /\d/.test(row.text) && (!COMMENT.test(row.text) || NO_COMMENT.test(row.text)),
+  )
   const rows = all.slice(Math.floor(all.length / 3)).slice(0, 300)
   const width = commonest(rows.map(({ cells }) => cells.length)) ?? 0
   if (width < 2) return 0
@@ -51,7 +55,7 @@ function delimiterOf(text: string): string {
 function rowsOf(text: string, delimiter: string): Row[] {
   const rows = split(text, delimiter).filter((row) => row.text.trim() && !announcedDelimiter(row.text))
   return rows.map(({ line, cells, text }) => {
-    const mark = /^#([A-Z/0]+[!?]|N\/A)/.test(text) ? undefined : COMMENT.exec(text)?.[0]
+    const mark = NO_COMMENT.test(text) ? undefined : COMMENT.exec(text)?.[0]
     // In "#,a,b" the mark is a column's name.
     const isComment = mark && (delimiter === ' ' || cells[0]?.trim() !== mark)
     const own = isComment ? (split(text.slice(mark.length), delimiter)[0]?.cells ?? []) : cells

@@ -26,7 +26,7 @@ const FIELDS = {
   minute: /^(minute|min|mn|mi|mm|minuto)$/,
   second: /^(second|sec|ss|seconds)$/,
 }
-const CLOCK = /^\d\d?([:.h])\d\d(\1\d\d([.,:]\d+)?)?( ?[ap]\.?m\.?)?( ?([A-Z]{1,4}|[+-]\d\d:?\d\d))?$/i
+const CLOCK = /^\d\d?([:.h])\d\d(\1\d\d([.,:]\d+)?)?( ?[ap](\.?m\.?)?)?( ?([A-Z]{1,4}|[+-]\d\d:?\d\d))?$/i
 
 function textsOf({ values }: Column): string[] {
   return spread(values, 200).flatMap((value) => (value === null ? [] : String(value)))
@@ -152,7 +152,10 @@ export function candidatesIn(all: readonly Column[]): Candidate[] {
         ) && !isClock(column),
     )
     .flatMap((date): Candidate[] => {
-      const hasClock = mostly(date, (text) => /\d:\d\d|^\d{9}/.test(text) && !/00:00:00(\.0*)?$/.test(text))
+      const hasClock = mostly(
+        date,
+        (text) => /\d:\d\d|^\d{9}/.test(text) && !/[ T]0?0:00(:00(\.0*)?)?$/.test(text),
+      )
       const clock = date.reference && !hasClock ? clockAfter(date, joinable, [date]) : undefined
       return [
         { parts: [date] },

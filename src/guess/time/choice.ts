@@ -1,5 +1,6 @@
 // Chooses the event time.
 import { listOf, show } from '../../core/text.ts'
+import { DAY } from '../../time/civil.ts'
 import { isIdentifier } from '../keys.ts'
 import { headOf, unusedName, wordsOf } from '../names.ts'
 import { type Column, type Hints, type Property, propertyFor, type Survey } from '../survey.ts'
@@ -29,6 +30,15 @@ function rankOf({ parts, timeFormat }: Candidate): number {
   return THE_TIME.test(words) ? 2 : Number(TIME_WORD.test(words))
 }
 
+/** Any serial number or counter could pass for a count since 1970, and many for a date of six digits. */
+function mayBeTime(column: Column, rank: number, { terms: { timeFormat } }: Reading): boolean {
+  const { label } = column
+  if (isIdentifier(column) || /(up|run|life|down)_?time|duration|timeout|elapsed/i.test(label)) return false
+  if (timeFormat)
+    return /^yyyyMMdd/.test(timeFormat) || (rank > 0 && (timeFormat.length > 7 || /dat|day|yy/i.test(label)))
+  return rank !== 0 || label.length <= 2 || OTHER_TIME.test(label)
+}
+
 function judge(candidate: Candidate, hints: Hints): Time[] {
   const [first] = candidate.parts
   const rank = rankOf(candidate)
@@ -36,21 +46,14 @@ function judge(candidate: Candidate, hints: Hints): Time[] {
   const isNumber =
     candidate.parts.length === 1 &&
     shareOf(distinct(texts), (text) => /^[\d.,]+$/.test(text) && !/[.,].*[.,]/.test(text)) > 0.5
-  // Any serial number or counter could pass for a count since 1970.
-  if (
-    isNumber &&
-    (isIdentifier(first) ||
-      (rank === 0 && first.label && !OTHER_TIME.test(first.label) && first.label.length > 2))
-  )
-    return []
   const reading = readingOf(candidate, hints)
-  if (!reading) return []
+  if (!reading || (isNumber && !mayBeTime(first, rank, reading))) return []
   const readings = texts.flatMap((text) => (text && reading.parse(text)) || [])
   const coverage = readings.length / texts.length
   const variety = distinct(readings.map(({ local }) => local)).length / Math.max(1, readings.length)
   const isZoned =
     readings[0]?.offset !== undefined || candidate.parts.some(({ label }) => /utc|gmt/i.test(label))
-  const hasClock = readings.some(({ local }) => local % 86_400_000 !== 0)
+  const hasClock = readings.some(({ local }) => local % DAY !== 0)
   const score =
     10 * coverage +
     3 * variety +
@@ -96,8 +99,13 @@ export function eventTimeOf(survey: Survey, hints: Hints) {
   const rivals = rivalsOf(chosen, all)
   if (rivals.length > 0)
     doubts.push(`it is taken for the event time, rather than ${listOf(rivals.map(nameOf), 'or', 4)}`)
-  else if (chosen.rank < 0 || (chosen.rank === 0 && reading.terms.unit))
+  else if (chosen.rank < 0 || (chosen.rank === 0 && /^[\d.,]+$/.test(texts[0] ?? '')))
     doubts.push('it is taken for the event time by its values alone')
+  const clock = survey.columns.find(
+    (column) => !parts.includes(column) && /^(time|hour|hr|zeit|uhrzeit)\b/i.test(column.label),
+  )
+  if (clock && readings.every((each) => !each || each.local % DAY === 0))
+    doubts.push(`it is a date alone, since ${show(clock.label)} could not be read as its time of day`)
   if (!unzoned && hints.timeZone)
     doubts.push(`its values say which instant they mean, so ${hints.timeZone} is not applied`)
   if (/^(H|HH|Hmm)$/.test(chosen.clockFormat ?? '') || /dd HH( mm)?$/.test(chosen.timeFormat ?? '')) {

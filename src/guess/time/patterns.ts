@@ -9,16 +9,18 @@ export interface Spelling {
   readonly order?: DateOrder
 }
 
-const TOKEN =
-  /(?<=\d:\d\d\S* ?(?:[AP]M )?)(?:UTC|GMT)?[+−-]\d\d?(?::?\d\d)?$|\d+|[ap]\.m\.|\p{L}+|[^\d\p{L}]+/giu
+const OFFSET = String.raw`(?<=\d:\d\d\S* ?(?:[AP]M )?)(?:UTC|GMT)?[+−-]\d\d?(?::?\d\d)?$`
+/** What a spreadsheet leaves in a column of dates, before the column of the clock. */
+const IDLE_CLOCK = String.raw`0?0:00(?::00(?:\.0+)?)?(?= \d\d?:)`
+const TOKEN = new RegExp(String.raw`${OFFSET}|${IDLE_CLOCK}|\d+|[ap]\.m\.|\p{L}+|.`, 'giu')
 const WEEKDAY = /^(mon|tue|wed|thu|fri|sat|sun)/i
 const CLOCK = ['HH', 'mm', 'ss', 'SSS']
 const ORDERS: readonly DateOrder[] = ['dmy', 'mdy', 'ymd']
 
-const quoted = (text: string) => (/[a-z']/i.test(text) ? `'${text.replaceAll("'", "''")}'` : text)
+const quoted = (text: string) => (/[a-z'[\]]/i.test(text) ? `'${text.replaceAll("'", "''")}'` : text)
 
 function symbolForWord(word: string, isAfterClock: boolean): string {
-  if (isAfterClock && /^[ap]\.?m\.?$/i.test(word)) return 'a'
+  if (isAfterClock && /^[ap](\.?m\.?)?$/i.test(word)) return 'a'
   if (/^(UTC|GMT)?[+−-]\d/i.test(word)) return 'XXX'
   if (word.length > 2 && !Number.isNaN(monthNamed(word))) return 'MMM'
   if (WEEKDAY.test(word)) return 'EEE'
@@ -57,10 +59,8 @@ function dateSymbols(
 
 export function spellingsOf(text: string): Spelling[] {
   const tokens = text.length < 60 ? (text.match(TOKEN) ?? []) : []
-  const numbers = tokens.flatMap((token, i) => (/^\d/.test(token) ? i : []))
-  const hour = numbers.find(
-    (i) => tokens[i].length <= 2 && tokens[i + 1] === ':' && !(i > 0 && tokens[i].length === 4),
-  )
+  const numbers = tokens.flatMap((token, i) => (/^\d+$/.test(token) ? i : []))
+  const hour = numbers.find((i) => tokens[i].length <= 2 && tokens[i + 1] === ':')
   // Colons mark the clock wherever it stands. Without them it is what follows the date.
   const marked: number[] = []
   for (let i = hour ?? -1; numbers.includes(i) && marked.length < 4; i += 2) {
@@ -92,4 +92,15 @@ export function spellingsOf(text: string): Spelling[] {
     const timeFormat = pieces.join('').replace(/(MMM|EEE)\.(?=[ ,])/g, '$1')
     return { timeFormat: words.includes('a') ? timeFormat.replace('HH', 'hh') : timeFormat, order }
   })
+}
+
+/** The pattern for times that may leave out zeros: a fraction, the seconds and, with `isClockOptional`, midnight. */
+export function loosened(timeFormat: string, isClockOptional: boolean): string {
+  return timeFormat.replace(
+    /('T'|[ ,_-]*)((?:HH|hh):mm)(?::ss(?:(.)SSS)?)?( ?a)?/,
+    (_, before, clock, mark = '.', half = '') => {
+      const loose = `${before}${clock}[:ss[${mark}SSS]]${half}`
+      return isClockOptional && before ? `[${loose}]` : loose
+    },
+  )
 }

@@ -8,7 +8,7 @@ import { compilePattern, type TimeParser } from '../../time/pattern.ts'
 import type { Hints } from '../survey.ts'
 import { best, commonest, distinct, shareOf, spread } from '../tally.ts'
 import type { Candidate } from './candidates.ts'
-import { type DateOrder, type Spelling, spellingsOf } from './patterns.ts'
+import { type DateOrder, loosened, type Spelling, spellingsOf } from './patterns.ts'
 
 export interface Reading {
   readonly terms: { readonly timeFormat?: string; readonly unit?: string }
@@ -79,12 +79,13 @@ export function readingOf(candidate: Candidate, hints: Hints): Reading | undefin
   if (isoShare > 0.95) return iso
 
   const fits = spellingsFor(candidate, texts).flatMap((spelling) => {
-    const parse = compilePattern(spelling.timeFormat)
+    const loose = loosened(spelling.timeFormat, candidate.parts.length === 1)
+    const parse = compilePattern(loose)
     if (parse instanceof Unusable) return []
     const isTime = (text: string) => isBetween(parse(text), isCompact ? 1900 : 1600, isCompact ? 2100 : 2200)
     if (!probes.some(isTime)) return []
     const times = texts.filter(isTime).map((text) => (parse(text) as ClockReading).local)
-    return { ...spelling, parse, times }
+    return { ...spelling, loose, parse, times }
   })
   const most = Math.max(0, ...fits.map(({ times }) => times.length))
   if (isoShare >= 0.5 && isoShare * texts.length >= most) return iso
@@ -107,7 +108,7 @@ export function readingOf(candidate: Candidate, hints: Hints): Reading | undefin
   if (usual.length > 0) rivals = usual
 
   const example = commonest(probes) as string
-  const habit = /[ap]m/i.test(example) ? 'mdy' : /^\d{6}/.test(example) ? 'ymd' : 'dmy'
+  const habit = /\d ?[ap]m?\b/i.test(example) ? 'mdy' : /^\d{6}/.test(example) ? 'ymd' : 'dmy'
   const chosen = best(
     rivals,
     ({ times, order }) => -roughness(times) + Number(order === habit),
@@ -117,5 +118,18 @@ export function readingOf(candidate: Candidate, hints: Hints): Reading | undefin
     chosen.order && others.length > 0
       ? `day, month and year cannot be told apart in ${show(example)}. It is read with ${ORDER_NAMES[chosen.order]}; for ${others.map((order) => `${ORDER_NAMES[order]} give --date-order ${order}`).join(', and for ')}`
       : undefined
-  return { terms: { timeFormat: chosen.timeFormat }, parse: chosen.parse, doubt }
+  const strict = compilePattern(chosen.timeFormat) as TimeParser
+  const timeFormat = all.every((text) => strict(text) || !chosen.parse(text))
+    ? chosen.timeFormat
+    : chosen.loose
+  const isOverruled =
+    hints.dateOrder &&
+    chosen.order &&
+    chosen.order !== hints.dateOrder &&
+    !timeFormat.startsWith('yyyy') &&
+    !timeFormat.includes('MMM')
+  const overruled = isOverruled
+    ? `--date-order ${hints.dateOrder} does not fit ${show(example)}, which is read as ${timeFormat}`
+    : undefined
+  return { terms: { timeFormat }, parse: chosen.parse, doubt: overruled ?? doubt }
 }

@@ -84,7 +84,7 @@ function judge(place: Place, isMarkup: boolean) {
   // An inner object is a part of its root's record, unless the root has nothing else to offer.
   const isPart = shape === 'single' && !isRoot && !isMarkup
   const weight = isTimed
-    ? isRoot && shape === 'single'
+    ? (isRoot && shape === 'single') || shape === 'keyed'
       ? 12
       : 4
     : shape === 'rows' || shape === 'columnar'

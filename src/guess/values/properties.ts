@@ -18,7 +18,7 @@ const examples = (texts: readonly string[]) => listOf(texts.map(show), 'and', 4)
 const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
 
 /** A pattern for numbers that come with one unit or name, or with a flag now and then. */
-function affixesOf(texts: readonly string[], hasBareNumbers: boolean) {
+function affixesOf(texts: readonly string[], hasBareNumbers: boolean, label: string) {
   const parts = texts.map(partsOf).filter((each) => each !== undefined)
   const [befores, afters] = [
     distinct(parts.map(({ before }) => before)),
@@ -27,8 +27,11 @@ function affixesOf(texts: readonly string[], hasBareNumbers: boolean) {
   if (parts.length === 0 || befores.length > 1 || (befores[0] && hasBareNumbers)) return undefined
   const [before, after] = [befores[0], afters[0]]
   const isFlag = (text: string) => /^[*#?!A-Za-z]{1,2}$/.test(text) && (hasBareNumbers || /^\W/.test(text))
-  const isUnit =
-    afters.length === 1 && unitCalled(after) && !(hasBareNumbers && after.length === 1 && isFlag(after))
+  // In 12A or 4406826C the letter may be a flag, or the end of a code.
+  const isLetter =
+    /^[a-z]$/i.test(after) &&
+    (hasBareNumbers || !(namesQuantity(label) || texts.some((text) => /[ .]/.test(text))))
+  const isUnit = afters.length === 1 && unitCalled(after) && !isLetter
   if (isUnit || (before && afters.length === 1))
     return { pattern: `^${escaped(before)}${NUMBER}${after && ` ?(?:${escaped(after)})?`}$`, unitText: after }
   if (!afters.every(isFlag) || afters.some((text) => text.length > 1 && unitCalled(text))) return undefined
@@ -37,11 +40,11 @@ function affixesOf(texts: readonly string[], hasBareNumbers: boolean) {
 }
 
 /** Sorts a column's values into numbers, words that stand in for one, and anything else. */
-function numbersIn({ values }: Column, read: NumberReader) {
+function numbersIn({ values, label }: Column, read: NumberReader) {
   const counts = tally(values)
   const numberOf = (value: Scalar) => (typeof value === 'number' ? value : read(String(value)))
   const texts = [...counts.keys()].filter((value) => Number.isNaN(numberOf(value))).map(String)
-  const affixes = affixesOf(texts, texts.length < counts.size)
+  const affixes = affixesOf(texts, texts.length < counts.size, label)
   const numbers = new Map<number, number>()
   const words: string[] = []
   const others: string[] = []
@@ -92,6 +95,12 @@ function propertyOf(column: Column, survey: Survey, read: NumberReader) {
     )
 
   const { numbers, words, others, sizes, affixes } = numbersIn(column, read)
+  const isQuantity = (text: string) => unitCalled(partsOf(text)?.after ?? '') && text.includes(' ')
+  if (others.length > 1 && others.every(isQuantity))
+    return plain(
+      'string',
+      `its unit differs from value to value (${examples(others)}), so it is kept as text`,
+    )
   if (sizes.numbers === 0 && sizes.words + sizes.others > 0) return plain('string')
   if (sizes.numbers === 0 && words.length > 0 && !isMeasured) return plain('string')
   const unknown = words.filter((word) => !isMissingWord(word))

@@ -3,7 +3,7 @@ import { listOf } from '../../core/text.ts'
 
 /** Nines, their neighbours, and the ends of what 16 and 32 bits hold. */
 const TELLING =
-  /^(-?[679]?99+(\.(9+|25))?|-(9998|99998|888+(\.8+)?|777+(\.7+)?)|-?3276[.]?[78]|-?327\.6[78]|655[.]?3[.]?5|-?214748364[78]|4294967295|-127)$/
+  /^(-?([67]9)?99+(\.(9+|25))?|-(9998|99998|888+(\.8+)?|777+(\.7+)?)|-?3276[.]?[78]|-?327\.6[78]|655[.]?3[.]?5|-?214748364[78]|4294967295|-127)$/
 const HUGE = 1e20
 /** What is often near 99 in earnest. */
 const SHARE = /%|percent|humid|\brh\b|batt|\bsoc\b|quality|cloud|sat/i
@@ -41,10 +41,11 @@ export function sentinelsIn(counts: ReadonlyMap<number, number>, about: string, 
     const isFar = value < 0 ? value <= 2 * low && gap > 0 : value >= 2 * Math.max(high, -low)
     if (isFar && !isOrdinary && (isTelling(value) || (low > value / 4 && (rest.length > 5 || areUsual))))
       values.push(value)
-    else if (gap > (high - low) / 4 && (isFar || Math.abs(value) >= 999 || repeats(value) > 1))
+    else if (!isOrdinary && gap > (high - low) / 4 && (isFar || Math.abs(value) >= 999 || repeats(value) > 1))
       unsure.push(value)
   }
-  if (low === -1 && repeats(-1) > 1 && rest[1] >= 0 && rest.length > 3 && high > 20) unsure.push(-1)
+  if (/^-(1|9(\.9+)?)$/.test(String(low)) && repeats(low) > 1 && rest[1] >= 0 && rest.length > 3)
+    unsure.push(low)
 
   const range = rest.length > 0 ? `the other values run from ${low} to ${high}` : 'there are no other values'
   const named = (some: number[]) => listOf(some.map(String), 'or')

@@ -6,6 +6,7 @@ import { unitsSpelled } from '../../units/spellings.ts'
 import { wordsOf } from '../names.ts'
 import { type Column, isInList } from '../survey.ts'
 import { best, commonest, distinct } from '../tally.ts'
+import { isNumberText } from './numbers.ts'
 import { type UnitGuess, unitIn } from './units.ts'
 
 const UNIT_NAME = /^(.*?) ?\b(u|units?|uom|einheit)( code| name| of measure(ment)?)?$/
@@ -23,7 +24,7 @@ function describes(other: Column, column: Column): boolean {
   const name = nameOf(column)
   if (/units?$/i.test(other.path.at(-2) ?? '') && nameOf(other) === name) return true
   const stem = UNIT_NAME.exec(nameOf(other))?.[1]
-  if (stem === undefined) return false
+  if (stem === undefined || (stem && / u$/.test(nameOf(other)))) return false
   const depth = depthInCommon(column, other)
   if (stem)
     return (
@@ -45,7 +46,7 @@ export function unitBeside(
   if (!source) return undefined
   const stated = source.values.filter((_, i) => column.values[i] !== null)
   const texts = distinct(stated.some(Boolean) ? stated : source.values).map(String)
-  if (texts.length === 0) return undefined
+  if (texts.every(isNumberText)) return undefined
   const usual = unitIn(String(commonest(stated) ?? texts[0]), column.label)
   const target = usual?.unit ? knownUnit(usual.unit) : undefined
   const converts = (text: string) => target && unitsSpelled(text).some((unit) => areConvertible(unit, target))

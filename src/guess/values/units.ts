@@ -2,7 +2,7 @@
 import { show } from '../../core/text.ts'
 import { aliases, type Unit } from '../../units/catalogue.ts'
 import { unitsSpelled } from '../../units/spellings.ts'
-import { wordsOf } from '../names.ts'
+import { headOf, wordsOf } from '../names.ts'
 import type { Column } from '../survey.ts'
 
 export interface UnitGuess {
@@ -115,7 +115,8 @@ function unitInName(label: string): UnitGuess | undefined {
     const found = isIndex || isOther ? undefined : unitIn(aside, label)
     if (found) return found
   }
-  const words = label
+  const words = headOf(label)
+    .trim()
     .replace(/^(temp\w*?|dewpt|windchill)([cf])$|(\p{Ll})([CFKVW])$/u, '$1$3 $2$4')
     .split(/[\s_.-]+/)
   const before = (count: number) => words.slice(0, -count).join(' ')
