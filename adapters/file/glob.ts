@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { readdir } from 'node:fs/promises'
-import { dirname, join, sep } from 'node:path'
+import { dirname, join, relative, sep } from 'node:path'
 import { unlessGone } from './errors.ts'
 
 export interface Match {
@@ -14,6 +14,7 @@ export interface Glob {
   readonly isLiteral: boolean
   /** Files and folders alike, in name order. */
   list(): Promise<Match[]>
+  matches(path: string): boolean
 }
 
 interface Level {
@@ -82,6 +83,14 @@ async function walk(
   }
 }
 
+function fits(names: readonly string[], levels: readonly Level[]): boolean {
+  const [level, ...rest] = levels
+  if (!level || names.length === 0) return !level && names.length === 0
+  const [name, ...deeper] = names
+  if (level.text === '**') return rest.length === 0 || fits(names, rest) || fits(deeper, levels)
+  return (name === level.text || Boolean(level.pattern?.test(name))) && fits(deeper, rest)
+}
+
 /** By character code and folder by folder, whatever the locale. */
 export function byName(a: string, b: string): number {
   const [x, y] = [a.replaceAll(sep, '\0'), b.replaceAll(sep, '\0')]
@@ -96,6 +105,10 @@ export function compileGlob(path: string): Glob {
   return {
     names: levels.flatMap(({ names }) => names),
     isLiteral: levels.every(({ pattern }) => !pattern),
+    matches(other) {
+      const names = relative(base, other).split(sep).filter(Boolean)
+      return names[0] !== '..' && fits(names, levels)
+    },
     async list() {
       const found = new Map<string, Match>()
       await walk({ path: base, values: [] }, levels, found)

@@ -1,6 +1,7 @@
 // The files that a run writes.
 import fs from 'node:fs'
 import path from 'node:path'
+import { compileGlob } from '../../adapters/file/glob.ts'
 import { UsageError } from '../core/errors.ts'
 import type { Settings } from '../core/settings.ts'
 import { feedsOf, type Plan, sinksOf } from '../plan/plan.ts'
@@ -22,19 +23,30 @@ export const filesWritten = (plan: Plan, { deadLetters, report }: RunOptions): s
   ...[deadLetters, report].flatMap((file) => (file ? path.resolve(file) : [])),
 ]
 
+/**
+ * A glob leaves out the files that the run writes. But one that is there already may well be input, and
+ * a data set that starts afresh would replace it.
+ */
 export function checkNothingIsOverwritten(
   plan: Plan,
   models: readonly string[],
   files: readonly string[],
+  mayResume: boolean,
 ): void {
-  const read = [...models, ...pathsOf(feedsOf(plan).map(({ protocol }) => protocol))].map(identityOf)
+  const tables = plan.pipelines.flatMap(({ sensors }) => sensors.flatMap(({ tables }) => tables))
+  const feeds = [...feedsOf(plan), ...tables.map(({ feed }) => feed)]
+  const read = [...models, ...pathsOf(feeds.map(({ protocol }) => protocol))].map(identityOf)
+  const globs = pathsOf(feeds.flatMap(({ finite, protocol }) => (finite && !mayResume ? protocol : [])))
   const written = new Set<string>()
   for (const file of files) {
     const refuse = (why: string) => new UsageError(`${file} is ${why}. Write to another file`)
-    if (fs.statSync(file, { throwIfNoEntry: false })?.isDirectory()) throw refuse('a folder')
+    const stats = fs.statSync(file, { throwIfNoEntry: false })
+    if (stats?.isDirectory()) throw refuse('a folder')
     const identity = identityOf(file)
     if (identity === undefined) continue
     if (read.includes(identity)) throw refuse('both read and written')
+    const glob = stats?.size ? globs.find((each) => compileGlob(each).matches(file)) : undefined
+    if (glob) throw refuse(`among the input files ${glob}`)
     if (written.has(identity)) throw refuse('written twice')
     written.add(identity)
   }

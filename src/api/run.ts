@@ -105,7 +105,7 @@ export function run(loaded: LoadedModel, options: RunOptions = {}): RunHandle {
     ? { settings: fileSink(loaded, deadLetters), label: path.resolve(deadLetters), keyed: false, needs: [] }
     : undefined
   const written = filesWritten(plan, options)
-  checkNothingIsOverwritten(plan, model.files, written)
+  checkNothingIsOverwritten(plan, model.files, written, Boolean(options.state))
 
   const redact = redacting(model.secrets)
   const say = (level: keyof Log) => (message: string) => options.log?.[level](redact(message))

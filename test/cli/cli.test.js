@@ -8,6 +8,7 @@ const files = () =>
   folderWith({
     'm.ttl': PREFIXES + model({ v: 'sc:maxValue 5' }),
     'bad.ttl': PREFIXES + model({ v: 'sc:maxVaule 5' }),
+    'glob.ttl': PREFIXES + model({ protocol: 'a sc:File ; sc:path "**/*.csv"' }),
     in: 't,id,v\n1,a,1\n2,a,9\n3,a,x\n4,a,2\n',
     'lacking.csv': 't,id\n1,a\n',
     'rejected.csv': 't,id,v\nx,a,1\n',
@@ -24,6 +25,7 @@ test.each([
   ['run m.ttl --from yesterday', 2, /--from/],
   ['run m.ttl --sensor z', 2, /z/],
   ['run m.ttl --sink in', 2, /both read and written/],
+  ['run glob.ttl --sink rejected.csv', 2, /among the input files/],
   ['run m.ttl --report in', 2, /both read and written/],
   ['run m.ttl --sink out --dead-letters out', 2, /written twice/],
   ['run m.ttl --report .', 2, /is a folder/],
