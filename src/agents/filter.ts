@@ -4,7 +4,7 @@ import type { Cell, Scalar, ValueSpecification } from '../core/schema.ts'
 import { show } from '../core/text.ts'
 import { formatIso } from '../time/iso.ts'
 import { createJudge } from './specification.ts'
-import type { Target } from './transform.ts'
+import { buildColumn, type Target } from './transform.ts'
 
 export interface Check extends Target {
   readonly specification: ValueSpecification
@@ -61,18 +61,15 @@ export function createFilterAgent({ checks, flagColumn }: FilterStep, ledger: Le
     process(input) {
       let batch = drops.reduce((remaining, drop) => drop(remaining), input)
       const tested = (check: Check, row: number) => cellAt(input.columns[check.column], row)
-      const build = (cellOf: (row: number) => Cell) => {
-        const cells: Cell[] = new Array(batch.size).fill(null)
-        for (const row of batch.rows) cells[row] = cellOf(row)
-        return cells
-      }
       for (const check of nulls) {
         const published = batch.columns[check.affects.column]
-        const cells = build((row) => nulled(cellAt(published, row), tested(check, row), check.judge))
+        const cells = buildColumn(batch, (row) =>
+          nulled(cellAt(published, row), tested(check, row), check.judge),
+        )
         batch = withColumn(batch, check.affects.column, cells)
       }
       if (flagColumn === undefined) return batch
-      const names = build((row) => {
+      const names = buildColumn(batch, (row) => {
         const failed = flags.filter((check) => firstBreach(tested(check, row), check.judge) !== undefined)
         return [...new Set(failed.map((check) => check.affects.name))]
       })

@@ -1,6 +1,7 @@
 import type { Agent } from '../core/agent.ts'
-import { type Batch, cellAt, identityReader, withColumn } from '../core/batch.ts'
+import { cellAt, identityReader, withColumn } from '../core/batch.ts'
 import type { Cell, Scalar } from '../core/schema.ts'
+import { buildColumn } from './transform.ts'
 
 /** A table's rows by the text of their key. Whoever refreshes it replaces `rows` between batches. */
 export interface Table {
@@ -26,39 +27,23 @@ export interface DefaultStep {
   readonly value: Scalar
 }
 
-function build(batch: Batch, cellOf: (row: number) => Cell): Cell[] {
-  const cells: Cell[] = new Array(batch.size).fill(null)
-  for (const row of batch.rows) cells[row] = cellOf(row)
-  return cells
-}
-
 export const createLookupAgent = ({ on, take, into, missed }: LookupStep, table: Table): Agent => ({
   process(batch) {
     const keyOf = identityReader(batch.columns, on)
-    const find = (row: number) =>
-      on.some((column) => cellAt(batch.columns[column], row) === null)
-        ? undefined
-        : table.rows.get(keyOf(row))
-    const filled = withColumn(
-      batch,
-      into,
-      build(batch, (row) => find(row)?.[take] ?? null),
-    )
-    return missed === undefined
-      ? filled
-      : withColumn(
-          filled,
-          missed,
-          build(batch, (row) => !find(row)),
-        )
+    const hasKey = (row: number) => on.every((column) => cellAt(batch.columns[column], row) !== null)
+    const find = (row: number) => (hasKey(row) ? table.rows.get(keyOf(row)) : undefined)
+    const values = buildColumn(batch, (row) => find(row)?.[take] ?? null)
+    const filled = withColumn(batch, into, values)
+    if (missed === undefined) return filled
+    const misses = buildColumn(batch, (row) => !find(row))
+    return withColumn(filled, missed, misses)
   },
 })
 
 export const createDefaultAgent = ({ column, missed, value }: DefaultStep): Agent => ({
-  process: (batch) =>
-    withColumn(
-      batch,
-      column,
-      build(batch, (row) => (batch.columns[missed][row] ? value : cellAt(batch.columns[column], row))),
-    ),
+  process(batch) {
+    const { [missed]: misses, [column]: found } = batch.columns
+    const values = buildColumn(batch, (row) => (misses[row] ? value : cellAt(found, row)))
+    return withColumn(batch, column, values)
+  },
 })

@@ -10,6 +10,13 @@ export interface Target {
   readonly column: number
 }
 
+/** A new column, with a cell for each live row. */
+export function buildColumn(batch: Batch, cellOf: (row: number) => Cell): Cell[] {
+  const cells: Cell[] = new Array(batch.size).fill(null)
+  for (const row of batch.rows) cells[row] = cellOf(row)
+  return cells
+}
+
 export function rejectRows(
   batch: Batch,
   ledger: Ledger,

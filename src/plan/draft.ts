@@ -67,7 +67,7 @@ export class Draft {
   /** Holds the `invalid` array. */
   flagColumn?: number
   /** The properties that a filter tests and, if it tests anything, the sensor. */
-  readonly checked = new Set<Settings | undefined>()
+  readonly checked = new Set<Settings>()
   /** For each source, its own steps and the source's columns that hold the event time and the keys. */
   inputs: { steps: Step[]; time?: number; keys: number[] }[] = []
   /** How many inputs are still apart, each with its own watermark. A step that holds events makes them one. */
@@ -147,10 +147,12 @@ export class Draft {
   isMeasurement = ({ column, leaf }: Binding): boolean =>
     column !== this.timeColumn && !this.keyColumns.includes(column) && leaf.constant === undefined
 
-  /** The single value of the sensor that a term of `node` names. */
+  /** The single value of the sensor that a term of `node` names: in full, or by a nested name that is unique. */
   valueNamed(name: string, node: Settings, term: string): Binding | undefined {
     const values = this.bindings.filter(({ leaf }) => leaf.depth === 0)
-    const found = values.find((binding) => binding.name === name)
+    const nested = values.filter((binding) => binding.name.endsWith(`.${name}`))
+    const found =
+      values.find((binding) => binding.name === name) ?? (nested.length === 1 ? nested[0] : undefined)
     // A property that is there but could not be bound has its finding already.
     const isUnbound = (property: SensorProperty) =>
       property.runtimeName === name && !this.event.fields.some((field) => field.name === name)

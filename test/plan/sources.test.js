@@ -1,7 +1,8 @@
 // Sources and tables that describe the same things differently.
 import { expect, test } from 'vitest'
+import { explain } from '../../src/index.ts'
 import { KEY, model, property, RAW_KEY, RAW_TIME, RAW_VALUE, TIME } from '../support/models.js'
-import { runModel } from '../support/run.js'
+import { finish, loadModel, runModel, start } from '../support/run.js'
 
 const LONG_ID = property('id', 'sc:runtimeType xsd:long')
 const SITE = property('site', 'sc:functionality sc:Key')
@@ -49,4 +50,23 @@ test('a looked-up value is converted from the unit in its row', async () => {
   const turtle = model({ schema }) + dataSet('table', RAW_KEY + property('depth', 'sc:unitFrom "unit"'))
   const files = { in: 't,id,v\n1,a,\n2,b,\n3,c,\n', table: 'id,depth,unit\na,100,ft\nb,2,km\n' }
   expect((await runModel(turtle, files)).events.map(({ depth }) => depth)).toEqual([30.48, 2000, 0])
+})
+
+test('a term names a nested value by its own name', async () => {
+  const schema =
+    TIME + property('device', `sc:schema ( ${KEY + property('v')} )`) + property('before', 'sc:previous "v"')
+  const { events } = await runModel(model({ schema }), 't,id,v\n1,a,5\n2,a,6\n')
+  expect(events.map(({ before }) => before)).toEqual([5, 5])
+})
+
+test('a data set that is united with a stream has no late rows', async () => {
+  const ticks = `:ticks a sc:DataStream ; sc:protocol [ a sc:Periodic ; sc:interval "PT0.01S" ; sc:value '{"t":9000,"v":0}' ] ;
+    sc:format [ a sc:Json ] ; sc:schema ( ${RAW_TIME + RAW_VALUE} ) .`
+  const turtle = `${ticks} ${dataSet('history', RAW_TIME + RAW_VALUE)}
+    :s sc:source :ticks, :history ; sc:window [ a sc:Tumbling ; sc:size "PT1S" ] ;
+      sc:schema ( ${TIME + property('v', 'sc:aggregate sc:Sum')} ) .`
+  const loaded = await loadModel(turtle, { history: 't,v\n2000,3\n1000,2\n0,1\n' })
+  const { events } = await finish(start(loaded, { limit: 1 }))
+  expect(await explain(loaded)).toMatch(/by t, unless it is in that order/)
+  expect(events.map(({ v }) => v.sum)).toEqual([1])
 })

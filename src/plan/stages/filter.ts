@@ -26,7 +26,8 @@ export function planFilter(draft: Draft): void {
   ) {
     const affects = binding ? { name: binding.name, column: binding.column } : tested
     checks.push({ ...tested, specification, isTime: leaf.type === 'dateTime', policy, affects })
-    draft.checked.add(sensor).add(binding?.property)
+    draft.checked.add(sensor)
+    if (binding?.property) draft.checked.add(binding.property)
     draft.note(
       'filter',
       `${tested.name} ${describeSpecification(specification, leaf)}, or ${CONSEQUENCES[policy]}`,

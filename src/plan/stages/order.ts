@@ -27,16 +27,16 @@ export function planClockGuard(draft: Draft): void {
  */
 export function planSort(draft: Draft): void {
   const { sensor, context } = draft
-  if (draft.isStampedOnArrival) draft.isInOrder = true
-  else if (context.isLive || sensor.tolerance !== undefined) draft.isInOrder = false
-  else if (keepsState(sensor)) {
-    draft.wantsOrder = true
-    if (draft.isInOrder) return
-    hold(
-      draft,
-      { kind: 'sort', wait: 0, isStrict: true },
-      { by: 'slowest', inputs: draft.streams, tolerance: Infinity },
-    )
+  if (draft.isStampedOnArrival) {
+    draft.isInOrder = true
+    return
+  }
+  // Beside a stream too, a data set is read in order, or its own rows would make each other late.
+  draft.wantsOrder = keepsState(sensor) && sensor.tolerance === undefined
+  if (context.isLive || sensor.tolerance !== undefined) draft.isInOrder = false
+  else if (draft.wantsOrder && !draft.isInOrder) {
+    const promises = { by: 'slowest', inputs: draft.streams, tolerance: Infinity } as const
+    hold(draft, { kind: 'sort', wait: 0, isStrict: true }, promises)
     draft.note('order', 'the events of its sources are merged by time', causesOf(sensor, 'source'))
   }
 }

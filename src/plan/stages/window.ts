@@ -109,11 +109,8 @@ export function planWindow(draft: Draft): void {
     aggregated.length > 0 ? planAggregation(draft, windows.type === 'change' ? windows.on : []) : undefined
   const step: WindowStep = { kind: 'window', windows, aggregation: summary?.aggregation }
   const first = summary?.width ?? draft.columns.length
-  const watermark = byClock
-    ? { ...draft.watermark(), by: 'clock' as const }
-    : 'time' in window
-      ? draft.watermark()
-      : draft.forgetfulWatermark()
+  const usual = 'time' in window ? draft.watermark() : draft.forgetfulWatermark()
+  const watermark = byClock ? { ...usual, by: 'clock' as const } : usual
   draft.addStateful(step, watermark, { width: first + windowFieldNames(step).length })
 
   if (summary || windows.type === 'session') {
