@@ -1,7 +1,7 @@
 // From a sample to a model: survey the records, find the time, type the rest, try the result, and write it.
 import { UsageError } from '../core/errors.ts'
 import type { SampledDocument } from '../runtime/sample.ts'
-import { keysAmong } from './keys.ts'
+import { countApart, keysAmong } from './keys.ts'
 import { lookAt } from './look.ts'
 import { sensorName } from './names.ts'
 import type { Column, Hints, Survey } from './survey.ts'
@@ -51,8 +51,16 @@ export async function guessFromSample(given: readonly SampledDocument[], subject
   const canBeKey = (column: Column, i: number) =>
     /^(string|long)$/.test(String(values[i].terms.runtimeType)) ||
     (!column.label && column.values.every((value) => /^\d+$/.test(String(value))))
-  for (const key of keysAmong(columns.filter(canBeKey), time?.times))
-    values[columns.indexOf(key)].functionality = 'Key'
+  const keys = keysAmong(columns.filter(canBeKey), time?.times)
+  for (const key of keys) values[columns.indexOf(key)].functionality = 'Key'
+  if (
+    time &&
+    time.times.length > 3 &&
+    countApart(time.times.length, keys, time.times) <= time.times.length / 2
+  )
+    time.property.doubts.push(
+      'many records share their time, and no key tells them apart. A part of the time or a key may be missing',
+    )
   const properties = time ? [time.property, ...values] : values
   doubts.push(...(await tryOut(sample, survey, properties)))
 

@@ -10,7 +10,7 @@ const DEVICE = new RegExp(
   `^(?!unit( code| name)?$|source$)(${THING}) ?(${MARK})?$|^(serial( ?(no|number))?|sn|mac( address)?|imei|topic|icao)$`,
 )
 const SERIES =
-  /^(id|name|n|key|metric|parameter|param|variable|measurement|field|series|point|element|pollutant)( name| code| id)?$/
+  /^(id|name|n|key|metric|parameter|param|var|variable|measurement|field|series|point|element|pollutant)( name| code| id)?$/
 const IDENTIFIER = /(^| )(id|uid|uuid|guid|eui|serial|sn|imei|mac|code|cd|zip|postcode|wban|usaf)$|^id /
 
 /** 2 for a name of a device, 1 for one of a series or of anything, and otherwise 0. */
@@ -22,6 +22,17 @@ export function identityRank({ label, isSupplied, isRecordKey }: Column): number
 /** Its digits name something rather than measure it. */
 export const isIdentifier = (column: Column) =>
   identityRank(column) > 1 || IDENTIFIER.test(wordsOf(headOf(column.label)))
+
+/** How many of the records differ in their time or their keys. */
+export function countApart(
+  size: number,
+  keys: readonly Column[],
+  times?: readonly (number | null)[],
+): number {
+  return new Set(
+    Array.from({ length: size }, (_, i) => [times?.[i], ...keys.map(({ values }) => values[i])].join('\0')),
+  ).size
+}
 
 /**
  * What the protocol supplies, the device, and whatever else tells records of one time apart. A record without
@@ -43,10 +54,7 @@ export function keysAmong(columns: readonly Column[], times?: readonly (number |
   )
   if (device && keys.length === 0) keys.push(device)
 
-  const countWith = (some: readonly Column[]) =>
-    new Set(
-      Array.from({ length: size }, (_, i) => [times?.[i], ...some.map(({ values }) => values[i])].join('\0')),
-    ).size
+  const countWith = (some: readonly Column[]) => countApart(size, some, times)
   const others = usable.filter(
     (column) =>
       identityRank(column) > 0 ||

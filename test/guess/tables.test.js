@@ -25,6 +25,10 @@ test.each([
     'a table of facts above',
     ['Source,Latitude,Height', 'model,39.7,1820', 'time,v,w', `${A},1.5,1`, `${B},2,1`],
   ],
+  [
+    'facts above, and notes beside the first rows',
+    ['Name;Number;Net', 'Lund;53;1', '', 'time;v;flag;;Notes:', `${A};1.5;G`, `${B};2;G`],
+  ],
   ['comments', ['# made by a logger', '# time, in UTC', 'time,v', `${A},1.5`, '# restart', `${B},2`]],
   ['a header in a comment', ['% logger 7', '% time,v', `${A},1.5`, `${B},2`]],
   ['a column called #', ['#,time,v', `1,${A},1.5`, `2,${B},2`]],
@@ -95,7 +99,8 @@ test('a remark after some rows costs none of them', async () => {
     '2026   3  11.0  40.2',
     '2026   4  14.0  31.0  Provisional',
   ]
-  const { times, column } = await guessAndRun(lines(...rows))
+  const { times, column, units } = await guessAndRun(lines(...rows))
+  expect(units).toEqual(['DEG_C', 'MilliM'])
   expect(times.at(-1)).toBe('2026-04-01T00:00')
   expect([column('tmax'), column('rain')]).toEqual([
     [7.5, 8.5, 11, 14],

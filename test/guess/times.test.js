@@ -45,6 +45,10 @@ test.each([
   ['Year;Month;Day;Time', '2026;Mar;14;15:05', '15:05'],
   ['YY;MM;DD;hh;mm', '26;03;14;15;05', '15:05'],
   ['Year;DOY;HHMM', '2026;73;905', '09:05'],
+  ['Year;DOY;MST', '2026;73;905', '16:05'],
+  ['Year;m;d;Time', '2026;3;14;15:05', '15:05'],
+  ['Date;Time', '14:03:2026;15:05:00', '15:05'],
+  ['period', '14.03.2026 15:05 - 14.03.2026 15:20', '15:05'],
   ['Date Local;Time Local;Date GMT;Time GMT', '2026-03-14;09:05;2026-03-14;15:05', '15:05'],
   ['LST_DATE;LST_TIME;UTC_DATE;UTC_TIME', '20260314;0905;20260314;1505', '15:05'],
   ['updated;observed', '2026-03-15T00:00Z;2026-03-14T15:05Z', '15:05'],
@@ -77,6 +81,19 @@ test('a year and its fields are found without names', async () => {
   const { times, said } = await guessAndRun(lines('2026 03 14 15 72.5', '2026 03 14 16 71.5'))
   expect(times).toEqual(['2026-03-14T15:00', '2026-03-14T16:00'])
   expect(said).toContain('taken for yyyy MM dd HH')
+})
+
+test.each([
+  ['2026 3 315.7', '2026-03-01T00:00'],
+  ['7 2026 73 1505 1.5', '2026-03-14T15:05'],
+  ['2026 73 3 14 15 5 1.5', '2026-03-14T15:05'],
+  ['4711 20260314 0905 1.5', '2026-03-14T09:05'],
+])('with no header, %s is at %s', async (row, time) => {
+  expect((await guessAndRun(lines(row))).times).toEqual([time])
+})
+
+test('records that share one time are a doubt', async () => {
+  expect((await timed('date', Array(4).fill('2026-03-14'))).said).toContain('share their time')
 })
 
 test('one late value settles day and month, with no doubt', async () => {

@@ -60,6 +60,7 @@ test.each([
   ['v', [1.5, '2.5E', 2], [1.5, 2.5, 2], 'mark after a number'],
   ['v', [1.5, '<0.5', 2], ['1.5', '<0.5', '2'], 'kept as text'],
   ['v', ['900 W', '1.2 kW'], ['900 W', '1.2 kW'], 'kept as text'],
+  ['v,w', ['"+0011,5",1.5'], ['+0011,5'], 'not read as a number'],
   ['v', ['007', '120'], ['007', '120'], 'leading zero'],
   ['v', ['"1,234"', '987'], [1234, 987], '1,234 is ambiguous. It is read as 1234'],
 ])('%s with %j gives %j, and a doubt', async (name, written, expected, doubt) => {

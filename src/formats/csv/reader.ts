@@ -174,8 +174,7 @@ export class CsvReader implements RecordReader {
       if (!this.isRagged) table.detectRowNames()
     }
 
-    const problem =
-      tokens.problem ?? table.whyWrongWidth(this.settings.extraFields ? 0 : filled, this.isRagged)
+    const problem = tokens.problem ?? table.whyWrongWidth(filled, this.isRagged, this.settings.extraFields)
     // Two stray quotes enclose good rows.
     if (problem && tokens.lines > 1) next = tokens.refuse(from, problem)
     if (problem && this.titles.has(decodeText(bytes, from, tokens.end))) return next

@@ -22,6 +22,8 @@ export class Table {
   private shift = 0
   /** Headings that are empty at the end need no cells. */
   private readonly fewest: number
+  /** How many fields reach to the last one that is described. */
+  private readonly described: number
   private readonly fields: readonly RawField[]
   private readonly tokens: Tokenizer
   private readonly rows: RowWriter
@@ -34,6 +36,7 @@ export class Table {
     this.tokens = tokens
     this.rows = rows
     const indexes = header.indexes.flat()
+    this.described = Math.max(0, ...indexes) + 1
     this.fewest =
       Math.max(
         header.names.some(Boolean) ? header.names.findLastIndex(Boolean) : tokens.filled() - 1,
@@ -96,8 +99,9 @@ export class Table {
     return this.header.indexes.some((cells, column) => cells.includes(0) && isTyped(this.fields[column]))
   }
 
-  whyWrongWidth(filled: number, isRagged: boolean): string | undefined {
+  whyWrongWidth(filled: number, isRagged: boolean, hasExtras = false): string | undefined {
     const { count } = this.tokens
+    if (hasExtras && count >= this.described + this.shift) return undefined
     const width = this.header.names.length + this.shift
     if (isRagged || (count >= this.fewest + this.shift && filled <= width)) return undefined
     const other = this.header.names.some(Boolean) ? 'the header' : 'the first row'

@@ -2,7 +2,7 @@
 import { isNumberText } from '../values/numbers.ts'
 
 const DATE =
-  /^(\p{L}+\.?,? )?(\d{1,4}[-/. ]+(\d\d?|\p{L}{3,10})[-/., ]+\d{1,4}|\p{L}{3,10}\.? \d\d?,? \d|\d\d\p{L}{3}\d\d|\d{8}[T:_ -]\d|\d{4}[-/]\d\d$)/u
+  /^(\p{L}+\.?,? )?(\d{1,4}[-/. ]+(\d\d?|\p{L}{3,10})[-/., ]+\d{1,4}|\p{L}{3,10}\.? \d\d?,? \d|\d\d\p{L}{3}\d\d|\d{8}[T:_ -]\d|\d\d:\d\d:\d{4}|\d{4}[-/]\d\d$)/u
 const CLOCK = /^\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[ap]\.?m?\.?)?( ?(Z|UTC|GMT|[+-]\d\d:?\d\d))?$/i
 
 /** A date, a time of day, or both. */

@@ -49,6 +49,15 @@ function stateRemarks(records: readonly Row[], width: number, { terms, doubts }:
   )
 }
 
+/** Between blanks, a row with fewer units than there are columns shows whose they are by where they stand. */
+function captionAt(row: Row, header: Row, index: number): string | undefined {
+  if (row.cells.length >= filledWidth(header) || /[,;|\t]/.test(header.text)) return row.cells[index]
+  const name = [...header.text.matchAll(/[^\s#]+/g)][index]
+  const isUnder = ({ 0: word, index: at }: RegExpExecArray) =>
+    at < name.index + name[0].length && at + word.length > name.index
+  return name && [...row.text.matchAll(/\S+/g)].find(isUnder)?.[0]
+}
+
 /** A name for each field of a record, where the header has one too few. */
 function widened(names: readonly string[], [{ cells }]: readonly Row[], doubts: string[]): string[] {
   const clock = cells.findIndex((cell, i) => isTimeText(cell) && isTimeText(cells[i - 1] ?? ''))
@@ -79,6 +88,17 @@ export function surveyTable(type: 'Csv' | 'Xlsx', tables: readonly Table[]): Sur
   let names = header?.cells ?? Array<string>(width).fill('')
   const isShort = header && shareOf(records, (row) => filledWidth(row) > names.length) > 0.5
   if (isShort) names = widened(names, records, doubts)
+  const isLong =
+    header &&
+    /[,;|\t]/.test(header.text) &&
+    shareOf(records, ({ cells }) => cells.length < filledWidth(header)) > 0.5
+  if (isLong) {
+    doubts.push(
+      `most rows end before ${show(names.slice(width).find(Boolean))}, so it and all after it are left out`,
+    )
+    names = names.slice(0, width)
+    terms.extraFields = true
+  }
   const isByName = header && !isShort
   const labels = names.map((name, i) => `${upperHeader?.cells[i] ?? ''} ${name}`.trim())
   const matched = names.map(asMatched)
@@ -92,9 +112,7 @@ export function surveyTable(type: 'Csv' | 'Xlsx', tables: readonly Table[]): Sur
     taken.add(own)
     const index = isByName && isOwn ? undefined : i
     const reference = isByName ? (isUnique ? [name] : undefined) : [i]
-    // Between blanks, a row with fewer units than columns does not say which is whose.
-    const aligned = captions.filter(({ cells }) => cells.length >= filledWidth(header as Row) && !isShort)
-    const texts = aligned.map(({ cells }) => cells[i]).filter(Boolean)
+    const texts = isByName ? captions.flatMap((row) => captionAt(row, header, i) || []) : []
     return [{ path: [own], label: labels[i], values, index, reference, captions: texts }]
   })
 
@@ -115,7 +133,7 @@ export function surveyTable(type: 'Csv' | 'Xlsx', tables: readonly Table[]): Sur
       doubts.push(`all up to line ${title.line} is passed over as a title: ${show(title.text.trim())}`)
   }
   stateFooter(tables, layout, format)
-  if (type === 'Csv') stateRemarks(records, names.length, format)
+  if (type === 'Csv' && !isLong) stateRemarks(records, names.length, format)
 
   const around = [...rows.slice(0, start), ...footerOf({ rows, isWhole: true }, layout)]
   const remarks = around.filter((row) => row !== header).map(({ text }) => text.slice(0, 1000))

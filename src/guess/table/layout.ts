@@ -30,6 +30,8 @@ const MOST_HEADER_ROWS = 12
 
 export const filledWidth = ({ cells }: Row) => cells.findLastIndex(Boolean) + 1
 
+const hasValues = ({ cells }: Row) => shareOf(cells.filter(Boolean), isValueText) >= 0.5
+
 /** A record has times and numbers where most rows have them. */
 function recordTest(body: readonly Row[], width: number): Layout['isRecord'] {
   const where = (test: (cell: string) => boolean, rows: readonly Row[]) =>
@@ -50,7 +52,15 @@ function recordTest(body: readonly Row[], width: number): Layout['isRecord'] {
 /** Names are words, differ from one another, and are not units. */
 function likenessToNames({ cells }: Row, width: number): number {
   const weightOf = (cell: string) =>
-    isValueText(cell) ? 0.1 : /^\d/.test(cell) ? 0.5 : isUnitText(cell) ? 0.4 : /\p{L}/u.test(cell) ? 1 : 0.3
+    isValueText(cell)
+      ? 0.1
+      : /^\d/.test(cell)
+        ? 0.5
+        : isUnitText(cell) && !/^(year|month|day|hour|minute)$/i.test(cell)
+          ? 0.4
+          : /\p{L}/u.test(cell)
+            ? 1
+            : 0.3
   const weight = distinct(cells.filter(Boolean)).reduce((sum, cell) => sum + weightOf(cell), 0)
   return weight / width + (cells.some((cell) => TIME_WORD.test(wordsOf(cell))) ? 0.3 : 0)
 }
@@ -96,7 +106,13 @@ export function layoutOf(rows: readonly Row[]): Layout {
       ? scoreOf(row) > 0.3 && (row.cells.length === width || filledWidth(row) === used)
       : scoreOf(row) > 0
 
-  const likely = above.filter(isAsWide).filter(isHeader)
+  const possible = above.filter(isAsWide).filter(isHeader)
+  // A header with a row of values under it, and another header under that, belongs to a table of facts.
+  const facts = above.findLast((row) => !row.commentPrefix && hasValues(row))
+  const lower = possible.filter(
+    (row) => row.line > (facts?.line ?? 0) && (!facts || likenessToNames(row, filledWidth(row)) > 0.75),
+  )
+  const likely = lower.length > 0 ? lower : possible
   const uncommented = likely.filter((row) => !row.commentPrefix && scoreOf(row) > 0.65)
   const header =
     best(uncommented.length > 0 ? uncommented : likely, scoreOf) ??
@@ -112,7 +128,7 @@ export function layoutOf(rows: readonly Row[]): Layout {
   const hasTwoLines = distinct(names).length < names.length && over?.cells.length === header.cells.length
   const below = above.slice(above.indexOf(header) + 1)
   // A row with numbers may be a broken record, which is to be rejected rather than passed over.
-  const broken = below.findIndex(({ cells }) => shareOf(cells.filter(Boolean), isValueText) >= 0.5)
+  const broken = below.findIndex(hasValues)
   const captions = broken < 0 ? below : below.slice(0, broken)
   return { width, start, header, upperHeader: hasTwoLines ? over : undefined, captions, isRecord }
 }

@@ -1,8 +1,9 @@
 // The columns, alone or together, that could be the time of a record.
+import { DAY, startOfDate } from '../../time/civil.ts'
 import { offsetNamed } from '../../time/names.ts'
 import { headOf, wordsOf } from '../names.ts'
 import { type Column, isInList } from '../survey.ts'
-import { shareOf, spread } from '../tally.ts'
+import { best, shareOf, spread } from '../tally.ts'
 
 export interface Candidate {
   readonly parts: readonly Column[]
@@ -11,6 +12,8 @@ export interface Candidate {
   /** The pattern of the parts after the first, where they are bare numbers. */
   readonly clockFormat?: string
   readonly endsInZone?: boolean
+  /** Takes the time out of longer text. */
+  readonly pattern?: string
   readonly doubt?: string
 }
 
@@ -19,13 +22,15 @@ export const TIME_WORD =
 
 const FIELDS = {
   year: /^(year|yr|yy|yyyy|jahr|ann[eé]e|a[nñ]o|jaar)$/,
-  month: /^(month|mon|mo|mm|mnth|monat|mois|mes|maand)$/,
-  day: /^(day|dy|dd|da|tag|jour|d[ií]a|dag|day of month)$/,
+  month: /^(month|mon|mo|m|mm|mnth|monat|mois|mes|maand)$/,
+  day: /^(day|dy|d|dd|da|tag|jour|d[ií]a|dag|day of month)$/,
   dayOfYear: /^(doy|jday|jd|yday|ddd|day ?of ?year|julian( ?day)?|day)$/,
   hour: /^(hour|hr|hh|h|stunde|heure|hora|uur|hhmm|hrmn|hr mn|hour ?minute|hour ending|time|zeit|uhrzeit)$/,
   minute: /^(minute|min|mn|mi|mm|minuto)$/,
   second: /^(second|sec|ss|seconds)$/,
 }
+/** Takes the start of `01.01.2026 00:00 - 01.01.2026 01:00`, or of an ISO 8601 interval. */
+const INTERVAL = '^(.*?:[^ /]*)(?: - |/)[0-9P]'
 const CLOCK = /^\d\d?([:.h])\d\d(\1\d\d([.,:]\d+)?)?( ?[ap](\.?m\.?)?)?( ?([A-Z]{1,4}|[+-]\d\d:?\d\d))?$/i
 
 function textsOf({ values }: Column): string[] {
@@ -59,9 +64,12 @@ function clockAfter(date: Column, columns: readonly Column[], taken: readonly Co
     const half = next(clock)
     return { parts: half && mostly(half, (text) => /^[ap]m$/i.test(text)) ? [clock, half] : [clock] }
   }
-  const hour = near.find(
-    (column) => isNamed(column, FIELDS.hour) && mostly(column, (text) => /^\d{1,6}$/.test(text)),
-  )
+  const isHour = (column: Column) =>
+    column.label
+      ? isNamed(column, FIELDS.hour) ||
+        (/^[A-Z]{3}$/.test(column.label) && !Number.isNaN(offsetNamed(column.label)))
+      : column === next(date) && textsOf(column).every((text) => /^([01]\d|2[0-4])[0-5]\d$/.test(text))
+  const hour = near.find((column) => isHour(column) && mostly(column, (text) => /^\d{1,6}$/.test(text)))
   if (!hour) return undefined
   const widest = Math.max(...textsOf(hour).map(({ length }) => length))
   if (widest > 2) return { parts: [hour], timeFormat: widest > 4 ? 'Hmmss' : 'Hmm' }
@@ -106,33 +114,38 @@ function fromFields(columns: readonly Column[]): Candidate[] {
   return [{ parts: [...date, ...(clock?.parts ?? [])], timeFormat }]
 }
 
+type Form = readonly (readonly [symbol: string, low: number, high: number])[]
+
+const BY_MONTH: Form = [
+  ['MM', 1, 12],
+  ['dd', 1, 31],
+  ['HH', 0, 24],
+  ['mm', 0, 59],
+  ['ss', 0, 59],
+]
+const BY_DAY: Form = [
+  ['DDD', 1, 366],
+  ['Hmm', 0, 2400],
+]
+
 /** With no names to go by: a year, followed by numbers that could be the rest of a time. */
 function fromPositions(columns: readonly Column[]): Candidate[] {
   const at = columns.findIndex((column) => !column.label && within(column, 1900, 2100))
   if (at < 0) return []
-  const forms = [
-    [
-      ['MM', 1, 12],
-      ['dd', 1, 31],
-      ['HH', 0, 24],
-      ['mm', 0, 59],
-      ['ss', 0, 59],
-    ],
-    [
-      ['DDD', 1, 366],
-      ['Hmm', 0, 2400],
-    ],
-  ] as const
-  return forms.flatMap((form, which) => {
-    const failed = form.findIndex(
-      ([, low, high], i) => !columns[at + 1 + i] || !within(columns[at + 1 + i], low, high),
-    )
-    const used = form.slice(0, failed < 0 ? undefined : failed)
-    if (used.length < 2 - which) return []
-    const timeFormat = ['yyyy', ...used.map(([symbol]) => symbol)].join(' ')
-    const doubt = `the columns from number ${at + 1} on have no names, and are taken for ${timeFormat}`
-    return { parts: columns.slice(at, at + 1 + used.length), timeFormat, doubt }
+  const after = columns.slice(at + 1, at + 7)
+  const saysDayTwice = columns[at].values.slice(0, 200).every((year, i) => {
+    const [dayOfYear, month, day] = after.map(({ values }) => Number(values[i]))
+    return startOfDate(Number(year), month, day) === startOfDate(Number(year), 1, 1) + (dayOfYear - 1) * DAY
   })
+  const rest = after.slice(saysDayTwice ? 1 : 0)
+  const fitting = (form: Form) => {
+    const failed = form.findIndex(([, low, high], i) => !rest[i] || !within(rest[i], low, high))
+    return form.slice(0, failed < 0 ? undefined : failed)
+  }
+  const used = best([BY_MONTH, BY_DAY].map(fitting), ({ length }) => length) as Form
+  const timeFormat = ['yyyy', ...used.map(([symbol]) => symbol)].join(' ')
+  const doubt = `the columns from number ${at + 1} on have no names, and are taken for ${timeFormat}`
+  return used.length > 0 ? [{ parts: [columns[at], ...rest.slice(0, used.length)], timeFormat, doubt }] : []
 }
 
 export function candidatesIn(all: readonly Column[]): Candidate[] {
@@ -152,9 +165,13 @@ export function candidatesIn(all: readonly Column[]): Candidate[] {
         ) && !isClock(column),
     )
     .flatMap((date): Candidate[] => {
+      if (mostly(date, (text) => text.length < 100 && new RegExp(INTERVAL).test(text)))
+        return [
+          { parts: [date], pattern: INTERVAL, doubt: 'each value is an interval, whose start is taken' },
+        ]
       const hasClock = mostly(
         date,
-        (text) => /\d:\d\d|^\d{9}/.test(text) && !/[ T]0?0:00(:00(\.0*)?)?$/.test(text),
+        (text) => /.{6}\d:\d\d|^\d{9}/.test(text) && !/[ T]0?0:00(:00(\.0*)?)?$/.test(text),
       )
       const clock = date.reference && !hasClock ? clockAfter(date, joinable, [date]) : undefined
       return [
@@ -164,7 +181,8 @@ export function candidatesIn(all: readonly Column[]): Candidate[] {
     })
   const zoned = written
     .filter(
-      ({ parts }) => zone && parts.every(({ reference, isOuter }) => reference && isOuter === zone.isOuter),
+      ({ parts, pattern }) =>
+        zone && !pattern && parts.every(({ reference, isOuter }) => reference && isOuter === zone.isOuter),
     )
     .map((candidate) => ({ ...candidate, parts: [...candidate.parts, zone as Column], endsInZone: true }))
   return [...fromFields(joinable), ...written, ...zoned]

@@ -35,7 +35,10 @@ function mayBeTime(column: Column, rank: number, { terms: { timeFormat } }: Read
   const { label } = column
   if (isIdentifier(column) || /(up|run|life|down)_?time|duration|timeout|elapsed/i.test(label)) return false
   if (timeFormat)
-    return /^yyyyMMdd/.test(timeFormat) || (rank > 0 && (timeFormat.length > 7 || /dat|day|yy/i.test(label)))
+    return (
+      (/^yyyyMMdd/.test(timeFormat) && /^(19|20)/.test(String(column.values[0]))) ||
+      (rank > 0 && (timeFormat.length > 7 || /dat|day|yy/i.test(label)))
+    )
   return rank !== 0 || label.length <= 2 || OTHER_TIME.test(label)
 }
 
@@ -121,6 +124,7 @@ export function eventTimeOf(survey: Survey, hints: Hints) {
 
   const terms = {
     runtimeType: reading.terms.timeFormat ? undefined : 'dateTime',
+    pattern: chosen.pattern,
     ...reading.terms,
     timeZone: zone.timeZone,
   }

@@ -60,7 +60,10 @@ function dateSymbols(
 export function spellingsOf(text: string): Spelling[] {
   const tokens = text.length < 60 ? (text.match(TOKEN) ?? []) : []
   const numbers = tokens.flatMap((token, i) => (/^\d+$/.test(token) ? i : []))
-  const hour = numbers.find((i) => tokens[i].length <= 2 && tokens[i + 1] === ':')
+  const startsClock = (i: number) =>
+    /^\d\d?:\d\d?(?!\d|:\d{4}\b)/.test(tokens.slice(i).join('')) &&
+    !/^\d{4}:(\d\d:)?$/.test(tokens.slice(0, i).join(''))
+  const hour = numbers.find(startsClock)
   // Colons mark the clock wherever it stands. Without them it is what follows the date.
   const marked: number[] = []
   for (let i = hour ?? -1; numbers.includes(i) && marked.length < 4; i += 2) {

@@ -22,7 +22,9 @@ const ORDER_NAMES = { dmy: 'the day first', mdy: 'the month first', ymd: 'the ye
 const isBetween = (reading: ClockReading | undefined, from: number, to: number) =>
   reading !== undefined && reading.local >= Date.UTC(from, 0) && reading.local < Date.UTC(to, 0)
 
-export function textsOf({ parts }: Candidate): (string | null)[] {
+export function textsOf({ parts, pattern }: Candidate): (string | null)[] {
+  const expression = pattern && new RegExp(pattern)
+  if (expression) return parts[0].values.map((value) => expression.exec(String(value))?.[1] ?? null)
   return parts[0].values.map((first, i) =>
     first === null
       ? null
@@ -82,7 +84,8 @@ export function readingOf(candidate: Candidate, hints: Hints): Reading | undefin
     const loose = loosened(spelling.timeFormat, candidate.parts.length === 1)
     const parse = compilePattern(loose)
     if (parse instanceof Unusable) return []
-    const isTime = (text: string) => isBetween(parse(text), isCompact ? 1900 : 1600, isCompact ? 2100 : 2200)
+    const isTime = (text: string) =>
+      isBetween(parse(text), isCompact && text.length > 8 ? 1900 : 1700, isCompact ? 2100 : 2200)
     if (!probes.some(isTime)) return []
     const times = texts.filter(isTime).map((text) => (parse(text) as ClockReading).local)
     return { ...spelling, loose, parse, times }

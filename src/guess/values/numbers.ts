@@ -45,7 +45,10 @@ export function settleNotation({ type, format, columns }: Survey, hints: Hints):
   let mark = hints.decimalChar ?? (marks.length === 1 ? marks[0] : undefined)
   const isPlain = (terms.delimiter ?? ',') === ','
 
-  if (!mark && marks.length > 1) {
+  if (!mark && marks.length > 1 && terms.delimiter === ',') {
+    mark = terms.decimalChar = '.'
+    doubts.push('some numbers have a decimal point, so a value such as "11,5" is not read as a number')
+  } else if (!mark && marks.length > 1) {
     doubts.push(
       'some numbers have a decimal point and others a decimal comma. One such as 1.234 will be rejected',
     )

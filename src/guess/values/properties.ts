@@ -19,7 +19,7 @@ const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
 
 /** A pattern for numbers that come with one unit or name, or with a flag now and then. */
 function affixesOf(texts: readonly string[], hasBareNumbers: boolean, label: string) {
-  const parts = texts.map(partsOf).filter((each) => each !== undefined)
+  const parts = texts.map(partsOf).flatMap((each) => (each?.before || each?.after ? each : []))
   const [befores, afters] = [
     distinct(parts.map(({ before }) => before)),
     distinct(parts.map(({ after }) => after)),

@@ -3,7 +3,7 @@ import { listOf } from '../../core/text.ts'
 
 /** Nines, their neighbours, and the ends of what 16 and 32 bits hold. */
 const TELLING =
-  /^(-?([67]9)?99+(\.(9+|25))?|-(9998|99998|888+(\.8+)?|777+(\.7+)?)|-?3276[.]?[78]|-?327\.6[78]|655[.]?3[.]?5|-?214748364[78]|4294967295|-127)$/
+  /^(-?([67]9)?99+(\.(9+|25))?|-(9998|99998|9900|9990|888+(\.8+)?|777+(\.7+)?)|-?3276[.]?[78]|-?327\.6[78]|655[.]?3[.]?5|-?214748364[78]|4294967295|-127)$/
 const HUGE = 1e20
 /** What is often near 99 in earnest. */
 const SHARE = /%|percent|humid|\brh\b|batt|\bsoc\b|quality|cloud|sat/i

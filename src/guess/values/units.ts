@@ -115,6 +115,8 @@ function unitInName(label: string): UnitGuess | undefined {
     const found = isIndex || isOther ? undefined : unitIn(aside, label)
     if (found) return found
   }
+  if (/^(kwh|kw|psi|rpm|hpa|lux|ppm|volts|amps|watts|celsius|fahrenheit)$/i.test(label))
+    return unitIn(label, '')
   const words = headOf(label)
     .trim()
     .replace(/^(temp\w*?|dewpt|windchill)([cf])$|(\p{Ll})([CFKVW])$/u, '$1$3 $2$4')
@@ -126,10 +128,7 @@ function unitInName(label: string): UnitGuess | undefined {
   )
     return unitIn(words.slice(-2).join(/^deg$/i.test(words.at(-2) as string) ? '' : '/'), before(2))
   const last = words[words.length - 1]
-  if (words.length < 2)
-    return /^(kwh|kw|psi|rpm|hpa|lux|ppm|volts|amps|watts|celsius|fahrenheit)$/i.test(last)
-      ? unitIn(last, '')
-      : undefined
+  if (words.length < 2) return undefined
   const isImplied = AFTER_QUANTITY.some(
     ([quantity, units]) => quantity.test(wordsOf(before(1))) && Object.hasOwn(units, last.toLowerCase()),
   )
