@@ -52,6 +52,11 @@ export interface KeyedAgent<State> {
    * rely on, given this step's own watermark. Without it, each input's own promise is passed on.
    */
   promise?(watermark: number): number
+  /**
+   * For a step that can promise nothing from its watermark alone: the earliest timestamp that may still
+   * come of this state. If the input is in time order, the driver makes a promise of that.
+   */
+  oldest?(state: State): number
 }
 
 /** How far a step's time has come. It never goes back. */

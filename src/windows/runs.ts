@@ -64,6 +64,7 @@ export function countWindows(
 
   return {
     promise,
+    oldest: ({ open }) => open[0]?.time ?? Infinity,
     onEvent(event, key) {
       key.state ??= { nextId: 0, wait: 0, open: [] }
       const { state, shared } = key
@@ -111,6 +112,7 @@ export function changeWindows(
   const { add, close, promise } = createContent(aggregation)
   return {
     promise,
+    oldest: ({ time }) => time,
     onEvent(event, key) {
       const current = key.state
       if (!current || on.some((column, i) => event.get(column) !== current.values[i])) {

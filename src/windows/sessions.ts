@@ -128,5 +128,5 @@ export function tagSessions(windows: Sessions) {
     },
   })
   // A session that is still open may have begun at any time.
-  return { ...agent, promise: () => -Infinity }
+  return { ...agent, promise: () => -Infinity, oldest: ([first]: Session<Held>[]) => first.start }
 }

@@ -70,3 +70,17 @@ test('a data set that is united with a stream has no late rows', async () => {
   expect(await explain(loaded)).toMatch(/by t, unless it is in that order/)
   expect(events.map(({ v }) => v.sum)).toEqual([1])
 })
+
+test.each([
+  ['sc:Counting ; sc:size 2', 'sc:aggregate sc:Sum', '( "v" "sum" )'],
+  ['sc:OnChange ; sc:on "v"', 'sc:aggregate sc:Sum', '( "v" "sum" )'],
+  ['sc:Session ; sc:gap "PT0.001S"', '', '"v"'],
+])('a data set passes through a %s into another window without being held whole', async (window, v, from) => {
+  // Long rows, so that the file is many batches.
+  const rows = Array.from({ length: 6000 }, (_, i) => `${i},${i % 3},${i % 2},${'x'.repeat(500)}\n`)
+  const turtle = `${model({ v, sensor: `sc:window [ a ${window} ]` })}
+    :totals sc:source :s ; sc:maxBuffered 2500 ; sc:window [ a sc:Tumbling ; sc:size "P1D" ] ;
+      sc:schema ( ${property('total', `sc:from ${from} ; sc:aggregate sc:Sum`)} ) .`
+  const { events, letters } = await runModel(turtle, `t,id,v,padding\n${rows.join('')}`)
+  expect([events.map(({ total }) => total.sum), letters]).toEqual([[3000], []])
+})

@@ -39,9 +39,10 @@ test.each([
 
 test('a copied window has no "partial" where its source has none', async () => {
   const tagging = model({ kind: 'DataStream', sensor: 'sc:window [ a sc:Tumbling ; sc:size "PT1S" ]' })
-  const turtle = `${tagging} :copy sc:source :s ; sc:schema ( ${property('window')} ) .`
+  const turtle = `${tagging} :copy sc:source :s ; sc:schema ( ${property('window') + property('packed', 'sc:elements ( [ sc:from "window" ] )')} ) .`
   const { events } = await runModel(turtle, {}, { input: folderWith({ in: 't,id,v\n1,a,1\n' }).at('in') })
-  expect(events).toEqual([{ timestamp: 1, window: { id: 0, start: 0, end: 1000 } }])
+  const window = { id: 0, start: 0, end: 1000 }
+  expect(events).toEqual([{ timestamp: 1, window, packed: [window] }])
 })
 
 test.each([

@@ -20,6 +20,8 @@ export interface Keying {
   readonly maxBuffered: number
   /** Each key stands for one event rather than a device, so `maxBuffered` bounds their number. */
   readonly keysAreEvents?: boolean
+  /** No event comes after one with a later timestamp. */
+  readonly isInOrder?: boolean
   /** Late events are counted, and leave no dead letter. */
   readonly ignoresLate: boolean
 }
@@ -38,6 +40,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
   shared: Record<string, number | undefined> = {}
   private remembered = 0
   private held = 0
+  private eventsSinceSearch = 0
   /** The latest time that has been dealt with. The end of input moves it to the last window that it closes. */
   private reached = NO_WATERMARK
   private readonly agent: KeyedAgent<State>
@@ -86,7 +89,8 @@ export class Driver<State> implements Agent, KeyScope<State> {
     for (const key of marks.finish(batch)) this.fireOwn(table.find(key))
     this.fireDue()
     if (!agent.promise) return rows.toBatch(batch.watermark, batch.input)
-    return rows.toBatch(marks.current === END ? END : agent.promise(marks.current), 0)
+    if (marks.current === END) return rows.toBatch(END, 0)
+    return rows.toBatch(Math.max(agent.promise(marks.current), this.searchPromise(batch)), 0)
   }
 
   control(batch: Batch): void {
@@ -169,6 +173,17 @@ export class Driver<State> implements Agent, KeyScope<State> {
     const now = watermark === END ? 'the input had ended' : `the watermark was at ${formatIso(watermark)}`
     const reason = `${why}: it is stamped ${formatIso(event.time)}, and ${now}. A larger sc:tolerance would wait for it`
     this.ledger.deadLetter('late', reason, event.origin())
+  }
+
+  /** Looks at every key, so only once for as many events as there are keys. */
+  private searchPromise({ rows }: Batch): number {
+    const { agent, table } = this
+    this.eventsSinceSearch += rows.length
+    if (!agent.oldest || !this.keying.isInOrder || this.eventsSinceSearch < table.size) return NO_WATERMARK
+    this.eventsSinceSearch = 0
+    let promise = this.marks.current
+    for (const state of table.states()) promise = Math.min(promise, agent.oldest(state) - 1)
+    return promise
   }
 
   private fireDue(): void {

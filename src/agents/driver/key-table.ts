@@ -27,6 +27,14 @@ export class KeyTable<State> {
     this.isSpent = isSpent
   }
 
+  get size(): number {
+    return this.entries.size
+  }
+
+  *states(): Iterable<State> {
+    for (const { state } of this.entries.values()) yield state as State
+  }
+
   find(key: string): Entry<State> | undefined {
     return this.entries.get(key)
   }

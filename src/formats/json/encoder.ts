@@ -66,8 +66,10 @@ function stringify(
       if (cell !== null && isIsoTime(shape)) return `"${formatIso(cell as number)}"`
       return typeof cell === 'string' ? JSON.stringify(cell) : String(cell)
     }
-    case 'structure':
-      return `{${shown(shape.fields).map((field) => `${JSON.stringify(field.name)}:${inner(field.shape)}`)}}`
+    case 'structure': {
+      const fields = shown(shape.fields).filter((field) => !field.optional || inner(field.shape) !== 'null')
+      return `{${fields.map((field) => `${JSON.stringify(field.name)}:${inner(field.shape)}`)}}`
+    }
     case 'tuple':
       return `[${shape.elements.map((element) => inner(element))}]`
     case 'list': {

@@ -111,7 +111,8 @@ export function planWindow(draft: Draft): void {
   const first = summary?.width ?? draft.columns.length
   const usual = 'time' in window ? draft.watermark() : draft.forgetfulWatermark()
   const watermark = byClock ? { ...usual, by: 'clock' as const } : usual
-  draft.addStateful(step, watermark, { width: first + windowFieldNames(step).length })
+  const isInOrder = draft.isInOrder && watermark.by !== 'clock' && !draft.isStampedOnArrival
+  draft.addStateful(step, watermark, { width: first + windowFieldNames(step).length, isInOrder })
 
   if (summary || windows.type === 'session') {
     draft.streams = 1
