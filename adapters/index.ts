@@ -2,6 +2,7 @@ import type { Catalogue } from '../src/plugin.ts'
 import { discard } from './discard/index.ts'
 import { file } from './file/index.ts'
 import { http } from './http/index.ts'
+import { httpPush } from './http-push/index.ts'
 import { kafka } from './kafka/index.ts'
 import { mqtt } from './mqtt/index.ts'
 import { periodic } from './periodic/index.ts'
@@ -12,6 +13,7 @@ import { tls } from './tls/index.ts'
 export const builtInAdapters: readonly Partial<Catalogue>[] = [
   file,
   http,
+  httpPush,
   mqtt,
   kafka,
   periodic,

@@ -15,5 +15,11 @@ const { status } = spawnSync(process.execPath, [path.join(typescript, 'bin/tsc')
 
 for (const file of globSync(['ontologies/*.ttl', 'adapters/**/*.ttl']))
   fs.cpSync(file, path.join('dist', file))
+const { build } = await import('vite')
+await build({
+  root: 'editor',
+  logLevel: 'warn',
+  build: { outDir: '../dist/editor', emptyOutDir: true, chunkSizeWarningLimit: 1000 },
+})
 fs.chmodSync('dist/src/cli/main.js', 0o755)
 process.exit(status ?? 1)

@@ -24,5 +24,10 @@ export type { Log } from './core/log.ts'
 export type { Notation } from './export/index.ts'
 export type { Doubt, Guess } from './guess/index.ts'
 export type { Report, SensorReport } from './runtime/run.ts'
+export type { ServeOptions, Server } from './server/serve.ts'
 export type { Unit } from './units/catalogue.ts'
 export { searchUnits } from './units/spellings.ts'
+
+/** Runs the models in a folder behind the HTTP API and the editor. The server is loaded only when this is called. */
+export const serve: typeof import('./server/serve.ts').serve = async (folder, options) =>
+  (await import('./server/serve.ts')).serve(folder, options)

@@ -19,10 +19,18 @@ test('the demo shows all three sources in °C, filters a glitch, and stops clean
     /rig\/wellhead\/w1 +\{"timestamp":\d+,"id":"w1","temperature":(9\d|10\d)(\.\d)?\}/,
     /rig\/pumps\/p\d +\{"timestamp":\d+,"id":"p\d","temperature":[56]\d(\.\d)?\}/,
     /rig\/hourly\/w1 .*"count":60/,
-    /wellhead filtered a record: .*350/,
+    /The editor is at http:\/\/127\.0\.0\.1:\d+\/#token=/,
   ]) {
     await expect.poll(() => output, { timeout: 50_000 }).toMatch(expected)
   }
+  const [, url, token] = output.match(/(http:\S+)\/#token=(\S+)/)
+  const letters = async () =>
+    (
+      await fetch(`${url}/api/sensors/wellhead/dead-letters`, {
+        headers: { authorization: `Bearer ${token}` },
+      })
+    ).text()
+  await expect.poll(letters, { timeout: 50_000 }).toMatch(/filtered.*350/)
   demo.kill('SIGINT')
   expect(await once(demo, 'close')).toEqual([0, null])
   expect(output).toContain('hourly: 180 read, 0 filtered, 3 published')

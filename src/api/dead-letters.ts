@@ -22,12 +22,13 @@ export interface LetterFilter {
 export interface LetterQuery extends LetterFilter {
   /** The `next` of the page before. */
   readonly after?: number
+  /** Pages backwards, newest first: from the newest with `Infinity`, and then from the `next` of the page before. */
+  readonly before?: number
   /** The default is 100. */
   readonly limit?: number
 }
 
 export interface LetterPage {
-  /** Oldest first. */
   readonly letters: readonly StoredLetter[]
   /** Absent on the last page. */
   readonly next?: number
@@ -45,18 +46,43 @@ export const matching =
     letter.time >= since &&
     letter.reason.toLowerCase().includes(reason.toLowerCase())
 
+const storedLetter = (letter: KeptLetter): StoredLetter => ({
+  id: letter.id,
+  time: letter.time,
+  ...publicLetter(letter),
+})
+
 export function* lettersIn(reader: LetterReader, query: LetterQuery): Generator<StoredLetter> {
   let read = reader.letters(query.after ?? 0, LETTERS_PER_READ)
   for (; read.length > 0; read = reader.letters(read[read.length - 1].id, LETTERS_PER_READ)) {
-    for (const letter of read.filter(matching(query)))
-      yield { id: letter.id, time: letter.time, ...publicLetter(letter) }
+    yield* read.filter(matching(query)).map(storedLetter)
+  }
+}
+
+/** Ids rise by one, so the newest is found by halving. */
+function newestId(reader: LetterReader): number {
+  let id = 0
+  for (let step = 2 ** 40; step >= 1; step /= 2) if (reader.letters(id + step - 1, 1).length > 0) id += step
+  return id
+}
+
+function* lettersBefore(reader: LetterReader, before: number, filter: LetterFilter): Generator<StoredLetter> {
+  for (let end = Math.min(before - 1, newestId(reader)); end > 0; end -= LETTERS_PER_READ) {
+    const read = reader.letters(Math.max(0, end - LETTERS_PER_READ), LETTERS_PER_READ)
+    if (read[0].id > end) return
+    yield* read
+      .filter((letter) => letter.id <= end && matching(filter)(letter))
+      .reverse()
+      .map(storedLetter)
   }
 }
 
 export function pageOf(reader: LetterReader, query: LetterQuery = {}): LetterPage {
   const letters: StoredLetter[] = []
   const discarded = reader.discardedLetters
-  for (const letter of lettersIn(reader, query)) {
+  const all =
+    query.before === undefined ? lettersIn(reader, query) : lettersBefore(reader, query.before, query)
+  for (const letter of all) {
     if (letters.length >= (query.limit ?? 100)) return { letters, next: letters.at(-1)?.id, discarded }
     letters.push(letter)
   }

@@ -1,8 +1,8 @@
 import { InvalidArgumentError } from 'commander'
-import { parseIso } from '../time/iso.ts'
+import { parseMoment } from '../time/iso.ts'
 
 export function time(text: string): number {
-  const parsed = /^-?\d{9,}$|^0$/.test(text) ? Number(text) : parseIso(text)
+  const parsed = parseMoment(text)
   if (Number.isNaN(parsed))
     throw new InvalidArgumentError('Give a time such as 2026-03-01 or 2026-03-01T06:00:00+01:00.')
   return parsed

@@ -7,6 +7,7 @@ import { addDescribe } from './commands/describe.ts'
 import { addExplain } from './commands/explain.ts'
 import { addGuess } from './commands/guess.ts'
 import { addRun } from './commands/run.ts'
+import { addServe } from './commands/serve.ts'
 import { addTest } from './commands/test.ts'
 import { addUnits } from './commands/units.ts'
 import { terminal } from './terminal.ts'
@@ -39,7 +40,8 @@ const program = new Command('streamconnect')
   .addHelpText('after', EXAMPLES)
   .showHelpAfterError('Add --help to see what it takes.')
   .exitOverride()
-for (const add of [addGuess, addRun, addCheck, addExplain, addTest, addDescribe, addUnits]) add(program)
+for (const add of [addGuess, addRun, addCheck, addExplain, addTest, addDescribe, addUnits, addServe])
+  add(program)
 
 process.on('uncaughtException', (error) => process.exit(exitStatusOf(error)))
 // A failed write is reported to whoever wrote it. This keeps it from being thrown as well.

@@ -13,7 +13,13 @@ export const DESCRIBERS = {
     writeTurtle(describeSensor(sensor, model, quality), model.graph.prefixes),
   jsonld: (sensor, model, quality) =>
     writeJsonLd(describeSensor(sensor, model, quality), model.graph.prefixes),
-  'json-schema': (sensor, model) => `${JSON.stringify(toJsonSchema(sensor, model), null, 2)}\n`,
+  'json-schema': (sensor, model, quality) => {
+    const measured = {
+      'x-frequency': quality?.frequency ?? undefined,
+      'x-latency': quality?.latency ?? undefined,
+    }
+    return `${JSON.stringify({ ...toJsonSchema(sensor, model), ...measured }, null, 2)}\n`
+  },
 } satisfies Record<string, Describer>
 
 export type Notation = keyof typeof DESCRIBERS

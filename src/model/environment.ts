@@ -30,3 +30,5 @@ export function expandVariables(text: string, environment: Environment) {
 }
 
 export const isOnlyVariable = (text: string) => /^\$\{\w+\}$/.test(text)
+
+export const variablesIn = (text: string) => [...text.matchAll(VARIABLE)].map(([, name]) => name)

@@ -38,4 +38,7 @@ export function parseIso(text: string): number {
   return reading ? reading.local - (reading.offset ?? 0) : Number.NaN
 }
 
+/** A time as a user gives it: ISO 8601, or epoch milliseconds with more digits than a compact date has. */
+export const parseMoment = (text: string) => (/^-?\d{9,}$|^0$/.test(text) ? Number(text) : parseIso(text))
+
 export const formatIso = (time: number) => new Date(time).toISOString()

@@ -50,6 +50,9 @@ export function unitOfIri(iri: string): Unit | undefined {
   return old ? unitsSpelled(name)[0] : (unitNamed(name) ?? (isOldName ? unitsSpelled(name)[0] : undefined))
 }
 
+/** Those with an everyday spelling. */
+export const everydayUnits = (): Unit[] => [...new Set(aliases().map(([, name]) => name))].map(knownUnit)
+
 export function nearestUnit(text: string): string | undefined {
   const current = allUnits().filter((unit) => !unit.deprecated)
   const sameLetters = current.find(({ name }) => name.toLowerCase() === text.toLowerCase())

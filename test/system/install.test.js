@@ -1,11 +1,13 @@
-import { execFile } from 'node:child_process'
+import { execFile, spawn } from 'node:child_process'
+import { once } from 'node:events'
 import fs from 'node:fs'
 import path from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { promisify } from 'node:util'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { ROOT } from '../support/cli.js'
 import { folderWith } from '../support/folder.js'
+import { openPage } from './support/browser.js'
 
 const EXPECTED = fs.readFileSync(`${ROOT}/models/csv-replay/expected.jsonl`, 'utf8')
 const PROGRAM = `import { load, type PublishedEvent, run } from 'streamconnect'
@@ -60,13 +62,22 @@ async function expectToInstall(specifier) {
     'program.ts',
   )
   expect(await shell(root, process.execPath, 'program.js')).toBe(EXPECTED)
+  return { root, cli: at('node_modules/.bin/streamconnect') }
 }
 
-test('the packed tarball installs, runs a model and is a typed library', async () => {
+test('the packed tarball installs, runs a model, is a typed library and serves the editor', async () => {
   const copy = await copyOfCheckout()
   fs.symlinkSync(`${ROOT}/node_modules`, `${copy}/node_modules`)
   const tarball = (await shell(copy, 'npm', 'pack', '--silent')).trim().split('\n').at(-1)
-  await expectToInstall(path.join(copy, tarball))
+  const { root, cli } = await expectToInstall(path.join(copy, tarball))
+
+  const server = spawn(cli, ['serve', 'model', '--port', '0'], { cwd: root })
+  onTestFinished(() => server.kill('SIGKILL'))
+  const [printed] = await once(server.stderr, 'data')
+  const page = await openPage(String(printed).match(/http:\S+/)[0])
+  await page.locator('.card a').first().click()
+  await page.getByRole('button', { name: 'Show here' }).click()
+  await page.getByText(EXPECTED.trim().split('\n').at(-1)).waitFor()
 })
 
 test('so does a git URL', async () => {

@@ -11,11 +11,11 @@ export interface ModelText {
   readonly text: string
 }
 
-const MODEL_FILE = /\.(ttl|turtle|jsonld|rdf|owl)$/i
+export const isModelFile = (name: string) => /\.(ttl|turtle|jsonld|rdf|owl)$/i.test(name)
 
 /** A folder's model files, without those in its subfolders. */
 export function modelFilesIn(folder: string): string[] {
-  const names = fs.readdirSync(folder).filter((name) => MODEL_FILE.test(name) && !name.startsWith('.'))
+  const names = fs.readdirSync(folder).filter((name) => isModelFile(name) && !name.startsWith('.'))
   return names.sort().map((name) => path.join(folder, name))
 }
 

@@ -26,6 +26,7 @@ const isPlain = ({ datatype }: Term) => !datatype || datatype === `${XSD}string`
 function createNamer(prefixes: Prefixes) {
   const used: Record<string, string> = {}
   const name = (iri: string) => {
+    if (iri.startsWith('_:')) return iri
     const short = abbreviate(iri, prefixes)
     const prefix = short.slice(0, short.indexOf(':'))
     if (!short.startsWith('<')) used[prefix] = prefixes[prefix]

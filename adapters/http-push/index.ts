@@ -1,0 +1,31 @@
+import { type Catalogue, placeholdersIn, type SourceDefinition } from '../../src/plugin.ts'
+import { checkTls, type TlsSettings } from '../tls/index.ts'
+
+export interface HttpPushSettings extends TlsSettings {
+  readonly url: string
+  readonly token: string
+  readonly maxBodySize: number
+  readonly maxWaiting: number
+}
+
+const source: SourceDefinition<HttpPushSettings> = {
+  provides: ({ url }) => placeholdersIn(url),
+  check(settings, finite) {
+    const { url, token, certFile } = settings
+    const isSecure = url.startsWith('https:')
+    const refuse = (term: string, isWrong: boolean, message: string) => (isWrong ? [{ term, message }] : [])
+    return [
+      ...refuse('url', !URL.canParse(url), 'sc:url is not a valid URL'),
+      ...refuse('url', finite, 'an endpoint never ends. Make its raw data model a sc:DataStream'),
+      ...refuse('url', isSecure && !certFile, 'an https endpoint needs sc:certFile'),
+      ...refuse('token', token === '', 'sc:token must not be empty'),
+      ...checkTls(settings, isSecure),
+    ]
+  },
+  create: async (settings) => (await import('./source.ts')).createPushSource(settings),
+}
+
+export const httpPush: Partial<Catalogue> = {
+  terms: [new URL('terms.ttl', import.meta.url)],
+  sources: { HttpPush: source },
+}

@@ -1,0 +1,138 @@
+// All that the page knows of the server.
+import type { Node } from './model/tree.ts'
+
+export interface Finding {
+  file: string
+  line: number
+  column: number
+  message: string
+}
+
+export interface Column {
+  name: string
+  path: (string | number)[]
+  type: string
+  role?: 'timestamp' | 'key'
+  unit?: string
+  symbol?: string
+}
+
+export type Position = Record<string, string | number>
+export type Counters = Record<string, number>
+export type Step = { stage: string; text: string }
+export type Doubt = { line: number; message: string }
+export type DeadLetter = { kind: string; reason: string; position: Position; raw: string }
+export type ModelFile = { file: string; sensors: string[]; findings: Finding[] }
+export type Unit = { name: string; symbol: string; label: string }
+export type Tree = { nodes: Node[]; prefixes: Record<string, string>; comments: number }
+
+export interface Sensor {
+  name: string
+  file: string
+  kind: 'stream' | 'data set'
+  status: 'running' | 'stopped' | 'failed' | 'ready' | 'replaying'
+  counters: Counters
+  rates: { read: number; published: number }
+  history: number[]
+  frequency: number | null
+  latency: number | null
+  fraction?: number
+  drift: { message: string }[]
+  lastError: string | null
+  messages: { level: string; text: string; at: number }[]
+  runsWith: string[]
+  sinks: string[]
+  columns: Column[]
+  steps: Step[]
+}
+
+export interface Preview {
+  findings: Finding[]
+  error?: string
+  records?: { position: Position; raw: string }[]
+  events?: string[]
+  deadLetters?: DeadLetter[]
+  messages?: string[]
+  counters?: Counters
+  steps?: Step[]
+}
+
+export interface ValueRule {
+  kind?: string
+  classes?: string[]
+  choices?: { iri: string; name: string; help: string }[]
+  members?: ValueRule
+}
+
+export interface TermRule extends ValueRule {
+  iri: string
+  name: string
+  help: string
+  required: boolean
+  single: boolean
+  fallback?: string
+}
+
+export type Form = { iri: string; label: string; type?: string; help: string; terms: TermRule[] }
+export type Forms = Record<string, Form>
+
+export class ApiError extends Error {
+  readonly status: number
+  readonly findings: Finding[]
+
+  constructor(status: number, message: string, findings: Finding[] = []) {
+    super(message)
+    this.status = status
+    this.findings = findings
+  }
+}
+
+const TOKEN = 'streamconnect-token'
+
+export const keepToken = (token: string) => localStorage.setItem(TOKEN, token)
+
+export async function request(path: string, init: RequestInit = {}): Promise<Response> {
+  const headers = { authorization: `Bearer ${encodeURI(localStorage.getItem(TOKEN) ?? '')}`, ...init.headers }
+  const response = await fetch(`/api/${path}`, { ...init, headers }).catch((error) => {
+    throw init.signal?.aborted
+      ? error
+      : new ApiError(0, 'The server does not answer. Is streamconnect serve still running?')
+  })
+  if (response.ok) return response
+  const { error = response.statusText, findings } = await response.json().catch(() => ({}))
+  throw new ApiError(response.status, error, findings)
+}
+
+export const get = async <Answer>(path: string, signal?: AbortSignal): Promise<Answer> =>
+  (await request(path, { signal })).json()
+
+/** Sends text as Turtle, a file as it is, and anything else as JSON. */
+export function send(path: string, body: string | object = '', init: RequestInit = {}): Promise<Response> {
+  const isJson = typeof body !== 'string' && !(body instanceof Blob)
+  const type = isJson
+    ? 'application/json'
+    : typeof body === 'string'
+      ? 'text/turtle'
+      : 'application/octet-stream'
+  const headers = { 'content-type': type, ...init.headers }
+  return request(path, { method: 'POST', body: isJson ? JSON.stringify(body) : body, ...init, headers })
+}
+
+export const post = async <Answer>(
+  path: string,
+  body?: string | object,
+  signal?: AbortSignal,
+): Promise<Answer> => (await send(path, body, { signal })).json()
+
+export async function* linesOf({ body }: Response): AsyncGenerator<string[]> {
+  const reader = body?.pipeThrough(new TextDecoderStream()).getReader()
+  let rest = ''
+  for (let piece = await reader?.read(); piece && !piece.done; piece = await reader?.read()) {
+    const lines = (rest + piece.value).split('\n')
+    rest = lines.pop() as string
+    yield lines
+  }
+}
+
+export const sensorPath = (name: string) => `sensors/${encodeURIComponent(name)}`
+export const modelPath = (file: string) => `models/${encodeURIComponent(file)}`

@@ -1,0 +1,16 @@
+import { createContext } from 'preact'
+import { useContext } from 'preact/hooks'
+import type { Forms } from '../api.ts'
+import type { Node } from '../model/tree.ts'
+
+export interface Editing {
+  readonly forms: Forms
+  /** The named nodes of the file. */
+  readonly nodes: Node[]
+  /** Every change to a node goes through here. */
+  edit(change: () => void): void
+}
+
+export const EditingContext = createContext<Editing>({ forms: {}, nodes: [], edit: () => {} })
+
+export const useEditing = () => useContext(EditingContext)

@@ -1,0 +1,202 @@
+// Forms that come from the ontology: a class's terms, their kinds of value, their defaults and their help.
+import { useId, useMemo, useState } from 'preact/hooks'
+import type { Form, Forms, TermRule } from '../api.ts'
+import {
+  iri,
+  localName,
+  type Node,
+  nodeOfType,
+  resolve,
+  SC,
+  setValues,
+  TYPE,
+  termOf,
+  type Value,
+  valuesOf,
+} from '../model/tree.ts'
+import { labelOf } from '../ui/words.ts'
+import { useEditing } from './context.ts'
+import { Select } from './inputs.tsx'
+import { TermInput } from './term-input.tsx'
+
+/** These hold properties, which have a table of their own. */
+const STRUCTURE_TERMS = ['schema', 'items', 'elements']
+
+/** The class that a node says it is, else the one that takes most of its terms. */
+export function formOf(node: Node, classes: string[], forms: Forms): Form {
+  const types = valuesOf(node, TYPE).map(termOf)
+  const fit = ({ type, terms }: Form) =>
+    (types.includes(type) ? 1000 : 0) + terms.filter((rule) => valuesOf(node, rule.iri).length > 0).length
+  return classes.map((each) => forms[each]).sort((a, b) => fit(b) - fit(a))[0]
+}
+
+export const ruleOf = ({ terms }: Form, name: string) => terms.find((rule) => rule.name === name) as TermRule
+
+/** Makes it one of another class. Our terms go with the old class; statements of other vocabularies stay. */
+function retype(node: Node, form: Form): void {
+  const isOurs = (predicate: string, value: Value) =>
+    (predicate === TYPE ? termOf(value) : predicate)?.startsWith(SC)
+  node.statements = [
+    ...nodeOfType(form.type).statements,
+    ...node.statements.filter(([predicate, value]) => !isOurs(predicate, value)),
+  ]
+}
+
+function NestedNode({
+  value,
+  rule,
+  id,
+  onValue,
+}: {
+  value?: Value
+  rule: TermRule
+  id?: string
+  onValue(value?: Value): void
+}) {
+  const { forms, nodes, edit } = useEditing()
+  const classes = rule.classes as string[]
+  const node = resolve(value, nodes)
+  if (value && !node)
+    return <p class="quiet">{localName(termOf(value) ?? '')} is described in another file.</p>
+  const form = node && formOf(node, classes, forms)
+  const options = classes.map(
+    (each) => [each, classes.length > 1 ? labelOf(forms[each].label) : 'On'] as const,
+  )
+
+  function onChoice(choice: string) {
+    if (node && choice) edit(() => retype(node, forms[choice]))
+    else onValue(choice ? nodeOfType(forms[choice].type) : undefined)
+  }
+
+  const none = ['', classes.length > 1 ? 'None' : 'Off'] as const
+  return (
+    <div class={node && 'nested'}>
+      <Select
+        id={id}
+        aria-label={id ? undefined : `Further ${rule.name}`}
+        value={form?.iri ?? ''}
+        options={rule.required ? options : [none, ...options]}
+        onChoice={onChoice}
+      />
+      {node && form && <p class="help">{form.help}</p>}
+      {node && form && <NodeForm key={form.iri} node={node} form={form} />}
+    </div>
+  )
+}
+
+function NodesInput({ node, rule, id }: { node: Node; rule: TermRule; id: string }) {
+  const { nodes, edit } = useEditing()
+  const values = valuesOf(node, rule.iri)
+  const setAt = (at: number) => (value?: Value) =>
+    edit(() => setValues(node, rule.iri, values.toSpliced(at, 1, ...(value ? [value] : []))))
+  if (rule.classes?.some((each) => /(DataSet|VirtualSensor)$/.test(each))) {
+    const options = nodes.flatMap(({ id: name, statements }) =>
+      name && statements.some(([predicate]) => predicate === `${SC}schema`)
+        ? [[name, localName(name)] as const]
+        : [],
+    )
+    return (
+      <Select
+        id={id}
+        value={termOf(values[0]) ?? ''}
+        options={[['', '—'], ...options]}
+        onChoice={(name) => setAt(0)(name ? iri(name) : undefined)}
+      />
+    )
+  }
+  const slots = rule.single || values.length === 0 ? [values[0]] : values
+  return (
+    <>
+      {slots.map((value, i) => (
+        <NestedNode key={i} id={i === 0 ? id : undefined} value={value} rule={rule} onValue={setAt(i)} />
+      ))}
+      {!rule.single && values.length > 0 && (
+        <button
+          type="button"
+          class="link"
+          onClick={() =>
+            setAt(values.length)(nodeOfType(rule.classes?.length === 1 ? undefined : rule.classes?.[0]))
+          }
+        >
+          Add another {labelOf(rule.name).toLowerCase()}
+        </button>
+      )}
+    </>
+  )
+}
+
+export function Field({
+  node,
+  rule,
+  label = labelOf(rule.name),
+}: {
+  node: Node
+  rule: TermRule
+  label?: string
+}) {
+  const id = useId()
+  const isOpenNode = rule.classes && valuesOf(node, rule.iri).length > 0
+  return (
+    <div
+      class={`field ${isOpenNode || rule.kind === 'UrlValue' || rule.kind === 'FileValue' || (rule.choices && !rule.single) ? 'wide' : ''}`}
+    >
+      <label for={id}>
+        {label}
+        {rule.required && <span aria-hidden="true"> *</span>}
+      </label>
+      {rule.classes ? (
+        <NodesInput node={node} rule={rule} id={id} />
+      ) : (
+        <TermInput node={node} rule={rule} id={id} aria-describedby={`${id}-help`} />
+      )}
+      {!isOpenNode && (
+        <p class="help" id={`${id}-help`}>
+          {rule.help}
+        </p>
+      )}
+    </div>
+  )
+}
+
+interface Props {
+  node: Node
+  form: Form
+  /** The names of terms that are shown from the start, beside those that are required or stated. */
+  featured?: string[]
+  /** The names of terms that are shown elsewhere. */
+  except?: string[]
+}
+
+export function NodeForm({ node, form, featured = [], except = [] }: Props) {
+  const [isExpanded, setExpanded] = useState(false)
+  const rules = form.terms.filter(({ name }) => ![...STRUCTURE_TERMS, ...except].includes(name))
+  // An address comes before what is at it, though the ontology has it on a more general class.
+  rules.sort((a, b) => Number(b.name === 'url') - Number(a.name === 'url'))
+  // Worked out once, so that a field does not move when it is filled in or emptied.
+  const first = useMemo(
+    () =>
+      rules.filter(
+        (rule) => rule.required || featured.includes(rule.name) || valuesOf(node, rule.iri).length > 0,
+      ),
+    [node, form],
+  )
+  const rest = rules.filter((rule) => !first.includes(rule))
+  const isFolded = rest.length > 2 && !isExpanded
+  return (
+    <div class="fields">
+      {[...first, ...(isFolded ? [] : rest)].map((rule) => (
+        <Field key={rule.iri} node={node} rule={rule} />
+      ))}
+      {rest.length > 2 && (
+        <button
+          type="button"
+          class="link wide"
+          aria-expanded={isExpanded}
+          onClick={() => setExpanded(!isExpanded)}
+        >
+          {isExpanded ? 'Fewer options' : `${rest.length} more options`}
+        </button>
+      )}
+    </div>
+  )
+}

@@ -1,0 +1,128 @@
+import { get, type Sensor, send, sensorPath } from '../api.ts'
+import { linkTo, useAction, useLoaded } from '../ui/hooks.ts'
+import { Badge, Failure, Loading, Notice, Pipeline } from '../ui/parts.tsx'
+import { capitalised, durationOf, figure } from '../ui/words.ts'
+import { Charts } from './charts.tsx'
+import { DeadLetters } from './dead-letters.tsx'
+import { troubleOf } from './overview.tsx'
+import { ReplayForm } from './replay-form.tsx'
+import { useEvents } from './use-events.ts'
+
+const LATEST_SHOWN = 5
+const WAITING: Partial<Record<Sensor['status'], string>> = {
+  running: 'Waiting for the next event…',
+  replaying: 'Waiting for the first event…',
+  ready: 'Replay it to see its events.',
+}
+
+function Figures({ sensor: { counters, rates, latency, kind } }: { sensor: Sensor }) {
+  const shown = Object.entries(counters).filter(
+    ([name, count]) => name === 'read' || name === 'published' || (count > 0 && name !== 'passed'),
+  )
+  const entries = [
+    ['events/s', figure(rates.published)],
+    ...shown.map(([name, count]) => [name, figure(count)]),
+    ...(latency === null || kind !== 'stream' ? [] : [['latency', durationOf(latency)]]),
+  ]
+  return (
+    <dl class="figures panel">
+      {entries.map(([label, value]) => (
+        <div key={label}>
+          <dt>{label}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+  )
+}
+
+export function SensorPage({ name }: { name: string }) {
+  const action = useAction()
+  const { value: sensor, error } = useLoaded(
+    (signal) => get<Sensor>(sensorPath(name), signal),
+    [name, action.isBusy],
+    { every: 1000 },
+  )
+  const events = useEvents(name)
+  if (!sensor) return error ? <Failure error={error} /> : <Loading />
+  const { status, kind, file, drift } = sensor
+  const command = (path: string) => () => action.run(() => send(`${sensorPath(name)}/${path}`))
+  const trouble = troubleOf(sensor)
+
+  return (
+    <>
+      <div class="page-head">
+        <h1>
+          {name} <Badge>{status}</Badge>
+        </h1>
+        <p class="buttons">
+          {kind === 'stream' && (
+            <button
+              type="button"
+              disabled={action.isBusy}
+              onClick={command(status === 'running' ? 'stop' : 'start')}
+            >
+              {status === 'running' ? 'Stop' : 'Start'}
+            </button>
+          )}
+          <a class="button" href={linkTo('edit', file, name)}>
+            Edit
+          </a>
+        </p>
+      </div>
+      {sensor.runsWith.length > 0 && (
+        <p class="quiet">
+          It shares its input with {sensor.runsWith.join(', ')}, and they start and stop together.
+        </p>
+      )}
+      <Failure error={error ?? action.error} />
+      {trouble && !drift.some(({ message }) => trouble.includes(message)) && (
+        <Notice tone={status === 'failed' ? 'error' : 'warning'}>
+          <p>{trouble}</p>
+          {trouble.includes('--reset-state') && (
+            <button type="button" onClick={command('start?resetState=true')}>
+              Forget the state and start
+            </button>
+          )}
+        </Notice>
+      )}
+      {drift.length > 0 && (
+        <Notice tone="warning">
+          <strong>The raw data has drifted</strong>
+          <ul>
+            {drift.map(({ message }) => (
+              <li key={message}>{capitalised(message)}</li>
+            ))}
+          </ul>
+        </Notice>
+      )}
+      {kind === 'data set' && <ReplayForm sensor={sensor} events={events} />}
+      <Figures sensor={sensor} />
+      <section class="panel" aria-label="Events">
+        <h2>Events</h2>
+        {events.lines.length === 0 ? (
+          <p class="quiet">{WAITING[status] ?? 'It is not running.'}</p>
+        ) : (
+          <Charts columns={sensor.columns} lines={events.lines} />
+        )}
+        {events.missed > 0 && (
+          <p class="quiet">
+            This page could not keep up, and missed {figure(events.missed)} events. The sinks missed none.
+          </p>
+        )}
+        <ol class="lines">
+          {events.lines.slice(-LATEST_SHOWN).map((line, i) => (
+            <li key={i}>{line}</li>
+          ))}
+        </ol>
+      </section>
+      <div class="side-by-side">
+        <DeadLetters name={name} />
+        <section class="panel">
+          <h2>Pipeline</h2>
+          <Pipeline steps={sensor.steps} />
+        </section>
+      </div>
+    </>
+  )
+}

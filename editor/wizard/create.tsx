@@ -1,0 +1,111 @@
+import { useState } from 'preact/hooks'
+import { type Doubt, type Forms, get, type ModelFile, post } from '../api.ts'
+import { EditingContext } from '../forms/context.ts'
+import { type Node, SC } from '../model/tree.ts'
+import { useAction } from '../ui/hooks.ts'
+import { Frame, save } from './frame.tsx'
+import { ModelSteps, STEPS, type StepName } from './model-steps.tsx'
+import { type Kind, KindStep, newProtocol, SourceStep } from './source-steps.tsx'
+import { useDraft } from './use-draft.ts'
+
+type Guess = { turtle: string; doubts: Doubt[] }
+
+const protocolFor = (kind: Kind) => (kind === 'DataSet' ? undefined : newProtocol(`${SC}HttpPoll`, kind))
+
+export function Create({ forms }: { forms: Forms }) {
+  const [step, setStep] = useState<StepName>('Kind')
+  const [name, setName] = useState('')
+  const [source, setSource] = useState<{ kind: Kind; protocol?: Node; upload?: File }>({
+    kind: 'DataStream',
+    protocol: protocolFor('DataStream'),
+  })
+  const [guessed, setGuessed] = useState<{ name: string; source: object; doubts: Doubt[] }>()
+  const { kind, protocol, upload } = source
+  const file = `${name || 'draft'}.ttl`
+  const draft = useDraft(file)
+  const action = useAction()
+  const isGuessed = guessed?.source === source && guessed.name === name
+  const at = STEPS.indexOf(step)
+
+  async function checkName() {
+    const taken = (await get<ModelFile[]>('models')).find(
+      (model) => model.file === file || model.sensors.includes(name),
+    )
+    if (taken) throw new Error(`That name is taken by ${taken.file}. Choose another.`)
+  }
+
+  async function guess() {
+    if (!protocol && !upload) throw new Error('Choose a file first.')
+    const { turtle, doubts } = await (protocol
+      ? post<Guess>('guess', { name, kind, protocol })
+      : post<Guess>(`guess?${new URLSearchParams({ name, upload: upload?.name ?? '' })}`, upload))
+    await draft.setText(turtle, { keepsComments: false })
+    setGuessed({ name, source, doubts })
+  }
+
+  async function next() {
+    if (step === 'Publish') return save(file, draft, { 'if-none-match': '*' })
+    if (step === 'Kind') await checkName()
+    if (step === 'Source' && !isGuessed) await guess()
+    setStep(STEPS[at + 1])
+  }
+
+  const edit = (change: () => void) => {
+    change()
+    setSource({ ...source })
+  }
+  const captions: Partial<Record<StepName, string>> = {
+    Source: isGuessed ? 'Next' : action.isBusy ? 'Sampling…' : 'Take a sample',
+    Publish: kind === 'DataStream' ? 'Save and start' : 'Save',
+  }
+  const actions = (
+    <>
+      {at > 0 && (
+        <button type="button" onClick={() => setStep(STEPS[at - 1])}>
+          Back
+        </button>
+      )}
+      <button type="submit" class="primary" disabled={action.isBusy}>
+        {captions[step] ?? 'Next'}
+      </button>
+    </>
+  )
+
+  return (
+    <Frame
+      title={at > 0 ? `New adapter: ${name}` : 'New adapter'}
+      steps={STEPS}
+      step={step}
+      canGoTo={(other) => isGuessed || STEPS.indexOf(other) <= at}
+      onStep={setStep}
+      onSubmit={() => action.run(next)}
+      isChanged={draft.isChanged}
+      error={action.error}
+      actions={actions}
+    >
+      {at >= 2 ? (
+        <ModelSteps step={step} draft={draft} file={file} forms={forms} doubts={guessed?.doubts ?? []} />
+      ) : (
+        <div class="panel alone">
+          <EditingContext.Provider value={{ forms, nodes: [], edit }}>
+            {step === 'Kind' ? (
+              <KindStep
+                name={name}
+                kind={kind}
+                onName={setName}
+                onKind={(other) => setSource({ kind: other, protocol: protocolFor(other) })}
+              />
+            ) : (
+              <SourceStep
+                kind={kind}
+                protocol={protocol}
+                onProtocol={(other) => setSource({ kind, protocol: other })}
+                onUpload={(chosen) => setSource({ kind, upload: chosen })}
+              />
+            )}
+          </EditingContext.Provider>
+        </div>
+      )}
+    </Frame>
+  )
+}

@@ -1,0 +1,139 @@
+// The steps that edit a model: its forms on one side, and their result on the other.
+import { useState } from 'preact/hooks'
+import type { Doubt, Forms } from '../api.ts'
+import { EditingContext } from '../forms/context.ts'
+import { Select } from '../forms/inputs.tsx'
+import { Field, ruleOf } from '../forms/node-form.tsx'
+import {
+  localName,
+  type Node,
+  resolve,
+  SC,
+  setValues,
+  stated,
+  TYPE,
+  termOf,
+  valuesOf,
+} from '../model/tree.ts'
+import { Notice } from '../ui/parts.tsx'
+import { capitalised } from '../ui/words.ts'
+import { ResultPane } from './result-pane.tsx'
+import { SampleStep } from './sample-step.tsx'
+import { SensorStep } from './sensor-step.tsx'
+import { SourceStep } from './source-steps.tsx'
+import type { Draft } from './use-draft.ts'
+
+export const STEPS = ['Kind', 'Source', 'Sample', 'Sensor', 'Publish'] as const
+export type StepName = (typeof STEPS)[number]
+
+const nameOf = (sensor?: Node) => (sensor && (stated(sensor, 'name') ?? localName(sensor.id ?? ''))) ?? ''
+
+function rawBehind(node: Node | undefined, nodes: Node[], hops = 0): Node | undefined {
+  if (!node || valuesOf(node, `${SC}protocol`).length > 0) return node
+  return hops < 50 ? rawBehind(resolve(valuesOf(node, `${SC}source`)[0], nodes), nodes, hops + 1) : undefined
+}
+
+function StepForm({
+  step,
+  sensor,
+  draft,
+  forms,
+}: {
+  step: StepName
+  sensor: Node
+  draft: Draft
+  forms: Forms
+}) {
+  const nodes = draft.tree?.nodes ?? []
+  const raw = rawBehind(sensor, nodes)
+  if (step === 'Sensor')
+    return <SensorStep sensor={sensor} source={resolve(valuesOf(sensor, `${SC}source`)[0], nodes)} />
+  if (step === 'Publish') {
+    return (
+      <>
+        <h2>Where do the events go?</h2>
+        <div class="fields">
+          <Field node={sensor} rule={ruleOf(forms[`${SC}VirtualSensor`], 'sink')} />
+        </div>
+      </>
+    )
+  }
+  if (step === 'Sample' || !raw) return <SampleStep raw={raw} />
+  const kind = valuesOf(raw, TYPE).map(termOf).includes(`${SC}DataSet`) ? 'DataSet' : 'DataStream'
+  const onProtocol = (protocol?: Node) =>
+    draft.edit(() => setValues(raw, `${SC}protocol`, protocol ? [protocol] : []))
+  return (
+    <SourceStep
+      kind={kind}
+      protocol={resolve(valuesOf(raw, `${SC}protocol`)[0], nodes)}
+      onProtocol={onProtocol}
+    />
+  )
+}
+
+export function ModelSteps(props: {
+  step: StepName
+  draft: Draft
+  file: string
+  forms: Forms
+  doubts: Doubt[]
+  sensor?: string
+}) {
+  const { step, draft, file, forms, doubts } = props
+  const [chosen, setChosen] = useState(props.sensor)
+  const [checked, setChecked] = useState<Doubt[]>()
+  const nodes = draft.tree?.nodes ?? []
+  const sensors = nodes.filter((node) => valuesOf(node, `${SC}source`).length > 0)
+  const sensor = sensors.find((each) => nameOf(each) === chosen) ?? sensors.at(-1)
+
+  return (
+    <div class="workbench">
+      <div class="panel">
+        {sensors.length > 1 && (
+          <div class="field narrow">
+            <label for="sensor">Sensor in this file</label>
+            <Select
+              id="sensor"
+              value={nameOf(sensor)}
+              options={sensors.map((each) => [nameOf(each), nameOf(each)])}
+              onChoice={setChosen}
+            />
+          </div>
+        )}
+        {draft.isGuarded && (
+          <Notice tone="warning">
+            <p>
+              A change in the forms writes the file anew. Every statement is kept, but its comments are lost.
+              The Turtle tab keeps them.
+            </p>
+            <button type="button" onClick={draft.allowForms}>
+              Use the forms anyway
+            </button>
+          </Notice>
+        )}
+        {doubts.length > 0 && doubts !== checked && (step === 'Sample' || step === 'Sensor') && (
+          <Notice tone="warning">
+            <strong>The sample could not settle this</strong>
+            <ul>
+              {doubts.map((doubt) => (
+                <li key={doubt}>{capitalised(doubt.message)}</li>
+              ))}
+            </ul>
+            <button type="button" onClick={() => setChecked(doubts)}>
+              I have checked this
+            </button>
+          </Notice>
+        )}
+        {!sensor && (
+          <Notice tone="info">The forms need a virtual sensor in valid Turtle. Use the Turtle tab.</Notice>
+        )}
+        <EditingContext.Provider value={{ forms, nodes, edit: draft.edit }}>
+          <fieldset disabled={draft.isGuarded}>
+            {sensor && <StepForm step={step} sensor={sensor} draft={draft} forms={forms} />}
+          </fieldset>
+        </EditingContext.Provider>
+      </div>
+      <ResultPane draft={draft} file={file} sensor={nameOf(sensor)} />
+    </div>
+  )
+}

@@ -1,0 +1,60 @@
+import { useEditing } from '../forms/context.ts'
+import { Field, ruleOf } from '../forms/node-form.tsx'
+import { TermInput } from '../forms/term-input.tsx'
+import { pathOf, rowsOf } from '../model/properties.ts'
+import { type Node, SC, stated, valuesOf } from '../model/tree.ts'
+import { Cell, Headings, PropertyRow } from './property-row.tsx'
+
+const isTime = (node: Node) =>
+  stated(node, 'runtimeType')?.endsWith('dateTime') ||
+  ['timeFormat', 'parts'].some((term) => valuesOf(node, SC + term).length > 0)
+
+/** The raw data model: what arrives. */
+export function SampleStep({ raw }: { raw?: Node }) {
+  const { forms, nodes } = useEditing()
+  if (!raw) return <p class="quiet">This sensor's raw data is described in another file.</p>
+  const form = forms[`${SC}RawProperty`]
+  return (
+    <>
+      <h2>Is this what arrives?</h2>
+      <p class="quiet">
+        Check each unit and the time. A value can be converted only if the unit that it arrives in is known.
+      </p>
+      <div class="properties raw">
+        <Headings captions={['Property', 'Type', 'Arrives in']} />
+        <ul>
+          {rowsOf(raw, nodes).map((row) => (
+            <PropertyRow
+              key={row.node}
+              row={row}
+              form={form}
+              shown={['runtimeType', 'unit']}
+              featured={isTime(row.node) ? ['timeFormat', 'timeZone'] : ['missingValue', 'scale', 'offset']}
+            >
+              <Cell caption="Property">
+                <code>{pathOf(row)}</code>
+              </Cell>
+              <Cell caption="Type">
+                <TermInput
+                  node={row.node}
+                  rule={ruleOf(form, 'runtimeType')}
+                  aria-label={`Type of ${row.name}`}
+                />
+              </Cell>
+              <Cell caption="Arrives in">
+                <TermInput
+                  node={row.node}
+                  rule={ruleOf(form, 'unit')}
+                  aria-label={`Unit that ${row.name} arrives in`}
+                />
+              </Cell>
+            </PropertyRow>
+          ))}
+        </ul>
+      </div>
+      <div class="fields">
+        <Field node={raw} rule={ruleOf(forms[`${SC}DataSet`], 'format')} />
+      </div>
+    </>
+  )
+}

@@ -1,0 +1,126 @@
+import { useId } from 'preact/hooks'
+import { useEditing } from '../forms/context.ts'
+import { TextInput } from '../forms/inputs.tsx'
+import { NodeForm, ruleOf } from '../forms/node-form.tsx'
+import { TermInput } from '../forms/term-input.tsx'
+import { add, drop, nest, pathOf, type Row, rename, rowsOf, sourceOf, unitOf } from '../model/properties.ts'
+import { type Node, SC, stated, valuesOf } from '../model/tree.ts'
+import { Cell, Headings, PropertyRow } from './property-row.tsx'
+
+const CELLS = [
+  ['functionality', 'Role'],
+  ['unit', 'Unit'],
+  ['minValue', 'Min'],
+  ['maxValue', 'Max'],
+] as const
+
+function SensorProperty({ row, sensor, source }: { row: Row; sensor: Node; source?: Row }) {
+  const { forms, nodes, edit } = useEditing()
+  const groupId = useId()
+  const form = forms[`${SC}SensorProperty`]
+  const { node, name, groups } = row
+  const role = stated(node, 'functionality')
+  const has = (owner: Node, term: string) => valuesOf(owner, SC + term).length > 0
+  const isAggregable = (has(sensor, 'window') && !role) || has(node, 'aggregate')
+  const onGroup = (typed: string) =>
+    edit(() =>
+      nest(
+        row,
+        typed
+          .split('.')
+          .map((each) => each.trim())
+          .filter(Boolean),
+        sensor,
+        nodes,
+        source,
+      ),
+    )
+
+  const aggregates = (
+    <TermInput node={node} rule={ruleOf(form, 'aggregate')} aria-label={`Aggregates of ${name}`} />
+  )
+  const nesting = (
+    <div class="field">
+      <label for={groupId}>Nest under</label>
+      <TextInput id={groupId} value={groups.join('.')} placeholder="position" isLazy onText={onGroup} />
+      <p class="help">The name of a structure to put it in. Dots go deeper.</p>
+    </div>
+  )
+  return (
+    <PropertyRow
+      row={row}
+      form={form}
+      shown={['runtimeName', 'aggregate', ...CELLS.map(([term]) => term)]}
+      featured={role ? [] : ['resolution', 'deadband', 'onInvalid']}
+      below={isAggregable && aggregates}
+      further={nesting}
+      onDrop={() => edit(() => drop(row, sensor, nodes))}
+    >
+      <Cell caption="Name">
+        {groups.length > 0 && <span class="group">{groups.join('.')}.</span>}
+        <TextInput
+          value={name}
+          aria-label={`Name of ${source ? pathOf(source) : name}`}
+          onText={(typed) => edit(() => rename(row, typed, source))}
+        />
+      </Cell>
+      {CELLS.map(([term, caption]) => (
+        <Cell key={term} caption={caption}>
+          {(term === 'functionality' || !role || has(node, term)) && (
+            <TermInput
+              node={node}
+              rule={ruleOf(form, term)}
+              like={unitOf(source)}
+              aria-label={`${caption} of ${name}`}
+            />
+          )}
+        </Cell>
+      ))}
+    </PropertyRow>
+  )
+}
+
+/** The virtual sensor: what consumers are promised. */
+export function SensorStep({ sensor, source }: { sensor: Node; source?: Node }) {
+  const { forms, nodes, edit } = useEditing()
+  const [rows, sources] = [rowsOf(sensor, nodes), rowsOf(source, nodes)]
+  const isTaken = (each: Row) =>
+    rows.some(
+      (row) => sourceOf(row, sources) === each || each.groups[0] === (stated(row.node, 'from') ?? row.name),
+    )
+  const unused = sources.filter((each) => !isTaken(each))
+  return (
+    <>
+      <h2>What are consumers promised?</h2>
+      <div class="properties promised">
+        <Headings captions={['Name', ...CELLS.map(([, caption]) => caption)]} />
+        <ul>
+          {rows.map((row) => (
+            <SensorProperty key={row.node} row={row} sensor={sensor} source={sourceOf(row, sources)} />
+          ))}
+        </ul>
+      </div>
+      {unused.length > 0 && (
+        <p class="unused">
+          <span class="quiet">Not published:</span>
+          {unused.map((each) => (
+            <button
+              key={each.node}
+              type="button"
+              aria-label={`Publish ${pathOf(each)}`}
+              onClick={() => edit(() => add(each, sensor))}
+            >
+              + {pathOf(each)}
+            </button>
+          ))}
+        </p>
+      )}
+      <NodeForm
+        node={sensor}
+        form={forms[`${SC}VirtualSensor`]}
+        featured={['window', 'reduce']}
+        except={['source', 'sink', 'name', 'frequency', 'latency']}
+      />
+    </>
+  )
+}

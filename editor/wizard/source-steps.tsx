@@ -1,0 +1,140 @@
+// The steps before there is a model: what kind of data it is, and where it comes from.
+import type { Forms } from '../api.ts'
+import { useEditing } from '../forms/context.ts'
+import { formOf, NodeForm, ruleOf } from '../forms/node-form.tsx'
+import { type Node, nodeOfType, SC, setValues, text } from '../model/tree.ts'
+import { labelOf } from '../ui/words.ts'
+
+export type Kind = 'DataStream' | 'DataSet'
+
+const KINDS = [
+  [
+    'DataStream',
+    'Stream',
+    'A device or service that keeps sending. It starts by itself and runs until you stop it.',
+  ],
+  ['DataSet', 'Data set', 'An export or a history that has an end. It waits until someone replays it.'],
+] as const
+
+/** These never end, so a data set cannot come from them. */
+const ENDLESS = ['MqttSource', 'HttpPush', 'Periodic', 'KafkaSource']
+const USUAL_FIRST = ['HttpPoll', 'MqttSource', 'FileSource', 'HttpPush']
+
+function Choice(props: { group: string; title: string; help: string; isChosen: boolean; onChoice(): void }) {
+  return (
+    <label class="choice">
+      <input type="radio" name={props.group} checked={props.isChosen} onChange={props.onChoice} />
+      <strong>{props.title}</strong>
+      <span>{props.help}</span>
+    </label>
+  )
+}
+
+export function KindStep(props: {
+  name: string
+  kind: Kind
+  onName(name: string): void
+  onKind(kind: Kind): void
+}) {
+  return (
+    <>
+      <h2>What are you connecting?</h2>
+      <div class="choices" role="radiogroup" aria-label="Kind of data">
+        {KINDS.map(([kind, title, help]) => (
+          <Choice
+            key={kind}
+            group="kind"
+            title={title}
+            help={help}
+            isChosen={kind === props.kind}
+            onChoice={() => props.onKind(kind)}
+          />
+        ))}
+      </div>
+      <div class="field narrow">
+        <label for="name">Name</label>
+        <input
+          id="name"
+          type="text"
+          required
+          pattern="[A-Za-z][A-Za-z0-9_\-]*"
+          placeholder="wellhead"
+          autocomplete="off"
+          aria-describedby="name-help"
+          value={props.name}
+          onInput={({ currentTarget }) => props.onName(currentTarget.value)}
+        />
+        <p class="help" id="name-help">
+          Names the sensor and its file. Letters, digits, - and _, starting with a letter.
+        </p>
+      </div>
+    </>
+  )
+}
+
+function protocolsFor(kind: Kind, forms: Forms): string[] {
+  const rank = (iri: string) => USUAL_FIRST.indexOf(iri.slice(SC.length)) + 1 || USUAL_FIRST.length + 1
+  const all = ruleOf(forms[SC + kind], 'protocol').classes as string[]
+  return all
+    .filter((iri) => kind === 'DataStream' || !ENDLESS.includes(iri.slice(SC.length)))
+    .sort((a, b) => rank(a) - rank(b))
+}
+
+export function newProtocol(type: string | undefined, kind: Kind): Node {
+  const node = nodeOfType(type)
+  if (type === `${SC}HttpPoll` && kind === 'DataStream') setValues(node, `${SC}interval`, [text('PT10S')])
+  return node
+}
+
+interface SourceProps {
+  kind: Kind
+  /** Absent when a file is to be uploaded. */
+  protocol?: Node
+  onProtocol(protocol?: Node): void
+  /** Absent when there is a model already, whose source cannot be an upload. */
+  onUpload?(file?: File): void
+}
+
+export function SourceStep({ kind, protocol, onProtocol, onUpload }: SourceProps) {
+  const { forms } = useEditing()
+  const classes = protocolsFor(kind, forms)
+  const form = protocol && formOf(protocol, classes, forms)
+  return (
+    <>
+      <h2>Where does the data come from?</h2>
+      <div class="choices" role="radiogroup" aria-label="Protocol">
+        {onUpload && kind === 'DataSet' && (
+          <Choice
+            group="protocol"
+            title="Upload"
+            help="A CSV, JSON, XML or Excel file from this computer."
+            isChosen={!protocol}
+            onChoice={() => onProtocol(undefined)}
+          />
+        )}
+        {classes.map((iri) => (
+          <Choice
+            key={iri}
+            group="protocol"
+            title={labelOf(forms[iri].label)}
+            help={forms[iri].help.split(/(?<=\.) /)[0]}
+            isChosen={iri === form?.iri}
+            onChoice={() => onProtocol(newProtocol(forms[iri].type, kind))}
+          />
+        ))}
+      </div>
+      {protocol && form && <NodeForm key={form.iri} node={protocol} form={form} />}
+      {!protocol && onUpload && (
+        <div class="field narrow">
+          <label for="upload">File</label>
+          <input
+            id="upload"
+            type="file"
+            onChange={({ currentTarget }) => onUpload(currentTarget.files?.[0])}
+          />
+          <p class="help">It is saved in the served folder, under data/.</p>
+        </div>
+      )}
+    </>
+  )
+}

@@ -1,0 +1,89 @@
+import path from 'node:path'
+import { catalogueWith, type LoadedModel } from '../api/load.ts'
+import { ModelError } from '../core/errors.ts'
+import type { Environment } from '../model/environment.ts'
+import { nameOf } from '../model/model.ts'
+import { readModel } from '../model/read-model.ts'
+import { Vocabulary } from '../model/vocabulary.ts'
+import type { Plan } from '../plan/plan.ts'
+import { planModel } from '../plan/planner.ts'
+import { type Trust, withLinkedFiles } from './trust.ts'
+
+/** The texts of model files, by their names in the served folder. */
+export type Texts = ReadonlyMap<string, string>
+
+/** Model files that are sound together. */
+export interface Compiled {
+  readonly texts: Texts
+  readonly plan: Plan
+  /** The name of the file that describes a sensor. */
+  fileOf(sensor: string): string
+  /** The model to run these sensors from, with the bounds that apply to them. Throws if they are overstepped. */
+  modelFor(sensors: readonly string[]): LoadedModel
+}
+
+/** Reads and plans a folder's models as one graph, within the trust that each file has. */
+export class Compiler {
+  readonly catalogue = catalogueWith()
+  readonly vocabulary = new Vocabulary(this.catalogue.terms)
+  readonly root: string
+  readonly trust: Trust
+  readonly environment: Environment
+
+  constructor(root: string, trust: Trust, environment: Environment) {
+    this.root = root
+    this.trust = trust
+    this.environment = environment
+  }
+
+  /** Throws a `ModelError` whose findings name files as `texts` does. */
+  async compile(texts: Texts, fromApi: Iterable<string>): Promise<Compiled> {
+    try {
+      return await this.read(texts, fromApi)
+    } catch (error) {
+      if (!(error instanceof ModelError)) throw error
+      throw new ModelError(
+        error.findings.map((finding) => ({ ...finding, file: path.basename(finding.file) })),
+      )
+    }
+  }
+
+  private async read(texts: Texts, fromApi: Iterable<string>): Promise<Compiled> {
+    const { root, trust, catalogue, vocabulary, environment } = this
+    const files = [...texts.keys()]
+      .sort()
+      .map((name) => ({ file: path.join(root, name), text: texts.get(name) as string }))
+    const model = await readModel(files, vocabulary, environment)
+    const bounded = withLinkedFiles(model.graph, new Set([...fromApi].map((name) => path.join(root, name))))
+    const isBounded = ({ stated }: { stated: { place: { file: string } } }) => bounded.has(stated.place.file)
+    const refuse = (findings: ModelError['findings']) => {
+      if (findings.length > 0) throw new ModelError(findings)
+    }
+    refuse(trust.checkVariables(model.graph, bounded))
+    const overstepped = trust.checkEnds([...model.sensors, ...model.rawModels].filter(isBounded), vocabulary)
+    const findings = [...model.findings, ...overstepped]
+    // Shared descriptions alone are a sound folder.
+    const plan = model.sensors.length > 0 ? planModel({ ...model, findings }, catalogue) : { pipelines: [] }
+    refuse(findings)
+
+    const named = (names: readonly string[]) =>
+      model.sensors.filter((sensor) => names.includes(nameOf(sensor)))
+    return {
+      texts,
+      plan,
+      fileOf: (sensor) => path.basename(named([sensor])[0].stated.place.file),
+      modelFor(names) {
+        const own = named(names).filter(isBounded)
+        // A link may have been changed since the model was read.
+        refuse(trust.checkEnds(own, vocabulary))
+        return {
+          sensors: model.sensors.map(nameOf),
+          model,
+          vocabulary,
+          environment,
+          catalogue: own.length > 0 ? trust.guarding(catalogue) : catalogue,
+        }
+      },
+    }
+  }
+}

@@ -1,0 +1,45 @@
+import type { ServerResponse } from 'node:http'
+import type { Tap } from '../runtime/surroundings.ts'
+
+/** A reader that is this far behind gets nothing more until it has caught up. */
+const MOST_BYTES_BEHIND = 1 << 20
+const KEEP_ALIVE = 15_000
+
+interface Reader {
+  readonly response: ServerResponse
+  missed: number
+}
+
+/** Sends sensors' events to readers as server-sent events. It never waits for one. */
+export class LiveEvents implements Tap {
+  private readonly readers = new Map<string, Set<Reader>>()
+
+  wants = (sensor: string): boolean => this.readers.has(sensor)
+
+  count = (): number => [...this.readers.values()].reduce((sum, readers) => sum + readers.size, 0)
+
+  see(sensor: string, lines: Buffer, count: number): void {
+    const frames = lines.toString().replace(/([^\n]*)\n/g, 'data: $1\n\n')
+    for (const reader of this.readers.get(sensor) ?? []) {
+      if (reader.missed > 0 || reader.response.writableLength > MOST_BYTES_BEHIND) reader.missed += count
+      else reader.response.write(frames)
+    }
+  }
+
+  add(sensor: string, response: ServerResponse): void {
+    const reader = { response, missed: 0 }
+    const readers = this.readers.get(sensor) ?? new Set()
+    this.readers.set(sensor, readers.add(reader))
+    response.write(': connected\n\n')
+    const timer = setInterval(() => response.writableNeedDrain || response.write(':\n\n'), KEEP_ALIVE)
+    response.on('drain', () => {
+      if (reader.missed > 0) response.write(`event: missed\ndata: {"missed":${reader.missed}}\n\n`)
+      reader.missed = 0
+    })
+    response.once('close', () => {
+      clearInterval(timer)
+      readers.delete(reader)
+      if (readers.size === 0) this.readers.delete(sensor)
+    })
+  }
+}

@@ -1,0 +1,83 @@
+import type { LoadedModel } from '../api/load.ts'
+import { rawModelsOf, run } from '../api/run.ts'
+import type { DeadLetter } from '../core/agent.ts'
+import type { Origin } from '../core/batch.ts'
+import { messageOf } from '../core/errors.ts'
+import { type FeedPlan, feedsOf } from '../plan/plan.ts'
+import { planModel } from '../plan/planner.ts'
+import { Feed } from '../runtime/feed/feed.ts'
+import { systemClock } from '../runtime/system-clock.ts'
+import { createMemoryStore } from '../store/memory-store.ts'
+import type { Compiled } from './compiler.ts'
+import { type Samples, SILENT } from './samples.ts'
+import { columnsOf } from './status.ts'
+
+const RECORDS_READ = 500
+const MOST_SHOWN = 50
+const LONGEST_SHOWN = 2000
+
+async function firstRecords(plan: FeedPlan, { catalogue }: LoadedModel, signal: AbortSignal) {
+  const surroundings = {
+    catalogue,
+    clock: systemClock,
+    log: SILENT,
+    store: createMemoryStore(0),
+    written: [],
+    environment: {},
+    generation: 0,
+    clientId: () => '',
+  }
+  const feed = await Feed.create({ ...plan, ordered: false }, surroundings)
+  const records: Pick<Origin, 'position' | 'raw'>[] = []
+  for await (const { batch } of feed.read(undefined, signal)) {
+    for (const row of batch.rows.subarray(0, MOST_SHOWN - records.length)) {
+      const { position, raw } = batch.originOf(row)
+      records.push({ position, raw: raw.slice(0, LONGEST_SHOWN) })
+    }
+    if (records.length === MOST_SHOWN) break
+  }
+  return records
+}
+
+/** The same plan on the same runtime as a real run, over a sample, with no sinks and no state. */
+export async function preview(compiled: Compiled, sensor: string, samples: Samples, signal: AbortSignal) {
+  const real = compiled.modelFor([sensor])
+  const sampled = rawModelsOf(real.model, sensor).map(({ protocol }) => protocol)
+  // A lookup needs all of its table.
+  const catalogue = samples.standIns(real.catalogue, (protocol) =>
+    sampled.includes(protocol) ? RECORDS_READ : Infinity,
+  )
+  const loaded = { ...real, catalogue }
+  const plan = planModel(real.model, catalogue, { sensor })
+  const own = plan.pipelines.flatMap(({ sensors }) => sensors).filter(({ name }) => name === sensor)[0]
+
+  const seen = {
+    records: [] as object[],
+    events: [] as string[],
+    deadLetters: [] as DeadLetter[],
+    messages: [] as string[],
+  }
+  const keep = <Item>(list: Item[], item: Item) => list.length < MOST_SHOWN && list.push(item)
+  const say = (message: string) => keep(seen.messages, message)
+  const running = run(loaded, {
+    sensor,
+    state: false,
+    limit: RECORDS_READ,
+    log: { info() {}, warn: say, error: say },
+    onEvent: ({ json }) => keep(seen.events, json),
+    onDeadLetter: (letter) => keep(seen.deadLetters, { ...letter, raw: letter.raw.slice(0, LONGEST_SHOWN) }),
+  })
+  signal.addEventListener('abort', running.stop)
+  const error = await running.finished.then(() => undefined, messageOf)
+  // A fault here is one that the run has met too, and has put into words.
+  seen.records = await firstRecords(feedsOf(plan)[0], loaded, signal).catch(() => [])
+  const steps = own.notes.map(({ stage, text, because }) => ({ stage, text, line: because[0]?.line }))
+  return {
+    sensor,
+    error,
+    ...seen,
+    counters: running.report().sensors[sensor],
+    columns: columnsOf(own),
+    steps,
+  }
+}

@@ -1,0 +1,153 @@
+import path from 'node:path'
+import { pathToFileURL } from 'node:url'
+import type { FastifyRequest } from 'fastify'
+import { type Finding, ModelError } from '../../core/errors.ts'
+import { Graph } from '../../model/rdf/graph.ts'
+import { PREFIXES } from '../../model/rdf/namespaces.ts'
+import { countComments, toTree } from '../../model/rdf/tree.ts'
+import { parseTurtle } from '../../model/rdf/turtle.ts'
+import { type RdfNode, writeTurtle } from '../../model/rdf/write.ts'
+import { allUnits, type Unit, unitNamed } from '../../units/catalogue.ts'
+import { areConvertible } from '../../units/convert.ts'
+import { everydayUnits, searchUnits } from '../../units/spellings.ts'
+import type { Compiled } from '../compiler.ts'
+import { checkFileName } from '../folder.ts'
+import { describeForms } from '../forms.ts'
+import { preview } from '../preview.ts'
+import { Refusal } from '../refusal.ts'
+import { bytesOf, isJson, jsonOf, type Parts, queryOf, type Route, whileConnected } from './route.ts'
+
+const MOST_UNITS = 30
+
+const DRAFT = {
+  takes: { 'text/turtle': 'The model. Nothing is saved.' },
+  query: { file: 'The file that it would be saved as, which it stands in for.' },
+}
+
+function draftOf(request: FastifyRequest) {
+  const file = checkFileName(queryOf(request).file ?? 'draft.ttl')
+  return {
+    file,
+    text:
+      isJson(request) && !file.endsWith('.jsonld')
+        ? String(jsonOf(request).text ?? '')
+        : new TextDecoder().decode(bytesOf(request)),
+  }
+}
+
+/** Turtle for nodes that the editor has built. */
+export function turtleOf(nodes: unknown, prefixes: unknown = {}): string {
+  try {
+    return writeTurtle(nodes as RdfNode[], { ...PREFIXES, ...(prefixes as object) })
+  } catch {
+    throw new Refusal(400, 'these are not nodes as /api/parse gives them')
+  }
+}
+
+function findUnits({ q, like }: Record<string, string | undefined>) {
+  const source = like === undefined ? undefined : unitNamed(like)
+  const fits = (unit: Unit) => !unit.deprecated && (!source || areConvertible(source, unit))
+  const units = (q ? searchUnits(q) : [...everydayUnits(), ...(source ? allUnits() : [])]).filter(fits)
+  const unique = [...new Map(units.map((unit) => [unit.name, unit])).values()]
+  return unique
+    .slice(0, MOST_UNITS)
+    .map(({ name, symbol, labels }) => ({ name, symbol, label: labels[0] ?? name }))
+}
+
+export function editingRoutes({ compiler, supervisor, samples }: Parts): Route[] {
+  async function checkDraft(
+    request: FastifyRequest,
+  ): Promise<{ findings: readonly Finding[]; sensors: string[]; compiled?: Compiled }> {
+    const { file, text } = draftOf(request)
+    try {
+      await supervisor.update()
+      const compiled = await supervisor.folder.withDraft(file, text)
+      const names = compiled.plan.pipelines.flatMap(({ sensors }) => sensors.map(({ name }) => name))
+      return { findings: [], sensors: names.filter((name) => compiled.fileOf(name) === file), compiled }
+    } catch (error) {
+      if (error instanceof ModelError) return { findings: error.findings, sensors: [] }
+      throw error
+    }
+  }
+
+  return [
+    {
+      method: 'POST',
+      path: '/api/check',
+      summary: 'Every problem of a model',
+      ...DRAFT,
+      answers: {
+        200: 'Its `findings`, each with file, line, column and message, and the names of its `sensors`.',
+      },
+      async handle(request) {
+        const { findings, sensors } = await checkDraft(request)
+        return { findings, sensors }
+      },
+    },
+    {
+      method: 'POST',
+      path: '/api/preview',
+      summary: 'Run a model on a sample of its source, with no sinks and no state',
+      ...DRAFT,
+      query: { ...DRAFT.query, sensor: 'Which of its sensors; the last, unless given.' },
+      answers: {
+        200: 'Its `findings` or, if there are none, `records`, `events`, `deadLetters`, `counters` and `steps`.',
+      },
+      async handle(request, reply) {
+        const { findings, sensors, compiled } = await checkDraft(request)
+        const sensor = sensors.find((name) => name === queryOf(request).sensor) ?? sensors.at(-1)
+        return {
+          findings,
+          sensors,
+          ...(compiled && sensor && (await preview(compiled, sensor, samples, whileConnected(reply)))),
+        }
+      },
+    },
+    {
+      method: 'POST',
+      path: '/api/parse',
+      summary: "A model's statements as a tree, for editing",
+      ...DRAFT,
+      answers: {
+        200: 'Its `nodes` and `prefixes`, and the number of `comments`, which the tree does not hold.',
+        422: 'It is not Turtle.',
+      },
+      handle(request) {
+        const { file, text } = draftOf(request)
+        const parsed = parseTurtle(text, file, pathToFileURL(path.join(compiler.root, file)).href)
+        return {
+          nodes: toTree(new Graph([parsed])),
+          prefixes: parsed.prefixes,
+          comments: countComments(text),
+        }
+      },
+    },
+    {
+      method: 'POST',
+      path: '/api/format',
+      summary: 'Such a tree as Turtle',
+      takes: { 'application/json': '`nodes` and `prefixes`.' },
+      gives: ['text/turtle'],
+      answers: { 200: 'The Turtle.' },
+      handle(request, reply) {
+        const { nodes, prefixes } = jsonOf(request)
+        return reply.type('text/turtle; charset=utf-8').send(turtleOf(nodes, prefixes))
+      },
+    },
+    {
+      method: 'GET',
+      path: '/api/forms',
+      summary: "The ontology's classes with their terms, defaults and help",
+      answers: { 200: 'An object with an entry for each class.' },
+      handle: () => describeForms(compiler.vocabulary),
+    },
+    {
+      method: 'GET',
+      path: '/api/units',
+      summary: 'Find units',
+      query: { q: 'A name or a symbol.', like: 'Only units that this one, such as DEG_F, converts to.' },
+      answers: { 200: 'An array of `name`, `symbol` and `label`.' },
+      handle: (request) => findUnits(queryOf(request)),
+    },
+  ]
+}

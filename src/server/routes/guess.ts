@@ -1,0 +1,123 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import type { FastifyRequest } from 'fastify'
+import { ModelError } from '../../core/errors.ts'
+import { guessFromSample } from '../../guess/index.ts'
+import { SC } from '../../model/rdf/namespaces.ts'
+import { writeAtomically } from '../files.ts'
+import { Refusal } from '../refusal.ts'
+import { turtleOf } from './editing.ts'
+import { bytesOf, isJson, jsonOf, type Parts, queryOf, type Route } from './route.ts'
+
+const LARGEST_UPLOAD = 256 << 20
+const UPLOADS = 'data'
+
+/** The name of the graph that a protocol is checked in. No file can have it, and no model its IRIs. */
+const PROBE = '(source).ttl'
+
+/** A protocol for a URL or a path, where nothing more needs saying. */
+function protocolFor(source: string, kind: string): string {
+  const [, broker, topic] = /^((?:mqtts?|wss?):\/\/[^/]+)\/(.+)$/.exec(source) ?? []
+  if (broker) return `[ a sc:Mqtt ; sc:url ${JSON.stringify(broker)} ; sc:topic ${JSON.stringify(topic)} ]`
+  if (!/^https?:/.test(source)) return `[ a sc:File ; sc:path ${JSON.stringify(source)} ]`
+  return `[ a sc:HttpPoll ; sc:url ${JSON.stringify(source)}${kind === 'DataStream' ? ' ; sc:interval "PT10S"' : ''} ]`
+}
+
+export function guessRoutes({ compiler, samples }: Parts): Route[] {
+  /** Saves it under a name that holds nothing else, and gives its path in the folder. */
+  function saveUpload(given: string, bytes: Buffer): string {
+    const name =
+      path
+        .basename(given)
+        .replace(/[^\p{L}\p{N}_.-]/gu, '_')
+        .replace(/^\.+/, '')
+        .slice(-100) || 'sample'
+    for (let copy = 1; ; copy++) {
+      const relative = `${UPLOADS}/${copy > 1 ? `${copy}-` : ''}${name}`
+      const file = path.join(compiler.root, relative)
+      compiler.trust.file(file)
+      if (!fs.existsSync(file)) writeAtomically(file, bytes)
+      if (fs.readFileSync(file).equals(bytes)) return relative
+    }
+  }
+
+  function sourceOf(request: FastifyRequest) {
+    const { upload, ...query } = queryOf(request)
+    const isUpload = upload !== undefined || !isJson(request)
+    const {
+      name = 'sensor',
+      kind: stated,
+      source,
+      protocol,
+    } = isUpload
+      ? ({
+          ...query,
+          protocol: undefined,
+          source: saveUpload(upload ?? 'sample', bytesOf(request)),
+        } as Record<string, unknown>)
+      : jsonOf(request)
+    const isRemote = typeof source !== 'string' || source.includes('://')
+    const kind = stated ?? (isRemote ? 'DataStream' : 'DataSet')
+    if (kind !== 'DataSet' && kind !== 'DataStream')
+      throw new Refusal(400, 'kind must be DataSet or DataStream')
+    if (typeof source === 'string')
+      return { name: String(name), kind, protocol: protocolFor(source, kind) } as const
+    if (!protocol) throw new Refusal(400, 'give a source, a protocol, or a file to upload')
+    const written = turtleOf([{ statements: [[`${SC}protocol`, protocol]] }])
+    return {
+      name: String(name),
+      kind,
+      protocol: written.slice(written.indexOf('sc:protocol [') + 'sc:protocol '.length).replace(/ \.\n$/, ''),
+    } as const
+  }
+
+  /** The protocol is checked as any model from the API is, before anything connects. */
+  async function sampleOf(protocol: string, kind: string) {
+    const value = '( [ sc:runtimeName "value" ] )'
+    const text = `@prefix sc: <${SC}> . <urn:probe:raw> a sc:${kind} ; sc:format [ a sc:Json ] ; sc:schema ${value} ;
+      sc:protocol ${protocol} . <urn:probe:probe> sc:source <urn:probe:raw> ; sc:schema ${value} .`
+    const { model, catalogue } = (await compiler.compile(new Map([[PROBE, text]]), [PROBE])).modelFor([
+      'probe',
+    ])
+    const unset = [...model.unsetVariables.values()].flat()
+    if (unset.length > 0) throw new ModelError(unset)
+    const sample = await samples.take(model.rawModels[0].protocol, catalogue, true)
+    if (sample.length === 0)
+      throw new Refusal(
+        422,
+        'nothing arrived within ten seconds. Check the address, and that something is sending',
+      )
+    return sample
+  }
+
+  return [
+    {
+      method: 'POST',
+      path: '/api/guess',
+      summary: 'Sample a source, or take an uploaded file, and guess its model',
+      query: {
+        upload: `The name of the file in the body. It is saved in ${UPLOADS}/.`,
+        name: "With an upload, the sensor's name.",
+      },
+      takes: {
+        'application/json':
+          '`source` (a URL, or a path in the folder) or `protocol` (a node as /api/parse gives it), and `name` and `kind` (DataStream or DataSet).',
+        'application/octet-stream': 'A file.',
+      },
+      largestBody: LARGEST_UPLOAD,
+      answers: {
+        200: 'The model as `turtle`, and the `doubts`, each with its line.',
+        422: 'The source is refused, or gives nothing to go by.',
+      },
+      async handle(request) {
+        const source = sourceOf(request)
+        const sample = await sampleOf(source.protocol, source.kind).catch((error) => {
+          throw error instanceof ModelError
+            ? new Refusal(422, error.findings.map(({ message }) => message).join('\n'))
+            : error
+        })
+        return guessFromSample(sample, source)
+      },
+    },
+  ]
+}

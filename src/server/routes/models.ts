@@ -1,0 +1,92 @@
+import type { FastifyRequest } from 'fastify'
+import { type Conditions, checkFileName, etagOf } from '../folder.ts'
+import { Refusal } from '../refusal.ts'
+import { bytesOf, nameIn, type Parts, type Route } from './route.ts'
+
+const conditionsOf = ({ headers }: FastifyRequest): Conditions => ({
+  ifMatch: headers['if-match'],
+  ifNoneMatch: headers['if-none-match'],
+})
+
+const mediaTypeOf = (file: string) =>
+  file.endsWith('.jsonld')
+    ? 'application/ld+json'
+    : /\.(rdf|owl)$/.test(file)
+      ? 'application/rdf+xml'
+      : 'text/turtle'
+
+export function modelRoutes({ supervisor }: Parts): Route[] {
+  const { folder, memory } = supervisor
+  const describeFile = (file: string) => ({
+    file,
+    sensors: supervisor
+      .sensors()
+      .flatMap(({ sensor: { name }, adapter }) => (adapter.compiled.fileOf(name) === file ? name : [])),
+    findings: folder.findings.get(file) ?? [],
+    fromApi: memory.fromApi.has(file),
+  })
+
+  return [
+    {
+      method: 'GET',
+      path: '/api/models',
+      summary: 'The model files, each with its sensors and its problems',
+      answers: { 200: 'An array with an object for each file.' },
+      handle: () => [...folder.texts.keys()].map(describeFile),
+    },
+    {
+      method: 'GET',
+      path: '/api/models/:name',
+      summary: 'A model file as it is on disk',
+      gives: ['text/turtle'],
+      answers: { 200: 'Its text, with an ETag.', 404: 'There is no such file.' },
+      async handle(request, reply) {
+        const file = checkFileName(nameIn(request))
+        await supervisor.update()
+        const text = folder.texts.get(file)
+        if (text === undefined) throw new Refusal(404, `there is no model file ${file}`)
+        return reply
+          .header('etag', etagOf(text))
+          .type(`${mediaTypeOf(file)}; charset=utf-8`)
+          .send(text)
+      },
+    },
+    {
+      method: 'PUT',
+      path: '/api/models/:name',
+      summary: 'Check a model, save it and run it. If-Match and If-None-Match: * guard against overwriting.',
+      takes: { 'text/turtle': 'The model.' },
+      answers: {
+        200: 'It is replaced.',
+        201: 'It is created.',
+        412: 'The file is not as the condition says.',
+        422: 'Its `findings`. Nothing is saved.',
+      },
+      async handle(request, reply) {
+        const file = checkFileName(nameIn(request))
+        const text = new TextDecoder().decode(bytesOf(request))
+        await supervisor.update(() => {
+          reply.code(folder.texts.has(file) ? 200 : 201)
+          return folder.save(file, text, conditionsOf(request))
+        })
+        return reply.header('etag', etagOf(text)).send(describeFile(file))
+      },
+    },
+    {
+      method: 'DELETE',
+      path: '/api/models/:name',
+      summary: 'Stop a model and delete its file',
+      answers: {
+        204: 'It is gone.',
+        404: 'There is no such file.',
+        409: 'Other models need it.',
+        412: 'If-Match is stale.',
+      },
+      async handle(request, reply) {
+        const file = checkFileName(nameIn(request))
+        await supervisor.update(() => folder.remove(file, conditionsOf(request)))
+        return reply.code(204).send()
+      },
+    },
+  ]
+}

@@ -1,0 +1,128 @@
+import { describe } from '../../api/load.ts'
+import type { Notation } from '../../export/index.ts'
+import { Refusal } from '../refusal.ts'
+import { nameIn, type Parts, queryOf, type Route } from './route.ts'
+
+const NOTATIONS: Readonly<Record<string, Notation>> = {
+  'text/turtle': 'turtle',
+  'application/ld+json': 'jsonld',
+  'application/schema+json': 'json-schema',
+  'application/json': 'json-schema',
+}
+const LARGEST_PAGE = 1000
+const UNKNOWN = { 404: 'There is no such sensor.' }
+
+/** The offered media type that an Accept header likes best. */
+function negotiate(accept = '*/*'): string {
+  const ranges = accept.split(',').map((part) => ({
+    range: part.split(';')[0].trim().toLowerCase(),
+    weight: Number(/;\s*q=([\d.]+)/.exec(part)?.[1] ?? 1),
+  }))
+  const weightOf = (type: string) =>
+    [type, type.replace(/\/.*/, '/*'), '*/*']
+      .map((each) => ranges.find(({ range }) => range === each))
+      .find(Boolean)?.weight ?? 0
+  const [best] = Object.keys(NOTATIONS).sort((a, b) => weightOf(b) - weightOf(a))
+  if (weightOf(best) > 0) return best
+  throw new Refusal(406, `a schema comes as ${Object.keys(NOTATIONS).join(', ')}`)
+}
+
+function wholeNumber(
+  name: string,
+  text: string | undefined,
+  least: number,
+  most: number,
+): number | undefined {
+  if (text === undefined) return undefined
+  if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text)
+  throw new Refusal(400, `${name} must be a whole number from ${least} to ${most}`)
+}
+
+export const sensorRoutes = ({ supervisor, status, live }: Parts): Route[] => [
+  {
+    method: 'GET',
+    path: '/api/sensors',
+    summary: 'Every sensor, with its status, counters, rates and last error',
+    answers: { 200: 'An array with an object for each sensor.' },
+    handle: status.all,
+  },
+  {
+    method: 'GET',
+    path: '/api/sensors/:name',
+    summary: 'One sensor',
+    answers: { 200: 'As in the list.', ...UNKNOWN },
+    handle: (request) => status.of(nameIn(request)),
+  },
+  {
+    method: 'POST',
+    path: '/api/sensors/:name/start',
+    summary: 'Start a stream, with the sensors that share its input. This is remembered across restarts.',
+    query: { resetState: 'With true, it starts afresh, as a changed model may require.' },
+    answers: { 200: 'The sensor.', 409: 'It reads a data set.', ...UNKNOWN },
+    async handle(request) {
+      await supervisor.setRunning(nameIn(request), true, queryOf(request).resetState === 'true')
+      return status.of(nameIn(request))
+    },
+  },
+  {
+    method: 'POST',
+    path: '/api/sensors/:name/stop',
+    summary: 'Stop a stream, which is remembered across restarts, or a replay into the sinks',
+    answers: { 200: 'The sensor.', ...UNKNOWN },
+    async handle(request) {
+      await supervisor.setRunning(nameIn(request), false)
+      return status.of(nameIn(request))
+    },
+  },
+  {
+    method: 'GET',
+    path: '/api/sensors/:name/schema',
+    summary:
+      'What consumers are promised, with the measured frequency and latency, in the notation that Accept asks for',
+    gives: Object.keys(NOTATIONS),
+    answers: { 200: 'The description.', 406: 'Accept names no notation that is offered.', ...UNKNOWN },
+    handle(request, reply) {
+      const sensor = nameIn(request)
+      const { compiled, handle } = supervisor.find(sensor).adapter
+      const type = negotiate(request.headers.accept)
+      const text = describe(compiled.modelFor([sensor]), {
+        sensor,
+        as: NOTATIONS[type],
+        report: handle?.report(),
+      })
+      return reply.header('vary', 'accept').type(`${type}; charset=utf-8`).send(text)
+    },
+  },
+  {
+    method: 'GET',
+    path: '/api/sensors/:name/events',
+    summary: 'Live events. A reader that falls behind gets a "missed" event with their number.',
+    gives: ['text/event-stream'],
+    answers: { 200: 'Server-sent events, each with one event as JSON.', ...UNKNOWN },
+    handle(request, reply) {
+      const { name } = supervisor.find(nameIn(request)).sensor
+      reply.hijack().raw.writeHead(200, { 'content-type': 'text/event-stream', 'x-accel-buffering': 'no' })
+      live.add(name, reply.raw)
+    },
+  },
+  {
+    method: 'GET',
+    path: '/api/sensors/:name/dead-letters',
+    summary: 'Dead letters, newest first',
+    query: {
+      limit: `How many; 50 unless given, and at most ${LARGEST_PAGE}.`,
+      before: 'The `next` of the page before.',
+    },
+    answers: { 200: '`letters`, and `next` if there are more.', ...UNKNOWN },
+    handle(request) {
+      const { sensor, adapter } = supervisor.find(nameIn(request))
+      const { limit, before } = queryOf(request)
+      const size = wholeNumber('limit', limit, 1, LARGEST_PAGE) ?? 50
+      return adapter.deadLetters({
+        sensor: sensor.name,
+        limit: size,
+        before: wholeNumber('before', before, 0, Number.MAX_SAFE_INTEGER) ?? Infinity,
+      })
+    },
+  },
+]

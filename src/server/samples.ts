@@ -1,0 +1,80 @@
+import type { Catalogue } from '../core/catalogue.ts'
+import type { Clock } from '../core/clock.ts'
+import type { Settings } from '../core/settings.ts'
+import type { Source, SourceDefinition } from '../core/source.ts'
+import { type SampledDocument, takeSample } from '../runtime/sample.ts'
+
+const LIMITS = { documents: 50, bytes: 16 << 20, patience: 10_000, linger: 2000 }
+const KEPT_FOR = 300_000
+const MOST_KEPT = 8
+const PIECE_SIZE = 1 << 14
+
+export const SILENT = { info() {}, warn() {}, error() {} }
+
+const identityOf = (protocol: Settings) =>
+  JSON.stringify(protocol, (key, value) =>
+    key === 'stated' ? undefined : typeof value === 'bigint' ? `${value}` : value,
+  )
+
+/** Delivers a sample's first records, about `most` of them, and ends. */
+function sourceOf(sample: readonly SampledDocument[], most: number): Source {
+  return {
+    rereadable: true,
+    async *read() {
+      let earlier = 0
+      for (const {
+        document: { position, values },
+        bytes,
+        isWhole,
+      } of sample) {
+        const document = { position, values, strict: 'file' in position }
+        let records = 0
+        const decoded = (count: number) => {
+          records = count
+        }
+        for (let from = 0; from <= bytes.length; from += PIECE_SIZE) {
+          const last = isWhole && from + PIECE_SIZE > bytes.length
+          yield { chunks: [{ document, bytes: bytes.subarray(from, from + PIECE_SIZE), last, decoded }] }
+          if (earlier + records >= most) return
+        }
+        earlier += records
+      }
+    },
+  }
+}
+
+/** Keeps the latest samples, so that a preview at each keystroke asks the source only once. */
+export class Samples {
+  private readonly kept = new Map<string, { at: number; sample: Promise<SampledDocument[]> }>()
+  private readonly clock: Clock
+
+  constructor(clock: Clock) {
+    this.clock = clock
+  }
+
+  take(protocol: Settings, catalogue: Catalogue, isFresh = false): Promise<SampledDocument[]> {
+    const { kept, clock } = this
+    const id = identityOf(protocol)
+    const known = kept.get(id)
+    if (known && !isFresh && clock.now() - known.at < KEPT_FOR) return known.sample
+    const sample = takeSample(protocol, LIMITS, { catalogue, clock, log: SILENT })
+    kept.delete(id)
+    kept.set(id, { at: clock.now(), sample })
+    if (kept.size > MOST_KEPT) kept.delete(kept.keys().next().value as string)
+    sample.then(
+      (documents) => documents.length === 0 && kept.delete(id),
+      () => kept.delete(id),
+    )
+    return sample
+  }
+
+  /** The same protocols, delivering their samples. `mostOf` says how many records are wanted of one. */
+  standIns(catalogue: Catalogue, mostOf: (protocol: Settings) => number): Catalogue {
+    const standIn = (source: SourceDefinition): SourceDefinition => ({
+      ...source,
+      create: async (protocol) => sourceOf(await this.take(protocol, catalogue), mostOf(protocol)),
+    })
+    const sources = Object.entries(catalogue.sources).map(([type, source]) => [type, standIn(source)])
+    return { ...catalogue, sources: Object.fromEntries(sources) }
+  }
+}

@@ -1,0 +1,115 @@
+import { ModelError } from '../core/errors.ts'
+import { listOf } from '../core/text.ts'
+import type { SensorPlan } from '../plan/plan.ts'
+import { Adapter, type AdapterMeans, fingerprintOf } from './adapter.ts'
+import type { ModelFolder } from './folder.ts'
+import type { Memory } from './memory.ts'
+import { Refusal } from './refusal.ts'
+
+/** Keeps the running adapters in line with the folder, and with what has been stopped. */
+export class Supervisor {
+  /** By fingerprint, so that one which a change does not touch runs on. */
+  private adapters = new Map<string, Adapter>()
+  private queue: Promise<unknown> = Promise.resolve()
+  private isClosed = false
+  private readonly reported = new Map<string, string>()
+  readonly folder: ModelFolder
+  readonly memory: Memory
+  private readonly means: AdapterMeans
+
+  constructor(folder: ModelFolder, memory: Memory, means: AdapterMeans) {
+    this.folder = folder
+    this.memory = memory
+    this.means = means
+  }
+
+  sensors = (): { sensor: SensorPlan; adapter: Adapter }[] =>
+    [...this.adapters.values()].flatMap((adapter) =>
+      adapter.plan.sensors.map((sensor) => ({ sensor, adapter })),
+    )
+
+  find(name: string): { sensor: SensorPlan; adapter: Adapter } {
+    const found = this.sensors().find(({ sensor }) => sensor.name === name)
+    if (found) return found
+    const names = this.sensors().map(({ sensor }) => sensor.name)
+    throw new Refusal(
+      404,
+      `there is no sensor "${name}". There ${names.length > 0 ? `are ${listOf(names)}` : 'are none'}`,
+    )
+  }
+
+  /** Makes a change to the folder, if any, and takes in what is then on disk. Changes never overlap. */
+  update(change?: () => Promise<void>): Promise<void> {
+    return this.inTurn(async () => {
+      await this.takeInFolder()
+      if (!change) return
+      await change()
+      await this.takeInFolder()
+    })
+  }
+
+  /** Sensors that share an input start and stop together, since one that stood still alone would miss records. */
+  setRunning(name: string, isRunning: boolean, resetState = false): Promise<void> {
+    return this.inTurn(async () => {
+      const { adapter } = this.find(name)
+      if (!adapter.isStream && isRunning)
+        throw new Refusal(409, `${name} reads a data set. POST to its replay instead`)
+      if (!adapter.isStream) return adapter.active.includes(name) ? adapter.stop() : undefined
+      for (const each of adapter.names) this.memory.mark('stopped', each, !isRunning)
+      if (isRunning && adapter.active.length > 0 && !resetState) return
+      await adapter.stop()
+      this.start(adapter, resetState)
+    })
+  }
+
+  isStopped = ({ names }: Adapter): boolean => names.some((name) => this.memory.stopped.has(name))
+
+  close(): Promise<void> {
+    return this.inTurn(async () => {
+      this.isClosed = true
+      await Promise.all([...this.adapters.values()].map((adapter) => adapter.stop()))
+    })
+  }
+
+  private inTurn(work: () => Promise<void>): Promise<void> {
+    const done = this.queue.then(() => (this.isClosed ? undefined : work()))
+    this.queue = done.catch(() => {})
+    return done
+  }
+
+  private start(adapter: Adapter, resetState = false): void {
+    if (adapter.isStream && !this.isStopped(adapter)) adapter.keepRunning(resetState)
+  }
+
+  private async takeInFolder(): Promise<void> {
+    if (!(await this.folder.refresh())) return
+    this.reportFindings()
+    const { compiled } = this.folder
+    const next = new Map(
+      compiled.plan.pipelines.map((plan) => {
+        const fingerprint = fingerprintOf(plan)
+        const adapter = this.adapters.get(fingerprint) ?? new Adapter(plan, compiled, this.means)
+        adapter.compiled = compiled
+        return [fingerprint, adapter]
+      }),
+    )
+    const without = (these: Map<string, Adapter>, those: Map<string, Adapter>) =>
+      [...these].flatMap(([fingerprint, adapter]) => (those.has(fingerprint) ? [] : adapter))
+    const added = without(next, this.adapters)
+    // The old ones go first, since the new ones may need their ports and their state.
+    await Promise.all(without(this.adapters, next).map((adapter) => adapter.stop()))
+    this.adapters = next
+    for (const adapter of added) this.start(adapter)
+  }
+
+  private reportFindings(): void {
+    const { findings, compiled } = this.folder
+    for (const name of this.reported.keys()) if (!findings.has(name)) this.reported.delete(name)
+    for (const [name, found] of findings) {
+      const fate = compiled.texts.has(name) ? 'its last sound version stays in use' : 'it is left out'
+      const text = `${name} has problems, so ${fate}:\n${new ModelError(found).message}`
+      if (this.reported.get(name) !== text) this.means.log.warn(text)
+      this.reported.set(name, text)
+    }
+  }
+}

@@ -1,0 +1,140 @@
+// What a model that came over the API may reach.
+import path from 'node:path'
+import type { Catalogue } from '../core/catalogue.ts'
+import { FatalError, type Finding, messageOf } from '../core/errors.ts'
+import { placeOf, type Settings } from '../core/settings.ts'
+import type { Guard, SourceDefinition } from '../core/source.ts'
+import { variablesIn } from '../model/environment.ts'
+import type { Graph } from '../model/rdf/graph.ts'
+import { isModelFile } from '../model/rdf/load.ts'
+import { SC } from '../model/rdf/namespaces.ts'
+import type { Vocabulary } from '../model/vocabulary.ts'
+import { destinationOf } from './files.ts'
+
+export interface Allowed {
+  readonly allowEnv?: readonly string[]
+  /** `host`, `host:port`, or `*.domain`. */
+  readonly allowHost?: readonly string[]
+}
+
+const DEFAULT_PORTS: Record<string, string> = {
+  http: '80',
+  https: '443',
+  ws: '80',
+  wss: '443',
+  mqtt: '1883',
+  mqtts: '8883',
+  kafka: '9092',
+  kafkas: '9093',
+}
+
+function addressesIn(url: string): { host: string; port: string }[] {
+  const [, scheme, rest] = /^([a-z]+):\/\/(.*)$/is.exec(url) ?? []
+  const parts = scheme?.startsWith('kafka') ? rest.split(',') : [rest]
+  return parts.map((part) => {
+    // One parser for every scheme, and the strictest: a backslash or an odd number cannot hide the host.
+    const address = `http://${part}`
+    if (!URL.canParse(address) || /^[^/?#]*[\\\s]/.test(part))
+      throw new FatalError('its address cannot be checked')
+    const port = /^[^/?#]*:(\d+)(?:[/?#]|$)/.exec(part)?.[1] ?? DEFAULT_PORTS[scheme.toLowerCase()]
+    return { host: new URL(address).hostname, port }
+  })
+}
+
+/** Statements about one subject add up across files, so files that share a subject share their trust. */
+export function withLinkedFiles(graph: Graph, files: ReadonlySet<string>): Set<string> {
+  const users = new Map<string, Set<string>>()
+  for (const { subject, predicate, object, place } of graph.statements) {
+    for (const iri of [subject, predicate, ...(object.kind === 'iri' ? [object.value] : [])]) {
+      if (graph.about(iri).length > 0) users.set(iri, (users.get(iri) ?? new Set()).add(place.file))
+    }
+  }
+  const linked = new Set(files)
+  for (const file of linked)
+    for (const group of users.values()) if (group.has(file)) for (const other of group) linked.add(other)
+  return linked
+}
+
+export class Trust implements Guard {
+  private readonly root: string
+  private readonly allowed: Allowed
+
+  constructor(root: string, allowed: Allowed) {
+    this.root = root
+    this.allowed = allowed
+  }
+
+  file(file: string): void {
+    const inside = path.relative(this.root, destinationOf(file))
+    const levels = inside.split(path.sep)
+    if (path.isAbsolute(inside) || levels[0] === '..') {
+      throw new FatalError(
+        'a model from the API reads and writes only inside the served folder. Move the file there',
+      )
+    }
+    // Its token and state are there, and a model that it wrote would be taken for the operator's.
+    if (levels.some((level) => level.startsWith('.')) || isModelFile(inside)) {
+      throw new FatalError(
+        "a model from the API may not touch the served folder's hidden files or its models",
+      )
+    }
+  }
+
+  url(url: string): void {
+    const allowed = (this.allowed.allowHost ?? []).map((entry) => entry.toLowerCase())
+    for (const { host, port } of addressesIn(url)) {
+      const fits = (entry: string) =>
+        [host, `${host}:${port}`].some(
+          (name) => entry === name || (entry.startsWith('*.') && name.endsWith(entry.slice(1))),
+        )
+      if (!allowed.some(fits)) {
+        throw new FatalError(
+          `a model from the API may not reach ${host}:${port}. Start serve with --allow-host ${host}:${port}`,
+        )
+      }
+    }
+  }
+
+  /** Ask this first and alone, since another finding might show a variable's value. */
+  checkVariables(graph: Graph, files: ReadonlySet<string>): Finding[] {
+    return graph.statements.flatMap(({ object, place }) => {
+      const names = object.kind === 'literal' && files.has(place.file) ? variablesIn(object.value) : []
+      const message = (name: string) =>
+        `a model from the API may not read the variable ${name}. Start serve with --allow-env ${name}`
+      return names
+        .filter((name) => !this.allowed.allowEnv?.includes(name))
+        .map((name) => ({ ...place, message: message(name) }))
+    })
+  }
+
+  /** Every file and address in these nodes and in all that they hold, whichever term states it. */
+  checkEnds(nodes: readonly Settings[], vocabulary: Vocabulary): Finding[] {
+    const all = new Set(nodes)
+    const findings: Finding[] = []
+    for (const node of all) {
+      for (const { name, kind } of vocabulary.termsOf(SC + node.type)) {
+        for (const value of [(node as unknown as Record<string, unknown>)[name] ?? []].flat()) {
+          try {
+            if (kind === 'FileValue') this.file(value as string)
+            else if (kind === 'UrlValue') this.url(value as string)
+            else if (typeof value === 'object' && 'stated' in value) all.add(value as Settings)
+          } catch (error) {
+            const { file, line, column } = placeOf(node, name)
+            findings.push({ file, line, column, message: messageOf(error) })
+          }
+        }
+      }
+    }
+    return findings
+  }
+
+  /** The same protocols, which now ask about each glob's match, redirect and link. */
+  guarding(catalogue: Catalogue): Catalogue {
+    const guarded = (source: SourceDefinition): SourceDefinition => ({
+      ...source,
+      create: (settings, context) => source.create(settings, { ...context, guard: this }),
+    })
+    const sources = Object.entries(catalogue.sources).map(([type, source]) => [type, guarded(source)])
+    return { ...catalogue, sources: Object.fromEntries(sources) }
+  }
+}

@@ -1,0 +1,247 @@
+import { spawn } from 'node:child_process'
+import fs from 'node:fs'
+import { expect, inject, onTestFinished, test } from 'vitest'
+import { FOLLOWED, listening, modelFile, PATIENTLY, served } from '../server/support.js'
+import { jsonLines } from '../support/folder.js'
+import { property, RAW_KEY, RAW_TIME } from '../support/models.js'
+import { openPage, snap } from './support/browser.js'
+
+const mosquitto = inject('mosquitto')
+const ALLOWED = { allowHost: ['127.0.0.1'] }
+
+const press = (page, name) => page.getByRole('button', { name, exact: true }).click()
+const field = (page, label) => page.getByLabel(label, { exact: true })
+const region = (page, name) => page.getByRole('region', { name, exact: true })
+
+async function pickUnit(page, label, query, option) {
+  await field(page, label).fill(query)
+  await page.getByRole('option', { name: option }).first().click()
+}
+
+async function publishToBroker(page, topic) {
+  await field(page, 'Sink').selectOption({ label: 'MQTT' })
+  await page.getByRole('textbox', { name: 'URL' }).fill(mosquitto.url)
+  await page.getByLabel('Topic').fill(topic)
+}
+
+/** What an independent subscriber receives, once it has subscribed. */
+async function subscribe(topic) {
+  const subscriber = spawn('stdbuf', [
+    '-oL',
+    'mosquitto_sub',
+    '-h',
+    '127.0.0.1',
+    '-p',
+    mosquitto.port,
+    '-q',
+    '1',
+    '-d',
+    '-t',
+    topic,
+  ])
+  onTestFinished(() => subscriber.kill())
+  let output = ''
+  subscriber.stdout.setEncoding('utf8').on('data', (text) => {
+    output += text
+  })
+  await expect.poll(() => output, PATIENTLY).toContain('Subscribed')
+  return () => jsonLines(output.match(/^\{.*\}$/gm)?.join('\n') ?? '')
+}
+
+test("the paper's oil rig is made by clicks, from a REST URL to events in a broker", async () => {
+  const readings = [212, 215.6, 731.3, 210.2, 219.2, 213.8]
+  const host = await listening((_, response) => {
+    const now = Date.now()
+    const records = readings.map((temp_f, i) => ({
+      time: new Date(now - 600 + 100 * i).toISOString(),
+      id: `w${1 + (i % 2)}`,
+      temp_f,
+      lat: 56.51,
+      lon: 3.21,
+      debug: 'ok',
+    }))
+    response.end(JSON.stringify(records))
+  })
+  const server = await served({}, ALLOWED)
+  const received = await subscribe('editor/rig')
+  const page = await openPage(server.link)
+  await page.getByText('No adapters yet').waitFor()
+  await snap(page, '0-empty')
+  await page.getByRole('link', { name: 'New adapter' }).click()
+  await field(page, 'Name').fill('wellhead')
+  await snap(page, '1-kind')
+  await press(page, 'Next')
+
+  await page.getByRole('textbox', { name: 'URL' }).fill(`http://${host}/probe`)
+  await page.getByLabel('Interval').fill('1')
+  await snap(page, '2-source')
+  await press(page, 'Take a sample')
+  await pickUnit(page, 'Unit that temp_f arrives in', 'fahrenheit', '°F')
+  await region(page, 'Arrives').getByText('731.3').waitFor()
+  await snap(page, '3-sample')
+  await press(page, 'Next')
+
+  await field(page, 'Name of temp_f').fill('temperature')
+  await field(page, 'Unit of temperature').fill('metre')
+  await page.getByText('Nothing like that converts from °F').waitFor()
+  await pickUnit(page, 'Unit of temperature', 'celsius', '°C')
+  await field(page, 'Max of temperature').fill('350')
+  await field(page, 'Role of id').selectOption({ label: 'Key' })
+  await press(page, 'Drop debug')
+  for (const name of ['lat', 'lon']) {
+    await press(page, `More about ${name}`)
+    await field(page, 'Nest under').fill('position')
+    await field(page, 'Nest under').press('Enter')
+    await press(page, `More about ${name}`)
+  }
+  await region(page, 'Published')
+    .getByText('"temperature":100, "position":{"lat":56.51, "lon":3.21}}')
+    .waitFor()
+  await region(page, 'Dropped').getByText('above the maximum 350').waitFor()
+  await snap(page, '4-sensor')
+  await press(page, 'Pipeline')
+  await page.getByText('temperature: °F → °C').waitFor()
+  await press(page, 'Next')
+
+  await publishToBroker(page, 'editor/rig')
+  await page.getByText(`to ${mosquitto.url}/editor/rig`).waitFor()
+  await snap(page, '5-publish')
+  await press(page, 'Save and start')
+  await expect.poll(() => received().length, PATIENTLY).toBeGreaterThan(15)
+  expect(received()[0]).toEqual({
+    timestamp: expect.any(Number),
+    id: 'w1',
+    temperature: 100,
+    position: { lat: 56.51, lon: 3.21 },
+  })
+  expect(
+    received()
+      .slice(0, 5)
+      .map(({ temperature }) => temperature),
+  ).toEqual([100, 102, 99, 104, 101])
+  await page.locator('figcaption', { hasText: 'temperature in °C' }).waitFor()
+  await region(page, 'Dead letters').getByText('above the maximum 350').first().waitFor()
+  await snap(page, '6-running')
+  await page.getByRole('link', { name: 'streamconnect' }).click()
+  await page.getByText('events/s').waitFor()
+  await snap(page, '7-overview')
+})
+
+test('an uploaded awkward CSV file is windowed and replayed into a broker, on a narrow dark screen', async () => {
+  const csv =
+    'Kesselhaus Süd\r\n\r\nDatum;Uhrzeit;Temp (°F)\r\n13.03.2026;10:00;212,0\r\n13.03.2026;10:30;32,0\r\n\r\n13.03.2026;11:00;98,6\r\n14.03.2026;11:00;50,5\r\n'
+  const server = await served({}, ALLOWED)
+  const received = await subscribe('editor/boiler')
+  const page = await openPage(server.link, { viewport: { width: 390, height: 840 }, colorScheme: 'dark' })
+  const expectToFit = async (name) => {
+    await snap(page, name)
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390)
+  }
+  await page.getByRole('link', { name: 'New adapter' }).click()
+  await page.getByText('Data set', { exact: true }).click()
+  await field(page, 'Name').fill('boiler')
+  await press(page, 'Next')
+  await page
+    .locator('#upload')
+    .setInputFiles({ name: 'export.csv', mimeType: 'text/csv', buffer: Buffer.from(csv, 'latin1') })
+  await expectToFit('narrow-2-source')
+  await press(page, 'Take a sample')
+
+  await page.locator('.notice', { hasText: /could not settle.*zone/is }).waitFor()
+  await page
+    .getByRole('button', { name: /^More about/ })
+    .first()
+    .click()
+  await field(page, 'Time zone').fill('Europe/Berlin')
+  await expectToFit('narrow-3-sample')
+  await press(page, 'Next')
+  await page.getByLabel(/^Name of Temp/).fill('temperature')
+  await pickUnit(page, 'Unit of temperature', '°C', '°C')
+  await field(page, 'Window').selectOption({ label: 'Tumbling' })
+  await page.getByLabel('Unit of time').first().selectOption({ label: 'hours' })
+  await page.getByLabel('Size').fill('1')
+  await field(page, 'Mean').check()
+  await region(page, 'Published').getByText('"mean":50}').waitFor()
+  await expectToFit('narrow-4-sensor')
+  await press(page, 'Next')
+  await publishToBroker(page, 'editor/boiler')
+  await press(page, 'Save')
+
+  await page.getByLabel('Until (UTC)').fill('2026-03-14T00:00')
+  await press(page, 'Publish to the sinks')
+  await expect
+    .poll(received, PATIENTLY)
+    .toMatchObject([
+      { temperature: { mean: 50 }, window: { start: Date.parse('2026-03-13T09:00Z') } },
+      { temperature: { mean: 37 } },
+    ])
+  await page.locator('figcaption').waitFor()
+  await expectToFit('narrow-6-replay')
+})
+
+test('a running model is edited by keyboard, after a warning about its comments, and loses no statement', async () => {
+  const raw = RAW_TIME + RAW_KEY + property('v', 'sc:unit unit:DEG_F')
+  const text = `${modelFile('tank', { ...FOLLOWED, raw, sink: 'a sc:File ; sc:path "out"' })}# Ask before changing.\n:tank rdfs:label "Tank 4"@en .\n`
+  const server = await served({ 'tank.ttl': text, in: 't,id,v\n1,a,212\n' })
+  const page = await openPage(server.link)
+  await page.getByRole('link', { name: 'tank' }).press('Enter')
+  await page.getByRole('link', { name: 'Edit' }).press('Enter')
+  await page.getByText('its comments are lost').waitFor()
+  expect(await field(page, 'Max of v').isDisabled()).toBe(true)
+
+  await page.getByRole('button', { name: 'Turtle' }).press('Enter')
+  await field(page, 'The model in Turtle').press('Control+End')
+  await page.keyboard.type(':tank sc:tolerence 1 .')
+  await page.getByText('Did you mean sc:tolerance?').waitFor()
+  expect(await page.locator('.cm-lintRange-error').allTextContents()).toEqual(['sc:tolerence'])
+  await snap(page, '8-turtle')
+  await page.keyboard.press('Shift+Home')
+  await page.keyboard.press('Delete')
+  await page.getByText('Did you mean sc:tolerance?').waitFor({ state: 'detached' })
+
+  await page.getByRole('button', { name: 'Use the forms anyway' }).press('Enter')
+  await field(page, 'Unit of v').focus()
+  await page.keyboard.type('kelvin')
+  await page.getByRole('option', { name: 'K kelvin', selected: true }).waitFor()
+  await page.keyboard.press('Enter')
+  await page.getByText('unit:K').waitFor()
+  await page.getByRole('button', { name: 'Save and apply' }).press('Enter')
+  await page.getByRole('heading', { name: 'tank running' }).waitFor()
+  fs.appendFileSync(server.folder.at('in'), '2,a,32\n')
+  await expect
+    .poll(() => jsonLines(server.folder.read('out')).map(({ v }) => v), PATIENTLY)
+    .toEqual([212, 273.15])
+  expect(server.folder.read('tank.ttl')).toContain('rdfs:label "Tank 4"@en')
+})
+
+test('markup in names and values shows as text', async () => {
+  const markup = '<img src=x onerror=alert(1)>'
+  const terms = { ...FOLLOWED, sensor: `sc:name "${markup}"`, v: 'sc:maxValue 5' }
+  const text = modelFile('a', terms).replaceAll('"v"', `"<b>v</b>"`)
+  const server = await served({ 'a.ttl': text, in: `t,id,<b>v</b>\n1,${markup},9\n` })
+  const page = await openPage(server.link)
+  const expectOnlyText = async () => expect(await page.locator('main img, main b').count()).toBe(0)
+  await page.getByRole('link', { name: markup }).click()
+  await region(page, 'Dead letters').getByText(`1,${markup},9`).waitFor()
+  await expect.poll(() => server.metric('streamconnect_readers{of="events"}'), PATIENTLY).toBe(1)
+  fs.appendFileSync(server.folder.at('in'), `2,${markup},1\n`)
+  await page.locator('.u-legend').getByText(markup).waitFor()
+  await expectOnlyText()
+  await page.getByRole('link', { name: 'Edit' }).click()
+  await region(page, 'Arrives').getByText(`1,${markup},9`).waitFor()
+  await expectOnlyText()
+})
+
+test('without its token the page asks for it, and says when the server is away', async () => {
+  const server = await served({})
+  const page = await openPage(server.url)
+  await field(page, 'Token').fill('wrong')
+  await press(page, 'Open')
+  await page.getByText("That is not this server's token").waitFor()
+  await snap(page, '9-token')
+  await field(page, 'Token').fill('the-token')
+  await press(page, 'Open')
+  await page.getByText('No adapters yet').waitFor()
+  await server.close()
+  await page.getByText('The server does not answer').waitFor()
+})
