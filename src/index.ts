@@ -14,6 +14,7 @@ export {
   type ModelInput,
 } from './api/load.ts'
 export type { RunOptions } from './api/options.ts'
+export { type RetryResult, retryDeadLetters, stateFolderFor } from './api/retry.ts'
 export { type RunHandle, run } from './api/run.ts'
 export { runSamples, type SampleResult } from './api/samples.ts'
 export { convertUnits } from './api/units.ts'

@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module'
 import kafkajs from 'kafkajs'
-import { FatalError } from '../../src/plugin.ts'
+import { FatalError, messageOf } from '../../src/plugin.ts'
+import { explainedTls, readTlsOptions } from '../tls/options.ts'
 import type { KafkaSettings } from './index.ts'
 
 const DEFAULT_PORT = 9092
@@ -20,14 +21,26 @@ queue.scheduleCheckPendingRequests = function (this: RequestQueue) {
   if (this.pending.length > 0 || this.throttledUntil > Date.now()) schedule.call(this)
 }
 
-/** Few retries, since the runtime owns back-off. Stated in full, since `NODE_ENV` changes the defaults. */
-export const RETRY = { retries: 3, initialRetryTime: 100, maxRetryTime: 1000, factor: 0.2, multiplier: 2 }
+/**
+ * Few retries, since the runtime owns back-off. The first are quick, since a transaction is refused until the one
+ * before it is complete. Stated in full, since `NODE_ENV` changes the defaults.
+ */
+export const RETRY = { retries: 6, initialRetryTime: 20, maxRetryTime: 1000, factor: 0.2, multiplier: 2 }
 
-export function createClient({ url }: KafkaSettings, clientId: string): kafkajs.Kafka {
-  const hosts = url.replace('kafka://', '').replace(/\/$/, '').split(',')
+const MECHANISMS = { Plain: 'plain', ScramSha256: 'scram-sha-256', ScramSha512: 'scram-sha-512' } as const
+
+/** Call it for each connection, so that a renewed certificate needs no restart. */
+export function createClient(settings: KafkaSettings, clientId: string): kafkajs.Kafka {
+  const { url, username, password = '', mechanism = 'Plain' } = settings
+  const hosts = url.replace(/^kafkas?:\/\/|\/$/g, '').split(',')
   return new kafkajs.Kafka({
     clientId,
     brokers: hosts.map((host) => (/:\d+$/.test(host) ? host : `${host}:${DEFAULT_PORT}`)),
+    ssl: url.startsWith('kafkas:') && readTlsOptions(settings),
+    sasl:
+      username === undefined
+        ? undefined
+        : ({ mechanism: MECHANISMS[mechanism], username, password } as kafkajs.SASLOptions),
     connectionTimeout: 10_000,
     retry: RETRY,
     logLevel: kafkajs.logLevel.NOTHING,
@@ -41,10 +54,31 @@ export function errorTypeOf(error: unknown): string | undefined {
 }
 
 /** A refusal that will not pass by itself becomes fatal. */
-export function explained(error: unknown): unknown {
-  const type = errorTypeOf(error)
-  if (type?.endsWith('AUTHORIZATION_FAILED'))
+export function explained(error: unknown, clientId: string): unknown {
+  const [type = '', message] = [errorTypeOf(error), messageOf(error)]
+  if (/^(GROUP|TRANSACTIONAL_ID)_AUTHORIZATION_FAILED/.test(type)) {
+    return new FatalError(
+      `Kafka answered ${type}. Let this user use the transactional id and the group ${clientId}, or state sc:delivery sc:AtLeastOnce`,
+    )
+  }
+  if (type.endsWith('AUTHORIZATION_FAILED'))
     return new FatalError(`Kafka answered ${type}. Check this user's permissions`)
   if (type === 'UNKNOWN_TOPIC_OR_PARTITION') return new Error('the topic does not exist yet')
-  return error
+  if (type === 'UNSUPPORTED_SASL_MECHANISM' || type === 'ILLEGAL_SASL_STATE')
+    return new FatalError(
+      'the broker does not offer this way of logging in on this port. Check sc:mechanism and sc:url',
+    )
+  if (/^SASL .* authentication failed/.test(message) && !/connection|timed out/i.test(message))
+    return new FatalError('the broker refused the login. Check sc:username, sc:password and sc:mechanism')
+  if (/coordinator/i.test(message) && /not available|failed to find/i.test(message)) {
+    return new Error(
+      'it has no coordinator for transactions yet. If this lasts, check transaction.state.log.replication.factor and offsets.topic.replication.factor, or state sc:delivery sc:AtLeastOnce',
+    )
+  }
+  // That is all that a broker does to a client without the TLS or the login that it wants.
+  if (message === 'Closed connection')
+    return new Error(
+      'the broker hung up. If it is running, it may want kafkas://, sc:certFile or sc:username',
+    )
+  return explainedTls(error)
 }

@@ -12,10 +12,7 @@ export interface EventRecord {
 }
 
 /** The events of each partition, in order. A sensor with no key keeps to one partition, and so to its order. */
-export function recordsByPartition(
-  parcels: readonly Parcel[],
-  partitions: number,
-): Map<number, EventRecord[]> {
+export function recordsByPartition(parcels: readonly Parcel[], partitions: number): EventRecord[][] {
   const murmur2 = kafkajs.Partitioners.DefaultPartitioner()
   const partitionMetadata = Array.from(
     { length: partitions },
@@ -45,15 +42,21 @@ export function recordsByPartition(
       groups.get(partition)?.push({ parcel, index, message })
     }
   }
-  return groups
+  return [...groups.values()]
 }
 
-/** The records from the front that fit in one send: at least one, and at most `most`. */
-export function nextSend(records: readonly EventRecord[], most = MOST_RECORDS_PER_SEND): EventRecord[] {
-  let count = 1
-  for (let bytes = records[0].message.value.length; count < Math.min(most, records.length); count++) {
-    bytes += records[count].message.value.length
-    if (bytes > MOST_BYTES_PER_SEND) break
+/** Cuts one partition's records into sends. */
+export function sendsOf(records: readonly EventRecord[]): EventRecord[][] {
+  const sends: EventRecord[][] = []
+  let bytes = Infinity
+  for (const record of records) {
+    const { length } = record.message.value
+    bytes += length
+    if (bytes > MOST_BYTES_PER_SEND || sends[sends.length - 1].length === MOST_RECORDS_PER_SEND) {
+      sends.push([])
+      bytes = length
+    }
+    sends[sends.length - 1].push(record)
   }
-  return records.slice(0, count)
+  return sends
 }

@@ -13,8 +13,11 @@ const JAVA = [
   '-Dorg.slf4j.simpleLogger.defaultLogLevel=warn',
 ]
 
-/** Starts one Apache Kafka 4 node in KRaft mode on loopback. `settings` are further broker properties. */
-export async function startKafka({ port, settings = {} } = {}) {
+/**
+ * Starts one Apache Kafka 4 node in KRaft mode on loopback. `settings` are further broker properties,
+ * `listeners` further ones such as `SSL://127.0.0.1:9093`, and `scram` users as Kafka's --add-scram takes them.
+ */
+export async function startKafka({ port, settings = {}, listeners = [], scram = [] } = {}) {
   const java = [...JAVA, '-cp', classPathOf(path.join(import.meta.dirname, 'kafka.pom.xml'))]
   port ??= await freePort()
   const controller = `127.0.0.1:${await freePort()}`
@@ -24,7 +27,8 @@ export async function startKafka({ port, settings = {} } = {}) {
     'node.id': 1,
     'controller.quorum.voters': `1@${controller}`,
     'controller.listener.names': 'CONTROLLER',
-    listeners: `PLAINTEXT://127.0.0.1:${port},CONTROLLER://${controller}`,
+    listeners: [`PLAINTEXT://127.0.0.1:${port}`, `CONTROLLER://${controller}`, ...listeners].join(),
+    'listener.security.protocol.map': 'CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_SSL:SASL_SSL',
     'log.dirs': path.join(folder, 'data'),
     'num.partitions': 3,
     // Replayed history is older than any retention, and would be deleted under the test's feet.
@@ -49,6 +53,7 @@ export async function startKafka({ port, settings = {} } = {}) {
     'kafka.tools.StorageTool',
     'format',
     `--cluster-id=${randomBytes(16).toString('base64url')}`,
+    ...scram.flatMap((user) => ['--add-scram', user]),
     '-c',
     file,
   ]

@@ -98,3 +98,7 @@ export function readDeadLetters(folder: string, query?: LetterQuery): LetterPage
     reader.close()
   }
 }
+
+/** The values in a reason differ from record to record; the property and the rule make its sort. */
+export const sortOf = ({ sensor, kind, reason }: DeadLetter) =>
+  `${sensor} ${kind} ${reason.replace(/".*["…]|[{[].*[}\]…]|-?\b\d[\w.:+-]*/g, '')}`

@@ -11,7 +11,12 @@ import { parseTurtle } from '../model/rdf/turtle.ts'
 import { STANDARD_OUTPUT } from '../plan/planner.ts'
 import type { LoadedModel } from './load.ts'
 
-const SINK_CLASSES: Readonly<Record<string, string>> = { kafka: 'Kafka', mqtt: 'Mqtt', mqtts: 'Mqtt' }
+const SINK_CLASSES: Readonly<Record<string, string>> = {
+  kafka: 'Kafka',
+  kafkas: 'Kafka',
+  mqtt: 'Mqtt',
+  mqtts: 'Mqtt',
+}
 
 /** Read as a model's own statements are, so that they get the same checks and defaults. */
 function readEnd(

@@ -9,7 +9,9 @@ import { type Model, nameOf, type RawModel } from '../model/model.ts'
 import { chooseSensors, rawModelsBehind, type SensorChoice, tablesOf, withUpstream } from '../plan/lineage.ts'
 import { sinksOf } from '../plan/plan.ts'
 import { type Overrides, planModel, STANDARD_OUTPUT } from '../plan/planner.ts'
+import { feedFingerprints, stepFingerprints } from '../runtime/fingerprints.ts'
 import { generationOf } from '../runtime/resume.ts'
+import type { Retry } from '../runtime/retry.ts'
 import { type Report, Run } from '../runtime/run.ts'
 import { systemClock } from '../runtime/system-clock.ts'
 import { callbackSink } from './callback-sink.ts'
@@ -95,7 +97,9 @@ export function planRun(loaded: LoadedModel, options: RunOptions) {
  * Starts every sensor of the model. Before anything connects, it throws a `UsageError` or `ModelError`,
  * or a `FatalError` if the state folder cannot be used.
  */
-export function run(loaded: LoadedModel, options: RunOptions = {}): RunHandle {
+export const run = (loaded: LoadedModel, options: RunOptions = {}): RunHandle => launch(loaded, options)
+
+export function launch(loaded: LoadedModel, options: RunOptions, retry?: Retry): RunHandle {
   const { model, environment } = loaded
   const { sensor, sink, onEvent, deadLetters, clock = systemClock } = options
   checkVariables(loaded, options, inputOverride(loaded, options))
@@ -111,7 +115,9 @@ export function run(loaded: LoadedModel, options: RunOptions = {}): RunHandle {
   const say = (level: keyof Log) => (message: string) => options.log?.[level](redact(message))
   const log = { info: say('info'), warn: say('warn'), error: say('error') }
   const state = stateFolderOf(model, plan, catalogue, options)
-  const store = storeFor(plan, state, options, redact)
+  const fingerprints = () =>
+    new Map([...(retry ? [] : feedFingerprints(plan, options, redact)), ...stepFingerprints(plan)])
+  const store = storeFor(plan, state, options, fingerprints)
   // A look at a model with other ends must not take over the broker session of the model as it stands.
   const identity = state ? store.id : [os.hostname(), path.resolve(model.files[0]), sensor, sink, !!onEvent]
   const clientId = (part: string) => `sc-${digestOf([identity, part], 12)}`
@@ -129,7 +135,7 @@ export function run(loaded: LoadedModel, options: RunOptions = {}): RunHandle {
       clientId,
       generation: generationOf(store),
     }
-    running = new Run(plan, { ...options, letterSink }, surroundings)
+    running = new Run(plan, { ...options, letterSink, retry }, surroundings)
   } catch (error) {
     store.close()
     throw error

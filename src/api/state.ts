@@ -5,7 +5,7 @@ import type { Catalogue } from '../core/catalogue.ts'
 import { digestOf } from '../core/digest.ts'
 import type { Model } from '../model/model.ts'
 import { feedsOf, type Plan, sinksOf } from '../plan/plan.ts'
-import { fingerprintsOf } from '../runtime/fingerprints.ts'
+import type { Fingerprint } from '../runtime/fingerprints.ts'
 import { reset, resume } from '../runtime/resume.ts'
 import { openStore } from '../store/folder.ts'
 import { readManifest } from '../store/manifest.ts'
@@ -83,7 +83,7 @@ export function storeFor(
   plan: Plan,
   state: StateFolder | undefined,
   options: RunOptions,
-  redact: (text: string) => string,
+  fingerprints: () => ReadonlyMap<string, Fingerprint>,
 ): Store {
   if (!state) {
     const areDataSets = feedsOf(plan).every(({ finite }) => finite)
@@ -92,7 +92,7 @@ export function storeFor(
   const store = openStore(state.folder, options, state.owner)
   try {
     if (options.resetState) reset(store)
-    resume(store, fingerprintsOf(plan, options, redact), state.folder)
+    resume(store, fingerprints(), state.folder)
     return store
   } catch (error) {
     store.close()

@@ -3,6 +3,7 @@ import { createRequire } from 'node:module'
 import { Command, CommanderError } from 'commander'
 import { FatalError, ModelError, messageOf, UsageError } from '../core/errors.ts'
 import { addCheck } from './commands/check.ts'
+import { addDeadLetters } from './commands/dead-letters.ts'
 import { addDescribe } from './commands/describe.ts'
 import { addExplain } from './commands/explain.ts'
 import { addGuess } from './commands/guess.ts'
@@ -10,6 +11,7 @@ import { addRun } from './commands/run.ts'
 import { addServe } from './commands/serve.ts'
 import { addTest } from './commands/test.ts'
 import { addUnits } from './commands/units.ts'
+import { textLog } from './log.ts'
 import { terminal } from './terminal.ts'
 
 const EXAMPLES = `
@@ -23,13 +25,14 @@ Examples:
 Data goes to standard output, and everything else to standard error.
 Exit status: 0 done, 1 failed at run time, 2 wrong usage or model.`
 
+let log = textLog
+
 function exitStatusOf(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2
-  if (error instanceof ModelError) terminal.line(error.message)
+  if (error instanceof ModelError) (log.isJson ? log.error : terminal.info)(error.message)
   else if (error instanceof UsageError || error instanceof FatalError || 'syscall' in Object(error)) {
-    terminal.error(messageOf(error))
-  } else
-    terminal.error(`${messageOf(error)}. This is a fault in streamconnect; STREAMCONNECT_DEBUG=1 shows where`)
+    log.error(messageOf(error))
+  } else log.error(`${messageOf(error)}. This is a fault in streamconnect; STREAMCONNECT_DEBUG=1 shows where`)
   if (process.env.STREAMCONNECT_DEBUG) console.error(error)
   return error instanceof ModelError || error instanceof UsageError ? 2 : 1
 }
@@ -40,7 +43,11 @@ const program = new Command('streamconnect')
   .addHelpText('after', EXAMPLES)
   .showHelpAfterError('Add --help to see what it takes.')
   .exitOverride()
-for (const add of [addGuess, addRun, addCheck, addExplain, addTest, addDescribe, addUnits, addServe])
+addGuess(program)
+addRun(program, (chosen) => {
+  log = chosen
+})
+for (const add of [addCheck, addExplain, addTest, addDescribe, addDeadLetters, addUnits, addServe])
   add(program)
 
 process.on('uncaughtException', (error) => process.exit(exitStatusOf(error)))

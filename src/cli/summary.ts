@@ -1,7 +1,10 @@
 import path from 'node:path'
+import { sortOf } from '../api/dead-letters.ts'
+import type { RunHandle } from '../api/run.ts'
 import { type DeadLetter, OUTCOMES } from '../core/agent.ts'
 import { plural } from '../core/text.ts'
 import type { Report } from '../runtime/run.ts'
+import type { CommandLog } from './log.ts'
 import { terminal } from './terminal.ts'
 
 const MOST_KINDS_SHOWN = 10
@@ -19,31 +22,43 @@ export function formatLetter({
 
 /** Shows the first dead letter of each sort as it happens, and counts them all for the end. */
 export class Summary {
+  letters = 0
   private readonly sorts = new Set<string>()
-  private letters = 0
   private readonly started = performance.now()
+  private readonly log: CommandLog
+
+  constructor(log: CommandLog) {
+    this.log = log
+  }
 
   note(letter: DeadLetter): void {
     this.letters++
     if (this.sorts.size >= MOST_KINDS_SHOWN) return
-    // The values in a reason differ from record to record; the property and the rule make its sort.
-    const sort = `${letter.sensor} ${letter.kind} ${letter.reason.replace(/".*["…]|[{[].*[}\]…]|-?\b\d[\w.:+-]*/g, '')}`
-    if (!this.sorts.has(sort)) terminal.warn(formatLetter(letter))
+    const { sensor, kind, position } = letter
+    const sort = sortOf(letter)
+    if (!this.sorts.has(sort)) this.log.warn(formatLetter(letter), { sensor, kind, position })
     this.sorts.add(sort)
   }
 
-  print({ sensors }: Report, letterFile?: string): void {
+  printCounters({ sensors }: Report): void {
     const figure = (count: number) => count.toLocaleString('en-US')
-    for (const [name, counters] of Object.entries(sensors)) {
+    for (const [sensor, counters] of Object.entries(sensors)) {
       const others = OUTCOMES.filter((outcome) => outcome !== 'passed' && counters[outcome] > 0)
       const parts = ['read' as const, ...others, 'published' as const].map(
         (each) => `${figure(counters[each])} ${each}`,
       )
-      terminal.line(`${name}: ${parts.join(', ')}`)
+      this.log.info(`${sensor}: ${parts.join(', ')}`, { sensor, ...counters })
     }
+  }
+
+  print(run: RunHandle, letterFile?: string): void {
+    this.printCounters(run.report())
     const seconds = `${((performance.now() - this.started) / 1000).toFixed(1)} s`
-    const where = letterFile ? ` in ${letterFile}` : '; --dead-letters FILE keeps them'
-    if (this.letters > 0) terminal.line(`${seconds}, ${plural(this.letters, 'dead letter')}${where}`)
-    else if (terminal.isInteractive) terminal.line(seconds)
+    const otherwise = run.stateFolder
+      ? '; "streamconnect dead-letters" shows them'
+      : '; --dead-letters FILE keeps them'
+    const where = letterFile ? ` in ${letterFile}` : otherwise
+    if (this.letters > 0) this.log.info(`${seconds}, ${plural(this.letters, 'dead letter')}${where}`)
+    else if (terminal.isInteractive) this.log.info(seconds)
   }
 }

@@ -39,14 +39,17 @@ function addressOf({ protocol }: FeedPlan, redact: (text: string) => string): st
 }
 
 /** By the space of the state that each stands for. */
-export function fingerprintsOf(plan: Plan, { from, to }: ReplayOptions, redact: (text: string) => string) {
-  const feeds = feedsOf(plan).map((feed): [string, Fingerprint] => {
+export function feedFingerprints(plan: Plan, { from, to }: ReplayOptions, redact: (text: string) => string) {
+  return feedsOf(plan).map((feed): [string, Fingerprint] => {
     const address = addressOf(feed, redact)
     const digest = digestOf([address, feed.finite, from, to])
     return [feedSpace(feed.id), { name: `the input ${feed.name}`, digest, address }]
   })
+}
+
+export function stepFingerprints(plan: Plan) {
   const sensors = plan.pipelines.flatMap((pipeline) => pipeline.sensors)
-  const steps = sensors.flatMap(({ name, steps }) =>
+  return sensors.flatMap(({ name, steps }) =>
     steps
       .filter((step) => 'keying' in step)
       .map((step): [string, Fingerprint] => [
@@ -54,5 +57,4 @@ export function fingerprintsOf(plan: Plan, { from, to }: ReplayOptions, redact: 
         { name: `the ${step.kind} step of ${name}`, digest: digestOfStep(step) },
       ]),
   )
-  return new Map([...feeds, ...steps])
 }

@@ -1,24 +1,16 @@
-import { isDeepStrictEqual } from 'node:util'
 import type { DeadLetter } from '../core/agent.ts'
-import { messageOf } from '../core/errors.ts'
-import { plural } from '../core/text.ts'
-import type { SinkPlan } from '../plan/plan.ts'
+import { messageOf, Unusable } from '../core/errors.ts'
 import type { Commit } from '../store/store.ts'
-import { destinationOf, queueOf, sinkFor } from './destination.ts'
+import { queueOf } from './destination.ts'
 import { Keeper } from './keeper.ts'
-import { type Letter, packLetters, publicLetter } from './letters.ts'
+import { type Letter, packLetters, publicLetter, type RefusedEvent } from './letters.ts'
 import { Outlet, type OutletRecord } from './outlet.ts'
 import type { Outgoing } from './publisher.ts'
-import { savedIn } from './resume.ts'
-import { OUTLETS } from './spaces.ts'
+import { openQueues, type QueueOptions, type Queues } from './queues.ts'
+import { rerouted } from './reroute.ts'
 import type { Surroundings } from './surroundings.ts'
 
-export interface OutboxOptions {
-  readonly sinks: readonly SinkPlan[]
-  /** Where dead letters are written, as JSON Lines. */
-  readonly letterSink?: SinkPlan
-  /** All the input is data sets, read from their start. */
-  readonly fresh: boolean
+export interface OutboxOptions extends QueueOptions {
   onDeadLetter(letter: DeadLetter): void
   /** A sink has failed for good. */
   onFailure(error: unknown, outlet: Outlet): void
@@ -38,38 +30,18 @@ export class Outbox {
   private readonly drains = new Map<Outlet, Promise<void>>()
   private readonly options: OutboxOptions
   private readonly surroundings: Surroundings
+  private readonly records: Queues['records']
 
   constructor(options: OutboxOptions, surroundings: Surroundings) {
-    const { sinks, letterSink, fresh } = options
-    const { store, catalogue, environment, log } = surroundings
+    const { named, former, records } = openQueues(options, surroundings)
     this.options = options
     this.surroundings = surroundings
+    this.records = records
     this.keeper = new Keeper(surroundings)
-    const records = savedIn<OutletRecord>(store, OUTLETS)
-    const add = (sink: SinkPlan, record: OutletRecord) => {
-      const outlet = new Outlet(sink, record, this, surroundings)
+    for (const sink of [...named, ...former]) {
+      const outlet = new Outlet(sink, records.get(queueOf(sink)) as OutletRecord, this, surroundings)
       this.outlets.set(outlet.queue, outlet)
-      return outlet
-    }
-    for (const sink of [...sinks, ...(letterSink ? [letterSink] : [])]) {
-      const saved = records.get(queueOf(sink))
-      const record = { destination: destinationOf(sink), fresh: fresh || !!saved?.fresh, memo: saved?.memo }
-      if (!isDeepStrictEqual(record, saved)) store.commit({ state: [[OUTLETS, [[queueOf(sink), record]]]] })
-      add(sink, record)
-    }
-
-    for (const [queue, record] of records) {
-      const { destination } = record
-      if (this.outlets.has(queue) || store.queued(queue) === 0) continue
-      const sink = sinkFor(destination, sinks, environment)
-      const what = `${destination.label} is no longer named, and has ${plural(store.queued(queue), 'event')} queued`
-      if (sink && catalogue.sinks[sink.settings.type]) {
-        this.former.add(add(sink, record))
-        log.info(`${what}. They still go there, unless --reroute is given`)
-      } else
-        log.warn(
-          `${what}, but this run lacks its credentials or its handler. Name it again, or give --reroute`,
-        )
+      if (former.includes(sink)) this.former.add(outlet)
     }
   }
 
@@ -89,13 +61,22 @@ export class Outbox {
     const all =
       letterSink && letters.length > 0 ? [...outgoing, [letterSink, packLetters(letters)] as const] : outgoing
     const parcels = all.map(([sink, parcel]) => [queueOf(sink), parcel] as const)
-    const time = letters.length > 0 ? this.surroundings.clock.now() : 0
+    const { clock, generation } = this.surroundings
+    const time = clock.now()
     await this.keeper.commit(
-      { ...rest, parcels, letters: letters.map((each) => ({ ...each, time })) },
+      { ...rest, parcels, letters: letters.map((each) => ({ ...each, time, generation })) },
       signal,
     )
     for (const [queue] of parcels) this.outlets.get(queue)?.wake()
     for (const letter of letters) onDeadLetter(publicLetter(letter))
+  }
+
+  /** Where an event that was refused goes if it is tried again. */
+  requeue({ parcel, queue }: RefusedEvent): Outgoing | Unusable {
+    const outgoing = rerouted(parcel, queue, this.options.sensors, this.records, this.surroundings)
+    return outgoing.length > 0
+      ? outgoing
+      : new Unusable('its sink is gone, and no new one has taken its place')
   }
 
   /** The events that wait for each sink, by its label. */

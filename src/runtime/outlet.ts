@@ -14,6 +14,8 @@ export const BYTES_PER_WRITE = 1 << 20
 
 export interface OutletRecord {
   readonly destination: Destination
+  /** By sensor, the number of its first event that was queued here. */
+  readonly since: readonly (readonly [sensor: string, event: number])[]
   /** The sink has yet to learn that its output starts anew. */
   readonly fresh: boolean
   readonly memo: unknown

@@ -21,7 +21,7 @@ export class Pipeline {
   private readonly isResumed: boolean
   feeds: readonly Feed[] = []
   private readonly fractions = new Map<string, number | undefined>()
-  private readonly turns: Turns
+  readonly turns: Turns
   private readonly surroundings: Surroundings
   private readonly outbox: Outbox
 
@@ -67,6 +67,16 @@ export class Pipeline {
     } finally {
       over.abort()
       await Promise.allSettled(tasks)
+    }
+  }
+
+  /** For work that reads no feed. */
+  async withTables(signal: AbortSignal, work: () => Promise<void>): Promise<void> {
+    try {
+      await Promise.all(this.sensors.flatMap(({ tables }) => tables.map((table) => table.start(signal))))
+      await work()
+    } catch (error) {
+      if (error !== signal.reason) throw error
     }
   }
 

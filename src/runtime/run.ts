@@ -3,19 +3,23 @@ import type { Drift, StreamQuality } from '../agents/schema.ts'
 import type { Counters, DeadLetter } from '../core/agent.ts'
 import { FatalError, messageOf } from '../core/errors.ts'
 import { plural } from '../core/text.ts'
-import { feedsOf, type Plan, type SinkPlan, sinksOf } from '../plan/plan.ts'
+import { feedsOf, type Plan, type SinkPlan } from '../plan/plan.ts'
 import { queueOf } from './destination.ts'
 import type { ReplayOptions } from './feed/replay.ts'
 import { Outbox } from './outbox.ts'
 import type { Outlet } from './outlet.ts'
 import { Pipeline } from './pipeline.ts'
 import { hasPosition } from './resume.ts'
+import { type Retry, retryLetters, surveyLetters } from './retry.ts'
 import type { Surroundings } from './surroundings.ts'
 
 export interface RunSettings extends ReplayOptions {
   /** Stops after this many events. */
   readonly limit?: number
   readonly letterSink?: SinkPlan
+  readonly reroute?: boolean
+  /** Takes dead letters in place of the feeds. */
+  readonly retry?: Retry
   onDeadLetter?(letter: DeadLetter): void
 }
 
@@ -46,8 +50,8 @@ export class Run {
   private isStopping = false
 
   constructor(plan: Plan, settings: RunSettings, surroundings: Surroundings) {
-    const { limit = Infinity, letterSink, onDeadLetter = () => {} } = settings
-    const sinks = sinksOf(plan)
+    const { limit = Infinity, letterSink, reroute, retry, onDeadLetter = () => {} } = settings
+    const sensors = plan.pipelines.flatMap((pipeline) => pipeline.sensors)
     const onFailure = (error: unknown, outlet: Outlet) => this.failOutlet(error, outlet)
     const allowance = {
       left: limit,
@@ -58,8 +62,8 @@ export class Run {
     }
     this.surroundings = surroundings
     const feeds = feedsOf(plan)
-    const fresh = feeds.every(({ finite }) => finite) && !hasPosition(surroundings.store, feeds)
-    this.outbox = new Outbox({ sinks, letterSink, fresh, onDeadLetter, onFailure }, surroundings)
+    const fresh = !retry && feeds.every(({ finite }) => finite) && !hasPosition(surroundings.store, feeds)
+    this.outbox = new Outbox({ sensors, letterSink, fresh, reroute, onDeadLetter, onFailure }, surroundings)
     this.pipelines = new Map(
       plan.pipelines.map((each) => [
         new Pipeline(each, surroundings, this.outbox, allowance),
@@ -67,7 +71,20 @@ export class Run {
       ]),
     )
     this.outbox.start(this.abandon.signal)
-    this.finished = this.runToEnd(settings)
+    const last = retry
+      ? surveyLetters(
+          sensors.map(({ name }) => name),
+          retry,
+          surroundings,
+        )
+      : 0
+    this.finished = this.runToEnd((pipeline, signal) =>
+      retry
+        ? pipeline.withTables(signal, () =>
+            retryLetters(pipeline, { ...retry, last }, this.outbox, surroundings, signal),
+          )
+        : pipeline.run(settings, signal),
+    )
   }
 
   /** Stops intake, and gives the sinks a bounded time to take what is queued. Open windows stay open. */
@@ -101,9 +118,9 @@ export class Run {
   /** How many events wait for each sink that is behind, by its label. */
   waiting = (): ReadonlyMap<string, number> => this.outbox.waiting()
 
-  private async runToEnd(options: ReplayOptions): Promise<Report> {
+  private async runToEnd(work: (pipeline: Pipeline, signal: AbortSignal) => Promise<void>): Promise<Report> {
     const running = [...this.pipelines].map(([pipeline, controller]) =>
-      pipeline.run(options, controller.signal).catch((error) => this.fail(error, [pipeline])),
+      work(pipeline, controller.signal).catch((error) => this.fail(error, [pipeline])),
     )
     await Promise.all(running)
     await this.outbox.finish(() => this.stop())

@@ -14,6 +14,13 @@ export interface Allowance {
   spend(events: number): void
 }
 
+/** A record that goes to one input of one sensor alone, and on to the sensors that read that one. */
+export interface Retaken {
+  readonly sensor: string
+  readonly input: number
+  readonly batch: Batch
+}
+
 type Positions = readonly (readonly [feed: string, progress: Progress])[]
 
 /** Takes records through a pipeline's sensors. Turns never overlap, and each ends in one commit. */
@@ -45,6 +52,15 @@ export class Turns {
     return this.last
   }
 
+  /** A turn for dead letters, in which those with the ids `settled` leave the store. */
+  async retake(
+    { retaken, outgoing, settled }: { retaken: Retaken[]; outgoing: Outgoing; settled: number[] },
+    signal: AbortSignal,
+  ): Promise<void> {
+    for (const each of retaken) await this.pass(each, outgoing, signal)
+    await this.commit(outgoing, [], signal, settled)
+  }
+
   private async run(turn: Turn, signal: AbortSignal): Promise<void> {
     const outgoing: Outgoing = []
     const reached = new Map<string, () => Progress>()
@@ -64,19 +80,23 @@ export class Turns {
     await this.commit(outgoing, positions, signal)
   }
 
-  private async pass(
-    { feed, batch: records, skipped }: Intake,
-    outgoing: Outgoing,
-    signal: AbortSignal,
-  ): Promise<void> {
+  private async pass(entering: Intake | Retaken, outgoing: Outgoing, signal: AbortSignal): Promise<void> {
+    const skipped = 'feed' in entering ? entering.skipped : 0
     const outputs = new Map<string | undefined, Batch[]>()
     for (const sensor of this.sensors) {
       const { name, inputs, control } = sensor.plan
       const events: Batch[] = []
       for (const batch of outputs.get(control) ?? []) sensor.control(batch)
       for (const [index, input] of inputs.entries()) {
-        const batches =
-          'sensor' in input ? (outputs.get(input.sensor) ?? []) : input.feed === feed.id ? [records] : []
+        const isEntry =
+          'feed' in entering
+            ? 'feed' in input && input.feed === entering.feed.id
+            : entering.sensor === name && entering.input === index
+        const batches = isEntry
+          ? [entering.batch]
+          : 'sensor' in input
+            ? (outputs.get(input.sensor) ?? [])
+            : []
         for (const batch of batches)
           events.push(...(await sensor.process(index, batch, 'feed' in input ? skipped : 0, signal)))
       }

@@ -34,6 +34,9 @@ const DISK_FLOOR = { bytes: 100e6, share: 0.05 }
 /** Paused sources go on below this share of the quota, so that they do not stop and start with each write. */
 const RESUME_AT = 0.9
 
+/** A reader that was killed keeps freed pages from being used again, until it is swept away. */
+const COMMITS_PER_SWEEP = 100
+
 /** LMDB reports a short write as EIO. */
 const { ENOSPC, EDQUOT, EFBIG, EIO } = constants.errno
 const NO_ROOM = [ENOSPC, EDQUOT, EFBIG, EIO]
@@ -42,6 +45,7 @@ export class DiskStore implements Store {
   readonly durable = true
   private head: Head
   private isOverQuota = false
+  private commits = 0
   private isClosed = false
   private readonly database: Database
   private readonly file: string
@@ -73,6 +77,7 @@ export class DiskStore implements Store {
     const head = structuredClone(this.head)
     try {
       if (this.isClosed) throw new Error('it is closed')
+      if (++this.commits % COMMITS_PER_SWEEP === 0) this.database.readerCheck()
       this.database.transactionSync(() => {
         this.writeParcels(commit, head)
         this.writeLetters(commit, head)

@@ -31,10 +31,11 @@ function verify(folder: string, { id }: Manifest, mode: 'read' | 'write'): void 
   for (const file of [dataIn(folder), `${dataIn(folder)}-lock`].filter(fs.existsSync))
     fs.accessSync(file, fs.constants.R_OK | fs.constants.W_OK)
   const program = fileURLToPath(new URL('dist/src/store/verify.js', packageFile()))
-  const { status, error } = spawnSync(process.execPath, [program, dataIn(folder), id, mode], {
+  const { status, signal, error } = spawnSync(process.execPath, [program, dataIn(folder), id, mode], {
     stdio: 'ignore',
   })
   if (error) throw error
+  if (['SIGINT', 'SIGTERM', 'SIGKILL'].includes(signal ?? '')) throw new Error(`${signal} ended its check`)
   if (status !== 0) throw damaged(folder, 'its data.mdb is cut short, altered or from another folder')
 }
 

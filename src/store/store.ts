@@ -5,6 +5,8 @@ import type { Parcel } from '../core/sink.ts'
 export interface NewLetter extends DeadLetter {
   /** When it was written, in epoch milliseconds. */
   readonly time: number
+  /** How often the state had been reset by then. */
+  readonly generation: number
   /** What a retry needs, as plain data. */
   readonly again?: unknown
 }

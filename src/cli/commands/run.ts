@@ -1,8 +1,9 @@
-import type { Command } from 'commander'
+import { type Command, Option } from 'commander'
 import { load } from '../../api/load.ts'
 import type { RunOptions } from '../../api/options.ts'
 import { run } from '../../api/run.ts'
 import { size, time } from '../arguments.ts'
+import { type CommandLog, createLog } from '../log.ts'
 import { showProgress } from '../progress.ts'
 import { Summary } from '../summary.ts'
 import { terminal } from '../terminal.ts'
@@ -14,26 +15,35 @@ Examples:
   streamconnect run rig.ttl --input export.csv --sink kafka://127.0.0.1:9092/rig.history
   streamconnect run history.ttl --from 2026-03-01 --to 2026-03-02 --speed 60 --shift`
 
-async function runModels(models: string[], options: RunOptions) {
+async function runModels(models: string[], options: RunOptions, log: CommandLog) {
   const loaded = await load(models)
-  const summary = new Summary()
-  const running = run(loaded, { ...options, log: terminal, onDeadLetter: (letter) => summary.note(letter) })
+  const summary = new Summary(log)
+  const running = run(loaded, { ...options, log, onDeadLetter: (letter) => summary.note(letter) })
+  const { stateFolder, destinations } = running
+  if (log.isJson) log.info('started', { sensors: loaded.sensors, destinations, stateFolder })
+  else if (stateFolder && !options.state) log.info(`state is kept in ${stateFolder}`)
 
   // A second signal finds no handler, and ends the process at once.
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, running.stop)
+  for (const signal of ['SIGINT', 'SIGTERM']) {
+    process.once(signal, () => {
+      if (log.isJson) log.info('stopping', { signal })
+      running.stop()
+    })
+  }
   process.stdout.on('error', running.stop)
   // Events that scroll past are progress enough, and a status line would be drawn into them.
-  const printsToTerminal = process.stdout.isTTY && running.destinations.includes('standard output')
-  const hideProgress = terminal.isInteractive && !printsToTerminal ? showProgress(running) : undefined
+  const printsToTerminal = process.stdout.isTTY && destinations.includes('standard output')
+  const hideProgress =
+    terminal.isInteractive && !log.isJson && !printsToTerminal ? showProgress(running) : undefined
   try {
     await running.finished
   } finally {
     hideProgress?.()
-    summary.print(running.report(), options.deadLetters)
+    summary.print(running, options.deadLetters)
   }
 }
 
-export function addRun(program: Command): void {
+export function addRun(program: Command, onLog: (log: CommandLog) => void): void {
   program
     .command('run')
     .description('run every sensor of a model')
@@ -44,6 +54,11 @@ export function addRun(program: Command): void {
     .option('--limit <n>', 'stop after this many events', Number)
     .option('--dead-letters <file>', 'write each dropped record, with its place and reason, as JSON Lines')
     .option('--report <file>', "write each sensor's counters and measurements as JSON")
+    .addOption(
+      new Option('--log <format>', 'how messages are written (default: text, and json under systemd)')
+        .choices(['text', 'json'])
+        .env('STREAMCONNECT_LOG'),
+    )
     .optionsGroup('State:')
     .option('--state <folder>', 'keep positions, windows, queued events and dead letters here')
     .option('--no-state', 'keep nothing, even for a stream that publishes to a broker')
@@ -66,5 +81,9 @@ export function addRun(program: Command): void {
     .option('--loop', 'start again at the end, with the times carried on')
     .option('--shift', 'move all times so that the first event is stamped now')
     .addHelpText('after', EXAMPLES)
-    .action(runModels)
+    .action(async (models, { log: format, ...options }) => {
+      const log = await createLog(format)
+      onLog(log)
+      await runModels(models, options, log)
+    })
 }

@@ -14,6 +14,8 @@ export function makeCertificates() {
       `x509 -req -in ${name}.csr -CA ca.pem -CAkey ca.key -CAcreateserial -extfile extensions -out ${name}.pem`,
     )
   }
+  // For Java.
+  openssl(`pkcs12 -export -in server.pem -inkey server.key -out server.p12 -passout pass:keystore`)
   const trust = `sc:caFile "${folder.at('ca.pem')}"`
   const identity = `sc:certFile "${folder.at('client.pem')}" ; sc:keyFile "${folder.at('client.key')}"`
   return { ...folder, trust, identity }

@@ -9,8 +9,10 @@ export async function kcat({ port }, args, input = '') {
   return (await running).stdout
 }
 
-/** Every record of the topic so far, each with its parsed `event`. */
+/** Every committed record of the topic so far, each with its parsed `event`. */
 export async function consume(kafka, topic) {
-  const records = jsonLines(await kcat(kafka, ['-C', '-t', topic, '-e', '-q', '-J']))
+  const records = jsonLines(
+    await kcat(kafka, ['-C', '-t', topic, '-e', '-q', '-J', '-X', 'isolation.level=read_committed']),
+  )
   return records.map((record) => ({ ...record, event: JSON.parse(record.payload) }))
 }

@@ -1,0 +1,72 @@
+// Which queues a run drains: those that its plan names, and those that earlier runs left behind.
+import { isDeepStrictEqual } from 'node:util'
+import { plural } from '../core/text.ts'
+import type { SensorPlan, SinkPlan } from '../plan/plan.ts'
+import { destinationOf, queueOf, sinkFor } from './destination.ts'
+import type { OutletRecord } from './outlet.ts'
+import { moveQueue } from './reroute.ts'
+import { savedIn } from './resume.ts'
+import { OUTLETS, SEQUENCES } from './spaces.ts'
+import type { Surroundings } from './surroundings.ts'
+
+export interface QueueOptions {
+  readonly sensors: readonly SensorPlan[]
+  /** Where dead letters are written, as JSON Lines. */
+  readonly letterSink?: SinkPlan
+  /** All the input is data sets, read from their start. */
+  readonly fresh: boolean
+  readonly reroute?: boolean
+}
+
+export interface Queues {
+  readonly named: readonly SinkPlan[]
+  readonly former: readonly SinkPlan[]
+  /** By queue. */
+  readonly records: ReadonlyMap<string, OutletRecord>
+}
+
+/** Each destination is in the store before anything is queued for it. */
+export function openQueues(
+  { sensors, letterSink, fresh, reroute }: QueueOptions,
+  surroundings: Surroundings,
+): Queues {
+  const { store, catalogue, environment, log } = surroundings
+  const records = savedIn<OutletRecord>(store, OUTLETS)
+  const sequences = savedIn<number>(store, SEQUENCES)
+  const sinks = [...sensors.flatMap((sensor) => sensor.sinks), ...(letterSink ? [letterSink] : [])]
+  const named = new Map(sinks.map((sink) => [queueOf(sink), sink]))
+
+  for (const [queue, sink] of named) {
+    const saved = records.get(queue)
+    const users = sensors.filter((sensor) => sensor.sinks.some((each) => queueOf(each) === queue))
+    const since = new Map(saved?.since)
+    for (const { name } of users) since.set(name, since.get(name) ?? sequences.get(name) ?? 0)
+    const record = {
+      destination: destinationOf(sink),
+      since: [...since],
+      fresh: fresh || !!saved?.fresh,
+      memo: saved?.memo,
+    }
+    if (!isDeepStrictEqual(record, saved)) store.commit({ state: [[OUTLETS, [[queue, record]]]] })
+    records.set(queue, record)
+  }
+
+  const former = [...records].flatMap(([queue, { destination }]) => {
+    if (named.has(queue)) return []
+    const before = store.queued(queue)
+    if (reroute) moveQueue(queue, sensors, records, surroundings)
+    const left = store.queued(queue)
+    if (left < before)
+      log.info(`moved ${plural(before - left, 'event')} from ${destination.label} to the new sinks`)
+    if (left === 0) return []
+
+    const sink = sinkFor(destination, sinks, environment)
+    const canSend = sink !== undefined && sink.settings.type in catalogue.sinks
+    const fate = canSend ? 'They still go there' : 'They wait for a run that has its credentials'
+    log.warn(
+      `${destination.label} is no longer named, and has ${plural(left, 'event')} queued. ${fate}, unless --reroute finds them a new sink`,
+    )
+    return canSend ? sink : []
+  })
+  return { named: [...named.values()], former, records }
+}

@@ -1,0 +1,115 @@
+// Takes dead letters through the model as it now is. Each goes only to the sensor that dropped it, and leaves
+// the store in the commit that holds what came of it, so nothing is published twice.
+import { setImmediate } from 'node:timers/promises'
+import { allRows, type Batch, type EventAgain, NO_WATERMARK, type RecordAgain } from '../core/batch.ts'
+import { FatalError, Unusable } from '../core/errors.ts'
+import type { KeptLetter } from '../store/store.ts'
+import { decodeAgain } from './feed/again.ts'
+import type { Letter } from './letters.ts'
+import type { Outbox } from './outbox.ts'
+import type { Pipeline } from './pipeline.ts'
+import type { Outgoing } from './publisher.ts'
+import type { Surroundings } from './surroundings.ts'
+import type { Retaken } from './turns.ts'
+
+export interface Retry {
+  isChosen(letter: KeptLetter): boolean
+  /** Is told of each chosen letter, and why it stays as it is if it does. */
+  onLetter(letter: KeptLetter, whyNot?: string): void
+}
+
+const LETTERS_PER_TURN = 500
+
+function* pagesOf({ store }: Surroundings): Generator<KeptLetter[]> {
+  let page = store.letters(0, LETTERS_PER_TURN)
+  for (; page.length > 0; page = store.letters(page[page.length - 1].id, LETTERS_PER_TURN)) yield page
+}
+
+function eventBatch(letter: KeptLetter, again: EventAgain): Batch {
+  const originOf = () => ({ position: letter.position, raw: letter.raw, order: 0, again })
+  const columns = again.cells.map((cell) => [cell])
+  return { columns, size: 1, rows: allRows(1), arrival: letter.time, watermark: NO_WATERMARK, originOf }
+}
+
+async function retake(
+  letter: KeptLetter,
+  again: RecordAgain | EventAgain,
+  { plan: { feeds }, sensors }: Pipeline,
+  { catalogue, generation }: Surroundings,
+): Promise<Retaken | Unusable> {
+  const { name, inputs, steps } =
+    sensors.find(({ plan }) => plan.name === letter.sensor)?.plan ?? sensors[0].plan
+  if (steps.some(({ kind }) => kind === 'join' || kind === 'latest'))
+    return new Unusable('its sensor combines sources, and would publish the other pairs again')
+  if (letter.generation !== generation && ('file' in letter.position || feeds.some(({ finite }) => finite)))
+    return new Unusable('it is from before --reset-state, after which its input is read again')
+
+  if ('sensor' in again) {
+    const input = inputs.findIndex((each) => 'sensor' in each && each.sensor === again.sensor)
+    const source = sensors.find(({ plan }) => plan.name === again.sensor)
+    if (input < 0 || source?.publisher.layout !== again.layout)
+      return new Unusable(`it holds an event of ${again.sensor}, whose schema has changed since`)
+    return { sensor: name, input, batch: eventBatch(letter, again) }
+  }
+
+  const read = inputs.map((each) => feeds.find(({ id }) => 'feed' in each && each.feed === id))
+  const input = read.findIndex((feed) => feed?.name === again.feed)
+  const feed = read[input]
+  if (!feed) return new Unusable(`its sensor no longer reads ${again.feed}`)
+  const batch = await decodeAgain(feed, { position: letter.position, again }, letter.time, catalogue).catch(
+    (error) => (error instanceof FatalError ? undefined : Promise.reject(error)),
+  )
+  return batch ? { sensor: name, input, batch } : new Unusable('the format no longer finds its record')
+}
+
+/** Retries the pipeline's letters among those up to the id `last`. */
+export async function retryLetters(
+  pipeline: Pipeline,
+  { isChosen, onLetter, last }: Retry & { last: number },
+  outbox: Outbox,
+  surroundings: Surroundings,
+  signal: AbortSignal,
+): Promise<void> {
+  const names = pipeline.plan.sensors.map(({ name }) => name)
+  for (const page of pagesOf(surroundings)) {
+    if (page[0].id > last || signal.aborted) return
+    const work = { retaken: [] as Retaken[], outgoing: [] as Outgoing, settled: [] as number[] }
+    const chosen = page.filter((each) => each.id <= last && names.includes(each.sensor) && isChosen(each))
+    const reasons = new Map<KeptLetter, string>()
+    for (const letter of chosen) {
+      const { again } = letter as Letter
+      const outcome = !again
+        ? new Unusable('its record was not kept whole')
+        : 'parcel' in again
+          ? outbox.requeue(again)
+          : await retake(letter, again, pipeline, surroundings)
+      if (outcome instanceof Unusable) {
+        reasons.set(letter, outcome.why)
+        continue
+      }
+      if (Array.isArray(outcome)) work.outgoing.push(...outcome)
+      else work.retaken.push(outcome)
+      work.settled.push(letter.id)
+    }
+    await pipeline.turns.retake(work, signal)
+    for (const letter of chosen) onLetter(letter, reasons.get(letter))
+    await setImmediate()
+    await outbox.keeper.room(signal)
+  }
+}
+
+/** Reports the chosen letters of sensors that do not run. Gives the last id, since a letter that fails again is a new one. */
+export function surveyLetters(
+  sensors: readonly string[],
+  { isChosen, onLetter }: Retry,
+  surroundings: Surroundings,
+): number {
+  let last = 0
+  for (const page of pagesOf(surroundings)) {
+    last = page[page.length - 1].id
+    for (const letter of page)
+      if (!sensors.includes(letter.sensor) && isChosen(letter))
+        onLetter(letter, `there is no sensor ${letter.sensor}`)
+  }
+  return last
+}

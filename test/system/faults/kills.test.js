@@ -1,0 +1,111 @@
+// KILLS=50 runs the full suite. Each round kills both adapters.
+import { setTimeout as sleep } from 'node:timers/promises'
+import { expect, onTestFinished, test } from 'vitest'
+import { startKafka } from '../../../scripts/services/kafka.mjs'
+import { startMosquitto } from '../../../scripts/services/mosquitto.mjs'
+import { cli, startCli } from '../../support/cli.js'
+import { folderWith, jsonLines } from '../../support/folder.js'
+import { KEY, model, PREFIXES, property, TIME } from '../../support/models.js'
+import { consume } from '../support/kcat.js'
+import { faultsBetween } from './checker.js'
+import {
+  deviceFor,
+  gateway,
+  PATIENCE,
+  reading,
+  readingsIn,
+  readingsUpTo,
+  seeded,
+  stopAfter,
+  toKafka,
+} from './support.js'
+
+const KILLS = Number(process.env.KILLS ?? 6)
+const LONGEST_LIFE = 2000
+const ROWS_PER_SECOND = 500
+
+/** Enough to outlast all lives at their pace, with a row to reject now and then. */
+function history(random) {
+  const rows = Array.from({ length: (KILLS + 5) * 4 * ROWS_PER_SECOND }, (_, i) => {
+    const value = i % 97 === 0 ? 'broken' : (random() * 100).toFixed(3)
+    return `${i * 1000},k${Math.floor(random() * 7)},${value}\n`
+  })
+  return `t,id,v\n${rows.join('')}`
+}
+
+function windowing(kafka) {
+  const window = 'sc:window [ a sc:Sliding ; sc:size "PT60S" ; sc:advance "PT20S" ]'
+  return model({
+    sensor: `${window} ; ${toKafka(kafka, 'windows')} ; sc:sink [ a sc:File ; sc:path "out" ]`,
+    schema: TIME + KEY + property('v', 'sc:aggregate sc:Mean, sc:StdDev, sc:Count'),
+  })
+}
+
+/** Most lives end while it works, and some while it starts. */
+async function liveAndDie(args, cwd, random) {
+  const [diesStarting, span] = [random() < 0.15, random() * LONGEST_LIFE]
+  const running = startCli([...args, '--log', 'json'], { cwd })
+  if (!diesStarting)
+    await expect.poll(() => running.stderr, { ...PATIENCE, interval: 20 }).toContain('"started"')
+  await sleep(diesStarting ? span / 2 : span)
+  running.child.kill('SIGKILL')
+  expect((await running.exited).status, running.stderr).toBe(null)
+}
+
+test(`${KILLS} kills, among restarts of both brokers, change nothing`, {
+  timeout: 120_000 + KILLS * 20_000,
+}, async () => {
+  const [kafka, mosquitto] = await Promise.all([startKafka(), startMosquitto()])
+  onTestFinished(() => Promise.all([kafka.remove(), mosquitto.remove()]))
+  const random = seeded()
+  const files = folderWith({ 'model.ttl': PREFIXES + windowing(kafka), in: history(random) })
+  const fromFile = ['run', 'model.ttl', '--state', 'state', '--dead-letters', 'letters']
+  const live = gateway(
+    mosquitto,
+    'readings',
+    `sc:dedupe [ sc:within "PT1H" ] ; ${toKafka(kafka, 'readings')}`,
+  )
+
+  const first = startCli(['run', 'model.ttl'], { cwd: live.root })
+  const publish = await deviceFor(first, mosquitto, 'readings')
+  first.child.kill('SIGKILL')
+  await first.exited
+  let [sent, isSending] = [0, true]
+  const sending = (async () => {
+    for (; isSending; await sleep(25)) await Promise.all([0, 1, 2, 3, 4].map(() => publish(reading(sent++))))
+  })()
+
+  const restart = (broker, signal) => broker.stop(signal).then(broker.start)
+  for (let round = 0; round < KILLS; round++) {
+    const moment = sleep(random() * LONGEST_LIFE)
+    await Promise.all([
+      liveAndDie([...fromFile, '--speed', `${ROWS_PER_SECOND}`], files.root, random),
+      liveAndDie(['run', 'model.ttl'], live.root, random),
+      // Mosquitto keeps its sessions only through an orderly stop.
+      round % 7 === 1 && moment.then(() => restart(mosquitto, 'SIGTERM')),
+      round % 12 === 3 && moment.then(() => restart(kafka, 'SIGKILL')),
+    ])
+  }
+  isSending = false
+  await sending
+
+  const last = await cli(fromFile, { cwd: files.root })
+  expect(last.status, last.stderr).toBe(0)
+  await stopAfter(startCli(['run', 'model.ttl'], { cwd: live.root }), sent, kafka, 'readings')
+  expect(faultsBetween(readingsUpTo(sent), await readingsIn(kafka, 'readings'))).toEqual([])
+
+  const calm = await cli(['run', 'model.ttl', '--sink', '-', '--dead-letters', 'calm'], { cwd: files.root })
+  const expected = calm.stdout
+    .trimEnd()
+    .split('\n')
+    .map((line) => [JSON.parse(line).id, line])
+  const windows = (await consume(kafka, 'windows')).map(({ key, payload }) => [key, payload])
+  expect(faultsBetween(expected, windows)).toEqual([])
+  expect(files.read('out') === calm.stdout).toBe(true)
+  expect(jsonLines(files.read('letters'))).toEqual(jsonLines(files.read('calm')))
+  // The lives that were killed did part of the work.
+  expect(last.stderr.match(/s: (\S+) read/)[1]).not.toBe(calm.stderr.match(/s: (\S+) read/)[1])
+  console.info(
+    `${KILLS} kills of each adapter: ${sent} readings, ${expected.length} windows. Last life: ${last.stderr}`,
+  )
+})
