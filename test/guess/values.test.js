@@ -61,6 +61,7 @@ test.each([
   ['v', [1.5, '<0.5', 2], ['1.5', '<0.5', '2'], 'kept as text'],
   ['v', ['900 W', '1.2 kW'], ['900 W', '1.2 kW'], 'kept as text'],
   ['v,w', ['"+0011,5",1.5'], ['+0011,5'], 'not read as a number'],
+  ['v', [1.5, '２', 3], ['1.5', '２', '3'], 'kept as text'],
   ['v', ['007', '120'], ['007', '120'], 'leading zero'],
   ['v', ['"1,234"', '987'], [1234, 987], '1,234 is ambiguous. It is read as 1234'],
 ])('%s with %j gives %j, and a doubt', async (name, written, expected, doubt) => {
@@ -82,6 +83,7 @@ test.each([
   ['v', ['45%', '46.5%'], [45, 46.5]],
   ['v', ['"1,234.5"', '"1,000"'], [1234.5, 1000]],
   ['v', ['TRUE', 'false'], [true, false]],
+  ['Temp Flag', ['M', 'M'], ['M', 'M']],
   ['address', ['4406826C'], ['4406826C']],
 ])('%s with %j needs no doubt', async (name, written, expected) => {
   const result = await guessAndRun(series(name, written))

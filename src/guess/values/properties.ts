@@ -55,7 +55,7 @@ function numbersIn({ values, label }: Column, read: NumberReader) {
     if (Number.isFinite(number)) {
       numbers.set(number, (numbers.get(number) ?? 0) + count)
       sizes.numbers += count
-    } else if (!/\d/.test(text) || text === '#DIV/0!') {
+    } else if (!/\p{Nd}/u.test(text) || text === '#DIV/0!') {
       if (!isAlwaysMissing(text)) words.push(text)
       if (!isMissingWord(text)) sizes.words += count
     } else {

@@ -71,9 +71,11 @@ export function unitCalled(given: string): string | undefined {
 
 export const isUnitText = (text: string) => /^[[(].*[\])]$/.test(text) || unitCalled(text) !== undefined
 
-export const namesQuantity = (label: string) =>
-  /dir|hum|flow|energy|value/i.test(label) ||
-  AFTER_QUANTITY.some(([quantity]) => quantity.test(wordsOf(label)))
+export function namesQuantity(label: string): boolean {
+  const words = wordsOf(label)
+  if (/\b(flags?|quality|qc|status|code|notes?|type|attributes)$/.test(words)) return false
+  return /dir|hum|flow|energy|value/.test(words) || AFTER_QUANTITY.some(([quantity]) => quantity.test(words))
+}
 
 /** What a text that stands where units do says. `label` is the name of its column. */
 export function unitIn(text: string, label: string): UnitGuess | undefined {
