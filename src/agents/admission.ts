@@ -50,7 +50,7 @@ export const createRequireAgent = ({ required }: RequireStep, ledger: Ledger): A
   process: (input) =>
     required.reduce((batch, { name, column }) => {
       const cells = batch.columns[column]
-      if (cells instanceof Float64Array && !cells.includes(Number.NaN)) return batch
+      if (cells instanceof Float64Array ? !cells.includes(Number.NaN) : !cells.some(hasGap)) return batch
       const reason = `${name} is missing, and is required`
       return rejectRows(batch, ledger, (row) => (hasGap(cellAt(cells, row)) ? reason : undefined))
     }, input),

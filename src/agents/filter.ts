@@ -36,12 +36,32 @@ function nulled(published: Cell, tested: Cell, judge: Judge): Cell {
   return firstBreach(tested, judge) === undefined ? published : null
 }
 
+/** Marks the doubles that are plainly inside a range, in one loop that boxes none of them. */
+function withinBounds(values: Float64Array, specification: ValueSpecification): Uint8Array | undefined {
+  const {
+    minValue = -Infinity,
+    maxValue = Infinity,
+    minExclusive = -Infinity,
+    maxExclusive = Infinity,
+  } = specification
+  if (specification.oneOf || specification.noneOf) return undefined
+  const [low, high] = [
+    Math.max(Number(minValue), Number(minExclusive)),
+    Math.min(Number(maxValue), Number(maxExclusive)),
+  ]
+  const marks = new Uint8Array(values.length)
+  for (let row = 0; row < values.length; row++) marks[row] = values[row] > low && values[row] < high ? 1 : 0
+  return marks
+}
+
 function createDrop(check: Check, ledger: Ledger) {
   const write = check.isTime ? (time: Scalar) => formatIso(time as number) : show
   const judge = createJudge(check.specification, write)
   return (batch: Batch) => {
     const column = batch.columns[check.column]
+    const isSafe = column instanceof Float64Array ? withinBounds(column, check.specification) : undefined
     return select(batch, (row) => {
+      if (isSafe?.[row]) return true
       const value = firstBreach(cellAt(column, row), judge)
       if (value === undefined) return true
       ledger.deadLetter('filtered', `${check.name}: ${write(value)} ${judge(value)}`, batch.originOf(row))

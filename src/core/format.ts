@@ -70,6 +70,10 @@ export interface RowWriter {
   set(column: number, value: unknown): void
   /** As `set`, for text that is still bytes. */
   setBytes(column: number, bytes: Buffer, from: number, to: number): void
+  /** For a fast path: whether the column is read at all, and whether a plain decimal needs no further look. */
+  wants(column: number): 'nothing' | 'double' | 'anything'
+  /** For a column that wants a double. It takes an array, since a double that is passed alone gets boxed. */
+  setDouble(column: number, values: Float64Array, index: number): void
   /** Rejects the row because of one cell. */
   refuse(column: number, value: unknown, why: string): void
   /** Rejects the row as unreadable. */

@@ -89,6 +89,15 @@ export class BatchBuilder implements RowWriter {
     else if (cell) this.set(column, decodeText(bytes, from, to))
   }
 
+  wants(column: number): 'nothing' | 'double' | 'anything' {
+    const reader = this.readers[column]
+    return reader === UNREAD ? 'nothing' : reader.takesDoubles ? 'double' : 'anything'
+  }
+
+  setDouble(column: number, values: Float64Array, index: number): void {
+    ;(this.columns[column] as Float64Array)[this.size - 1] = values[index]
+  }
+
   refuse(column: number, value: unknown, why: string): void {
     this.flaw(this.size - 1, `${this.fields[column].name}: ${show(value)} ${why}`)
   }

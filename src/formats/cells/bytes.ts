@@ -2,8 +2,8 @@
 import { startOfDate, timeOfDay } from '../../time/civil.ts'
 
 const [PLUS, MINUS, POINT, ZERO, COLON, SPACE, T, Z] = Buffer.from('+-.0: TZ')
-const EXACT_DIGITS = 15
-const POWERS = Float64Array.from({ length: EXACT_DIGITS + 1 }, (_, power) => Number(`1e${power}`))
+export const EXACT_DIGITS = 15
+export const POWERS = Float64Array.from({ length: EXACT_DIGITS + 1 }, (_, power) => Number(`1e${power}`))
 
 /** A decimal of up to 15 digits, or NaN. One division of two exact numbers rounds as `Number` does. */
 export function plainNumber(bytes: Uint8Array, from: number, to: number, point = POINT): number {

@@ -12,6 +12,8 @@ export type Reading = Scalar | null | RepeatedTime | Unusable
 
 /** Turns what a decoder found for one raw field into a value of the field's type. */
 export interface CellReader {
+  /** A plain decimal is its value, with no sentinel, pattern or type to look at. */
+  readonly takesDoubles?: boolean
   read(value: unknown, notation?: NumberNotation): Reading
   /** Gives what `read` gives for the same text. */
   readBytes(bytes: Buffer, from: number, to: number, notation?: NumberNotation): Reading
@@ -96,5 +98,5 @@ export function createCellReader(field: RawField, format: Pick<FormatSettings, '
     return read((isText ? cachedText(bytes, from, to) : undefined) ?? decodeText(bytes, from, to), notation)
   }
 
-  return { read, readBytes }
+  return { read, readBytes, takesDoubles: plain === plainNumber && sentinelNumbers.length === 0 }
 }

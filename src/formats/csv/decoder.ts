@@ -62,6 +62,8 @@ export function muted(rows: RowWriter): RowWriter {
   return {
     ...writing,
     layout: ignore,
+    wants: () => 'nothing',
+    setDouble: ignore,
     warn: (message) => rows.warn(message),
     accepts: (column, text) => rows.accepts(column, text),
   }

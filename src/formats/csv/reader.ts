@@ -8,6 +8,7 @@ import { tryFirstRow } from './first-row.ts'
 import { under } from './framing.ts'
 import { whyNoHeader } from './header.ts'
 import { type Candidate, HeaderSearch, startsWith } from './header-search.ts'
+import type { PlainRows } from './plain-rows.ts'
 import type { RecordReader } from './records.ts'
 import { announcedDelimiter, type CsvSettings } from './settings.ts'
 import { Table } from './table.ts'
@@ -28,6 +29,7 @@ export class CsvReader implements RecordReader {
   table?: Table
   /** It has no header, and the rest of it is not read. */
   isAbandoned = false
+  private plain?: PlainRows
   private framing?: Framing
   private delimiter = 0
   /** Lines still to pass over, as the model states. */
@@ -59,6 +61,11 @@ export class CsvReader implements RecordReader {
     this.rows.notation = this.notation
     this.rows.framing = this.framing
     if (this.isAbandoned || this.skipping-- > 0) return this.tokens.readLine(bytes, from)
+    if (this.plain) {
+      const next = this.plain.read(bytes, from, line, this.delimiter)
+      this.tokens.lines = this.plain.count
+      if (next > from) return next
+    }
     if (this.table) return this.readRecord(this.table, bytes, from, line, isLast)
     const next = this.tokens.readLine(bytes, from)
     const text = decodeText(bytes, from, this.tokens.end)
@@ -103,6 +110,7 @@ export class CsvReader implements RecordReader {
     this.useDelimiter(delimiter, header.names.length)
     this.framing = under(header.names, delimiter, this.isRagged ? this.settings : undefined)
     this.table = new Table(header, this.fields, this.tokens, this.rows)
+    this.plain = undefined
     this.skipping = this.settings.skipAfterHeader ?? 0
     this.captions = this.settings.skipAfterHeader === undefined ? 0 : MOST_CAPTIONS
     this.rows.layout(new Map(header.names.map((name) => [name, 'column'])))
@@ -184,7 +192,15 @@ export class CsvReader implements RecordReader {
       if (this.records++ < RECORDS_TO_LEARN_FROM && !this.notation?.decimalChar)
         table.showNumbersTo(this.notation as Notation)
       table.write()
+      if (this.records % RECORDS_TO_LEARN_FROM === 0 && this.allowsPlainRows())
+        this.plain ??= table.plainRows()
     }
     return next
+  }
+
+  /** The fast path knows no comment prefix and no runs of blanks, and its delimiter is no part of a number. */
+  private allowsPlainRows(): boolean {
+    const { prefix, isRagged, delimiter } = this
+    return !prefix && !isRagged && ',;|\t'.includes(String.fromCharCode(delimiter))
   }
 }

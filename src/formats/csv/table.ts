@@ -4,6 +4,7 @@ import { plural } from '../../core/text.ts'
 import { unitsSpelled } from '../../units/spellings.ts'
 import type { Notation } from '../cells/notation.ts'
 import type { Header } from './header.ts'
+import { PlainRows } from './plain-rows.ts'
 import type { Tokenizer } from './tokenizer.ts'
 
 const [QUOTE, HASH] = Buffer.from('"#')
@@ -44,6 +45,17 @@ export class Table {
       ) + 1
     const headings = indexes.map((index) => header.names[index])
     this.telltale = Buffer.from(headings.findLast((name) => /^[ -~]+$/.test(name)) ?? headings[0] ?? '')
+  }
+
+  /** The fast path for its rows, unless cells are joined or shifted. */
+  plainRows(): PlainRows | undefined {
+    const { names, indexes } = this.header
+    if (this.shift > 0 || this.described > names.length || indexes.some((cells) => cells.length > 1))
+      return undefined
+    return new PlainRows(
+      { width: names.length, cells: indexes.map(([cell = -1]) => cell), telltale: this.telltale },
+      this.rows,
+    )
   }
 
   /** A quick test, so that few rows need be tried as a repeated header. */
