@@ -21,6 +21,7 @@ export interface RunOptions extends ReplayOptions, Limits {
   /** A folder, or false for none. Without it, only a stream that publishes to a broker keeps state. */
   readonly state?: string | false
   readonly resetState?: boolean
+  readonly dropRemoved?: boolean
   readonly reroute?: boolean
   /** Takes the events in place of the model's sinks. If it returns a promise, the next event waits for it. */
   readonly onEvent?: EventHandler

@@ -6,7 +6,7 @@ import { digestOf } from '../core/digest.ts'
 import type { Model } from '../model/model.ts'
 import { feedsOf, type Plan, sinksOf } from '../plan/plan.ts'
 import type { Fingerprint } from '../runtime/fingerprints.ts'
-import { reset, resume } from '../runtime/resume.ts'
+import { dropRemoved, reset, resume } from '../runtime/resume.ts'
 import { openStore } from '../store/folder.ts'
 import { readManifest } from '../store/manifest.ts'
 import { createMemoryStore } from '../store/memory-store.ts'
@@ -92,7 +92,10 @@ export function storeFor(
   const store = openStore(state.folder, options, state.owner)
   try {
     if (options.resetState) reset(store)
-    resume(store, fingerprints(), state.folder)
+    const current = fingerprints()
+    for (const name of options.dropRemoved ? dropRemoved(store, current) : [])
+      options.log?.warn(`${name} is gone, so its state is dropped`)
+    resume(store, current, state.folder)
     return store
   } catch (error) {
     store.close()

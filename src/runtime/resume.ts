@@ -7,6 +7,8 @@ import { FINGERPRINTS, feedSpace, RUN, TALLIES } from './spaces.ts'
 
 type Fingerprints = ReadonlyMap<string, Fingerprint>
 
+const GONE = 'is gone'
+
 export const savedIn = <Value>(store: Store, space: string) =>
   new Map(store.load(space)) as Map<string, Value>
 
@@ -20,7 +22,7 @@ function conflictsBetween(saved: Fingerprints, current: Fingerprints, store: Sto
   return [...saved].flatMap(([space, { name, digest, address }]) => {
     const now = current.get(space)
     if (now?.digest === digest || savedIn(store, space).size === 0) return []
-    if (address === undefined) return `${name} ${now ? 'has changed' : 'is gone'}`
+    if (address === undefined) return `${name} ${now ? 'has changed' : GONE}`
     if (now) return `${name} has another protocol, address, --from or --to`
     // Its records would be taken a second time.
     const isReadAnew = added.some((other) => other.address === address || other.name === name)
@@ -34,7 +36,12 @@ export function resume(store: Store, current: Fingerprints, folder: string): voi
   const conflicts = conflictsBetween(saved, current, store)
   if (conflicts.length > 0) {
     const advice = `Undo that, or drop the open windows and positions in ${folder} with --reset-state. Queued events stay`
-    throw new UsageError([...conflicts.map((each) => `${each} since its state was saved`), advice].join('\n'))
+    const orElse = conflicts.some((each) => each.endsWith(GONE))
+      ? ['--drop-removed drops only the state of the steps that are gone']
+      : []
+    throw new UsageError(
+      [...conflicts.map((each) => `${each} since its state was saved`), advice, ...orElse].join('\n'),
+    )
   }
   const changed = [...current].filter(([space, { digest }]) => saved.get(space)?.digest !== digest)
   if (changed.length > 0) store.commit({ state: [[FINGERPRINTS, changed]] })
@@ -46,4 +53,15 @@ export function reset(store: Store): void {
     cleared: [...savedIn(store, FINGERPRINTS).keys(), FINGERPRINTS, TALLIES],
     state: [[RUN, [['generation', generationOf(store) + 1]]]],
   })
+}
+
+/** Drops the state of the steps that the plan no longer has, and gives their names. */
+export function dropRemoved(store: Store, current: Fingerprints): string[] {
+  const gone = [...savedIn<Fingerprint>(store, FINGERPRINTS)].filter(
+    ([space, { address }]) => !address && !current.has(space),
+  )
+  const spaces = gone.map(([space]) => space)
+  if (gone.length > 0)
+    store.commit({ cleared: spaces, state: [[FINGERPRINTS, spaces.map((space) => [space, undefined])]] })
+  return gone.map(([, { name }]) => name)
 }

@@ -115,7 +115,7 @@ export class Adapter {
   }
 
   private async runStream(resetState: boolean): Promise<void> {
-    await this.start(this.names, { state: this.stateFolder, resetState })
+    await this.start(this.names, { state: this.stateFolder, resetState, dropRemoved: true })
   }
 
   private start(sensors: readonly string[], options: RunOptions): Promise<unknown> {

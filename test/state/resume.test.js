@@ -137,6 +137,19 @@ describe('a changed model', () => {
   })
 })
 
+test('--drop-removed drops the windows of a sensor that is gone, and no others', async () => {
+  const second = sums().split('\n')[1].replace(':s ', ':second ')
+  const { remodel, run } = project(sums() + second, { in: csv('0,a,1', '1000,a,2', '1500,a,4') })
+  await run({ limit: 2 })
+  remodel(sums())
+  await expect(run()).rejects.toThrow(/the window step of second is gone.*--drop-removed/s)
+  expect(await run({ dropRemoved: true })).toMatchObject({
+    events: [{ v: { sum: 6 } }],
+    messages: ['the window step of second is gone, so its state is dropped'],
+  })
+  await run()
+})
+
 test('a reset keeps queued events, and gives no id twice', async () => {
   const { run, start } = project(model(), { in: csv('0,a,1', '1,a,2') })
   const refusing = await start({ onEvent: () => Promise.reject(new Error('not now')) })

@@ -63,6 +63,7 @@ export function addRun(program: Command, onLog: (log: CommandLog) => void): void
     .option('--state <folder>', 'keep positions, windows, queued events and dead letters here')
     .option('--no-state', 'keep nothing, even for a stream that publishes to a broker')
     .option('--reset-state', 'drop positions and windows; queued events and dead letters stay')
+    .option('--drop-removed', 'drop the state of steps that the model no longer has, and keep the rest')
     .option(
       '--reroute',
       "move events queued for a destination that is no longer named to their sensor's new one",

@@ -6,12 +6,11 @@ import { startMosquitto } from '../../../scripts/services/mosquitto.mjs'
 import { cli, startCli } from '../../support/cli.js'
 import { folderWith, jsonLines } from '../../support/folder.js'
 import { KEY, model, PREFIXES, property, TIME } from '../../support/models.js'
-import { consume } from '../support/kcat.js'
+import { consume, kcat } from '../support/kcat.js'
 import { faultsBetween } from './checker.js'
 import {
   deviceFor,
   gateway,
-  PATIENCE,
   reading,
   readingsIn,
   readingsUpTo,
@@ -21,12 +20,12 @@ import {
 } from './support.js'
 
 const KILLS = Number(process.env.KILLS ?? 6)
-const LONGEST_LIFE = 2000
-const ROWS_PER_SECOND = 500
+const [LONGEST_START, LONGEST_WORK] = [8000, 1000]
+const ROWS_PER_SECOND = 100
 
 /** Enough to outlast all lives at their pace, with a row to reject now and then. */
 function history(random) {
-  const rows = Array.from({ length: (KILLS + 5) * 4 * ROWS_PER_SECOND }, (_, i) => {
+  const rows = Array.from({ length: (KILLS + 5) * 12 * ROWS_PER_SECOND }, (_, i) => {
     const value = i % 97 === 0 ? 'broken' : (random() * 100).toFixed(3)
     return `${i * 1000},k${Math.floor(random() * 7)},${value}\n`
   })
@@ -41,15 +40,29 @@ function windowing(kafka) {
   })
 }
 
-/** Most lives end while it works, and some while it starts. */
-async function liveAndDie(args, cwd, random) {
-  const [diesStarting, span] = [random() < 0.15, random() * LONGEST_LIFE]
-  const running = startCli([...args, '--log', 'json'], { cwd })
-  if (!diesStarting)
-    await expect.poll(() => running.stderr, { ...PATIENCE, interval: 20 }).toContain('"started"')
-  await sleep(diesStarting ? span / 2 : span)
+/** Gives where the topic's partitions end, or nothing while Kafka is away. */
+const endOf = (kafka, topic) =>
+  kcat(kafka, ['-Q', '-m', '1', ...[0, 1, 2].flatMap((at) => ['-t', `${topic}:${at}:-1`])]).catch(() => '')
+
+/** Most lives end while they write to Kafka, and some while they start. Tells which. */
+async function liveAndDie(args, cwd, random, endOfTopic) {
+  const [diesStarting, span] = [random() < 0.15, random() * LONGEST_WORK]
+  const before = await endOfTopic()
+  const running = startCli(args, { cwd })
+  let hasWritten = false
+  for (const until = Date.now() + LONGEST_START; !diesStarting && !hasWritten && Date.now() < until; ) {
+    await sleep(200)
+    const now = await endOfTopic()
+    // Settling its predecessor's transaction moves each partition by one.
+    const [from, to] = [before, now].map((text) =>
+      [...text.matchAll(/offset (\d+)/g)].reduce((sum, [, end]) => sum + Number(end), 0),
+    )
+    hasWritten = to > from + 3
+  }
+  await sleep(span)
   running.child.kill('SIGKILL')
   expect((await running.exited).status, running.stderr).toBe(null)
+  return hasWritten
 }
 
 test(`${KILLS} kills, among restarts of both brokers, change nothing`, {
@@ -75,16 +88,20 @@ test(`${KILLS} kills, among restarts of both brokers, change nothing`, {
     for (; isSending; await sleep(25)) await Promise.all([0, 1, 2, 3, 4].map(() => publish(reading(sent++))))
   })()
 
+  const whileWriting = [0, 0]
   const restart = (broker, signal) => broker.stop(signal).then(broker.start)
   for (let round = 0; round < KILLS; round++) {
-    const moment = sleep(random() * LONGEST_LIFE)
-    await Promise.all([
-      liveAndDie([...fromFile, '--speed', `${ROWS_PER_SECOND}`], files.root, random),
-      liveAndDie(['run', 'model.ttl'], live.root, random),
+    const moment = sleep(random() * 2000)
+    const lives = await Promise.all([
+      liveAndDie([...fromFile, '--speed', `${ROWS_PER_SECOND}`], files.root, random, () =>
+        endOf(kafka, 'windows'),
+      ),
+      liveAndDie(['run', 'model.ttl'], live.root, random, () => endOf(kafka, 'readings')),
       // Mosquitto keeps its sessions only through an orderly stop.
       round % 7 === 1 && moment.then(() => restart(mosquitto, 'SIGTERM')),
       round % 12 === 3 && moment.then(() => restart(kafka, 'SIGKILL')),
     ])
+    for (const i of [0, 1]) whileWriting[i] += Number(lives[i])
   }
   isSending = false
   await sending
@@ -103,9 +120,8 @@ test(`${KILLS} kills, among restarts of both brokers, change nothing`, {
   expect(faultsBetween(expected, windows)).toEqual([])
   expect(files.read('out') === calm.stdout).toBe(true)
   expect(jsonLines(files.read('letters'))).toEqual(jsonLines(files.read('calm')))
-  // The lives that were killed did part of the work.
-  expect(last.stderr.match(/s: (\S+) read/)[1]).not.toBe(calm.stderr.match(/s: (\S+) read/)[1])
   console.info(
-    `${KILLS} kills of each adapter: ${sent} readings, ${expected.length} windows. Last life: ${last.stderr}`,
+    `${sent} readings, ${expected.length} windows; killed while writing: ${whileWriting.join(' and ')} times`,
   )
+  expect(Math.min(...whileWriting)).toBeGreaterThan(0)
 })

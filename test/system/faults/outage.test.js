@@ -38,6 +38,6 @@ test('200,000 events taken in while Kafka is down all arrive, and memory stays f
   await kafka.start()
   stdin.end()
   expect((await running.exited).status, running.stderr).toBe(0)
-  expect(running.stderr.match(/is down|is back/g)).toEqual(['is down', 'is back'])
+  expect(running.stderr.match(/backlog is (down|back)/g)).toEqual(['backlog is down', 'backlog is back'])
   expect(faultsBetween(readingsUpTo(EVENTS), await readingsIn(kafka, 'backlog'))).toEqual([])
 })
