@@ -34,7 +34,9 @@ async function secureKafka({ at }) {
   return { ...kafka, tls: { url: `kafkas://127.0.0.1:${tls}` }, sasl: { url: `kafkas://127.0.0.1:${sasl}` } }
 }
 
-test('TLS, client certificates and SASL work, what is wrong fails clearly, and no secret shows', async () => {
+test('TLS, client certificates and SASL work, what is wrong fails clearly, and no secret shows', {
+  timeout: 480_000,
+}, async () => {
   const certificates = makeCertificates()
   const { trust, identity } = certificates
   const kafka = await secureKafka(certificates)

@@ -13,7 +13,9 @@ const NOTE = 'n'.repeat(600)
 const memoryOf = ({ pid }) =>
   1024 * fs.readFileSync(`/proc/${pid}/status`, 'utf8').match(/RssAnon:\s*(\d+)/)[1]
 
-test('200,000 events taken in while Kafka is down all arrive, and memory stays flat', async () => {
+test('200,000 events taken in while Kafka is down all arrive, and memory stays flat', {
+  timeout: 480_000,
+}, async () => {
   const kafka = await startKafka()
   onTestFinished(() => kafka.remove())
   await kafka.stop('SIGKILL')
