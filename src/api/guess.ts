@@ -80,7 +80,8 @@ export async function guess(source: string, options: GuessOptions = {}): Promise
     throw new FatalError(`no message came in ${wait} s. Check the topic, or give a longer --wait`)
 
   const { guessFromSample } = await import('../guess/index.ts')
-  const result = await guessFromSample(sample, { ...options, ...found, name: options.name ?? found.name })
+  const [name, isFull] = [options.name ?? found.name, sample.length >= MOST_DOCUMENTS]
+  const result = await guessFromSample(sample, { ...options, ...found, name, isFull })
   const names = Object.keys(found.variables)
   if (names.length > 0)
     log.info(`the model holds no credentials. Set ${listOf(names)} in the environment to run it`)

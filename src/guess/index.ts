@@ -1,5 +1,6 @@
 // From a sample to a model: survey the records, find the time, type the rest, try the result, and write it.
 import { UsageError } from '../core/errors.ts'
+import { plural } from '../core/text.ts'
 import type { SampledDocument } from '../runtime/sample.ts'
 import { countApart, keysAmong } from './keys.ts'
 import { lookAt } from './look.ts'
@@ -15,7 +16,10 @@ import { propertiesOf } from './values/properties.ts'
 export type { Hints } from './survey.ts'
 export type { Doubt, Guess } from './turtle.ts'
 
-export interface Subject extends Hints, Pick<Draft, 'name' | 'kind' | 'protocol'> {}
+export interface Subject extends Hints, Pick<Draft, 'name' | 'kind' | 'protocol'> {
+  /** The sample has as many documents as it may, so there may be more. */
+  readonly isFull?: boolean
+}
 
 /** Adds the names that the protocol supplies, as a topic's or a path's `{name}` parts. They hide others. */
 function withSupplied(survey: Survey, sample: readonly SampledDocument[]): Survey {
@@ -65,12 +69,12 @@ export async function guessFromSample(given: readonly SampledDocument[], subject
   doubts.push(...(await tryOut(sample, survey, properties)))
 
   const size = sample.reduce((sum, { bytes }) => sum + bytes.length, 0)
-  const isPartial = subject.kind === 'DataSet' && sample.some(({ isWhole }) => !isWhole)
-  const sourceDoubts = isPartial
-    ? [
-        `only the first ${(size / 1e6).toFixed(1)} MB were looked at. A sentinel or a footer after that is not known`,
-      ]
-    : []
+  const isCut = sample.some(({ isWhole }) => !isWhole)
+  const part = isCut ? `${(size / 1e6).toFixed(1)} MB` : subject.isFull && plural(given.length, 'file')
+  const sourceDoubts =
+    subject.kind === 'DataSet' && part
+      ? [`only the first ${part} were looked at. A sentinel or a footer after that is not known`]
+      : []
   const sensorDoubts = time
     ? []
     : [

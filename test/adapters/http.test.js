@@ -1,5 +1,5 @@
 import { gzipSync } from 'node:zlib'
-import { describe, expect, test } from 'vitest'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { cli } from '../support/cli.js'
 import { handClock } from '../support/clock.js'
 import { folderWith } from '../support/folder.js'
@@ -39,6 +39,17 @@ describe('a request', () => {
       },
       { method: 'PUT', headers: { 'content-type': 'application/x-www-form-urlencoded' } },
     ])
+  })
+
+  test('takes a proxy from the environment, but for the hosts in NO_PROXY', async () => {
+    const [api, proxy] = [await serve(() => ({ v: 1 })), await serve(() => ({ v: 2 }))]
+    onTestFinished(() => vi.unstubAllEnvs())
+    const set = (name, value) => [name, name.toUpperCase()].map((each) => vi.stubEnv(each, value))
+    for (const name of ['no_proxy', 'npm_config_no_proxy', 'npm_config_http_proxy']) set(name, '')
+    set('http_proxy', proxy.url)
+    expect(await fetched(api.url)).toEqual([2])
+    set('no_proxy', '127.0.0.1')
+    expect(await fetched(api.url)).toEqual([1])
   })
 
   test('goes through a proxy', async () => {
@@ -229,6 +240,19 @@ describe('polling', () => {
     await s.tick(10_000)
     await s.tick(10_000)
     expect([s.values(), requests.length]).toEqual([[1], 3])
+  })
+
+  test("reads a date in Retry-After by the server's clock", async () => {
+    const times = []
+    const headers = { date: 'Sat, 14 Mar 2026 15:05:00 GMT', 'retry-after': 'Sat, 14 Mar 2026 15:05:13 GMT' }
+    const { url } = await serve((_, n) => {
+      times.push(s.clock.now())
+      return n === 1 ? [503, headers] : { v: n }
+    })
+    const s = await streaming(url)
+    s.live()
+    for (const time of [12_000, 1000]) await s.tick(time)
+    expect(times).toEqual([0, 13_000])
   })
 
   test('waits as Retry-After asks, and keeps its grid through that and a slow reply', async () => {

@@ -150,3 +150,28 @@ test.each([
 ])('%j is refused with its cause', (content, message) =>
   expect(guessAndRun(content)).rejects.toThrow(message),
 )
+
+test.each([
+  [3, 'line 1, with "time,heat". It is not read'],
+  [40, 'line 42, with "time,damp". Its rows would be read under the wrong names'],
+])('a second table after %i rows is a doubt', async (length, doubt) => {
+  const values = Array.from({ length }, (_, i) => i)
+  expect((await guessAndRun(series('heat', values) + series('damp', values))).said).toContain(doubt)
+})
+
+test('a total under rows without a time is no reading', async () => {
+  const { column, said } = await guessAndRun(lines('step,a,b', '1,2,3', '2,4,5', '3,1,1', 'Total,7,9'))
+  expect(column('a')).toEqual([2, 4, 1])
+  expect(said).toContain('a footer of 1 line')
+})
+
+test('tenths of an unknown unit are a doubt', async () => {
+  expect((await guessAndRun(`# T = warmte (in 0.1 graad)\n${series('T', [164])}`)).said).toContain(
+    'sc:scale 0.1',
+  )
+})
+
+test('files that the sample leaves out are a doubt', async () => {
+  const files = Object.fromEntries(Array.from({ length: 201 }, (_, i) => [`${i}.csv`, series('v', [i])]))
+  expect((await guessAndRun(files, {}, '*.csv')).said).toContain('only the first 200 files')
+})

@@ -139,3 +139,25 @@ test.each([
 ])('%s with %s leaves a doubt', async (names, stamp, doubt) => {
   expect((await timed(names, stamp)).said).toContain(doubt)
 })
+
+test('ten digits that are an old hour or a count of seconds are a doubt either way', async () => {
+  const [date, count] = [await timed('date', ['1887061501', '1887061502']), await timed('ts', '1801010101')]
+  expect([date.times, count.times]).toEqual([
+    ['1887-06-15T01:00', '1887-06-15T02:00'],
+    ['2027-01-27T00:35:01'],
+  ])
+  for (const { said } of [date, count]) expect(said).toContain('a date with its hour, or seconds since 1970')
+})
+
+test.each([
+  ['date', '188706150130', '1887-06-15T01:30'],
+  ['Data;Hora', '2026/03/14;1505 UTC', '2026-03-14T15:05'],
+  ['Time', '/Date(1773500700000+0100)/', '2026-03-14T15:05'],
+])('%s of %s is %s', async (names, stamp, time) => {
+  expect((await timed(names, stamp)).times).toEqual([time])
+})
+
+test('a second time that only starts alike is a doubt', async () => {
+  const stamps = ['2026-03-14T00:00Z;2026-03-14T00:00Z', '2026-03-14T00:01Z;2026-03-14T00:10Z']
+  expect((await timed('Time A;Time B', stamps)).said).toContain('rather than "Time B"')
+})

@@ -156,3 +156,14 @@ test.each([
   expect(turtle).toMatch(/sc:records .*"rows"/)
   expect(doubts.map(({ message }) => message)).toEqual([expect.stringContaining('only the first')])
 })
+
+test('a list of lists is read whole if its records name their device, and otherwise is not mixed', async () => {
+  const listed = (name) =>
+    json(
+      [[1, 2], [], [3]].map((values, i) => values.map((v) => ({ time: v % 2 ? A : B, [name]: `d${i}`, v }))),
+    )
+  expect((await guessAndRun(listed('device'))).column('v')).toEqual([1, 2, 3])
+  const unnamed = await guessAndRun(listed('note'))
+  expect(unnamed.column('v')).toEqual([1, 2])
+  expect(unnamed.said).toContain('only the first is read')
+})

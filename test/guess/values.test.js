@@ -132,3 +132,12 @@ test('values of different quantities keep their units beside them', async () => 
   expect([events[1], units]).toMatchObject([{ value: 3, unit: 'bar' }, []])
   expect(said).toContain('differs from record to record')
 })
+
+test.each([
+  ['sun (W m-2)', 'W-PER-M2'],
+  ['wind (m s-1)', 'M-PER-SEC'],
+  ['dust (ugm-3)', 'MicroGM-PER-M3'],
+  ['air (oC)', 'DEG_C'],
+])('%s is in %s', async (name, unit) => {
+  expect((await guessAndRun(series(name, [1.5]))).units).toEqual([unit])
+})

@@ -24,6 +24,15 @@ test('a private authority and a client certificate', async () => {
   await expect(fetched(url, identity.replace('client.key', 'ca.key'))).rejects.toThrow('sc:keyFile')
 })
 
+test('a key with a password', async () => {
+  const certificates = makeCertificates()
+  const url = await serveTls(certificates, () => ({ v: 1 }))
+  const terms = `${certificates.trust} ; ${certificates.identity.replace('client.key', 'locked.key')}`
+  expect(await fetched(url, `${terms} ; sc:keyPassword "hush"`)).toEqual([1])
+  await expect(fetched(url, `${terms} ; sc:keyPassword "other"`)).rejects.toThrow('sc:keyPassword')
+  await expect(fetched(url, terms)).rejects.toThrow('sc:keyPassword')
+})
+
 test('the client certificate does not follow a redirect to another origin', async () => {
   const certificates = makeCertificates()
   const other = await serveTls(certificates, (_, __, { socket }) => ({ v: Number(socket.authorized) }), false)

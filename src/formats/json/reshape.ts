@@ -2,7 +2,7 @@
 import type { RawField } from '../../core/format.ts'
 import { show } from '../../core/text.ts'
 import type { TreeRecord } from '../tree/record-writer.ts'
-import { isObject, type Tree } from '../tree/values.ts'
+import { isListOfObjects, isObject, type Tree } from '../tree/values.ts'
 
 /** The keys of a record that are described. */
 const keysOf = (fields: readonly RawField[]) =>
@@ -23,6 +23,15 @@ export function recordsIn(record: TreeRecord, fields: readonly RawField[]): Tree
   return members.every(isObject)
     ? members.map((member) => ({ ...record, value: member, raw: undefined }))
     : [record]
+}
+
+/** The objects of a list that stands in the list of records, unless its items are described by position. */
+export function seriesIn(record: TreeRecord, fields: readonly RawField[]): TreeRecord[] {
+  const { value } = record
+  const isSeries =
+    isListOfObjects(value) &&
+    !fields.some(({ terms }) => terms.column !== undefined || typeof terms.parts?.[0][0] === 'number')
+  return isSeries ? value.map((item) => ({ ...record, value: item, raw: undefined })) : [record]
 }
 
 /** A record for each index of parallel arrays. A member that is no array belongs to all of them. */

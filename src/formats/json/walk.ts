@@ -9,7 +9,7 @@ import type { Tree } from '../tree/values.ts'
 import { outerNames, type RecordSink } from '../tree/waiting-room.ts'
 import { Cursor, ENDED, type Reading } from './cursor.ts'
 import { Nesting } from './nesting.ts'
-import { recordsIn, transposed } from './reshape.ts'
+import { recordsIn, seriesIn, transposed } from './reshape.ts'
 import { COMMA, OPEN_ARRAY, OPEN_OBJECT } from './scanner.ts'
 import { Broken, NOT_JSON, ValueReader } from './values.ts'
 
@@ -170,8 +170,9 @@ class Walk {
       ? this.values.take(maxHeldSize, tooManyValues)
       : this.values.take(maxRecordSize, tooLong)
     const record = { value, raw, line, problem, scopes, key }
-    if (problem || !(columnar || mayBeSeveral)) this.sink.add(record)
-    else for (const each of (columnar ? transposed : recordsIn)(record, this.fields)) this.sink.add(each)
+    const split = columnar ? transposed : mayBeSeveral ? recordsIn : Array.isArray(value) && seriesIn
+    if (problem || !split) this.sink.add(record)
+    else for (const each of split(record, this.fields)) this.sink.add(each)
     if (isTooLong) yield* this.values.skip('')
   }
 }

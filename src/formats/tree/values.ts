@@ -21,3 +21,6 @@ export function childOf(value: unknown, step: string | number): unknown {
 }
 
 export const valueAt = (value: unknown, path: Path) => path.reduce(childOf, value)
+
+export const isListOfObjects = (value: unknown): value is Tree[] =>
+  Array.isArray(value) && value.every(isObject)

@@ -5,7 +5,7 @@ import type { Column, Statement, Survey } from '../survey.ts'
 import { commonest, shareOf } from '../tally.ts'
 import { isMissingWord } from '../values/numbers.ts'
 import { isTimeText } from './cells.ts'
-import { filledWidth, type Layout, layoutOf, type Row } from './layout.ts'
+import { filledWidth, isHeading, type Layout, layoutOf, type Row } from './layout.ts'
 
 interface Table {
   readonly rows: readonly Row[]
@@ -33,6 +33,22 @@ function stateFooter(tables: readonly Table[], layout: Layout, { terms, doubts }
   doubts.push(
     `a footer of ${plural(sizes[0], 'line')} is left out, from ${show(footers[0][0].text.trim())} on. Input without one would lose as many records`,
   )
+}
+
+/** A decoder passes over a table above the header, and takes the rows of one below for more records. */
+function doubtOtherTables(rows: readonly Row[], layout: Layout, { doubts }: Statement): void {
+  const { header, start, isRecord } = layout
+  if (!header) return
+  const isOther = (row: Row) =>
+    isHeading(row, layout) && header.cells.some((name) => !row.cells.includes(name))
+  const others = rows.filter((row, i) => rows[i + 1] && isOther(row) && isRecord(rows[i + 1]))
+  const above = others.find((row) => row.line < header.line && isRecord(rows[rows.indexOf(row) + 2]))
+  const known = new Set(rows.slice(0, start).map(({ text }) => text))
+  const below = others.find((row) => row.line > rows[start].line && !known.has(row.text))
+  const named = ({ line, text }: Row) => `another table starts in line ${line}, with ${show(text.trim())}`
+  if (above) doubts.push(`${named(above)}. It is not read: give it a file of its own`)
+  if (below)
+    doubts.push(`${named(below)}. Its rows would be read under the wrong names: give it a file of its own`)
 }
 
 /** Words after the last column. A number there would rather be a sign that the fields have slipped. */
@@ -132,6 +148,7 @@ export function surveyTable(type: 'Csv' | 'Xlsx', tables: readonly Table[]): Sur
     if (title && !header)
       doubts.push(`all up to line ${title.line} is passed over as a title: ${show(title.text.trim())}`)
   }
+  doubtOtherTables(rows, layout, format)
   stateFooter(tables, layout, format)
   if (type === 'Csv' && !isLong) stateRemarks(records, names.length, format)
 

@@ -41,9 +41,14 @@ function recordTest(body: readonly Row[], width: number): Layout['isRecord'] {
     })
   const times = where(isTimeText, body).filter((i) => shareOf(body, ({ cells }) => cells[i]) > 0.5)
   const typed = where(isValueText, body)
+  // Where rows start with a number, one that starts with a word is a total or a title.
+  const isWord = (cell = '') => /^\p{L}\D*$/u.test(cell) && !isMissingWord(cell)
+  const startsWithNumber =
+    width > 2 && typed[0] === 0 && body.filter(({ cells }) => isWord(cells[0])).length < 2
   return ({ cells, commentPrefix }) => {
     if (commentPrefix || cells.length < Math.min(width, 2)) return false
     if (times.length > 0) return times.some((i) => isTimeText(cells[i] ?? ''))
+    if (startsWithNumber && isWord(cells[0])) return false
     const filled = typed.map((i) => cells[i]).filter((cell) => cell && !isMissingWord(cell))
     return cells.length > width / 2 && shareOf(filled, isValueText) > 0.5
   }
@@ -65,13 +70,14 @@ function likenessToNames({ cells }: Row, width: number): number {
   return weight / width + (cells.some((cell) => TIME_WORD.test(wordsOf(cell))) ? 0.3 : 0)
 }
 
+export const isHeading = (row: Row, { isRecord, width }: Pick<Layout, 'isRecord' | 'width'>) =>
+  !row.commentPrefix && !isRecord(row) && row.cells.length >= width - 1 && likenessToNames(row, width) > 0.7
+
 /** The first of several records in a row, since a title may look like one. */
 function startOf(rows: readonly Row[], isRecord: Layout['isRecord'], width: number): number {
-  const isHeading = (row: Row) =>
-    !row.commentPrefix && !isRecord(row) && row.cells.length >= width - 1 && likenessToNames(row, width) > 0.7
   const first = rows.findIndex(isRecord)
   const top = rows.slice(0, first + 30)
-  const heading = top.findIndex((row, i) => i > first && isHeading(row))
+  const heading = top.findIndex((row, i) => i > first && isHeading(row, { isRecord, width }))
   const isRepeated = top.slice(0, first).some((row) => row.text === top[heading]?.text)
   const isTitled =
     heading > 0 && !isRepeated && rows.slice(heading).filter(isRecord).length >= heading - first

@@ -44,6 +44,10 @@ export async function surveyWorkbook({ bytes, isWhole }: SampledDocument, hints:
 
   const survey = surveyTable('Xlsx', [sheet])
   const { terms, doubts } = survey.format
+  if (!sheet.isWhole)
+    doubts.push(
+      `only the first ${MOST_ROWS} rows were looked at. A sentinel or a footer after that is not known`,
+    )
   const rivals = sheets.filter(
     (other) => other !== sheet && timedRows(other.rows) > timedRows(sheet.rows) / 10,
   )

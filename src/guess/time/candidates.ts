@@ -31,6 +31,8 @@ const FIELDS = {
 }
 /** Takes the start of `01.01.2026 00:00 - 01.01.2026 01:00`, or of an ISO 8601 interval. */
 const INTERVAL = '^(.*?:[^ /]*)(?: - |/)[0-9P]'
+/** Takes the milliseconds out of `/Date(1773500700000+0100)/`, which are in UTC whatever follows them. */
+const WRAPPED_COUNT = '^/Date[(]([0-9]+)'
 const CLOCK = /^\d\d?([:.h])\d\d(\1\d\d([.,:]\d+)?)?( ?[ap](\.?m\.?)?)?( ?([A-Z]{1,4}|[+-]\d\d:?\d\d))?$/i
 
 function textsOf({ values }: Column): string[] {
@@ -70,7 +72,10 @@ function clockAfter(date: Column, columns: readonly Column[], taken: readonly Co
         (/^[A-Z]{3}$/.test(column.label) && !Number.isNaN(offsetNamed(column.label)))
       : column === next(date) && textsOf(column).every((text) => /^([01]\d|2[0-4])[0-5]\d$/.test(text))
   const hour = near.find((column) => isHour(column) && mostly(column, (text) => /^\d{1,6}$/.test(text)))
-  if (!hour) return undefined
+  if (!hour) {
+    const zoned = near.find((column) => mostly(column, (text) => /^\d{4} (UTC|GMT)$/.test(text)))
+    return zoned && { parts: [zoned], timeFormat: 'HHmm z' }
+  }
   const widest = Math.max(...textsOf(hour).map(({ length }) => length))
   if (widest > 2) return { parts: [hour], timeFormat: widest > 4 ? 'Hmmss' : 'Hmm' }
   const parts = [hour]
@@ -169,6 +174,8 @@ export function candidatesIn(all: readonly Column[]): Candidate[] {
         return [
           { parts: [date], pattern: INTERVAL, doubt: 'each value is an interval, whose start is taken' },
         ]
+      if (mostly(date, (text) => new RegExp(WRAPPED_COUNT).test(text)))
+        return [{ parts: [date], pattern: WRAPPED_COUNT }]
       const hasClock = mostly(
         date,
         (text) => /.{6}\d:\d\d|^\d{9}/.test(text) && !/[ T]0?0:00(:00(\.0*)?)?$/.test(text),

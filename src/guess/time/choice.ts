@@ -22,6 +22,7 @@ const THE_TIME =
   /^(t|ts|dt|tst|_?time|date|datum|date ?time|time ?stamp)( utc| gmt)?$|observ|measur|sampl|phenomenon/
 const OTHER_TIME =
   /updat|modif|expir|generat|sunrise|sunset|moon|boot|install|calibrat|next|since|issued|publish|change|(^| )(stop|end|to|until)( |$)/
+const CLOCK_NAME = /^(time|hour|hr|hh|hhmm|zeit|uhrzeit|stunde|hora|heure|ora|tid|tijd|uur)( |$)/
 
 function rankOf({ parts, timeFormat }: Candidate): number {
   const words = wordsOf(headOf(parts[0].label))
@@ -75,16 +76,17 @@ const nameOf = ({ parts }: Candidate) => parts.map(({ path }) => show(path.join(
 
 /** Other times of the record that could as well be meant, and are not the same instant in another spelling. */
 function rivalsOf(chosen: Time, all: readonly Time[]): Time[] {
-  const instantOf = (time: Time) => {
-    const reading = time.reading.parse(textsOf(time)[0] ?? '')
-    return reading && Math.floor((reading.local - (reading.offset ?? 0)) / 1000)
-  }
+  const instantsOf = (time: Time) =>
+    spread(textsOf(time), 50)
+      .map((text) => time.reading.parse(text ?? ''))
+      .map((reading) => reading && Math.floor((reading.local - (reading.offset ?? 0)) / 1000))
+      .join()
   return all.filter(
     (other) =>
       other.score > chosen.score - 2.5 &&
       other.rank >= 0 &&
       !other.parts.some((part) => chosen.parts.includes(part)) &&
-      instantOf(other) !== instantOf(chosen),
+      instantsOf(other) !== instantsOf(chosen),
   )
 }
 
@@ -105,7 +107,7 @@ export function eventTimeOf(survey: Survey, hints: Hints) {
   else if (chosen.rank < 0 || (chosen.rank === 0 && /^[\d.,]+$/.test(texts[0] ?? '')))
     doubts.push('it is taken for the event time by its values alone')
   const clock = survey.columns.find(
-    (column) => !parts.includes(column) && /^(time|hour|hr|zeit|uhrzeit)\b/i.test(column.label),
+    (column) => !parts.includes(column) && CLOCK_NAME.test(wordsOf(column.label)),
   )
   if (clock && readings.every((each) => !each || each.local % DAY === 0))
     doubts.push(`it is a date alone, since ${show(clock.label)} could not be read as its time of day`)

@@ -5,6 +5,7 @@ import type { ClockReading } from '../../time/civil.ts'
 import { createEpochParser } from '../../time/epoch.ts'
 import { readIso } from '../../time/iso.ts'
 import { compilePattern, type TimeParser } from '../../time/pattern.ts'
+import { wordsOf } from '../names.ts'
 import type { Hints } from '../survey.ts'
 import { best, commonest, distinct, shareOf, spread } from '../tally.ts'
 import type { Candidate } from './candidates.ts'
@@ -71,6 +72,26 @@ function roughness(times: readonly number[]): number {
   return times.reduce((sum, time, i) => sum + Math.abs(time - (times[i - 1] ?? time)), 0)
 }
 
+/** Ten digits such as 1893010101 are an hour in 1893, and as well a count of seconds that ends in 2029. */
+function asOldHours(texts: readonly string[], label: string): Reading | undefined {
+  const timeFormat = 'yyyyMMddHH'
+  const parse = compilePattern(timeFormat) as TimeParser
+  const isOld = (text: string) => isBetween(parse(text), 1700, 1900)
+  if (!texts.some(isOld) || !texts.every((text) => isBetween(parse(text), 1700, 2100))) return undefined
+  const either = `${texts.find(isOld)} could be a date with its hour, or seconds since 1970. It is read as the`
+  const count = texts.length < 50 && !/\b(date|datum|yy)/.test(wordsOf(label)) && asCount(texts)
+  return count
+    ? {
+        ...count,
+        doubt: `${either} second; for the first, replace sc:unit with sc:timeFormat "${timeFormat}"`,
+      }
+    : {
+        terms: { timeFormat },
+        parse,
+        doubt: `${either} first; for the second, replace sc:timeFormat with sc:unit unit:SEC`,
+      }
+}
+
 export function readingOf(candidate: Candidate, hints: Hints): Reading | undefined {
   const all = distinct(textsOf(candidate))
   const texts = spread(all, 2000)
@@ -79,13 +100,15 @@ export function readingOf(candidate: Candidate, hints: Hints): Reading | undefin
   const iso = { terms: {}, parse: readIso }
   const isoShare = candidate.timeFormat ? 0 : shareOf(texts, readIso)
   if (isoShare > 0.95) return iso
+  const old = isCompact && !candidate.pattern && asOldHours(texts, candidate.parts[0].label)
+  if (old) return old
 
   const fits = spellingsFor(candidate, texts).flatMap((spelling) => {
     const loose = loosened(spelling.timeFormat, candidate.parts.length === 1)
     const parse = compilePattern(loose)
     if (parse instanceof Unusable) return []
     const isTime = (text: string) =>
-      isBetween(parse(text), isCompact && text.length > 8 ? 1900 : 1700, isCompact ? 2100 : 2200)
+      isBetween(parse(text), isCompact && text.length === 10 ? 1900 : 1700, isCompact ? 2100 : 2200)
     if (!probes.some(isTime)) return []
     const times = texts.filter(isTime).map((text) => (parse(text) as ClockReading).local)
     return { ...spelling, loose, parse, times }

@@ -1,6 +1,6 @@
 // Every place in a document that could hold its records.
 import type { Path } from '../../core/schema.ts'
-import { childOf, isObject, type Tree } from '../../formats/tree/values.ts'
+import { childOf, isListOfObjects, isObject, type Tree } from '../../formats/tree/values.ts'
 import { isTimeText, isValueText } from '../table/cells.ts'
 import { commonest, distinct, shareOf } from '../tally.ts'
 
@@ -82,6 +82,8 @@ export function* placesIn(
       'rows',
       items.filter(({ value }) => isFlatList(value)),
     )
+    const series = items.filter(({ value }) => isListOfObjects(value)).flatMap(itemsOf)
+    if (series.length > 0 && size > 1) yield { path, shape: 'list', records: series, fork: onward }
     yield* place('columnar', objects.flatMap(transposed))
     const members = objects.flatMap(membersOf)
     yield* place('keyed', members)

@@ -131,7 +131,10 @@ export function surveyTree(type: 'Json' | 'Xml', roots: readonly Root[], hints: 
     ? []
     : timesIn(outer, {}).flatMap(({ parts }) => parts)
   const kept = outer.filter(
-    (column) => times.includes(column) || identityRank(column) > 1 || /^units?$/i.test(column.label),
+    (column) =>
+      times.includes(column) ||
+      identityRank(column) > 1 ||
+      (/^units?$/i.test(column.label) && column.path.length <= 3),
   )
 
   const doubts: string[] = []
@@ -159,7 +162,7 @@ export function surveyTree(type: 'Json' | 'Xml', roots: readonly Root[], hints: 
       doubts.push(`${where}. All are read, and nothing in a record says which it belongs to`)
   }
 
-  const isRoot = path.length === (isMarkup ? 1 : 0)
+  const isRoot = path.length === (isMarkup ? 1 : 0) && !(fork && stated !== path)
   const keyName = own.find(({ isRecordKey }) => isRecordKey)?.path[0] ?? undefined
   const terms = { records: isRoot ? undefined : stated, keyName, columnar: shape === 'columnar' || undefined }
   const around = records[0].scopes.flatMap((scope) => Object.entries(scope))

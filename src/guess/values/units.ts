@@ -31,6 +31,8 @@ const AMBIGUOUS: Readonly<Record<string, string>> = {
   gal: 'US gallons, not imperial ones',
   gpm: 'US gallons a minute, not imperial ones',
 }
+/** As in `W m-2` or `ugm-3`. Without a blank, `ms-1` could be either of two units. */
+const NEGATIVE_POWER = /^(\p{L}+?)(?:[ .·]|(?=m\^?-[23]))(\p{L}+)\^?[-−]([123])$/u
 
 let everyday: { names: Set<string>; byLowerCase: Map<string, string | undefined> } | undefined
 
@@ -51,8 +53,9 @@ export function unitCalled(given: string): string | undefined {
   const text = given
     .trim()
     .replace(/^[[(](.*)[\])]$/, '$1')
-    .replace(/[º˚]/g, '°')
+    .replace(/[º˚]|^o(?=[CF]$)/g, '°')
     .trim()
+    .replace(NEGATIVE_POWER, (_, above, below, power) => `${above}/${below}${power === '1' ? '' : power}`)
   if (!text || text.length > 40) return undefined
   const { names, byLowerCase } = everydayUnits()
   const isMeant = ({ name, symbol }: Unit) =>
@@ -80,10 +83,11 @@ export function namesQuantity(label: string): boolean {
 /** What a text that stands where units do says. `label` is the name of its column. */
 export function unitIn(text: string, label: string): UnitGuess | undefined {
   const [, step, rest] = /^(?:in )?(0[.,]0*1|1\/10+|tenths of) ?(\D.*)$/.exec(text) ?? []
-  if (step && unitCalled(rest)) {
+  const unitOfStep = step && unitCalled(rest)
+  if (unitOfStep || (step && /^in |^tenths/.test(text))) {
     const scale = step[0] === '0' ? step.replace(',', '.') : 1 / Number(step.slice(2).replace(/.*of/, '10'))
     return {
-      doubt: `it counts in ${show(text)}, and is kept so. To convert, add sc:scale ${scale} ; sc:unit unit:${unitCalled(rest)}`,
+      doubt: `it counts in ${show(text)}, and is kept so. To convert, add sc:scale ${scale} ${unitOfStep ? `; sc:unit unit:${unitOfStep}` : 'and its sc:unit'}`,
     }
   }
   const bare = text

@@ -122,6 +122,17 @@ export function testBroker(broker, terms = '') {
     await after.sees([1, 2, 3])
   })
 
+  test('with sc:retain, a late subscriber gets the last event', async () => {
+    const { url, root, client } = await setUp()
+    const sensor = `sc:sink [ a sc:Mqtt ; sc:url "${url}" ; sc:topic "${root}/{id}" ; sc:retain true ; ${terms} ]`
+    const loaded = await loadModel(model({ sensor }), { in: 't,id,v\n0,a,1\n1,a,2\n' })
+    await finish(start(loaded, { onEvent: undefined }))
+    const received = []
+    client.on('message', (_, payload, { retain }) => received.push([JSON.parse(payload).v, retain]))
+    await client.subscribeAsync(`${root}/#`, { qos: 1 })
+    await until(() => expect(received).toEqual([[2, true]]))
+  })
+
   test('publishes in order, and makes a dead letter of what cannot go', async () => {
     const { url, root, client } = await setUp()
     const received = []

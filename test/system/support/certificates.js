@@ -14,6 +14,7 @@ export function makeCertificates() {
       `x509 -req -in ${name}.csr -CA ca.pem -CAkey ca.key -CAcreateserial -extfile extensions -out ${name}.pem`,
     )
   }
+  openssl('pkey -in client.key -aes256 -passout pass:hush -out locked.key')
   // For Java.
   openssl(`pkcs12 -export -in server.pem -inkey server.key -out server.p12 -passout pass:keystore`)
   const trust = `sc:caFile "${folder.at('ca.pem')}"`
