@@ -22,7 +22,8 @@ const source: SourceDefinition<HttpPushSettings> = {
       ...checkTls(settings, isSecure),
     ]
   },
-  create: async (settings) => (await import('./source.ts')).createPushSource(settings),
+  create: async (settings, { throwaway = false }) =>
+    (await import('./source.ts')).createPushSource(settings, throwaway),
 }
 
 export const httpPush: Partial<Catalogue> = {

@@ -16,13 +16,30 @@ function refuse(response: ServerResponse, { status, message, headers }: Refusal)
   response.end(`${message}\n`)
 }
 
-export function createPushSource(settings: HttpPushSettings): Source {
+/** The endpoints that this process runs, each with the samples that are looking on. Its port is taken. */
+const onlookers = new Map<string, Set<Inbox<Chunk>>>()
+
+async function* lookOn(inboxes: Set<Inbox<Chunk>>, signal: AbortSignal) {
+  const inbox = new Inbox<Chunk>()
+  inboxes.add(inbox)
+  try {
+    for await (const chunks of inbox.takeUntil(signal)) yield { chunks }
+  } finally {
+    inboxes.delete(inbox)
+  }
+}
+
+export function createPushSource(settings: HttpPushSettings, isSample: boolean): Source {
   const { url, token, maxBodySize, maxWaiting } = settings
   const { hostname, port, protocol } = new URL(url)
   const isSecure = protocol === 'https:'
+  const endpoint = `${url} ${token}`
 
   return {
     async *read({ signal, connected }) {
+      const running = isSample && onlookers.get(endpoint)
+      if (running) return yield* lookOn(running, signal)
+      const looking = new Set<Inbox<Chunk>>()
       const inbox = new Inbox<Chunk>()
       const waiting = new Set<ServerResponse>()
       const busy = new Refusal(429, 'too much is waiting to be stored. Try again', TRY_AGAIN)
@@ -46,9 +63,15 @@ export function createPushSource(settings: HttpPushSettings): Source {
           })
           const acknowledge = () => {
             release()
-            if (!response.headersSent) response.writeHead(204).end()
+            if (isSample)
+              refuse(
+                response,
+                new Refusal(503, 'it was taken as a sample, and not stored. Try again', TRY_AGAIN),
+              )
+            else if (!response.headersSent) response.writeHead(204).end()
           }
           inbox.push({ document, bytes, last: true, acknowledge })
+          for (const other of looking) other.push({ document, bytes, last: true })
         } catch (error) {
           release()
           refuse(response, error instanceof Refusal ? error : new Refusal(400, 'the request was cut short'))
@@ -63,10 +86,12 @@ export function createPushSource(settings: HttpPushSettings): Source {
         throw error.code === 'EACCES' ? new FatalError(message) : new Error(message)
       })
       server.on('error', (error) => inbox.fail(error))
+      if (!isSample) onlookers.set(endpoint, looking)
       connected()
       try {
         for await (const chunks of inbox.takeUntil(signal)) yield { chunks }
       } finally {
+        if (!isSample) onlookers.delete(endpoint)
         for (const response of waiting)
           refuse(response, new Refusal(503, 'it was not stored. Try again', TRY_AGAIN))
         await new Promise(setImmediate)

@@ -22,7 +22,11 @@ import type { LoadedModel } from './load.ts'
 import { checkOptions, type RunOptions, replayOptionsIn } from './options.ts'
 import { stateFolderOf, storeFor } from './state.ts'
 
-export interface RunHandle extends Pick<Run, 'stop' | 'report' | 'fraction' | 'waiting'> {
+export interface RunHandle extends Pick<Run, 'report' | 'fraction' | 'waiting'> {
+  /** Stops intake, and gives the sinks a bounded time to take what is queued. */
+  stop(): void
+  /** The same, with this many milliseconds for the sinks. */
+  stopWithin(drainTime: number): void
   /** Resolves at the end of input or after `stop`. Rejects with a `FatalError`. */
   readonly finished: Promise<Report>
   /** The labels of the sinks that it publishes to. */
@@ -153,6 +157,7 @@ export function launch(loaded: LoadedModel, options: RunOptions, retry?: Retry):
     destinations: [...new Set(sinksOf(plan).map(({ label }) => label))],
     stateFolder: state?.folder,
     stop: () => running.stop(),
+    stopWithin: (drainTime) => running.stop(drainTime),
     report: () => running.report(),
     fraction: () => running.fraction(),
     waiting: () => running.waiting(),

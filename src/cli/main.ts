@@ -11,7 +11,7 @@ import { addRun } from './commands/run.ts'
 import { addServe } from './commands/serve.ts'
 import { addTest } from './commands/test.ts'
 import { addUnits } from './commands/units.ts'
-import { textLog } from './log.ts'
+import { type CommandLog, textLog } from './log.ts'
 import { terminal } from './terminal.ts'
 
 const EXAMPLES = `
@@ -44,11 +44,12 @@ const program = new Command('streamconnect')
   .showHelpAfterError('Add --help to see what it takes.')
   .exitOverride()
 addGuess(program)
-addRun(program, (chosen) => {
+const onLog = (chosen: CommandLog) => {
   log = chosen
-})
-for (const add of [addCheck, addExplain, addTest, addDescribe, addDeadLetters, addUnits, addServe])
-  add(program)
+}
+addRun(program, onLog)
+for (const add of [addCheck, addExplain, addTest, addDescribe, addDeadLetters, addUnits]) add(program)
+addServe(program, onLog)
 
 process.on('uncaughtException', (error) => process.exit(exitStatusOf(error)))
 // A failed write is reported to whoever wrote it. This keeps it from being thrown as well.

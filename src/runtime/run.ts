@@ -88,11 +88,11 @@ export class Run {
   }
 
   /** Stops intake, and gives the sinks a bounded time to take what is queued. Open windows stay open. */
-  stop(): void {
+  stop(drainTime = DRAIN_TIME): void {
     if (this.isStopping) return
     this.isStopping = true
     for (const controller of this.pipelines.values()) controller.abort()
-    this.surroundings.clock.sleep(DRAIN_TIME, this.abandon.signal).then(() => this.abandon.abort())
+    this.surroundings.clock.sleep(drainTime, this.abandon.signal).then(() => this.abandon.abort())
   }
 
   /** The counters and measurements so far. */

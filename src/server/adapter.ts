@@ -11,22 +11,21 @@ import type { PipelinePlan } from '../plan/plan.ts'
 import type { Tap } from '../runtime/surroundings.ts'
 import type { Compiled } from './compiler.ts'
 import { OWN_FOLDER } from './files.ts'
+import { Journal } from './journal.ts'
 
-export interface Message {
-  readonly level: keyof Log
-  readonly text: string
-  /** Epoch milliseconds. */
-  readonly at: number
-}
+export type Quotas = Pick<RunOptions, 'quota' | 'deadLetterQuota' | 'diskFloor'>
+/** What a start does once to the state that it finds. */
+export type Repairs = Pick<RunOptions, 'resetState' | 'reroute'>
 
 export interface AdapterMeans {
   readonly root: string
   readonly clock: Clock
   readonly log: Log
   readonly tap: Tap
+  readonly quotas: Quotas
 }
 
-const MESSAGES_KEPT = 20
+const SHORT_DRAIN = 500
 /** The wait before a failed stream is started again doubles from the first to the last. */
 const [FIRST_WAIT, LONGEST_WAIT] = [5000, 300_000]
 
@@ -49,7 +48,7 @@ export class Adapter {
   failure?: string
   compiled: Compiled
   readonly plan: PipelinePlan
-  readonly messages: Message[] = []
+  readonly journal = new Journal()
 
   private ended: Promise<void> = Promise.resolve()
   private cancel = new AbortController()
@@ -77,13 +76,13 @@ export class Adapter {
   }
 
   /** Runs a stream, and starts it again after a failure that may pass. */
-  keepRunning(resetState = false): void {
+  keepRunning(repairs: Repairs): void {
     const { signal } = this.cancel
     const { clock } = this.means
     const keepUp = async () => {
-      for (let wait = FIRST_WAIT, reset = resetState; !signal.aborted; reset = false) {
+      for (let wait = FIRST_WAIT, due = repairs; !signal.aborted; due = {}) {
         const started = clock.now()
-        const error = await this.runStream(reset).catch((thrown) => this.fail(thrown))
+        const error = await this.runStream(due).catch((thrown) => this.fail(thrown))
         if (!(error instanceof FatalError)) return
         wait = clock.now() - started > LONGEST_WAIT ? FIRST_WAIT : wait
         await clock.sleep(wait, signal)
@@ -109,19 +108,23 @@ export class Adapter {
 
   async stop(): Promise<void> {
     this.cancel.abort()
-    this.handle?.stop()
+    // A stream's queue is kept, so a change need not wait long for a sink that is known to be down.
+    const behind = this.isStream && this.active.length > 0 ? [...(this.handle?.waiting().keys() ?? [])] : []
+    if (behind.length > 0 && behind.every(this.journal.isDown)) this.handle?.stopWithin(SHORT_DRAIN)
+    else this.handle?.stop()
     await this.ended
     this.cancel = new AbortController()
   }
 
-  private async runStream(resetState: boolean): Promise<void> {
-    await this.start(this.names, { state: this.stateFolder, resetState, dropRemoved: true })
+  private async runStream(repairs: Repairs): Promise<void> {
+    await this.start(this.names, { ...this.means.quotas, ...repairs, state: this.stateFolder })
   }
 
   private start(sensors: readonly string[], options: RunOptions): Promise<unknown> {
     const { clock, tap } = this.means
     const log = { info: this.noter('info'), warn: this.noter('warn'), error: this.noter('error') }
 
+    this.journal.startRun()
     this.handle = run(this.compiled.modelFor(sensors), { ...options, sensor: sensors, clock, tap, log })
     this.active = sensors
     this.failure = undefined
@@ -132,15 +135,14 @@ export class Adapter {
 
   private fail(error: unknown): unknown {
     const text = messageOf(error)
-    if (this.messages.at(-1)?.text !== text) this.noter('error')(text)
+    if (this.journal.messages.at(-1)?.text !== text) this.noter('error')(text)
     this.failure = text
     return error
   }
 
   private noter(level: keyof Log) {
     return (text: string) => {
-      if (this.messages.push({ level, text, at: this.means.clock.now() }) > MESSAGES_KEPT)
-        this.messages.shift()
+      this.journal.note({ level, text, at: this.means.clock.now() })
       this.means.log[level](text)
     }
   }

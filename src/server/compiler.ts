@@ -7,6 +7,7 @@ import { readModel } from '../model/read-model.ts'
 import { Vocabulary } from '../model/vocabulary.ts'
 import type { Plan } from '../plan/plan.ts'
 import { planModel } from '../plan/planner.ts'
+import { checkSharedFiles } from './shared-files.ts'
 import { type Trust, withLinkedFiles } from './trust.ts'
 
 /** The texts of model files, by their names in the served folder. */
@@ -65,6 +66,7 @@ export class Compiler {
     // Shared descriptions alone are a sound folder.
     const plan = model.sensors.length > 0 ? planModel({ ...model, findings }, catalogue) : { pipelines: [] }
     refuse(findings)
+    refuse(checkSharedFiles(plan))
 
     const named = (names: readonly string[]) =>
       model.sensors.filter((sensor) => names.includes(nameOf(sensor)))

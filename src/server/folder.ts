@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
-import { type Finding, ModelError } from '../core/errors.ts'
-import { isModelFile, modelFilesIn, readModelFiles } from '../model/rdf/load.ts'
+import { type Finding, ModelError, messageOf } from '../core/errors.ts'
+import { decodeModel, isModelFile, modelFilesIn } from '../model/rdf/load.ts'
 import type { Compiled, Compiler, Texts } from './compiler.ts'
 import { writeAtomically } from './files.ts'
 import type { Memory } from './memory.ts'
@@ -16,8 +16,18 @@ export interface Conditions {
 }
 
 export function checkFileName(name: string): string {
-  if (isModelFile(name) && /^[\p{L}\p{N}_][\p{L}\p{N}_. -]{0,200}$/u.test(name)) return name
+  const isPlain = !/^\.|[/\\:\p{Cc}]/u.test(name) && Buffer.byteLength(name) <= 255
+  if (isModelFile(name) && isPlain) return name
   throw new Refusal(400, 'a model file has a plain name that ends in .ttl, .jsonld or .rdf')
+}
+
+function stampOf(file: string): string {
+  try {
+    const { ino, size, ctimeNs } = fs.statSync(file, { bigint: true })
+    return `${file} ${ino} ${size} ${ctimeNs}`
+  } catch {
+    return file
+  }
 }
 
 /** The served folder's model files. One that is not sound is left out, or stays as it last was. */
@@ -38,16 +48,28 @@ export class ModelFolder {
 
   /** Looks at the disk, and says whether anything has changed. */
   async refresh(): Promise<boolean> {
-    const found = modelFilesIn(this.compiler.root).flatMap((file) => {
-      const stats = fs.statSync(file, { throwIfNoEntry: false, bigint: true })
-      return stats?.isFile() ? { file, stamp: `${file} ${stats.ino} ${stats.size} ${stats.ctimeNs}` } : []
-    })
-    const stamp = found.map((each) => each.stamp).join('\n')
+    const files = modelFilesIn(this.compiler.root)
+    const stamp = files.map(stampOf).join('\n')
     if (stamp === this.stamp) return false
-    this.texts = new Map(
-      readModelFiles(found.map(({ file }) => file)).map(({ file, text }) => [path.basename(file), text]),
-    )
+    const texts = new Map<string, string>()
+    const unreadable = new Map<string, Finding[]>()
+    for (const file of files) {
+      const name = path.basename(file)
+      try {
+        if (fs.statSync(file, { throwIfNoEntry: false })?.isFile())
+          texts.set(name, decodeModel(fs.readFileSync(file)))
+      } catch (error) {
+        unreadable.set(name, [
+          { file: name, line: 1, column: 1, message: `it cannot be read: ${messageOf(error)}` },
+        ])
+        const last = this.texts.get(name)
+        if (last !== undefined) texts.set(name, last)
+      }
+    }
+    this.texts = texts
+    this.memory.followFiles(new Map([...texts].map(([name, text]) => [name, etagOf(text)])))
     await this.accept()
+    this.findings = new Map([...this.findings, ...unreadable])
     this.stamp = stamp
     return true
   }
@@ -105,10 +127,24 @@ export class ModelFolder {
     return compiled ?? this.prune(new Map(rest.length < texts.size ? rest : []))
   }
 
-  /** Takes all changes at once if they are sound. Otherwise it starts from what ran, and tries them one by one. */
+  /** Undoes the changes that findings point at. Gives nothing if they point only at files that are as they ran. */
+  private async withSoundChanges(texts: Texts, running: Texts): Promise<Compiled | undefined> {
+    const { compiled, findings = [] } = await this.attempt(texts)
+    const blamed = findings.map(({ file }) => file).filter((name) => texts.get(name) !== running.get(name))
+    if (blamed.length === 0) return compiled
+    const rest = new Map(texts)
+    for (const name of blamed) {
+      if (running.has(name)) rest.set(name, running.get(name) as string)
+      else rest.delete(name)
+    }
+    return this.withSoundChanges(rest, running)
+  }
+
+  /** Takes at once the changes that are sound together, and then tries the others one by one. */
   private async accept(): Promise<void> {
     const running = [...(this.compiled?.texts ?? this.texts)].filter(([name]) => this.texts.has(name))
-    let compiled = (await this.attempt(this.texts)).compiled ?? (await this.prune(new Map(running)))
+    let compiled =
+      (await this.withSoundChanges(this.texts, new Map(running))) ?? (await this.prune(new Map(running)))
     const findings = new Map<string, readonly Finding[]>()
     for (let hasGrown = true; hasGrown; ) {
       hasGrown = false

@@ -11,19 +11,25 @@ export class Memory {
   readonly stopped: Set<string>
   /** The names of model files that came over the API, and so are trusted only as far as the operator allows. */
   readonly fromApi: Set<string>
+  /** The digest that each of those was last seen with, by which it is known under another name. */
+  private readonly digests: Map<string, string>
   private readonly file: string
 
   constructor(root: string) {
     this.file = path.join(root, OWN_FOLDER, 'serve.json')
     try {
       const empty = { version: VERSION, stopped: [], fromApi: [] }
-      const { version, stopped, fromApi } = fs.existsSync(this.file)
-        ? JSON.parse(fs.readFileSync(this.file, 'utf8'))
-        : empty
+      const {
+        version,
+        stopped,
+        fromApi,
+        digests = {},
+      } = fs.existsSync(this.file) ? JSON.parse(fs.readFileSync(this.file, 'utf8')) : empty
       if (version !== VERSION || !Array.isArray(fromApi))
         throw new Error(`it is not of format version ${VERSION}`)
       this.stopped = new Set(stopped)
       this.fromApi = new Set(fromApi)
+      this.digests = new Map(Object.entries(digests))
     } catch (error) {
       const advice =
         'Restore it. Without it, every model in the folder would be trusted and every stream started'
@@ -35,7 +41,25 @@ export class Memory {
     if (this[list].has(name) === isIn) return
     if (isIn) this[list].add(name)
     else this[list].delete(name)
-    const content = { version: VERSION, stopped: [...this.stopped], fromApi: [...this.fromApi] }
+    this.save()
+  }
+
+  /** Takes the files' digests by name. A file from the API stays one when it is renamed or copied. */
+  followFiles(digests: ReadonlyMap<string, string>): void {
+    const known = new Set([...this.fromApi].map((name) => this.digests.get(name)))
+    const news = [...digests].filter(([name, digest]) =>
+      this.fromApi.has(name) ? this.digests.get(name) !== digest : known.has(digest),
+    )
+    for (const [name, digest] of news) {
+      this.fromApi.add(name)
+      this.digests.set(name, digest)
+    }
+    if (news.length > 0) this.save()
+  }
+
+  private save(): void {
+    const digests = Object.fromEntries([...this.digests].filter(([name]) => this.fromApi.has(name)))
+    const content = { version: VERSION, stopped: [...this.stopped], fromApi: [...this.fromApi], digests }
     writeAtomically(this.file, `${JSON.stringify(content, null, 2)}\n`)
   }
 }

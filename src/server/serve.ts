@@ -6,7 +6,9 @@ import { FatalError, messageOf, UsageError } from '../core/errors.ts'
 import type { Log } from '../core/log.ts'
 import type { Environment } from '../model/environment.ts'
 import { systemClock } from '../runtime/system-clock.ts'
+import { lockFolder } from '../store/lock.ts'
 import { tokenOf } from './access.ts'
+import type { Quotas } from './adapter.ts'
 import { createApp } from './app.ts'
 import { Compiler } from './compiler.ts'
 import { OWN_FOLDER, writeAtomically } from './files.ts'
@@ -25,7 +27,7 @@ import { Supervisor } from './supervisor.ts'
 import { type Allowed, Trust } from './trust.ts'
 
 /** Each is the flag of the same name of `streamconnect serve`, unless it says otherwise. */
-export interface ServeOptions extends Allowed {
+export interface ServeOptions extends Allowed, Quotas {
   readonly port?: number
   readonly host?: string
   readonly serverName?: readonly string[]
@@ -48,20 +50,45 @@ export interface Server {
 export const DEFAULT_PORT = 8470
 const LOOK_INTERVAL = 1000
 
+/** Two servers would overwrite each other's note of which files are trusted. */
+function claim(root: string): () => void {
+  try {
+    return lockFolder(path.join(root, OWN_FOLDER))
+  } catch (error) {
+    const holder = /in use by ([^.]+)\./.exec(messageOf(error))?.[1]
+    throw holder
+      ? new FatalError(`${root} is served already by ${holder}. Use that server, or stop it`)
+      : error
+  }
+}
+
 /** Runs the models in a folder behind the HTTP API and the editor. */
 export async function serve(folder: string, options: ServeOptions = {}): Promise<Server> {
+  if (!fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory())
+    throw new UsageError(`there is no folder ${folder}`)
+  const root = fs.realpathSync(folder)
+  // The folder can live in git, and the token and the state must not.
+  writeAtomically(path.join(root, OWN_FOLDER, '.gitignore'), '*\n')
+  const release = claim(root)
+  const server = await start(root, options).catch((error) => {
+    release()
+    throw error
+  })
+  let closed: Promise<void> | undefined
+  return { ...server, close: () => (closed ??= server.close().finally(release)) }
+}
+
+async function start(root: string, options: ServeOptions): Promise<Server> {
   const {
     port = DEFAULT_PORT,
     host = '127.0.0.1',
     environment = process.env,
     log = SILENT,
     clock = systemClock,
+    quota,
+    deadLetterQuota,
+    diskFloor,
   } = options
-  if (!fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory())
-    throw new UsageError(`there is no folder ${folder}`)
-  const root = fs.realpathSync(folder)
-  // The folder can live in git, and the token and the state must not.
-  writeAtomically(path.join(root, OWN_FOLDER, '.gitignore'), '*\n')
   const given = options.token || environment.STREAMCONNECT_TOKEN
 
   const memory = new Memory(root)
@@ -72,6 +99,7 @@ export async function serve(folder: string, options: ServeOptions = {}): Promise
     clock,
     log,
     tap: live,
+    quotas: { quota, deadLetterQuota, diskFloor },
   })
   const status = new Status(supervisor)
   const parts = {

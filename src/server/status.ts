@@ -56,6 +56,10 @@ export class Status {
   of(name: string) {
     const { sensor, adapter } = this.supervisor.find(name)
     const report = adapter.handle?.report().sensors[name]
+    const { failure, journal } = adapter
+    const status = this.stateOf(name, adapter)
+    const isActive = adapter.active.includes(name)
+    const waiting = isActive ? adapter.handle?.waiting() : undefined
     const samples = this.history.get(name) ?? []
     // A restart sets the counters back, which is no negative rate.
     const rates = (counter: 'read' | 'published') =>
@@ -70,7 +74,7 @@ export class Status {
       name,
       file: adapter.compiled.fileOf(name),
       kind: adapter.isStream ? 'stream' : 'data set',
-      status: this.stateOf(name, adapter),
+      status,
       counters: Object.fromEntries(COUNTERS.map((counter) => [counter, report?.[counter] ?? 0])) as Counters,
       rates: { read: recent(rates('read')), published: recent(rates('published')) },
       history: rates('published'),
@@ -78,8 +82,10 @@ export class Status {
       latency: report?.latency ?? null,
       drift: report?.drift ?? [],
       fraction: adapter.isStream ? undefined : adapter.handle?.fraction(),
-      lastError: adapter.failure ?? adapter.messages.findLast(({ level }) => level !== 'info')?.text ?? null,
-      messages: adapter.messages,
+      waiting: sensor.sinks.reduce((sum, { label }) => sum + (waiting?.get(label) ?? 0), 0),
+      lastError: failure ?? journal.lastError ?? null,
+      troubles: status === 'failed' ? [failure] : isActive ? journal.troubles : [],
+      messages: journal.messages,
       runsWith: adapter.isStream ? adapter.names.filter((other) => other !== name) : [],
       sinks: sensor.sinks.map(({ label }) => label),
       columns: columnsOf(sensor),

@@ -1,7 +1,7 @@
 import { ModelError } from '../core/errors.ts'
 import { listOf } from '../core/text.ts'
 import type { SensorPlan } from '../plan/plan.ts'
-import { Adapter, type AdapterMeans, fingerprintOf } from './adapter.ts'
+import { Adapter, type AdapterMeans, fingerprintOf, type Repairs } from './adapter.ts'
 import type { ModelFolder } from './folder.ts'
 import type { Memory } from './memory.ts'
 import { Refusal } from './refusal.ts'
@@ -49,16 +49,16 @@ export class Supervisor {
   }
 
   /** Sensors that share an input start and stop together, since one that stood still alone would miss records. */
-  setRunning(name: string, isRunning: boolean, resetState = false): Promise<void> {
+  setRunning(name: string, isRunning: boolean, repairs: Repairs = {}): Promise<void> {
     return this.inTurn(async () => {
       const { adapter } = this.find(name)
       if (!adapter.isStream && isRunning)
         throw new Refusal(409, `${name} reads a data set. POST to its replay instead`)
       if (!adapter.isStream) return adapter.active.includes(name) ? adapter.stop() : undefined
       for (const each of adapter.names) this.memory.mark('stopped', each, !isRunning)
-      if (isRunning && adapter.active.length > 0 && !resetState) return
+      if (isRunning && adapter.active.length > 0 && !repairs.resetState && !repairs.reroute) return
       await adapter.stop()
-      this.start(adapter, resetState)
+      this.start(adapter, repairs)
     })
   }
 
@@ -77,8 +77,8 @@ export class Supervisor {
     return done
   }
 
-  private start(adapter: Adapter, resetState = false): void {
-    if (adapter.isStream && !this.isStopped(adapter)) adapter.keepRunning(resetState)
+  private start(adapter: Adapter, repairs: Repairs = {}): void {
+    if (adapter.isStream && !this.isStopped(adapter)) adapter.keepRunning(repairs)
   }
 
   private async takeInFolder(): Promise<void> {

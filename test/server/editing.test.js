@@ -1,8 +1,9 @@
 import fs from 'node:fs'
 import { Parser } from 'n3'
 import { expect, test } from 'vitest'
+import { freePort } from '../../scripts/services/service.mjs'
 import { PREFIXES, property, RAW_KEY, RAW_TIME } from '../support/models.js'
-import { FOLLOWED, listening, modelFile, served } from './support.js'
+import { FOLLOWED, listening, modelFile, PATIENTLY, served } from './support.js'
 
 const JSON_TYPE = { 'content-type': 'application/json' }
 
@@ -107,4 +108,52 @@ test('a model that goes through the forms loses no statement, and its comments a
   const written = await (await server.post('/api/format', JSON.stringify(tree), JSON_TYPE)).text()
   expect(canonical(written)).toEqual(canonical(text))
   expect(tree.comments).toBe(2)
+})
+
+test('doubts name no flag, and a parameter settles each', async () => {
+  const server = await served({})
+  const guess = async (query) =>
+    (await server.post(`/api/guess?name=a&upload=a.csv&${query}`, 'Time;v\n03/04/2026 10:00;1,234\n')).json()
+  const first = await guess('')
+  expect(first.doubts.flatMap(({ hint }) => hint ?? []).sort()).toEqual([
+    'dateOrder',
+    'decimalChar',
+    'timeZone',
+  ])
+  expect(JSON.stringify(first.doubts)).not.toMatch(/--[a-z]/)
+  expect((await guess('timeZone=Berlin')).error).toContain('no time zone')
+
+  await server.put('a.ttl', (await guess('timeZone=Europe/Berlin&dateOrder=mdy&decimalChar=.')).turtle)
+  expect(await server.json('/api/sensors/a/replay')).toEqual({
+    timestamp: Date.parse('2026-03-04T09:00Z'),
+    v: 1234,
+  })
+})
+
+test('a sample of an endpoint confirms no post, and looks on once an adapter has the port', async () => {
+  const url = `http://127.0.0.1:${await freePort()}/in`
+  const server = await served({}, { allowHost: ['127.0.0.1'] })
+  const draft = (terms = '') =>
+    modelFile('a', {
+      kind: 'DataStream',
+      protocol: `a sc:HttpPush ; sc:url "${url}" ; sc:token "secret" ${terms}`,
+    })
+  async function previewWhilePosting(text) {
+    const statuses = new Set()
+    let preview
+    server.post('/api/preview?file=a.ttl', text).then(async (response) => {
+      preview = await response.json()
+    })
+    while (!preview) {
+      const posting = fetch(`${url}?token=secret`, { method: 'POST', body: 't,id,v\n1,a,5\n' })
+      await posting.then(({ status }) => statuses.add(status)).catch(() => {})
+    }
+    expect(preview.findings).toEqual([])
+    return [preview.events[0], [...statuses]]
+  }
+  const event = '{"timestamp":1,"id":"a","v":5}'
+  expect(await previewWhilePosting(draft())).toEqual([event, [503]])
+  await server.put('a.ttl', draft())
+  await expect.poll(async () => (await fetch(url)).status, PATIENTLY).toBe(401)
+  expect(await previewWhilePosting(draft('; sc:maxWaiting 9'))).toEqual([event, [204]])
 })

@@ -1,5 +1,6 @@
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
+import { freePort } from '../../scripts/services/service.mjs'
 import { jsonLines } from '../support/folder.js'
 import { FOLLOWED, modelFile, open, PATIENTLY, served } from './support.js'
 
@@ -155,4 +156,22 @@ test('the description lists every route that there is', async () => {
       expect(responses).toHaveProperty(String(status))
     }
   }
+})
+
+test('a sink that is down stays in view with its queue, which can go to a corrected sink', async () => {
+  const sink = `a sc:Mqtt ; sc:url "mqtt://127.0.0.1:${await freePort()}" ; sc:topic "t"`
+  const server = await served({ 'a.ttl': modelFile('a', { ...FOLLOWED, sink }), in: HEADER + rows(3) })
+  const down = expect.stringContaining('is down')
+  await expect.poll(() => server.sensor('a'), PATIENTLY).toMatchObject({ waiting: 3, troubles: [down] })
+  server.folder.write('in', 't,id,v,extra\n9000,a,1,x\n')
+  await expect.poll(async () => (await server.sensor('a')).drift, PATIENTLY).toHaveLength(1)
+  expect((await server.sensor('a')).troubles).toContainEqual(down)
+  expect((await server.sensor('a')).lastError).not.toContain('drift')
+
+  await server.put('a.ttl', modelFile('a', { ...FOLLOWED, sink: 'a sc:File ; sc:path "out"' }))
+  await server.post('/api/sensors/a/start?reroute=true')
+  await expect
+    .poll(() => jsonLines(server.folder.read('out')).map(({ v }) => v), PATIENTLY)
+    .toEqual([0, 1, 2, 1])
+  expect((await server.sensor('a')).troubles).toEqual([])
 })

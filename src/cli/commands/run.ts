@@ -1,9 +1,10 @@
-import { type Command, Option } from 'commander'
+import type { Command } from 'commander'
 import { load } from '../../api/load.ts'
 import type { RunOptions } from '../../api/options.ts'
 import { run } from '../../api/run.ts'
-import { size, time } from '../arguments.ts'
+import { time } from '../arguments.ts'
 import { type CommandLog, createLog } from '../log.ts'
+import { deadLetterQuotaOption, diskFloorOption, logOption, quotaOption } from '../options.ts'
 import { showProgress } from '../progress.ts'
 import { Summary } from '../summary.ts'
 import { terminal } from '../terminal.ts'
@@ -54,11 +55,7 @@ export function addRun(program: Command, onLog: (log: CommandLog) => void): void
     .option('--limit <n>', 'stop after this many events', Number)
     .option('--dead-letters <file>', 'write each dropped record, with its place and reason, as JSON Lines')
     .option('--report <file>', "write each sensor's counters and measurements as JSON")
-    .addOption(
-      new Option('--log <format>', 'how messages are written (default: text, and json under systemd)')
-        .choices(['text', 'json'])
-        .env('STREAMCONNECT_LOG'),
-    )
+    .addOption(logOption())
     .optionsGroup('State:')
     .option('--state <folder>', 'keep positions, windows, queued events and dead letters here')
     .option('--no-state', 'keep nothing, even for a stream that publishes to a broker')
@@ -68,13 +65,9 @@ export function addRun(program: Command, onLog: (log: CommandLog) => void): void
       '--reroute',
       "move events queued for a destination that is no longer named to their sensor's new one",
     )
-    .option('--quota <size>', 'pause the sources when this much is queued (default: 1GB)', size)
-    .option('--dead-letter-quota <size>', 'drop the oldest dead letters past this (default: 100MB)', size)
-    .option(
-      '--disk-floor <size>',
-      'pause the sources when the disk has this little left (default: 100MB or 5%)',
-      size,
-    )
+    .addOption(quotaOption())
+    .addOption(deadLetterQuotaOption())
+    .addOption(diskFloorOption())
     .optionsGroup('Replay of a data set:')
     .option('--speed <factor>', 'pace by event time, in time order: 60 plays a minute in a second', Number)
     .option('--from <time>', 'skip records before this time (ISO 8601; UTC unless it has an offset)', time)

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander'
 import type { ServeOptions } from '../../server/serve.ts'
-import { terminal } from '../terminal.ts'
+import { type CommandLog, createLog } from '../log.ts'
+import { deadLetterQuotaOption, diskFloorOption, logOption, quotaOption } from '../options.ts'
 
 const EXAMPLES = `
 The token comes from STREAMCONNECT_TOKEN. Without it, one is made at the first start and kept in the folder.
@@ -16,18 +17,22 @@ function port(text: string): number {
   throw new InvalidArgumentError('Give a number from 0 to 65535.')
 }
 
-async function serveFolder(folder: string, options: ServeOptions) {
+async function serveFolder(folder: string, options: ServeOptions, log: CommandLog) {
   const stopped = new Promise((stop) => process.once('SIGINT', stop).once('SIGTERM', stop))
   const { serve } = await import('../../server/serve.ts')
-  const { url, link, kept, close } = await serve(folder, { ...options, log: terminal })
-  if (kept?.isNew)
-    terminal.line(`serving ${folder}. Open the editor with this link, which holds the token:\n${link}`)
-  else terminal.line(`serving ${folder} at ${url} with the token in ${kept?.file ?? 'STREAMCONNECT_TOKEN'}`)
-  await stopped
+  const { url, link, kept, close } = await serve(folder, { ...options, log })
+  const tokenIn = kept?.file ?? 'STREAMCONNECT_TOKEN'
+  // JSON goes to a collector, which must not get the token.
+  if (log.isJson) log.info('started', { folder, url, tokenIn })
+  else if (kept?.isNew)
+    log.info(`serving ${folder}. Open the editor with this link, which holds the token:\n${link}`)
+  else log.info(`serving ${folder} at ${url} with the token in ${tokenIn}`)
+  const signal = await stopped
+  if (log.isJson) log.info('stopping', { signal })
   await close()
 }
 
-export function addServe(program: Command): void {
+export function addServe(program: Command, onLog: (log: CommandLog) => void): void {
   program
     .command('serve')
     .description('run the models in a folder, with an HTTP API and the editor')
@@ -35,9 +40,18 @@ export function addServe(program: Command): void {
     .option('--port <n>', 'where to listen; 8470 unless given, and 0 takes a free one', port)
     .option('--host <address>', 'the address to listen at; 127.0.0.1 unless given')
     .option('--server-name <name>', 'a further name that requests may have as their Host', gather)
+    .addOption(logOption())
     .optionsGroup('What models from the API and the editor may reach:')
     .option('--allow-host <host>', 'host, host:port or *.domain; may be repeated', gather)
     .option('--allow-env <name>', 'an environment variable; may be repeated', gather)
+    .optionsGroup('The state of each stream:')
+    .addOption(quotaOption())
+    .addOption(deadLetterQuotaOption())
+    .addOption(diskFloorOption())
     .addHelpText('after', EXAMPLES)
-    .action(serveFolder)
+    .action(async (folder, { log: format, ...options }) => {
+      const log = await createLog(format)
+      onLog(log)
+      await serveFolder(folder, options, log)
+    })
 }

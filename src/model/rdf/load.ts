@@ -19,7 +19,7 @@ export function modelFilesIn(folder: string): string[] {
   return names.sort().map((name) => path.join(folder, name))
 }
 
-function decode(bytes: Buffer): string {
+export function decodeModel(bytes: Buffer): string {
   if (bytes[0] === 0xff && bytes[1] === 0xfe) return new TextDecoder('utf-16le').decode(bytes)
   if (bytes[0] === 0xfe && bytes[1] === 0xff) return new TextDecoder('utf-16be').decode(bytes)
   try {
@@ -38,7 +38,7 @@ export function readModelFiles(filesAndFolders: readonly string[]): ModelText[] 
     return found
   })
   const unique = new Map(files.map((file) => [path.resolve(file), file]))
-  return [...unique.values()].map((file) => ({ file, text: decode(fs.readFileSync(file)) }))
+  return [...unique.values()].map((file) => ({ file, text: decodeModel(fs.readFileSync(file)) }))
 }
 
 async function parseFile({ file, text }: ModelText): Promise<ParsedFile> {

@@ -3,6 +3,7 @@ import { pathToFileURL } from 'node:url'
 import type { FastifyRequest } from 'fastify'
 import { type Finding, ModelError } from '../../core/errors.ts'
 import { Graph } from '../../model/rdf/graph.ts'
+import { decodeModel } from '../../model/rdf/load.ts'
 import { PREFIXES } from '../../model/rdf/namespaces.ts'
 import { countComments, toTree } from '../../model/rdf/tree.ts'
 import { parseTurtle } from '../../model/rdf/turtle.ts'
@@ -31,7 +32,7 @@ function draftOf(request: FastifyRequest) {
     text:
       isJson(request) && !file.endsWith('.jsonld')
         ? String(jsonOf(request).text ?? '')
-        : new TextDecoder().decode(bytesOf(request)),
+        : decodeModel(bytesOf(request)),
   }
 }
 

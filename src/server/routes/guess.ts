@@ -5,6 +5,7 @@ import { ModelError } from '../../core/errors.ts'
 import { guessFromSample } from '../../guess/index.ts'
 import { SC } from '../../model/rdf/namespaces.ts'
 import { writeAtomically } from '../files.ts'
+import { HINTS, hintsIn, withoutFlags } from '../hints.ts'
 import { Refusal } from '../refusal.ts'
 import { turtleOf } from './editing.ts'
 import { bytesOf, isJson, jsonOf, type Parts, queryOf, type Route } from './route.ts'
@@ -12,7 +13,7 @@ import { bytesOf, isJson, jsonOf, type Parts, queryOf, type Route } from './rout
 const LARGEST_UPLOAD = 256 << 20
 const UPLOADS = 'data'
 
-/** The name of the graph that a protocol is checked in. No file can have it, and no model its IRIs. */
+/** The name of the graph that a protocol is checked in. It is compiled alone. */
 const PROBE = '(source).ttl'
 
 /** A protocol for a URL or a path, where nothing more needs saying. */
@@ -98,6 +99,7 @@ export function guessRoutes({ compiler, samples }: Parts): Route[] {
       query: {
         upload: `The name of the file in the body. It is saved in ${UPLOADS}/.`,
         name: "With an upload, the sensor's name.",
+        ...HINTS,
       },
       takes: {
         'application/json':
@@ -106,17 +108,18 @@ export function guessRoutes({ compiler, samples }: Parts): Route[] {
       },
       largestBody: LARGEST_UPLOAD,
       answers: {
-        200: 'The model as `turtle`, and the `doubts`, each with its line.',
+        200: 'The model as `turtle`, and the `doubts`, each with its `line` and the parameter that would settle it as `hint`.',
         422: 'The source is refused, or gives nothing to go by.',
       },
       async handle(request) {
+        const hints = hintsIn(queryOf(request))
         const source = sourceOf(request)
         const sample = await sampleOf(source.protocol, source.kind).catch((error) => {
           throw error instanceof ModelError
             ? new Refusal(422, error.findings.map(({ message }) => message).join('\n'))
             : error
         })
-        return guessFromSample(sample, source)
+        return withoutFlags(await guessFromSample(sample, { ...source, ...hints }))
       },
     },
   ]

@@ -1,4 +1,5 @@
 import type { FastifyRequest } from 'fastify'
+import { decodeModel } from '../../model/rdf/load.ts'
 import { type Conditions, checkFileName, etagOf } from '../folder.ts'
 import { Refusal } from '../refusal.ts'
 import { bytesOf, nameIn, type Parts, type Route } from './route.ts'
@@ -32,7 +33,7 @@ export function modelRoutes({ supervisor }: Parts): Route[] {
       path: '/api/models',
       summary: 'The model files, each with its sensors and its problems',
       answers: { 200: 'An array with an object for each file.' },
-      handle: () => [...folder.texts.keys()].map(describeFile),
+      handle: () => [...new Set([...folder.texts.keys(), ...folder.findings.keys()])].map(describeFile),
     },
     {
       method: 'GET',
@@ -64,7 +65,7 @@ export function modelRoutes({ supervisor }: Parts): Route[] {
       },
       async handle(request, reply) {
         const file = checkFileName(nameIn(request))
-        const text = new TextDecoder().decode(bytesOf(request))
+        const text = decodeModel(bytesOf(request))
         await supervisor.update(() => {
           reply.code(folder.texts.has(file) ? 200 : 201)
           return folder.save(file, text, conditionsOf(request))

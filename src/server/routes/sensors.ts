@@ -57,10 +57,17 @@ export const sensorRoutes = ({ supervisor, status, live }: Parts): Route[] => [
     method: 'POST',
     path: '/api/sensors/:name/start',
     summary: 'Start a stream, with the sensors that share its input. This is remembered across restarts.',
-    query: { resetState: 'With true, it starts afresh, as a changed model may require.' },
+    query: {
+      resetState: 'With true, it starts afresh, as a changed model may require.',
+      reroute: 'With true, events queued for a sink that is no longer named go to the new one.',
+    },
     answers: { 200: 'The sensor.', 409: 'It reads a data set.', ...UNKNOWN },
     async handle(request) {
-      await supervisor.setRunning(nameIn(request), true, queryOf(request).resetState === 'true')
+      const { resetState, reroute } = queryOf(request)
+      await supervisor.setRunning(nameIn(request), true, {
+        resetState: resetState === 'true',
+        reroute: reroute === 'true',
+      })
       return status.of(nameIn(request))
     },
   },

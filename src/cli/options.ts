@@ -1,0 +1,19 @@
+// The flags that `run` and `serve` share.
+import { Option } from 'commander'
+import { size } from './arguments.ts'
+
+export const logOption = () =>
+  new Option('--log <format>', 'how messages are written (default: text, and json under systemd)')
+    .choices(['text', 'json'])
+    .env('STREAMCONNECT_LOG')
+
+const sizeOption = (flag: string, help: string) => new Option(`${flag} <size>`, help).argParser(size)
+
+export const quotaOption = () =>
+  sizeOption('--quota', 'pause the sources when this much is queued (default: 1GB)')
+
+export const deadLetterQuotaOption = () =>
+  sizeOption('--dead-letter-quota', 'drop the oldest dead letters past this (default: 100MB)')
+
+export const diskFloorOption = () =>
+  sizeOption('--disk-floor', 'pause the sources when the disk has this little left (default: 100MB or 5%)')

@@ -1,0 +1,44 @@
+import type { Log } from '../core/log.ts'
+
+export interface Message {
+  readonly level: keyof Log
+  readonly text: string
+  /** Epoch milliseconds. */
+  readonly at: number
+}
+
+const MESSAGES_KEPT = 20
+const OUTAGE = /^(.+?) is (?:(down): |back$)/
+const DRIFT = ': schema drift: '
+
+/** What an adapter has said, and what of that still holds. Drift is no error, and has a list of its own. */
+export class Journal {
+  readonly messages: Message[] = []
+  lastError?: string
+  /** By source or sink, since one may be back while another is still down. */
+  private readonly outages = new Map<string, string>()
+  private warning?: string
+
+  /** What is wrong in the present run. */
+  get troubles(): string[] {
+    return [...this.outages.values(), ...(this.warning ? [this.warning] : [])]
+  }
+
+  isDown = (end: string): boolean => this.outages.has(end)
+
+  startRun(): void {
+    this.outages.clear()
+    this.warning = undefined
+  }
+
+  note(message: Message): void {
+    const { level, text } = message
+    if (this.messages.push(message) > MESSAGES_KEPT) this.messages.shift()
+    if (text.includes(DRIFT)) return
+    if (level !== 'info') this.lastError = text
+    const [, end, isDown] = OUTAGE.exec(text) ?? []
+    if (isDown) this.outages.set(end, text)
+    else if (end) this.outages.delete(end)
+    else this.warning = level === 'info' ? undefined : text
+  }
+}

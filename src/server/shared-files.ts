@@ -1,0 +1,33 @@
+import type { Finding } from '../core/errors.ts'
+import { placeOf } from '../core/settings.ts'
+import type { Plan } from '../plan/plan.ts'
+import { destinationOf } from './files.ts'
+
+/**
+ * Each served pipeline is a run of its own. A stream that starts cuts its file back to its own last event,
+ * and a replay replaces its file, so either would wipe out what another pipeline has written there.
+ */
+export function checkSharedFiles({ pipelines }: Plan): Finding[] {
+  const writers = pipelines.flatMap((pipeline) =>
+    pipeline.sensors.flatMap(({ name, sinks }) =>
+      sinks.flatMap(({ settings }) => {
+        const file = 'path' in settings ? String(settings.path) : undefined
+        const isStream = pipeline.feeds.some(({ finite }) => !finite)
+        // Writing to a device destroys nothing.
+        if (file === undefined || file === '-' || file.startsWith('/dev/')) return []
+        return { pipeline, name, settings, isStream, file: destinationOf(file) }
+      }),
+    ),
+  )
+  return writers.flatMap((own, i) => {
+    const rival = writers
+      .slice(0, i)
+      .find(
+        (each) => each.file === own.file && each.pipeline !== own.pipeline && (each.isStream || own.isStream),
+      )
+    if (!rival) return []
+    const { file, line, column } = placeOf(own.settings, 'path')
+    const message = `${rival.name} and ${own.name} write to the same file, and one would cut off the other's events. Give each its own, or publish a union of the two`
+    return { file, line, column, message }
+  })
+}
