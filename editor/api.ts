@@ -20,7 +20,8 @@ export interface Column {
 export type Position = Record<string, string | number>
 export type Counters = Record<string, number>
 export type Step = { stage: string; text: string }
-export type Doubt = { line: number; message: string }
+export type Doubt = { line: number; message: string; hint?: string }
+export type Hints = Record<string, string>
 export type DeadLetter = { kind: string; reason: string; position: Position; raw: string }
 export type ModelFile = { file: string; sensors: string[]; findings: Finding[] }
 export type Unit = { name: string; symbol: string; label: string }
@@ -38,8 +39,8 @@ export interface Sensor {
   latency: number | null
   fraction?: number
   drift: { message: string }[]
-  lastError: string | null
-  messages: { level: string; text: string; at: number }[]
+  waiting: number
+  troubles: string[]
   runsWith: string[]
   sinks: string[]
   columns: Column[]
@@ -92,7 +93,9 @@ const TOKEN = 'streamconnect-token'
 export const keepToken = (token: string) => localStorage.setItem(TOKEN, token)
 
 export async function request(path: string, init: RequestInit = {}): Promise<Response> {
-  const headers = { authorization: `Bearer ${encodeURI(localStorage.getItem(TOKEN) ?? '')}`, ...init.headers }
+  // A header cannot hold every character, and a wrong token should be refused as one.
+  const token = (localStorage.getItem(TOKEN) ?? '').replace(/[^ -~]/g, '?')
+  const headers = { authorization: `Bearer ${token}`, ...init.headers }
   const response = await fetch(`/api/${path}`, { ...init, headers }).catch((error) => {
     throw init.signal?.aborted
       ? error

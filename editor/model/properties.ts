@@ -3,6 +3,7 @@ import {
   type List,
   listOf,
   type Node,
+  nameOf,
   pathValue,
   resolve,
   SC,
@@ -44,6 +45,42 @@ export function rowsOf(
   })
 }
 
+const has = (node: Node, term: string) => valuesOf(node, SC + term).length > 0
+const isMadeUp = (node: Node) =>
+  ['value', 'lookup', 'previous', 'compute', 'elements'].some((term) => has(node, term))
+
+/** What a sensor can take. In a union that is what the first source has, and under `sc:combine` each has its name in front. */
+export function sourceRowsOf(sensor: Node, nodes: Node[]): Row[] {
+  const sources = valuesOf(sensor, `${SC}source`).map((source) => resolve(source, nodes))
+  if (!has(sensor, 'combine')) return rowsOf(sources[0], nodes)
+  // The time and the keys are matched by their role.
+  return sources
+    .flatMap((source) => rowsOf(source, nodes, [nameOf(source)]))
+    .filter(({ node }) => !has(node, 'functionality'))
+}
+
+/** Whether it is described once, under an IRI, and listed in several places. */
+export function isShared({ node: { id } }: Row, nodes: Node[]): boolean {
+  const usesIn = (value: Value): number =>
+    'kind' in value
+      ? Number(value.kind !== 'literal' && value.value === id)
+      : ('members' in value ? value.members : value.statements.map(([, each]) => each)).reduce(
+          (sum, each) => sum + usesIn(each),
+          0,
+        )
+  return id !== undefined && usesIn({ members: nodes }) > 1
+}
+
+/** Leaves the others a copy under the IRI. The node itself stays in the row, so that its fields keep the focus. */
+export function unshare(row: Row, nodes: Node[]): Row {
+  if (!isShared(row, nodes)) return row
+  const { node, list, member } = row
+  nodes[nodes.indexOf(node)] = structuredClone(node)
+  node.id = undefined
+  list.members[list.members.indexOf(member)] = node
+  return { ...row, member: node }
+}
+
 /** As `spellPath` would write the path to it. */
 export const pathOf = ({ groups, name }: Row) =>
   groups.length === 0 ? name : [...groups, name].map((step) => spell(text(step))).join(' / ')
@@ -52,6 +89,7 @@ export const pathOf = ({ groups, name }: Row) =>
 export function sourceOf(row: Row, sources: Row[]): Row | undefined {
   const from = spellPath(valuesOf(row.node, `${SC}from`)[0])
   if (from) return sources.find((source) => pathOf(source) === from)
+  if (isMadeUp(row.node)) return undefined
   const meaning = stated(row.node, 'domainProperty')
   return (
     sources.find((source) => pathOf(source) === pathOf(row)) ??
@@ -63,16 +101,16 @@ export function sourceOf(row: Row, sources: Row[]): Row | undefined {
 export const unitOf = (row?: Row) => (row && stated(row.node, 'unit'))?.replace(UNIT, '')
 
 /** A property that was matched by its name or place must say where it comes from before either changes. */
-function pinSource(row: Row, source?: Row): void {
-  const isBuilt = ['from', 'value', 'lookup', 'previous', 'compute', 'elements'].some(
-    (term) => valuesOf(row.node, SC + term).length > 0,
-  )
-  if (isBuilt || (!source && row.isScoped)) return
+function pinSource(row: Row, sources: Row[]): void {
+  const [source, hasSources] = [sourceOf(row, sources), sources.length > 0]
+  if (has(row.node, 'from') || isMadeUp(row.node)) return
+  // A time or a key that no source property fits by name is matched by its role, or is the time of arrival.
+  if (!source && (row.isScoped || (hasSources && has(row.node, 'functionality')))) return
   setValues(row.node, `${SC}from`, [pathValue(source && !row.isScoped ? pathOf(source) : row.name)])
 }
 
-export function rename(row: Row, name: string, source?: Row): void {
-  pinSource(row, source)
+export function rename(row: Row, name: string, sources: Row[]): void {
+  pinSource(row, sources)
   setValues(row.node, `${SC}runtimeName`, [text(name)])
 }
 

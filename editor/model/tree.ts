@@ -42,6 +42,8 @@ export const termOf = (value?: Value) => (value && 'kind' in value ? value.value
 /** The text or IRI of one of our terms. */
 export const stated = (node: Node, name: string) => termOf(valuesOf(node, SC + name)[0])
 
+export const nameOf = (node?: Node) => (node && (stated(node, 'name') ?? localName(node.id ?? ''))) ?? ''
+
 /** Replaces a term's values, where the first of them stood. */
 export function setValues(node: Node, term: string, values: Value[]): void {
   const at = node.statements.findIndex(([predicate]) => predicate === term)

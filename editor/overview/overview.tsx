@@ -20,13 +20,8 @@ function Sparkline({ rates }: { rates: number[] }) {
   )
 }
 
-/** What is wrong now, as opposed to the last thing that was. */
-export const troubleOf = ({ status, messages, lastError }: Sensor) =>
-  status === 'failed' || (status === 'running' && messages.at(-1)?.level !== 'info') ? lastError : null
-
 function Card({ sensor }: { sensor: Sensor }) {
-  const { name, kind, status, rates, counters, history, sinks } = sensor
-  const trouble = troubleOf(sensor)
+  const { name, kind, status, rates, counters, history, sinks, troubles, drift } = sensor
   return (
     <li class="card">
       <div class="card-head">
@@ -51,7 +46,8 @@ function Card({ sensor }: { sensor: Sensor }) {
           </div>
         ))}
       </dl>
-      {trouble && <p class="trouble">{trouble}</p>}
+      {troubles.length > 0 && <p class="trouble">{troubles[0]}</p>}
+      {drift.length > 0 && <p class="trouble">The raw data has drifted.</p>}
     </li>
   )
 }

@@ -4,7 +4,6 @@ import { Badge, Failure, Loading, Notice, Pipeline } from '../ui/parts.tsx'
 import { capitalised, durationOf, figure } from '../ui/words.ts'
 import { Charts } from './charts.tsx'
 import { DeadLetters } from './dead-letters.tsx'
-import { troubleOf } from './overview.tsx'
 import { ReplayForm } from './replay-form.tsx'
 import { useEvents } from './use-events.ts'
 
@@ -15,13 +14,20 @@ const WAITING: Partial<Record<Sensor['status'], string>> = {
   ready: 'Replay it to see its events.',
 }
 
-function Figures({ sensor: { counters, rates, latency, kind } }: { sensor: Sensor }) {
+/** A flag of `run` that a message advises, and the button that does the same here. */
+const REPAIRS = [
+  ['--reset-state', 'resetState', 'Forget the state and start'],
+  ['--reroute', 'reroute', 'Send them to the new sink'],
+]
+
+function Figures({ sensor: { counters, rates, latency, kind, waiting } }: { sensor: Sensor }) {
   const shown = Object.entries(counters).filter(
     ([name, count]) => name === 'read' || name === 'published' || (count > 0 && name !== 'passed'),
   )
   const entries = [
     ['events/s', figure(rates.published)],
     ...shown.map(([name, count]) => [name, figure(count)]),
+    ...(waiting > 0 ? [['waiting for a sink', figure(waiting)]] : []),
     ...(latency === null || kind !== 'stream' ? [] : [['latency', durationOf(latency)]]),
   ]
   return (
@@ -45,9 +51,8 @@ export function SensorPage({ name }: { name: string }) {
   )
   const events = useEvents(name)
   if (!sensor) return error ? <Failure error={error} /> : <Loading />
-  const { status, kind, file, drift } = sensor
+  const { status, kind, file, drift, troubles } = sensor
   const command = (path: string) => () => action.run(() => send(`${sensorPath(name)}/${path}`))
-  const trouble = troubleOf(sensor)
 
   return (
     <>
@@ -76,16 +81,16 @@ export function SensorPage({ name }: { name: string }) {
         </p>
       )}
       <Failure error={error ?? action.error} />
-      {trouble && !drift.some(({ message }) => trouble.includes(message)) && (
-        <Notice tone={status === 'failed' ? 'error' : 'warning'}>
+      {troubles.map((trouble) => (
+        <Notice key={trouble} tone={status === 'failed' ? 'error' : 'warning'}>
           <p>{trouble}</p>
-          {trouble.includes('--reset-state') && (
-            <button type="button" onClick={command('start?resetState=true')}>
-              Forget the state and start
+          {REPAIRS.filter(([flag]) => trouble.includes(flag)).map(([flag, parameter, caption]) => (
+            <button key={flag} type="button" onClick={command(`start?${parameter}=true`)}>
+              {caption}
             </button>
-          )}
+          ))}
         </Notice>
-      )}
+      ))}
       {drift.length > 0 && (
         <Notice tone="warning">
           <strong>The raw data has drifted</strong>

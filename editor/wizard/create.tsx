@@ -1,8 +1,9 @@
 import { useState } from 'preact/hooks'
-import { type Doubt, type Forms, get, type ModelFile, post } from '../api.ts'
+import { type Doubt, type Forms, get, type Hints, type ModelFile, post } from '../api.ts'
 import { EditingContext } from '../forms/context.ts'
 import { type Node, SC } from '../model/tree.ts'
 import { useAction } from '../ui/hooks.ts'
+import { Doubts } from './doubts.tsx'
 import { Frame, save } from './frame.tsx'
 import { ModelSteps, STEPS, type StepName } from './model-steps.tsx'
 import { type Kind, KindStep, newProtocol, SourceStep } from './source-steps.tsx'
@@ -19,7 +20,7 @@ export function Create({ forms }: { forms: Forms }) {
     kind: 'DataStream',
     protocol: protocolFor('DataStream'),
   })
-  const [guessed, setGuessed] = useState<{ name: string; source: object; doubts: Doubt[] }>()
+  const [guessed, setGuessed] = useState<Guess & { name: string; source: object; hints: Hints }>()
   const { kind, protocol, upload } = source
   const file = `${name || 'draft'}.ttl`
   const draft = useDraft(file)
@@ -34,19 +35,23 @@ export function Create({ forms }: { forms: Forms }) {
     if (taken) throw new Error(`That name is taken by ${taken.file}. Choose another.`)
   }
 
-  async function guess() {
+  /** Says whether it did: the user may rather keep the model that there is. */
+  async function guess(hints: Hints = {}): Promise<boolean> {
     if (!protocol && !upload) throw new Error('Choose a file first.')
-    const { turtle, doubts } = await (protocol
-      ? post<Guess>('guess', { name, kind, protocol })
-      : post<Guess>(`guess?${new URLSearchParams({ name, upload: upload?.name ?? '' })}`, upload))
-    await draft.setText(turtle, { keepsComments: false })
-    setGuessed({ name, source, doubts })
+    const isEdited = guessed && (await draft.settled()) !== guessed.turtle
+    if (isEdited && !confirm('A new guess replaces your changes to the properties and the sink. Go on?'))
+      return false
+    const query = new URLSearchParams({ ...hints, ...(!protocol && { name, upload: upload?.name }) })
+    const answer = await post<Guess>(`guess?${query}`, protocol ? { name, kind, protocol } : upload)
+    await draft.setText(answer.turtle, { keepsComments: false })
+    setGuessed({ ...answer, name, source, hints })
+    return true
   }
 
   async function next() {
     if (step === 'Publish') return save(file, draft, { 'if-none-match': '*' })
     if (step === 'Kind') await checkName()
-    if (step === 'Source' && !isGuessed) await guess()
+    if (step === 'Source' && !isGuessed && !(await guess())) return
     setStep(STEPS[at + 1])
   }
 
@@ -58,6 +63,15 @@ export function Create({ forms }: { forms: Forms }) {
     Source: isGuessed ? 'Next' : action.isBusy ? 'Sampling…' : 'Take a sample',
     Publish: kind === 'DataStream' ? 'Save and start' : 'Save',
   }
+  const doubts = guessed && guessed.doubts.length > 0 && (
+    <Doubts
+      doubts={guessed.doubts}
+      hints={guessed.hints}
+      isBusy={action.isBusy}
+      onHints={(hints) => action.run(() => guess(hints))}
+      onChecked={() => setGuessed({ ...guessed, doubts: [] })}
+    />
+  )
   const actions = (
     <>
       {at > 0 && (
@@ -84,7 +98,7 @@ export function Create({ forms }: { forms: Forms }) {
       actions={actions}
     >
       {at >= 2 ? (
-        <ModelSteps step={step} draft={draft} file={file} forms={forms} doubts={guessed?.doubts ?? []} />
+        <ModelSteps step={step} draft={draft} file={file} forms={forms} doubts={doubts} />
       ) : (
         <div class="panel alone">
           <EditingContext.Provider value={{ forms, nodes: [], edit }}>
@@ -99,11 +113,17 @@ export function Create({ forms }: { forms: Forms }) {
               <SourceStep
                 kind={kind}
                 protocol={protocol}
+                upload={upload}
                 onProtocol={(other) => setSource({ kind, protocol: other })}
                 onUpload={(chosen) => setSource({ kind, upload: chosen })}
               />
             )}
           </EditingContext.Provider>
+          {step === 'Source' && kind === 'DataStream' && !isGuessed && (
+            <p class="quiet">
+              A sample waits ten seconds for the first message, so have the device send one in that time.
+            </p>
+          )}
         </div>
       )}
     </Frame>

@@ -51,7 +51,7 @@ export function Edit({ file, sensor, forms }: { file: string; sensor?: string; f
       error={action.error}
       actions={actions}
     >
-      <ModelSteps step={step} draft={draft} file={file} forms={forms} doubts={[]} sensor={sensor} />
+      <ModelSteps step={step} draft={draft} file={file} forms={forms} sensor={sensor} />
     </Frame>
   )
 }

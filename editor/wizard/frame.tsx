@@ -52,8 +52,18 @@ export function Frame({
   }, [step])
   useEffect(() => {
     const warn = (event: Event) => isChanged && event.preventDefault()
+    // A link within the page unloads nothing, and drops the draft all the same.
+    const ask = (event: Event) =>
+      (event.target as Element).closest('header a') &&
+      isChanged &&
+      !confirm('Leave without saving?') &&
+      event.preventDefault()
     addEventListener('beforeunload', warn)
-    return () => removeEventListener('beforeunload', warn)
+    addEventListener('click', ask)
+    return () => {
+      removeEventListener('beforeunload', warn)
+      removeEventListener('click', ask)
+    }
   }, [isChanged])
 
   function submit(event: SubmitEvent) {

@@ -1,22 +1,12 @@
 // The steps that edit a model: its forms on one side, and their result on the other.
+import type { ComponentChildren } from 'preact'
 import { useState } from 'preact/hooks'
-import type { Doubt, Forms } from '../api.ts'
+import type { Forms } from '../api.ts'
 import { EditingContext } from '../forms/context.ts'
 import { Select } from '../forms/inputs.tsx'
 import { Field, ruleOf } from '../forms/node-form.tsx'
-import {
-  localName,
-  type Node,
-  resolve,
-  SC,
-  setValues,
-  stated,
-  TYPE,
-  termOf,
-  valuesOf,
-} from '../model/tree.ts'
+import { type Node, nameOf, resolve, SC, setValues, TYPE, termOf, valuesOf } from '../model/tree.ts'
 import { Notice } from '../ui/parts.tsx'
-import { capitalised } from '../ui/words.ts'
 import { ResultPane } from './result-pane.tsx'
 import { SampleStep } from './sample-step.tsx'
 import { SensorStep } from './sensor-step.tsx'
@@ -25,8 +15,6 @@ import type { Draft } from './use-draft.ts'
 
 export const STEPS = ['Kind', 'Source', 'Sample', 'Sensor', 'Publish'] as const
 export type StepName = (typeof STEPS)[number]
-
-const nameOf = (sensor?: Node) => (sensor && (stated(sensor, 'name') ?? localName(sensor.id ?? ''))) ?? ''
 
 function rawBehind(node: Node | undefined, nodes: Node[], hops = 0): Node | undefined {
   if (!node || valuesOf(node, `${SC}protocol`).length > 0) return node
@@ -46,8 +34,7 @@ function StepForm({
 }) {
   const nodes = draft.tree?.nodes ?? []
   const raw = rawBehind(sensor, nodes)
-  if (step === 'Sensor')
-    return <SensorStep sensor={sensor} source={resolve(valuesOf(sensor, `${SC}source`)[0], nodes)} />
+  if (step === 'Sensor') return <SensorStep sensor={sensor} />
   if (step === 'Publish') {
     return (
       <>
@@ -55,6 +42,12 @@ function StepForm({
         <div class="fields">
           <Field node={sensor} rule={ruleOf(forms[`${SC}VirtualSensor`], 'sink')} />
         </div>
+        {valuesOf(sensor, `${SC}sink`).length === 0 && (
+          <p class="quiet">
+            With no sink, events go to the sensors that read this one, or else to the server's standard
+            output.
+          </p>
+        )}
       </>
     )
   }
@@ -76,12 +69,11 @@ export function ModelSteps(props: {
   draft: Draft
   file: string
   forms: Forms
-  doubts: Doubt[]
+  doubts?: ComponentChildren
   sensor?: string
 }) {
   const { step, draft, file, forms, doubts } = props
   const [chosen, setChosen] = useState(props.sensor)
-  const [checked, setChecked] = useState<Doubt[]>()
   const nodes = draft.tree?.nodes ?? []
   const sensors = nodes.filter((node) => valuesOf(node, `${SC}source`).length > 0)
   const sensor = sensors.find((each) => nameOf(each) === chosen) ?? sensors.at(-1)
@@ -111,19 +103,7 @@ export function ModelSteps(props: {
             </button>
           </Notice>
         )}
-        {doubts.length > 0 && doubts !== checked && (step === 'Sample' || step === 'Sensor') && (
-          <Notice tone="warning">
-            <strong>The sample could not settle this</strong>
-            <ul>
-              {doubts.map((doubt) => (
-                <li key={doubt}>{capitalised(doubt.message)}</li>
-              ))}
-            </ul>
-            <button type="button" onClick={() => setChecked(doubts)}>
-              I have checked this
-            </button>
-          </Notice>
-        )}
+        {(step === 'Sample' || step === 'Sensor') && doubts}
         {!sensor && (
           <Notice tone="info">The forms need a virtual sensor in valid Turtle. Use the Turtle tab.</Notice>
         )}

@@ -2,7 +2,7 @@ import { useEditing } from '../forms/context.ts'
 import { Field, ruleOf } from '../forms/node-form.tsx'
 import { TermInput } from '../forms/term-input.tsx'
 import { pathOf, rowsOf } from '../model/properties.ts'
-import { type Node, SC, stated, valuesOf } from '../model/tree.ts'
+import { type Node, resolve, SC, stated, valuesOf } from '../model/tree.ts'
 import { Cell, Headings, PropertyRow } from './property-row.tsx'
 
 const isTime = (node: Node) =>
@@ -14,6 +14,8 @@ export function SampleStep({ raw }: { raw?: Node }) {
   const { forms, nodes } = useEditing()
   if (!raw) return <p class="quiet">This sensor's raw data is described in another file.</p>
   const form = forms[`${SC}RawProperty`]
+  /** A list's type and unit are those of its items. */
+  const itemOf = (node: Node) => resolve(valuesOf(node, `${SC}items`)[0], nodes) ?? node
   return (
     <>
       <h2>Is this what arrives?</h2>
@@ -33,17 +35,18 @@ export function SampleStep({ raw }: { raw?: Node }) {
             >
               <Cell caption="Property">
                 <code>{pathOf(row)}</code>
+                {itemOf(row.node) !== row.node && <span class="quiet">&nbsp;each item</span>}
               </Cell>
               <Cell caption="Type">
                 <TermInput
-                  node={row.node}
+                  node={itemOf(row.node)}
                   rule={ruleOf(form, 'runtimeType')}
                   aria-label={`Type of ${row.name}`}
                 />
               </Cell>
               <Cell caption="Arrives in">
                 <TermInput
-                  node={row.node}
+                  node={itemOf(row.node)}
                   rule={ruleOf(form, 'unit')}
                   aria-label={`Unit that ${row.name} arrives in`}
                 />

@@ -3,8 +3,21 @@ import { useEditing } from '../forms/context.ts'
 import { TextInput } from '../forms/inputs.tsx'
 import { NodeForm, ruleOf } from '../forms/node-form.tsx'
 import { TermInput } from '../forms/term-input.tsx'
-import { add, drop, nest, pathOf, type Row, rename, rowsOf, sourceOf, unitOf } from '../model/properties.ts'
-import { type Node, SC, stated, valuesOf } from '../model/tree.ts'
+import {
+  add,
+  drop,
+  isShared,
+  nest,
+  pathOf,
+  type Row,
+  rename,
+  rowsOf,
+  sourceOf,
+  sourceRowsOf,
+  unitOf,
+  unshare,
+} from '../model/properties.ts'
+import { listOf, localName, type Node, resolve, SC, stated, termOf, valuesOf } from '../model/tree.ts'
 import { Cell, Headings, PropertyRow } from './property-row.tsx'
 
 const CELLS = [
@@ -14,7 +27,8 @@ const CELLS = [
   ['maxValue', 'Max'],
 ] as const
 
-function SensorProperty({ row, sensor, source }: { row: Row; sensor: Node; source?: Row }) {
+function SensorProperty({ row, sensor, sources }: { row: Row; sensor: Node; sources: Row[] }) {
+  const source = sourceOf(row, sources)
   const { forms, nodes, edit } = useEditing()
   const groupId = useId()
   const form = forms[`${SC}SensorProperty`]
@@ -25,7 +39,7 @@ function SensorProperty({ row, sensor, source }: { row: Row; sensor: Node; sourc
   const onGroup = (typed: string) =>
     edit(() =>
       nest(
-        row,
+        unshare(row, nodes),
         typed
           .split('.')
           .map((each) => each.trim())
@@ -38,6 +52,14 @@ function SensorProperty({ row, sensor, source }: { row: Row; sensor: Node; sourc
 
   const aggregates = (
     <TermInput node={node} rule={ruleOf(form, 'aggregate')} aria-label={`Aggregates of ${name}`} />
+  )
+  const sharing = isShared(row, nodes) && (
+    <p class="help">
+      Other sensors share this property, so a new unit or range holds for them too.{' '}
+      <button type="button" class="link" onClick={() => edit(() => unshare(row, nodes))}>
+        Change it here alone
+      </button>
+    </p>
   )
   const nesting = (
     <div class="field">
@@ -52,7 +74,12 @@ function SensorProperty({ row, sensor, source }: { row: Row; sensor: Node; sourc
       form={form}
       shown={['runtimeName', 'aggregate', ...CELLS.map(([term]) => term)]}
       featured={role ? [] : ['resolution', 'deadband', 'onInvalid']}
-      below={isAggregable && aggregates}
+      below={
+        <>
+          {isAggregable && aggregates}
+          {sharing}
+        </>
+      }
       further={nesting}
       onDrop={() => edit(() => drop(row, sensor, nodes))}
     >
@@ -61,7 +88,7 @@ function SensorProperty({ row, sensor, source }: { row: Row; sensor: Node; sourc
         <TextInput
           value={name}
           aria-label={`Name of ${source ? pathOf(source) : name}`}
-          onText={(typed) => edit(() => rename(row, typed, source))}
+          onText={(typed) => edit(() => rename(unshare(row, nodes), typed, sources))}
         />
       </Cell>
       {CELLS.map(([term, caption]) => (
@@ -81,9 +108,10 @@ function SensorProperty({ row, sensor, source }: { row: Row; sensor: Node; sourc
 }
 
 /** The virtual sensor: what consumers are promised. */
-export function SensorStep({ sensor, source }: { sensor: Node; source?: Node }) {
+export function SensorStep({ sensor }: { sensor: Node }) {
   const { forms, nodes, edit } = useEditing()
-  const [rows, sources] = [rowsOf(sensor, nodes), rowsOf(source, nodes)]
+  const [rows, sources] = [rowsOf(sensor, nodes), sourceRowsOf(sensor, nodes)]
+  const elsewhere = listOf(sensor, 'schema')?.members.filter((member) => !resolve(member, nodes)) ?? []
   const isTaken = (each: Row) =>
     rows.some(
       (row) => sourceOf(row, sources) === each || each.groups[0] === (stated(row.node, 'from') ?? row.name),
@@ -96,10 +124,16 @@ export function SensorStep({ sensor, source }: { sensor: Node; source?: Node }) 
         <Headings captions={['Name', ...CELLS.map(([, caption]) => caption)]} />
         <ul>
           {rows.map((row) => (
-            <SensorProperty key={row.node} row={row} sensor={sensor} source={sourceOf(row, sources)} />
+            <SensorProperty key={row.node} row={row} sensor={sensor} sources={sources} />
           ))}
         </ul>
       </div>
+      {elsewhere.length > 0 && (
+        <p class="quiet">
+          Also published, and described in another file:{' '}
+          {elsewhere.map((member) => localName(termOf(member) ?? '')).join(', ')}
+        </p>
+      )}
       {unused.length > 0 && (
         <p class="unused">
           <span class="quiet">Not published:</span>

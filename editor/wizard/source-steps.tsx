@@ -86,16 +86,25 @@ export function newProtocol(type: string | undefined, kind: Kind): Node {
   return node
 }
 
+/** The input is made anew when the user comes back to this step. */
+function showChosen(input: HTMLInputElement | null, file?: File): void {
+  if (!input || !file || input.files?.[0] === file) return
+  const chosen = new DataTransfer()
+  chosen.items.add(file)
+  input.files = chosen.files
+}
+
 interface SourceProps {
   kind: Kind
   /** Absent when a file is to be uploaded. */
   protocol?: Node
   onProtocol(protocol?: Node): void
+  upload?: File
   /** Absent when there is a model already, whose source cannot be an upload. */
   onUpload?(file?: File): void
 }
 
-export function SourceStep({ kind, protocol, onProtocol, onUpload }: SourceProps) {
+export function SourceStep({ kind, protocol, upload, onProtocol, onUpload }: SourceProps) {
   const { forms } = useEditing()
   const classes = protocolsFor(kind, forms)
   const form = protocol && formOf(protocol, classes, forms)
@@ -130,6 +139,7 @@ export function SourceStep({ kind, protocol, onProtocol, onUpload }: SourceProps
           <input
             id="upload"
             type="file"
+            ref={(input) => showChosen(input, upload)}
             onChange={({ currentTarget }) => onUpload(currentTarget.files?.[0])}
           />
           <p class="help">It is saved in the served folder, under data/.</p>

@@ -3,7 +3,7 @@ import fs from 'node:fs'
 import { expect, inject, onTestFinished, test } from 'vitest'
 import { FOLLOWED, listening, modelFile, PATIENTLY, served } from '../server/support.js'
 import { jsonLines } from '../support/folder.js'
-import { property, RAW_KEY, RAW_TIME } from '../support/models.js'
+import { KEY, property, RAW_KEY, RAW_TIME, TIME } from '../support/models.js'
 import { openPage, snap } from './support/browser.js'
 
 const mosquitto = inject('mosquitto')
@@ -148,11 +148,15 @@ test('an uploaded awkward CSV file is windowed and replayed into a broker, on a 
   await press(page, 'Take a sample')
 
   await page.locator('.notice', { hasText: /could not settle.*zone/is }).waitFor()
-  await page
-    .getByRole('button', { name: /^More about/ })
-    .first()
-    .click()
-  await field(page, 'Time zone').fill('Europe/Berlin')
+  await field(page, 'Zone of the times').fill('Europe/Berlin')
+  await expectToFit('narrow-3-doubts')
+  await press(page, 'Guess again')
+  await region(page, 'Published')
+    .getByText(`${Date.parse('2026-03-13T09:00Z')}`)
+    .waitFor()
+  await press(page, 'Back')
+  expect(await page.locator('#upload').inputValue()).toContain('export.csv')
+  await press(page, 'Next')
   await expectToFit('narrow-3-sample')
   await press(page, 'Next')
   await page.getByLabel(/^Name of Temp/).fill('temperature')
@@ -214,6 +218,30 @@ test('a running model is edited by keyboard, after a warning about its comments,
   expect(server.folder.read('tank.ttl')).toContain('rdfs:label "Tank 4"@en')
 })
 
+test('a shared property is renamed for one sensor alone, and a join offers what each source has', async () => {
+  const schema = `${TIME + KEY} :shared`
+  const raw = RAW_TIME + RAW_KEY + property('v', 'sc:runtimeType xsd:double')
+  const text = `${modelFile('a', { raw, schema })} :shared sc:runtimeName "v" .
+    :b sc:source :aRaw ; sc:schema ( ${schema} ) .
+    :both sc:source :a, :b ; sc:combine [ a sc:Join ; sc:within "PT1S" ] ; sc:schema ( [ sc:runtimeName "id" ; sc:functionality sc:Key ] ) .`
+  const server = await served({ 'a.ttl': text, in: 't,id,v\n1,a,7\n' })
+  const page = await openPage(server.link)
+  await page.getByRole('link', { name: 'b', exact: true }).click()
+  await page.getByRole('link', { name: 'Edit' }).click()
+  await page.getByText('Other sensors share this property').waitFor()
+  await snap(page, 'shared')
+  await field(page, 'Name of v').press('End')
+  await page.keyboard.type('olts')
+  await field(page, 'Sensor in this file').selectOption('both')
+  await field(page, 'Name of id').fill('device')
+  await press(page, 'Publish a / v')
+  await press(page, 'Publish b / volts')
+  await snap(page, 'join')
+  await press(page, 'Save and apply')
+  await page.getByRole('heading', { name: 'b ready' }).waitFor()
+  expect(await server.json('/api/sensors/both/replay')).toEqual({ timestamp: 1, device: 'a', v: 7, volts: 7 })
+})
+
 test('markup in names and values shows as text', async () => {
   const markup = '<img src=x onerror=alert(1)>'
   const terms = { ...FOLLOWED, sensor: `sc:name "${markup}"`, v: 'sc:maxValue 5' }
@@ -233,13 +261,13 @@ test('markup in names and values shows as text', async () => {
 })
 
 test('without its token the page asks for it, and says when the server is away', async () => {
-  const server = await served({})
+  const server = await served({}, { token: '100%{sure}' })
   const page = await openPage(server.url)
   await field(page, 'Token').fill('wrong')
   await press(page, 'Open')
   await page.getByText("That is not this server's token").waitFor()
   await snap(page, '9-token')
-  await field(page, 'Token').fill('the-token')
+  await field(page, 'Token').fill('100%{sure}')
   await press(page, 'Open')
   await page.getByText('No adapters yet').waitFor()
   await server.close()
