@@ -5,7 +5,6 @@ import type { Parcel } from '../core/sink.ts'
 import { createJsonEncoder, textOf } from '../formats/json/encoder.ts'
 import type { SensorPlan, SinkPlan } from '../plan/plan.ts'
 import type { Store } from '../store/store.ts'
-
 import type { Tap } from './surroundings.ts'
 
 export type Outgoing = (readonly [SinkPlan, Parcel])[]
