@@ -31,12 +31,12 @@ export function checkNothingIsOverwritten(
   plan: Plan,
   models: readonly string[],
   files: readonly string[],
-  mayResume: boolean,
+  resumes: boolean,
 ): void {
   const tables = plan.pipelines.flatMap(({ sensors }) => sensors.flatMap(({ tables }) => tables))
   const feeds = [...feedsOf(plan), ...tables.map(({ feed }) => feed)]
   const read = [...models, ...pathsOf(feeds.map(({ protocol }) => protocol))].map(identityOf)
-  const globs = pathsOf(feeds.flatMap(({ finite, protocol }) => (finite && !mayResume ? protocol : [])))
+  const globs = pathsOf(feeds.flatMap(({ finite, protocol }) => (finite && !resumes ? protocol : [])))
   const written = new Set<string>()
   for (const file of files) {
     const refuse = (why: string) => new UsageError(`${file} is ${why}. Write to another file`)

@@ -20,7 +20,7 @@ import { fileSink, readingFrom, sinkAt } from './ends.ts'
 import { checkNothingIsOverwritten, filesWritten, writeReport } from './files.ts'
 import type { LoadedModel } from './load.ts'
 import { checkOptions, type RunOptions, replayOptionsIn } from './options.ts'
-import { stateFolderOf, storeFor } from './state.ts'
+import { stateFolderOf, storeFor, willResume } from './state.ts'
 
 export interface RunHandle extends Pick<Run, 'report' | 'fraction' | 'waiting'> {
   /** Stops intake, and gives the sinks a bounded time to take what is queued. */
@@ -113,7 +113,7 @@ export function launch(loaded: LoadedModel, options: RunOptions, retry?: Retry):
     ? { settings: fileSink(loaded, deadLetters), label: path.resolve(deadLetters), keyed: false, needs: [] }
     : undefined
   const written = filesWritten(plan, options)
-  checkNothingIsOverwritten(plan, model.files, written, Boolean(options.state))
+  checkNothingIsOverwritten(plan, model.files, written, willResume(options))
 
   const redact = redacting(model.secrets)
   const say = (level: keyof Log) => (message: string) => options.log?.[level](redact(message))

@@ -78,6 +78,9 @@ export function stateFolderOf(
   return publishesStreamToBroker(plan, catalogue) ? defaultFolder(model, plan, options) : undefined
 }
 
+export const willResume = ({ state, resetState }: RunOptions) =>
+  Boolean(state && !resetState && readManifest(state))
+
 /** Opens the store, and holds the plan to the state that is in it. */
 export function storeFor(
   plan: Plan,

@@ -50,10 +50,17 @@ describe('a glob', () => {
     expect(runModel(reading('*.csv'), {})).rejects.toThrow('no file matches'))
 
   test('leaves out what the run writes', async () => {
-    const folder = folderWith({ 'm.ttl': PREFIXES + reading('*.csv'), 'a.csv': csv(1), 'z.csv': csv(2) })
-    const running = start(await load(folder.at('m.ttl')), { deadLetters: folder.at('z.csv') })
-    expect((await finish(running)).counters.read).toBe(1)
-    expect(running.fraction()).toBe(1)
+    const folder = folderWith({ 'm.ttl': PREFIXES + reading('*.csv'), 'a.csv': csv(1, 'x') })
+    const options = { deadLetters: folder.at('z.csv'), state: folder.at('state') }
+    const again = async (more) => start(await load(folder.at('m.ttl')), { ...options, ...more })
+    const first = await again()
+    expect([(await finish(first)).counters.read, first.fraction()]).toEqual([2, 1])
+    const letters = folder.read('z.csv')
+    expect(letters).toContain('rejected')
+
+    expect((await finish(await again())).events).toEqual([])
+    expect(folder.read('z.csv')).toBe(letters)
+    await expect(again({ resetState: true })).rejects.toThrow('among the input files')
   })
 
   test('may hold the bounds of a window', async () => {

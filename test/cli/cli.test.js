@@ -26,6 +26,7 @@ test.each([
   ['run m.ttl --sensor z', 2, /z/],
   ['run m.ttl --sink in', 2, /both read and written/],
   ['run glob.ttl --sink rejected.csv', 2, /among the input files/],
+  ['run glob.ttl --sink rejected.csv --state new', 2, /among the input files/],
   ['run m.ttl --report in', 2, /both read and written/],
   ['run m.ttl --sink out --dead-letters out', 2, /written twice/],
   ['run m.ttl --report .', 2, /is a folder/],
