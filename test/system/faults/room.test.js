@@ -60,9 +60,10 @@ const DISKS = [
   ["the disk's floor", smallDisk, '3MB', /sources are paused: the disk|cannot write/],
 ]
 
-test.each(canMount ? DISKS : DISKS.slice(0, 1))(
+test.for(DISKS)(
   '%s loses nothing, even with a kill, and work resumes when there is room',
-  async (name, makeDisk, floor, warning) => {
+  async ([name, makeDisk, floor, warning], { skip }) => {
+    skip(makeDisk === smallDisk && !canMount, 'this system lets no user mount a small file system')
     const [kafka, topic] = [inject('kafka'), name.replace(/\W/g, '-')]
     const folder = gateway(mosquitto, topic, `${DEDUPE} ; ${toKafka(kafka, topic)}`)
     const disk = await makeDisk(folder)
