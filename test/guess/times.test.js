@@ -161,3 +161,28 @@ test('a second time that only starts alike is a doubt', async () => {
   const stamps = ['2026-03-14T00:00Z;2026-03-14T00:00Z', '2026-03-14T00:01Z;2026-03-14T00:10Z']
   expect((await timed('Time A;Time B', stamps)).said).toContain('rather than "Time B"')
 })
+
+test.each([
+  ['Date;Time', '14.03.2026;', '-'],
+  ['Date;Time', '14.03.2026;', ' – '],
+  ['Time', '2026-03-14 ', '-'],
+  ['Year;Month;Day;Time', '2026;3;14;', '-'],
+])('the end of a slot is no offset: %s with "%s" and "%s"', async (names, date, dash) => {
+  const { times, said } = await timed(names, [`${date}09:00${dash}09:15`, `${date}09:15${dash}09:30`])
+  expect(times).toEqual(['2026-03-14T09:00', '2026-03-14T09:15'])
+  expect(said).toContain('an interval')
+})
+
+test('an offset is no end of a slot', async () => {
+  const { times } = await timed('time', [
+    '2026-03-07T04:00-05:00',
+    '2026-03-07T04:30-05:00',
+    '2026-03-09T03:00-04:00',
+  ])
+  expect(times).toEqual(['2026-03-07T09:00', '2026-03-07T09:30', '2026-03-09T07:00'])
+})
+
+test('local times that run backward are a doubt', async () => {
+  const { said } = await timed('time', ['2026-10-25 03:00', '2026-10-25 02:30'], { timeZone: 'Europe/Rome' })
+  expect(said).toContain('the newest record comes first')
+})

@@ -141,3 +141,12 @@ test.each([
 ])('%s is in %s', async (name, unit) => {
   expect((await guessAndRun(series(name, [1.5]))).units).toEqual([unit])
 })
+
+test.each(['air (°C x10)', 'heading (10s deg)', 'energy (1000 kWh)'])(
+  '%s has a doubt, and no unit',
+  async (name) => {
+    const { units, said } = await guessAndRun(series(name, [15]))
+    expect(units).toEqual([])
+    expect(said).toContain('sc:scale')
+  },
+)

@@ -4,6 +4,7 @@ import { offsetNamed } from '../../time/names.ts'
 import { headOf, wordsOf } from '../names.ts'
 import { type Column, isInList } from '../survey.ts'
 import { best, shareOf, spread } from '../tally.ts'
+import { holdsSlots, SLOT_START } from './slots.ts'
 
 export interface Candidate {
   readonly parts: readonly Column[]
@@ -31,6 +32,7 @@ const FIELDS = {
 }
 /** Takes the start of `01.01.2026 00:00 - 01.01.2026 01:00`, or of an ISO 8601 interval. */
 const INTERVAL = '^(.*?:[^ /]*)(?: - |/)[0-9P]'
+const BY_START = 'each value is an interval, whose start is taken'
 /** Takes the milliseconds out of `/Date(1773500700000+0100)/`, which are in UTC whatever follows them. */
 const WRAPPED_COUNT = '^/Date[(]([0-9]+)'
 const CLOCK = /^\d\d?([:.h])\d\d(\1\d\d([.,:]\d+)?)?( ?[ap](\.?m\.?)?)?( ?([A-Z]{1,4}|[+-]\d\d:?\d\d))?$/i
@@ -49,6 +51,7 @@ const isNamed = ({ label }: Column, name: RegExp) =>
 
 /** A column of clock readings. 18.30 is one only under the name of a time. */
 const isClock = (column: Column) =>
+  (mostly(column, (text) => /^\d\d?:\d\d ?[-–]/.test(text)) && holdsSlots(column)) ||
   mostly(column, (text) => CLOCK.test(text) && (!/^\d+\.\d+$/.test(text) || isNamed(column, FIELDS.hour)))
 
 /** The columns that give the time of day, and their pattern unless it is to be read off the values. */
@@ -107,7 +110,7 @@ function fromFields(columns: readonly Column[]): Candidate[] {
   ]
   const clock = day && clockAfter(day, columns, date)
   const written = clock && !clock.timeFormat ? textsOf(clock.parts[0])[0] : ''
-  const hours = written
+  const hours = (clock?.parts.some(holdsSlots) ? written.replace(/ ?[-–].*/, '') : written)
     .replace(/^\d+/, clock?.parts[1] || /m/i.test(written) ? 'hh' : 'HH')
     .replace(/\d+/, 'mm')
     .replace(/\d+/, 'ss')
@@ -171,9 +174,7 @@ export function candidatesIn(all: readonly Column[]): Candidate[] {
     )
     .flatMap((date): Candidate[] => {
       if (mostly(date, (text) => text.length < 100 && new RegExp(INTERVAL).test(text)))
-        return [
-          { parts: [date], pattern: INTERVAL, doubt: 'each value is an interval, whose start is taken' },
-        ]
+        return [{ parts: [date], pattern: INTERVAL, doubt: BY_START }]
       if (mostly(date, (text) => new RegExp(WRAPPED_COUNT).test(text)))
         return [{ parts: [date], pattern: WRAPPED_COUNT }]
       const hasClock = mostly(
@@ -192,5 +193,7 @@ export function candidatesIn(all: readonly Column[]): Candidate[] {
         zone && !pattern && parts.every(({ reference, isOuter }) => reference && isOuter === zone.isOuter),
     )
     .map((candidate) => ({ ...candidate, parts: [...candidate.parts, zone as Column], endsInZone: true }))
-  return [...fromFields(joinable), ...written, ...zoned]
+  return [...fromFields(joinable), ...written, ...zoned].map((candidate) =>
+    candidate.parts.some(holdsSlots) ? { ...candidate, pattern: SLOT_START, doubt: BY_START } : candidate,
+  )
 }

@@ -111,6 +111,11 @@ export function eventTimeOf(survey: Survey, hints: Hints) {
   )
   if (clock && readings.every((each) => !each || each.local % DAY === 0))
     doubts.push(`it is a date alone, since ${show(clock.label)} could not be read as its time of day`)
+  const steps = readings.slice(1).map((each, i) => (each?.local ?? 0) - (readings[i]?.local ?? 0))
+  if (zone.timeZone?.includes('/') && shareOf(steps, (step) => step < 0) > 0.8)
+    doubts.push(
+      'the newest record comes first, so times in the hour that repeats in autumn may be an hour off',
+    )
   if (!unzoned && hints.timeZone)
     doubts.push(`its values say which instant they mean, so ${hints.timeZone} is not applied`)
   if (/^(H|HH|Hmm)$/.test(chosen.clockFormat ?? '') || /dd HH( mm)?$/.test(chosen.timeFormat ?? '')) {

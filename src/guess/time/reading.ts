@@ -25,7 +25,7 @@ const isBetween = (reading: ClockReading | undefined, from: number, to: number) 
 
 export function textsOf({ parts, pattern }: Candidate): (string | null)[] {
   const expression = pattern && new RegExp(pattern)
-  if (expression) return parts[0].values.map((value) => expression.exec(String(value))?.[1] ?? null)
+  if (expression) return textsOf({ parts }).map((text) => expression.exec(text ?? '')?.[1] ?? null)
   return parts[0].values.map((first, i) =>
     first === null
       ? null

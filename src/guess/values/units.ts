@@ -90,6 +90,9 @@ export function unitIn(text: string, label: string): UnitGuess | undefined {
       doubt: `it counts in ${show(text)}, and is kept so. To convert, add sc:scale ${scale} ${unitOfStep ? `; sc:unit unit:${unitOfStep}` : 'and its sc:unit'}`,
     }
   }
+  const [, leading, trailing] = /^[x×]? ?10+s? (\D.*)$|^(\D.*?) ?[x×*] ?10+$/.exec(text) ?? []
+  if (unitCalled(leading ?? trailing ?? ''))
+    return { doubt: `it counts in ${show(text)}, and is kept so. To convert, add sc:scale and sc:unit` }
   const bare = text
     .replace(/^[[(](.*)[\])]$/, '$1')
     .replace(/^in (?=\S)(?!hg)/i, '')
