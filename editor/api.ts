@@ -49,6 +49,7 @@ export interface Sensor {
 
 export interface Preview {
   findings: Finding[]
+  sensor?: string
   error?: string
   records?: { position: Position; raw: string }[]
   events?: string[]

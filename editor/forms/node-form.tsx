@@ -85,7 +85,7 @@ function NestedNode({
 }
 
 function NodesInput({ node, rule, id }: { node: Node; rule: TermRule; id: string }) {
-  const { nodes, edit } = useEditing()
+  const { forms, nodes, edit } = useEditing()
   const values = valuesOf(node, rule.iri)
   const setAt = (at: number) => (value?: Value) =>
     edit(() => setValues(node, rule.iri, values.toSpliced(at, 1, ...(value ? [value] : []))))
@@ -114,9 +114,7 @@ function NodesInput({ node, rule, id }: { node: Node; rule: TermRule; id: string
         <button
           type="button"
           class="link"
-          onClick={() =>
-            setAt(values.length)(nodeOfType(rule.classes?.length === 1 ? undefined : rule.classes?.[0]))
-          }
+          onClick={() => setAt(values.length)(nodeOfType(forms[rule.classes?.[0] ?? '']?.type))}
         >
           Add another {labelOf(rule.name).toLowerCase()}
         </button>

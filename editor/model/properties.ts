@@ -98,7 +98,17 @@ export function sourceOf(row: Row, sources: Row[]): Row | undefined {
   )
 }
 
-export const unitOf = (row?: Row) => (row && stated(row.node, 'unit'))?.replace(UNIT, '')
+/** The unit of a source's property: its own, that of its items, or the one that it takes over from further up. */
+export function unitOf(row: Row | undefined, nodes: Node[], hops = 0): string | undefined {
+  if (!row || hops > 20) return undefined
+  const own = stated(resolve(valuesOf(row.node, `${SC}items`)[0], nodes) ?? row.node, 'unit')
+  if (own) return own.replace(UNIT, '')
+  for (const sensor of nodes.filter((node) => has(node, 'source'))) {
+    const listed = rowsOf(sensor, nodes).find(({ node }) => node === row.node)
+    if (listed) return unitOf(sourceOf(listed, sourceRowsOf(sensor, nodes)), nodes, hops + 1)
+  }
+  return undefined
+}
 
 /** A property that was matched by its name or place must say where it comes from before either changes. */
 function pinSource(row: Row, sources: Row[]): void {

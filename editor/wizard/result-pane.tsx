@@ -67,6 +67,7 @@ export function ResultPane({ draft, file, sensor }: { draft: Draft; file: string
   // While the draft has a problem, the last result stays in view, dimmed.
   const sound = useRef<Preview>(null)
   if (value?.steps) sound.current = value
+  if (sound.current?.sensor !== sensor && value?.findings.length) sound.current = null
   const findings = value?.findings ?? []
 
   return (

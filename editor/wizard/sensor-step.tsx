@@ -97,7 +97,7 @@ function SensorProperty({ row, sensor, sources }: { row: Row; sensor: Node; sour
             <TermInput
               node={node}
               rule={ruleOf(form, term)}
-              like={unitOf(source)}
+              like={unitOf(source, nodes)}
               aria-label={`${caption} of ${name}`}
             />
           )}

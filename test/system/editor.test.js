@@ -220,7 +220,7 @@ test('a running model is edited by keyboard, after a warning about its comments,
 
 test('a shared property is renamed for one sensor alone, and a join offers what each source has', async () => {
   const schema = `${TIME + KEY} :shared`
-  const raw = RAW_TIME + RAW_KEY + property('v', 'sc:runtimeType xsd:double')
+  const raw = RAW_TIME + RAW_KEY + property('v', 'sc:unit unit:K')
   const text = `${modelFile('a', { raw, schema })} :shared sc:runtimeName "v" .
     :b sc:source :aRaw ; sc:schema ( ${schema} ) .
     :both sc:source :a, :b ; sc:combine [ a sc:Join ; sc:within "PT1S" ] ; sc:schema ( [ sc:runtimeName "id" ; sc:functionality sc:Key ] ) .`
@@ -236,7 +236,10 @@ test('a shared property is renamed for one sensor alone, and a join offers what 
   await field(page, 'Name of id').fill('device')
   await press(page, 'Publish a / v')
   await press(page, 'Publish b / volts')
+  await field(page, 'Unit of volts').fill('metre')
+  await page.getByText('Nothing like that converts from K').waitFor()
   await snap(page, 'join')
+  await page.keyboard.press('Escape')
   await press(page, 'Save and apply')
   await page.getByRole('heading', { name: 'b ready' }).waitFor()
   expect(await server.json('/api/sensors/both/replay')).toEqual({ timestamp: 1, device: 'a', v: 7, volts: 7 })
