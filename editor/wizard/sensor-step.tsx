@@ -1,5 +1,6 @@
+import type { ComponentChildren } from 'preact'
 import { useId } from 'preact/hooks'
-import { useEditing } from '../forms/context.ts'
+import { EditingContext, useEditing } from '../forms/context.ts'
 import { TextInput } from '../forms/inputs.tsx'
 import { NodeForm, ruleOf } from '../forms/node-form.tsx'
 import { TermInput } from '../forms/term-input.tsx'
@@ -17,7 +18,17 @@ import {
   unitOf,
   unshare,
 } from '../model/properties.ts'
-import { listOf, localName, type Node, resolve, SC, stated, termOf, valuesOf } from '../model/tree.ts'
+import {
+  listOf,
+  localName,
+  type Node,
+  resolve,
+  SC,
+  setValues,
+  stated,
+  termOf,
+  valuesOf,
+} from '../model/tree.ts'
 import { Cell, Headings, PropertyRow } from './property-row.tsx'
 
 const CELLS = [
@@ -26,6 +37,18 @@ const CELLS = [
   ['minValue', 'Min'],
   ['maxValue', 'Max'],
 ] as const
+
+/** Edits the items of a list. The property states `sc:items` only while there is something to say of them. */
+function OfItems({ list, children }: { list: Node; children(items: Node): ComponentChildren }) {
+  const editing = useEditing()
+  const items = resolve(valuesOf(list, `${SC}items`)[0], editing.nodes) ?? { statements: [] }
+  const edit = (change: () => void) =>
+    editing.edit(() => {
+      change()
+      if (!items.id) setValues(list, `${SC}items`, items.statements.length > 0 ? [items] : [])
+    })
+  return <EditingContext.Provider value={{ ...editing, edit }}>{children(items)}</EditingContext.Provider>
+}
 
 function SensorProperty({ row, sensor, sources }: { row: Row; sensor: Node; sources: Row[] }) {
   const source = sourceOf(row, sources)
@@ -53,6 +76,18 @@ function SensorProperty({ row, sensor, sources }: { row: Row; sensor: Node; sour
   const aggregates = (
     <TermInput node={node} rule={ruleOf(form, 'aggregate')} aria-label={`Aggregates of ${name}`} />
   )
+  const isList = has(node, 'items') || (source !== undefined && has(source.node, 'items'))
+  function inputFor(term: string, caption: string) {
+    const input = (owner: Node) => (
+      <TermInput
+        node={owner}
+        rule={ruleOf(form, term)}
+        like={unitOf(source, nodes)}
+        aria-label={`${caption} of ${name}`}
+      />
+    )
+    return isList && term !== 'functionality' ? <OfItems list={node}>{input}</OfItems> : input(node)
+  }
   const sharing = isShared(row, nodes) && (
     <p class="help">
       Other sensors share this property, so a new unit or range holds for them too.{' '}
@@ -93,14 +128,7 @@ function SensorProperty({ row, sensor, sources }: { row: Row; sensor: Node; sour
       </Cell>
       {CELLS.map(([term, caption]) => (
         <Cell key={term} caption={caption}>
-          {(term === 'functionality' || !role || has(node, term)) && (
-            <TermInput
-              node={node}
-              rule={ruleOf(form, term)}
-              like={unitOf(source, nodes)}
-              aria-label={`${caption} of ${name}`}
-            />
-          )}
+          {(term === 'functionality' || !role || has(node, term)) && inputFor(term, caption)}
         </Cell>
       ))}
     </PropertyRow>

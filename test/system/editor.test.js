@@ -245,6 +245,24 @@ test('a shared property is renamed for one sensor alone, and a join offers what 
   expect(await server.json('/api/sensors/both/replay')).toEqual({ timestamp: 1, device: 'a', v: 7, volts: 7 })
 })
 
+test('the items of a list are given a unit and converted', async () => {
+  const server = await served({
+    'a.ttl': modelFile('a', {
+      format: 'a sc:Json',
+      raw: RAW_TIME + RAW_KEY + property('v', 'sc:items [ sc:runtimeType xsd:double ]'),
+    }),
+    in: '{"t":1,"id":"a","v":[32,212]}',
+  })
+  const page = await openPage(server.link)
+  await page.getByRole('link', { name: 'a', exact: true }).click()
+  await page.getByRole('link', { name: 'Edit' }).click()
+  await page.getByRole('button', { name: 'Sample' }).click()
+  await pickUnit(page, 'Unit that v arrives in', 'fahrenheit', '°F')
+  await page.getByRole('button', { name: 'Sensor' }).click()
+  await pickUnit(page, 'Unit of v', 'celsius', '°C')
+  await region(page, 'Published').getByText('"v":[0,100]').waitFor()
+})
+
 test('markup in names and values shows as text', async () => {
   const markup = '<img src=x onerror=alert(1)>'
   const terms = { ...FOLLOWED, sensor: `sc:name "${markup}"`, v: 'sc:maxValue 5' }
