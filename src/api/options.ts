@@ -6,7 +6,7 @@ import type { SensorChoice } from '../plan/lineage.ts'
 import { feedsOf, type Plan } from '../plan/plan.ts'
 import type { ReplayOptions } from '../runtime/feed/replay.ts'
 import type { Tap } from '../runtime/surroundings.ts'
-import type { Limits } from '../store/disk-store.ts'
+import type { Limits } from '../store/store.ts'
 import type { EventHandler } from './callback-sink.ts'
 
 /** Each is the flag of the same name of `streamconnect run`, unless it says otherwise. */

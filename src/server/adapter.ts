@@ -9,11 +9,11 @@ import { FatalError, messageOf } from '../core/errors.ts'
 import type { Log } from '../core/log.ts'
 import type { PipelinePlan } from '../plan/plan.ts'
 import type { Tap } from '../runtime/surroundings.ts'
+import type { Limits } from '../store/store.ts'
 import type { Compiled } from './compiler.ts'
 import { OWN_FOLDER } from './files.ts'
 import { Journal } from './journal.ts'
 
-export type Quotas = Pick<RunOptions, 'quota' | 'deadLetterQuota' | 'diskFloor'>
 /** What a start does once to the state that it finds. */
 export type Repairs = Pick<RunOptions, 'resetState' | 'reroute'>
 
@@ -22,7 +22,7 @@ export interface AdapterMeans {
   readonly clock: Clock
   readonly log: Log
   readonly tap: Tap
-  readonly quotas: Quotas
+  readonly quotas: Limits
 }
 
 const SHORT_DRAIN = 500

@@ -7,8 +7,8 @@ import type { Log } from '../core/log.ts'
 import type { Environment } from '../model/environment.ts'
 import { systemClock } from '../runtime/system-clock.ts'
 import { lockFolder } from '../store/lock.ts'
+import type { Limits } from '../store/store.ts'
 import { tokenOf } from './access.ts'
-import type { Quotas } from './adapter.ts'
 import { createApp } from './app.ts'
 import { Compiler } from './compiler.ts'
 import { OWN_FOLDER, writeAtomically } from './files.ts'
@@ -27,7 +27,7 @@ import { Supervisor } from './supervisor.ts'
 import { type Allowed, Trust } from './trust.ts'
 
 /** Each is the flag of the same name of `streamconnect serve`, unless it says otherwise. */
-export interface ServeOptions extends Allowed, Quotas {
+export interface ServeOptions extends Allowed, Limits {
   readonly port?: number
   readonly host?: string
   readonly serverName?: readonly string[]

@@ -10,14 +10,7 @@ import { formatSize } from '../core/text.ts'
 import type { Database } from './database.ts'
 import { decode, encode } from './encoding.ts'
 import { HEAD_KEY, letterKey, lettersAfter, parcelKey, spaceKeys } from './keys.ts'
-import { type Commit, DiskFullError, type KeptLetter, type Store } from './store.ts'
-
-/** In bytes. */
-export interface Limits {
-  readonly quota?: number
-  readonly deadLetterQuota?: number
-  readonly diskFloor?: number
-}
+import { type Commit, DiskFullError, type KeptLetter, type Limits, type Store } from './store.ts'
 
 /** The parcels from `first` up to `next` wait in it. */
 type Queue = { first: number; next: number; events: number; bytes: number }

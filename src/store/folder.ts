@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url'
 import { isDeepStrictEqual } from 'node:util'
 import { FatalError, messageOf } from '../core/errors.ts'
 import { openDatabase } from './database.ts'
-import { DiskStore, type Limits } from './disk-store.ts'
+import { DiskStore } from './disk-store.ts'
 import { lockFolder } from './lock.ts'
 import {
   adoptManifest,
@@ -18,7 +18,7 @@ import {
   type Manifest,
   readManifest,
 } from './manifest.ts'
-import type { LetterReader, Store } from './store.ts'
+import type { LetterReader, Limits, Store } from './store.ts'
 
 /** LMDB crashes if it cannot make its files, so it is not asked to without this much room. */
 const ROOM_TO_START = 128 << 10

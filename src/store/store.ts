@@ -59,3 +59,10 @@ export interface Store extends LetterReader {
   /** While there is a reason, sources pause. */
   whyFull(): string | undefined
 }
+
+/** In bytes. */
+export interface Limits {
+  readonly quota?: number
+  readonly deadLetterQuota?: number
+  readonly diskFloor?: number
+}
