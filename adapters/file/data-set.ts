@@ -55,9 +55,12 @@ export async function* readDataSet(
 
     for await (const { bytes, used } of readContent(path, isPacked)) {
       if (signal.aborted) return
+      const isUnknown = durable && !resumed && bookmark.offset === 0
       bookmark.advance(bytes)
-      const chunks = [{ document, bytes, last: false }]
-      yield { chunks, checkpoint: { done, current: reached() }, remember, fraction: fractionAt(used) }
+      const next = { checkpoint: { done, current: reached() }, remember }
+      // A stop within a delivery keeps the checkpoint before it, which must already give the file its id.
+      if (isUnknown) yield { chunks: [], ...next, fraction: fractionAt(0) }
+      yield { chunks: [{ document, bytes, last: false }], ...next, fraction: fractionAt(used) }
     }
     if (state === 'cut') throw new FatalError(describeBreak(path, state))
     const current = { ...reached(), stamp }

@@ -92,6 +92,14 @@ describe('a data set that has ended', () => {
   })
 })
 
+test('a file that grows after a stop among its first records gives none of them again', async () => {
+  const lines = (...values) => values.map((v) => `{"t":${v},"id":"a","v":${v}}\n`).join('')
+  const { values, write } = project(model({ format: 'a sc:Json' }), { in: lines(1, 2, 3) })
+  expect(await values({ limit: 2 })).toEqual([1, 2])
+  write('in', lines(1, 2, 3, 4))
+  expect(await values()).toEqual([3, 4])
+})
+
 test('an input that changes while it is being sorted is refused', async () => {
   const { run, write } = project(sums(), { in: csv(...rows) })
   await run({ limit: 2 })
