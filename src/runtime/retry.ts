@@ -44,12 +44,13 @@ async function retake(
   if (letter.generation !== generation && ('file' in letter.position || feeds.some(({ finite }) => finite)))
     return new Unusable('it is from before --reset-state, after which its input is read again')
 
+  const isDeduped = letter.kind === 'late'
   if ('sensor' in again) {
     const input = inputs.findIndex((each) => 'sensor' in each && each.sensor === again.sensor)
     const source = sensors.find(({ plan }) => plan.name === again.sensor)
     if (input < 0 || source?.publisher.layout !== again.layout)
       return new Unusable(`it holds an event of ${again.sensor}, whose schema has changed since`)
-    return { sensor: name, input, batch: eventBatch(letter, again) }
+    return { sensor: name, input, batch: eventBatch(letter, again), isDeduped }
   }
 
   const read = inputs.map((each) => feeds.find(({ id }) => 'feed' in each && each.feed === id))
@@ -59,7 +60,9 @@ async function retake(
   const batch = await decodeAgain(feed, { position: letter.position, again }, letter.time, catalogue).catch(
     (error) => (error instanceof FatalError ? undefined : Promise.reject(error)),
   )
-  return batch ? { sensor: name, input, batch } : new Unusable('the format no longer finds its record')
+  return batch
+    ? { sensor: name, input, batch, isDeduped }
+    : new Unusable('the format no longer finds its record')
 }
 
 /** Retries the pipeline's letters among those up to the id `last`. */

@@ -15,6 +15,13 @@ interface Link {
   readonly agent: Agent
 }
 
+/** How records come into a sensor. */
+interface Entry {
+  readonly input: number
+  readonly skipped: number
+  readonly isDeduped: boolean
+}
+
 type Tally = Pick<Counters, 'read' | 'rejected'>
 
 /** One sensor's agents, tables and account. */
@@ -52,11 +59,13 @@ export class RunningSensor {
   }
 
   /** The events that these records cause. It waits only where a table must be fetched for a new window. */
-  async process(input: number, records: Batch, skipped: number, signal: AbortSignal): Promise<Batch[]> {
+  async process({ input, skipped, isDeduped }: Entry, records: Batch, signal: AbortSignal): Promise<Batch[]> {
     const { counters } = this.account
     counters.read += records.rows.length + skipped
     counters.skipped += skipped
-    const outputs = await this.through(this.chains[input], { ...records, input }, signal)
+    const chain = this.chains[input]
+    const links = isDeduped ? chain.filter(({ step }) => step.kind !== 'dedupe') : chain
+    const outputs = await this.through(links, { ...records, input }, signal)
     return outputs.map((events) => {
       // A window puts out more or fewer rows than it takes in, so it counts the records that pass itself.
       if (!this.hasWindow) counters.passed += events.rows.length

@@ -19,6 +19,8 @@ export interface Retaken {
   readonly sensor: string
   readonly input: number
   readonly batch: Batch
+  /** The sensor's dedupe has let it through before, and would take it for its own duplicate. */
+  readonly isDeduped: boolean
 }
 
 type Positions = readonly (readonly [feed: string, progress: Progress])[]
@@ -97,8 +99,12 @@ export class Turns {
           : 'sensor' in input
             ? (outputs.get(input.sensor) ?? [])
             : []
-        for (const batch of batches)
-          events.push(...(await sensor.process(index, batch, 'feed' in input ? skipped : 0, signal)))
+        const entry = {
+          input: index,
+          skipped: 'feed' in input ? skipped : 0,
+          isDeduped: isEntry && 'isDeduped' in entering && entering.isDeduped,
+        }
+        for (const batch of batches) events.push(...(await sensor.process(entry, batch, signal)))
       }
       outputs.set(
         name,
