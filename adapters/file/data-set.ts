@@ -1,6 +1,6 @@
 import { type Delivery, FatalError, type Reading } from '../../src/plugin.ts'
 import { Bookmark } from './bookmark.ts'
-import { describeBreak, inspectGzip, isGzip, NOTHING, readContent } from './content.ts'
+import { describeBreak, inspectGzip, isGzip, NOTHING, readContent, readRange } from './content.ts'
 import { continues, type Fingerprint, readHead } from './fingerprint.ts'
 import { documentOf, type Listed } from './listing.ts'
 
@@ -18,12 +18,19 @@ interface Checkpoint {
   readonly current: Seen
 }
 
+/** Whether a line runs on across this offset. In UTF-16 a zero follows each ASCII character. */
+async function isInLine(path: string, offset: number): Promise<boolean> {
+  const around = await readRange(path, Math.max(0, offset - 2), offset + 1)
+  return around.length === 3 && /[^\r\n\0]\0?[^\r\n\0]$/.test(around.toString('latin1'))
+}
+
 /** Reads each file once, in the order given. */
 export async function* readDataSet(
   files: readonly Listed[],
   maxUnpackedSize: number,
   durable: boolean,
   { checkpoint, signal }: Reading,
+  warn: (message: string) => void,
 ): AsyncGenerator<Delivery> {
   const saved = checkpoint as Checkpoint | undefined
   const paths = new Set(files.map(({ path }) => path))
@@ -42,6 +49,10 @@ export async function* readDataSet(
     if (state === 'damaged') throw new FatalError(describeBreak(path, state))
 
     const resumed = known && (await continues(path, await readHead(path), known)) ? known : undefined
+    if (resumed?.stamp && (await isInLine(path, resumed.length)))
+      warn(
+        `${path} ended in the middle of a line when it was last read. That line's record was taken as it stood, and is not read again. Use --reset-state to read all again, and sc:DataStream for a file that is still being written`,
+      )
     const id = resumed?.id ?? `${stamp} ${path}`
     const document = { ...documentOf(file), id, strict: true, mayReturn: durable }
     const bookmark = new Bookmark(document)

@@ -20,6 +20,13 @@ export function createFileSource(settings: FileSourceSettings, context: SourceCo
     },
   }
 
+  /** A data set is read twice where its order is checked first. */
+  const warned = new Set<string>()
+  function warnOnce(message: string): void {
+    if (!warned.has(message)) context.log.warn(message)
+    warned.add(message)
+  }
+
   function isPipe(): boolean {
     const stats = statOf(path)
     if (stats?.isDirectory())
@@ -52,7 +59,8 @@ export function createFileSource(settings: FileSourceSettings, context: SourceCo
           // A named pipe can get another writer. One that was inherited cannot.
           do yield* readPipe(path, finite, reading.signal)
           while (!finite && !/^\/(dev|proc)\//.test(path))
-        } else if (finite) yield* readDataSet(await listDataSet(), maxUnpackedSize, durable, reading)
+        } else if (finite)
+          yield* readDataSet(await listDataSet(), maxUnpackedSize, durable, reading, warnOnce)
         else yield* new Follower(glob, settings, context, reading).follow()
       } catch (error) {
         if (!reading.signal.aborted)

@@ -74,6 +74,16 @@ describe('a data set that has ended', () => {
     expect(await values()).toEqual([3, 4, 5])
   })
 
+  test.each([
+    ['.75\n', [expect.stringContaining('ended in the middle of a line')]],
+    ['\n', []],
+  ])('warns only if its last line has grown, as by %j', async (rest, messages) => {
+    const { run, write } = project(sums(), { in: `${csv()}0,a,3` })
+    await run()
+    write('in', `${csv()}0,a,3${rest}1000,a,4\n`)
+    expect(await run()).toMatchObject({ events: [{ v: { sum: 4 } }], messages })
+  })
+
   test('opens new windows, and a record for one that it closed is late', async () => {
     const { run, values, write } = project(sums({ protocol: glob }), { 'a.csv': csv('1100,a,2', '0,a,1') })
     expect(await values()).toEqual([1, 2])
