@@ -89,3 +89,11 @@ test.each([
   expect(stderr).toMatch(/s: [\d,]+ read/)
   expect(stderr).not.toContain('error')
 })
+
+test('test --update records the events, and names the records that it dropped', async () => {
+  const folder = files()
+  const { status, stderr } = await cli(['test', 'm.ttl', '--update'], { cwd: folder.root })
+  expect(status).toBe(0)
+  expect(stderr).toMatch(/rejected at in:4: v: "x" is not a number/)
+  expect(folder.read('expected.jsonl')).toContain('{"timestamp":4,"id":"a","v":2}')
+})

@@ -17,6 +17,8 @@ Examples:
   streamconnect test rig/ --update     record today's events as the expected ones
   streamconnect test models/           test each model in a folder of models`
 
+const LETTERS_SHOWN = 3
+
 /** Files that share a folder form one model, and so does each folder that holds model files. */
 function modelsIn(names: readonly string[]): string[][] {
   const filesIn = (name: string): string[] => {
@@ -39,12 +41,18 @@ function modelsIn(names: readonly string[]): string[][] {
 
 function judge(result: SampleResult, update: boolean): boolean {
   const { sensor, expectedFile, expected, actual, deadLetters, firstDifference: at } = result
+  const showLetters = () => {
+    for (const letter of deadLetters.slice(0, LETTERS_SHOWN)) terminal.line(`      ${formatLetter(letter)}`)
+    if (deadLetters.length > LETTERS_SHOWN)
+      terminal.line(`      and ${deadLetters.length - LETTERS_SHOWN} more`)
+  }
   if (update) fs.writeFileSync(expectedFile, actual.map((line) => `${line}\n`).join(''))
   if (update || (expected && at < 0)) {
     terminal.line(
       `${sensor}: ${plural(actual.length, 'event')} in ${expectedFile}`,
       terminal.paint('green', update ? 'wrote ' : 'ok    '),
     )
+    if (update) showLetters()
     return true
   }
   const failed = terminal.paint('red', 'FAIL  ')
@@ -55,7 +63,7 @@ function judge(result: SampleResult, update: boolean): boolean {
     terminal.line(
       `      expected ${expected[at] ?? 'no more events'}\n      got      ${actual[at] ?? 'no more events'}`,
     )
-    for (const letter of deadLetters.slice(0, 3)) terminal.line(`      ${formatLetter(letter)}`)
+    showLetters()
   }
   return false
 }
