@@ -186,3 +186,16 @@ test('local times that run backward are a doubt', async () => {
   const { said } = await timed('time', ['2026-10-25 03:00', '2026-10-25 02:30'], { timeZone: 'Europe/Rome' })
   expect(said).toContain('the newest record comes first')
 })
+
+test('so is a 12-hour clock with no AM or PM', async () => {
+  const saidOf = async (...clocks) =>
+    (
+      await timed(
+        'time',
+        clocks.map((clock) => `2026-03-14 ${clock}`),
+      )
+    ).said
+  expect(await saidOf('11:30', '12:30', '01:30')).toContain('12-hour clock')
+  expect(await saidOf('11:30', '12:30', '13:30')).not.toContain('12-hour clock')
+  expect(await saidOf('10:30', '11:30', '12:30')).not.toContain('12-hour clock')
+})

@@ -9,6 +9,8 @@ import { type Candidate, candidatesIn, TIME_WORD } from './candidates.ts'
 import { type Reading, readingOf, textsOf } from './reading.ts'
 import { zoneOf } from './zone.ts'
 
+const HOUR = DAY / 24
+
 interface Time extends Candidate {
   readonly reading: Reading
   /** The share of records that have it. */
@@ -90,6 +92,16 @@ function rivalsOf(chosen: Time, all: readonly Time[]): Time[] {
   )
 }
 
+/** Its hours stay between 1 and 12, and 1 follows 12 on one date. */
+function isTwelveHourClock(times: readonly number[]): boolean {
+  const hours = times.map((time) => Math.floor(time / HOUR))
+  const ofDay = (hour: number) => ((hour % 24) + 24) % 24
+  return (
+    hours.every((hour) => ofDay(hour) >= 1 && ofDay(hour) <= 12) &&
+    hours.some((hour, i) => Math.abs(hour - hours[i - 1]) === 11)
+  )
+}
+
 export function eventTimeOf(survey: Survey, hints: Hints) {
   const all = timesIn(survey.columns, hints)
   const chosen = best(all, ({ score }) => score)
@@ -115,6 +127,10 @@ export function eventTimeOf(survey: Survey, hints: Hints) {
   if (zone.timeZone?.includes('/') && shareOf(steps, (step) => step < 0) > 0.8)
     doubts.push(
       'the newest record comes first, so times in the hour that repeats in autumn may be an hour off',
+    )
+  if (isTwelveHourClock(readings.flatMap((each) => each?.local ?? [])))
+    doubts.push(
+      'it looks like a 12-hour clock with no AM or PM, so afternoons are read as mornings. Export it with a 24-hour clock',
     )
   if (!unzoned && hints.timeZone)
     doubts.push(`its values say which instant they mean, so ${hints.timeZone} is not applied`)
