@@ -11,7 +11,13 @@ export interface Fingerprint {
   readonly digest: string
   /** Only a feed has one. */
   readonly address?: string
+  /** What tells the records of a file apart, since a position in a file is a count of them. */
+  readonly counting?: string
 }
+
+const COUNTING_TERMS = new Set(
+  'type header commentPrefix skipRows skipAfterHeader records columnar sheet'.split(' '),
+)
 
 /** In the order of their names, so that neither the order of fields nor a new, absent one matters. */
 function canonical(value: unknown): unknown {
@@ -38,12 +44,21 @@ function addressOf({ protocol }: FeedPlan, redact: (text: string) => string): st
   return digestOf([type, path, url && publicUrl(url), query])
 }
 
+function countingOf({ protocol, format }: FeedPlan): string | undefined {
+  if (!('path' in protocol)) return undefined
+  const terms = Object.entries(format).filter(([term, value]) => COUNTING_TERMS.has(term) && value)
+  return digestOf(canonical(Object.fromEntries(terms)))
+}
+
 /** By the space of the state that each stands for. */
 export function feedFingerprints(plan: Plan, { from, to }: ReplayOptions, redact: (text: string) => string) {
   return feedsOf(plan).map((feed): [string, Fingerprint] => {
     const address = addressOf(feed, redact)
     const digest = digestOf([address, feed.finite, from, to])
-    return [feedSpace(feed.id), { name: `the input ${feed.name}`, digest, address }]
+    return [
+      feedSpace(feed.id),
+      { name: `the input ${feed.name}`, digest, address, counting: countingOf(feed) },
+    ]
   })
 }
 

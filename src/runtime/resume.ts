@@ -17,11 +17,19 @@ export const generationOf = (store: Store) => savedIn<number>(store, RUN).get('g
 export const hasPosition = (store: Store, feeds: readonly FeedPlan[]) =>
   feeds.some(({ id }) => savedIn(store, feedSpace(id)).size > 0)
 
+/** Counts the inputs that the model no longer has, too. */
+export const hasAnyPosition = (store: Store) =>
+  [...savedIn<Fingerprint>(store, FINGERPRINTS)].some(
+    ([space, { address }]) => address !== undefined && savedIn(store, space).size > 0,
+  )
+
 function conflictsBetween(saved: Fingerprints, current: Fingerprints, store: Store): string[] {
   const added = [...current].flatMap(([space, fingerprint]) => (saved.has(space) ? [] : fingerprint))
-  return [...saved].flatMap(([space, { name, digest, address }]) => {
+  return [...saved].flatMap(([space, { name, digest, address, counting }]) => {
     const now = current.get(space)
-    if (now?.digest === digest || savedIn(store, space).size === 0) return []
+    const countsAlike = counting === undefined || counting === now?.counting
+    if ((now?.digest === digest && countsAlike) || savedIn(store, space).size === 0) return []
+    if (now?.digest === digest) return `${name} has a format that finds other records in its files`
     if (address === undefined) return `${name} ${now ? 'has changed' : GONE}`
     if (now) return `${name} has another protocol, address, --from or --to`
     // Its records would be taken a second time.
@@ -43,7 +51,10 @@ export function resume(store: Store, current: Fingerprints, folder: string): voi
       [...conflicts.map((each) => `${each} since its state was saved`), advice, ...orElse].join('\n'),
     )
   }
-  const changed = [...current].filter(([space, { digest }]) => saved.get(space)?.digest !== digest)
+  const changed = [...current].filter(
+    ([space, { digest, counting }]) =>
+      saved.get(space)?.digest !== digest || saved.get(space)?.counting !== counting,
+  )
   if (changed.length > 0) store.commit({ state: [[FINGERPRINTS, changed]] })
 }
 

@@ -9,7 +9,7 @@ import type { ReplayOptions } from './feed/replay.ts'
 import { Outbox } from './outbox.ts'
 import type { Outlet } from './outlet.ts'
 import { Pipeline } from './pipeline.ts'
-import { hasPosition } from './resume.ts'
+import { hasAnyPosition } from './resume.ts'
 import { type Retry, retryLetters, surveyLetters } from './retry.ts'
 import type { Surroundings } from './surroundings.ts'
 
@@ -62,7 +62,7 @@ export class Run {
     }
     this.surroundings = surroundings
     const feeds = feedsOf(plan)
-    const fresh = !retry && feeds.every(({ finite }) => finite) && !hasPosition(surroundings.store, feeds)
+    const fresh = !retry && feeds.every(({ finite }) => finite) && !hasAnyPosition(surroundings.store)
     this.outbox = new Outbox({ sensors, letterSink, fresh, reroute, onDeadLetter, onFailure }, surroundings)
     this.pipelines = new Map(
       plan.pipelines.map((each) => [

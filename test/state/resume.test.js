@@ -128,6 +128,7 @@ describe('a changed model', () => {
 
   test.each([
     ['moved lines', `# a comment\n\n${before}`],
+    ['a sentinel', before.replace('a sc:Csv', 'a sc:Csv ; sc:missingValue -9999')],
     ['a sink', sums({ raw, sensor: '; sc:sink [ a sc:Discard ]' })],
     ['limits and bounds', sums({ raw, sensor: '; sc:maxKeys 9 ; sc:maxWindows 9', v: '; sc:maxValue 99' })],
   ])('goes on with %s', async (_, after) => {
@@ -140,6 +141,11 @@ describe('a changed model', () => {
     ['another size', sums({ raw, size: 'PT2S' }), 'the window step of s has changed'],
     ['another unit', sums({ raw, v: '; sc:unit unit:FT' }), 'the window step of s has changed'],
     ['no window', model({ raw }), 'the window step of s is gone'],
+    [
+      'other records',
+      before.replace('a sc:Csv', 'a sc:Csv ; sc:skipAfterHeader 2'),
+      'the input raw has a format that finds other records',
+    ],
     ['another file', before.replace('"in"', '"other"'), 'the input raw has another protocol, address'],
     [
       'another order',
@@ -153,6 +159,15 @@ describe('a changed model', () => {
     await run({ resetState: true })
     await run()
   })
+})
+
+test('a new input on old state adds to the output file', async () => {
+  const { run, remodel, at, read } = project(model(), { in: csv('0,a,1'), other: csv('1,a,2') })
+  const toFile = () => run({ onEvent: undefined, sink: at('out') })
+  await toFile()
+  remodel(model().replaceAll(':raw', ':second').replace('"in"', '"other"'))
+  await toFile()
+  expect(jsonLines(read('out')).map(({ v }) => v)).toEqual([1, 2])
 })
 
 test('--drop-removed drops the windows of a sensor that is gone, and no others', async () => {
