@@ -30,9 +30,9 @@ const RESUME_AT = 0.9
 /** A reader that was killed keeps freed pages from being used again, until it is swept away. */
 const COMMITS_PER_SWEEP = 100
 
-/** LMDB reports a short write as EIO. */
 const { ENOSPC, EDQUOT, EFBIG, EIO } = constants.errno
 const NO_ROOM = [ENOSPC, EDQUOT, EFBIG, EIO]
+const NEXT_TO_NO_BYTES = 1 << 20
 
 export class DiskStore implements Store {
   readonly durable = true
@@ -78,8 +78,7 @@ export class DiskStore implements Store {
         this.database.putSync(HEAD_KEY, encode(head))
       })
     } catch (error) {
-      const message = `cannot write to the state folder ${path.dirname(this.file)}: ${messageOf(error)}`
-      throw new (NO_ROOM.includes((error as { code: number }).code) ? DiskFullError : FatalError)(message)
+      throw this.explained(error)
     }
     this.head = head
   }
@@ -129,6 +128,20 @@ export class DiskStore implements Store {
     this.isClosed = true
     this.database.close()
     this.release()
+  }
+
+  private explained(error: unknown): Error {
+    const { code } = error as { code: number }
+    // LMDB reports a write that the full disk cut short as EIO.
+    const isFull = code === EIO && this.freeBytes() < NEXT_TO_NO_BYTES
+    const why = isFull ? 'No space left on device' : messageOf(error)
+    const message = `cannot write to the state folder ${path.dirname(this.file)}: ${why}`
+    return NO_ROOM.includes(code) ? new DiskFullError(message) : new FatalError(message)
+  }
+
+  private freeBytes(): number {
+    const { bavail, bsize } = fs.statfsSync(this.file)
+    return bavail * bsize
   }
 
   /** The file never shrinks, so what has been delivered leaves its room inside it. */
