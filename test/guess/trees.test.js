@@ -167,3 +167,10 @@ test('a list of lists is read whole if its records name their device, and otherw
   expect(unnamed.column('v')).toEqual([1, 2])
   expect(unnamed.said).toContain('only the first is read')
 })
+
+test('a list with no time of its own stays inside the record that has one', async () => {
+  const parts = [{ weight: 1 }, { weight: 2 }]
+  const { column } = await guessAndRun(json([A, B].map((time) => ({ time, parts }))))
+  expect(column('timestamp')).toEqual([A, B].map(Date.parse))
+  expect(column('parts')).toEqual([parts, parts])
+})

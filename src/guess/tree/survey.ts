@@ -93,6 +93,20 @@ function judge(place: Place, isMarkup: boolean) {
   return { place, isTimed, score: isPart ? 0 : (numbers + 0.01) * records.length * weight }
 }
 
+type Judged = ReturnType<typeof judge>
+
+/** Lists with no time of their own, within the items of a list that has one, are parts of those items. */
+const isPartOfReading = ({ place: { path, fork }, isTimed }: Judged, all: readonly Judged[]) =>
+  !isTimed &&
+  path.length > (fork?.depth ?? Infinity) &&
+  all.some(
+    ({ place: outer, isTimed }) =>
+      isTimed &&
+      outer.shape === 'list' &&
+      outer.path.length === fork?.depth &&
+      outer.path.every((step, i) => step === path[i]),
+  )
+
 /** An object of units that lies beside the records and has their keys. */
 function withUnits(column: Column, { path, records: [{ scopes }] }: Place): Column {
   const tables = scopes
@@ -114,7 +128,8 @@ export function surveyTree(type: 'Json' | 'Xml', roots: readonly Root[], hints: 
   const judged = all
     .filter(({ path }) => wanted === undefined || path.filter((step) => step !== 0).join('\n') === wanted)
     .map((place) => judge(place, isMarkup))
-  const place = best(judged, ({ score }) => score)?.place
+  const whole = judged.filter((each) => isMarkup || !isPartOfReading(each, judged))
+  const place = best(whole, ({ score }) => score)?.place
   if (!place) {
     const known = listOf(distinct(all.map(({ path }) => shown(path))))
     throw new UsageError(
