@@ -44,13 +44,13 @@ async function retake(
   if (letter.generation !== generation && ('file' in letter.position || feeds.some(({ finite }) => finite)))
     return new Unusable('it is from before --reset-state, after which its input is read again')
 
-  const isDeduped = letter.kind === 'late'
+  const wasLate = letter.kind === 'late'
   if ('sensor' in again) {
     const input = inputs.findIndex((each) => 'sensor' in each && each.sensor === again.sensor)
     const source = sensors.find(({ plan }) => plan.name === again.sensor)
     if (input < 0 || source?.publisher.layout !== again.layout)
       return new Unusable(`it holds an event of ${again.sensor}, whose schema has changed since`)
-    return { sensor: name, input, batch: eventBatch(letter, again), isDeduped }
+    return { sensor: name, input, batch: eventBatch(letter, again), wasLate }
   }
 
   const read = inputs.map((each) => feeds.find(({ id }) => 'feed' in each && each.feed === id))
@@ -61,7 +61,7 @@ async function retake(
     (error) => (error instanceof FatalError ? undefined : Promise.reject(error)),
   )
   return batch
-    ? { sensor: name, input, batch, isDeduped }
+    ? { sensor: name, input, batch, wasLate }
     : new Unusable('the format no longer finds its record')
 }
 

@@ -19,7 +19,7 @@ interface Link {
 interface Entry {
   readonly input: number
   readonly skipped: number
-  readonly isDeduped: boolean
+  readonly wasLate: boolean
 }
 
 type Tally = Pick<Counters, 'read' | 'rejected'>
@@ -59,12 +59,14 @@ export class RunningSensor {
   }
 
   /** The events that these records cause. It waits only where a table must be fetched for a new window. */
-  async process({ input, skipped, isDeduped }: Entry, records: Batch, signal: AbortSignal): Promise<Batch[]> {
+  async process({ input, skipped, wasLate }: Entry, records: Batch, signal: AbortSignal): Promise<Batch[]> {
     const { counters } = this.account
     counters.read += records.rows.length + skipped
     counters.skipped += skipped
     const chain = this.chains[input]
-    const links = isDeduped ? chain.filter(({ step }) => step.kind !== 'dedupe') : chain
+    const links = wasLate
+      ? chain.filter(({ step }) => step.kind !== 'dedupe' && step.kind !== 'reduce')
+      : chain
     const outputs = await this.through(links, { ...records, input }, signal)
     return outputs.map((events) => {
       // A window puts out more or fewer rows than it takes in, so it counts the records that pass itself.

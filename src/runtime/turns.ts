@@ -19,8 +19,8 @@ export interface Retaken {
   readonly sensor: string
   readonly input: number
   readonly batch: Batch
-  /** The sensor's dedupe has let it through before, and would take it for its own duplicate. */
-  readonly isDeduped: boolean
+  /** The sensor's dedupe and reducer may have let it through before, and would hold it back as a repeat of itself. */
+  readonly wasLate: boolean
 }
 
 type Positions = readonly (readonly [feed: string, progress: Progress])[]
@@ -102,7 +102,7 @@ export class Turns {
         const entry = {
           input: index,
           skipped: 'feed' in input ? skipped : 0,
-          isDeduped: isEntry && 'isDeduped' in entering && entering.isDeduped,
+          wasLate: isEntry && 'wasLate' in entering && entering.wasLate,
         }
         for (const batch of batches) events.push(...(await sensor.process(entry, batch, signal)))
       }

@@ -101,15 +101,18 @@ test('one that fails again is kept once, and one whose window has closed is late
   expect((await retry(it)).retried).toBe(0)
 })
 
-test('a late letter is not taken for its own duplicate', async () => {
-  const dedupe = 'sc:dedupe [ sc:within "PT1H" ] ; sc:tolerance "PT0S"'
-  const it = project(sums({ sensor: `; ${dedupe}` }), { in: csv('0,a,1', '5000,a,2', '1,a,7') })
-  await it.run()
-  const late = { kind: 'late' }
-  expect(await retry(it, late)).toMatchObject({ retried: 1, left: [{ kind: 'late', raw: '1,a,7' }] })
-  it.remodel(model({ sensor: dedupe }))
-  expect(await retry(it, late, { dropRemoved: true })).toMatchObject({ events: [{ v: 7 }], left: [] })
-})
+test.each(['sc:dedupe [ sc:within "PT1H" ]', 'sc:reduce [ sc:maxSilence "PT1H" ]'])(
+  'a late letter is not taken for a repeat of itself by %s',
+  async (step) => {
+    const terms = `${step} ; sc:tolerance "PT0S"`
+    const it = project(sums({ sensor: `; ${terms}` }), { in: csv('0,a,1', '5000,a,2', '1,a,7') })
+    await it.run()
+    const late = { kind: 'late' }
+    expect(await retry(it, late)).toMatchObject({ retried: 1, left: [{ kind: 'late', raw: '1,a,7' }] })
+    it.remodel(model({ sensor: terms }))
+    expect(await retry(it, late, { dropRemoved: true })).toMatchObject({ events: [{ v: 7 }], left: [] })
+  },
+)
 
 test('the head of an oversized record is never read as the record', async () => {
   const it = project(model({ format: 'a sc:Csv ; sc:maxRecordSize 20' }), {
