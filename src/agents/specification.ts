@@ -5,7 +5,7 @@ import { CASTS } from '../formats/cells/scalars.ts'
 const isText = (value?: Scalar) => typeof value === 'string'
 
 /** The number or truth value that a text spells, else the text. */
-function spelledBy(text: string): Scalar {
+export function spelledBy(text: string): Scalar {
   if (/^(true|false)$/i.test(text)) return CASTS.boolean(text) as boolean
   const number = [CASTS.integer(text), CASTS.double(text)].find((each) => typeof each !== 'object')
   return (number as Scalar | undefined) ?? text

@@ -34,7 +34,7 @@ export function transform(
   batch: Batch,
   { name, column }: Target,
   ledger: Ledger,
-  change: (value: Scalar) => Scalar | Unusable,
+  change: (value: Scalar) => Scalar | null | Unusable,
 ): Batch {
   const changed: Cell[] = new Array(batch.size).fill(null)
   const kept = rejectRows(batch, ledger, (row) => {

@@ -65,7 +65,7 @@ export interface Field {
   readonly node?: string
   /** Left out of the event when its value is missing. */
   readonly optional?: boolean
-  /** A helper that is never published. */
+  /** A helper. The event in a plan has none left. */
   readonly hidden?: boolean
 }
 
@@ -117,3 +117,12 @@ export function meaningsOf(shape: Shape): string[] {
 
 export const formatPath = (path: Path) =>
   path.map((step, i) => (typeof step === 'number' ? `[${step}]` : i ? `.${step}` : step)).join('')
+
+/** The shape as it is published. */
+export function withoutHidden<Kind extends Shape>(shape: Kind): Kind {
+  if (shape.kind === 'leaf') return shape
+  if (shape.kind === 'list') return { ...shape, items: withoutHidden(shape.items) }
+  if (shape.kind === 'tuple') return { ...shape, elements: shape.elements.map(withoutHidden) }
+  const shown = shape.fields.filter(({ hidden }) => !hidden)
+  return { ...shape, fields: shown.map((field) => ({ ...field, shape: withoutHidden(field.shape) })) }
+}

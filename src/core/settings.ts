@@ -5,6 +5,8 @@ export interface Cause extends Place {
   /** As the user wrote it, with variables unexpanded and secrets masked. */
   readonly text: string
   readonly isSecret?: boolean
+  /** Where its text starts, if each character of it is one column of the file. */
+  readonly textStart?: Place
 }
 
 export interface Provenance {

@@ -57,6 +57,10 @@ export interface SensorProperty extends Property {
   readonly previous?: string
   readonly lookup?: Lookup
   readonly default?: Scalar
+  readonly compute?: string
+  readonly hidden?: boolean
+  readonly map?: readonly Scalar[][]
+  readonly delta?: Settings & { readonly rollover?: number }
 }
 
 export interface Lookup extends Settings {
@@ -139,6 +143,13 @@ export interface Sensor extends EventSource {
   readonly order?: 'Chronological'
   readonly delay?: number
   readonly dedupe?: Deduplication
+  readonly pivot?: Settings & { readonly nameFrom: Path; readonly valueFrom: Path }
+  readonly unpivot?: Settings & {
+    readonly on: readonly string[]
+    readonly keyName: string
+    readonly valueName: string
+  }
+  readonly silence?: Settings & { readonly after: number }
   readonly maxBuffered: number
   readonly maxWindows: number
   readonly frequency?: number

@@ -159,6 +159,7 @@ export class NodeReader {
     return {
       ...statements[0].place,
       text: `${this.knowledge.graph.name(statements[0].predicate)} ${objects}`,
+      textStart: statements[0].textStart,
       ...(rule.kind === 'SecretValue' && { isSecret: true }),
     }
   }

@@ -1,5 +1,6 @@
 import type { Keying } from '../agents/driver/driver.ts'
 import type { ColumnSource } from '../agents/structural.ts'
+import { Unusable } from '../core/errors.ts'
 import type { RawField } from '../core/format.ts'
 import { type Leaf, meaningsOf, type Shape, type Structure } from '../core/schema.ts'
 import type { Cause, Settings } from '../core/settings.ts'
@@ -50,6 +51,10 @@ export interface Binding {
   readonly from?: Leaf
   /** For a looked-up value whose unit comes with its row: the table's field of that unit, and its column here. */
   tableUnit?: { readonly field: RawField; readonly column: number }
+  /** It, or a structure around it, stays out of the event. */
+  isHidden?: boolean
+  /** For a computed value: all that goes into it. */
+  operands?: readonly Binding[]
   /** As it will be published. Stages refine it. */
   leaf: Leaf
 }
@@ -147,8 +152,14 @@ export class Draft {
   isMeasurement = ({ column, leaf }: Binding): boolean =>
     column !== this.timeColumn && !this.keyColumns.includes(column) && leaf.constant === undefined
 
-  /** The single value of the sensor that a term of `node` names: in full, or by a nested name that is unique. */
+  /** The single value of the sensor that a term of `node` names. */
   valueNamed(name: string, node: Settings, term: string): Binding | undefined {
+    const found = this.findValue(name)
+    return found instanceof Unusable ? this.problems.add(node, term, found.why) : found
+  }
+
+  /** By its name in full, or by a nested name that is unique. */
+  findValue(name: string): Binding | Unusable | undefined {
     const values = this.bindings.filter(({ leaf }) => leaf.depth === 0)
     const nested = values.filter((binding) => binding.name.endsWith(`.${name}`))
     const found =
@@ -160,7 +171,7 @@ export class Draft {
     const names = values.map((binding) => binding.name)
     const meant = nearest(name, names)
     const advice = meant ? `Did you mean ${show(meant)}?` : `It has ${listOf(names.map(show))}`
-    return this.problems.add(node, term, `the sensor has no single value named ${show(name)}. ${advice}`)
+    return new Unusable(`the sensor has no single value named ${show(name)}. ${advice}`)
   }
 
   /** Adds a property of the sensor's own making, such as `window`, after the described ones. */

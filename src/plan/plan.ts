@@ -1,11 +1,13 @@
 // A plan is plain data: all that the runtime needs of a model, with no RDF left in it.
 import type { AdmitStep, RequireStep } from '../agents/admission.ts'
 import type { ClockGuardStep } from '../agents/clock-guard.ts'
+import type { ComputeStep } from '../agents/compute.ts'
 import type { DedupeStep } from '../agents/dedupe.ts'
 import type { Keying } from '../agents/driver/driver.ts'
 import type { FilterStep } from '../agents/filter.ts'
 import type { ReduceStep } from '../agents/frequency-reducer.ts'
 import type { DefaultStep, LookupStep } from '../agents/lookup.ts'
+import type { MapStep } from '../agents/map.ts'
 import type { PreviousStep } from '../agents/previous.ts'
 import type { RecordUnitStep } from '../agents/record-unit.ts'
 import type { SchemaStep } from '../agents/schema.ts'
@@ -39,6 +41,8 @@ export type Step =
   | UnitStep
   | RecordUnitStep
   | DefaultStep
+  | MapStep
+  | ComputeStep
   | FilterStep
   | ClockGuardStep
   | SchemaStep

@@ -1,6 +1,6 @@
 import type { Catalogue } from '../core/catalogue.ts'
 import { ModelError } from '../core/errors.ts'
-import { leavesOf } from '../core/schema.ts'
+import { leavesOf, withoutHidden } from '../core/schema.ts'
 import { causesOf, type Settings } from '../core/settings.ts'
 import { isSound, type Model, nameOf, type RawModel, type Sensor } from '../model/model.ts'
 import type { Draft, Upstream } from './draft.ts'
@@ -97,7 +97,7 @@ class Planner {
     const [time] = leafAt(draft.timeColumn)
     return {
       name,
-      shape: draft.event,
+      shape: withoutHidden(draft.event),
       time,
       keys: draft.keyColumns.flatMap(leafAt),
       isInOrder: draft.isInOrder,
@@ -138,13 +138,14 @@ export function planModel(model: Model, catalogue: Catalogue, overrides: Overrid
   const feeds = new Feeds(drafts, planner.read, overrides.inTimeOrder ?? false)
   const plans = [...drafts].map(([sensor, draft]): SensorPlan => {
     const { inputs, notes } = feeds.inputsOf(sensor)
-    const sinks = sinksOf(sensor).flatMap((sink) => planSink(sink, draft.event, catalogue, problems))
+    const event = withoutHidden(draft.event)
+    const sinks = sinksOf(sensor).flatMap((sink) => planSink(sink, event, catalogue, problems))
     const sinkNotes = sinks.map(({ label, settings }) => ({
       stage: 'publish',
       text: `to ${label}`,
       because: causesOf(settings, 'topic', 'path'),
     }))
-    const { steps, streams, event, timeColumn, keyColumns, context } = draft
+    const { steps, streams, timeColumn, keyColumns, context } = draft
     const [control] = controlOf(sensor).map(nameOf)
     return {
       name: nameOf(sensor),

@@ -2,10 +2,12 @@ import type { Sensor } from '../model/model.ts'
 import { type Context, Draft, type Upstream } from './draft.ts'
 import { planAdmission } from './stages/admit.ts'
 import { draftCombination } from './stages/combine.ts'
+import { planComputed } from './stages/compute.ts'
 import { planDedupe } from './stages/dedupe.ts'
 import { checkOnInvalid, planFilter } from './stages/filter.ts'
 import { planIdentity } from './stages/identity.ts'
 import { planLookups } from './stages/lookup.ts'
+import { planMaps } from './stages/map.ts'
 import { planClockGuard, planDelay, planOrder, planSort } from './stages/order.ts'
 import { planPrevious } from './stages/previous.ts'
 import { planReduce } from './stages/reduce.ts'
@@ -21,7 +23,16 @@ function planSchemaAgent(draft: Draft): void {
 }
 
 // The order of work. The first stages look at one record at a time, and a union runs them for each source.
-const RECORD_STAGES = [planAdmission, planStructure, planIdentity, planValues, planLookups, planFilter]
+const RECORD_STAGES = [
+  planAdmission,
+  planStructure,
+  planIdentity,
+  planMaps,
+  planValues,
+  planLookups,
+  planComputed,
+  planFilter,
+]
 const STREAM_STAGES = [
   checkOnInvalid,
   planDedupe,

@@ -1,10 +1,12 @@
 import { createAdmitAgent, createRequireAgent } from '../agents/admission.ts'
 import { createClockGuard } from '../agents/clock-guard.ts'
+import { createComputeAgent } from '../agents/compute.ts'
 import { dedupe } from '../agents/dedupe.ts'
 import { Driver } from '../agents/driver/driver.ts'
 import { createFilterAgent } from '../agents/filter.ts'
 import { frequencyReducer } from '../agents/frequency-reducer.ts'
 import { createDefaultAgent, createLookupAgent, type Table } from '../agents/lookup.ts'
+import { createMapAgent } from '../agents/map.ts'
 import { previous } from '../agents/previous.ts'
 import { createRecordUnitAgent } from '../agents/record-unit.ts'
 import { createSchemaAgent } from '../agents/schema.ts'
@@ -68,6 +70,10 @@ export function createAgent(step: Step, means: Means): Agent {
       return createRecordUnitAgent(step, account)
     case 'default':
       return createDefaultAgent(step)
+    case 'map':
+      return createMapAgent(step, account)
+    case 'compute':
+      return createComputeAgent(step)
     case 'filter':
       return createFilterAgent(step, account)
     case 'clockGuard':

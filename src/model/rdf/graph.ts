@@ -14,6 +14,8 @@ export interface Statement {
   readonly predicate: string
   readonly object: Term
   readonly place: Place
+  /** Where the text of a literal starts, if it is written on one line with no escapes. */
+  readonly textStart?: Place
 }
 
 export interface ParsedFile {

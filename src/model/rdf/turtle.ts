@@ -53,6 +53,12 @@ export function parseTurtle(text: string, file: string, baseIri: string): Parsed
     literal: noting(DataFactory.literal, () => (tokens.at(-1)?.type === 'literal' ? 1 : 2)),
   } as typeof DataFactory
 
+  function textStartOf(object: N3Term): Place | undefined {
+    const token = tokenOf.get(object)
+    const isVerbatim = token?.type === 'literal' && token.end - token.start === object.value.length + 2
+    return isVerbatim ? placeOf({ ...token, start: token.start + 1 }) : undefined
+  }
+
   try {
     const parser = new Parser({ format: 'text/turtle', baseIRI: baseIri, factory }) as unknown as TokenParser
     const quads = parser.parse(text, {
@@ -66,6 +72,7 @@ export function parseTurtle(text: string, file: string, baseIri: string): Parsed
       predicate: predicate.value,
       object: toTerm(object),
       place: placeOf(predicate.value.startsWith(RDF) ? tokenOf.get(object) : tokenOf.get(predicate)),
+      textStart: textStartOf(object),
     }))
     return { statements, prefixes }
   } catch (error) {

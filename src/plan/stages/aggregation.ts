@@ -7,6 +7,7 @@ import { AGGREGATES, type Aggregate } from '../../windows/accumulator.ts'
 import type { Aggregation } from '../../windows/summary.ts'
 import type { Binding, Draft } from '../draft.ts'
 
+const NOTHING: Shape = { kind: 'structure', fields: [] }
 const PICKING: readonly Aggregate[] = ['min', 'max', 'first', 'last']
 
 function aggregatesOf(property?: SensorProperty): Aggregate[] {
@@ -62,11 +63,14 @@ export function planAggregation(draft: Draft, steady: readonly number[]) {
   const isKept = (binding: Binding) =>
     !draft.isMeasurement(binding) ||
     (steady.includes(binding.column) && aggregatesOf(binding.property).length === 0)
-  for (const binding of bindings) checkAggregates(draft, binding, isKept(binding))
+  const shown = bindings.filter(({ isHidden }) => !isHidden)
+  for (const binding of shown) checkAggregates(draft, binding, isKept(binding))
+  for (const { isHidden, property } of bindings)
+    if (isHidden && property) draft.problems.noEffect(property, ['aggregate'], 'on a hidden value')
   const kept = bindings
     .filter((each) => each.column !== timeColumn && isKept(each))
     .map(({ column }) => column)
-  const measurements = bindings.filter((binding) => !isKept(binding))
+  const measurements = shown.filter((binding) => !isKept(binding))
   const aggregation: Aggregation = {
     timeColumn,
     kept,
@@ -97,9 +101,11 @@ export function planAggregation(draft: Draft, steady: readonly number[]) {
 
   const flagsAt = flagColumn === undefined ? -1 : width++
   const moved = (column: number) => (column === flagColumn ? flagsAt : kept.indexOf(column) + 1)
+  // The timestamp is column 0, and hidden measurements are gone.
+  const isLeft = ({ column }: Leaf) => column === timeColumn || moved(column) > 0
   const fields = mapFields(
     draft.event.fields,
-    (leaf) => results.get(leaf.column) ?? { ...leaf, column: moved(leaf.column) },
+    (leaf) => results.get(leaf.column) ?? (isLeft(leaf) ? { ...leaf, column: moved(leaf.column) } : NOTHING),
   )
   return { aggregation, width, fields, rounding, keyColumns: draft.keyColumns.map(moved) }
 }

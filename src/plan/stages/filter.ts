@@ -25,9 +25,15 @@ export function planFilter(draft: Draft): void {
     binding?: Binding,
   ) {
     const affects = binding ? { name: binding.name, column: binding.column } : tested
-    checks.push({ ...tested, specification, isTime: leaf.type === 'dateTime', policy, affects })
+    const check = { ...tested, specification, isTime: leaf.type === 'dateTime', policy, affects }
+    checks.push(check)
     draft.checked.add(sensor)
     if (binding?.property) draft.checked.add(binding.property)
+    // What is computed from a value that is set to null would be wrong, and look right.
+    for (const { name, column, leaf: computed, operands } of policy === 'SetNull' ? bindings : []) {
+      if (operands?.includes(binding as Binding))
+        checks.push({ ...check, policy: computed.required ? 'Drop' : 'SetNull', affects: { name, column } })
+    }
     draft.note(
       'filter',
       `${tested.name} ${describeSpecification(specification, leaf)}, or ${CONSEQUENCES[policy]}`,

@@ -106,8 +106,9 @@ function keyColumn(draft: Draft, lookup: Lookup, name: string): number[] {
 function checkKeys({ bindings, problems }: Draft, lookup: Lookup, on: readonly number[], into: number): void {
   if (on.some((key) => key >= into && bindings[key]?.property?.lookup))
     problems.add(lookup, 'on', 'a key that is itself looked up must come earlier in sc:schema')
-  if (on.some((key) => bindings[key]?.property?.previous !== undefined))
-    problems.add(lookup, 'on', 'a previous value is not known yet. Look it up in a second sensor')
+  const isLater = ({ previous, compute, delta }: Partial<SensorProperty> = {}) => previous || compute || delta
+  if (on.some((key) => isLater(bindings[key]?.property)))
+    problems.add(lookup, 'on', 'a previous or computed value is not known yet. Look it up in a second sensor')
 }
 
 function describeRefresh({ refresh }: Lookup): string {
@@ -163,8 +164,8 @@ export function planLookups(draft: Draft): void {
   for (const binding of draft.bindings) {
     const { property } = binding
     if (!property) continue
-    if (!property.stated.terms.lookup && !draft.problems.isMisread(property))
-      draft.problems.noEffect(property, ['default'], 'without sc:lookup')
+    if (!property.stated.terms.lookup && !property.map && !draft.problems.isMisread(property))
+      draft.problems.noEffect(property, ['default'], 'without sc:lookup or sc:map')
     if (lookedUpLeaf(draft, property.lookup)) planLookup(draft, binding, property, property.lookup as Lookup)
   }
 }

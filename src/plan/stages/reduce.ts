@@ -14,7 +14,9 @@ export function planReduce(draft: Draft): void {
   if (!sensor.reduce) return
 
   const { maxSilence, minInterval } = sensor.reduce
-  const measurements = bindings.filter(draft.isMeasurement)
+  const measurements = bindings
+    .filter(draft.isMeasurement)
+    .filter(({ isHidden, property }) => !isHidden || property?.deadband !== undefined)
   const compared = measurements.map(({ column, property }) => ({ column, deadband: property?.deadband ?? 0 }))
   // A value that turns invalid is news, however little it has moved.
   if (flagColumn !== undefined) compared.push({ column: flagColumn, deadband: 0 })

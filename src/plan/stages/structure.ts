@@ -9,19 +9,21 @@ import { bindConstant, bindCopy, bindPlaceholder } from '../structure/binding.ts
 import { depthOf, type Found, holdsList, itemOf, rootOf } from '../structure/matching.ts'
 import { entering, findInItem, findSource, type Site, within } from '../structure/site.ts'
 
-const SENSOR_LEAF_TERMS = [...LEAF_TERMS, 'functionality', 'deadband', 'aggregate']
+const SENSOR_LEAF_TERMS = [...LEAF_TERMS, 'functionality', 'deadband', 'aggregate', 'map', 'delta']
 /** The terms that give one value, which is not taken from the source. */
-const VALUE_TERMS = ['value', 'lookup', 'previous']
+const VALUE_TERMS = ['value', 'lookup', 'previous', 'compute']
 const BUILDING_TERMS = [...VALUE_TERMS, 'elements', 'items', 'schema']
 
 const nameOf = ({ path }: Found) => show(formatPath(path))
 
 function fieldsOf(draft: Draft, properties: readonly SensorProperty[], site: Site): Field[] {
   return draft.problems.named(properties).flatMap((property) => {
-    const { runtimeName: name, stated } = property
+    const { runtimeName: name, stated, hidden } = property
+    const known = draft.bindings.length
     const { shape, found } = build(draft, property, within(site, name))
+    if (hidden) for (const binding of draft.bindings.slice(known)) binding.isHidden = true
     const domainProperty = property.domainProperty ?? found?.domainProperty
-    return shape ? { name, shape, domainProperty, node: stated.id } : []
+    return shape ? { name, shape, domainProperty, node: stated.id, hidden } : []
   })
 }
 
@@ -46,10 +48,12 @@ function build(
   site: Site,
   find = findSource,
 ): { shape?: Shape; found?: Found } {
-  const { elements, schema, stated } = property
+  const { elements, items, schema, stated } = property
   const way = wayOf(draft, property)
   if (way === 'value') return { shape: bindConstant(draft, property, site.path) }
-  if (way === 'lookup' || way === 'previous') return { shape: bindPlaceholder(draft, property, site.path) }
+  if (way && VALUE_TERMS.includes(way)) return { shape: bindPlaceholder(draft, property, site.path) }
+  for (const part of [...(elements ?? []), ...(items ? [items] : [])])
+    draft.problems.noEffect(part, ['hidden'], 'on a part of a list. State it on the list')
   if (elements) {
     const shapes = elements
       .filter(isSound)

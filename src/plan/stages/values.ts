@@ -139,11 +139,11 @@ class ValuePlanner {
   }
 }
 
-/** A previous or looked-up value is not there yet, and is planned with its own step. */
+/** A previous, looked-up or computed value is not there yet, and is planned with its own step. */
 export const planValues = (draft: Draft) =>
   planValuesOf(
     draft,
-    draft.bindings.filter(({ property }) => property?.previous === undefined && !property?.lookup),
+    draft.bindings.filter(({ property }) => !(property?.previous || property?.lookup || property?.compute)),
   )
 
 export function planValuesOf(draft: Draft, bindings: readonly Binding[]): void {
@@ -154,7 +154,7 @@ export function planValuesOf(draft: Draft, bindings: readonly Binding[]): void {
   }
 
   const canBeMissing = ({ from, property }: Binding) =>
-    from || (property?.lookup && property.default === undefined)
+    from || property?.compute || (property?.lookup && property.default === undefined)
   const required = bindings.filter((binding) => binding.leaf.required && canBeMissing(binding))
   const { before, adjustments, after } = planner
   if (required.length > 0)

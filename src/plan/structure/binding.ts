@@ -23,6 +23,8 @@ const CONSTANT_TYPES: Record<string, ValueType> = {
   number: 'double',
 }
 
+export const typeOfConstant = (constant: Scalar) => CONSTANT_TYPES[typeof constant]
+
 function bind(
   draft: Draft,
   path: Path,
@@ -41,16 +43,16 @@ export function bindConstant(draft: Draft, property: SensorProperty, path: Path)
   const constant: Scalar | undefined = property.value
   if (constant === undefined) return undefined
   draft.note('structure', `${formatPath(path)} is always ${show(constant)}`, causesOf(property, 'value'))
-  const like = { depth: 0, type: CONSTANT_TYPES[typeof constant], constant }
+  const like = { depth: 0, type: typeOfConstant(constant), constant }
   return bind(draft, path, { constant }, like, property)
 }
 
 /** A column that a later step fills in. */
 export function bindPlaceholder(draft: Draft, property: SensorProperty, path: Path): Leaf | undefined {
-  const like =
-    property.previous === undefined
-      ? lookedUpLeaf(draft, property.lookup)
-      : ({ depth: 0, type: 'any' } as const)
+  const type = property.compute === undefined ? 'any' : 'double'
+  const like = property.stated.terms.lookup
+    ? lookedUpLeaf(draft, property.lookup)
+    : ({ depth: 0, type } as const)
   return like && bind(draft, path, { constant: null }, like, property)
 }
 
