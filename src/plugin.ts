@@ -1,4 +1,5 @@
 // All that an adapter or a plugin may import, published as `streamconnect/plugin`.
+export type { Partitions } from './core/batch.ts'
 export type { Catalogue } from './core/catalogue.ts'
 export type { Clock } from './core/clock.ts'
 export { digestOf } from './core/digest.ts'

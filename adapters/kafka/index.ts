@@ -1,16 +1,29 @@
-import type { Catalogue, Objection, SinkDefinition } from '../../src/plugin.ts'
+import type { Catalogue, Objection, SinkDefinition, SourceDefinition } from '../../src/plugin.ts'
 import { checkTls, type TlsSettings } from '../tls/index.ts'
+import { PROVIDED, TIMESTAMP } from './properties.ts'
 
 export interface KafkaSettings extends TlsSettings {
   readonly url: string
-  readonly topic: string
   readonly username?: string
   readonly password?: string
   readonly mechanism?: 'Plain' | 'ScramSha256' | 'ScramSha512'
 }
 
 export interface KafkaSinkSettings extends KafkaSettings {
+  readonly topic: string
   readonly delivery: 'ExactlyOnce' | 'AtLeastOnce'
+  /** Absent in a destination that an earlier version saved. */
+  readonly compression?: 'Uncompressed' | 'Gzip' | 'Snappy' | 'Lz4' | 'Zstd'
+}
+
+export interface KafkaSourceSettings extends KafkaSettings {
+  readonly topic: readonly string[]
+  readonly group?: string
+  readonly sessionTimeout: number
+  readonly start: 'Earliest' | 'Latest'
+  readonly startTime?: number
+  readonly partitionTimeout: number
+  readonly maxUnpackedSize: number
 }
 
 function checkConnection(settings: KafkaSettings): Objection[] {
@@ -25,6 +38,32 @@ function checkConnection(settings: KafkaSettings): Objection[] {
   return [...login, ...checkTls(settings, settings.url.startsWith('kafkas:'))]
 }
 
+function checkReading({ stated: { terms }, start }: KafkaSourceSettings, finite: boolean): Objection[] {
+  const idle = (term: string, isIdle: unknown, where: string) =>
+    terms[term] && isIdle ? [{ term, message: `sc:${term} has no effect ${where}` }] : []
+  return [
+    ...idle('start', terms.startTime, 'beside sc:startTime'),
+    ...idle('sessionTimeout', !terms.group, 'without sc:group'),
+    ...idle('group', finite, 'on a data set, which is read whole. Divide it with --shard'),
+    ...idle('partitionTimeout', finite, 'on a data set, which does not go by the clock'),
+    ...(finite && start === 'Latest'
+      ? [
+          {
+            term: 'start',
+            message: 'a data set ends where sc:Latest starts. Use sc:startTime, or a sc:DataStream',
+          },
+        ]
+      : []),
+  ]
+}
+
+const source: SourceDefinition<KafkaSourceSettings> = {
+  provides: () => PROVIDED,
+  eventTime: TIMESTAMP,
+  check: (settings, finite) => [...checkConnection(settings), ...checkReading(settings, finite)],
+  create: async (settings, context) => (await import('./source.ts')).createKafkaSource(settings, context),
+}
+
 const sink: SinkDefinition<KafkaSinkSettings> = {
   check: checkConnection,
   keyed: true,
@@ -35,5 +74,6 @@ const sink: SinkDefinition<KafkaSinkSettings> = {
 
 export const kafka: Partial<Catalogue> = {
   terms: [new URL('terms.ttl', import.meta.url)],
+  sources: { KafkaSource: source },
   sinks: { KafkaSink: sink },
 }

@@ -4,7 +4,8 @@
 import kafkajs, { type Admin, type Kafka, type Producer, type Transaction } from 'kafkajs'
 import { messageOf } from '../../src/plugin.ts'
 import { createClient, errorTypeOf, RETRY } from './client.ts'
-import type { KafkaSettings } from './index.ts'
+import { CODEC_NUMBERS } from './codecs.ts'
+import type { KafkaSinkSettings } from './index.ts'
 import type { EventRecord } from './records.ts'
 
 /** Errors that are about a record, not about the cluster. */
@@ -19,11 +20,11 @@ export class Sender {
   private kafka!: Kafka
   private producer?: Producer
   private current?: Transaction
-  private readonly settings: KafkaSettings
+  private readonly settings: KafkaSinkSettings
   private readonly clientId: string
   private readonly transactionalId?: string
 
-  constructor(settings: KafkaSettings, clientId: string, transactionalId?: string) {
+  constructor(settings: KafkaSinkSettings, clientId: string, transactionalId?: string) {
     this.settings = settings
     this.clientId = clientId
     this.transactionalId = transactionalId
@@ -61,7 +62,8 @@ export class Sender {
     try {
       const via = this.transactionalId ? await this.transaction() : (this.producer as Producer)
       const messages = records.map(({ message }) => message)
-      const answers = await via.send({ topic: this.settings.topic, messages, acks: -1 })
+      const { topic, compression = 'Uncompressed' } = this.settings
+      const answers = await via.send({ topic, messages, acks: -1, compression: CODEC_NUMBERS[compression] })
       if (!answers.some((answer) => answer.partition === partition && answer.errorCode === 0))
         throw new Error(`partition ${partition} did not confirm the write`)
       onSettled(records)

@@ -48,6 +48,18 @@ export interface Flaw {
   readonly undecodable: boolean
 }
 
+/** Where an input stands that comes in partitions, each in an order of its own. */
+export interface Partitions {
+  readonly all: readonly string[]
+  /** The one that these records are from. A round ends with a delivery that has none, and is one commit. */
+  readonly current?: string
+  /** Those that had records which were not yet handed on, at the time `asOf`. */
+  readonly behind: ReadonlySet<string>
+  readonly asOf: number
+  /** For how many milliseconds a silent one holds event time back. In a finite input none does. */
+  readonly patience?: number
+}
+
 /** Rows as columns. A step returns a new batch and never edits a column, since sensors share them. */
 export interface Batch {
   readonly columns: readonly Column[]
@@ -62,6 +74,7 @@ export interface Batch {
   readonly watermark: number
   /** Which of a sensor's several inputs it came on. The watermark speaks for that input alone. */
   readonly input?: number
+  readonly partitions?: Partitions
   originOf(row: number): Origin
 }
 

@@ -1,4 +1,4 @@
-import type { Position } from './batch.ts'
+import type { Partitions, Position } from './batch.ts'
 import type { Clock } from './clock.ts'
 import type { Log } from './log.ts'
 import type { Objection, Settings } from './settings.ts'
@@ -28,6 +28,8 @@ export interface Chunk {
   readonly document: Document
   readonly bytes: Uint8Array
   readonly last: boolean
+  /** Why a whole message cannot be read in any format. It is one rejected record. */
+  readonly flaw?: string
   /** Called once all its records are committed, in the order of delivery. */
   acknowledge?(): void
   /** Called before its delivery's `checkpoint` is read, with the number of records in its document so far. */
@@ -39,6 +41,11 @@ export interface Delivery {
   readonly chunks: readonly Chunk[]
   /** Plain data that is committed with these records, and handed to the next `read`. */
   readonly checkpoint?: unknown
+  /** In its place, where each chunk is a whole message: the checkpoint once so many of them are taken. */
+  checkpointAfter?(chunks: number): unknown
+  readonly partitions?: Partitions
+  /** Messages that it passed over since they are no records, such as tombstones. They count as skipped. */
+  readonly skipped?: number
   /** If given, no document will come again but those with these ids. */
   readonly remember?: readonly string[]
   /** How much of a finite input has been delivered, from 0 to 1. */
@@ -67,6 +74,12 @@ export interface Guard {
   url(url: string): void
 }
 
+/** One of `count` workers that divide an input among them. `index` counts from 0. */
+export interface Shard {
+  readonly index: number
+  readonly count: number
+}
+
 export interface SourceContext {
   /** Ask it about each file or address that the model does not spell out: a glob's match, a redirect, a link. */
   readonly guard?: Guard
@@ -78,6 +91,9 @@ export interface SourceContext {
   readonly clientId: string
   /** Checkpoints outlive the process. */
   readonly durable: boolean
+  /** What becomes of a record depends on those before it, so no other worker may take some of them. */
+  readonly stateful?: boolean
+  readonly shard?: Shard
   /** The files that this run writes, which no source may read. */
   readonly written: readonly string[]
   readonly clock: Clock
@@ -85,8 +101,10 @@ export interface SourceContext {
 }
 
 export interface SourceDefinition<S extends Settings = Settings> {
-  /** The names of the raw properties that its documents carry as `values`. */
+  /** The names of the raw properties that its documents carry as `values`. A final `*` stands for any text. */
   provides?(settings: S): readonly string[]
+  /** The one among them that is the event time of a sensor which names none. */
+  readonly eventTime?: string
   check?(settings: S, finite: boolean): readonly Objection[]
   /** A sample file with this ending is read by the source `type`, from these settings and its `path`. */
   readonly recording?: { readonly extension: string; readonly type: string }

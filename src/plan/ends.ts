@@ -14,7 +14,11 @@ export function planRawSchema(raw: RawModel, { sources, formats }: Catalogue, pr
   for (const { term, message } of source?.check?.(protocol, raw.type === 'DataSet') ?? []) {
     problems.add(protocol, term, message)
   }
-  const schema = new RawSchema(raw, source?.provides?.(protocol) ?? [], problems)
+  const schema = new RawSchema(
+    raw,
+    { names: source?.provides?.(protocol) ?? [], eventTime: source?.eventTime },
+    problems,
+  )
   // Without its protocol, it is not known which properties the format has to find.
   for (const { field, term, message } of (source && formats[format.type]?.check?.(format, schema.fields)) ??
     []) {

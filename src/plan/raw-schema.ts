@@ -27,6 +27,12 @@ const RAW_LEAF_TERMS = [...LEAF_TERMS, ...READING_TERMS, 'scale', 'offset', 'mis
 
 export const isTimeUnit = (unit: string) => knownUnit(unit).quantity === 'T1'
 
+/** The properties that the protocol provides, and the one among them that is a record's time. */
+export interface Supply {
+  readonly names: readonly string[]
+  readonly eventTime?: string
+}
+
 /** A raw data model as columns: what the decoder must read, and what each sensor must then do to it. */
 export class RawSchema {
   readonly fields: RawField[] = []
@@ -35,14 +41,15 @@ export class RawSchema {
   readonly rules: { name: string; leaf: Leaf; property: RawProperty; rule: Rule }[] = []
   /** For each column whose unit comes with the record, the column of that unit. */
   readonly unitColumns = new Map<number, number>()
-  private readonly supplied: readonly string[]
+  private readonly raw: RawModel
+  private readonly supply: Supply
   private readonly problems: Problems
   /** Of the outermost property at hand, which those inside it share. */
   private isOuter?: boolean
 
-  /** `supplied` names the properties that the protocol provides. */
-  constructor(raw: RawModel, supplied: readonly string[], problems: Problems) {
-    this.supplied = supplied
+  constructor(raw: RawModel, supply: Supply, problems: Problems) {
+    this.raw = raw
+    this.supply = supply
     this.problems = problems
     if (raw.schema.length === 0)
       problems.add(raw, 'schema', 'sc:schema is empty. List the properties to read')
@@ -56,6 +63,26 @@ export class RawSchema {
     const column = known >= 0 ? known : this.fields.push({ ...field, type: 'dateTime' }) - 1
     return { kind: 'leaf', column, depth: leaf.depth, type: 'dateTime' }
   }
+
+  /** The time that the protocol gives each record, if it does. It is read only once it has been asked for. */
+  recordTime(): Leaf | undefined {
+    const name = this.supply.eventTime
+    if (name === undefined) return undefined
+    const terms = { type: 'RawProperty', stated: { ...this.raw.protocol.stated, terms: {} } }
+    const known = this.fields.findIndex((field) => field.name === name && field.type === 'dateTime')
+    const field = { name, path: [name], type: 'dateTime', supplied: true, terms } as const
+    return {
+      kind: 'leaf',
+      column: known >= 0 ? known : this.fields.push(field) - 1,
+      depth: 0,
+      type: 'dateTime',
+    }
+  }
+
+  private isSupplied = (name: string) =>
+    this.supply.names.some((each) =>
+      each.endsWith('*') ? name.startsWith(each.slice(0, -1)) : each === name,
+    )
 
   private structureOf(properties: readonly RawProperty[], path: RawField['path']): Structure {
     const fields = this.problems.named(properties).map(
@@ -93,7 +120,7 @@ export class RawSchema {
     const type = this.typeOf(property)
     const column = this.fields.length
     const isCalibrated = scale !== 1 || offset !== 0
-    const supplied = this.supplied.includes(name)
+    const supplied = this.isSupplied(name)
     this.fields.push({ name, path, type, supplied, terms: { ...property, outer: this.isOuter } })
     checkReading(property, type, supplied, this.problems)
     if (property.unitFrom) this.addUnitField(this.fields[column], property.unitFrom)
@@ -132,7 +159,7 @@ export class RawSchema {
       name,
       path: value.path,
       type: 'string',
-      supplied: this.supplied.includes(name),
+      supplied: this.isSupplied(name),
       isUnit: true,
       terms,
     }

@@ -4,6 +4,7 @@ import { END, NO_WATERMARK } from '../core/batch.ts'
 import { FatalError } from '../core/errors.ts'
 import type { PipelinePlan } from '../plan/plan.ts'
 import { Feed } from './feed/feed.ts'
+import type { Intake } from './feed/intake.ts'
 import { mergeByTime, promiseOf } from './feed/merge.ts'
 import { type ReplayOptions, replay } from './feed/replay.ts'
 import type { Outbox } from './outbox.ts'
@@ -86,8 +87,11 @@ export class Pipeline {
   }
 
   private async pump(feed: Feed, signal: AbortSignal): Promise<void> {
+    const turn: Intake[] = []
     for await (const intake of feed.read(this.checkpointOf(feed), signal)) {
-      await this.turns.take([intake], signal)
+      turn.push(intake)
+      if (intake.batch.partitions?.current !== undefined) continue
+      await this.turns.take(turn.splice(0), signal)
       await this.outbox.keeper.room(signal)
       if (signal.aborted) return
     }

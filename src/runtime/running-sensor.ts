@@ -98,16 +98,20 @@ export class RunningSensor {
   }
 
   private async through(links: readonly Link[], records: Batch, signal: AbortSignal): Promise<Batch[]> {
+    const { partitions } = records
+    // What a step puts out is as far out of order as the partitions that caused it.
+    const pass = (agent: Agent, batch: Batch) =>
+      partitions ? { ...agent.process(batch), partitions } : agent.process(batch)
     let batch = records
     for (const [i, { step, agent }] of links.entries()) {
       if (step.kind === 'lookup' && this.tables[step.table].followsWindows) {
         const outputs: Batch[] = []
         for await (const piece of this.tables[step.table].follow(batch, step.timeColumn, signal)) {
-          outputs.push(...(await this.through(links.slice(i + 1), agent.process(piece), signal)))
+          outputs.push(...(await this.through(links.slice(i + 1), pass(agent, piece), signal)))
         }
         return outputs
       }
-      batch = agent.process(batch)
+      batch = pass(agent, batch)
     }
     return [batch]
   }

@@ -21,13 +21,14 @@ export function asEventTime({ upstream, problems }: Draft, leaf: Leaf, property:
 
 function addTimestamp(draft: Draft): void {
   const { sensor, upstream, problems } = draft
-  const source = upstream.time ? { from: upstream.time.column, picks: [] } : { arrival: true as const }
+  const from = upstream.time ?? upstream.raw?.recordTime()
+  const source = from ? { from: from.column, picks: [] } : { arrival: true as const }
   const column = draft.addColumn(source)
   const leaf: Leaf = { kind: 'leaf', column, depth: 0, type: 'dateTime', epoch: true, required: true }
-  draft.bindings.push({ name: 'timestamp', column, source, from: upstream.time, leaf })
+  draft.bindings.push({ name: 'timestamp', column, source, from, leaf })
   draft.event = { kind: 'structure', fields: [{ name: 'timestamp', shape: leaf }, ...draft.event.fields] }
   draft.timeColumn = column
-  draft.note('structure', `timestamp is ${upstream.time ? "the source's event time" : 'the time of arrival'}`)
+  draft.note('structure', `timestamp is ${from ? "the source's event time" : 'the time of arrival'}`)
 
   const clash = sensor.schema.find(({ runtimeName }) => runtimeName === 'timestamp')
   if (clash && !sensor.schema.some(({ functionality }) => functionality === 'Timestamp')) {

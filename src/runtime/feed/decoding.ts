@@ -47,7 +47,10 @@ export class Decoding {
 
   /** One intake as a rule. A document that can be read only when it is whole gives several. */
   *decode(delivery: Delivery, arrival: number): Generator<Intake> {
+    const { remember, partitions, checkpointAfter } = delivery
     let spans: Span[] = []
+    /** The chunks that earlier intakes of this delivery have finished. */
+    let earlier = 0
     for (const chunk of delivery.chunks) {
       const { document, bytes, last } = chunk
       const { builder } = this
@@ -56,6 +59,12 @@ export class Decoding {
         continue
       }
       builder.enter(document)
+      if (chunk.flaw !== undefined) {
+        builder.start(1, Buffer.from(bytes).toString())
+        builder.reject(chunk.flaw)
+        spans.push({ chunk, from: builder.size - 1, to: builder.size, before: 0 })
+        continue
+      }
       const isWhole = last && !this.open.has(document)
       const state = this.open.get(document) ?? { reader: this.decoder.open(document), records: 0 }
       let from = builder.size
@@ -69,9 +78,11 @@ export class Decoding {
       while (last && state.reader.drain?.()) {
         yield this.intakeOf(
           [...spans, spanOf({ document, bytes, last: false })],
-          { remember: delivery.remember },
+          { remember, partitions, checkpointAfter },
           arrival,
+          earlier,
         )
+        earlier += spans.length
         spans = []
         from = 0
       }
@@ -80,17 +91,27 @@ export class Decoding {
       if (last) this.open.delete(document)
       else this.open.set(document, state)
     }
-    yield this.intakeOf(spans, delivery, arrival)
+    yield this.intakeOf(spans, delivery, arrival, earlier)
   }
 
-  private intakeOf(spans: readonly Span[], delivery: Omit<Delivery, 'chunks'>, arrival: number): Intake {
+  private intakeOf(
+    spans: readonly Span[],
+    delivery: Omit<Delivery, 'chunks'>,
+    arrival: number,
+    earlier: number,
+  ): Intake {
     const previous = this.checkpoint
     const remembered = delivery.remember && new Set(delivery.remember)
     const taken = new Map(previous.taken?.filter(([id]) => remembered?.has(id) ?? true))
     const { repeats } = this.builder
     const { origins, ...rows } = this.builder.take(arrival)
     let batch = this.isKept ? withAgain(rows, origins, spans, this.feed.name) : rows
-    for (const { chunk, from, to, before } of spans) {
+    const { partitions, checkpointAfter, skipped = 0, fraction } = delivery
+    if (partitions) batch = { ...batch, partitions }
+    // Word of the partitions alone is not worth a commit.
+    if (partitions && !checkpointAfter && spans.length === 0 && delivery.checkpoint === undefined)
+      return { feed: this.feed, batch, skipped, fraction }
+    for (const { chunk, from, to, before } of taken.size > 0 ? spans : []) {
       const firstNew = from + (taken.get(chunk.document.id ?? '') ?? 0) - before
       if (firstNew > from) batch = select(batch, (row) => row < from || row >= Math.min(firstNew, to))
     }
@@ -100,14 +121,19 @@ export class Decoding {
     const checkpointAt = (through: number): DecodingCheckpoint => {
       const isWhole = through >= size
       const counts = new Map(taken)
+      let finished = earlier
       for (const { chunk, from, to, before } of spans) {
-        const { id } = chunk.document
+        const { id, mayReturn } = chunk.document
+        const isFinished = chunk.last && (checkpointAfter ? to <= through : isWhole)
+        if (isFinished) finished++
         if (id === undefined || from > through) continue
-        if (chunk.last && isWhole && !chunk.document.mayReturn) counts.delete(id)
-        else counts.set(id, Math.max(counts.get(id) ?? 0, before + Math.min(to, through) - from))
+        if (!isFinished || mayReturn)
+          counts.set(id, Math.max(counts.get(id) ?? 0, before + Math.min(to, through) - from))
+        else if (counts.size > 0) counts.delete(id)
       }
+      const reached = checkpointAfter?.(finished) ?? (isWhole ? delivery.checkpoint : undefined)
       return {
-        source: isWhole ? (delivery.checkpoint ?? previous.source) : previous.source,
+        source: reached ?? previous.source,
         taken: [...counts],
         lastTimes: lastTimesAt(through),
       }
@@ -122,6 +148,6 @@ export class Decoding {
           spans[acknowledged++].chunk.acknowledge?.()
       },
     })
-    return { feed: this.feed, batch, skipped: 0, fraction: delivery.fraction, progress }
+    return { feed: this.feed, batch, skipped, fraction, progress }
   }
 }

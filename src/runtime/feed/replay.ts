@@ -55,7 +55,7 @@ async function* withinSlot(turns: Turns, from = -Infinity, to = Infinity): Turns
     return {
       ...intake,
       batch: { ...batch, watermark },
-      skipped: intake.batch.rows.length - batch.rows.length,
+      skipped: intake.skipped + intake.batch.rows.length - batch.rows.length,
     }
   }
   for await (const turn of turns) yield turn.map(keep)

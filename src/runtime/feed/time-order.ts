@@ -72,10 +72,11 @@ export async function* sortByTime(
 ): AsyncGenerator<Intake> {
   const sort = new ExternalSort(BY_TIME, SORT_MEMORY)
   const hash = createHash('sha256')
-  let [total, arrival] = [0, 0]
+  let [total, arrival, skipped] = [0, 0, 0]
   let end: unknown = checkpoint
   try {
-    for await (const { batch, progress } of intakes) {
+    for await (const { batch, progress, ...intake } of intakes) {
+      skipped += intake.skipped
       const times = new Float64Array(batch.rows.length)
       const before = total
       arrival = batch.arrival
@@ -98,6 +99,8 @@ export async function* sortByTime(
       )
     }
 
+    if (skipped > 0 && sorting.released === 0)
+      yield { feed, batch: toBatch([], feed.fields.length, arrival, 0), skipped }
     let rows: Row[] = []
     let count = 0
     for (const row of sort.sorted()) {

@@ -53,7 +53,7 @@ export class KeyWatermark extends InputWatermark {
     // Looking at every key is for heartbeats, not for each batch of events.
     if (this.idleTimeout === Infinity || batch.rows.length > 0) return
     for (const [key, own] of this.keys) {
-      const silence = batch.arrival - own.heardAt
+      const silence = this.silenceOn(this.input, own.heardAt)
       if (silence < this.idleTimeout) continue
       own.mark = Math.max(own.mark, ...own.observed.map((mark) => (mark ?? NO_WATERMARK) + silence))
       this.changed?.add(key)

@@ -1,0 +1,147 @@
+// Reads Kafka's record batches. kafkajs has a reader, but it hides where a compacted batch ends, lets records of
+// aborted transactions through when several start before the fetch, and fails a whole fetch for one bad batch.
+import { FatalError, messageOf } from '../../src/plugin.ts'
+import { CODECS, TOO_LARGE } from './codecs.ts'
+
+export interface Message {
+  readonly offset: number
+  /** Epoch milliseconds, or -1 if it has none. */
+  readonly timestamp: number
+  readonly key: Buffer | null
+  /** A tombstone has none. */
+  readonly value: Buffer | null
+  readonly headers: readonly (readonly [name: string, value: Buffer | null])[]
+}
+
+/** Stands for the records up to `offset` that cannot be had. */
+export interface Loss {
+  readonly offset: number
+  readonly reason: string
+}
+
+export interface Aborted {
+  readonly producerId: bigint
+  readonly firstOffset: number
+}
+
+export interface Slice {
+  /** The offsets that are wanted, `to` not among them. */
+  readonly from: number
+  readonly to: number
+  readonly aborted: readonly Aborted[]
+  readonly maxUnpackedSize: number
+}
+
+/** Where the fields of a batch's header stand. */
+const AT = {
+  ...{ length: 8, counted: 12, magic: 16, attributes: 21, lastDelta: 23 },
+  ...{ firstTime: 27, latestTime: 35, producerId: 43, count: 57, records: 61 },
+}
+const [CODEC, HAS_APPEND_TIME, IS_TRANSACTIONAL, IS_CONTROL] = [0x07, 0x08, 0x10, 0x20]
+const NO_HEADERS: Message['headers'] = []
+
+class Cursor {
+  at = 0
+  private readonly buffer: Buffer
+
+  constructor(buffer: Buffer) {
+    this.buffer = buffer
+  }
+
+  /** A zigzag varint. */
+  number(): number {
+    let value = 0
+    for (let factor = 1; this.at < this.buffer.length; factor *= 128) {
+      const byte = this.buffer[this.at++]
+      value += (byte & 127) * factor
+      if (byte < 128) return value % 2 === 0 ? value / 2 : -(value + 1) / 2
+    }
+    throw new Error('it ends in the middle of a record')
+  }
+
+  bytes(): Buffer | null {
+    const length = this.number()
+    if (length < 0) return null
+    this.at += length
+    return this.buffer.subarray(this.at - length, this.at)
+  }
+}
+
+const longAt = (batch: Buffer, at: number) => Number(batch.readBigInt64BE(at))
+
+async function bodyOf(batch: Buffer, limit: number): Promise<Buffer> {
+  const packed = batch.subarray(AT.records)
+  const codec = CODECS[batch.readInt16BE(AT.attributes) & CODEC]
+  if (!codec) return packed
+  const body = await codec.unpack(packed, limit)
+  if (body.length > limit) throw new Error(TOO_LARGE)
+  return body
+}
+
+function messagesIn(batch: Buffer, body: Buffer): Message[] {
+  const [firstOffset, firstTime] = [longAt(batch, 0), longAt(batch, AT.firstTime)]
+  const hasAppendTime = batch.readInt16BE(AT.attributes) & HAS_APPEND_TIME
+  const appendTime = hasAppendTime ? longAt(batch, AT.latestTime) : undefined
+  const cursor = new Cursor(body)
+  const messages: Message[] = []
+  for (let left = batch.readInt32BE(AT.count); left > 0; left--) {
+    // Its length and its attributes tell nothing more.
+    cursor.number()
+    cursor.at++
+    const createTime = firstTime + cursor.number()
+    const offset = firstOffset + cursor.number()
+    const [key, value] = [cursor.bytes(), cursor.bytes()]
+    const count = cursor.number()
+    const headers =
+      count > 0
+        ? Array.from({ length: count }, () => [`${cursor.bytes()}`, cursor.bytes()] as const)
+        : NO_HEADERS
+    messages.push({ offset, timestamp: appendTime ?? createTime, key, value, headers })
+  }
+  return messages
+}
+
+const isMissingLibrary = (error: unknown) =>
+  /MODULE_NOT_FOUND|DLOPEN/.test(`${(error as { code?: string }).code}`) ||
+  /native binding/.test(messageOf(error))
+
+/**
+ * The committed messages in what a fetch gave for one partition, and the offset to fetch next.
+ * It stops early once it has unpacked `enough` bytes.
+ */
+export async function readBatches(bytes: Buffer, slice: Slice, enough: number) {
+  const { from, to, maxUnpackedSize } = slice
+  const upcoming = slice.aborted.toSorted((a, b) => b.firstOffset - a.firstOffset)
+  const aborting = new Set<bigint>()
+  const entries: (Message | Loss)[] = []
+  let [next, unpacked] = [from, 0]
+
+  for (let at = 0; at + AT.records <= bytes.length && next < to && unpacked < enough; ) {
+    const end = at + AT.counted + bytes.readInt32BE(at + AT.length)
+    if (end > bytes.length) break
+    const batch = bytes.subarray(at, end)
+    at = end
+    if (batch[AT.magic] !== 2)
+      throw new FatalError('the topic holds records in a format from before Kafka 0.11, which cannot be read')
+    const last = longAt(batch, 0) + batch.readInt32BE(AT.lastDelta)
+    const [attributes, producer] = [batch.readInt16BE(AT.attributes), batch.readBigInt64BE(AT.producerId)]
+    while ((upcoming.at(-1)?.firstOffset ?? Infinity) <= last)
+      aborting.add((upcoming.pop() as Aborted).producerId)
+
+    if (attributes & IS_CONTROL) aborting.delete(producer)
+    else if (!(attributes & IS_TRANSACTIONAL && aborting.has(producer))) {
+      try {
+        const body = await bodyOf(batch, maxUnpackedSize)
+        unpacked += body.length
+        for (const message of messagesIn(batch, body))
+          if (message.offset >= from && message.offset < to) entries.push(message)
+      } catch (error) {
+        if (isMissingLibrary(error)) throw new FatalError(`a codec cannot be loaded: ${messageOf(error)}`)
+        const reason = `the batch of offsets ${longAt(batch, 0)} to ${last} cannot be read: ${messageOf(error)}`
+        entries.push({ offset: last, reason })
+      }
+    }
+    next = Math.min(to, Math.max(next, last + 1))
+  }
+  return { entries, next }
+}

@@ -1,0 +1,100 @@
+// Turns a round of fetching into deliveries: one for each partition that has moved, and a last one with none.
+import type { Chunk, Delivery, Document, Log, Partitions } from '../../src/plugin.ts'
+import type { Loss, Message } from './batches.ts'
+import type { Offsets, Partition } from './cluster.ts'
+import type { Fetched } from './fetch.ts'
+import type { Arrival, MessageReader } from './messages.ts'
+import { valuesOf } from './properties.ts'
+
+const NOTHING = Buffer.alloc(0)
+
+class RecordDocument implements Document {
+  readonly id?: string
+  private known?: Document['values']
+  private readonly partition: Partition
+  private readonly entry: Message | Loss
+
+  constructor(partition: Partition, entry: Message | Loss, hasId: boolean) {
+    this.partition = partition
+    this.entry = entry
+    if (hasId) this.id = `${partition.name} ${entry.offset}`
+  }
+
+  get position() {
+    return { topic: this.partition.topic, partition: this.partition.partition, offset: this.entry.offset }
+  }
+
+  /** Worked out on demand, since most models ask for none. */
+  get values() {
+    if ('value' in this.entry) this.known ??= valuesOf(this.partition, this.entry)
+    return this.known
+  }
+}
+
+/** One partition's part of a round. */
+export interface Portion extends Fetched {
+  readonly chunks: readonly Chunk[]
+  /** The offset of each chunk. */
+  readonly offsets: readonly number[]
+  readonly tombstones: number
+}
+
+export interface Means {
+  readonly readMessages: MessageReader
+  readonly log: Log
+  /** A message that comes again is one whose first records have taken effect. */
+  readonly hasIds: boolean
+}
+
+export async function portionOf(fetched: Fetched, { readMessages, log, hasIds }: Means): Promise<Portion> {
+  const kept = fetched.entries.filter((entry) => 'reason' in entry || entry.value !== null)
+  const documentOf = (entry: Message | Loss) => new RecordDocument(fetched.partition, entry, hasIds)
+  const arrivals: Arrival[] = []
+  for (const entry of kept)
+    if ('value' in entry) arrivals.push({ document: documentOf(entry), value: entry.value as Buffer })
+  const read = (await readMessages(arrivals)).values()
+  const chunks = kept.map((entry): Chunk => {
+    if ('value' in entry) return read.next().value as Chunk
+    log.warn(entry.reason)
+    return { document: documentOf(entry), bytes: NOTHING, last: true, flaw: entry.reason }
+  })
+  const offsets = kept.map(({ offset }) => offset)
+  return { ...fetched, chunks, offsets, tombstones: fetched.entries.length - kept.length }
+}
+
+/** Where a partition stands once so many of the portion's chunks are taken. */
+export const offsetAfter = ({ offsets, next }: Portion, chunks: number) => offsets[chunks] ?? next
+
+export interface Round extends Pick<Partitions, 'asOf' | 'patience'> {
+  readonly portions: readonly Portion[]
+  /** Where the round began. */
+  readonly from: Offsets
+  /** Those that are read at all. */
+  readonly partitions: readonly Partition[]
+  /** The last delivery has a checkpoint even if nothing has moved. */
+  readonly isFirst: boolean
+  checkpointOf(offsets: Offsets): unknown
+}
+
+export function deliveriesOf({ portions, from, isFirst, checkpointOf, asOf, patience, partitions }: Round) {
+  const moved = portions.filter(({ partition, next }) => next !== from.get(partition.name))
+  const namesOf = (some: readonly Portion[]) => some.map(({ partition }) => partition.name)
+  const behind = namesOf(portions.filter(({ hasMore }) => hasMore))
+  const status = { all: partitions.map(({ name }) => name), asOf, patience }
+  const unread = new Set([...behind, ...namesOf(moved)])
+  let reached = from
+
+  const deliveries = moved.map((portion): Delivery => {
+    const [before, current] = [reached, portion.partition.name]
+    reached = new Map(before).set(current, portion.next)
+    return {
+      chunks: portion.chunks,
+      skipped: portion.tombstones,
+      checkpointAfter: (chunks) => checkpointOf(new Map(before).set(current, offsetAfter(portion, chunks))),
+      partitions: { ...status, current, behind: unread },
+    }
+  })
+  const checkpoint = isFirst ? checkpointOf(reached) : undefined
+  deliveries.push({ chunks: [], checkpoint, partitions: { ...status, behind: new Set(behind) } })
+  return { deliveries, reached, hasMoved: moved.length > 0 }
+}

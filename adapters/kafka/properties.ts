@@ -1,0 +1,31 @@
+// The raw properties that a record has beside its value.
+import { isUtf8 } from 'node:buffer'
+import type { Message } from './batches.ts'
+import type { Partition } from './cluster.ts'
+
+export const TIMESTAMP = 'kafka.timestamp'
+const HEADER = 'kafka.header.'
+
+export const PROVIDED = [
+  TIMESTAMP,
+  'kafka.key',
+  'kafka.topic',
+  'kafka.partition',
+  'kafka.offset',
+  `${HEADER}*`,
+]
+
+/** Bytes that are not UTF-8 come as hexadecimal, so that two keys never read alike. */
+const textOf = (bytes: Buffer | null) =>
+  bytes && (isUtf8(bytes) ? bytes.toString() : `0x${bytes.toString('hex')}`)
+
+export function valuesOf({ topic, partition }: Partition, { offset, timestamp, key, headers }: Message) {
+  const values = new Map<string, string | null>()
+    .set(TIMESTAMP, timestamp < 0 ? null : new Date(timestamp).toJSON())
+    .set('kafka.key', textOf(key))
+    .set('kafka.topic', topic)
+    .set('kafka.partition', `${partition}`)
+    .set('kafka.offset', `${offset}`)
+  for (const [name, value] of headers) values.set(HEADER + name, textOf(value))
+  return values
+}

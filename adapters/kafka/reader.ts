@@ -1,0 +1,98 @@
+import { type Delivery, FatalError, plural, type SourceContext } from '../../src/plugin.ts'
+import { type Cluster, EARLIEST, LATEST, type Offsets, type Partition } from './cluster.ts'
+import { type Means, type Portion, portionOf } from './deliveries.ts'
+import { fetchRound } from './fetch.ts'
+import type { KafkaSourceSettings } from './index.ts'
+
+/** An idle broker keeps a round waiting, and so the records of the others, for this long. */
+const LONGEST_WAIT = 200
+const LOOK_FOR_PARTITIONS = 10_000
+
+export type Deliveries = AsyncGenerator<Delivery>
+
+/** What every way of reading a topic needs, for as long as one connection lasts. */
+export class Reader {
+  readonly cluster: Cluster
+  readonly settings: KafkaSourceSettings
+  readonly context: SourceContext
+  readonly signal: AbortSignal
+  private readonly means: Omit<Means, 'hasIds'>
+  private rounds = 0
+  private isBehind = true
+  private lookedAt = 0
+
+  constructor(
+    cluster: Cluster,
+    settings: KafkaSourceSettings,
+    context: SourceContext,
+    readMessages: Means['readMessages'],
+    signal: AbortSignal,
+  ) {
+    this.cluster = cluster
+    this.settings = settings
+    this.context = context
+    this.signal = signal
+    this.means = { readMessages, log: context.log }
+  }
+
+  /** A request cannot be called back, so a stop no longer waits for it. */
+  unlessStopped<Result>(work: Promise<Result>): Promise<Result> {
+    const { signal } = this
+    return new Promise((resolve, reject) => {
+      const stop = () => reject(signal.reason)
+      if (signal.aborted) stop()
+      signal.addEventListener('abort', stop)
+      work.then(resolve, reject).finally(() => signal.removeEventListener('abort', stop))
+    })
+  }
+
+  allPartitions(): Promise<Partition[]> {
+    this.lookedAt = this.context.clock.now()
+    return this.unlessStopped(this.cluster.partitionsOf([...new Set(this.settings.topic)].sort()))
+  }
+
+  /** Whether there are more than these by now. It asks only now and then. */
+  async hasGrown(known: readonly Partition[]): Promise<boolean> {
+    if (this.context.clock.now() - this.lookedAt < LOOK_FOR_PARTITIONS) return false
+    return (await this.allPartitions()).length > known.length
+  }
+
+  ownAmong(all: readonly Partition[]): Partition[] {
+    const { index, count } = this.context.shard ?? { index: 0, count: 1 }
+    const own = all.filter(({ partition }) => partition % count === index)
+    if (own.length > 0) return own
+    const most = Math.max(...all.map(({ partition }) => partition + 1))
+    throw new FatalError(`${plural(most, 'partition')} cannot serve ${count} shards, and this one gets none`)
+  }
+
+  /** Where the model says to begin. A partition that is added to a topic which is being read begins at its start. */
+  async startOf(partitions: readonly Partition[], isKnown: (topic: string) => boolean): Promise<Offsets> {
+    const { start, startTime } = this.settings
+    const offsets = await this.cluster.offsetsAt(partitions, EARLIEST)
+    if (start !== 'Latest' && startTime === undefined) return offsets
+    const fresh = partitions.filter(({ topic }) => !isKnown(topic))
+    const ends = await this.cluster.offsetsAt(fresh, LATEST)
+    const found = startTime === undefined ? ends : await this.cluster.offsetsAt(fresh, Math.max(0, startTime))
+    for (const [name, offset] of found) offsets.set(name, offset < 0 ? (ends.get(name) as number) : offset)
+    return offsets
+  }
+
+  /** The partitions take turns at being first, since only that one is sure to get a large batch. */
+  async fetch(
+    partitions: readonly Partition[],
+    from: Offsets,
+    { to, hasIds = true }: { to?: Offsets; hasIds?: boolean } = {},
+  ) {
+    const first = this.rounds++ % partitions.length
+    const inTurn = [...partitions.slice(first), ...partitions.slice(0, first)]
+    const { maxUnpackedSize } = this.settings
+    const wanted = { from, to, wait: this.isBehind ? 0 : LONGEST_WAIT, maxUnpackedSize }
+    const asOf = this.context.clock.now()
+    const portions: Portion[] = []
+    for (const fetched of await this.unlessStopped(fetchRound(this.cluster, inTurn, wanted)))
+      portions.push(await this.unlessStopped(portionOf(fetched, { ...this.means, hasIds })))
+    const hasMoved = portions.some(({ partition, next }) => next !== from.get(partition.name))
+    this.isBehind = hasMoved && portions.some(({ hasMore }) => hasMore)
+    return { portions, asOf, from }
+  }
+}
