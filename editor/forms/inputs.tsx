@@ -54,24 +54,31 @@ export const Select = ({ value, options, onChoice, ...rest }: SelectProps) => (
   </select>
 )
 
-const DURATION_UNITS = [
-  ['S', 'seconds'],
-  ['M', 'minutes'],
-  ['H', 'hours'],
-  ['D', 'days'],
+/** Each unit as it is written, with # for the amount. */
+const FIXED_UNITS = [
+  ['PT#S', 'seconds'],
+  ['PT#M', 'minutes'],
+  ['PT#H', 'hours'],
+  ['P#D', 'days'],
+  ['P#W', 'weeks'],
 ] as const
+const CALENDAR_UNITS = [...FIXED_UNITS, ['P#M', 'months']] as const
 
-const partsOf = (duration = '') =>
-  (/^PT([^A-Z]*)([SMH])$/.exec(duration) ?? /^P([^A-Z]*)(D)$/.exec(duration))?.slice(1)
+function partsOf(duration = ''): [amount: string, unit: string] | undefined {
+  const [, before, amount, letter] = /^(PT?)([^A-Z]*)([A-Z])$/.exec(duration) ?? []
+  const unit = `${before}#${letter}`
+  return CALENDAR_UNITS.some(([each]) => each === unit) ? [amount, unit] : undefined
+}
 
 /** An amount and a unit for an ISO 8601 duration. One of several parts stays as text. */
-export function DurationInput({ value, onText, placeholder, ...labelling }: TextProps) {
-  const [chosen, setChosen] = useState(partsOf(placeholder)?.[1] ?? 'S')
+export function DurationInput(props: TextProps & { hasMonths?: boolean }) {
+  const { value, onText, placeholder, hasMonths, ...labelling } = props
+  const [chosen, setChosen] = useState(partsOf(placeholder)?.[1] ?? 'PT#S')
   const [amount, unit] = partsOf(value) ?? ['', chosen]
   if (value && !partsOf(value)) return <TextInput {...labelling} value={value} onText={onText} />
-  const write = (count: string, letter: string) => {
-    setChosen(letter)
-    onText(count.trim() && `P${letter === 'D' ? '' : 'T'}${count.trim().toLowerCase()}${letter}`)
+  const write = (count: string, pattern: string) => {
+    setChosen(pattern)
+    onText(count.trim() && pattern.replace('#', () => count.trim().toLowerCase()))
   }
   return (
     <span class="duration">
@@ -84,8 +91,8 @@ export function DurationInput({ value, onText, placeholder, ...labelling }: Text
       <Select
         aria-label="Unit of time"
         value={unit}
-        options={[...DURATION_UNITS]}
-        onChoice={(letter) => write(amount, letter)}
+        options={[...(hasMonths ? CALENDAR_UNITS : FIXED_UNITS)]}
+        onChoice={(pattern) => write(amount, pattern)}
       />
     </span>
   )

@@ -4,9 +4,11 @@ import {
   literal,
   localName,
   type Node,
+  pairValue,
   pathValue,
   setValues,
   spell,
+  spellPair,
   spellPath,
   termOf,
   text,
@@ -22,6 +24,7 @@ import { UnitPicker } from './unit-picker.tsx'
 const TYPED_KINDS = ['NumberValue', 'IntegerValue', 'LiteralValue']
 const PLACEHOLDERS: Record<string, string> = {
   SecretValue: '${VARIABLE}',
+  ListValue: '0 = stopped',
   PathValue: 'name, or outer / inner',
 }
 
@@ -29,6 +32,7 @@ const UNSTATED: Record<string, string> = { runtimeType: 'Implied', functionality
 
 function codecFor(kind = ''): { read(value: Value): string; write(typed: string): Value } {
   if (kind === 'PathValue') return { read: spellPath, write: pathValue }
+  if (kind === 'ListValue') return { read: spellPair, write: pairValue }
   if (TYPED_KINDS.includes(kind)) return { read: spell, write: literal }
   const isIri = (typed: string) =>
     kind === 'IriValue' || kind === 'NodeValue' || (kind === 'RefreshValue' && typed.includes(':'))
@@ -113,8 +117,9 @@ export function TermInput({ node, rule, like, ...labelling }: Props) {
   const { read, write } = codecFor(members?.kind ?? kind)
   const isMany = !single || members !== undefined
   const onText = (typed: string) => set((isMany ? typed.split('\n') : [typed]).filter(Boolean).map(write))
-  const placeholder = fallback ?? PLACEHOLDERS[kind ?? ''] ?? (isMany ? 'One on each line' : undefined)
-  const Input = kind === 'DurationValue' ? DurationInput : TextInput
+  const placeholder =
+    fallback ?? PLACEHOLDERS[members?.kind ?? kind ?? ''] ?? (isMany ? 'One on each line' : undefined)
+  const Input = kind === 'DurationValue' || kind === 'PeriodValue' ? DurationInput : TextInput
   const lines = isMany ? Math.max(1, values.length) : undefined
   return (
     <Input
@@ -123,6 +128,7 @@ export function TermInput({ node, rule, like, ...labelling }: Props) {
       onText={onText}
       placeholder={placeholder}
       {...(lines && { lines })}
+      {...(kind === 'PeriodValue' && { hasMonths: true })}
     />
   )
 }

@@ -167,3 +167,11 @@ export function add(source: Row, owner: Node): void {
   if (source.groups.length > 0) setValues(node, `${SC}from`, [pathValue(pathOf(source))])
   listOf(owner, 'schema')?.members.push(node)
 }
+
+/** Adds a property that the source does not have, under a name that is free. */
+export function addOwn(owner: Node, nodes: Node[], name: string, statements: Node['statements'] = []): void {
+  const taken = rowsOf(owner, nodes).map((row) => row.name)
+  let free = name
+  for (let count = 2; taken.includes(free); count++) free = `${name}${count}`
+  listOf(owner, 'schema')?.members.push({ statements: [[`${SC}runtimeName`, text(free)], ...statements] })
+}

@@ -79,3 +79,14 @@ export function pathValue(spelled: string): Value {
     ? text(spelled)
     : { members: steps.map((step) => (/^(\d+|".*")$/.test(step) ? literal(step) : text(step))) }
 }
+
+/** A code and its word. A code with an equals sign in it stands in quotes. */
+export function spellPair(value: Value): string {
+  const [code = '', ...words] = 'members' in value ? value.members.map(spell) : []
+  return [code.includes('=') ? `"${code}"` : code, ...words].join(' = ')
+}
+
+export function pairValue(spelled: string): List {
+  const parts = /^\s*(".*?"|[^=]*?)\s*=\s*(.*?)\s*$/.exec(spelled)?.slice(1) ?? [spelled]
+  return { members: parts.map(literal) }
+}

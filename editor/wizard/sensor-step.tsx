@@ -1,11 +1,12 @@
 import type { ComponentChildren } from 'preact'
-import { useId } from 'preact/hooks'
+import { useId, useState } from 'preact/hooks'
 import { EditingContext, useEditing } from '../forms/context.ts'
 import { TextInput } from '../forms/inputs.tsx'
-import { NodeForm, ruleOf } from '../forms/node-form.tsx'
+import { Field, NodeForm, ruleOf } from '../forms/node-form.tsx'
 import { TermInput } from '../forms/term-input.tsx'
 import {
   add,
+  addOwn,
   drop,
   isShared,
   nest,
@@ -27,6 +28,7 @@ import {
   setValues,
   stated,
   termOf,
+  text,
   valuesOf,
 } from '../model/tree.ts'
 import { Cell, Headings, PropertyRow } from './property-row.tsx'
@@ -76,6 +78,10 @@ function SensorProperty({ row, sensor, sources }: { row: Row; sensor: Node; sour
   const aggregates = (
     <TermInput node={node} rule={ruleOf(form, 'aggregate')} aria-label={`Aggregates of ${name}`} />
   )
+  // It stays while its text is being retyped.
+  const [isComputed] = useState(has(node, 'compute'))
+  const isTag = has(sensor, 'pivot') && !source && !role && !isComputed
+  const origin = isComputed ? ['compute'] : isTag ? ['from'] : []
   const isList = has(node, 'items') || (source !== undefined && has(source.node, 'items'))
   function inputFor(term: string, caption: string) {
     const input = (owner: Node) => (
@@ -107,10 +113,18 @@ function SensorProperty({ row, sensor, sources }: { row: Row; sensor: Node; sour
     <PropertyRow
       row={row}
       form={form}
-      shown={['runtimeName', 'aggregate', ...CELLS.map(([term]) => term)]}
-      featured={role ? [] : ['resolution', 'deadband', 'onInvalid']}
+      shown={['runtimeName', 'aggregate', ...origin, ...CELLS.map(([term]) => term)]}
+      featured={role ? [] : ['resolution', 'deadband', 'onInvalid', 'delta', 'map', 'hidden']}
       below={
         <>
+          {origin.map((term) => (
+            <Field
+              key={term}
+              node={node}
+              rule={ruleOf(form, term)}
+              label={isTag ? `Tag of ${name}` : `Formula of ${name}`}
+            />
+          ))}
           {isAggregable && aggregates}
           {sharing}
         </>
@@ -177,10 +191,29 @@ export function SensorStep({ sensor }: { sensor: Node }) {
           ))}
         </p>
       )}
+      <p class="unused">
+        <span class="quiet">Add:</span>
+        <button
+          type="button"
+          onClick={() => edit(() => addOwn(sensor, nodes, 'computed', [[`${SC}compute`, text('0')]]))}
+        >
+          + A computed value
+        </button>
+        {valuesOf(sensor, `${SC}pivot`).length > 0 && (
+          <button type="button" onClick={() => edit(() => addOwn(sensor, nodes, 'tag'))}>
+            + A tag
+          </button>
+        )}
+        {valuesOf(sensor, `${SC}agent`).length > 0 && (
+          <button type="button" onClick={() => edit(() => addOwn(sensor, nodes, 'result'))}>
+            + An agent's result
+          </button>
+        )}
+      </p>
       <NodeForm
         node={sensor}
         form={forms[`${SC}VirtualSensor`]}
-        featured={['window', 'reduce']}
+        featured={['window', 'reduce', 'pivot', 'silence']}
         except={['source', 'sink', 'name', 'frequency', 'latency']}
       />
     </>

@@ -16,7 +16,7 @@ export function dedupe({ within }: DedupeStep): KeyedAgent<number> {
       key.wakeAt(Math.max(event.time, key.watermark + 1) + within)
       event.forward()
     },
-    onlyForgets: true,
+    horizon: () => -Infinity,
     onTimer(_, key) {
       key.state = undefined
     },

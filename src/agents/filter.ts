@@ -91,7 +91,8 @@ export function createFilterAgent({ checks, flagColumn }: FilterStep, ledger: Le
       if (flagColumn === undefined) return batch
       const names = buildColumn(batch, (row) => {
         const failed = flags.filter((check) => firstBreach(tested(check, row), check.judge) !== undefined)
-        return [...new Set(failed.map((check) => check.affects.name))]
+        const earlier = (input.columns[flagColumn][row] ?? []) as string[]
+        return [...new Set([...earlier, ...failed.map((check) => check.affects.name)])]
       })
       return withColumn(batch, flagColumn, names)
     },

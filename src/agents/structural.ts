@@ -1,16 +1,22 @@
 import type { Agent, Ledger } from '../core/agent.ts'
-import { type Batch, type Column, END, NO_WATERMARK } from '../core/batch.ts'
+import { type Batch, type Column, cellAt, END, NO_WATERMARK } from '../core/batch.ts'
 import type { Unusable } from '../core/errors.ts'
 import { type Cell, isNumeric, type Scalar, type ValueType } from '../core/schema.ts'
 import { CASTS } from '../formats/cells/scalars.ts'
 import { formatIso } from '../time/iso.ts'
-import { type Target, transform } from './transform.ts'
+import { buildColumn, type Target, transform } from './transform.ts'
 
 /** For each list around a value, the index to take, or null to keep the whole list. */
 export type Picks = readonly (number | null)[]
 
+/** The value is missing in each row that does not have this name in that column. */
+export interface Tag {
+  readonly column: number
+  readonly name: string
+}
+
 export type ColumnSource =
-  | { readonly from: number; readonly picks: Picks }
+  | { readonly from: number; readonly picks: Picks; readonly tag?: Tag }
   | { readonly constant: Scalar | null }
   | { readonly arrival: true }
 
@@ -37,6 +43,11 @@ export function pick(cell: Cell, picks: Picks, depth = 0): Cell {
 export function columnOf(batch: Batch, source: ColumnSource): Column {
   if ('arrival' in source) return new Float64Array(batch.size).fill(batch.arrival)
   if ('constant' in source) return new Array(batch.size).fill(source.constant)
+  const { tag } = source
+  if (tag) {
+    const [values, names] = [columnOf(batch, { ...source, tag: undefined }), batch.columns[tag.column]]
+    return buildColumn(batch, (row) => (`${names[row]}` === tag.name ? cellAt(values, row) : null))
+  }
   const column = batch.columns[source.from]
   if (source.picks.every((index) => index === null)) return column
   return (column as readonly Cell[]).map((cell) => pick(cell, source.picks))

@@ -41,8 +41,8 @@ export interface KeyScope<State> {
 export interface KeyedAgent<State> {
   onEvent(event: Event, key: KeyScope<State>): void
   onTimer?(time: number, key: KeyScope<State>): void
-  /** Its timers only forget, so the end of input leaves them for a later run. */
-  readonly onlyForgets?: boolean
+  /** The last time whose timers the end of input fires. Later ones are left for a later run. Without it, all fire. */
+  horizon?(shared: KeyScope<State>['shared']): number
   /** An event of the sensor that steers this step. */
   onControl?(event: Event, shared: KeyScope<State>['shared']): void
   /** Whether forgetting this state changes nothing for events after the watermark. */

@@ -3,6 +3,7 @@ import type { Finding } from '../core/errors.ts'
 import type { CellTerms, FormatSettings } from '../core/format.ts'
 import type { Path, Scalar, ValueSpecification, ValueType } from '../core/schema.ts'
 import type { Cause, Settings } from '../core/settings.ts'
+import type { Period } from '../time/duration.ts'
 import type { Graph } from './rdf/graph.ts'
 import { localName } from './rdf/namespaces.ts'
 
@@ -11,7 +12,8 @@ export const BROKEN = ''
 
 export type InvalidValuePolicy = 'Drop' | 'SetNull' | 'Flag'
 
-export type AggregateName = 'Mean' | 'Min' | 'Max' | 'Sum' | 'Count' | 'First' | 'Last' | 'StdDev'
+export type AggregateName =
+  'Mean' | 'Min' | 'Max' | 'Sum' | 'Count' | 'First' | 'Last' | 'StdDev' | 'CircularMean' | 'TimeWeightedMean'
 
 /** An SSN system property, in its own unit. */
 export interface Quality {
@@ -94,14 +96,17 @@ export interface Reduction extends Settings {
 
 type Clocked = { readonly time: 'EventTime' | 'ProcessingTime' }
 
+export interface AlignedWindow extends Settings, Clocked {
+  readonly type: 'Tumbling' | 'Sliding'
+  readonly size: Period
+  readonly advance?: Period
+  readonly anchor: number
+  readonly timeZone?: string
+}
+
 export type Window = Settings &
   (
-    | ({
-        readonly type: 'Tumbling' | 'Sliding'
-        readonly size: number
-        readonly advance?: number
-        readonly anchor: number
-      } & Clocked)
+    | AlignedWindow
     | ({ readonly type: 'Session'; readonly gap: number } & Clocked)
     | {
         readonly type: 'Counting'
@@ -123,6 +128,17 @@ export type Combination = Settings &
     | { readonly type: 'Join'; readonly within: number }
   )
 
+export interface Pivot extends Settings {
+  readonly nameFrom: Path
+  readonly valueFrom: Path
+}
+
+export interface Unpivot extends Settings {
+  readonly on: readonly string[]
+  readonly keyName: string
+  readonly valueName: string
+}
+
 export interface Sensor extends EventSource {
   readonly type: 'VirtualSensor'
   readonly source: readonly (RawModel | Sensor)[]
@@ -143,12 +159,8 @@ export interface Sensor extends EventSource {
   readonly order?: 'Chronological'
   readonly delay?: number
   readonly dedupe?: Deduplication
-  readonly pivot?: Settings & { readonly nameFrom: Path; readonly valueFrom: Path }
-  readonly unpivot?: Settings & {
-    readonly on: readonly string[]
-    readonly keyName: string
-    readonly valueName: string
-  }
+  readonly pivot?: Pivot
+  readonly unpivot?: Unpivot
   readonly silence?: Settings & { readonly after: number }
   readonly maxBuffered: number
   readonly maxWindows: number

@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url'
 import { type Place, Unusable } from '../core/errors.ts'
 import type { Scalar } from '../core/schema.ts'
 import { listOf } from '../core/text.ts'
-import { parseDuration } from '../time/duration.ts'
+import { parseDuration, parsePeriod } from '../time/duration.ts'
 import { parseIso } from '../time/iso.ts'
 import { nearestUnit, unitOfIri } from '../units/spellings.ts'
 import type { Graph, Term } from './rdf/graph.ts'
@@ -69,6 +69,7 @@ const READERS: Record<string, Reader> = {
   NumberValue: number,
   IntegerValue: (term) => (Number.isSafeInteger(number(term)) ? number(term) : undefined),
   DurationValue: (term) => parseDuration(text(term) ?? ''),
+  PeriodValue: (term) => parsePeriod(text(term) ?? ''),
   RefreshValue: (term) =>
     term.value === `${SC}OnWindowChange` ? 'OnWindowChange' : parseDuration(text(term) ?? '') || undefined,
   TimeValue: (term) => [parseIso(text(term) ?? '')].find(Number.isFinite),
@@ -98,7 +99,7 @@ export function expectation(rule: ValueRule, graph: Graph): string {
     const names = rule.choices.map((choice) => (choice.includes(':') ? graph.name(choice) : choice))
     return listOf(names, 'or', Infinity)
   }
-  if (rule.kind === 'DurationValue')
+  if (rule.kind === 'DurationValue' || rule.kind === 'PeriodValue')
     return `${rule.expected}${rule.minInclusive || rule.minExclusive === 0 ? ', above zero' : ''}`
   const bounds = [
     rule.minExclusive === undefined ? [] : `above ${rule.minExclusive}`,

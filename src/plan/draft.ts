@@ -6,6 +6,7 @@ import { type Leaf, meaningsOf, type Shape, type Structure } from '../core/schem
 import type { Cause, Settings } from '../core/settings.ts'
 import { listOf, nearest, show } from '../core/text.ts'
 import type { RawModel, Sensor, SensorProperty } from '../model/model.ts'
+import type { Linear } from '../units/convert.ts'
 import type { WatermarkPlan } from '../windows/watermarks/by-input.ts'
 import type { KeyedStep, Note, Step, TablePlan } from './plan.ts'
 import type { Problems } from './problems.ts'
@@ -53,6 +54,10 @@ export interface Binding {
   tableUnit?: { readonly field: RawField; readonly column: number }
   /** It, or a structure around it, stays out of the event. */
   isHidden?: boolean
+  /** For a counter: from raw counts to the values in its column. */
+  calibration?: Linear
+  /** Its value is in the unit that the sensor states, whatever its record named. */
+  hasOneUnit?: boolean
   /** For a computed value: all that goes into it. */
   operands?: readonly Binding[]
   /** As it will be published. Stages refine it. */
@@ -147,6 +152,8 @@ export class Draft {
     }
     return meanings
   }
+
+  isTagged = ({ source }: Binding): boolean => 'tag' in source && source.tag !== undefined
 
   /** Neither the timestamp, nor a key, nor a constant. */
   isMeasurement = ({ column, leaf }: Binding): boolean =>

@@ -24,6 +24,7 @@ function heartbeatOf(sensors: readonly SensorPlan[]): number | undefined {
     .flatMap((step) => {
       if (!('watermark' in step)) return []
       if (step.watermark.by !== 'clock') return step.watermark.idleTimeout ?? []
+      if (step.kind === 'silence') return step.after
       if (step.kind !== 'window') return 'wait' in step ? step.wait : []
       return step.windows.type === 'time'
         ? step.windows.advance

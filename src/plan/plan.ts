@@ -3,16 +3,20 @@ import type { AdmitStep, RequireStep } from '../agents/admission.ts'
 import type { ClockGuardStep } from '../agents/clock-guard.ts'
 import type { ComputeStep } from '../agents/compute.ts'
 import type { DedupeStep } from '../agents/dedupe.ts'
+import type { DeltaStep } from '../agents/delta.ts'
 import type { Keying } from '../agents/driver/driver.ts'
 import type { FilterStep } from '../agents/filter.ts'
 import type { ReduceStep } from '../agents/frequency-reducer.ts'
 import type { DefaultStep, LookupStep } from '../agents/lookup.ts'
 import type { MapStep } from '../agents/map.ts'
+import type { PivotStep } from '../agents/pivot.ts'
 import type { PreviousStep } from '../agents/previous.ts'
 import type { RecordUnitStep } from '../agents/record-unit.ts'
 import type { SchemaStep } from '../agents/schema.ts'
+import type { SilenceStep } from '../agents/silence.ts'
 import type { CastStep, StructureStep } from '../agents/structural.ts'
 import type { UnitStep } from '../agents/unit.ts'
+import type { UnpivotStep } from '../agents/unpivot.ts'
 import type { FormatSettings, RawField } from '../core/format.ts'
 import type { Leaf, Structure } from '../core/schema.ts'
 import type { Cause, Settings } from '../core/settings.ts'
@@ -23,7 +27,17 @@ import type { WatermarkPlan } from '../windows/watermarks/by-input.ts'
 import type { WindowStep } from '../windows/window.ts'
 
 /** A step that remembers. The driver runs it. */
-export type KeyedStep = LatestStep | JoinStep | DedupeStep | HoldStep | PreviousStep | ReduceStep | WindowStep
+export type KeyedStep =
+  | LatestStep
+  | JoinStep
+  | DedupeStep
+  | HoldStep
+  | PreviousStep
+  | ReduceStep
+  | WindowStep
+  | PivotStep
+  | DeltaStep
+  | SilenceStep
 
 export type StatefulStep = KeyedStep & {
   readonly keying: Keying
@@ -42,6 +56,7 @@ export type Step =
   | RecordUnitStep
   | DefaultStep
   | MapStep
+  | UnpivotStep
   | ComputeStep
   | FilterStep
   | ClockGuardStep

@@ -4,16 +4,20 @@ import { planAdmission } from './stages/admit.ts'
 import { draftCombination } from './stages/combine.ts'
 import { planComputed } from './stages/compute.ts'
 import { planDedupe } from './stages/dedupe.ts'
-import { checkOnInvalid, planFilter } from './stages/filter.ts'
+import { planDeltas, planReadings } from './stages/delta.ts'
+import { checkOnInvalid, planFilter, planRawFilter } from './stages/filter.ts'
 import { planIdentity } from './stages/identity.ts'
 import { planLookups } from './stages/lookup.ts'
 import { planMaps } from './stages/map.ts'
 import { planClockGuard, planDelay, planOrder, planSort } from './stages/order.ts'
+import { planPivot } from './stages/pivot.ts'
 import { planPrevious } from './stages/previous.ts'
 import { planReduce } from './stages/reduce.ts'
+import { planSilence } from './stages/silence.ts'
 import { planStructure } from './stages/structure.ts'
 import { checkTimeTerms } from './stages/time-terms.ts'
 import { unite } from './stages/union.ts'
+import { planUnpivot } from './stages/unpivot.ts'
 import { planValues } from './stages/values.ts'
 import { planWindow } from './stages/window.ts'
 
@@ -23,29 +27,27 @@ function planSchemaAgent(draft: Draft): void {
 }
 
 // The order of work. The first stages look at one record at a time, and a union runs them for each source.
-const RECORD_STAGES = [
-  planAdmission,
-  planStructure,
-  planIdentity,
-  planMaps,
-  planValues,
-  planLookups,
-  planComputed,
-  planFilter,
-]
+const READING_STAGES = [planAdmission, planStructure, planIdentity, planMaps, planReadings, planValues]
+const DERIVING_STAGES = [planLookups, planComputed, planFilter]
+const RECORD_STAGES = [...READING_STAGES, ...DERIVING_STAGES]
 const STREAM_STAGES = [
-  checkOnInvalid,
   planDedupe,
   planOrder,
+  planDeltas,
+  checkOnInvalid,
   planPrevious,
   planReduce,
   planSchemaAgent,
   planDelay,
   planWindow,
+  planUnpivot,
+  planSilence,
   checkTimeTerms,
 ]
 
-function apply(draft: Draft, stages: readonly ((draft: Draft) => void)[]): Draft {
+type Stage = (draft: Draft) => void
+
+function apply(draft: Draft, stages: readonly Stage[]): Draft {
   for (const stage of stages) stage(draft)
   return draft
 }
@@ -56,10 +58,22 @@ export function draftSensor(
   sources: readonly Upstream[],
   context: Context,
 ): Draft | undefined {
+  const united = (stages: readonly Stage[]) =>
+    apply(unite(sources.map((source) => apply(new Draft(sensor, source, context), stages))), [
+      planClockGuard,
+      planSort,
+    ])
+  if (sensor.combine && sensor.pivot)
+    return context.problems.add(sensor, 'pivot', 'sc:pivot and sc:combine need a sensor each')
+  if (sensor.pivot)
+    return apply(united([...READING_STAGES, planRawFilter]), [
+      planPivot,
+      ...DERIVING_STAGES,
+      ...STREAM_STAGES,
+    ])
   if (sensor.combine) {
     const draft = draftCombination(sensor, sources, context)
     return draft && apply(draft, [...RECORD_STAGES, ...STREAM_STAGES])
   }
-  const draft = unite(sources.map((source) => apply(new Draft(sensor, source, context), RECORD_STAGES)))
-  return apply(draft, [planClockGuard, planSort, ...STREAM_STAGES])
+  return apply(united(RECORD_STAGES), STREAM_STAGES)
 }

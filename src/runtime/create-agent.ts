@@ -2,21 +2,25 @@ import { createAdmitAgent, createRequireAgent } from '../agents/admission.ts'
 import { createClockGuard } from '../agents/clock-guard.ts'
 import { createComputeAgent } from '../agents/compute.ts'
 import { dedupe } from '../agents/dedupe.ts'
+import { delta } from '../agents/delta.ts'
 import { Driver } from '../agents/driver/driver.ts'
 import { createFilterAgent } from '../agents/filter.ts'
 import { frequencyReducer } from '../agents/frequency-reducer.ts'
 import { createDefaultAgent, createLookupAgent, type Table } from '../agents/lookup.ts'
 import { createMapAgent } from '../agents/map.ts'
+import { pivot } from '../agents/pivot.ts'
 import { previous } from '../agents/previous.ts'
 import { createRecordUnitAgent } from '../agents/record-unit.ts'
 import { createSchemaAgent } from '../agents/schema.ts'
+import { silenceByClock, silenceByEventTime } from '../agents/silence.ts'
 import { createCastAgent, createStructuralAgent } from '../agents/structural.ts'
 import { createUnitAgent } from '../agents/unit.ts'
+import { createUnpivotAgent } from '../agents/unpivot.ts'
 import type { Agent } from '../core/agent.ts'
 import type { Clock } from '../core/clock.ts'
 import type { KeyedAgent } from '../core/keyed-agent.ts'
 import type { Log } from '../core/log.ts'
-import type { KeyedStep, Step } from '../plan/plan.ts'
+import type { StatefulStep, Step } from '../plan/plan.ts'
 import { join, latest } from '../windows/combine.ts'
 import { holdEvents } from '../windows/order.ts'
 import { createWatermark } from '../windows/watermarks/index.ts'
@@ -30,7 +34,7 @@ interface Means {
   readonly log: Log
 }
 
-function createKeyedAgent(step: KeyedStep, { account, log }: Means): KeyedAgent<unknown> {
+function createKeyedAgent(step: StatefulStep, { account, clock, log }: Means): KeyedAgent<unknown> {
   switch (step.kind) {
     case 'latest':
       return latest(step)
@@ -42,6 +46,12 @@ function createKeyedAgent(step: KeyedStep, { account, log }: Means): KeyedAgent<
     case 'order':
     case 'delay':
       return holdEvents(step)
+    case 'pivot':
+      return pivot(step)
+    case 'delta':
+      return delta(step)
+    case 'silence':
+      return step.watermark.by === 'clock' ? silenceByClock(step, clock.now()) : silenceByEventTime(step)
     case 'previous':
       return previous(step)
     case 'reduce':
@@ -74,6 +84,8 @@ export function createAgent(step: Step, means: Means): Agent {
       return createMapAgent(step, account)
     case 'compute':
       return createComputeAgent(step)
+    case 'unpivot':
+      return createUnpivotAgent(step, account)
     case 'filter':
       return createFilterAgent(step, account)
     case 'clockGuard':

@@ -24,7 +24,7 @@ function canonical(value: unknown): unknown {
   if (typeof value !== 'object' || value === null) return value === Infinity ? 'Infinity' : value
   if (Array.isArray(value)) return value.map(canonical)
   return Object.entries(value)
-    .filter(([name, field]) => field !== undefined && name !== 'maxWindows')
+    .filter(([name, field]) => field !== undefined && name !== 'maxWindows' && name !== 'plausible')
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([name, field]) => [name, canonical(field)])
 }

@@ -35,7 +35,7 @@ export class RunningSensor {
   private readonly chains: readonly (readonly Link[])[]
   /** What each of the streams that leave the last step has promised. */
   private readonly promises: number[]
-  private readonly hasWindow: boolean
+  private readonly stepsCountPassed: boolean
   private readonly earlier: Tally = { read: 0, rejected: 0 }
 
   constructor(plan: SensorPlan, surroundings: Surroundings) {
@@ -51,7 +51,7 @@ export class RunningSensor {
     this.shared = plan.steps.map(link)
     this.chains = plan.inputs.map(({ steps }) => [...steps.map(link), ...this.shared])
     this.promises = new Array(plan.streams).fill(NO_WATERMARK)
-    this.hasWindow = plan.steps.some(({ kind }) => kind === 'window')
+    this.stepsCountPassed = plan.steps.some(({ kind }) => ['window', 'unpivot', 'silence'].includes(kind))
     if (!store.durable) return
     this.publisher.sequence = savedIn<number>(store, SEQUENCES).get(plan.name) ?? 0
     this.earlier = savedIn<Tally>(store, TALLIES).get(plan.name) ?? this.earlier
@@ -69,8 +69,8 @@ export class RunningSensor {
       : chain
     const outputs = await this.through(links, { ...records, input }, signal)
     return outputs.map((events) => {
-      // A window puts out more or fewer rows than it takes in, so it counts the records that pass itself.
-      if (!this.hasWindow) counters.passed += events.rows.length
+      // A step such as a window puts out more or fewer rows than it takes in, and counts the records itself.
+      if (!this.stepsCountPassed) counters.passed += events.rows.length
       const stream = events.input ?? 0
       this.promises[stream] = Math.max(this.promises[stream], events.watermark)
       return { ...events, watermark: Math.min(...this.promises) }

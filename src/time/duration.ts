@@ -24,3 +24,16 @@ export function formatDuration(milliseconds: number): string {
     part((milliseconds % 60_000) / 1000, 'S')
   return days && !time ? `P${days}` : `P${days}T${time || '0S'}`
 }
+
+/** Milliseconds, or months of the calendar. */
+export type Period = number | { readonly months: number }
+
+const MEAN_MONTH = 2_629_746_000
+
+export function parsePeriod(text: string): Period | undefined {
+  const [, years = 0, months = 0] = /^P(?:(\d{1,3})Y)?(?:(\d{1,4})M)?$/.exec(text) ?? []
+  const count = 12 * Number(years) + Number(months)
+  return count > 0 ? { months: count } : parseDuration(text)
+}
+
+export const lengthOf = (period: Period) => (typeof period === 'number' ? period : period.months * MEAN_MONTH)

@@ -8,6 +8,8 @@ export interface Linear {
   readonly offset: number
 }
 
+export const IDENTITY: Linear = { factor: 1, offset: 0 }
+
 const FREQUENCY = 'T-1'
 const ANGULAR_VELOCITY = 'T-1 angle1'
 
@@ -39,7 +41,7 @@ function ratio(from: Unit, to: Unit): Fraction {
 
 /** The conversion between two convertible units. No offset applies to a difference. */
 export function conversion(from: Unit, to: Unit, difference = false): Linear {
-  if (from.name === to.name) return { factor: 1, offset: 0 }
+  if (from.name === to.name) return IDENTITY
   const factor = ratio(from, to)
   const offset = minus(times(fraction(from.offset), factor), fraction(to.offset))
   return { factor: toNumber(factor), offset: difference ? 0 : toNumber(offset) }

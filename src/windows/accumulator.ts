@@ -95,8 +95,7 @@ function clean(result: number, values: Accumulator): Cell {
   return withoutNoise(result, largest)
 }
 
-/** In the order in which they are published. */
-export const AGGREGATES = {
+export const PLAIN_AGGREGATES = {
   mean: (values) => clean(total(values) / values[COUNT], values),
   min: (values) => values[MIN],
   max: (values) => values[MAX],
@@ -107,7 +106,7 @@ export const AGGREGATES = {
   stdDev: (values) => clean(Math.sqrt(values[SQUARES] / (values[COUNT] - 1)), values),
 } satisfies Record<string, (values: Accumulator) => Cell>
 
-export type Aggregate = keyof typeof AGGREGATES
+export type PlainAggregate = keyof typeof PLAIN_AGGREGATES
 
 function wholeSum(values: Accumulator): Cell {
   const sum = total(values)
@@ -115,7 +114,7 @@ function wholeSum(values: Accumulator): Cell {
 }
 
 /** `areWhole` says that the values are integers, whose sum keeps every digit. */
-export function resultOf(aggregate: Aggregate, values: Accumulator | null, areWhole = false): Cell {
+export function resultOf(aggregate: PlainAggregate, values: Accumulator | null, areWhole = false): Cell {
   if (!values) return aggregate === 'count' ? 0 : null
-  return areWhole && aggregate === 'sum' ? wholeSum(values) : AGGREGATES[aggregate](values)
+  return areWhole && aggregate === 'sum' ? wholeSum(values) : PLAIN_AGGREGATES[aggregate](values)
 }

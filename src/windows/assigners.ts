@@ -1,3 +1,5 @@
+import { type Calendar, createCalendarAssigner } from './calendar.ts'
+
 /** Says which time windows a moment is in. Ids rise with time, and each window is [start, end). */
 export interface Assigner {
   /** The moment is in the windows from `firstId` to `lastId`: in none, if the first is the greater. */
@@ -11,11 +13,16 @@ export interface Spacing {
   readonly size: number
   readonly advance: number
   readonly anchor: number
+  readonly calendar?: Calendar
 }
 
-export const createAssigner = ({ size, advance, anchor }: Spacing): Assigner => ({
-  firstId: (time) => Math.floor((time - anchor - size) / advance) + 1,
-  lastId: (time) => Math.floor((time - anchor) / advance),
-  startOf: (id) => anchor + id * advance,
-  endOf: (id) => anchor + id * advance + size,
-})
+export function createAssigner(spacing: Spacing): Assigner {
+  const { size, advance, anchor, calendar } = spacing
+  if (calendar) return createCalendarAssigner(spacing, calendar)
+  return {
+    firstId: (time) => Math.floor((time - anchor - size) / advance) + 1,
+    lastId: (time) => Math.floor((time - anchor) / advance),
+    startOf: (id) => anchor + id * advance,
+    endOf: (id) => anchor + id * advance + size,
+  }
+}

@@ -35,11 +35,13 @@ function createContent(aggregation?: Aggregation) {
       if (!aggregation) return event.forward(run.id)
       run.time = event.time
       run.summary ??= startSummary(aggregation, event)
-      addToSummary(aggregation, run.summary, event)
+      addToSummary(aggregation, run.summary, event, key.watermark)
       key.wakeAt(END)
     },
-    close({ id, time, summary }: Run, key: KeyScope<unknown>) {
-      if (aggregation && summary) key.emit([...summaryCells(aggregation, summary, time), id, summary.count])
+    /** `end` is the time of the event that ends it without being in it. */
+    close({ id, time, summary }: Run, key: KeyScope<unknown>, end = time) {
+      if (aggregation && summary)
+        key.emit([...summaryCells(aggregation, summary, time, end), id, summary.count])
     },
     /** A summary bears the time of its last event, however long ago that was. */
     promise: aggregation && (() => -Infinity),
@@ -116,7 +118,7 @@ export function changeWindows(
     onEvent(event, key) {
       const current = key.state
       if (!current || on.some((column, i) => event.get(column) !== current.values[i])) {
-        if (current) close(current, key)
+        if (current) close(current, key, event.time)
         key.state = {
           id: current ? current.id + 1 : 0,
           time: event.time,

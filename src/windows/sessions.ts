@@ -95,12 +95,12 @@ export function aggregateSessions(windows: Sessions, aggregation: Aggregation) {
     start: (event) => startSummary(aggregation, event),
     add(summary, event, key) {
       key.count('passed')
-      addToSummary(aggregation, summary, event)
+      addToSummary(aggregation, summary, event, key.watermark - windows.lateness)
     },
     merge: mergeSummaries,
     publish({ start, end, published, content }, key) {
       const marks = marksOf(windows, start, published, key)
-      key.emit([...summaryCells(aggregation, content, end - 1), start, end, content.count, ...marks])
+      key.emit([...summaryCells(aggregation, content, end - 1, end), start, end, content.count, ...marks])
     },
   })
   return { ...agent, promise: (watermark: number) => watermark - windows.lateness - 1 }

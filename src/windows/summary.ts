@@ -2,12 +2,24 @@ import type { Event } from '../core/keyed-agent.ts'
 import type { Cell, Scalar } from '../core/schema.ts'
 import {
   type Accumulator,
-  type Aggregate,
   accumulate,
   mergeAccumulators,
+  PLAIN_AGGREGATES,
+  type PlainAggregate,
   resultOf,
   startAccumulator,
 } from './accumulator.ts'
+import { addDirection, type Circle, type Direction, meanDirection } from './direction.ts'
+import { addPoint, mergeTraces, type Trace, timeWeightedMean } from './trace.ts'
+
+export type Aggregate = PlainAggregate | 'circularMean' | 'timeWeightedMean'
+
+/** In the order in which they are published. */
+export const AGGREGATES = [
+  ...Object.keys(PLAIN_AGGREGATES),
+  'circularMean',
+  'timeWeightedMean',
+] as Aggregate[]
 
 /** What an aggregating window publishes. Its columns are the timestamp, `kept`, each aggregate, the flags. */
 export interface Aggregation {
@@ -18,6 +30,9 @@ export interface Aggregation {
     readonly column: number
     readonly aggregates: readonly Aggregate[]
     readonly areWhole?: boolean
+    /** For a circular mean. */
+    readonly circle?: Circle
+    readonly isTimeWeighted?: true
   }[]
   readonly flagColumn?: number
 }
@@ -27,6 +42,9 @@ export interface Summary {
   count: number
   kept: Cell[]
   accumulators: (Accumulator | null)[]
+  /** As the accumulators, for the properties that need them. */
+  directions?: Record<number, Direction>
+  traces?: Record<number, Trace>
   flags: string[]
 }
 
@@ -37,19 +55,36 @@ export const startSummary = ({ kept, aggregated }: Aggregation, event: Event): S
   flags: [],
 })
 
+function directionOf(summary: Summary, index: number): Direction {
+  summary.directions ??= {}
+  summary.directions[index] ??= [0, 0]
+  return summary.directions[index]
+}
+
+function traceOf(summary: Summary, index: number): Trace {
+  summary.traces ??= {}
+  summary.traces[index] ??= { points: [] }
+  return summary.traces[index]
+}
+
+/** No event is expected at or before `settled`. */
 export function addToSummary(
   { timeColumn, aggregated, flagColumn }: Aggregation,
   summary: Summary,
   event: Event,
+  settled: number,
 ): void {
   const time = event.get(timeColumn) as number
   summary.count++
   for (let i = 0; i < aggregated.length; i++) {
-    const value = event.get(aggregated[i].column) as Scalar | null
+    const { column, circle, isTimeWeighted } = aggregated[i]
+    const value = event.get(column) as Scalar | null
     if (value === null) continue
     const accumulator = summary.accumulators[i]
     if (accumulator) accumulate(accumulator, value, time)
     else summary.accumulators[i] = startAccumulator(value, time)
+    if (circle) addDirection(directionOf(summary, i), Number(value), circle)
+    if (isTimeWeighted) addPoint(traceOf(summary, i), event.time, Number(value), settled)
   }
   if (flagColumn === undefined) return
   for (const name of event.get(flagColumn) as string[])
@@ -63,17 +98,27 @@ export function mergeSummaries(into: Summary, later: Summary): void {
     const own = into.accumulators[i]
     if (own && accumulator) mergeAccumulators(own, accumulator)
     else into.accumulators[i] = own ?? accumulator
+    for (const [axis, sum] of later.directions?.[i]?.entries() ?? []) directionOf(into, i)[axis] += sum
+    if (later.traces?.[i]) mergeTraces(traceOf(into, i), later.traces[i])
   }
 }
 
+/** `time` is the event's timestamp, and the last value holds until `end`. */
 export function summaryCells(
   { aggregated, flagColumn }: Aggregation,
   summary: Summary,
   time: number,
+  end: number,
 ): Cell[] {
   const cells: Cell[] = [time, ...summary.kept]
-  for (const [i, { aggregates, areWhole }] of aggregated.entries()) {
-    for (const aggregate of aggregates) cells.push(resultOf(aggregate, summary.accumulators[i], areWhole))
+  for (const [i, { aggregates, areWhole, circle }] of aggregated.entries()) {
+    const values = summary.accumulators[i]
+    for (const aggregate of aggregates) {
+      if (aggregate === 'timeWeightedMean') cells.push(values && timeWeightedMean(traceOf(summary, i), end))
+      else if (aggregate === 'circularMean')
+        cells.push(values && meanDirection(directionOf(summary, i), values[0], circle as Circle))
+      else cells.push(resultOf(aggregate, values, areWhole))
+    }
   }
   if (flagColumn !== undefined) cells.push([...summary.flags])
   return cells

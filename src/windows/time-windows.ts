@@ -38,7 +38,7 @@ export function aggregateTimeWindows(windows: TimeWindows, aggregation: Aggregat
     const { id, summary } = pane
     const [start, end] = [startOf(id), endOf(id)]
     const marks = marksOf(windows, start, pane.published++, key)
-    key.emit([...summaryCells(aggregation, summary, end - 1), id, start, end, summary.count, ...marks])
+    key.emit([...summaryCells(aggregation, summary, end - 1, end), id, start, end, summary.count, ...marks])
   }
 
   function setTimer(panes: Pane[], key: KeyScope<Pane[]>) {
@@ -63,7 +63,7 @@ export function aggregateTimeWindows(windows: TimeWindows, aggregation: Aggregat
     for (; id <= last; id++, at++) {
       if (panes[at]?.id !== id)
         panes.splice(at, 0, { id, published: 0, summary: startSummary(aggregation, event) })
-      addToSummary(aggregation, panes[at].summary, event)
+      addToSummary(aggregation, panes[at].summary, event, watermark - lateness)
       if (endOf(id) - 1 <= watermark) publish(panes[at], key)
     }
     if (panes.length > known) setTimer(panes, key)

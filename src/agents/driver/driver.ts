@@ -190,13 +190,13 @@ export class Driver<State> implements Agent, KeyScope<State> {
     const { timers } = this.table
     const { current } = this.marks
     if (current !== END) this.reached = current
-    else if (this.agent.onlyForgets) return
-    for (let entry = timers.due(current); entry; entry = timers.due(current)) this.fire(entry)
+    const limit = current === END ? (this.agent.horizon?.(this.shared) ?? END) : current
+    for (let entry = timers.due(limit); entry; entry = timers.due(limit)) this.fire(entry)
   }
 
   /** A key's own watermark can be ahead of the one that holds for all. */
   private fireOwn(entry?: Entry<State>): void {
-    if (this.marks.current === END && this.agent.onlyForgets) return
+    if (this.marks.current === END && this.agent.horizon) return
     while (entry?.wakeAt !== undefined && entry.wakeAt <= this.marks.of(entry.key)) this.fire(entry)
   }
 

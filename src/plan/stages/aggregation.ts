@@ -3,8 +3,10 @@ import { type Field, isInteger, type Leaf, mapFields, type Shape } from '../../c
 import { causesOf } from '../../core/settings.ts'
 import { listOf } from '../../core/text.ts'
 import type { SensorProperty } from '../../model/model.ts'
-import { AGGREGATES, type Aggregate } from '../../windows/accumulator.ts'
-import type { Aggregation } from '../../windows/summary.ts'
+import { knownUnit } from '../../units/catalogue.ts'
+import { areConvertible, conversion } from '../../units/convert.ts'
+import type { Circle } from '../../windows/direction.ts'
+import { AGGREGATES, type Aggregate, type Aggregation } from '../../windows/summary.ts'
 import type { Binding, Draft } from '../draft.ts'
 
 const NOTHING: Shape = { kind: 'structure', fields: [] }
@@ -12,7 +14,7 @@ const PICKING: readonly Aggregate[] = ['min', 'max', 'first', 'last']
 
 function aggregatesOf(property?: SensorProperty): Aggregate[] {
   const wanted = property?.aggregate.map((name) => name.toLowerCase()) ?? []
-  return (Object.keys(AGGREGATES) as Aggregate[]).filter((name) => wanted.includes(name.toLowerCase()))
+  return AGGREGATES.filter((name) => wanted.includes(name.toLowerCase()))
 }
 
 /** A source's resolution says how its values came, and is no reason to round their mean. */
@@ -33,6 +35,21 @@ function resultLeaf(aggregate: Aggregate, { leaf: values, property }: Binding, c
     unit,
     resolution,
     difference: aggregate === 'stdDev' || values.difference,
+  }
+}
+
+function circleOf({ problems }: Draft, { leaf, property }: Binding): Circle | undefined {
+  if (!property?.aggregate.includes('CircularMean')) return undefined
+  const [turn, unit] = [knownUnit('REV'), knownUnit(leaf.unit ?? 'UNITLESS')]
+  if (!areConvertible(turn, unit))
+    return problems.add(
+      property,
+      'aggregate',
+      'sc:CircularMean takes angles. State a sc:unit such as unit:DEG',
+    )
+  return {
+    turn: conversion(turn, unit).factor,
+    resolution: declaresResolution(property) ? leaf.resolution : undefined,
   }
 }
 
@@ -74,10 +91,12 @@ export function planAggregation(draft: Draft, steady: readonly number[]) {
   const aggregation: Aggregation = {
     timeColumn,
     kept,
-    aggregated: measurements.map(({ column, property, leaf }) => ({
-      column,
-      aggregates: aggregatesOf(property),
-      areWhole: isInteger(leaf.type),
+    aggregated: measurements.map((binding) => ({
+      column: binding.column,
+      aggregates: aggregatesOf(binding.property),
+      areWhole: isInteger(binding.leaf.type),
+      circle: circleOf(draft, binding),
+      isTimeWeighted: binding.property?.aggregate.includes('TimeWeightedMean') || undefined,
     })),
     flagColumn,
   }

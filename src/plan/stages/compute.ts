@@ -5,7 +5,7 @@ import type { SensorProperty } from '../../model/model.ts'
 import { ExpressionError, parseExpression, type Syntax } from '../compute/parse.ts'
 import { isTemperatureDifference, operandOf, publishedIn, quantityOf } from '../compute/quantity.ts'
 import type { Binding, Draft } from '../draft.ts'
-import { planValuesOf } from './values.ts'
+import { AS_READ, planValuesOf } from './values.ts'
 
 /** An operand has its finding already. */
 class Unplanned extends Error {}
@@ -46,7 +46,7 @@ class ComputePlanner {
     draft.steps.push({ kind: 'compute', name, column, expression })
     const unit = property.unit ? `, in unit:${property.unit}` : ''
     draft.note('compute', `${name} = ${text.replace(/\s+/g, ' ')}${unit}`, causesOf(property, 'compute'))
-    planValuesOf(draft, [binding])
+    planValuesOf(draft, [binding], property.delta && AS_READ)
   }
 
   private operand(of: Binding, syntax: Syntax & { name: string }): Binding {

@@ -13,63 +13,95 @@ function policyOf({ sensor }: Draft, binding?: Binding, stated?: InvalidValuePol
   return policy === 'SetNull' && binding?.leaf.required ? 'Drop' : policy
 }
 
-export function planFilter(draft: Draft): void {
-  const { sensor, upstream, bindings, problems } = draft
-  const checks: Check[] = []
+/** Gathers the checks of one filter step. */
+class FilterPlanner {
+  private readonly checks: Check[] = []
+  private readonly draft: Draft
 
-  function add(
-    tested: Target,
-    leaf: Leaf,
-    { specification, because }: Rule,
-    policy: InvalidValuePolicy,
-    binding?: Binding,
-  ) {
+  constructor(draft: Draft) {
+    this.draft = draft
+  }
+
+  /** A raw range is tested on a helper column that keeps the value in its raw unit. */
+  addRawRules(): this {
+    const { draft } = this
+    for (const { name, leaf, property, rule } of draft.upstream.raw?.rules ?? []) {
+      const users = draft.bindings.filter(({ from }) => from?.column === leaf.column)
+      for (const binding of users.length > 0 ? users : [undefined]) {
+        const policy = policyOf(draft, binding, property.onInvalid)
+        const source = binding && policy !== 'Drop' ? binding.source : { from: leaf.column, picks: [] }
+        this.add({ name, column: draft.addColumn(source) }, leaf, rule, policy, binding)
+      }
+    }
+    return this
+  }
+
+  addOwnRules(bindings: readonly Binding[]): this {
+    const { draft } = this
+    for (const binding of bindings) {
+      const { name, column, leaf, property } = binding
+      if (!property) continue
+      const policy = policyOf(draft, binding)
+      const rules = rulesOf(property, leaf, draft.problems)
+      for (const rule of rules) this.add({ name, column }, leaf, rule, policy, binding)
+      if (policy !== 'Flag') binding.leaf = { ...leaf, promised: rules[0]?.specification }
+      if (property.onInvalid === 'SetNull' && leaf.required)
+        draft.problems.add(
+          property,
+          'onInvalid',
+          'a required value cannot be set to null. Use sc:Drop or sc:Flag',
+        )
+    }
+    return this
+  }
+
+  finish(flagsLater = false): void {
+    const { draft, checks } = this
+    applyBindings(draft)
+    if (checks.length === 0 && !flagsLater) return
+    const flags =
+      flagsLater || draft.sensor.onInvalid === 'Flag' || checks.some(({ policy }) => policy === 'Flag')
+    if (flags && draft.flagColumn === undefined) addFlags(draft)
+    draft.steps.push({ kind: 'filter', checks, flagColumn: draft.flagColumn })
+  }
+
+  private add(tested: Target, leaf: Leaf, rule: Rule, policy: InvalidValuePolicy, binding?: Binding): void {
+    const { draft, checks } = this
+    const { specification, because } = rule
     const affects = binding ? { name: binding.name, column: binding.column } : tested
     const check = { ...tested, specification, isTime: leaf.type === 'dateTime', policy, affects }
     checks.push(check)
-    draft.checked.add(sensor)
+    draft.checked.add(draft.sensor)
     if (binding?.property) draft.checked.add(binding.property)
+    const text = `${tested.name} ${describeSpecification(specification, leaf)}, or ${CONSEQUENCES[policy]}`
+    draft.note('filter', text, because)
+
     // What is computed from a value that is set to null would be wrong, and look right.
-    for (const { name, column, leaf: computed, operands } of policy === 'SetNull' ? bindings : []) {
+    for (const { name, column, leaf: computed, operands } of policy === 'SetNull' ? draft.bindings : []) {
       if (operands?.includes(binding as Binding))
         checks.push({ ...check, policy: computed.required ? 'Drop' : 'SetNull', affects: { name, column } })
     }
-    draft.note(
-      'filter',
-      `${tested.name} ${describeSpecification(specification, leaf)}, or ${CONSEQUENCES[policy]}`,
-      because,
-    )
   }
-
-  // A raw range is tested on a helper column that keeps the value in its raw unit.
-  for (const { name, leaf, property, rule } of upstream.raw?.rules ?? []) {
-    const users = bindings.filter(({ from }) => from?.column === leaf.column)
-    for (const binding of users.length > 0 ? users : [undefined]) {
-      const policy = policyOf(draft, binding, property.onInvalid)
-      const column = draft.addColumn(
-        binding && policy !== 'Drop' ? binding.source : { from: leaf.column, picks: [] },
-      )
-      add({ name, column }, leaf, rule, policy, binding)
-    }
-  }
-
-  for (const binding of bindings) {
-    const { name, column, leaf, property } = binding
-    if (!property || property.previous !== undefined) continue
-    const policy = policyOf(draft, binding)
-    const rules = rulesOf(property, leaf, problems)
-    for (const rule of rules) add({ name, column }, leaf, rule, policy, binding)
-    if (policy !== 'Flag') binding.leaf = { ...leaf, promised: rules[0]?.specification }
-    if (property.onInvalid === 'SetNull' && leaf.required) {
-      problems.add(property, 'onInvalid', 'a required value cannot be set to null. Use sc:Drop or sc:Flag')
-    }
-  }
-
-  applyBindings(draft)
-  if (checks.length === 0) return
-  if (sensor.onInvalid === 'Flag' || checks.some(({ policy }) => policy === 'Flag')) addFlags(draft)
-  draft.steps.push({ kind: 'filter', checks, flagColumn: draft.flagColumn })
 }
+
+/** Before a pivot, for each record by itself. */
+export const planRawFilter = (draft: Draft) => new FilterPlanner(draft).addRawRules().finish()
+
+/** An increase is not known yet, but the column for its flag has to be laid out now. */
+export function planFilter(draft: Draft): void {
+  const { sensor, bindings, problems } = draft
+  const willFlag = (binding: Binding) =>
+    binding.property?.delta !== undefined &&
+    [sensor.onInvalid, policyOf(draft, binding)].includes('Flag') &&
+    rulesOf(binding.property, binding.leaf, problems).length > 0
+  const planner = new FilterPlanner(draft)
+  if (!sensor.pivot) planner.addRawRules()
+  planner.addOwnRules(bindings.filter(({ property }) => !property?.previous && !property?.delta))
+  planner.finish(bindings.some(willFlag))
+}
+
+export const planLaterFilter = (draft: Draft, bindings: readonly Binding[]) =>
+  new FilterPlanner(draft).addOwnRules(bindings).finish()
 
 export function addFlags(draft: Draft): void {
   draft.flagColumn = draft.addColumn({ constant: null })

@@ -9,8 +9,8 @@ import type { Binding, Draft } from '../draft.ts'
 import type { Step, TablePlan } from '../plan.ts'
 import type { RawSchema } from '../raw-schema.ts'
 import { follow, rootOf } from '../structure/matching.ts'
-import { planValuesOf } from './values.ts'
-import { spacingOf } from './window.ts'
+import { isAligned, spacingOf } from './spacing.ts'
+import { AS_READ, planValuesOf } from './values.ts'
 
 const isUsable = (lookup?: Lookup): lookup is Lookup =>
   lookup !== undefined && isSound(lookup) && isSound(lookup.table)
@@ -49,14 +49,14 @@ function stepsFor({ calibrations, rules }: RawSchema): Step[] {
 function refreshOf({ sensor, problems }: Draft, lookup: Lookup): TablePlan['refresh'] {
   const { refresh, table } = lookup
   if (refresh === 'OnWindowChange') {
-    const spacing = spacingOf(sensor.window)
-    if (!spacing)
+    const { window } = sensor
+    if (!isAligned(window))
       return problems.add(
         lookup,
         'refresh',
         'sc:OnWindowChange needs a tumbling or sliding sc:window on the sensor',
       )
-    return { ...spacing, byClock: (sensor.window as { time: string }).time === 'ProcessingTime' }
+    return { ...spacingOf(window, problems), byClock: window.time === 'ProcessingTime' }
   }
   const statements = Object.values(table.protocol.stated.terms)
   if (statements.some((cause) => cause?.text.includes('{window.'))) {
@@ -96,7 +96,8 @@ function planTable(draft: Draft, lookup: Lookup): number {
 function keyColumn(draft: Draft, lookup: Lookup, name: string): number[] {
   const own = draft.bindings.find((binding) => binding.name === name && binding.leaf.depth === 0)
   const found = follow(rootOf(draft.upstream.shape), [name])
-  if (own || found instanceof Unusable || found.shape.kind !== 'leaf') {
+  // After a pivot, the source's columns are gone.
+  if (own || draft.sensor.pivot || found instanceof Unusable || found.shape.kind !== 'leaf') {
     const binding = draft.valueNamed(name, lookup, 'on')
     return binding ? [binding.column] : []
   }
@@ -155,7 +156,7 @@ function planLookup(draft: Draft, binding: Binding, property: SensorProperty, lo
   const text = `${name} from ${nameOf(lookup.table)}, by ${lookup.on.join(' and ')}${describeRefresh(lookup)}`
   draft.note('lookup', text, causesOf(property, 'lookup'))
 
-  planValuesOf(draft, [binding])
+  planValuesOf(draft, [binding], property.delta && AS_READ)
   if (missed !== undefined) planDefault(draft, binding, property, missed)
 }
 

@@ -20,8 +20,9 @@ export function planRecordUnit(
   difference?: boolean,
 ): boolean {
   const { name, column } = binding
-  const units = binding.tableUnit ?? takeUnit(draft, binding)
+  const units = binding.hasOneUnit ? undefined : (binding.tableUnit ?? takeUnit(draft, binding))
   if (!units) return false
+  binding.hasOneUnit = true
   const { name: unitName, terms } = units.field
   const { unit } = property
   if (!unit) {

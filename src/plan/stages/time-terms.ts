@@ -3,8 +3,8 @@ import type { Sensor, SensorProperty } from '../../model/model.ts'
 import { formatDuration } from '../../time/duration.ts'
 import type { Draft } from '../draft.ts'
 
-const STATEFUL_TERMS = ['window', 'reduce', 'dedupe', 'combine', 'order', 'delay']
-const STATEFUL_PROPERTY_TERMS = ['previous']
+const STATEFUL_TERMS = ['window', 'reduce', 'dedupe', 'combine', 'order', 'delay', 'pivot', 'silence']
+const STATEFUL_PROPERTY_TERMS = ['previous', 'delta']
 
 const remembers = (property: SensorProperty): boolean =>
   STATEFUL_PROPERTY_TERMS.some((term) => property.stated.terms[term]) ||
@@ -17,10 +17,12 @@ export const keepsState = (sensor: Sensor) =>
 /** Refuses the terms about event time that nothing in the sensor would heed, and notes the others. */
 export function checkTimeTerms(draft: Draft): void {
   const { sensor, problems, context } = draft
-  const { window, combine, order, delay, onLate, tolerance, idleTimeout, stated } = sensor
+  const { window, combine, pivot, silence, order, delay, onLate, tolerance, idleTimeout, stated } = sensor
   if (problems.isMisread(sensor) || (stated.terms.window && !window?.type)) return
   const hasTimeWindow = window !== undefined && 'time' in window && window.time === 'EventTime'
-  const canBeLate = !draft.isStampedOnArrival && (hasTimeWindow || order || combine?.type === 'Join')
+  const canBeLate =
+    !draft.isStampedOnArrival &&
+    (hasTimeWindow || order || pivot || combine?.type === 'Join' || (silence && !context.isStatedLive))
 
   if (!keepsState(sensor)) {
     const limits = context.tables.length > 0 ? [] : ['maxKeys']
@@ -39,7 +41,7 @@ export function checkTimeTerms(draft: Draft): void {
     problems.noEffect(
       sensor,
       ['onLate'],
-      'where nothing can be late: that takes a window in event time, sc:order or sc:Join',
+      'where nothing can be late: that takes a window in event time, sc:order, sc:pivot or sc:Join',
     )
   if (!canBeLate && !delay)
     problems.noEffect(sensor, ['watermark', 'idleTimeout'], 'where nothing waits for the watermark')
@@ -48,8 +50,8 @@ export function checkTimeTerms(draft: Draft): void {
   if (!stated.terms.window) problems.noEffect(sensor, ['maxWindows'], 'without a sc:window')
 
   if (onLate !== 'Update') problems.noEffect(sensor, ['allowedLateness'], 'without sc:onLate sc:Update')
-  else if (canBeLate && (!hasTimeWindow || order))
-    problems.add(sensor, 'onLate', 'sc:Update needs a window in event time, and no sc:order')
+  else if (canBeLate && (!hasTimeWindow || order || pivot))
+    problems.add(sensor, 'onLate', 'sc:Update needs a window in event time, and no sc:order or sc:pivot')
   else if (!stated.terms.allowedLateness)
     problems.add(sensor, 'onLate', 'sc:Update needs sc:allowedLateness: for how long a window can be updated')
 

@@ -7,7 +7,9 @@ import { applyBindings } from './values.ts'
 function inputOf({ steps, bindings, timeColumn, keyColumns }: Draft): Draft['inputs'][number] {
   const sourceOf = (column: number) =>
     bindings[column].from?.depth === 0 ? [bindings[column].from.column] : []
-  return { steps, time: sourceOf(timeColumn)[0], keys: keyColumns.flatMap(sourceOf) }
+  // A tag tells one series from the others, as a key does.
+  const tags = bindings.flatMap(({ source }) => ('tag' in source && source.tag ? source.tag.column : []))
+  return { steps, time: sourceOf(timeColumn)[0], keys: [...keyColumns.flatMap(sourceOf), ...tags] }
 }
 
 /** What both sources can promise of one value, or which term the model must state for them to agree. */
@@ -37,6 +39,14 @@ function reconcile(main: Draft, other: Draft): void {
     return
   }
   for (const [i, binding] of main.bindings.entries()) {
+    const { delta } = binding.property ?? {}
+    const [own, its] = [binding.calibration, other.bindings[i].calibration]
+    if (delta && (own?.offset !== its?.offset || (delta.rollover && own?.factor !== its?.factor)))
+      problems.add(
+        delta,
+        undefined,
+        `${both} count ${show(binding.name)} differently. Take sc:delta in a sensor of each`,
+      )
     const leaf = common(binding.leaf, other.bindings[i].leaf)
     if (typeof leaf !== 'string') binding.leaf = leaf
     else

@@ -139,33 +139,48 @@ class ValuePlanner {
   }
 }
 
-/** A previous, looked-up or computed value is not there yet, and is planned with its own step. */
+/** A previous, looked-up or computed value is not there yet, and is planned with its own step. So is an increase. */
 export const planValues = (draft: Draft) =>
   planValuesOf(
     draft,
-    draft.bindings.filter(({ property }) => !(property?.previous || property?.lookup || property?.compute)),
+    draft.bindings.filter(({ property: p }) => !(p?.previous || p?.lookup || p?.compute || p?.delta)),
   )
 
-export function planValuesOf(draft: Draft, bindings: readonly Binding[]): void {
+/** Leaves a counter's readings unrounded. */
+export const AS_READ = { runtimeType: undefined, resolution: undefined, difference: undefined, qualities: [] }
+
+/** `instead` stands in for terms of their properties. */
+export function planValuesOf(
+  draft: Draft,
+  bindings: readonly Binding[],
+  instead?: Partial<SensorProperty>,
+): void {
   const planner = new ValuePlanner(draft)
   for (const binding of bindings) {
-    if (binding.property) planner.refine(binding, binding.property)
+    if (binding.property) planner.refine(binding, { ...binding.property, ...instead })
     else checkCopiedUnit(draft, binding)
   }
 
+  // A tag is missing in all records but one, until they are merged.
   const canBeMissing = ({ from, property }: Binding) =>
     from || property?.compute || (property?.lookup && property.default === undefined)
-  const required = bindings.filter((binding) => binding.leaf.required && canBeMissing(binding))
+  planRequired(
+    draft,
+    bindings.filter((each) => each.leaf.required && canBeMissing(each) && !draft.isTagged(each)),
+  )
   const { before, adjustments, after } = planner
-  if (required.length > 0)
-    draft.steps.push({ kind: 'require', required: required.map(({ name, column }) => ({ name, column })) })
   if (before.length > 0) draft.steps.push({ kind: 'cast', casts: before })
   if (adjustments.length > 0) draft.steps.push({ kind: 'unit', adjustments })
   if (after.length > 0) draft.steps.push({ kind: 'cast', casts: after })
+  applyBindings(draft)
+}
+
+export function planRequired(draft: Draft, required: readonly Binding[]): void {
+  if (required.length === 0) return
+  draft.steps.push({ kind: 'require', required: required.map(({ name, column }) => ({ name, column })) })
   for (const { name, property } of required) {
     if (property?.required) draft.note('require', `${name} must be present`, causesOf(property, 'required'))
   }
-  applyBindings(draft)
 }
 
 /** Brings the event's shape up to date with its bindings. */

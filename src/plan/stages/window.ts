@@ -8,13 +8,9 @@ import type { CountWindows } from '../../windows/runs.ts'
 import { type WindowStep, type Windows, windowFieldNames } from '../../windows/window.ts'
 import type { Draft } from '../draft.ts'
 import { planAggregation } from './aggregation.ts'
+import { describeSpacing, isAligned, spacingOf } from './spacing.ts'
 
 const FIELD_TYPES: Record<string, ValueType> = { start: 'dateTime', end: 'dateTime', partial: 'boolean' }
-
-export function spacingOf(window?: Window): Spacing | undefined {
-  if (window?.type !== 'Tumbling' && window?.type !== 'Sliding') return undefined
-  return { size: window.size, advance: window.advance ?? window.size, anchor: window.anchor }
-}
 
 function controlOf({ context, problems }: Draft, window: Window, sizeFrom: Sensor): CountWindows['control'] {
   const fields = context.draftOf(sizeFrom)?.event.fields
@@ -30,7 +26,8 @@ function controlOf({ context, problems }: Draft, window: Window, sizeFrom: Senso
 function windowsOf(draft: Draft, window: Window): { windows: Windows; text: string } {
   const { onLate, allowedLateness = 0, maxWindows } = draft.sensor
   const closing = { lateness: onLate === 'Update' ? allowedLateness : 0, marksPartial: draft.context.isLive }
-  const { size = 1, advance = size } = window as { size?: number; advance?: number }
+  const spacing = isAligned(window) ? spacingOf(window, draft.problems) : undefined
+  const { size = 1, advance = size } = (spacing ?? window) as { size?: number; advance?: number }
   if (size > advance * maxWindows) {
     const message = `each event would be in ${Math.ceil(size / advance)} windows. Make sc:advance larger, or raise the sensor's sc:maxWindows (${maxWindows})`
     draft.problems.add(window, 'advance', message)
@@ -38,10 +35,8 @@ function windowsOf(draft: Draft, window: Window): { windows: Windows; text: stri
 
   switch (window.type) {
     case 'Tumbling':
-    case 'Sliding': {
-      const text = `${formatDuration(size)} long${advance === size ? '' : `, one every ${formatDuration(advance)}`}`
-      return { windows: { type: 'time', ...(spacingOf(window) as Spacing), ...closing }, text }
-    }
+    case 'Sliding':
+      return { windows: { type: 'time', ...(spacing as Spacing), ...closing }, text: describeSpacing(window) }
     case 'Session':
       return {
         windows: { type: 'session', gap: window.gap, ...closing },
@@ -103,7 +98,7 @@ export function planWindow(draft: Draft): void {
   draft.note(
     'window',
     text + (byClock ? ', by arrival' : ''),
-    causesOf(window, 'size', 'advance', 'gap', 'on', 'anchor', 'time', 'sizeFrom'),
+    causesOf(window, 'size', 'advance', 'gap', 'on', 'anchor', 'timeZone', 'time', 'sizeFrom'),
   )
   const summary =
     aggregated.length > 0 ? planAggregation(draft, windows.type === 'change' ? windows.on : []) : undefined

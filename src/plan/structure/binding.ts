@@ -74,5 +74,5 @@ export function bindCopy(draft: Draft, found: Found, path: Path, property?: Sens
   const from = property?.functionality === 'Timestamp' ? asEventTime(draft, shape, property) : shape
   const own = picks.slice(0, from.depth)
   const like = { ...from, depth: depthOf(own), required: undefined, promised: undefined }
-  return bind(draft, path, { from: from.column, picks: own }, like, property, from)
+  return bind(draft, path, { from: from.column, picks: own, tag: found.tag }, like, property, from)
 }

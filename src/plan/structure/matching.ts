@@ -1,5 +1,5 @@
 // Finds the part of a source that a sensor's property stands for.
-import type { Picks } from '../../agents/structural.ts'
+import type { Picks, Tag } from '../../agents/structural.ts'
 import { Unusable } from '../../core/errors.ts'
 import { formatPath, type Path, type Shape } from '../../core/schema.ts'
 import { listOf, nearest, show } from '../../core/text.ts'
@@ -9,6 +9,7 @@ export interface Found {
   readonly shape: Shape
   readonly path: Path
   readonly picks: Picks
+  readonly tag?: Tag
   readonly domainProperty?: string
   readonly optional?: boolean
 }
@@ -23,13 +24,13 @@ export function holdsList(shape: Shape): boolean {
   return shape.kind === 'tuple' ? shape.elements.some(holdsList) : shape.kind === 'list'
 }
 
-export function childrenOf({ shape, path, picks }: Found): Found[] {
+export function childrenOf({ shape, path, picks, tag }: Found): Found[] {
   if (shape.kind !== 'structure') return []
-  const visible = shape.fields.filter((field) => !field.hidden)
-  return visible.map(({ name, shape, domainProperty, optional }) => ({
+  return shape.fields.map(({ name, shape, domainProperty, optional }) => ({
     shape,
     path: [...path, name],
     picks,
+    tag,
     domainProperty,
     optional,
   }))

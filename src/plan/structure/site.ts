@@ -4,6 +4,7 @@ import type { Path } from '../../core/schema.ts'
 import type { SensorProperty } from '../../model/model.ts'
 import type { Draft } from '../draft.ts'
 import { childrenOf, type Found, follow, match, rootOf, whyNoMatch } from './matching.ts'
+import { findTag } from './tags.ts'
 
 export interface Site {
   /** In the event. */
@@ -45,6 +46,8 @@ export function findSource(
 ): Found | undefined {
   const { from, runtimeName, domainProperty, functionality } = property
   const { problems, upstream } = draft
+  const tag = scopes.length === 1 ? findTag(draft, property, place) : null
+  if (tag !== null) return tag
   if (from) {
     const tries = scopes.map((scope) => follow(scope, from))
     const found = tries.find((each): each is Found => !(each instanceof Unusable))

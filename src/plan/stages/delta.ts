@@ -1,0 +1,81 @@
+// A counter is subtracted as it was read, and only its increase is converted, rounded and tested.
+import type { Counter } from '../../agents/delta.ts'
+import { isNumeric, type Leaf } from '../../core/schema.ts'
+import { causesOf } from '../../core/settings.ts'
+import { isSound, type SensorProperty } from '../../model/model.ts'
+import { knownUnit } from '../../units/catalogue.ts'
+import { areConvertible, conversion, IDENTITY, type Linear } from '../../units/convert.ts'
+import type { Binding, Draft } from '../draft.ts'
+import { rulesOf } from '../specifications.ts'
+import { planLaterFilter } from './filter.ts'
+import { AS_READ, planValuesOf } from './values.ts'
+
+function conversionTo({ unit }: SensorProperty, leaf: Leaf, difference: boolean): Linear {
+  if (!unit || !leaf.unit) return IDENTITY
+  const [from, to] = [knownUnit(leaf.unit), knownUnit(unit)]
+  return areConvertible(from, to) ? conversion(from, to, difference) : IDENTITY
+}
+
+const countersOf = ({ bindings }: Draft) =>
+  bindings.filter((binding): binding is Binding & { property: SensorProperty } =>
+    Boolean(binding.property?.delta),
+  )
+
+/** Makes numbers of the readings. Only where their unit may vary are they converted before they are subtracted. */
+export function planReadings(draft: Draft): void {
+  const { upstream, sensor, problems } = draft
+  for (const binding of countersOf(draft)) {
+    const { property, leaf, from } = binding
+    const isNumber = isNumeric(leaf.type) || leaf.type === 'any'
+    if (
+      !isNumber ||
+      leaf.depth > 0 ||
+      property.previous ||
+      property.functionality ||
+      leaf.constant !== undefined
+    ) {
+      problems.add(property, 'delta', 'sc:delta takes one measured number, outside any list')
+      continue
+    }
+    const hasRecordUnit = from !== undefined && upstream.raw?.unitColumns.has(from.column)
+    if (hasRecordUnit && property.delta)
+      problems.noEffect(property.delta, ['rollover'], 'on a value whose unit comes with each record')
+    const { adjustment } =
+      upstream.raw?.calibrations.find((each) => each.adjustment.column === from?.column) ?? {}
+    const { factor, offset } = adjustment && 'linear' in adjustment ? adjustment.linear : IDENTITY
+    const isEarly = hasRecordUnit || sensor.source.length > 1
+    const early = isEarly ? conversionTo(property, leaf, false) : IDENTITY
+    binding.calibration = { factor: factor * early.factor, offset: offset * early.factor + early.offset }
+    if (!from) continue
+    const reading = {
+      runtimeType: leaf.type === 'any' ? 'double' : undefined,
+      unit: isEarly ? property.unit : undefined,
+    } as const
+    planValuesOf(draft, [binding], { ...AS_READ, ...reading })
+  }
+}
+
+export function planDeltas(draft: Draft): void {
+  const bindings = countersOf(draft).filter(({ property }) => property.delta && isSound(property.delta))
+  if (bindings.length === 0) return
+  const counters = bindings.map(({ name, column, leaf, property, calibration = IDENTITY }): Counter => {
+    const { rollover } = property.delta ?? {}
+    const fall = rollover === undefined ? 'a fall is a reset to zero' : `it wraps at ${rollover}`
+    draft.note(
+      'delta',
+      `${name} is the increase since the key's previous reading; ${fall}`,
+      causesOf(property, 'delta'),
+    )
+    const published = { ...leaf, unit: property.unit ?? leaf.unit, difference: true }
+    const specifications = rulesOf(property, published, draft.problems).map((rule) => rule.specification)
+    const plausible = { linear: conversionTo(property, leaf, true), specifications }
+    return { column, calibration, rollover, plausible: specifications.length > 0 ? plausible : undefined }
+  })
+  draft.addStateful({ kind: 'delta', counters }, draft.forgetfulWatermark())
+  for (const binding of bindings) {
+    const type = binding.leaf.type === 'int' ? 'integer' : binding.leaf.type
+    binding.leaf = { ...binding.leaf, type, difference: true, resolution: undefined }
+  }
+  planValuesOf(draft, bindings, { required: false })
+  planLaterFilter(draft, bindings)
+}
