@@ -23,6 +23,7 @@ const source: SourceDefinition<FileSourceSettings> = {
 }
 
 const sink: SinkDefinition<FileSettings> = {
+  medium: 'file',
   label: ({ path }) => path,
   create: async ({ path }, context) => createFileSink(path, context),
 }

@@ -1,6 +1,6 @@
 import { type FileHandle, mkdir, open } from 'node:fs/promises'
 import { dirname } from 'node:path'
-import { plural, type Sink, type SinkContext } from '../../src/plugin.ts'
+import { FatalError, fileBytes, plural, type Sink, type SinkContext } from '../../src/plugin.ts'
 import { explained } from './errors.ts'
 import { hashOf } from './fingerprint.ts'
 import { statOf } from './listing.ts'
@@ -27,11 +27,20 @@ async function syncFolder(path: string): Promise<void> {
   await folder?.close()
 }
 
+async function checkHead(file: FileHandle, head: Uint8Array): Promise<void> {
+  const { buffer } = await file.read(Buffer.alloc(head.length), 0, head.length, 0)
+  if (!buffer.equals(head))
+    throw new FatalError(
+      'it was begun with other columns, or in another format, so these events do not fit it. Move it away, or name another sc:path',
+    )
+}
+
 export function createFileSink(path: string, { fresh, durable, memo, log }: SinkContext): Sink {
   let file: FileHandle | undefined
   /** A pipe or a device has no length to go back to. */
   let isRegular = false
   let replaces = fresh
+  let hasHead = false
 
   async function noteEnd(handle: FileHandle, length: number) {
     memo.set(await endAt(handle, length))
@@ -51,8 +60,24 @@ export function createFileSink(path: string, { fresh, durable, memo, log }: Sink
     replaces = false
   }
 
+  async function append(handle: FileHandle, bytes: Uint8Array, head?: Uint8Array) {
+    if (!isRegular) {
+      await handle.writeFile(head && !hasHead ? Buffer.concat([head, bytes]) : bytes)
+      hasHead = true
+      return
+    }
+    const { size } = await handle.stat()
+    // Log rotation may have emptied it.
+    if (size !== (memo.get() as End).length) await noteEnd(handle, size)
+    if (head && size > 0) await checkHead(handle, head)
+    const all = head && size === 0 ? Buffer.concat([head, bytes]) : bytes
+    await handle.writeFile(all)
+    if (durable) await handle.datasync()
+    memo.set(await endAt(handle, size + all.length))
+  }
+
   return {
-    async open() {
+    async open(head) {
       try {
         await mkdir(dirname(path), { recursive: true })
         isRegular = statOf(path)?.isFile() ?? true
@@ -61,20 +86,12 @@ export function createFileSink(path: string, { fresh, durable, memo, log }: Sink
       } catch (error) {
         throw explained(error, 'write it')
       }
+      if (head) await append(file, new Uint8Array(0), head)
     },
 
     async write(parcels) {
-      const handle = file as FileHandle
-      const bytes =
-        parcels.length === 1 ? parcels[0].bytes : Buffer.concat(parcels.map((parcel) => parcel.bytes))
-      if (!isRegular) return handle.writeFile(bytes).then(() => [])
-
-      const { size } = await handle.stat()
-      // Log rotation may have emptied it.
-      if (size !== (memo.get() as End).length) await noteEnd(handle, size)
-      await handle.writeFile(bytes)
-      if (durable) await handle.datasync()
-      memo.set(await endAt(handle, size + bytes.length))
+      const bytes = parcels.length === 1 ? fileBytes(parcels[0]) : Buffer.concat(parcels.map(fileBytes))
+      await append(file as FileHandle, bytes, parcels[0].file?.head)
       return []
     },
 

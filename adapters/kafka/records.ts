@@ -1,5 +1,5 @@
 import kafkajs, { type Message, type PartitionMetadata } from 'kafkajs'
-import { eventBytes, eventId, type Parcel } from '../../src/plugin.ts'
+import { eventId, type Parcel, payloadOf } from '../../src/plugin.ts'
 
 /** A send's cost is quadratic in its messages, and a broker takes about 1 MB at a time. */
 const MOST_RECORDS_PER_SEND = 1000
@@ -23,6 +23,8 @@ export function recordsByPartition(parcels: readonly Parcel[], partitions: numbe
 
   for (const parcel of parcels) {
     for (let index = 0; index < parcel.ends.length; index++) {
+      const value = payloadOf(parcel, index)
+      if (!value) continue
       const key = parcel.keys?.[index] ?? null
       const routing = key ?? parcel.sensor
       const partition =
@@ -34,7 +36,7 @@ export function recordsByPartition(parcels: readonly Parcel[], partitions: numbe
       const message = {
         partition,
         key,
-        value: eventBytes(parcel, index),
+        value,
         timestamp,
         headers: { id: eventId(parcel, index) },
       }

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto'
 import {
-  eventBytes,
   eventId,
   FatalError,
   type Parcel,
+  payloadOf,
   type Refusal,
   type Sink,
   type SinkContext,
@@ -29,9 +29,10 @@ export function createMqttSink(settings: MqttSinkSettings, { clientId }: SinkCon
 
   /** Resolves once the broker has the event, or with the reason why it never will. */
   async function publish({ client, largestPacket }: Connection, parcel: Parcel, index: number) {
+    const [payload, id] = [payloadOf(parcel, index), eventId(parcel, index)]
+    if (!payload) return undefined
     const { topic, refusal } = fillTopic(settings.topic, parcel.values?.map((texts) => texts[index]) ?? [])
     if (refusal) return refusal
-    const [payload, id] = [eventBytes(parcel, index), eventId(parcel, index)]
     const limit = Math.min(largestPacket, maxPacketSize)
     if (payload.length + Buffer.byteLength(topic + id) + PACKET_OVERHEAD > limit)
       return `the event is larger than the broker's limit of ${limit} bytes`

@@ -98,5 +98,5 @@ export function describe(
   const [plan, ...others] = publishingSensors(loaded, sensor)
   if (others.length > 0)
     throw new UsageError(`choose a sensor with --sensor: ${listOf([...loaded.sensors], 'or')}`)
-  return DESCRIBERS[as](plan, loaded.model, report?.sensors[plan.name])
+  return DESCRIBERS[as](plan, loaded, report?.sensors[plan.name])
 }

@@ -1,4 +1,5 @@
 import type { Unusable } from './errors.ts'
+import type { Outline, PlainEvent } from './outline.ts'
 import type { Path, Scalar, ValueType } from './schema.ts'
 import type { Objection, Settings } from './settings.ts'
 import type { Document } from './source.ts'
@@ -54,7 +55,7 @@ export type Layout = ReadonlyMap<string, string>
 
 /** Makes a document that holds one record alone, from its text. `format` are terms that hold for that document. */
 export type Framing = (raw: string) => {
-  readonly text: string
+  readonly text: string | Uint8Array
   readonly format?: Readonly<Record<string, unknown>>
 }
 
@@ -107,7 +108,31 @@ export interface DecoderContext {
 
 export type FieldObjection = Objection & { readonly field?: RawField }
 
+/** A file holds many events after one head. A message holds one, and stands alone. */
+export type Medium = 'file' | 'messages'
+
+export interface Encoder {
+  /** `json` is the same event as JSON. An `Unusable` makes it a dead letter. */
+  encode(event: PlainEvent, json: Uint8Array): Uint8Array | Unusable
+  /** What a file starts with. A file that starts otherwise is not appended to. */
+  readonly head?: Uint8Array
+  /** Encoded events as they follow one another in a file. Without it, each is a line. */
+  join?(events: readonly Uint8Array[]): Uint8Array
+}
+
+/** How a format writes events, as the `sc:format` of a sink. */
+export interface Encoding<S extends Settings = Settings> {
+  readonly mediaType: string
+  /** The format's terms that bear on writing. To state another on a sink is an error. */
+  readonly terms: readonly string[]
+  check?(settings: S, outline: Outline): readonly Objection[]
+  /** An `Unusable` says why no event of this outline can be written. */
+  create(settings: S, outline: Outline, medium: Medium): Promise<Encoder | Unusable>
+}
+
 export interface FormatDefinition<S extends FormatSettings = FormatSettings> {
+  /** Without it, the format is only read. */
+  readonly encoding?: Encoding<S>
   check?(settings: S, fields: readonly RawField[]): readonly FieldObjection[]
   create(settings: S, fields: readonly RawField[], rows: RowWriter, context: DecoderContext): Promise<Decoder>
 }

@@ -67,6 +67,9 @@ export interface Field {
   readonly optional?: boolean
   /** A helper. The event in a plan has none left. */
   readonly hidden?: boolean
+  /** Only in an outline. */
+  readonly label?: string
+  readonly comment?: string
 }
 
 export const isInteger = (type: ValueType) => type === 'integer' || type === 'int' || type === 'long'

@@ -1,5 +1,8 @@
 import type { Clock } from './clock.ts'
+import type { Unusable } from './errors.ts'
+import type { Encoder, FormatSettings, Medium } from './format.ts'
 import type { Log } from './log.ts'
+import type { Outline } from './outline.ts'
 import type { Objection, Settings } from './settings.ts'
 
 /** Consecutive events of one sensor, encoded. Plain data, as it waits in the store. */
@@ -17,6 +20,11 @@ export interface Parcel {
   readonly keys?: readonly string[]
   /** For each property that the sink `needs`, its text in each event. */
   readonly values?: readonly (readonly (string | null)[])[]
+  /** Names the outline that its events were published under. */
+  readonly outline?: string
+  /** The events in the sink's format, which are never stored. Use `payloadOf` and `fileBytes`. */
+  readonly payloads?: readonly (Uint8Array | undefined)[]
+  readonly file?: { readonly head?: Uint8Array; readonly bytes: Uint8Array }
 }
 
 /** An event that the other end will never take. It becomes a dead letter. */
@@ -28,7 +36,8 @@ export interface Refusal {
 
 /** A sink does not retry. When a call throws, the runtime calls `close`, backs off and starts again at `open`. */
 export interface Sink {
-  open(): Promise<void>
+  /** `head` is what a file in the sink's format starts with. */
+  open(head?: Uint8Array): Promise<void>
   /**
    * Resolves once the other end has every event but the refused ones. Calls never overlap.
    * `sequence` counts the queue's earlier parcels. After a failure or a crash, the same parcels come again under
@@ -59,7 +68,16 @@ export interface SinkContext {
   readonly log: Log
 }
 
+/** A sink's class gets `sc:format` with `rdfs:subClassOf sc:Formatted`. */
+export interface SinkSettings extends Settings {
+  readonly format?: FormatSettings
+}
+
 export interface SinkDefinition<S extends Settings = Settings> {
+  /** What its `sc:format` has to make. The default is messages. */
+  readonly medium?: Medium
+  /** Encodes in place of its `sc:format`, if these settings ask for that. What it throws is retried. */
+  encoders?(settings: S): ((outline: Outline) => Promise<Encoder | Unusable>) | undefined
   readonly keyed?: boolean
   /** A stream that publishes here keeps durable state by default. */
   readonly isBroker?: boolean
@@ -78,3 +96,13 @@ export function eventBytes({ bytes, ends }: Parcel, index: number): Buffer {
   const start = index === 0 ? 0 : ends[index - 1]
   return Buffer.from(bytes.buffer, bytes.byteOffset + start, ends[index] - start - 1)
 }
+
+/** One event as a message in the sink's format. Pass over one that has none: it is a dead letter already. */
+export function payloadOf(parcel: Parcel, index: number): Buffer | undefined {
+  if (!parcel.payloads) return eventBytes(parcel, index)
+  const bytes = parcel.payloads[index]
+  return bytes && Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)
+}
+
+/** The events as a part of a file in the sink's format. */
+export const fileBytes = (parcel: Parcel) => (parcel.file ?? parcel).bytes

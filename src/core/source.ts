@@ -18,6 +18,8 @@ export interface Document {
   readonly mayReturn?: boolean
   /** It holds no record in any format. It is delivered only to be acknowledged in its turn. */
   readonly ignored?: boolean
+  /** The Avro schema that it was written with, after any that this refers to. */
+  readonly schema?: readonly string[]
   /** A header without a described column stops the run, rather than rejecting this document's records. */
   readonly strict?: boolean
 }

@@ -1,24 +1,38 @@
 import type { StreamQuality } from '../agents/schema.ts'
+import type { Catalogue } from '../core/catalogue.ts'
+import { toAvroSchema } from '../formats/avro/schema-of.ts'
 import type { Model } from '../model/model.ts'
 import { writeJsonLd, writeTurtle } from '../model/rdf/write.ts'
 import type { SensorPlan } from '../plan/plan.ts'
+import { toAsyncApi } from './asyncapi.ts'
 import { describeSensor } from './description.ts'
 import { toJsonSchema } from './json-schema.ts'
 
-type Describer = (sensor: SensorPlan, model: Model, quality?: StreamQuality) => string
+type Describer = (
+  sensor: SensorPlan,
+  known: { model: Model; catalogue: Catalogue },
+  quality?: StreamQuality,
+) => string
+
+const asJson = (value: object) => `${JSON.stringify(value, null, 2)}\n`
+
+const measured = (quality?: StreamQuality) => ({
+  'x-frequency': quality?.frequency ?? undefined,
+  'x-latency': quality?.latency ?? undefined,
+})
 
 /** The notations in which a sensor's description is published. */
 export const DESCRIBERS = {
-  turtle: (sensor, model, quality) =>
+  turtle: (sensor, { model }, quality) =>
     writeTurtle(describeSensor(sensor, model, quality), model.graph.prefixes),
-  jsonld: (sensor, model, quality) =>
+  jsonld: (sensor, { model }, quality) =>
     writeJsonLd(describeSensor(sensor, model, quality), model.graph.prefixes),
-  'json-schema': (sensor, model, quality) => {
-    const measured = {
-      'x-frequency': quality?.frequency ?? undefined,
-      'x-latency': quality?.latency ?? undefined,
-    }
-    return `${JSON.stringify({ ...toJsonSchema(sensor, model), ...measured }, null, 2)}\n`
+  'json-schema': ({ outline }, _, quality) => asJson({ ...toJsonSchema(outline), ...measured(quality) }),
+  // A measurement would make each printing another version of the schema.
+  avro: ({ outline }) => asJson(toAvroSchema(outline)),
+  asyncapi: ({ outline, node }, { model, catalogue }, quality) => {
+    const sinks = model.sensors.find(({ stated }) => stated.id === node)?.sink ?? []
+    return asJson({ ...toAsyncApi(outline, sinks, catalogue), ...measured(quality) })
   },
 } satisfies Record<string, Describer>
 

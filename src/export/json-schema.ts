@@ -1,7 +1,5 @@
+import type { Outline } from '../core/outline.ts'
 import { isInteger, isNumeric, type Leaf, type Scalar, type Shape } from '../core/schema.ts'
-import type { Model } from '../model/model.ts'
-import { RDFS } from '../model/rdf/namespaces.ts'
-import type { SensorPlan } from '../plan/plan.ts'
 import { UNIT_NAMESPACE } from '../units/catalogue.ts'
 
 type Schema = Record<string, unknown>
@@ -40,25 +38,28 @@ function leafSchema(leaf: Leaf, optional: boolean): Schema {
   }
 }
 
-/** The JSON Schema (2020-12) that every event of the sensor satisfies. */
-export function toJsonSchema(sensor: SensorPlan, { graph }: Model): Schema {
-  const wording = (node = '') => ({
-    title: graph.values(node, `${RDFS}label`)[0],
-    description: graph.values(node, `${RDFS}comment`)[0],
-  })
+/** Schema registries and AsyncAPI know the older one best. */
+const DIALECTS = {
+  '2020-12': { id: 'https://json-schema.org/draft/2020-12/schema', tuple: 'prefixItems' },
+  'draft-07': { id: 'http://json-schema.org/draft-07/schema#', tuple: 'items' },
+}
+
+/** The JSON Schema that every event of the sensor satisfies. */
+export function toJsonSchema(outline: Outline, dialect: keyof typeof DIALECTS = '2020-12'): Schema {
+  const { id, tuple } = DIALECTS[dialect]
 
   function schemaOf(shape: Shape, optional = false): Schema {
     if (shape.kind === 'leaf') return leafSchema(shape, optional)
     if (shape.kind === 'list') return { type: ['array', 'null'], items: schemaOf(shape.items) }
     if (shape.kind === 'tuple') {
       const { length } = shape.elements
-      const prefixItems = length > 0 ? shape.elements.map((element) => schemaOf(element)) : undefined
-      return { type: 'array', prefixItems, minItems: length, maxItems: length }
+      const elements = length > 0 ? shape.elements.map((element) => schemaOf(element)) : undefined
+      return { type: 'array', [tuple]: elements, minItems: length, maxItems: length }
     }
-    const fields = shape.fields.filter(({ hidden }) => !hidden)
+    const { fields } = shape
     const properties = fields.map((field) => [
       field.name,
-      { ...wording(field.node), ...schemaOf(field.shape, field.optional) },
+      { title: field.label, description: field.comment, ...schemaOf(field.shape, field.optional) },
     ])
     return {
       type: 'object',
@@ -68,11 +69,6 @@ export function toJsonSchema(sensor: SensorPlan, { graph }: Model): Schema {
     }
   }
 
-  const { title = sensor.name, description } = wording(sensor.node)
-  return {
-    $schema: 'https://json-schema.org/draft/2020-12/schema',
-    title,
-    description,
-    ...schemaOf(sensor.event),
-  }
+  const { name, label = name, comment, event } = outline
+  return { $schema: id, title: label, description: comment, ...schemaOf(event) }
 }

@@ -6,6 +6,7 @@ import type { Hints, Survey } from './survey.ts'
 import { surveyText } from './table/text.ts'
 import { surveyWorkbook } from './table/workbook.ts'
 import { commonest } from './tally.ts'
+import { surveyAvro } from './tree/avro.ts'
 import { surveyJson } from './tree/json.ts'
 import { surveyXml } from './tree/xml.ts'
 
@@ -34,13 +35,20 @@ function kindOf(text: string) {
 
 export async function lookAt(sample: readonly SampledDocument[], hints: Hints): Promise<Survey> {
   const head = sample[0].bytes.toString('latin1', 0, 200)
+  if (head.startsWith('Obj\x01') || sample.some(({ document }) => document.schema)) return surveyAvro(sample)
+  if (head.startsWith('\0\0') && 'topic' in sample[0].document.position)
+    throw new UsageError(
+      'the records start with the id of a schema in a Schema Registry. Name it with --registry URL',
+    )
   for (const [mark, what] of UNREADABLE) if (mark.test(head)) throw new UsageError(`the sample is ${what}`)
   if (head.startsWith('PK\x03\x04')) return surveyWorkbook(sample[0], hints)
 
   const documents = sample.map(({ bytes, isWhole }) => ({ text: textOf(bytes, hints.encoding), isWhole }))
   const start = documents[0].text.slice(0, 4000).replace(/\0+/g, '\0')
   if ((start.match(/(?!\s)\p{Cc}/gu)?.length ?? 0) > 2 + start.length / 50)
-    throw new UsageError('the sample is not text. guess reads CSV, JSON, SenML, XML, xlsx and bare values')
+    throw new UsageError(
+      'the sample is not text. guess reads CSV, JSON, SenML, XML, xlsx, Avro with its schema, and bare values',
+    )
   const kinds = documents.map(({ text }) => kindOf(text))
   // Devices send words such as "online" beside their readings.
   const kind = commonest(kinds.filter((each, i) => each !== 'text' || /\d/.test(documents[i].text)))

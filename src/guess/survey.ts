@@ -43,10 +43,13 @@ export interface Column {
   readonly isRecordKey?: boolean
   /** What a row or an object of units says of it. */
   readonly captions?: readonly string[]
+  /** What the source's own schema says of it. */
+  readonly type?: 'string' | 'boolean' | 'long' | 'double'
+  readonly unit?: string
 }
 
 export interface Survey {
-  readonly type: 'Csv' | 'Xlsx' | 'Json' | 'Xml' | 'SenML' | 'Text'
+  readonly type: 'Csv' | 'Xlsx' | 'Json' | 'Xml' | 'SenML' | 'Text' | 'Avro'
   readonly format: Statement
   readonly columns: readonly Column[]
   /** Text around the records: titles, comments, footers, and outer values as `name: value`. */

@@ -1,10 +1,11 @@
 // Checks a plan's two ends against the protocols and formats that will serve them.
 import type { Catalogue } from '../core/catalogue.ts'
-import { formatPath, type Leaf, mapLeaves, type Structure } from '../core/schema.ts'
-import type { Settings } from '../core/settings.ts'
+import type { Outline } from '../core/outline.ts'
+import { formatPath, type Leaf, mapLeaves } from '../core/schema.ts'
+import type { SinkSettings } from '../core/sink.ts'
 import { listOf, show } from '../core/text.ts'
-import type { RawModel } from '../model/model.ts'
-import type { SinkPlan } from './plan.ts'
+import { isSound, type RawModel } from '../model/model.ts'
+import type { SensorPlan, SinkPlan } from './plan.ts'
 import type { Problems } from './problems.ts'
 import { RawSchema } from './raw-schema.ts'
 
@@ -27,18 +28,59 @@ export function planRawSchema(raw: RawModel, { sources, formats }: Catalogue, pr
   return schema
 }
 
+function checkFormat(
+  sink: SinkSettings,
+  outline: Outline,
+  formats: Catalogue['formats'],
+  problems: Problems,
+) {
+  const { format } = sink
+  if (!format || !isSound(format)) return
+  const encoding = formats[format.type]?.encoding
+  if (!encoding) {
+    const written = Object.keys(formats).flatMap((type) => (formats[type].encoding ? `sc:${type}` : []))
+    problems.add(sink, 'format', `sc:${format.type} is only read. A sink writes ${listOf(written, 'or')}`)
+    return
+  }
+  const idle = Object.keys(format.stated.terms).filter((term) => !encoding.terms.includes(term))
+  problems.noEffect(format, idle, "in a sink's format")
+  for (const { term, message } of encoding.check?.(format, outline) ?? []) problems.add(format, term, message)
+}
+
+/** Sinks with one destination share a queue and a connection, and so a way of writing. */
+export function checkSharedSinks(sensors: readonly SensorPlan[], problems: Problems): void {
+  const sinks = sensors.flatMap((sensor) => sensor.sinks)
+  const spelling = ({ settings }: SinkPlan) => {
+    const { format, registry, subject, match, version } = settings as SinkSettings & Record<string, unknown>
+    const terms = format?.type === 'Json' ? undefined : format && { ...format, stated: undefined }
+    return JSON.stringify([terms, registry, subject, match, version])
+  }
+  for (const sink of sinks) {
+    const first = sinks.find(
+      ({ label, settings }) => label === sink.label && settings.type === sink.settings.type,
+    )
+    if (spelling(first as SinkPlan) !== spelling(sink))
+      problems.add(
+        sink.settings,
+        'format',
+        `another sink writes to ${sink.label} in another format. Make them agree`,
+      )
+  }
+}
+
 export function planSink(
-  settings: Settings,
-  event: Structure,
-  { sinks }: Catalogue,
+  settings: SinkSettings,
+  outline: Outline,
+  { sinks, formats }: Catalogue,
   problems: Problems,
 ): SinkPlan[] {
   const definition = sinks[settings.type]
   if (!definition) return []
   for (const { term, message } of definition.check?.(settings) ?? []) problems.add(settings, term, message)
+  checkFormat(settings, outline, formats, problems)
 
   const values = new Map<string, Leaf>()
-  mapLeaves(event, (leaf, path) => {
+  mapLeaves(outline.event, (leaf, path) => {
     if (leaf.depth === 0) values.set(formatPath(path), leaf)
     return leaf
   })

@@ -18,8 +18,10 @@ import type { CastStep, StructureStep } from '../agents/structural.ts'
 import type { UnitStep } from '../agents/unit.ts'
 import type { UnpivotStep } from '../agents/unpivot.ts'
 import type { FormatSettings, RawField } from '../core/format.ts'
+import type { Outline } from '../core/outline.ts'
 import type { Leaf, Structure } from '../core/schema.ts'
 import type { Cause, Settings } from '../core/settings.ts'
+import type { SinkSettings } from '../core/sink.ts'
 import type { Spacing } from '../windows/assigners.ts'
 import type { JoinStep, LatestStep } from '../windows/combine.ts'
 import type { HoldStep } from '../windows/order.ts'
@@ -87,7 +89,7 @@ export interface FeedPlan {
 }
 
 export interface SinkPlan {
-  readonly settings: Settings
+  readonly settings: SinkSettings
   readonly label: string
   readonly keyed: boolean
   readonly needs: readonly Leaf[]
@@ -124,6 +126,7 @@ export interface SensorPlan {
   readonly event: Structure
   readonly timeColumn: number
   readonly keyColumns: readonly number[]
+  readonly outline: Outline
   readonly sinks: readonly SinkPlan[]
   readonly notes: readonly Note[]
 }

@@ -4,7 +4,7 @@ import { leavesOf, withoutHidden } from '../core/schema.ts'
 import { causesOf, type Settings } from '../core/settings.ts'
 import { isSound, type Model, nameOf, type RawModel, type Sensor } from '../model/model.ts'
 import type { Draft, Upstream } from './draft.ts'
-import { planRawSchema, planSink } from './ends.ts'
+import { checkSharedSinks, planRawSchema, planSink } from './ends.ts'
 import { Feeds } from './feeds.ts'
 import {
   chooseSensors,
@@ -14,6 +14,7 @@ import {
   sensorsReadBy,
   withUpstream,
 } from './lineage.ts'
+import { outlineOf } from './outline.ts'
 import { groupIntoPipelines } from './pipelines.ts'
 import type { Plan, SensorPlan } from './plan.ts'
 import { Problems } from './problems.ts'
@@ -139,10 +140,11 @@ export function planModel(model: Model, catalogue: Catalogue, overrides: Overrid
   const plans = [...drafts].map(([sensor, draft]): SensorPlan => {
     const { inputs, notes } = feeds.inputsOf(sensor)
     const event = withoutHidden(draft.event)
-    const sinks = sinksOf(sensor).flatMap((sink) => planSink(sink, event, catalogue, problems))
+    const outline = outlineOf(nameOf(sensor), sensor.stated.id, draft, model.graph)
+    const sinks = sinksOf(sensor).flatMap((sink) => planSink(sink, outline, catalogue, problems))
     const sinkNotes = sinks.map(({ label, settings }) => ({
       stage: 'publish',
-      text: `to ${label}`,
+      text: `to ${label}${settings.format ? ` as sc:${settings.format.type}` : ''}`,
       because: causesOf(settings, 'topic', 'path'),
     }))
     const { steps, streams, timeColumn, keyColumns, context } = draft
@@ -158,10 +160,13 @@ export function planModel(model: Model, catalogue: Catalogue, overrides: Overrid
       event,
       timeColumn,
       keyColumns,
+      outline,
       sinks,
       notes: [...notes, ...draft.notes, ...sinkNotes],
     }
   })
+
+  checkSharedSinks(plans, problems)
 
   const findings = [...model.findings, ...problems.findings]
   if (findings.length > 0) throw new ModelError(findings)

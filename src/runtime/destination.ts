@@ -17,12 +17,20 @@ export interface Destination {
 /** Sensors that name one destination share its queue, and so its connection. */
 export const queueOf = ({ settings, label }: SinkPlan) => `${settings.type} ${label}`
 
+const REGISTRY_LOGIN = ['registry', 'registryUsername']
+
 const serverOf = ({ url }: Terms) => (typeof url === 'string' ? publicUrl(url) : undefined)
+
+const holdsSecret = ({ stated }: Settings) => Object.values(stated.terms).some((cause) => cause?.isSecret)
 
 export function destinationOf({ label, settings: { stated, ...all } }: SinkPlan): Destination {
   const terms: Record<string, unknown> = { ...all }
   const withheld: [string, string | null][] = []
   for (const [term, value] of Object.entries(terms)) {
+    if (term === 'format' && all.format && !holdsSecret(all.format)) {
+      terms.format = { ...all.format, stated: STANDARD_OUTPUT.stated }
+      continue
+    }
     const cause = stated.terms[term]
     const isSecretUrl = term === 'url' && value !== serverOf(terms)
     const isNested = [value].flat().some((each) => typeof each === 'object')
@@ -43,7 +51,10 @@ export function sinkFor(
     .map(({ settings }) => ({ ...settings }) as Terms)
     .find(
       (each) =>
-        each.type === terms.type && serverOf(each) === serverOf(terms) && each.username === terms.username,
+        serverOf(each) === serverOf(terms) &&
+        ['type', 'username', ...(terms.registry ? REGISTRY_LOGIN : [])].every(
+          (term) => each[term] === terms[term],
+        ),
     )
   const secrets = withheld.map(([term, template]) => {
     const fromVariable = expandVariables(template ?? '', environment).expanded

@@ -5,6 +5,7 @@ import { queueOf } from './destination.ts'
 import { Keeper } from './keeper.ts'
 import { type Letter, packLetters, publicLetter, type RefusedEvent } from './letters.ts'
 import { Outlet, type OutletRecord } from './outlet.ts'
+import { Outlines } from './outlines.ts'
 import type { Outgoing } from './publisher.ts'
 import { openQueues, type QueueOptions, type Queues } from './queues.ts'
 import { rerouted } from './reroute.ts'
@@ -24,6 +25,7 @@ export interface Work extends Omit<Commit, 'parcels' | 'letters'> {
 /** Commits each turn to the store, and runs an outlet for each destination. */
 export class Outbox {
   readonly keeper: Keeper
+  readonly outlines: Outlines
   private readonly outlets = new Map<string, Outlet>()
   /** The outlets of destinations that the model no longer names. */
   private readonly former = new Set<Outlet>()
@@ -38,6 +40,7 @@ export class Outbox {
     this.surroundings = surroundings
     this.records = records
     this.keeper = new Keeper(surroundings)
+    this.outlines = new Outlines(options.sensors, surroundings.store)
     for (const sink of [...named, ...former]) {
       const outlet = new Outlet(sink, records.get(queueOf(sink)) as OutletRecord, this, surroundings)
       this.outlets.set(outlet.queue, outlet)

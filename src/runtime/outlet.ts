@@ -9,6 +9,7 @@ import { undeliverable } from './letters.ts'
 import type { Outbox } from './outbox.ts'
 import { OUTLETS } from './spaces.ts'
 import type { Surroundings } from './surroundings.ts'
+import { type Transcoder, transcoderFor } from './transcoder.ts'
 
 export const BYTES_PER_WRITE = 1 << 20
 
@@ -28,6 +29,7 @@ export class Outlet {
   private record: OutletRecord
   private readonly outbox: Outbox
   private readonly surroundings: Surroundings
+  private readonly transcoder?: Transcoder
   private readonly work = new Bell()
   private isFinishing = false
 
@@ -37,6 +39,7 @@ export class Outlet {
     this.outbox = outbox
     this.surroundings = surroundings
     this.record = record
+    this.transcoder = transcoderFor(plan, surroundings.catalogue, outbox.outlines)
   }
 
   private save(): NonNullable<Commit['state']> {
@@ -91,15 +94,17 @@ export class Outlet {
 
   private async deliver(sink: Sink, backoff: Backoff, abandon: AbortSignal): Promise<void> {
     const { store } = this.surroundings
-    const { queue, plan } = this
-    await sink.open()
+    const { queue, plan, transcoder } = this
+    await (transcoder ? transcoder.open(sink, store.peek(queue, 1)[0]) : sink.open())
     while (!abandon.aborted) {
       const parcels = store.peek(queue, BYTES_PER_WRITE)
       if (parcels.length > 0) {
-        const refusals = await sink.write(parcels, store.sequence(queue))
+        const { count, refusals } = transcoder
+          ? await transcoder.write(sink, parcels, store.sequence(queue))
+          : { count: parcels.length, refusals: await sink.write(parcels, store.sequence(queue)) }
         if (abandon.aborted) return
         const letters = refusals.map((refusal) => undeliverable(refusal, queue, plan.label))
-        await this.outbox.commit({ delivered: [queue, parcels.length], letters, state: this.save() }, abandon)
+        await this.outbox.commit({ delivered: [queue, count], letters, state: this.save() }, abandon)
       }
       backoff.succeeded()
       if (parcels.length > 0) continue

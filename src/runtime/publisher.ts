@@ -16,6 +16,7 @@ export class Publisher {
   private readonly plan: SensorPlan
   private readonly encode: ReturnType<typeof createJsonEncoder>
   private readonly idPrefix: string
+  private readonly outline: string
   private readonly tap?: Tap
   /** Only with durable state, for the retry of dead letters. */
   readonly layout?: string
@@ -25,6 +26,7 @@ export class Publisher {
     this.plan = plan
     this.encode = createJsonEncoder(plan.event)
     this.idPrefix = `${id}-${plan.name}-`
+    this.outline = digestOf(plan.outline)
     if (durable) this.layout = digestOf(meaningsOf(plan.event))
   }
 
@@ -39,7 +41,8 @@ export class Publisher {
 
     const times = new Float64Array(rows.length)
     for (let i = 0; i < rows.length; i++) times[i] = columns[timeColumn][rows[i]] as number
-    const common = { sensor: name, idPrefix: this.idPrefix, first, times, ...this.encode(events) }
+    const { idPrefix, outline } = this
+    const common = { sensor: name, idPrefix, outline, first, times, ...this.encode(events) }
     return sinks.map((sink) => {
       const keys =
         sink.keyed && keyColumns.length > 0 ? Array.from(rows, keyReader(columns, keyColumns)) : undefined

@@ -8,6 +8,8 @@ export const SEQUENCES = 'sequences'
 export const TALLIES = 'tallies'
 /** By queue, its destination and its sink's memo. */
 export const OUTLETS = 'outlets'
+/** By its digest, each outline that events were published under. */
+export const OUTLINES = 'outlines'
 /** `generation` counts the resets. */
 export const RUN = 'run'
 

@@ -8,6 +8,7 @@ import type {
 import { checkEncoding, checkNotation, unusedTerms } from '../checks.ts'
 import { inUtf8 } from '../encoding.ts'
 import { inWholeLines, type LineReader } from '../lines.ts'
+import { csvEncoding } from './encoder.ts'
 import { indexesByPosition } from './header.ts'
 import { withoutFooter, withPreview } from './holding.ts'
 import { CsvReader } from './reader.ts'
@@ -70,6 +71,8 @@ export function muted(rows: RowWriter): RowWriter {
 }
 
 export const csv: FormatDefinition<CsvSettings> = {
+  encoding: csvEncoding,
+
   check: (settings, fields) => [
     ...checkTable(settings, fields, 'sc:Csv'),
     ...[checkDelimiter, checkEncoding, checkNotation].flatMap((check) => check(settings)),

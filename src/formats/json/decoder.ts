@@ -17,6 +17,8 @@ function checkRecords(
 }
 
 export const json: FormatDefinition<JsonSettings> = {
+  encoding: { mediaType: 'application/json', terms: [], create: async () => ({ encode: (_, json) => json }) },
+
   check: (settings, fields) => [
     ...checkEncoding(settings),
     ...checkRecords(settings, fields),

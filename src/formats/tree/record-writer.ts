@@ -14,6 +14,8 @@ export interface TreeRecord {
   readonly key?: string
   /** Why it cannot be read. */
   readonly problem?: string
+  /** In place of what `framingOf` would give. */
+  readonly framing?: Framing
 }
 
 export interface TreeOptions {
@@ -23,6 +25,8 @@ export interface TreeOptions {
   /** With false, a change of keys is no drift. */
   readonly isUniform?: boolean
   framingOf?(record: TreeRecord): Framing
+  /** Is asked about each object that stands where one value is described. */
+  convert?(value: unknown, column: number): unknown
 }
 
 const hasGap = (value: unknown): boolean =>
@@ -62,7 +66,7 @@ export class RecordWriter {
     const { value, line, raw = value } = record
     const { rows } = this
     const problem = record.problem ?? this.whyNoRecord(value)
-    rows.framing = record.problem ? undefined : this.options.framingOf?.(record)
+    rows.framing = record.framing ?? (record.problem ? undefined : this.options.framingOf?.(record))
     rows.start(line, raw)
     this.isWriting = true
     if (problem) rows.reject(problem)
@@ -120,8 +124,9 @@ export class RecordWriter {
     return values.find((value) => value && typeof value === 'object') ?? values.join(' ').trim()
   }
 
-  private plain(value: unknown, column: number): unknown {
-    if (typeof value !== 'object') return value
+  private plain(found: unknown, column: number): unknown {
+    if (typeof found !== 'object') return found
+    const value = this.options.convert ? this.options.convert(found, column) : found
     if (this.options.isMarkup && isObject(value)) {
       const hasChildren = Object.keys(value).some((key) => key[0] !== '@' && key !== TEXT)
       return hasChildren ? value : (value[TEXT] ?? null)

@@ -1,6 +1,7 @@
 // Lays nested records out as columns.
 import { EACH } from '../../core/format.ts'
 import type { Scalar } from '../../core/schema.ts'
+import { Moment } from '../../formats/avro/logical.ts'
 import { childOf, digitsOf, isObject, TEXT } from '../../formats/tree/values.ts'
 import type { Column, Steps } from '../survey.ts'
 import { distinct } from '../tally.ts'
@@ -10,6 +11,7 @@ const MOST_KEYS = 500
 
 export function scalarOf(value: unknown): Scalar | null {
   if (typeof value === 'string') return value.trim() || null
+  if (value instanceof Moment) return value.text
   const digits = digitsOf(value)
   if (digits !== undefined) return digits
   return value === undefined || typeof value === 'object' ? null : (value as Scalar)

@@ -1,6 +1,6 @@
 import { UsageError } from '../../core/errors.ts'
 import { parseJson } from '../../formats/json/parse.ts'
-import { resolveSenml } from '../../formats/senml.ts'
+import { resolveSenml } from '../../formats/senml/decoder.ts'
 import { isObject, type Tree } from '../../formats/tree/values.ts'
 import type { Hints, Survey } from '../survey.ts'
 import type { TextDocument } from '../table/text.ts'

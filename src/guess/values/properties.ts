@@ -74,14 +74,17 @@ function propertyOf(column: Column, survey: Survey, read: NumberReader) {
   })
   if (column.isSupplied || column.isRecordKey) return plain('string')
   if (texts.length > 0 && texts.every((text) => /^(true|false)$/i.test(text))) return plain('boolean')
-  const unit = unitBeside(column, survey.columns) ?? unitOf(column, survey.remarks)
+  if (column.type === 'string' || column.type === 'boolean') return plain(column.type)
+  const declared = column.unit === undefined ? undefined : { unit: column.unit }
+  const unit: ReturnType<typeof unitOf> =
+    declared ?? unitBeside(column, survey.columns) ?? unitOf(column, survey.remarks)
   const isMeasured = Boolean(unit.unit) || namesQuantity(column.label)
-  if (present.length === 0 && !unit.unit) return plain(undefined)
+  if (present.length === 0 && !unit.unit) return plain(column.type)
 
   const isWhole = texts.every((text) => /^-?\d+$/.test(text))
   if (isIdentifier(column) && !unit.unit && !texts.some((text) => /^-?\d*[.,]\d+$/.test(text)))
-    return plain(present.every(Number.isSafeInteger) ? 'long' : 'string')
-  if (isWhole && texts.some((text) => !Number.isSafeInteger(Number(text))))
+    return plain(column.type ?? (present.every(Number.isSafeInteger) ? 'long' : 'string'))
+  if (column.type !== 'double' && isWhole && texts.some((text) => !Number.isSafeInteger(Number(text))))
     return plain(
       texts.every((text) => !/^0/.test(text) && BigInt.asIntN(64, BigInt(text)) === BigInt(text))
         ? 'long'
@@ -120,7 +123,7 @@ function propertyOf(column: Column, survey: Survey, read: NumberReader) {
   if (unknown.length > 0) doubts.push(`${examples(unknown)} among its numbers is taken to mean "no value"`)
   const terms = {
     // Whole numbers in a sample may be followed by decimals.
-    runtimeType: found.unit ? undefined : 'double',
+    runtimeType: found.unit ? undefined : (column.type ?? 'double'),
     ...(found.unitFrom ? { unitFrom: found.unitFrom } : { unit: found.unit }),
     pattern: affixes?.pattern,
     missingValue: words.length > 0 ? words : undefined,

@@ -8,6 +8,8 @@ const NOTATIONS: Readonly<Record<string, Notation>> = {
   'application/ld+json': 'jsonld',
   'application/schema+json': 'json-schema',
   'application/json': 'json-schema',
+  'application/vnd.apache.avro+json': 'avro',
+  'application/vnd.aai.asyncapi+json': 'asyncapi',
 }
 const LARGEST_PAGE = 1000
 const UNKNOWN = { 404: 'There is no such sensor.' }

@@ -1,20 +1,18 @@
 // Sensor Measurement Lists (RFC 8428) in JSON.
-import { Unusable } from '../core/errors.ts'
-import type { FormatDefinition } from '../core/format.ts'
-import { listOf, show } from '../core/text.ts'
-import { roundToDigits } from '../units/rounding.ts'
-import { checkEncoding, unusedTerms } from './checks.ts'
-import { type JsonSettings, readJson } from './json/walk.ts'
-import { RecordWriter } from './tree/record-writer.ts'
-import { digitsOf, isObject, type Tree } from './tree/values.ts'
-import type { RecordSink } from './tree/waiting-room.ts'
+import { Unusable } from '../../core/errors.ts'
+import type { FormatDefinition } from '../../core/format.ts'
+import { listOf, show } from '../../core/text.ts'
+import { roundToDigits } from '../../units/rounding.ts'
+import { checkEncoding, unusedTerms } from '../checks.ts'
+import { type JsonSettings, readJson } from '../json/walk.ts'
+import { RecordWriter } from '../tree/record-writer.ts'
+import { digitsOf, isObject, type Tree } from '../tree/values.ts'
+import type { RecordSink } from '../tree/waiting-room.ts'
+import { FIRST_ABSOLUTE_TIME, NEWEST_VERSION, senmlEncoding } from './encoder.ts'
 
 const RESOLVED = ['n', 'u', 'v', 'vs', 'vb', 'vd', 's', 't', 'ut', 'bn']
 const BASES = ['bn', 'bt', 'bu', 'bv', 'bs', 'bver']
 const KINDS = { string: ['bn', 'bu', 'n', 'u'], number: ['bt', 'bv', 'bs', 'bver', 'v', 's', 't'] }
-/** A time below this counts from now. */
-const FIRST_ABSOLUTE_TIME = 2 ** 28
-const NEWEST_VERSION = 26
 
 const numberOf = (value: unknown) => Number(digitsOf(value) ?? value ?? 0)
 
@@ -86,6 +84,8 @@ function resolving(writer: RecordWriter, now: () => number): RecordSink {
 }
 
 export const senml: FormatDefinition<JsonSettings> = {
+  encoding: senmlEncoding,
+
   check: (settings, fields) => [
     ...checkEncoding(settings),
     ...unusedTerms(fields, ['namePattern', 'column', 'outer', 'timeFormat'], 'sc:SenML'),

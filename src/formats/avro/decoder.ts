@@ -1,0 +1,77 @@
+import { readFile } from 'node:fs/promises'
+import { FatalError, messageOf } from '../../core/errors.ts'
+import type { FormatDefinition, FormatSettings, RawField, RowWriter } from '../../core/format.ts'
+import { isNumeric } from '../../core/schema.ts'
+import { unusedTerms } from '../checks.ts'
+import { rejectRecord } from '../limits.ts'
+import { RecordWriter } from '../tree/record-writer.ts'
+import { digitsOf, isObject } from '../tree/values.ts'
+import { declaredAt } from './declared.ts'
+import { avroEncoding } from './encoder.ts'
+import { Moment } from './logical.ts'
+import { type AvroLimits, AvroReader, type RecordListener, type Schema } from './records.ts'
+
+interface AvroSettings extends FormatSettings, AvroLimits {
+  readonly schemaFile?: string
+  /** No term. It comes with the record of a dead letter that is tried again. */
+  readonly writerSchema?: readonly string[]
+}
+
+/** A producer that changes a unit in its schema must not turn into wrong numbers here. */
+function unitConflict({ type }: Schema, fields: readonly RawField[]): string | undefined {
+  for (const { name, path, terms, type: valueType, supplied } of fields) {
+    const { scale, offset } = terms as { scale?: number; offset?: number }
+    const isCalibrated = (scale ?? offset) !== undefined
+    if (!terms.unit || supplied || isCalibrated || !isNumeric(valueType)) continue
+    const { units } = declaredAt(type, path)
+    if (units.length > 0 && !units.includes(terms.unit))
+      return `${name} is in unit:${units[0]} by the record's schema, and in unit:${terms.unit} by the model`
+  }
+  return undefined
+}
+
+/** A logical time is a count for a property that wants a number or states a unit, and else ISO 8601. */
+function timeReader(fields: readonly RawField[], rows: RowWriter) {
+  return (value: unknown, column: number): unknown => {
+    if (!(value instanceof Moment)) return value
+    const { type, terms } = fields[column]
+    if (!terms.unit) return isNumeric(type) && !terms.parts ? digitsOf(value) : value.text
+    if (terms.unit === value.unit) return digitsOf(value)
+    rows.refuse(column, value.text, `is counted in unit:${value.unit} by its schema. Remove its sc:unit`)
+    return null
+  }
+}
+
+function writingTo(rows: RowWriter, fields: readonly RawField[]): RecordListener {
+  const writer = new RecordWriter(fields, rows, { convert: timeReader(fields, rows) })
+  const conflicts = new WeakMap<Schema, string | undefined>()
+  return {
+    record(line, value, bytes, schema) {
+      if (!conflicts.has(schema)) conflicts.set(schema, unitConflict(schema, fields))
+      const framing = () => ({ text: bytes, format: { writerSchema: schema.texts } })
+      // A schema may be of one bare value, which is then read as sc:Text would name it.
+      const record = isObject(value) ? value : { value }
+      writer.write({ value: record, line, scopes: [], problem: conflicts.get(schema), framing })
+    },
+    reject: (line, raw, reason) => rejectRecord(rows, line, raw, reason),
+  }
+}
+
+export const avro: FormatDefinition<AvroSettings> = {
+  encoding: avroEncoding,
+
+  check: (_, fields) => unusedTerms(fields, ['namePattern', 'column', 'outer'], 'sc:Avro'),
+
+  async create(settings, fields, rows) {
+    const { schemaFile, writerSchema } = settings
+    const listener = writingTo(rows, fields)
+    try {
+      const texts =
+        writerSchema ?? (schemaFile === undefined ? undefined : [await readFile(schemaFile, 'utf8')])
+      const reader = new AvroReader(settings, listener, texts)
+      return { open: (document) => reader.open(document, writerSchema && true) }
+    } catch (error) {
+      throw new FatalError(`cannot use ${schemaFile} as sc:schemaFile: ${messageOf(error)}`)
+    }
+  },
+}

@@ -1,0 +1,19 @@
+import type { Encoding } from '../../core/format.ts'
+import { Pairing } from '../pairing.ts'
+import { writeContainer } from './container.ts'
+import { parseSchema } from './schema.ts'
+import { toAvroSchema } from './schema-of.ts'
+import { createAvroWriter } from './writer.ts'
+
+/** A file is a container. A message is a bare record, under the schema that `describe --as avro` prints. */
+export const avroEncoding: Encoding = {
+  mediaType: 'application/avro',
+  terms: [],
+
+  async create(_, outline, medium) {
+    // Rewording a comment must not make it another file.
+    const schema = JSON.stringify(toAvroSchema(outline), (key, value) => (key === 'doc' ? undefined : value))
+    const encode = createAvroWriter(outline.event, parseSchema([schema]), new Pairing(false))
+    return medium === 'file' ? { encode, ...writeContainer(schema) } : { encode }
+  },
+}
