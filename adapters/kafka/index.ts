@@ -1,15 +1,17 @@
 import type { Catalogue, Objection, SinkDefinition, SourceDefinition } from '../../src/plugin.ts'
 import { checkTls, type TlsSettings } from '../tls/index.ts'
+import { createMessageReader } from './messages.ts'
 import { PROVIDED, TIMESTAMP } from './properties.ts'
+import { checkRegistry, type RegistrySettings, type SubjectSettings } from './registry/settings.ts'
 
-export interface KafkaSettings extends TlsSettings {
+export interface KafkaSettings extends TlsSettings, RegistrySettings {
   readonly url: string
   readonly username?: string
   readonly password?: string
   readonly mechanism?: 'Plain' | 'ScramSha256' | 'ScramSha512'
 }
 
-export interface KafkaSinkSettings extends KafkaSettings {
+export interface KafkaSinkSettings extends KafkaSettings, SubjectSettings {
   readonly topic: string
   readonly delivery: 'ExactlyOnce' | 'AtLeastOnce'
   /** Absent in a destination that an earlier version saved. */
@@ -60,12 +62,22 @@ function checkReading({ stated: { terms }, start }: KafkaSourceSettings, finite:
 const source: SourceDefinition<KafkaSourceSettings> = {
   provides: () => PROVIDED,
   eventTime: TIMESTAMP,
-  check: (settings, finite) => [...checkConnection(settings), ...checkReading(settings, finite)],
+  check: (settings, finite, format) => [
+    ...checkConnection(settings),
+    ...checkReading(settings, finite),
+    ...checkRegistry(settings, format),
+  ],
+  unwrap: async (settings, document, value) =>
+    (await createMessageReader(settings, {})([{ document, value }]))[0],
   create: async (settings, context) => (await import('./source.ts')).createKafkaSource(settings, context),
 }
 
 const sink: SinkDefinition<KafkaSinkSettings> = {
-  check: checkConnection,
+  check: (settings) => [...checkConnection(settings), ...checkRegistry(settings, settings.format)],
+  encoders: (settings) =>
+    settings.registry === undefined
+      ? undefined
+      : async (outline) => (await import('./registry/writer.ts')).createRegistryEncoder(settings, outline),
   keyed: true,
   isBroker: true,
   label: ({ url, topic }) => `${url.replace(/\/$/, '')}/${topic}`,
@@ -73,7 +85,7 @@ const sink: SinkDefinition<KafkaSinkSettings> = {
 }
 
 export const kafka: Partial<Catalogue> = {
-  terms: [new URL('terms.ttl', import.meta.url)],
+  terms: [new URL('terms.ttl', import.meta.url), new URL('registry/terms.ttl', import.meta.url)],
   sources: { KafkaSource: source },
   sinks: { KafkaSink: sink },
 }

@@ -1,6 +1,6 @@
 // The one place where a fetched message's value becomes a chunk.
-import type { Chunk, Document, SourceContext } from '../../src/plugin.ts'
-import type { KafkaSourceSettings } from './index.ts'
+import type { Chunk, Document, Guard } from '../../src/plugin.ts'
+import type { RegistrySettings } from './registry/settings.ts'
 
 export interface Arrival {
   readonly document: Document
@@ -13,6 +13,11 @@ export interface Arrival {
  */
 export type MessageReader = (messages: readonly Arrival[]) => Promise<Chunk[]>
 
-export function createMessageReader(_settings: KafkaSourceSettings, _context: SourceContext): MessageReader {
-  return async (messages) => messages.map(({ document, value }) => ({ document, bytes: value, last: true }))
+export function createMessageReader(settings: RegistrySettings, { guard }: { guard?: Guard }): MessageReader {
+  if (settings.registry === undefined)
+    return async (messages) => messages.map(({ document, value }) => ({ document, bytes: value, last: true }))
+  const loading = import('./registry/reader.ts').then((module) =>
+    module.createRegistryReader(settings, guard),
+  )
+  return async (messages) => (await loading)(messages)
 }

@@ -11,6 +11,8 @@ export interface RecordAgain {
   /** The name of its raw data model. */
   readonly feed: string
   readonly bytes: Uint8Array
+  /** Its source has yet to unwrap the bytes. */
+  readonly isWrapped?: boolean
   /** What its protocol supplied, such as the parts of a topic. */
   readonly values: readonly (readonly [name: string, value: string | null])[]
   /** Terms of the format that hold for these bytes, whatever the model says. */

@@ -18,6 +18,8 @@ export interface Document {
   readonly mayReturn?: boolean
   /** It holds no record in any format. It is delivered only to be acknowledged in its turn. */
   readonly ignored?: boolean
+  /** The format that it says it is in, by the name of its class. */
+  readonly format?: string
   /** The Avro schema that it was written with, after any that this refers to. */
   readonly schema?: readonly string[]
   /** A header without a described column stops the run, rather than rejecting this document's records. */
@@ -32,6 +34,8 @@ export interface Chunk {
   readonly last: boolean
   /** Why a whole message cannot be read in any format. It is one rejected record. */
   readonly flaw?: string
+  /** With a flaw: the bytes are the message as it came, which its source may yet `unwrap`. */
+  readonly isWrapped?: boolean
   /** Called once all its records are committed, in the order of delivery. */
   acknowledge?(): void
   /** Called before its delivery's `checkpoint` is read, with the number of records in its document so far. */
@@ -107,7 +111,9 @@ export interface SourceDefinition<S extends Settings = Settings> {
   provides?(settings: S): readonly string[]
   /** The one among them that is the event time of a sensor which names none. */
   readonly eventTime?: string
-  check?(settings: S, finite: boolean): readonly Objection[]
+  check?(settings: S, finite: boolean, format: Settings): readonly Objection[]
+  /** Has another go at the bytes of a chunk that was left wrapped, when its dead letter is retried. */
+  unwrap?(settings: S, document: Document, bytes: Buffer): Promise<Chunk>
   /** A sample file with this ending is read by the source `type`, from these settings and its `path`. */
   readonly recording?: { readonly extension: string; readonly type: string }
   /** Imports its client library here, so that only models that need it pay for it. */

@@ -51,7 +51,7 @@ function payloadOf(
     return { description: `Version ${version ?? 'latest'} of the subject ${subject ?? `${topic}-value`}.` }
   switch (format?.type ?? 'Json') {
     case 'Json':
-      return { ...toJsonSchema(outline, 'draft-07'), $schema: undefined }
+      return { ...toJsonSchema(outline, { dialect: 'draft-07' }), $schema: undefined }
     case 'Avro':
       return { schemaFormat: 'application/vnd.apache.avro+json;version=1.9.0', schema: toAvroSchema(outline) }
     case 'SenML':

@@ -1,5 +1,13 @@
-import type { Outline } from '../core/outline.ts'
-import { isInteger, isNumeric, type Leaf, type Scalar, type Shape } from '../core/schema.ts'
+import { isNullable, type Outline } from '../core/outline.ts'
+import {
+  type Field,
+  isInteger,
+  isNumeric,
+  type Leaf,
+  leavesOf,
+  type Scalar,
+  type Shape,
+} from '../core/schema.ts'
 import { UNIT_NAMESPACE } from '../units/catalogue.ts'
 
 type Schema = Record<string, unknown>
@@ -15,8 +23,8 @@ function jsonTypesOf({ type, epoch }: Leaf): string[] {
 
 function leafSchema(leaf: Leaf, optional: boolean): Schema {
   const { type, epoch, unit, promised = {} } = leaf
-  const isNullable = !leaf.required && !optional && leaf.constant === undefined
-  const types = [...jsonTypesOf(leaf), ...(isNullable ? ['null'] : [])]
+  const mayBeNull = isNullable(leaf) && !optional
+  const types = [...jsonTypesOf(leaf), ...(mayBeNull ? ['null'] : [])]
   const isIsoTime = type === 'dateTime' && !epoch
   const bound = (value?: Scalar) => (typeof value === 'number' && !isIsoTime ? value : undefined)
   // A value of no stated type is compared by what it spells, which an enum cannot say.
@@ -31,7 +39,7 @@ function leafSchema(leaf: Leaf, optional: boolean): Schema {
     maximum: bound(promised.maxValue),
     exclusiveMinimum: bound(promised.minExclusive),
     exclusiveMaximum: bound(promised.maxExclusive),
-    enum: oneOf && [...new Set(oneOf), ...(isNullable ? [null] : [])],
+    enum: oneOf && [...new Set(oneOf), ...(mayBeNull ? [null] : [])],
     not: noneOf?.length ? { enum: [...new Set(noneOf)] } : undefined,
     'x-unit': shownUnit && UNIT_NAMESPACE + shownUnit,
     'x-resolution': leaf.resolution,
@@ -44,9 +52,17 @@ const DIALECTS = {
   'draft-07': { id: 'http://json-schema.org/draft-07/schema#', tuple: 'items' },
 }
 
+interface Style {
+  readonly dialect?: keyof typeof DIALECTS
+  /** A property that may be null is not required, so that a registry lets a later version add one. */
+  readonly mayGrow?: boolean
+}
+
 /** The JSON Schema that every event of the sensor satisfies. */
-export function toJsonSchema(outline: Outline, dialect: keyof typeof DIALECTS = '2020-12'): Schema {
+export function toJsonSchema(outline: Outline, { dialect = '2020-12', mayGrow }: Style = {}): Schema {
   const { id, tuple } = DIALECTS[dialect]
+  const isRequired = ({ shape, optional }: Field) =>
+    !optional && !(mayGrow && leavesOf(shape).every(isNullable))
 
   function schemaOf(shape: Shape, optional = false): Schema {
     if (shape.kind === 'leaf') return leafSchema(shape, optional)
@@ -64,7 +80,7 @@ export function toJsonSchema(outline: Outline, dialect: keyof typeof DIALECTS = 
     return {
       type: 'object',
       properties: Object.fromEntries(properties),
-      required: fields.filter((field) => !field.optional).map(({ name }) => name),
+      required: fields.filter(isRequired).map(({ name }) => name),
       additionalProperties: false,
     }
   }

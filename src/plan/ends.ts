@@ -12,7 +12,7 @@ import { RawSchema } from './raw-schema.ts'
 export function planRawSchema(raw: RawModel, { sources, formats }: Catalogue, problems: Problems): RawSchema {
   const { protocol, format } = raw
   const source = sources[protocol.type]
-  for (const { term, message } of source?.check?.(protocol, raw.type === 'DataSet') ?? []) {
+  for (const { term, message } of source?.check?.(protocol, raw.type === 'DataSet', format) ?? []) {
     problems.add(protocol, term, message)
   }
   const schema = new RawSchema(

@@ -5,6 +5,7 @@ import type { Chunk } from '../../core/source.ts'
 import { BatchBuilder } from '../../formats/batch-builder.ts'
 import type { Origins } from '../../formats/origins.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
+import { rejectFlawed } from './flawed.ts'
 
 /** The rows of a batch that one chunk gave. `before` counts its document's earlier records. */
 export interface Span {
@@ -29,7 +30,11 @@ export function withAgain(batch: Batch, origins: Origins, spans: readonly Span[]
       return { feed, values, bytes: Buffer.from(text), format: { ...format, encoding: 'utf-8' }, decimalChar }
     }
     const { chunk, from, to, isWhole } = spans.find((span) => row < span.to) as Span
-    if (!isWhole || chunk.bytes.length * (to - from) > MOST_KEPT_OF_MESSAGE) return undefined
+    if (chunk.isWrapped) return { feed, values, bytes: chunk.bytes, isWrapped: true }
+    if (document.schema)
+      return { feed, values, bytes: chunk.bytes, format: { writerSchema: document.schema } }
+    if (!(isWhole ?? document.format) || chunk.bytes.length * (to - from) > MOST_KEPT_OF_MESSAGE)
+      return undefined
     return { feed, values, bytes: chunk.bytes, place: to - from > 1 ? [row - from, to - from] : undefined }
   }
 
@@ -44,10 +49,10 @@ export function withAgain(batch: Batch, origins: Origins, spans: readonly Span[]
 
 /** The record as the feed now reads it, or nothing if it cannot be found in what was kept. */
 export async function decodeAgain(
-  { format, fields }: FeedPlan,
+  { protocol, format, fields }: FeedPlan,
   { position, again }: Pick<Origin, 'position'> & { again: RecordAgain },
   arrival: number,
-  { formats }: Catalogue,
+  { sources, formats }: Catalogue,
 ): Promise<Batch | undefined> {
   const stated = format as { decimalChar?: string; groupChar?: string }
   const decimalChar = stated.decimalChar ?? (stated.groupChar ? undefined : again.decimalChar)
@@ -63,11 +68,18 @@ export async function decodeAgain(
     isAtRest: true,
     now: () => arrival,
   })
+  const bytes = Buffer.from(again.bytes)
+  const unwrapped = again.isWrapped
+    ? await sources[protocol.type].unwrap?.(protocol, document, bytes)
+    : undefined
+  const chunk = unwrapped ?? { document, bytes, last: true }
   builder.enter(document)
-  const reader = decoder.open(document)
-  reader.write(Buffer.from(again.bytes))
-  reader.end()
-  while (reader.drain?.());
+  if (!rejectFlawed(chunk, settings, builder)) {
+    const reader = decoder.open(chunk.document)
+    reader.write(Buffer.from(chunk.bytes))
+    reader.end()
+    while (reader.drain?.());
+  }
 
   const { origins, ...batch } = builder.take(arrival)
   const [index, count = batch.size] = again.place ?? []

@@ -4,6 +4,7 @@ import type { Chunk, Delivery, Document } from '../../core/source.ts'
 import type { BatchBuilder } from '../../formats/batch-builder.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
 import { type Span, withAgain } from './again.ts'
+import { rejectFlawed } from './flawed.ts'
 import type { Intake } from './intake.ts'
 import { type LastTimes, resolveRepeats } from './repeated-hour.ts'
 
@@ -59,9 +60,7 @@ export class Decoding {
         continue
       }
       builder.enter(document)
-      if (chunk.flaw !== undefined) {
-        builder.start(1, Buffer.from(bytes).toString())
-        builder.reject(chunk.flaw)
+      if (rejectFlawed(chunk, this.feed.format, builder)) {
         spans.push({ chunk, from: builder.size - 1, to: builder.size, before: 0 })
         continue
       }

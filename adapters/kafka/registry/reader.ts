@@ -1,0 +1,83 @@
+// Takes each message out of its frame, and finds the schema that it was written with.
+import { type Chunk, type Document, type Guard, messageOf } from '../../../src/plugin.ts'
+import type { MessageReader } from '../messages.ts'
+import { type Registered, Registry } from './client.ts'
+import { FORMATS, HEAD_SIZE, idIn } from './frame.ts'
+import { Refused } from './http.ts'
+import type { RegistrySettings } from './settings.ts'
+import { createValidator } from './validator.ts'
+
+const MOST_SCHEMAS = 1000
+
+const NO_FRAME =
+  'the record does not start with a zero byte and the id of a schema. If the topic has no such records, remove sc:registry'
+
+interface Reading {
+  readonly marks?: Pick<Document, 'format' | 'schema'>
+  flawOf?(value: Buffer): string | undefined
+}
+
+const flawed = (flaw: string): Reading => ({ flawOf: () => flaw })
+
+function readingOf(registered: Registered): Reading {
+  const { id, type, text, references } = registered
+  const format = FORMATS[type]
+  if (!format)
+    return flawed(`the record's schema ${id} is of type ${type}. Only Avro and JSON Schema are read`)
+  if (format === 'Avro') return { marks: { format, schema: [...references.map(([, each]) => each), text] } }
+  try {
+    const validate = createValidator(registered)
+    const flawOf = (value: Buffer) => {
+      const why = validate(value.toString())
+      return why && `the record does not fit its own schema ${id}: ${why}`
+    }
+    return { marks: { format }, flawOf }
+  } catch (error) {
+    return flawed(`the record's schema ${id} cannot be used: ${messageOf(error)}`)
+  }
+}
+
+export function createRegistryReader(settings: RegistrySettings, guard?: Guard): MessageReader {
+  const registry = new Registry(settings, guard)
+  const known = new Map<number, Reading>()
+  /** The schema that could not be had, when the last call failed. */
+  let awaited: number | undefined
+
+  /** What the registry lacks goes into `lacking`, since it may have it by the next call. */
+  async function fetch(id: number, lacking: Map<number, Reading>): Promise<Reading> {
+    awaited = id
+    let reading: Reading
+    try {
+      reading = readingOf(await registry.byId(id))
+      if (known.size >= MOST_SCHEMAS) known.clear()
+      known.set(id, reading)
+    } catch (error) {
+      if (!(error instanceof Refused)) throw error
+      const why = error.status === 404 ? 'is not in the registry' : `cannot be had: ${error.message}`
+      reading = flawed(`the record's schema ${id} ${why}`)
+      lacking.set(id, reading)
+    }
+    awaited = undefined
+    return reading
+  }
+
+  return async (messages) => {
+    const lacking = new Map<number, Reading>()
+    // Even with no message, so that the source is not said to be back before the registry is.
+    if (awaited !== undefined) await fetch(awaited, lacking)
+    const chunks: Chunk[] = []
+    for (const { document, value } of messages) {
+      const id = idIn(value)
+      const reading =
+        id === undefined ? flawed(NO_FRAME) : (known.get(id) ?? lacking.get(id) ?? (await fetch(id, lacking)))
+      const bytes = value.subarray(HEAD_SIZE)
+      const flaw = reading.flawOf?.(bytes)
+      chunks.push(
+        flaw
+          ? { document, bytes: value, last: true, flaw, isWrapped: true }
+          : { document: Object.assign(document, reading.marks), bytes, last: true },
+      )
+    }
+    return chunks
+  }
+}

@@ -1,0 +1,46 @@
+import { createRequire } from 'node:module'
+import type { Ajv, ErrorObject, Options } from 'ajv'
+import { messageOf, show } from '../../../src/plugin.ts'
+import type { Registered } from './client.ts'
+
+const require = createRequire(import.meta.url)
+
+/** By what `$schema` holds. The last is the registry's default. */
+const DIALECTS = [
+  ['2020-12', 'ajv/dist/2020.js'],
+  ['2019-09', 'ajv/dist/2019.js'],
+  ['draft-04', 'ajv-draft-04'],
+  ['', 'ajv'],
+]
+
+/** A schema may have keywords of its own, such as units. And 0.3 is a multiple of 0.1. */
+const OPTIONS: Options = {
+  strict: false,
+  logger: false,
+  validateSchema: false,
+  multipleOfPrecision: 6,
+  ownProperties: true,
+}
+
+function reasonOf({ instancePath, message, params }: ErrorObject): string {
+  const extra = params.additionalProperty === undefined ? '' : ` such as ${show(params.additionalProperty)}`
+  return `${instancePath.slice(1).replaceAll('/', '.') || 'it'} ${message}${extra}`
+}
+
+/** The result says why JSON does not fit the schema. Throws if the schema cannot be used. */
+export function createValidator({ text, references }: Registered): (json: string) => string | undefined {
+  const schema = JSON.parse(text)
+  const [, library] = DIALECTS.find(([name]) => String(schema.$schema).includes(name)) as string[]
+  const ajv: Ajv = new (require(library).default)(OPTIONS)
+  require('ajv-formats').default(ajv)
+  for (const [name, referred] of references) ajv.addSchema(JSON.parse(referred), name)
+  // With $async, the answer would be a promise, and always look like a yes.
+  const isValid = ajv.compile(typeof schema === 'object' ? { ...schema, $async: undefined } : schema)
+  return (json) => {
+    try {
+      return isValid(JSON.parse(json)) ? undefined : reasonOf((isValid.errors as ErrorObject[])[0])
+    } catch (error) {
+      return error instanceof SyntaxError ? 'it is not JSON' : messageOf(error)
+    }
+  }
+}

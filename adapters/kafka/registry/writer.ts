@@ -1,0 +1,106 @@
+// Finds the schema that a sensor's events are written under: its own, or a version of the subject.
+import {
+  createAvroWriter,
+  createJsonWriter,
+  type Encoder,
+  messageOf,
+  type Outline,
+  Pairing,
+  parseAvroSchema,
+  show,
+  toAvroSchema,
+  toJsonSchema,
+  Unusable,
+} from '../../../src/plugin.ts'
+import { type Registered, Registry } from './client.ts'
+import { FORMATS, framed } from './frame.ts'
+import { Refused } from './http.ts'
+import type { SubjectSettings } from './settings.ts'
+import { createValidator } from './validator.ts'
+
+type Encode = Encoder['encode']
+
+const CONFLICT = 409
+
+const subjectOf = ({ subject, topic }: SubjectSettings) => subject ?? `${topic}-value`
+
+const asList = (lines: readonly string[]) => lines.map((line) => `\n  ${line}`).join('')
+
+const framing = (id: number, encode: Encode): Encoder => ({
+  encode(event, json) {
+    const value = encode(event, json)
+    return value instanceof Unusable ? value : framed(id, value)
+  },
+})
+
+/** `pairing` is told of each field that does not fit. Throws if the schema cannot be used. */
+function encoderUnder(registered: Registered, { event }: Outline, pairing: Pairing): Encode {
+  const { type, text, references } = registered
+  if (type === 'AVRO')
+    return createAvroWriter(event, parseAvroSchema([...references.map(([, each]) => each), text]), pairing)
+  if (type !== 'JSON') throw new Error(`it is of type ${type}, and only Avro and JSON Schema are written`)
+  const [write, validate] = [createJsonWriter(event, text, references, pairing), createValidator(registered)]
+  return (values) => {
+    const json = write(values)
+    const why = validate(json)
+    return why ? new Unusable(`the event does not fit the subject's schema: ${why}`) : Buffer.from(json)
+  }
+}
+
+async function toVersion(registry: Registry, settings: SubjectSettings, outline: Outline) {
+  const { version = 'latest', match = 'Strict', format } = settings
+  const registered = await registry.version(subjectOf(settings), version)
+  const name = `version ${registered.version} of the subject ${show(subjectOf(settings))}`
+  const needed = FORMATS[registered.type]
+  if (format && needed && format.type !== needed)
+    return new Unusable(`${name} needs the sc:format sc:${needed}, not sc:${format.type}`)
+  const pairing = new Pairing(match === 'Lax')
+  try {
+    const encode = encoderUnder(registered, outline, pairing)
+    if (pairing.mismatches.length === 0) return framing(registered.id, encode)
+  } catch (error) {
+    return new Unusable(`${name} cannot be used: ${messageOf(error)}`)
+  }
+  return new Unusable(`${outline.name} does not fit ${name} under sc:${match}:${asList(pairing.mismatches)}`)
+}
+
+async function toOwnSchema(registry: Registry, settings: SubjectSettings, outline: Outline) {
+  const subject = subjectOf(settings)
+  if (settings.format?.type !== 'Avro') {
+    const schema = JSON.stringify(toJsonSchema(outline, { dialect: 'draft-07', mayGrow: true }))
+    return framing(await registry.register(subject, 'JSON', schema), (_, json) => json)
+  }
+  const schema = JSON.stringify(toAvroSchema(outline))
+  const encode = createAvroWriter(outline.event, parseAvroSchema([schema]), new Pairing(false))
+  return framing(await registry.register(subject, 'AVRO', schema), encode)
+}
+
+export async function createRegistryEncoder(
+  settings: SubjectSettings,
+  outline: Outline,
+): Promise<Encoder | Unusable> {
+  const { match, version } = settings
+  const registry = new Registry(settings)
+  const subject = `the subject ${show(subjectOf(settings))}`
+  const registers = match === undefined && version === undefined
+  try {
+    return await (registers ? toOwnSchema : toVersion)(registry, settings, outline)
+  } catch (error) {
+    if (!(error instanceof Refused)) throw error
+    if (!registers) {
+      const advice =
+        "Check sc:subject and sc:version, or remove them and sc:match to register the sensor's schema"
+      return new Unusable(
+        `the registry has no ${version ? `version ${version}` : 'version'} of ${subject} to give (${error.message}). ${advice}`,
+      )
+    }
+    const refusal = `the registry refuses the schema of ${outline.name} for ${subject} (${error.message})`
+    if (error.status !== CONFLICT) return new Unusable(refusal)
+    // The registry's own reason often names no field.
+    const latest = await toVersion(registry, settings, outline).catch(() => undefined)
+    const advice = 'Name another sc:subject, or write to its latest version with sc:match'
+    return new Unusable(
+      `${refusal}. ${advice}${latest instanceof Unusable ? `. As it is, ${latest.why}` : ''}`,
+    )
+  }
+}

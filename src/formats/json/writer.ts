@@ -1,0 +1,94 @@
+// Shapes events for a JSON Schema that somebody else owns, and finds beforehand what does not fit it.
+import { instantOf, type PlainEvent, partOf } from '../../core/outline.ts'
+import { isFloat, isInteger, type Leaf, type Path, type Shape, type Structure } from '../../core/schema.ts'
+import { listOf } from '../../core/text.ts'
+import { formatIso } from '../../time/iso.ts'
+import { describeShape, isRoundedWhole, Pairing } from '../pairing.ts'
+import { stringifyExactly } from './exact.ts'
+import { type Part, type View, viewsOf } from './schema-view.ts'
+
+type Convert = (value: unknown) => unknown
+
+const same: Convert = (value) => value
+
+function leafConverter(leaf: Leaf, view: View): Convert | undefined {
+  const { type, epoch } = leaf
+  const [takesText, takesCount] = [view.allows('string'), view.allows('integer') || view.allows('number')]
+  if (type === 'dateTime') {
+    if (takesCount && (epoch || !takesText)) return instantOf
+    return takesText ? (value) => formatIso(instantOf(value)) : undefined
+  }
+  if (type === 'any') return takesText || takesCount || view.allows('boolean') ? same : undefined
+  if (isInteger(type) || (isFloat(type) && isRoundedWhole(leaf))) return takesCount ? same : undefined
+  return view.allows(isFloat(type) ? 'number' : type) ? same : undefined
+}
+
+/** `pairing` is told of each mismatch. The result gives an event's JSON, which is yet to be validated. */
+export function createJsonWriter(
+  event: Structure,
+  schema: string,
+  references: readonly (readonly [name: string, schema: string])[],
+  pairing: Pairing,
+): (values: PlainEvent) => string {
+  const named = new Map(references.map(([name, text]) => [name, JSON.parse(text)]))
+
+  function objectConverter({ fields }: Structure, view: View, path: Path, trial: Pairing): Convert {
+    const { names, required } = view
+    // Such a schema takes any object.
+    if (names.length === 0) return same
+    const wanted = names.map((name) => ({ names: [name], isOptional: !required.includes(name) }))
+    const members = trial.fields(fields, wanted, path).flatMap((field) => {
+      if (!field) return []
+      const views = viewsOf(view.property(field.name), named)
+      const omitsNull = !required.includes(field.name) && !views.some((each) => each.allows('null'))
+      return {
+        name: field.name,
+        omitsNull,
+        convert: converterOf(field.shape, views, [...path, field.name], trial),
+      }
+    })
+    return (value) =>
+      Object.fromEntries(
+        members.map(({ name, omitsNull, convert }) => [
+          name,
+          convert(partOf(value, name)) ?? (omitsNull ? undefined : null),
+        ]),
+      )
+  }
+
+  /** For values other than null. Nothing if the form is of another kind altogether. */
+  function formConverter(shape: Shape, view: View, path: Path, trial: Pairing): Convert | undefined {
+    if (shape.kind === 'structure')
+      return view.allows('object') ? objectConverter(shape, view, path, trial) : undefined
+    trial.unit(shape, view.units, path)
+    if (shape.kind === 'leaf') return leafConverter(shape, view)
+    if (!view.allows('array')) return undefined
+    const inner = (item: Shape, parts: Part[], at: Path) =>
+      converterOf(item, viewsOf(parts, named), at, trial)
+    const converters =
+      shape.kind === 'list'
+        ? [inner(shape.items, view.item(), path)]
+        : shape.elements.map((element, i) => inner(element, view.item(i), [...path, i]))
+    return (items) => (items as unknown[]).map((item, i) => (converters[i] ?? converters[0])(item))
+  }
+
+  function converterOf(shape: Shape, views: readonly View[], path: Path, outer: Pairing): Convert {
+    const candidates = views.flatMap((view) => {
+      const trial = new Pairing(outer.isLax)
+      const convert = formConverter(shape, view, path, trial)
+      return convert ? { convert, mismatches: trial.mismatches } : []
+    })
+    const [best] = candidates.sort((a, b) => a.mismatches.length - b.mismatches.length)
+    const types = listOf(
+      views.flatMap((view) => view.types),
+      'or',
+    )
+    if (best) outer.mismatches.push(...best.mismatches)
+    else outer.note(path, `the sensor has ${describeShape(shape)}, and the subject has ${types}`)
+    return (value) => (value === null ? null : best.convert(value))
+  }
+
+  const root = JSON.parse(schema)
+  const convert = converterOf(event, viewsOf([{ node: root, root }], named), [], pairing)
+  return (values) => stringifyExactly(convert(values))
+}
