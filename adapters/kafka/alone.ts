@@ -43,7 +43,7 @@ async function positionsOf(reader: Reader, all: readonly Partition[], saved?: Ch
   const own = reader.ownAmong(all)
   const [known, topics] = [new Map(saved?.offsets), new Map(saved?.sizes)]
   const unknown = own.filter(({ name }) => !known.has(name))
-  const offsets = new Map([...known, ...(await reader.startOf(unknown, (topic) => topics.has(topic)))])
+  const offsets = new Map([...known, ...(await reader.startOf(unknown, ({ topic }) => topics.has(topic)))])
   return { own, offsets }
 }
 

@@ -71,7 +71,8 @@ export function byTopic<Fields>(partitions: readonly Partition[], fieldsOf: (eac
 /** Connections to one cluster. After any error, close it and make another. */
 export class Cluster {
   private readonly pool: Pool
-  private isClosed = false
+  private readonly closing = new AbortController()
+  readonly closed: AbortSignal = this.closing.signal
 
   constructor(settings: KafkaSettings, clientId: string) {
     const client = createClient(settings, clientId) as unknown as Record<symbol, (options: object) => Pool>
@@ -93,6 +94,13 @@ export class Cluster {
     return topics.flatMap((topic) =>
       this.pool.findTopicPartitionMetadata(topic).map((_, partition) => partitionOf(topic, partition)),
     )
+  }
+
+  /** Makes sure that their leaders can be looked up. */
+  async learnOf(partitions: readonly Partition[]): Promise<void> {
+    const isKnown = ({ topic, partition }: Partition) =>
+      partition < this.pool.findTopicPartitionMetadata(topic).length
+    if (!partitions.every(isKnown)) await this.partitionsOf(partitions.map(({ topic }) => topic))
   }
 
   coordinatorOf = (kind: keyof typeof COORDINATORS, groupId: string) =>
@@ -136,17 +144,17 @@ export class Cluster {
   }
 
   async close(): Promise<void> {
-    this.isClosed = true
+    this.closing.abort()
     await this.pool.disconnect().catch(() => {})
   }
 
   /** kafkajs connects again by itself, which would keep the process alive after the end. */
   private async whileOpen<Result>(work: () => Promise<Result>): Promise<Result> {
-    if (this.isClosed) throw new Error('the connection is closed')
+    if (this.closed.aborted) throw new Error('the connection is closed')
     try {
       return await work()
     } finally {
-      if (this.isClosed) await this.close()
+      if (this.closed.aborted) await this.close()
     }
   }
 }

@@ -11,7 +11,7 @@ import {
 } from '../../src/plugin.ts'
 import type { KafkaSinkSettings } from './index.ts'
 import { type EventRecord, recordsByPartition, sendsOf } from './records.ts'
-import { Sender } from './sender.ts'
+import type { Sender } from './sender.ts'
 
 /** How far Kafka has the queue. `last` names the last parcel, since a folder from a backup counts differently. */
 interface Mark {
@@ -26,9 +26,11 @@ type SavedRefusals = readonly (readonly [sequence: number, index: number, reason
 
 const nameOf = ({ idPrefix, first, bytes }: Parcel) => digestOf([idPrefix, first, digestOf(bytes)])
 
-export function exactlyOnce(settings: KafkaSinkSettings, { clientId: id, memo }: SinkContext): Sink {
-  const { topic } = settings
-  const sender = new Sender(settings, id, id)
+export function exactlyOnce(
+  sender: Sender,
+  { topic }: KafkaSinkSettings,
+  { clientId: id, memo }: SinkContext,
+): Sink {
   const writer = randomBytes(4).toString('hex')
   let mark: Mark | undefined
 

@@ -69,6 +69,7 @@ const source: SourceDefinition<KafkaSourceSettings> = {
   ],
   unwrap: async (settings, document, value) =>
     (await createMessageReader(settings, {})([{ document, value }]))[0],
+  hasPartitions: true,
   create: async (settings, context) => (await import('./source.ts')).createKafkaSource(settings, context),
 }
 

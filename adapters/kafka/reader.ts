@@ -1,4 +1,4 @@
-import { type Delivery, FatalError, plural, type SourceContext } from '../../src/plugin.ts'
+import { type Delivery, FatalError, plural, type Reading, type SourceContext } from '../../src/plugin.ts'
 import { type Cluster, EARLIEST, LATEST, type Offsets, type Partition } from './cluster.ts'
 import { type Means, type Portion, portionOf } from './deliveries.ts'
 import { fetchRound } from './fetch.ts'
@@ -16,6 +16,7 @@ export class Reader {
   readonly settings: KafkaSourceSettings
   readonly context: SourceContext
   readonly signal: AbortSignal
+  readonly connected: () => void
   private readonly means: Omit<Means, 'hasIds'>
   private rounds = 0
   private isBehind = true
@@ -26,12 +27,13 @@ export class Reader {
     settings: KafkaSourceSettings,
     context: SourceContext,
     readMessages: Means['readMessages'],
-    signal: AbortSignal,
+    { signal, connected }: Reading,
   ) {
     this.cluster = cluster
     this.settings = settings
     this.context = context
     this.signal = signal
+    this.connected = connected
     this.means = { readMessages, log: context.log }
   }
 
@@ -66,11 +68,14 @@ export class Reader {
   }
 
   /** Where the model says to begin. A partition that is added to a topic which is being read begins at its start. */
-  async startOf(partitions: readonly Partition[], isKnown: (topic: string) => boolean): Promise<Offsets> {
+  async startOf(
+    partitions: readonly Partition[],
+    isAdded: (partition: Partition) => boolean,
+  ): Promise<Offsets> {
     const { start, startTime } = this.settings
     const offsets = await this.cluster.offsetsAt(partitions, EARLIEST)
     if (start !== 'Latest' && startTime === undefined) return offsets
-    const fresh = partitions.filter(({ topic }) => !isKnown(topic))
+    const fresh = partitions.filter((partition) => !isAdded(partition))
     const ends = await this.cluster.offsetsAt(fresh, LATEST)
     const found = startTime === undefined ? ends : await this.cluster.offsetsAt(fresh, Math.max(0, startTime))
     for (const [name, offset] of found) offsets.set(name, offset < 0 ? (ends.get(name) as number) : offset)

@@ -9,7 +9,7 @@ import type { KafkaSinkSettings } from './index.ts'
 import type { EventRecord } from './records.ts'
 
 /** Errors that are about a record, not about the cluster. */
-const REFUSALS = ['MESSAGE_TOO_LARGE', 'RECORD_LIST_TOO_LARGE', 'INVALID_TIMESTAMP', 'INVALID_RECORD']
+export const REFUSALS = ['MESSAGE_TOO_LARGE', 'RECORD_LIST_TOO_LARGE', 'INVALID_TIMESTAMP', 'INVALID_RECORD']
 
 /** Is told of each send that the broker took, and of each single record that it never will. */
 export type OnSettled = (records: EventRecord[], refusal?: string) => void

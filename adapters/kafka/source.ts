@@ -2,15 +2,20 @@ import { FatalError, listOf, type Source, type SourceContext } from '../../src/p
 import { type Checkpoint, readDataSet, readStream } from './alone.ts'
 import { errorTypeOf, explained } from './client.ts'
 import { Cluster } from './cluster.ts'
+import { readExclusively } from './group/exclusive.ts'
+import { readShared } from './group/shared.ts'
 import type { KafkaSourceSettings } from './index.ts'
 import { look } from './look.ts'
 import { createMessageReader } from './messages.ts'
 import { type Deliveries, Reader } from './reader.ts'
 
 function read(reader: Reader, saved?: Checkpoint): Deliveries {
-  const { throwaway, finite } = reader.context
+  const { throwaway, finite, stateful, shard, onlooker } = reader.context
+  const { group } = reader.settings
   if (throwaway) return look(reader)
-  return finite ? readDataSet(reader, saved) : readStream(reader, saved)
+  if (finite) return readDataSet(reader, saved)
+  if (group === undefined || onlooker) return readStream(reader, saved)
+  return (stateful || shard ? readExclusively : readShared)(reader, group, saved)
 }
 
 function explainedFor(
@@ -28,10 +33,15 @@ function explainedFor(
 
 export function createKafkaSource(settings: KafkaSourceSettings, context: SourceContext): Source {
   const readMessages = createMessageReader(settings, context)
+  if (settings.group !== undefined && context.onlooker)
+    context.log.info(
+      `this run only prints, so it stays out of the group ${settings.group} and takes nothing from it`,
+    )
   return {
-    async *read({ checkpoint, signal }) {
+    async *read(reading) {
+      const { checkpoint, signal } = reading
       const cluster = new Cluster(settings, context.clientId)
-      const reader = new Reader(cluster, settings, context, readMessages, signal)
+      const reader = new Reader(cluster, settings, context, readMessages, reading)
       try {
         await reader.unlessStopped(cluster.connect())
         yield* read(reader, checkpoint as Checkpoint | undefined)

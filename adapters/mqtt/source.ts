@@ -1,11 +1,18 @@
-import { createHash } from 'node:crypto'
+import { createHash, randomBytes } from 'node:crypto'
 import type { IPublishPacket, MqttClient } from 'mqtt'
-import { type Chunk, type Document, Inbox, type Source, type SourceContext } from '../../src/plugin.ts'
+import {
+  type Chunk,
+  type Document,
+  FatalError,
+  Inbox,
+  type Source,
+  type SourceContext,
+} from '../../src/plugin.ts'
 import { connectToBroker, disconnect } from './connection.ts'
 import { filtersFor } from './filters.ts'
 import type { MqttSourceSettings } from './settings.ts'
 import { backlogEnd, subscribe } from './subscription.ts'
-import { createTopicReader } from './topics.ts'
+import { createTopicReader, SHARE } from './topics.ts'
 
 interface Checkpoint {
   /** All that the broker's session may hold. MQTT has no way to ask. */
@@ -31,14 +38,31 @@ function acknowledge(client: MqttClient, { messageId }: IPublishPacket): void {
 /** A session of its own that ends with the connection, outside any shared subscription. */
 const forOneLook = (settings: MqttSourceSettings): MqttSourceSettings => ({
   ...settings,
-  topic: settings.topic.map((topic) => topic.replace(/^\$share\/[^/]+\//, '')),
+  topic: settings.topic.map((topic) => topic.replace(SHARE, '')),
   clientId: undefined,
   cleanSession: true,
   retained: 'Always',
 })
 
+/** MQTT cannot tell who else is in a shared subscription, so there is no being alone in one. */
+function forSharing(
+  settings: MqttSourceSettings,
+  { stateful, durable, clientId }: SourceContext,
+): MqttSourceSettings {
+  const shared = settings.topic.find((topic) => SHARE.test(topic))
+  if (shared === undefined) return settings
+  if (stateful) {
+    throw new FatalError(
+      `${shared} is a shared subscription, but the plan keeps state between events. Each worker would see a part of the messages, and publish partial windows as whole ones. Leave $share out, or give each worker topics of its own`,
+    )
+  }
+  if (durable || settings.clientId !== undefined) return settings
+  // Workers on one machine would take each other's id, and a session that nobody returns to would swallow its share.
+  return { ...settings, clientId: `${clientId}-${randomBytes(3).toString('hex')}`, cleanSession: true }
+}
+
 export function createMqttSource(stated: MqttSourceSettings, context: SourceContext): Source {
-  const settings = context.throwaway ? forOneLook(stated) : stated
+  const settings = context.throwaway ? forOneLook(stated) : forSharing(stated, context)
   const { topic: topics, qos, cleanSession, sessionExpiry, retained } = settings
   const documentOn = createTopicReader(topics)
   const filters = filtersFor(topics)

@@ -17,8 +17,8 @@ const KINDS = [
 ] as const
 
 /** These never end, so a data set cannot come from them. */
-const ENDLESS = ['MqttSource', 'HttpPush', 'Periodic', 'KafkaSource']
-const USUAL_FIRST = ['HttpPoll', 'MqttSource', 'FileSource', 'HttpPush']
+const ENDLESS = ['MqttSource', 'HttpPush', 'Periodic']
+const USUAL_FIRST = ['HttpPoll', 'MqttSource', 'KafkaSource', 'FileSource', 'HttpPush']
 
 function Choice(props: { group: string; title: string; help: string; isChosen: boolean; onChoice(): void }) {
   return (

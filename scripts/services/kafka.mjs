@@ -39,6 +39,9 @@ export async function startKafka({ port, settings = {}, listeners = [], scram = 
     'transaction.state.log.min.isr': 1,
     'transaction.state.log.num.partitions': 1,
     'group.initial.rebalance.delay.ms': 0,
+    // So that a test need not wait long for a killed worker's place and transaction to be given up.
+    'group.min.session.timeout.ms': 1000,
+    'transaction.abort.timed.out.transaction.cleanup.interval.ms': 500,
     ...settings,
   }
   const file = path.join(folder, 'server.properties')

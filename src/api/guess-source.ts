@@ -120,9 +120,17 @@ export function sourceAt(
       variables,
     }
   }
+  if (/^kafkas?$/i.test(scheme) && rest.length > 1) {
+    const terms = [
+      ['url', literal(origin)],
+      ['topic', literal(rest.slice(1))],
+    ] as const
+    const protocol = node('Kafka', [...terms, ...credentials.login('KAFKA', userInfo)])
+    return { name: rest.slice(1), kind: 'DataStream', protocol, variables }
+  }
   if (!/^mqtts?$/i.test(scheme) || rest.length < 2)
     throw new UsageError(
-      `guess takes a file, a glob, an http or https URL, or mqtt://host:port/topic, not ${publicUrl(source)}`,
+      `guess takes a file, a glob, an http or https URL, mqtt://host:port/topic or kafka://host:port/topic, not ${publicUrl(source)}`,
     )
   const protocol = node('Mqtt', [
     ['url', literal(origin)],

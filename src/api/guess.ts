@@ -56,15 +56,15 @@ async function settingsOf({ kind, protocol, variables }: GuessedSource, options:
   }
 }
 
-/** Samples a file, a glob, a URL or `mqtt://host/topic`, and gives a model that `run` accepts as it is. */
+/** Samples a file, a glob, a URL or a topic of MQTT or Kafka, and gives a model that `run` accepts as it is. */
 export async function guess(source: string, options: GuessOptions = {}): Promise<Guess> {
   checkHints(options)
   const { clock = systemClock, wait = 10, log = { info() {}, warn() {}, error() {} } } = options
   const found = sourceAt(source, options)
   const { settings, catalogue, secrets } = await settingsOf(found, options)
-  const isTopic = settings.type === 'MqttSource'
+  const isTopic = settings.type === 'MqttSource' || settings.type === 'KafkaSource'
   const time = isTopic ? wait * 1000 : PATIENCE
-  if (isTopic) log.info(`listening for messages, for ${wait} s after the first`)
+  if (settings.type === 'MqttSource') log.info(`listening for messages, for ${wait} s after the first`)
   const look = (bytes: number) =>
     takeSample(
       settings,

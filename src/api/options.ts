@@ -20,6 +20,8 @@ export interface RunOptions extends ReplayOptions, Limits {
   readonly report?: string
   /** A folder, or false for none. Without it, only a stream that publishes to a broker keeps state. */
   readonly state?: string | false
+  /** Such as `0/2`. */
+  readonly shard?: string
   readonly resetState?: boolean
   readonly dropRemoved?: boolean
   readonly reroute?: boolean

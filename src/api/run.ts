@@ -20,6 +20,7 @@ import { fileSink, readingFrom, sinkAt } from './ends.ts'
 import { checkNothingIsOverwritten, filesWritten, writeReport } from './files.ts'
 import type { LoadedModel } from './load.ts'
 import { checkOptions, type RunOptions, replayOptionsIn } from './options.ts'
+import { checkShard, shardOf } from './shard.ts'
 import { stateFolderOf, storeFor, willResume } from './state.ts'
 
 export interface RunHandle extends Pick<Run, 'report' | 'fraction' | 'waiting'> {
@@ -118,12 +119,16 @@ export function launch(loaded: LoadedModel, options: RunOptions, retry?: Retry):
   const redact = redacting(model.secrets)
   const say = (level: keyof Log) => (message: string) => options.log?.[level](redact(message))
   const log = { info: say('info'), warn: say('warn'), error: say('error') }
+  const shard = shardOf(options.shard)
+  if (shard) checkShard(plan, catalogue, log)
   const state = stateFolderOf(model, plan, catalogue, options)
   const fingerprints = () =>
-    new Map([...(retry ? [] : feedFingerprints(plan, options, redact)), ...stepFingerprints(plan)])
+    new Map([...(retry ? [] : feedFingerprints(plan, options, redact, shard)), ...stepFingerprints(plan)])
   const store = storeFor(plan, state, options, fingerprints)
   // A look at a model with other ends must not take over the broker session of the model as it stands.
-  const identity = state ? store.id : [os.hostname(), path.resolve(model.files[0]), sensor, sink, !!onEvent]
+  const identity = state
+    ? store.id
+    : [os.hostname(), path.resolve(model.files[0]), sensor, sink, !!onEvent, ...(shard ? [shard] : [])]
   const clientId = (part: string) => `sc-${digestOf([identity, part], 12)}`
 
   let running: Run
@@ -138,6 +143,8 @@ export function launch(loaded: LoadedModel, options: RunOptions, retry?: Retry):
       environment,
       clientId,
       generation: generationOf(store),
+      shard,
+      onlooker: sink === '-' && !state,
     }
     running = new Run(plan, { ...options, letterSink, retry }, surroundings)
   } catch (error) {

@@ -12,6 +12,7 @@ import { readManifest } from '../store/manifest.ts'
 import { createMemoryStore } from '../store/memory-store.ts'
 import type { Store } from '../store/store.ts'
 import type { RunOptions } from './options.ts'
+import { shardOf } from './shard.ts'
 
 /** Tells apart the runs whose models lie in one folder. */
 interface Owner {
@@ -50,13 +51,17 @@ function isOwnedBy(folder: string, { files, variant }: Owner): boolean {
   }
 }
 
-/** One for each model and choice of --sensor, --input and --sink, under `.streamconnect/`. */
-export function defaultFolder(model: Model, plan: Plan, { sensor, sink, input }: RunOptions): StateFolder {
+/** One for each model and choice of --sensor, --input, --sink and --shard, under `.streamconnect/`. */
+export function defaultFolder(
+  model: Model,
+  plan: Plan,
+  { sensor, sink, input, shard }: RunOptions,
+): StateFolder {
   const home = path.dirname(path.resolve(model.files[0]))
   const root = path.join(home, '.streamconnect')
   const owner = {
     files: model.files.map((file) => path.relative(home, file)).sort(),
-    variant: digestOf([sensor, input, sink && sinksOf(plan)[0]?.label]),
+    variant: digestOf([sensor, input, sink && sinksOf(plan)[0]?.label, ...(shard ? [shardOf(shard)] : [])]),
   }
   const own = path.join(root, `${path.parse(model.files[0]).name}-${digestOf(owner, 8)}`)
   const existing = fs.statSync(root, { throwIfNoEntry: false })?.isDirectory()

@@ -4,6 +4,7 @@ import type { Encoder, FormatSettings, Medium } from './format.ts'
 import type { Log } from './log.ts'
 import type { Outline } from './outline.ts'
 import type { Objection, Settings } from './settings.ts'
+import type { Handover } from './source.ts'
 
 /** Consecutive events of one sensor, encoded. Plain data, as it waits in the store. */
 export interface Parcel {
@@ -16,6 +17,8 @@ export interface Parcel {
   /** Where each event's line ends in `bytes`, its line feed included. */
   readonly ends: Uint32Array
   readonly times: Float64Array
+  /** The id of the handover that carries it. The parcels of one write all have the same, or none. */
+  readonly handover?: string
   /** Present when the sensor has a key and the sink is `keyed`. */
   readonly keys?: readonly string[]
   /** For each property that the sink `needs`, its text in each event. */
@@ -62,6 +65,8 @@ export interface SinkContext {
   /** The queue and the memo outlive the process. */
   readonly durable: boolean
   readonly memo: Memo
+  /** The handover with this id, unless it is over. */
+  handover?(id: string): Handover | undefined
   /** With durable state it belongs to the state folder, and outlasts a reset. */
   readonly clientId: string
   readonly clock: Clock

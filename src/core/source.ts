@@ -42,6 +42,20 @@ export interface Chunk {
   decoded?(records: number): void
 }
 
+/**
+ * For a source whose position is shared with other workers, and so is kept at its broker. It is asked for no more
+ * until the sinks have the events of these records and `complete` has been called.
+ */
+export interface Handover {
+  readonly id: string
+  /** The records were taken before, but the handover failed. Only the sinks that it carries still lack them. */
+  readonly isRepeat: boolean
+  /** This sink's events take effect with `complete`. Those that are still queued after that, or a crash, are void. */
+  carries(sink: Settings): boolean
+  /** Gets the checkpoint that was committed. It never rejects: `read` throws instead. */
+  complete(checkpoint: unknown): Promise<void>
+}
+
 /** All that has arrived since the last delivery. */
 export interface Delivery {
   readonly chunks: readonly Chunk[]
@@ -50,6 +64,8 @@ export interface Delivery {
   /** In its place, where each chunk is a whole message: the checkpoint once so many of them are taken. */
   checkpointAfter?(chunks: number): unknown
   readonly partitions?: Partitions
+  /** The same for all deliveries of a round. */
+  readonly handover?: Handover
   /** Messages that it passed over since they are no records, such as tombstones. They count as skipped. */
   readonly skipped?: number
   /** If given, no document will come again but those with these ids. */
@@ -100,6 +116,10 @@ export interface SourceContext {
   /** What becomes of a record depends on those before it, so no other worker may take some of them. */
   readonly stateful?: boolean
   readonly shard?: Shard
+  /** Where the events of its records go. */
+  readonly sinks?: readonly Settings[]
+  /** The run prints in place of the model's sinks and keeps no state, so what it took from others would be lost. */
+  readonly onlooker?: boolean
   /** The files that this run writes, which no source may read. */
   readonly written: readonly string[]
   readonly clock: Clock
@@ -114,6 +134,8 @@ export interface SourceDefinition<S extends Settings = Settings> {
   check?(settings: S, finite: boolean, format: Settings): readonly Objection[]
   /** Has another go at the bytes of a chunk that was left wrapped, when its dead letter is retried. */
   unwrap?(settings: S, document: Document, bytes: Buffer): Promise<Chunk>
+  /** It heeds the `shard` of its context. */
+  readonly hasPartitions?: boolean
   /** A sample file with this ending is read by the source `type`, from these settings and its `path`. */
   readonly recording?: { readonly extension: string; readonly type: string }
   /** Imports its client library here, so that only models that need it pay for it. */

@@ -150,3 +150,5 @@ export const feedsOf = ({ pipelines }: Plan) => pipelines.flatMap(({ feeds }) =>
 
 export const sinksOf = ({ pipelines }: Plan) =>
   pipelines.flatMap(({ sensors }) => sensors.flatMap(({ sinks }) => sinks))
+
+export const isStateful = (step: Step): step is StatefulStep => 'keying' in step

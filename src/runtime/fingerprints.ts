@@ -1,5 +1,6 @@
 // What saved state depends on. Line numbers, comments, limits and sinks are no part of that.
 import { digestOf } from '../core/digest.ts'
+import type { Shard } from '../core/source.ts'
 import { publicUrl } from '../core/text.ts'
 import { type FeedPlan, feedsOf, type Plan, type StatefulStep } from '../plan/plan.ts'
 import type { ReplayOptions } from './feed/replay.ts'
@@ -51,10 +52,15 @@ function countingOf({ protocol, format }: FeedPlan): string | undefined {
 }
 
 /** By the space of the state that each stands for. */
-export function feedFingerprints(plan: Plan, { from, to }: ReplayOptions, redact: (text: string) => string) {
+export function feedFingerprints(
+  plan: Plan,
+  { from, to }: ReplayOptions,
+  redact: (text: string) => string,
+  shard?: Shard,
+) {
   return feedsOf(plan).map((feed): [string, Fingerprint] => {
     const address = addressOf(feed, redact)
-    const digest = digestOf([address, feed.finite, from, to])
+    const digest = digestOf([address, feed.finite, from, to, ...(shard ? [shard] : [])])
     return [
       feedSpace(feed.id),
       { name: `the input ${feed.name}`, digest, address, counting: countingOf(feed) },

@@ -39,6 +39,7 @@ export function undeliverable({ parcel, index, reason }: Refusal, queue: string,
   const alone = {
     ...parcel,
     first: parcel.first + index,
+    handover: undefined,
     bytes,
     ends: Uint32Array.of(bytes.length),
     times: parcel.times.slice(index, index + 1),

@@ -1,7 +1,10 @@
 import type { DeadLetter } from '../core/agent.ts'
 import { messageOf, Unusable } from '../core/errors.ts'
+import type { Handover } from '../core/source.ts'
+import type { SinkPlan } from '../plan/plan.ts'
 import type { Commit } from '../store/store.ts'
 import { queueOf } from './destination.ts'
+import type { DecodingCheckpoint } from './feed/decoding.ts'
 import { Keeper } from './keeper.ts'
 import { type Letter, packLetters, publicLetter, type RefusedEvent } from './letters.ts'
 import { Outlet, type OutletRecord } from './outlet.ts'
@@ -26,6 +29,8 @@ export interface Work extends Omit<Commit, 'parcels' | 'letters'> {
 export class Outbox {
   readonly keeper: Keeper
   readonly outlines: Outlines
+  /** Those that are not over, by their ids. */
+  readonly handovers = new Map<string, Handover>()
   private readonly outlets = new Map<string, Outlet>()
   /** The outlets of destinations that the model no longer names. */
   private readonly former = new Set<Outlet>()
@@ -55,7 +60,13 @@ export class Outbox {
         if (this.former.has(outlet)) this.surroundings.log.warn(messageOf(error))
         else this.options.onFailure(error, outlet)
       }
-      this.drains.set(outlet, outlet.drain(abandon).catch(onFailure))
+      this.drains.set(
+        outlet,
+        outlet
+          .drain(abandon)
+          .catch(onFailure)
+          .finally(() => outlet.end()),
+      )
     }
   }
 
@@ -72,6 +83,22 @@ export class Outbox {
     )
     for (const [queue] of parcels) this.outlets.get(queue)?.wake()
     for (const letter of letters) onDeadLetter(publicLetter(letter))
+  }
+
+  /** Takes a turn, and completes its handover once these sinks have all that is queued. A stop waits for that too. */
+  async handOver(
+    handover: Handover,
+    sinks: readonly SinkPlan[],
+    take: () => Promise<unknown[]>,
+  ): Promise<void> {
+    this.handovers.set(handover.id, handover)
+    try {
+      const [checkpoint] = (await take()) as DecodingCheckpoint[]
+      const delivered = await Promise.all(sinks.map((sink) => this.outlets.get(queueOf(sink))?.caughtUp()))
+      if (checkpoint && delivered.every(Boolean)) await handover.complete(checkpoint.source)
+    } finally {
+      this.handovers.delete(handover.id)
+    }
   }
 
   /** Where an event that was refused goes if it is tried again. */

@@ -1,5 +1,5 @@
 import { FatalError } from '../core/errors.ts'
-import type { Memo, Sink } from '../core/sink.ts'
+import type { Memo, Parcel, Sink } from '../core/sink.ts'
 import type { SinkPlan } from '../plan/plan.ts'
 import type { Commit } from '../store/store.ts'
 import { Backoff } from './backoff.ts'
@@ -22,6 +22,11 @@ export interface OutletRecord {
   readonly memo: unknown
 }
 
+function ofOneHandover(parcels: readonly Parcel[]): readonly Parcel[] {
+  const other = parcels.findIndex(({ handover }) => handover !== parcels[0].handover)
+  return other < 0 ? parcels : parcels.slice(0, other)
+}
+
 /** Drains one queue of the outbox into its sink, in order and at the sink's own pace. */
 export class Outlet {
   readonly queue: string
@@ -31,6 +36,10 @@ export class Outlet {
   private readonly surroundings: Surroundings
   private readonly transcoder?: Transcoder
   private readonly work = new Bell()
+  private readonly progress = new Bell()
+  private readonly ending = new AbortController()
+  /** How many events have left the queue in this run. */
+  private delivered = 0
   private isFinishing = false
 
   constructor(plan: SinkPlan, record: OutletRecord, outbox: Outbox, surroundings: Surroundings) {
@@ -50,6 +59,19 @@ export class Outlet {
     this.work.ring()
   }
 
+  /** Resolves to true once all that is queued now has left, or to false if it never will in this run. */
+  async caughtUp(): Promise<boolean> {
+    const { signal } = this.ending
+    const goal = this.delivered + this.surroundings.store.queued(this.queue)
+    while (this.delivered < goal && !signal.aborted) await this.progress.next(signal)
+    return this.delivered >= goal
+  }
+
+  /** It delivers no more. */
+  end(): void {
+    this.ending.abort()
+  }
+
   /** Nothing more will be queued. */
   finish(): void {
     this.isFinishing = true
@@ -64,6 +86,7 @@ export class Outlet {
       fresh: this.record.fresh,
       durable: store.durable,
       memo: this.memo(abandon),
+      handover: (id) => this.outbox.handovers.get(id),
       clientId: clientId(this.queue),
       clock,
       log,
@@ -97,7 +120,7 @@ export class Outlet {
     const { queue, plan, transcoder } = this
     await (transcoder ? transcoder.open(sink, store.peek(queue, 1)[0]) : sink.open())
     while (!abandon.aborted) {
-      const parcels = store.peek(queue, BYTES_PER_WRITE)
+      const parcels = ofOneHandover(store.peek(queue, BYTES_PER_WRITE))
       if (parcels.length > 0) {
         const { count, refusals } = transcoder
           ? await transcoder.write(sink, parcels, store.sequence(queue))
@@ -105,6 +128,8 @@ export class Outlet {
         if (abandon.aborted) return
         const letters = refusals.map((refusal) => undeliverable(refusal, queue, plan.label))
         await this.outbox.commit({ delivered: [queue, count], letters, state: this.save() }, abandon)
+        for (const { ends } of parcels.slice(0, count)) this.delivered += ends.length
+        this.progress.ring()
       }
       backoff.succeeded()
       if (parcels.length > 0) continue

@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events'
 import { setImmediate } from 'node:timers/promises'
 import { END, NO_WATERMARK } from '../core/batch.ts'
 import { FatalError } from '../core/errors.ts'
-import type { PipelinePlan } from '../plan/plan.ts'
+import { type FeedPlan, isStateful, type PipelinePlan } from '../plan/plan.ts'
 import { Feed } from './feed/feed.ts'
 import type { Intake } from './feed/intake.ts'
 import { mergeByTime, promiseOf } from './feed/merge.ts'
@@ -50,7 +50,7 @@ export class Pipeline {
     const tasks: Promise<void>[] = []
     try {
       await Promise.all(tables.map((table) => table.start(signal)))
-      this.feeds = await Promise.all(this.plan.feeds.map((feed) => Feed.create(feed, this.surroundings)))
+      this.feeds = await Promise.all(this.plan.feeds.map((feed) => this.createFeed(feed)))
       await this.outbox.keeper.room(signal)
       const [dataSets, streams] = [true, false].map((finite) =>
         this.feeds.filter(({ plan }) => plan.finite === finite),
@@ -81,6 +81,14 @@ export class Pipeline {
     }
   }
 
+  private createFeed(feed: FeedPlan): Promise<Feed> {
+    const { sensors } = this.plan
+    const { shard, onlooker } = this.surroundings
+    const stateful = sensors.some(({ steps }) => steps.some(isStateful))
+    const sinks = sensors.flatMap((sensor) => sensor.sinks.map(({ settings }) => settings))
+    return Feed.create(feed, this.surroundings, { stateful, sinks, shard, onlooker })
+  }
+
   private checkpointOf({ plan }: Feed): unknown {
     const [[, checkpoint] = []] = this.surroundings.store.load(feedSpace(plan.id))
     return checkpoint
@@ -91,7 +99,9 @@ export class Pipeline {
     for await (const intake of feed.read(this.checkpointOf(feed), signal)) {
       turn.push(intake)
       if (intake.batch.partitions?.current !== undefined) continue
-      await this.turns.take(turn.splice(0), signal)
+      const take = () => this.turns.take(turn.splice(0), signal)
+      const sinks = this.plan.sensors.flatMap((sensor) => sensor.sinks)
+      await (intake.handover ? this.outbox.handOver(intake.handover, sinks, take) : take())
       await this.outbox.keeper.room(signal)
       if (signal.aborted) return
     }

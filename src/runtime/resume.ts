@@ -31,7 +31,7 @@ function conflictsBetween(saved: Fingerprints, current: Fingerprints, store: Sto
     if ((now?.digest === digest && countsAlike) || savedIn(store, space).size === 0) return []
     if (now?.digest === digest) return `${name} has a format that finds other records in its files`
     if (address === undefined) return `${name} ${now ? 'has changed' : GONE}`
-    if (now) return `${name} has another protocol, address, --from or --to`
+    if (now) return `${name} has another protocol, address, --from or --to, or is another --shard`
     // Its records would be taken a second time.
     const isReadAnew = added.some((other) => other.address === address || other.name === name)
     return isReadAnew ? `${name} has been renamed, or is read in another order` : []

@@ -1,6 +1,7 @@
 import type { Catalogue } from '../core/catalogue.ts'
 import type { Clock } from '../core/clock.ts'
 import type { Log } from '../core/log.ts'
+import type { Shard } from '../core/source.ts'
 import type { Environment } from '../model/environment.ts'
 import type { Store } from '../store/store.ts'
 
@@ -23,6 +24,9 @@ export interface Surroundings {
   readonly written: readonly string[]
   /** How often the state has been reset. Each time, the feeds leave their sessions at brokers behind. */
   readonly generation: number
+  readonly shard?: Shard
+  /** The run prints in place of the model's sinks, and keeps no state. */
+  readonly onlooker?: boolean
   /** The name under which a feed or a sink is known to its broker, the same after a restart. */
   clientId(part: string): string
 }

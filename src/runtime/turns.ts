@@ -1,4 +1,5 @@
 import type { Batch } from '../core/batch.ts'
+import type { Handover } from '../core/source.ts'
 import type { PipelinePlan } from '../plan/plan.ts'
 import type { Store } from '../store/store.ts'
 import { type Intake, type Progress, partOf } from './feed/intake.ts'
@@ -25,10 +26,16 @@ export interface Retaken {
 
 type Positions = readonly (readonly [feed: string, progress: Progress])[]
 
+const carriedBy = (handover: Handover, outgoing: Outgoing): Outgoing =>
+  outgoing.flatMap(([sink, parcel]): Outgoing => {
+    if (handover.carries(sink.settings)) return [[sink, { ...parcel, handover: handover.id }]]
+    return handover.isRepeat ? [] : [[sink, parcel]]
+  })
+
 /** Takes records through a pipeline's sensors. Turns never overlap, and each ends in one commit. */
 export class Turns {
   /** Once a turn has failed, the state in memory is ahead of the store's, so every later one fails too. */
-  private last: Promise<void> = Promise.resolve()
+  private last: Promise<unknown> = Promise.resolve()
   private readonly plan: PipelinePlan
   private readonly sensors: readonly RunningSensor[]
   private readonly store: Store
@@ -49,9 +56,11 @@ export class Turns {
     this.allowance = allowance
   }
 
-  take(turn: Turn, signal: AbortSignal): Promise<void> {
-    this.last = this.last.then(() => (signal.aborted ? undefined : this.run(turn, signal)))
-    return this.last
+  /** Gives the checkpoints that it has committed, by the order of their feeds in the turn. */
+  take(turn: Turn, signal: AbortSignal): Promise<unknown[]> {
+    const taken = this.last.then(() => (signal.aborted ? [] : this.run(turn, signal)))
+    this.last = taken
+    return taken
   }
 
   /** A turn for dead letters, in which those with the ids `settled` leave the store. */
@@ -63,27 +72,32 @@ export class Turns {
     await this.commit(outgoing, [], signal, settled)
   }
 
-  private async run(turn: Turn, signal: AbortSignal): Promise<void> {
+  private async run(turn: Turn, signal: AbortSignal): Promise<unknown[]> {
     const outgoing: Outgoing = []
     const reached = new Map<string, () => Progress>()
     for (const intake of turn) {
       if (this.allowance.left === 0) break
-      const { feed, batch, progress } = intake
+      const { feed, batch, progress, continues } = intake
       // Under a limit, records go in no faster than events may come out, so that none is read in vain.
       let taken = 0
       do {
-        const part = partOf(intake, taken, taken + (this.plan.oneAtATime ? 1 : this.allowance.left))
+        const part = partOf(intake, taken, taken + (this.plan.oneAtATime ? 1 : this.allowance.left || 1))
         taken += part.batch.rows.length
         await this.pass(part, outgoing, signal)
-      } while (taken < batch.rows.length && this.allowance.left > 0)
+        // A position that is shared with other workers cannot be inside a message.
+      } while (taken < batch.rows.length && (this.allowance.left > 0 || continues?.(batch.rows[taken])))
       if (progress) reached.set(feed.id, () => progress(batch.rows[taken] ?? batch.size))
     }
     const positions = [...reached].map(([id, progress]) => [id, progress()] as const)
-    await this.commit(outgoing, positions, signal)
+    const handover = turn[0]?.handover
+    if (handover?.isRepeat) for (const { account } of this.sensors) account.takeLetters()
+    await this.commit(handover ? carriedBy(handover, outgoing) : outgoing, positions, signal)
+    return positions.map(([, { checkpoint }]) => checkpoint)
   }
 
   private async pass(entering: Intake | Retaken, outgoing: Outgoing, signal: AbortSignal): Promise<void> {
     const skipped = 'feed' in entering ? entering.skipped : 0
+    const isFinal = this.store.durable || ('feed' in entering && entering.handover !== undefined)
     const outputs = new Map<string | undefined, Batch[]>()
     for (const sensor of this.sensors) {
       const { name, inputs, control } = sensor.plan
@@ -110,13 +124,13 @@ export class Turns {
         name,
         events.map((batch) => sensor.publisher.asInput(batch)),
       )
-      for (const batch of events) outgoing.push(...this.publish(sensor, batch))
+      for (const batch of events) outgoing.push(...this.publish(sensor, batch, isFinal))
     }
   }
 
-  private publish({ plan, account, publisher }: RunningSensor, events: Batch): Outgoing {
-    // With durable state, events past the limit could never be made again, so they go out too.
-    const isCut = plan.sinks.length > 0 && !this.store.durable
+  private publish({ plan, account, publisher }: RunningSensor, events: Batch, isFinal: boolean): Outgoing {
+    // Where the position outlives the run, events past the limit could never be made again, so they go out too.
+    const isCut = plan.sinks.length > 0 && !isFinal
     const rows = isCut ? events.rows.subarray(0, this.allowance.left) : events.rows
     if (plan.sinks.length > 0) this.allowance.spend(rows.length)
     account.counters.published += rows.length

@@ -13,7 +13,8 @@ Examples:
   streamconnect guess log.csv > log.ttl
   streamconnect guess 'logs/{station}/*.csv.gz' --zone Europe/Berlin --date-order dmy
   streamconnect guess https://example.com/readings --interval PT1M --header 'X-API-Key: \${KEY}'
-  streamconnect guess 'mqtt://localhost:1883/plant/{device}/state' --wait 60`
+  streamconnect guess 'mqtt://localhost:1883/plant/{device}/state' --wait 60
+  streamconnect guess kafka://localhost:9092/plant.readings`
 
 interface Flags extends Omit<GuessOptions, 'records'> {
   readonly output?: string
@@ -55,8 +56,11 @@ async function guessCommand(source: string, { output, zone, decimal, header, rec
 export function addGuess(program: Command): void {
   program
     .command('guess')
-    .description('sample a file, a URL or an MQTT topic, and print a model that reads it')
-    .argument('<source>', 'a file, a glob in quotes, an http(s) URL, or mqtt://host:port/topic')
+    .description('sample a file, a URL or a topic of MQTT or Kafka, and print a model that reads it')
+    .argument(
+      '<source>',
+      'a file, a glob in quotes, an http(s) URL, mqtt://host:port/topic or kafka://host:port/topic',
+    )
     .option('-o, --output <file>', 'write the model to a new file')
     .option('--name <name>', "the sensor's name")
     .option('--zone <zone>', 'the zone of times that state none, such as Europe/Berlin or +02:00')

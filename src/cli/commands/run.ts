@@ -55,6 +55,7 @@ export function addRun(program: Command, onLog: (log: CommandLog) => void): void
     .option('--limit <n>', 'stop after this many events', Number)
     .option('--dead-letters <file>', 'write each dropped record, with its place and reason, as JSON Lines')
     .option('--report <file>', "write each sensor's counters and measurements as JSON")
+    .option('--shard <i/n>', 'be worker i of n, and read only the Kafka partitions that are its own')
     .addOption(logOption())
     .optionsGroup('State:')
     .option('--state <folder>', 'keep positions, windows, queued events and dead letters here')

@@ -48,7 +48,7 @@ export class Decoding {
 
   /** One intake as a rule. A document that can be read only when it is whole gives several. */
   *decode(delivery: Delivery, arrival: number): Generator<Intake> {
-    const { remember, partitions, checkpointAfter } = delivery
+    const { remember, partitions, checkpointAfter, handover } = delivery
     let spans: Span[] = []
     /** The chunks that earlier intakes of this delivery have finished. */
     let earlier = 0
@@ -77,7 +77,7 @@ export class Decoding {
       while (last && state.reader.drain?.()) {
         yield this.intakeOf(
           [...spans, spanOf({ document, bytes, last: false })],
-          { remember, partitions, checkpointAfter },
+          { remember, partitions, checkpointAfter, handover },
           arrival,
           earlier,
         )
@@ -105,11 +105,11 @@ export class Decoding {
     const { repeats } = this.builder
     const { origins, ...rows } = this.builder.take(arrival)
     let batch = this.isKept ? withAgain(rows, origins, spans, this.feed.name) : rows
-    const { partitions, checkpointAfter, skipped = 0, fraction } = delivery
+    const { partitions, checkpointAfter, skipped = 0, fraction, handover } = delivery
     if (partitions) batch = { ...batch, partitions }
     // Word of the partitions alone is not worth a commit.
     if (partitions && !checkpointAfter && spans.length === 0 && delivery.checkpoint === undefined)
-      return { feed: this.feed, batch, skipped, fraction }
+      return { feed: this.feed, batch, skipped, fraction, handover }
     for (const { chunk, from, to, before } of taken.size > 0 ? spans : []) {
       const firstNew = from + (taken.get(chunk.document.id ?? '') ?? 0) - before
       if (firstNew > from) batch = select(batch, (row) => row < from || row >= Math.min(firstNew, to))
@@ -147,6 +147,7 @@ export class Decoding {
           spans[acknowledged++].chunk.acknowledge?.()
       },
     })
-    return { feed: this.feed, batch, skipped, fraction, progress }
+    const continues = handover && ((row: number) => spans.some(({ from, to }) => from < row && row < to))
+    return { feed: this.feed, batch, skipped, fraction, progress, handover, continues }
   }
 }

@@ -1,5 +1,5 @@
 import { createAbsenceWatch, createDriftWatch, type Drift } from '../../agents/schema.ts'
-import type { Source } from '../../core/source.ts'
+import type { Handover, Source, SourceContext } from '../../core/source.ts'
 import { BatchBuilder } from '../../formats/batch-builder.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
 import { Backoff } from '../backoff.ts'
@@ -7,6 +7,9 @@ import type { Surroundings } from '../surroundings.ts'
 import { Decoding, type DecodingCheckpoint } from './decoding.ts'
 import { type Intake, withPromise } from './intake.ts'
 import { isInTimeOrder, type SortedCheckpoint, sortByTime } from './time-order.ts'
+
+/** What its source has to know of the pipeline that it feeds. */
+type Role = Pick<SourceContext, 'stateful' | 'shard' | 'sinks' | 'onlooker'>
 
 /** One raw data model at run time: its source, retried for as long as it takes, and its decoder. */
 export class Feed {
@@ -21,9 +24,14 @@ export class Feed {
   })
   private readonly absence: ReturnType<typeof createAbsenceWatch>
 
-  static async create(plan: FeedPlan, surroundings: Surroundings, { retries = true } = {}): Promise<Feed> {
+  static async create(
+    plan: FeedPlan,
+    surroundings: Surroundings,
+    { retries = true, ...role }: { retries?: boolean } & Role = {},
+  ): Promise<Feed> {
     const { catalogue, clock, log, store, written, generation } = surroundings
     const context = {
+      ...role,
       finite: plan.finite,
       clientId: surroundings.clientId(plan.id + (generation ? ` ${generation}` : '')),
       durable: store.durable,
@@ -77,9 +85,12 @@ export class Feed {
     while (!signal.aborted) {
       const reading = { checkpoint: decoding.checkpoint.source, signal, connected: () => backoff.succeeded() }
       let isDecoding = false
+      let handover: Handover | undefined
       try {
         for await (const delivery of this.source.read(reading)) {
-          backoff.succeeded()
+          // A handover can still fail, and would then do so again at once.
+          if (!delivery.handover || (handover && handover !== delivery.handover)) backoff.succeeded()
+          handover = delivery.handover
           isDecoding = true
           let portions = 0
           for (const intake of decoding.decode(delivery, clock.now())) {

@@ -18,8 +18,9 @@ const PROBE = '(source).ttl'
 
 /** A protocol for a URL or a path, where nothing more needs saying. */
 function protocolFor(source: string, kind: string): string {
-  const [, broker, topic] = /^((?:mqtts?|wss?):\/\/[^/]+)\/(.+)$/.exec(source) ?? []
-  if (broker) return `[ a sc:Mqtt ; sc:url ${JSON.stringify(broker)} ; sc:topic ${JSON.stringify(topic)} ]`
+  const [, broker, topic] = /^((?:mqtts?|wss?|kafkas?):\/\/[^/]+)\/(.+)$/.exec(source) ?? []
+  if (broker)
+    return `[ a sc:${broker.startsWith('kafka') ? 'Kafka' : 'Mqtt'} ; sc:url ${JSON.stringify(broker)} ; sc:topic ${JSON.stringify(topic)} ]`
   if (!/^https?:/.test(source)) return `[ a sc:File ; sc:path ${JSON.stringify(source)} ]`
   return `[ a sc:HttpPoll ; sc:url ${JSON.stringify(source)}${kind === 'DataStream' ? ' ; sc:interval "PT10S"' : ''} ]`
 }

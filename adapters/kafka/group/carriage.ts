@@ -1,0 +1,50 @@
+import { randomBytes } from 'node:crypto'
+import type { Settings, SourceContext } from '../../../src/plugin.ts'
+import { Cluster } from '../cluster.ts'
+import type { KafkaSinkSettings } from '../index.ts'
+import type { Reader } from '../reader.ts'
+import type { Carriage } from './relay.ts'
+import { Transactor } from './transactor.ts'
+
+const wantsTransactions = (sink: Settings): sink is KafkaSinkSettings =>
+  sink.type === 'KafkaSink' && (sink as KafkaSinkSettings).delivery !== 'AtLeastOnce'
+
+const suffixes = new WeakMap<SourceContext, string>()
+
+/** Workers with no state folder have one client id if they run the same file on one machine. */
+function transactionalIdOf(context: SourceContext): string {
+  if (context.durable) return context.clientId
+  if (!suffixes.has(context)) suffixes.set(context, randomBytes(4).toString('hex'))
+  return `${context.clientId}-${suffixes.get(context)}`
+}
+
+async function isWithinReach(
+  { cluster, settings, context }: Reader,
+  sink: KafkaSinkSettings,
+): Promise<boolean> {
+  if (sink.username !== settings.username || sink.certFile !== settings.certFile) return false
+  if (sink.url === settings.url) return true
+  const other = new Cluster(sink, context.clientId)
+  try {
+    await other.connect()
+    return (await other.id()) === (await cluster.id())
+  } finally {
+    await other.close()
+  }
+}
+
+/** The sinks whose events go in one transaction with the offsets: those of the same cluster and user. */
+export async function carriageFor(reader: Reader): Promise<Carriage> {
+  const { cluster, settings, context } = reader
+  const sinks = new Set<Settings>()
+  for (const sink of (context.sinks ?? []).filter(wantsTransactions)) {
+    if (await isWithinReach(reader, sink)) sinks.add(sink)
+    else
+      context.log.warn(
+        `${sink.topic} is in another cluster or under another user than the input, so it may get events twice when a worker fails`,
+      )
+  }
+  if (sinks.size === 0) return { sinks }
+  const id = transactionalIdOf(context)
+  return { sinks, transactor: await Transactor.create(cluster, id, settings.sessionTimeout, context.clock) }
+}

@@ -1,0 +1,64 @@
+// A plan with state, or a shard, reads its partitions whatever the group says, from the position in its own commit.
+// It is a member so that it knows of others, and commits offsets only so that Kafka's tools can show its lag.
+import { FatalError, listOf } from '../../../src/plugin.ts'
+import { readStream, sizesOf } from '../alone.ts'
+import type { Offsets, Partition } from '../cluster.ts'
+import type { Deliveries, Reader } from '../reader.ts'
+import { hasMovedOn, Membership } from './membership.ts'
+import { commitOffsets } from './offsets.ts'
+import { groupOffsets, type SharedCheckpoint } from './shared.ts'
+
+/** A newcomer leaves as soon as it sees that it is not alone. The one that was there gives it this long. */
+const TIME_TO_LEAVE = 3000
+
+function refusal({ context }: Reader, groupId: string, hosts: readonly string[]): FatalError {
+  const sharing = `it shares the consumer group ${groupId} with a member at ${listOf([...new Set(hosts)])}`
+  return new FatalError(
+    context.shard
+      ? `${sharing}, so this shard runs twice. Give each worker its own --shard`
+      : `${sharing}, but keeps state between events. Each would see a part of the records, and publish partial windows as whole ones. Run one worker, or give each its own --shard i/n`,
+  )
+}
+
+export async function* readExclusively(reader: Reader, name: string, saved?: SharedCheckpoint): Deliveries {
+  const { shard, clock } = reader.context
+  const groupId = shard ? `${name}.shard-${shard.index}-of-${shard.count}` : name
+  const group = new Membership(reader, groupId)
+
+  async function joinAlone(mayWait: boolean): Promise<Partition[]> {
+    for (let isWaiting = mayWait; ; ) {
+      const all = await reader.allPartitions()
+      await group.join(all)
+      const rivals = await group.rivals()
+      if (rivals?.length === 0) return all
+      if (rivals && !isWaiting) throw refusal(reader, groupId, rivals)
+      if (rivals) await clock.sleep(TIME_TO_LEAVE, reader.signal)
+      if (rivals) isWaiting = false
+    }
+  }
+
+  let shown = ''
+  async function afterRound(own: readonly Partition[], offsets: Offsets): Promise<void> {
+    if (!group.isSeated()) await joinAlone(true)
+    if (shown === `${[...offsets]}`) return
+    try {
+      await reader.unlessStopped(commitOffsets(group.seat, own, offsets))
+      shown = `${[...offsets]}`
+    } catch (error) {
+      if (!hasMovedOn(error)) throw error
+    }
+  }
+
+  /** A worker that shared until now knows only of its own partitions. */
+  async function takeOver(all: readonly Partition[]): Promise<SharedCheckpoint> {
+    const offsets = await groupOffsets(reader, group, all)
+    return offsets ? { offsets: [...offsets], sizes: sizesOf(all) } : takeOver(await joinAlone(false))
+  }
+
+  try {
+    const all = await joinAlone(false)
+    yield* readStream(reader, saved?.lastRound ? await takeOver(all) : saved, afterRound)
+  } finally {
+    await group.leave()
+  }
+}

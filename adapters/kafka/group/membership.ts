@@ -1,0 +1,130 @@
+import { digestOf, FatalError } from '../../../src/plugin.ts'
+import { errorTypeOf } from '../client.ts'
+import { ask, type Broker, type Partition } from '../cluster.ts'
+import type { Reader } from '../reader.ts'
+import { assign, type Member, partitionsIn, protocolsFor, topicsOf } from './assignment.ts'
+import { ifReachable, patiently } from './patience.ts'
+
+/** The coordinator takes a member's offsets only under the generation in which it got their partitions. */
+export interface Seat {
+  readonly coordinator: Broker
+  readonly groupId: string
+  readonly groupGenerationId: number
+  readonly memberId: string
+}
+
+const HEARTBEAT = 500
+const MOVED_ON = ['REBALANCE_IN_PROGRESS', 'ILLEGAL_GENERATION', 'UNKNOWN_MEMBER_ID']
+
+export const hasMovedOn = (error: unknown) => MOVED_ON.includes(errorTypeOf(error) ?? '')
+
+function explained(error: unknown, groupId: string): unknown {
+  const reason = {
+    FENCED_INSTANCE_ID: `another process has taken this one's place in the group ${groupId}, so it runs on a copy of this state folder. Give each worker a folder of its own making`,
+    INVALID_SESSION_TIMEOUT:
+      "sc:sessionTimeout is outside the broker's group.min.session.timeout.ms and group.max.session.timeout.ms",
+    INCONSISTENT_GROUP_PROTOCOL: `the group ${groupId} is in use by another kind of consumer. Choose another sc:group`,
+  }[errorTypeOf(error) ?? '']
+  return reason ? new FatalError(reason) : error
+}
+
+/** This worker's place in a consumer group. */
+export class Membership {
+  seat!: Seat
+  private memberId = ''
+  private groupInstanceId: string | null = null
+  private coordinator?: Broker
+  private beating = new AbortController()
+  /** Why the heartbeat has ended. */
+  private end?: { error: unknown }
+  private readonly groupId: string
+  private readonly reader: Reader
+
+  constructor(reader: Reader, groupId: string) {
+    this.reader = reader
+    this.groupId = groupId
+  }
+
+  /** False once it is time to join again. It throws if the heartbeat has failed. */
+  isSeated(): boolean {
+    if (this.end && !hasMovedOn(this.end.error)) throw explained(this.end.error, this.groupId)
+    return !this.end
+  }
+
+  /** Resolves to its partitions, once the members that were killed have timed out. */
+  async join(all: readonly Partition[]): Promise<Partition[]> {
+    const { cluster, context, signal } = this.reader
+    this.beating.abort()
+    // With a state folder, a restart takes its former place at once. That would keep the former partitions too.
+    const instance = context.durable ? `${context.clientId}-${digestOf(all, 6)}` : null
+    if (instance !== this.groupInstanceId) await this.leave()
+    this.groupInstanceId = instance
+    this.coordinator = await this.reader.unlessStopped(cluster.coordinatorOf('group', this.groupId))
+    for (;;) {
+      try {
+        return await this.reader.unlessStopped(patiently(context.clock, () => this.takeSeat(all)))
+      } catch (error) {
+        const { name, memberId } = error as { name?: string; memberId: string }
+        if (name === 'KafkaJSMemberIdRequired') this.memberId = memberId
+        else if (signal.aborted || !hasMovedOn(error)) throw explained(error, this.groupId)
+        if (errorTypeOf(error) === 'UNKNOWN_MEMBER_ID') this.memberId = ''
+      }
+    }
+  }
+
+  /** The hosts of the other members that read one of its topics, or nothing while the group is changing. */
+  async rivals(): Promise<string[] | undefined> {
+    type Answer = { groups: { state: string; members: (Member & { clientHost: string })[] }[] }
+    const { groups } = await ask<Answer>(this.seat.coordinator, 'DescribeGroups', 2, {
+      groupIds: [this.groupId],
+    })
+    if (groups[0].state !== 'Stable') return undefined
+    return groups[0].members
+      .filter((each) => each.memberId !== this.memberId)
+      .filter((each) => topicsOf(each).some((topic) => this.reader.settings.topic.includes(topic)))
+      .map(({ clientHost }) => clientHost.replace(/^\//, ''))
+  }
+
+  /** The others take over at once, rather than after the session's timeout. */
+  async leave(): Promise<void> {
+    const { coordinator, groupId, memberId } = this
+    this.beating.abort()
+    this.memberId = ''
+    if (coordinator && memberId)
+      await ifReachable(this.reader.context.clock, ask(coordinator, 'LeaveGroup', 2, { groupId, memberId }))
+  }
+
+  private async takeSeat(all: readonly Partition[]): Promise<Partition[]> {
+    const { groupId, groupInstanceId, reader } = this
+    const coordinator = this.coordinator as Broker
+    const { sessionTimeout, topic } = reader.settings
+    type Joined = { generationId: number; leaderId: string; memberId: string; members: Member[] }
+    const { generationId, leaderId, memberId, members } = await ask<Joined>(coordinator, 'JoinGroup', 5, {
+      ...{ groupId, groupInstanceId, memberId: this.memberId },
+      ...{ sessionTimeout, rebalanceTimeout: 3 * sessionTimeout },
+      ...{ protocolType: 'consumer', groupProtocols: protocolsFor(topic) },
+    })
+    this.memberId = memberId
+    const groupAssignment = leaderId === memberId ? await assign(reader.cluster, members, all) : []
+    const fields = { groupId, generationId, memberId, groupInstanceId, groupAssignment }
+    const { memberAssignment } = await ask<{ memberAssignment: Buffer }>(coordinator, 'SyncGroup', 3, fields)
+    this.seat = { coordinator, groupId, groupGenerationId: generationId, memberId }
+    this.end = undefined
+    this.beating = new AbortController()
+    this.beat(this.seat, AbortSignal.any([this.beating.signal, reader.cluster.closed]))
+    return partitionsIn(memberAssignment)
+  }
+
+  /** It ends when the group changes. A worker that is stuck by then loses its partitions in time. */
+  private async beat(seat: Seat, signal: AbortSignal): Promise<void> {
+    try {
+      for (;;) {
+        await this.reader.context.clock.sleep(HEARTBEAT, signal)
+        if (signal.aborted) return
+        await ask(seat.coordinator, 'Heartbeat', 3, { ...seat, groupInstanceId: this.groupInstanceId })
+      }
+    } catch (error) {
+      if (!signal.aborted) this.end = { error }
+    }
+  }
+}

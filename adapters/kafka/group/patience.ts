@@ -1,0 +1,27 @@
+import type { Clock } from '../../../src/plugin.ts'
+import { errorTypeOf } from '../client.ts'
+
+/** A coordinator's ways of saying "not yet". */
+const NOT_YET = ['CONCURRENT_TRANSACTIONS', 'GROUP_LOAD_IN_PROGRESS']
+const [FIRST_WAIT, LONGEST_WAIT, MOST_TRIES] = [2, 200, 30]
+
+/** Asks again while the coordinator is busy, as it is for a moment after each transaction. */
+export async function patiently<Answer>(clock: Clock, question: () => Promise<Answer>): Promise<Answer> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await question()
+    } catch (error) {
+      if (tries === MOST_TRIES || !NOT_YET.includes(errorTypeOf(error) ?? '')) throw error
+    }
+    await clock.sleep(Math.min(LONGEST_WAIT, FIRST_WAIT * 1.5 ** tries), new AbortController().signal)
+  }
+}
+
+const FAREWELL_TIME = 2000
+
+/** For tidying up at the end, which the broker would do by itself in time. */
+export async function ifReachable(clock: Clock, work: Promise<unknown>): Promise<void> {
+  const done = new AbortController()
+  await Promise.race([work.catch(() => {}), clock.sleep(FAREWELL_TIME, done.signal)])
+  done.abort()
+}

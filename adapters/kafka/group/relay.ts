@@ -1,0 +1,79 @@
+import { randomUUID } from 'node:crypto'
+import { type Handover, messageOf, type Refusal, type Settings } from '../../../src/plugin.ts'
+import type { Checkpoint } from '../alone.ts'
+import type { Partition } from '../cluster.ts'
+import type { KafkaSinkSettings } from '../index.ts'
+import type { Reader } from '../reader.ts'
+import type { EventRecord } from '../records.ts'
+import { hasMovedOn, type Seat } from './membership.ts'
+import { commitOffsets } from './offsets.ts'
+import type { Transactor } from './transactor.ts'
+
+export interface Carriage {
+  readonly sinks: ReadonlySet<Settings>
+  readonly transactor?: Transactor
+}
+
+/** One round on its way from the input's partitions to the sinks. It takes effect whole, or is read again. */
+export class Relay implements Handover {
+  readonly id = randomUUID()
+  readonly isRepeat: boolean
+  private failure?: { error: unknown }
+  private isComplete = false
+  /** The sinks take turns, as they share one producer. */
+  private sending: Promise<unknown> = Promise.resolve()
+  private readonly reader: Reader
+  private readonly seat: Seat
+  private readonly own: readonly Partition[]
+  private readonly carriage: Carriage
+
+  constructor(reader: Reader, seat: Seat, own: readonly Partition[], carriage: Carriage, isRepeat: boolean) {
+    this.reader = reader
+    this.seat = seat
+    this.own = own
+    this.carriage = carriage
+    this.isRepeat = isRepeat
+  }
+
+  carries = (sink: Settings) => this.carriage.sinks.has(sink)
+
+  /** A failure is the source's to report, since it is the source that starts again. */
+  send(sink: KafkaSinkSettings, groups: readonly EventRecord[][]): Promise<Refusal[]> {
+    const sent = this.sending
+      .then(() => (this.failure ? [] : (this.carriage.transactor as Transactor).send(sink, groups)))
+      .catch((error) => {
+        this.failure ??= { error }
+        return []
+      })
+    this.sending = sent
+    return sent
+  }
+
+  async complete(checkpoint: unknown): Promise<void> {
+    const { seat, own, reader } = this
+    const { transactor } = this.carriage
+    const offsets = new Map((checkpoint as Checkpoint).offsets)
+    try {
+      if (this.failure) throw this.failure.error
+      await (transactor?.isOpen ? transactor.commit(seat, own, offsets) : commitOffsets(seat, own, offsets))
+      this.isComplete = true
+    } catch (error) {
+      this.failure = { error }
+      if (reader.signal.aborted)
+        reader.context.log.warn(
+          `the last records were not committed, and will be read again: ${messageOf(error)}`,
+        )
+    }
+  }
+
+  /** Throws unless it has taken effect. */
+  check(): void {
+    if (this.isComplete) return
+    const { error = new Error('a round was not completed') } = this.failure ?? {}
+    throw hasMovedOn(error)
+      ? new Error(
+          `the group ${this.seat.groupId} went on without this worker, so its last records are read again`,
+        )
+      : error
+  }
+}

@@ -1,0 +1,145 @@
+// Shares a topic with the other workers of a group, for a plan with no state between events. Its invariants:
+// - The group's offsets are the position. They move only once every sink has a round's events, and in one
+//   transaction with those for Kafka. One round is complete before the next is fetched.
+// - The coordinator refuses them from a worker that has lost the partitions, and its transaction is then aborted.
+// - Events that wait in the outbox for a transaction that is over are void, as their records are read again.
+import { listOf, plural } from '../../../src/plugin.ts'
+import { type Checkpoint, sizesOf } from '../alone.ts'
+import { errorTypeOf } from '../client.ts'
+import type { Offsets, Partition } from '../cluster.ts'
+import { deliveriesOf } from '../deliveries.ts'
+import type { Deliveries, Reader } from '../reader.ts'
+import { carriageFor } from './carriage.ts'
+import { Membership } from './membership.ts'
+import { stableOffsets } from './offsets.ts'
+import { ifReachable, patiently } from './patience.ts'
+import { type Carriage, Relay } from './relay.ts'
+
+type Span = readonly [partition: string, from: number, to: number]
+
+export interface SharedCheckpoint extends Checkpoint {
+  /** The last round. This worker's dead letters and other sinks have it, whatever became of its transaction. */
+  readonly lastRound?: readonly Span[]
+}
+
+const LOOK_AGAIN = 200
+
+/** Nothing, if the group changes while a failed worker's transaction is still open. */
+export async function groupOffsets(reader: Reader, group: Membership, own: readonly Partition[]) {
+  const { clock } = reader.context
+  while (group.isSeated()) {
+    try {
+      return await reader.unlessStopped(patiently(clock, () => stableOffsets(group.seat, own)))
+    } catch (error) {
+      if (errorTypeOf(error) !== 'UNSTABLE_OFFSET_COMMIT') throw error
+    }
+    await clock.sleep(LOOK_AGAIN, reader.signal)
+  }
+  return undefined
+}
+
+class Worker {
+  private saved?: SharedCheckpoint
+  private readonly reader: Reader
+  private readonly group: Membership
+  private readonly carriage: Carriage
+
+  constructor(reader: Reader, group: Membership, carriage: Carriage, saved?: SharedCheckpoint) {
+    this.reader = reader
+    this.group = group
+    this.carriage = carriage
+    this.saved = saved
+  }
+
+  /** Reads its partitions until the group or the topic changes. */
+  async *read(all: readonly Partition[], own: readonly Partition[]): Deliveries {
+    const { reader, group, carriage } = this
+    const committed = await groupOffsets(reader, group, own)
+    if (!committed) return
+    let shared = await this.positionsOf(all, own, committed)
+    // With no transaction to make up for, there is nothing to read again.
+    const taken = carriage.transactor ? [] : this.repeatsAt(shared)
+    let from: Offsets = new Map([...shared, ...taken.map(([name, , to]) => [name, to] as const)])
+    const isOn = async () => !reader.signal.aborted && group.isSeated() && !(await reader.hasGrown(all))
+    for (let isFirst = true; await isOn(); isFirst = false) {
+      const repeats = this.repeatsAt(from)
+      const isRepeat = repeats.length > 0
+      const to = isRepeat ? new Map(repeats.map(([name, , end]) => [name, end])) : undefined
+      const round = await reader.fetch(
+        own.filter(({ name }) => to?.has(name) ?? true),
+        from,
+        { to, hasIds: false },
+      )
+      const checkpointOf = (at: Offsets): SharedCheckpoint => ({
+        offsets: [...at],
+        sizes: sizesOf(all),
+        lastRound: isRepeat ? repeats : [...at].map(([name, end]) => [name, shared.get(name) as number, end]),
+      })
+      const patience = reader.settings.partitionTimeout
+      const { deliveries, reached, hasMoved } = deliveriesOf({
+        ...round,
+        partitions: own,
+        isFirst,
+        checkpointOf,
+        patience,
+      })
+      const handover =
+        isFirst || hasMoved ? new Relay(reader, group.seat, own, carriage, isRepeat) : undefined
+      for (const delivery of deliveries) yield { ...delivery, handover }
+      handover?.check()
+      if (handover) this.saved = checkpointOf(reached)
+      ;[shared, from] = [reached, reached]
+    }
+  }
+
+  private async positionsOf(all: readonly Partition[], own: readonly Partition[], committed: Offsets) {
+    const { saved, reader } = this
+    const offsets: Offsets = new Map()
+    // A worker that read alone until now may be ahead of the group. One that shared knows only where it began.
+    const known = new Map(saved?.lastRound?.map(([name, from]) => [name, from] as const) ?? saved?.offsets)
+    for (const { name } of own) {
+      const [theirs = -1, ours = -1] = [committed.get(name), known.get(name)]
+      const offset = saved?.lastRound && theirs >= 0 ? theirs : Math.max(theirs, ours)
+      if (offset >= 0) offsets.set(name, offset)
+    }
+    const sizes = new Map(saved?.sizes ?? sizesOf(all))
+    const isAdded = ({ topic, partition }: Partition) => partition >= (sizes.get(topic) ?? Infinity)
+    const unknown = own.filter(({ name }) => !offsets.has(name))
+    for (const [name, offset] of await reader.startOf(unknown, isAdded)) offsets.set(name, offset)
+    return offsets
+  }
+
+  private repeatsAt(offsets: Offsets): Span[] {
+    return (this.saved?.lastRound ?? []).filter(([name, from, to]) => {
+      const at = offsets.get(name) ?? -1
+      return from <= at && at < to
+    })
+  }
+}
+
+export async function* readShared(reader: Reader, groupId: string, saved?: SharedCheckpoint): Deliveries {
+  const { signal, context } = reader
+  const group = new Membership(reader, groupId)
+  const carriage = await reader.unlessStopped(carriageFor(reader))
+  const worker = new Worker(reader, group, carriage, saved)
+  try {
+    for (let said = ''; !signal.aborted; ) {
+      const all = await reader.allPartitions()
+      const own = await group.join(all)
+      await reader.cluster.learnOf(own)
+      const names = own.length > 0 ? `: ${listOf(own.map(({ name }) => name))}` : ', and stands by'
+      const share = `in the group ${groupId}, this worker has ${plural(own.length, 'partition')}${names}`
+      if (share !== said) context.log.info(share)
+      said = share
+      if (own.length > 0) yield* worker.read(all, own)
+      else reader.connected()
+      while (own.length === 0 && !signal.aborted && group.isSeated())
+        await context.clock.sleep(LOOK_AGAIN, signal)
+      // The topic has grown, and only a member that comes or goes makes the group divide it anew.
+      if (group.isSeated()) await group.leave()
+    }
+  } finally {
+    if (carriage.transactor) await ifReachable(context.clock, carriage.transactor.abort())
+    await group.leave()
+  }
+}
