@@ -33,15 +33,22 @@ const gzip: Codec = {
 const SNAPPY_MARK = Buffer.from('\x82SNAPPY\0', 'latin1')
 const SNAPPY_HEADER_SIZE = 16
 
+function unpackBlock(block: Buffer, limit: number): Buffer {
+  try {
+    return (load('snappyjs') as Snappy).uncompress(block, limit)
+  } catch (error) {
+    throw /too big/.test(`${error}`) ? new Error(TOO_LARGE) : error
+  }
+}
+
 const snappy: Codec = {
   pack: async (bytes) => (load('snappyjs') as Snappy).compress(bytes),
   async unpack(bytes, limit) {
-    const { uncompress } = load('snappyjs') as Snappy
-    if (!bytes.subarray(0, SNAPPY_MARK.length).equals(SNAPPY_MARK)) return uncompress(bytes, limit)
+    if (!bytes.subarray(0, SNAPPY_MARK.length).equals(SNAPPY_MARK)) return unpackBlock(bytes, limit)
     const blocks: Buffer[] = []
     for (let [at, left] = [SNAPPY_HEADER_SIZE, limit]; at < bytes.length; ) {
       const end = at + 4 + bytes.readUInt32BE(at)
-      const block = uncompress(bytes.subarray(at + 4, end), left)
+      const block = unpackBlock(bytes.subarray(at + 4, end), left)
       blocks.push(block)
       ;[at, left] = [end, left - block.length]
     }

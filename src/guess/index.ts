@@ -5,8 +5,8 @@ import type { SampledDocument } from '../runtime/sample.ts'
 import { countApart, keysAmong } from './keys.ts'
 import { lookAt } from './look.ts'
 import { sensorName } from './names.ts'
-import type { Column, Hints, Survey } from './survey.ts'
-import { distinct } from './tally.ts'
+import { hasRecordTime, withSupplied } from './supplied.ts'
+import type { Column, Hints } from './survey.ts'
 import { eventTimeOf } from './time/choice.ts'
 import { tryOut } from './trial.ts'
 import { type Draft, type Guess, writeModel } from './turtle.ts'
@@ -19,21 +19,6 @@ export type { Doubt, Guess } from './turtle.ts'
 export interface Subject extends Hints, Pick<Draft, 'name' | 'kind' | 'protocol'> {
   /** The sample has as many documents as it may, so there may be more. */
   readonly isFull?: boolean
-}
-
-/** Adds the names that the protocol supplies, as a topic's or a path's `{name}` parts. They hide others. */
-function withSupplied(survey: Survey, sample: readonly SampledDocument[]): Survey {
-  const names = distinct(sample.flatMap(({ document }) => [...(document.values?.keys() ?? [])]))
-  const supplied = names.map(
-    (name): Column => ({
-      path: [name],
-      label: name,
-      isSupplied: true,
-      values: survey.origins.map((origin) => sample[origin].document.values?.get(name) || null),
-    }),
-  )
-  const own = survey.columns.filter(({ path }) => !names.includes(path[0] as string))
-  return { ...survey, columns: [...supplied, ...own] }
 }
 
 /** Throws a `UsageError` if nothing can be made of the sample. */
@@ -78,7 +63,7 @@ export async function guessFromSample(given: readonly SampledDocument[], subject
   const sensorDoubts = time
     ? []
     : [
-        'no date and time were found, so events are stamped as they arrive. If a property holds the time, give it sc:timeFormat, and sc:functionality sc:Timestamp here',
+        `no date and time were found, so events are stamped ${hasRecordTime(sample) ? 'as Kafka has their records' : 'as they arrive'}. If a property holds the time, give it sc:timeFormat, and sc:functionality sc:Timestamp here`,
       ]
   return writeModel({
     ...subject,

@@ -9,9 +9,9 @@ export function handSource() {
   const create = async ({ name = '' }) => ({
     async *read({ signal }) {
       for await (const items of inbox(name).takeUntil(signal)) {
-        for (const { chunks } of items) {
-          if (!chunks) return
-          yield { chunks }
+        for (const delivery of items) {
+          if (!delivery.chunks) return
+          yield delivery
         }
       }
     },
@@ -38,6 +38,7 @@ export function handSource() {
       inbox(name).push({ chunks: [{ document, bytes: Buffer.alloc(0), last: true }] })
       this.end(name)
     },
+    deliver: (delivery, name = '') => inbox(name).push(delivery),
     end: (name = '') => inbox(name).push({}),
     reset() {
       inboxes = new Map()

@@ -57,6 +57,7 @@ export async function live(turtle, { now = -100_000, files, ...options } = {}) {
   return {
     ...running,
     clock,
+    hand,
     async send(events, name) {
       await hand.send(
         [events].flat().map((event) => JSON.stringify(event)),

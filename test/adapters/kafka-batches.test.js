@@ -1,0 +1,89 @@
+import { createRequire } from 'node:module'
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { readBatches } from '../../adapters/kafka/batches.ts'
+import { CODECS } from '../../adapters/kafka/codecs.ts'
+
+// kafkajs writes the batches, and shares no code with the reader.
+const internal = (path) => createRequire(import.meta.url)(`kafkajs/src/protocol/recordBatch/${path}`)
+const [{ RecordBatch }, Record] = [internal('v0'), internal('record/v0')]
+const WHOLE = { from: 0, to: Infinity, aborted: [], maxUnpackedSize: 1 << 20 }
+
+async function batch(firstOffset, messages, { isControl, ...options } = {}) {
+  const records = messages.map((message, offsetDelta) => Record({ offsetDelta, ...message }))
+  const fields = { firstOffset, firstTimestamp: 1000, lastOffsetDelta: records.length - 1, records }
+  const { buffer } = await RecordBatch({ ...fields, ...options })
+  if (isControl) buffer[22] |= 0x20
+  return buffer
+}
+
+const read = async (batches, slice) =>
+  readBatches(Buffer.concat(await Promise.all(batches)), { ...WHOLE, ...slice }, Infinity)
+const offsetsIn = ({ entries }) => entries.map(({ offset }) => offset)
+const ONE = [{ value: 'x' }]
+
+test('messages come back as they were written, under every codec, and a batch that is cut short waits', async () => {
+  const bytes = fc.option(fc.uint8Array({ maxLength: 300 }).map(Buffer.from))
+  const message = fc.record({
+    key: bytes,
+    value: bytes,
+    timestampDelta: fc.integer({ min: -1000, max: 2 ** 42 }),
+  })
+  await fc.assert(
+    fc.asyncProperty(
+      fc.array(message, { minLength: 1 }),
+      fc.nat(4),
+      fc.nat(),
+      async (messages, compression, cut) => {
+        const second = await batch(100, ONE)
+        const { entries, next } = await read([
+          batch(7, messages, { compression }),
+          second.subarray(0, cut % second.length),
+        ])
+        expect(next).toBe(7 + messages.length)
+        expect(entries).toEqual(
+          messages.map(({ key, value, timestampDelta }, i) => ({
+            offset: 7 + i,
+            timestamp: 1000 + timestampDelta,
+            key,
+            value,
+            headers: [],
+          })),
+        )
+      },
+    ),
+  )
+})
+
+test('the records of aborted transactions are left out, even if several began before the fetch', async () => {
+  const of = (producerId, isControl) => ({ producerId, transactional: true, isControl })
+  const aborted = [1n, 2n].map((producerId, firstOffset) => ({ producerId, firstOffset }))
+  const batches = [of(2), of(1), of(3), of(2, true), of(2), of(1)].map((options, i) =>
+    batch(10 + i, ONE, options),
+  )
+  const found = await read(batches, { from: 10, aborted })
+  expect([offsetsIn(found), found.next]).toEqual([[12, 14], 16])
+})
+
+test('only the wanted offsets are read, and a compacted batch is passed in full', async () => {
+  const three = () => batch(0, [...ONE, ...ONE, ...ONE], { lastOffsetDelta: 9 })
+  expect(await read([three()], { from: 1, to: 2 })).toMatchObject({ entries: [{ offset: 1 }], next: 2 })
+  expect(await read([three()], { from: 5 })).toEqual({ entries: [], next: 10 })
+})
+
+test.each([1, 2, 3, 4])(
+  'under codec %i, a batch that unpacks past the limit is one loss, and the next is read',
+  async (compression) => {
+    const large = batch(0, [{ value: 'x'.repeat(5000) }, ...ONE], { compression })
+    const { entries } = await read([large, batch(2, ONE)], { maxUnpackedSize: 1000 })
+    const reason = expect.stringMatching(/offsets 0 to 1 cannot be read: .*sc:maxUnpackedSize/)
+    expect(entries).toMatchObject([{ reason }, { offset: 2 }])
+  },
+)
+
+test("snappy is read in Java's framing too", async () => {
+  const blocks = await Promise.all(['one ', 'two'].map((text) => CODECS[2].pack(Buffer.from(text))))
+  const framed = blocks.flatMap((block) => [Buffer.of(0, 0, 0, block.length), block])
+  const header = Buffer.from('82534e41505059000000000100000001', 'hex')
+  expect(`${await CODECS[2].unpack(Buffer.concat([header, ...framed]), 100)}`).toBe('one two')
+})

@@ -1,0 +1,167 @@
+import kafkajs from 'kafkajs'
+import { expect, inject, onTestFinished, test } from 'vitest'
+import { guess, load } from '../../src/index.ts'
+import { folderWith } from '../support/folder.js'
+import { model, property, RAW_VALUE } from '../support/models.js'
+import { finish, loadModel, runModel, start } from '../support/run.js'
+import { PATIENCE, toKafka } from './faults/support.js'
+import { consume, kcat } from './support/kcat.js'
+import { clientOf, fromKafka, newTopics, produce, withAdmin } from './support/topics.js'
+
+const kafka = inject('kafka')
+const range = (from, to) => Array.from({ length: to - from }, (_, i) => from + i)
+const reading = (v) => ({ t: v * 100, id: `k${v % 5}`, v })
+const stamped = (v) => ({ value: JSON.stringify(reading(v)), timestamp: `${v * 1000}` })
+const modelOf = (topic, terms, more) =>
+  model({ protocol: fromKafka(kafka, topic, terms), format: 'a sc:Json', ...more })
+const valuesIn = ({ events }) => events.map(({ v }) => v)
+const sorted = (values) => values.toSorted((a, b) => a - b)
+const SUMS = { v: 'sc:aggregate sc:Sum', sensor: 'sc:window [ a sc:Tumbling ; sc:size "PT1S" ]' }
+
+async function producerOf(options) {
+  const producer = clientOf(kafka).producer({
+    ...options,
+    createPartitioner: kafkajs.Partitioners.DefaultPartitioner,
+  })
+  await producer.connect()
+  onTestFinished(() => producer.disconnect())
+  return producer
+}
+
+test('every codec is read and written, and a data set reads several topics to their ends', async () => {
+  const codecs = ['Gzip', 'Snappy', 'Lz4', 'Zstd']
+  const [first, second, output] = await newTopics(kafka, 3, 1, 1)
+  for (const [i, codec] of codecs.entries())
+    await produce(
+      kafka,
+      i < 2 ? first : second,
+      range(i * 500, i * 500 + 500).map(reading),
+      '-z',
+      codec.toLowerCase(),
+    )
+  const both = `sc:topic "${second}"`
+  expect(sorted(valuesIn(await runModel(modelOf(first, both))))).toEqual(range(0, 2000))
+
+  for (const codec of codecs) {
+    const sensor = toKafka(kafka, output, `sc:compression sc:${codec}`)
+    await runModel(modelOf(second, '', { sensor }), {}, { onEvent: undefined })
+  }
+  expect((await consume(kafka, output)).map(({ event }) => event.v)).toEqual(
+    codecs.flatMap(() => range(1000, 2000)),
+  )
+  // Only a batch that was packed can be too large to unpack.
+  await expect(runModel(modelOf(output, 'sc:maxUnpackedSize 10'))).rejects.toThrow(
+    'every record of raw was rejected',
+  )
+})
+
+test("a record's timestamp, key and headers are properties, a tombstone is skipped, and aborted records are not read", async () => {
+  const [topic] = await newTopics(kafka, 1)
+  const producer = await producerOf({ transactionalId: topic })
+  const write = async (messages, end) => {
+    const transaction = await producer.transaction()
+    await transaction.send({ topic, messages })
+    await transaction[end]?.()
+  }
+  await write(
+    [
+      { ...stamped(1), key: 'pump', headers: { unit: 'C' } },
+      { key: 'pump', value: null },
+    ],
+    'commit',
+  )
+  await write([stamped(2)], 'abort')
+  await write([{ ...stamped(3), key: Buffer.of(0xff, 1) }, { value: '{"v":' }], 'commit')
+  await write([stamped(4)], 'leave open')
+
+  const names = ['kafka.key', 'kafka.header.unit'].map((name) => property(name)).join('')
+  const schema = RAW_VALUE + names + property('kafka.offset', 'sc:runtimeType xsd:long')
+  const { lines, counters, letters } = await runModel(modelOf(topic, '', { raw: schema, schema }))
+  expect(lines).toEqual([
+    '{"timestamp":1000,"v":1,"kafka.key":"pump","kafka.header.unit":"C","kafka.offset":0}',
+    '{"timestamp":3000,"v":3,"kafka.key":"0xff01","kafka.header.unit":null,"kafka.offset":5}',
+  ])
+  expect(counters).toMatchObject({ read: 4, skipped: 1, rejected: 1 })
+  expect(letters).toMatchObject([{ position: { topic, partition: 0, offset: 6 }, raw: '{"v":' }])
+})
+
+test('it starts at a time or at the end, and the position outlasts a stop in the middle of a message', async () => {
+  const [topic] = await newTopics(kafka, 2)
+  const producer = await producerOf()
+  const send = (messages) =>
+    producer.send({ topic, messages: messages.map((each) => ({ ...each, partition: 0 })) })
+  await send(range(1, 6).map(stamped))
+  expect(valuesIn(await runModel(modelOf(topic, 'sc:startTime "1970-01-01T00:00:04Z"')))).toEqual([4, 5])
+
+  const loaded = await loadModel(modelOf(topic, 'sc:start sc:Latest', { kind: 'DataStream' }))
+  const state = folderWith().at('state')
+  const first = start(loaded, { state, limit: 1 })
+  await expect.poll(() => send([stamped(6)]).then(() => valuesIn(first)), PATIENCE).toEqual([6])
+  await finish(first)
+  await send([{ value: JSON.stringify(range(7, 10).map(reading)) }, stamped(10)])
+  const rest = []
+  while (!rest.includes(10)) rest.push(...valuesIn(await finish(start(loaded, { state, limit: 1 }))))
+  expect(rest.filter((v) => v !== 6)).toEqual(range(7, 11))
+})
+
+test('offsets that retention has removed are reported, and a topic that is made anew stops the run', async () => {
+  const [topic] = await newTopics(kafka, 1)
+  await produce(kafka, topic, range(0, 10).map(reading))
+  const [loaded, state] = [
+    await loadModel(modelOf(topic, '', { kind: 'DataStream' })),
+    folderWith().at('state'),
+  ]
+  await finish(start(loaded, { state, limit: 2 }))
+  await withAdmin(kafka, async (admin) => {
+    await admin.fetchTopicOffsets(topic)
+    await admin.deleteTopicRecords({ topic, partitions: [{ partition: 0, offset: '7' }] })
+  })
+
+  const resumed = await finish(start(loaded, { state, limit: 3 }))
+  const reason = expect.stringContaining(`offsets 2 to 6 of ${topic}-0 were removed before they were read`)
+  expect(valuesIn(resumed)).toEqual([7, 8, 9])
+  expect(resumed).toMatchObject({ letters: [{ kind: 'rejected', reason }], messages: [reason] })
+
+  await withAdmin(kafka, async (admin) => {
+    await admin.deleteTopics({ topics: [topic] })
+    await admin.createTopics({ topics: [{ topic, numPartitions: 1 }], waitForLeaders: false })
+  })
+  await expect(start(loaded, { state }).finished).rejects.toThrow(/ends before offset 10.*--reset-state/)
+})
+
+test('a partition with a long backlog makes no record late, and an empty one does not stall the windows', async () => {
+  const [topic] = await newTopics(kafka, 3)
+  const padded = (t) => ({ t, id: 'a', v: 1, padding: 'x'.repeat(200) })
+  await produce(kafka, topic, range(0, 10_001).map(padded), '-p', '0', '-X', 'batch.num.messages=200')
+  await produce(kafka, topic, [0, 5000, 10_000].map(padded), '-p', '1')
+  const running = start(
+    await loadModel(modelOf(topic, 'sc:partitionTimeout "PT0S"', { kind: 'DataStream', ...SUMS })),
+  )
+  const sums = range(0, 10).map((id) => ({ sum: id % 5 === 0 ? 1001 : 1000 }))
+  await expect.poll(() => valuesIn(running), PATIENCE).toEqual(sums)
+  running.stop()
+  expect((await finish(running)).counters).toMatchObject({ read: 10_004, late: 0 })
+})
+
+test('guess reads a topic without joining a group, and takes the key that its records lack', async () => {
+  const [topic] = await newTopics(kafka, 2)
+  await kcat(
+    kafka,
+    ['-P', '-t', topic, '-K|'],
+    range(0, 30)
+      .map((v) => `pump-${v % 3}|{"flow":${v}.5}\n`)
+      .join(''),
+  )
+  const groups = () => withAdmin(kafka, async (admin) => (await admin.listGroups()).groups.length)
+  const before = await groups()
+  const { turtle } = await guess(`${kafka.url}/${topic}`)
+  const running = start(await load({ file: 'guess.ttl', text: turtle }), { limit: 30 })
+  await running.finished
+  expect(running.events.find(({ flow }) => flow === 4.5)).toEqual({
+    timestamp: expect.any(Number),
+    kafka_key: 'pump-1',
+    flow: 4.5,
+  })
+  expect(await groups()).toBe(before)
+  await expect(guess(`${kafka.url}/no-such-topic`)).rejects.toThrow('the topic no-such-topic does not exist')
+})
