@@ -19,7 +19,7 @@ export interface Fetched {
   readonly partition: Partition
   readonly entries: readonly (Message | Loss)[]
   readonly next: number
-  /** It has committed records past `next`. */
+  /** It has records past `next`, if only behind a transaction that is still open. */
   readonly hasMore: boolean
 }
 
@@ -57,12 +57,12 @@ const RESPONSE = {
     ]
     const readPartition = (topic: string): Answer => {
       const { name } = partitionOf(topic, decoder.readInt32())
-      const [errorCode, , lastStable] = [decoder.readInt16(), long(), long(), long()]
+      const [errorCode, highWatermark] = [decoder.readInt16(), long(), long(), long()]
       const aborted = decoder.readArray(() => ({ producerId: long(), firstOffset: Number(long()) }))
       return {
         name,
         errorCode,
-        end: Number(lastStable),
+        end: Number(highWatermark),
         aborted,
         bytes: decoder.readBytes() ?? Buffer.alloc(0),
       }
