@@ -20,6 +20,7 @@ const LAYERS = [
   'src/plugin.ts',
   'adapters/',
   'src/api/',
+  'src/conformance/',
   'src/server/',
   'src/index.ts',
   'src/cli/',

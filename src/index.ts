@@ -14,11 +14,13 @@ export {
   type ModelInput,
 } from './api/load.ts'
 export type { RunOptions } from './api/options.ts'
+export { importPlugin } from './api/plugins/load.ts'
 export { type RetryResult, retryDeadLetters, stateFolderFor } from './api/retry.ts'
 export { type RunHandle, run } from './api/run.ts'
 export { runSamples, type SampleResult } from './api/samples.ts'
 export { convertUnits } from './api/units.ts'
 export type { Counters, DeadLetter } from './core/agent.ts'
+export type { Plugin } from './core/catalogue.ts'
 export type { Clock } from './core/clock.ts'
 export { FatalError, type Finding, ModelError, UsageError } from './core/errors.ts'
 export type { Log } from './core/log.ts'

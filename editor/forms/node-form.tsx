@@ -59,16 +59,15 @@ function NestedNode({
   if (value && !node)
     return <p class="quiet">{localName(termOf(value) ?? '')} is described in another file.</p>
   const form = node && formOf(node, classes, forms)
-  const options = classes.map(
-    (each) => [each, classes.length > 1 ? labelOf(forms[each].label) : 'On'] as const,
-  )
+  const hasKinds = classes.length > 1 || rule.name === 'agent'
+  const options = classes.map((each) => [each, hasKinds ? labelOf(forms[each].label) : 'On'] as const)
 
   function onChoice(choice: string) {
     if (node && choice) edit(() => retype(node, forms[choice]))
     else onValue(choice ? nodeOfType(forms[choice].type) : undefined)
   }
 
-  const none = ['', classes.length > 1 ? 'None' : 'Off'] as const
+  const none = ['', hasKinds ? 'None' : 'Off'] as const
   return (
     <div class={node && 'nested'}>
       <Select

@@ -111,16 +111,18 @@ export function unitOf(row: Row | undefined, nodes: Node[], hops = 0): string | 
 }
 
 /** A property that was matched by its name or place must say where it comes from before either changes. */
-function pinSource(row: Row, sources: Row[]): void {
+function pinSource(row: Row, sources: Row[], isByName: boolean): void {
   const [source, hasSources] = [sourceOf(row, sources), sources.length > 0]
   if (has(row.node, 'from') || isMadeUp(row.node)) return
+  // A tag or an agent's result goes by its name alone.
+  if (!source && isByName) return
   // A time or a key that no source property fits by name is matched by its role, or is the time of arrival.
   if (!source && (row.isScoped || (hasSources && has(row.node, 'functionality')))) return
   setValues(row.node, `${SC}from`, [pathValue(source && !row.isScoped ? pathOf(source) : row.name)])
 }
 
-export function rename(row: Row, name: string, sources: Row[]): void {
-  pinSource(row, sources)
+export function rename(row: Row, name: string, sources: Row[], sensor?: Node): void {
+  pinSource(row, sources, sensor !== undefined && (has(sensor, 'pivot') || has(sensor, 'agent')))
   setValues(row.node, `${SC}runtimeName`, [text(name)])
 }
 

@@ -10,7 +10,7 @@ const ACRONYMS = /\b(url|qos|mqtt|http|csv|json|xml|xlsx|ca|sasl|api|id)\b/gi
 
 /** `sc:maxSilence` as "Max silence". */
 export function labelOf(name: string): string {
-  const bare = name.replace(/^(a |sc:|xsd:)/, '')
+  const bare = name.replace(/^(a |.*[:#/])|>$/g, '')
   if (/^(OAuth2|SenML)$/.test(bare)) return bare
   const words = bare.replace(/([a-z])([A-Z])/g, '$1 $2').toLowerCase()
   return capitalised(words).replace(ACRONYMS, (word) => word.toUpperCase())

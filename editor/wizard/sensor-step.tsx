@@ -137,7 +137,7 @@ function SensorProperty({ row, sensor, sources }: { row: Row; sensor: Node; sour
         <TextInput
           value={name}
           aria-label={`Name of ${source ? pathOf(source) : name}`}
-          onText={(typed) => edit(() => rename(unshare(row, nodes), typed, sources))}
+          onText={(typed) => edit(() => rename(unshare(row, nodes), typed, sources, sensor))}
         />
       </Cell>
       {CELLS.map(([term, caption]) => (
@@ -213,7 +213,7 @@ export function SensorStep({ sensor }: { sensor: Node }) {
       <NodeForm
         node={sensor}
         form={forms[`${SC}VirtualSensor`]}
-        featured={['window', 'reduce', 'pivot', 'silence']}
+        featured={['window', 'reduce', 'pivot', 'silence', 'agent']}
         except={['source', 'sink', 'name', 'frequency', 'latency']}
       />
     </>

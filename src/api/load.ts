@@ -1,6 +1,6 @@
 import { builtInAdapters } from '../../adapters/index.ts'
 import type { StreamQuality } from '../agents/schema.ts'
-import { type Catalogue, mergeCatalogues } from '../core/catalogue.ts'
+import { type Catalogue, mergeCatalogues, type Plugin } from '../core/catalogue.ts'
 import { type Finding, ModelError, UsageError } from '../core/errors.ts'
 import { listOf } from '../core/text.ts'
 import { DESCRIBERS, type Notation } from '../export/index.ts'
@@ -13,6 +13,8 @@ import { Vocabulary } from '../model/vocabulary.ts'
 import { explainPlan } from '../plan/explain.ts'
 import type { SensorPlan } from '../plan/plan.ts'
 import { planModel, STANDARD_OUTPUT } from '../plan/planner.ts'
+import { checkPlugin } from './plugins/check.ts'
+import { contain } from './plugins/contain.ts'
 
 /** A model file or a folder of them by its path, or a model's text. */
 export type ModelInput = string | ModelText
@@ -20,7 +22,8 @@ export type ModelInput = string | ModelText
 export interface LoadOptions {
   /** Where `${NAME}` comes from. The default is `process.env`. */
   readonly environment?: Environment
-  /** Further protocols, formats and sinks. */
+  readonly plugins?: readonly Plugin[]
+  /** As plugins, but taken as they are: unchecked, and with no name in messages. */
   readonly extensions?: readonly Partial<Catalogue>[]
 }
 
@@ -34,14 +37,20 @@ export interface LoadedModel {
   readonly environment: Environment
 }
 
-export const catalogueWith = (extensions: readonly Partial<Catalogue>[] = []) =>
-  mergeCatalogues([builtInFormats, ...builtInAdapters, ...extensions])
+export function catalogueWith({ extensions = [], plugins = [] }: LoadOptions = {}): Catalogue {
+  let catalogue = mergeCatalogues([builtInFormats, ...builtInAdapters, ...extensions])
+  for (const plugin of plugins) {
+    checkPlugin(plugin, catalogue)
+    catalogue = mergeCatalogues([catalogue, contain(plugin)])
+  }
+  return catalogue
+}
 
 async function read(input: ModelInput | readonly ModelInput[], options: LoadOptions): Promise<LoadedModel> {
   const inputs = [input].flat()
   const texts = inputs.filter((each) => typeof each !== 'string')
   const files = readModelFiles(inputs.filter((each) => typeof each === 'string'))
-  const catalogue = catalogueWith(options.extensions)
+  const catalogue = catalogueWith(options)
   const vocabulary = new Vocabulary(catalogue.terms)
   const { environment = process.env } = options
   const model = await readModel([...files, ...texts], vocabulary, environment)

@@ -1,18 +1,29 @@
+import type { AgentDefinition } from './custom-agent.ts'
 import type { FormatDefinition } from './format.ts'
 import type { SinkDefinition } from './sink.ts'
 import type { SourceDefinition } from './source.ts'
 
-/** Protocols and formats, by the local name of their class, and the Turtle files that define their terms. */
+/** Protocols, formats and agents, by the local name of their class, and the Turtle files that define their terms. */
 export interface Catalogue {
   readonly terms: readonly URL[]
   readonly sources: Readonly<Record<string, SourceDefinition>>
   readonly sinks: Readonly<Record<string, SinkDefinition>>
   readonly formats: Readonly<Record<string, FormatDefinition>>
+  readonly agents: Readonly<Record<string, AgentDefinition & { readonly plugin?: string }>>
 }
+
+/** The default export of a module for `--plugin`. Its name stands in every message about it. */
+export interface Plugin extends Partial<Catalogue> {
+  readonly name: string
+  readonly terms: readonly URL[]
+}
+
+export const definePlugin = (plugin: Plugin): Plugin => plugin
 
 export const mergeCatalogues = (parts: readonly Partial<Catalogue>[]): Catalogue => ({
   terms: parts.flatMap((part) => part.terms ?? []),
   sources: Object.assign({}, ...parts.map((part) => part.sources)),
   sinks: Object.assign({}, ...parts.map((part) => part.sinks)),
   formats: Object.assign({}, ...parts.map((part) => part.formats)),
+  agents: Object.assign({}, ...parts.map((part) => part.agents)),
 })

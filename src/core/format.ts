@@ -103,6 +103,8 @@ export interface Decoder {
 export interface DecoderContext {
   /** The whole input is there already, so looking ahead keeps no record waiting. */
   readonly isAtRest: boolean
+  /** Names a plugin's format in messages. */
+  readonly owner?: string
   now(): number
 }
 

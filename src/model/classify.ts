@@ -2,7 +2,7 @@ import { Unusable } from '../core/errors.ts'
 import { listOf } from '../core/text.ts'
 import type { Inference } from './inference.ts'
 import type { Graph } from './rdf/graph.ts'
-import { SC } from './rdf/namespaces.ts'
+import { SC, TYPE } from './rdf/namespaces.ts'
 import type { Vocabulary } from './vocabulary.ts'
 
 export interface Knowledge {
@@ -29,6 +29,13 @@ export function classify(node: string, expected: string, knowledge: Knowledge): 
     return new Unusable(`it is a ${graph.name(stated[0])}, but what belongs here is ${names(kinds)}`)
   }
 
+  // What a model means must not depend on which plugins are loaded, so their classes are never inferred.
+  if (stated.length === 0 && expected.startsWith(SC))
+    candidates = candidates.filter((kind) => kind.startsWith(SC) && kind !== `${SC}Agent`)
+  const [foreign] = graph.values(node, TYPE).filter((type) => !vocabulary.isClass(type))
+  const pluginHint = `If ${foreign ? graph.name(foreign) : 'it'} is a plugin's, load that with --plugin`
+  if (candidates.length === 0) return new Unusable(`its class is not known. ${pluginHint}`)
+
   const narrow = (fitting: string[]) => {
     if (fitting.length > 0) candidates = fitting
   }
@@ -52,5 +59,7 @@ export function classify(node: string, expected: string, knowledge: Knowledge): 
     )
     return readsFiles ? `${SC}DataSet` : `${SC}DataStream`
   }
-  return new Unusable(`say what it is, with "a" and one of ${names(candidates)}`)
+  return new Unusable(
+    `say what it is, with "a" and one of ${names(candidates)}${foreign ? `. ${pluginHint}` : ''}`,
+  )
 }

@@ -159,6 +159,7 @@ export interface Sensor extends EventSource {
   readonly order?: 'Chronological'
   readonly delay?: number
   readonly dedupe?: Deduplication
+  readonly agent: readonly Settings[]
   readonly pivot?: Pivot
   readonly unpivot?: Unpivot
   readonly silence?: Settings & { readonly after: number }

@@ -4,21 +4,38 @@ import type { Knowledge } from './classify.ts'
 import type { NodeReader } from './node-reader.ts'
 import { localName, RDF, SC } from './rdf/namespaces.ts'
 
-/** Terms in our namespace that the ontology does not define. */
+const EXTENSIBLE = ['Protocol', 'Format', 'Sink', 'Agent']
+
+const namespaceOf = (iri: string) => iri.slice(0, iri.length - localName(iri).length)
+
+/** Terms that the ontology does not define, in our namespace or in that of a plugin. */
 export function findUnknownTerms({ graph, vocabulary }: Knowledge): Finding[] {
-  const all = vocabulary.graph.subjects().filter((iri) => iri.startsWith(SC))
+  const ofPlugins = EXTENSIBLE.flatMap((role) => vocabulary.kindsOf(SC + role)).map(namespaceOf)
+  const namespaces = new Set([SC, ...ofPlugins])
+  const isProperty = (iri: string) => vocabulary.graph.values(iri, `${RDF}type`).includes(`${RDF}Property`)
+  const terms = vocabulary.defined
+  // A model may keep its own nodes in a plugin's namespace.
+  const isUnknown = (iri: string) =>
+    iri.startsWith(SC)
+      ? iri !== SC && !terms.has(iri)
+      : namespaces.has(namespaceOf(iri)) && !terms.has(iri) && graph.about(iri).length === 0
+
   return graph.statements.flatMap(({ predicate, object, place }) => {
     const used = object.kind === 'iri' ? [predicate, object.value] : [predicate]
-    return used
-      .filter((iri) => iri.startsWith(SC) && iri !== SC && !vocabulary.defines(iri))
-      .map((iri) => {
-        const isProperty = (other: string) =>
-          vocabulary.graph.values(other, `${RDF}type`).includes(`${RDF}Property`)
-        const alike = all.filter((other) => iri !== predicate || isProperty(other))
-        const meant = nearest(iri.slice(SC.length), alike.map(localName))
-        const advice = meant ? `Did you mean sc:${meant}?` : 'The terms are listed in docs/reference.md.'
-        return { ...place, message: `${graph.name(iri)} is not a streamconnect term. ${advice}` }
-      })
+    return used.filter(isUnknown).map((iri) => {
+      const isOurs = iri.startsWith(SC)
+      const namespace = isOurs ? SC : namespaceOf(iri)
+      const alike = [...terms].filter(
+        (other) => other.startsWith(namespace) && (iri !== predicate || !isOurs || isProperty(other)),
+      )
+      const meant = nearest(iri.slice(namespace.length), alike.map(localName))
+      const listing = isOurs ? 'The terms are listed in docs/reference.md.' : "Check the plugin's terms."
+      const advice = meant ? `Did you mean ${graph.name(namespace + meant)}?` : listing
+      return {
+        ...place,
+        message: `${graph.name(iri)} is not a ${isOurs ? 'streamconnect term' : 'term of its plugin'}. ${advice}`,
+      }
+    })
   })
 }
 

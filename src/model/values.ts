@@ -79,6 +79,8 @@ const READERS: Record<string, Reader> = {
   NodeValue: ({ kind, value }) => (kind === 'literal' ? undefined : value),
 }
 
+export const isValueKind = (kind: string) => Object.hasOwn(READERS, kind)
+
 /** The value of a term that is neither a list nor a nested node, or `undefined` if the rule refuses it. */
 export function readValue(term: Term, rule: ValueRule, context: { graph: Graph; place: Place }): unknown {
   if (rule.choices) {

@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import { Graph, type Term } from './rdf/graph.ts'
-import { localName, RDFS, SH, TYPE } from './rdf/namespaces.ts'
+import { localName, RDFS, SC, SH, TYPE } from './rdf/namespaces.ts'
 import { parseTurtle } from './rdf/turtle.ts'
 
 /** What a SHACL shape asks of one value. */
@@ -33,6 +33,8 @@ const ONTOLOGIES = new URL('../../ontologies/', import.meta.url)
 /** The ontology and its shapes: which terms there are, on which classes, with which values and defaults. */
 export class Vocabulary {
   readonly graph: Graph
+  /** All that it describes, and the terms that only a shape mentions. */
+  readonly defined: ReadonlySet<string>
   private readonly rules = new Map<string, readonly TermRule[]>()
 
   /** `extensions` are the term files of protocols and plugins. */
@@ -42,11 +44,19 @@ export class Vocabulary {
     this.graph = new Graph(
       files.map((url) => parseTurtle(fs.readFileSync(url, 'utf8'), url.pathname, url.href)),
     )
+    const paths = this.graph.statements.filter(({ predicate }) => predicate === `${SH}path`)
+    this.defined = new Set([...this.graph.subjects(), ...paths.map(({ object }) => object.value)])
   }
 
-  defines = (iri: string): boolean => this.graph.about(iri).length > 0
+  defines = (iri: string): boolean => this.defined.has(iri)
 
   isClass = (iri: string): boolean => this.graph.values(iri, TYPE).includes(`${RDFS}Class`)
+
+  classes = (): string[] => this.graph.subjects().filter(this.isClass)
+
+  /** The class whose nodes are read with this `type`, whichever namespace it is in. */
+  classNamed = (name: string): string | undefined =>
+    this.isClass(SC + name) ? SC + name : this.classes().find((iri) => localName(iri) === name)
 
   /** The class itself, and then all above it. */
   lineage(iri: string): string[] {

@@ -1,5 +1,6 @@
 import type { Keying } from '../agents/driver/driver.ts'
 import type { ColumnSource } from '../agents/structural.ts'
+import type { Catalogue } from '../core/catalogue.ts'
 import { Unusable } from '../core/errors.ts'
 import type { RawField } from '../core/format.ts'
 import { type Leaf, meaningsOf, type Shape, type Structure } from '../core/schema.ts'
@@ -36,6 +37,7 @@ export interface Context {
   /** It reads windows that can be published again. */
   readonly readsRevisions: boolean
   readonly tables: TablePlan[]
+  readonly agents: Catalogue['agents']
   read(raw: RawModel): { raw: RawModel; schema: RawSchema }
   isRawProperty(property: SensorProperty): boolean
   draftOf(sensor: Sensor): Draft | undefined
@@ -54,6 +56,8 @@ export interface Binding {
   tableUnit?: { readonly field: RawField; readonly column: number }
   /** It, or a structure around it, stays out of the event. */
   isHidden?: boolean
+  /** The plugin's agent that gives its value. */
+  agent?: Settings
   /** For a counter: from raw counts to the values in its column. */
   calibration?: Linear
   /** Its value is in the unit that the sensor states, whatever its record named. */
@@ -63,6 +67,10 @@ export interface Binding {
   /** As it will be published. Stages refine it. */
   leaf: Leaf
 }
+
+/** Its value is not known until a step that remembers has run. */
+export const comesLater = ({ property, agent }: Binding) =>
+  Boolean(property?.previous || property?.delta || agent)
 
 /** A sensor while it is being planned. Each stage adds its steps and notes, in the order of work. */
 export class Draft {

@@ -2,6 +2,7 @@
 import type { AdmitStep, RequireStep } from '../agents/admission.ts'
 import type { ClockGuardStep } from '../agents/clock-guard.ts'
 import type { ComputeStep } from '../agents/compute.ts'
+import type { CustomStep } from '../agents/custom.ts'
 import type { DedupeStep } from '../agents/dedupe.ts'
 import type { DeltaStep } from '../agents/delta.ts'
 import type { Keying } from '../agents/driver/driver.ts'
@@ -40,6 +41,7 @@ export type KeyedStep =
   | PivotStep
   | DeltaStep
   | SilenceStep
+  | CustomStep
 
 export type StatefulStep = KeyedStep & {
   readonly keying: Keying

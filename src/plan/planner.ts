@@ -77,6 +77,7 @@ class Planner {
       isStatedLive: raws.some((raw) => raw.type === 'DataStream'),
       readsRevisions: withUpstream([sensor]).some((other) => other !== sensor && revises(other)),
       tables: [],
+      agents: this.catalogue.agents,
       read: this.read,
       isRawProperty: ({ stated }) =>
         raws.some((raw) => this.read(raw).schema.fields.some(({ terms }) => terms.stated.id === stated.id)),

@@ -1,6 +1,7 @@
 import type { Sensor } from '../model/model.ts'
 import { type Context, Draft, type Upstream } from './draft.ts'
 import { planAdmission } from './stages/admit.ts'
+import { planAgents } from './stages/agents.ts'
 import { draftCombination } from './stages/combine.ts'
 import { planComputed } from './stages/compute.ts'
 import { planDedupe } from './stages/dedupe.ts'
@@ -34,9 +35,10 @@ const STREAM_STAGES = [
   planDedupe,
   planOrder,
   planDeltas,
-  checkOnInvalid,
   planPrevious,
   planReduce,
+  planAgents,
+  checkOnInvalid,
   planSchemaAgent,
   planDelay,
   planWindow,

@@ -1,6 +1,7 @@
 import { createAdmitAgent, createRequireAgent } from '../agents/admission.ts'
 import { createClockGuard } from '../agents/clock-guard.ts'
 import { createComputeAgent } from '../agents/compute.ts'
+import { customAgent } from '../agents/custom.ts'
 import { dedupe } from '../agents/dedupe.ts'
 import { delta } from '../agents/delta.ts'
 import { Driver } from '../agents/driver/driver.ts'
@@ -17,6 +18,7 @@ import { createCastAgent, createStructuralAgent } from '../agents/structural.ts'
 import { createUnitAgent } from '../agents/unit.ts'
 import { createUnpivotAgent } from '../agents/unpivot.ts'
 import type { Agent } from '../core/agent.ts'
+import type { Catalogue } from '../core/catalogue.ts'
 import type { Clock } from '../core/clock.ts'
 import type { KeyedAgent } from '../core/keyed-agent.ts'
 import type { Log } from '../core/log.ts'
@@ -30,11 +32,15 @@ import type { Account } from './account.ts'
 interface Means {
   readonly account: Account
   readonly tables: readonly Table[]
+  readonly catalogue: Catalogue
   readonly clock: Clock
   readonly log: Log
 }
 
-function createKeyedAgent(step: StatefulStep, { account, clock, log }: Means): KeyedAgent<unknown> {
+function createKeyedAgent(
+  step: StatefulStep,
+  { account, catalogue, clock, log }: Means,
+): KeyedAgent<unknown> {
   switch (step.kind) {
     case 'latest':
       return latest(step)
@@ -52,6 +58,8 @@ function createKeyedAgent(step: StatefulStep, { account, clock, log }: Means): K
       return delta(step)
     case 'silence':
       return step.watermark.by === 'clock' ? silenceByClock(step, clock.now()) : silenceByEventTime(step)
+    case 'agent':
+      return customAgent(step, catalogue.agents[step.settings.type], step.keying.width, account)
     case 'previous':
       return previous(step)
     case 'reduce':

@@ -4,7 +4,7 @@ import type { Shard } from '../core/source.ts'
 import { publicUrl } from '../core/text.ts'
 import { type FeedPlan, feedsOf, type Plan, type StatefulStep } from '../plan/plan.ts'
 import type { ReplayOptions } from './feed/replay.ts'
-import { feedSpace, stepSpace } from './spaces.ts'
+import { feedSpace, stepName, stepSpace } from './spaces.ts'
 
 export interface Fingerprint {
   /** For messages. */
@@ -20,12 +20,14 @@ const COUNTING_TERMS = new Set(
   'type header commentPrefix skipRows skipAfterHeader records columnar sheet'.split(' '),
 )
 
+const NO_PART_OF_STATE = new Set(['maxWindows', 'plausible', 'stated', 'view'])
+
 /** In the order of their names, so that neither the order of fields nor a new, absent one matters. */
 function canonical(value: unknown): unknown {
   if (typeof value !== 'object' || value === null) return value === Infinity ? 'Infinity' : value
   if (Array.isArray(value)) return value.map(canonical)
   return Object.entries(value)
-    .filter(([name, field]) => field !== undefined && name !== 'maxWindows' && name !== 'plausible')
+    .filter(([name, field]) => field !== undefined && !NO_PART_OF_STATE.has(name))
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([name, field]) => [name, canonical(field)])
 }
@@ -74,8 +76,8 @@ export function stepFingerprints(plan: Plan) {
     steps
       .filter((step) => 'keying' in step)
       .map((step): [string, Fingerprint] => [
-        stepSpace(name, step.kind),
-        { name: `the ${step.kind} step of ${name}`, digest: digestOfStep(step) },
+        stepSpace(name, step),
+        { name: `the ${stepName(step)} step of ${name}`, digest: digestOfStep(step) },
       ]),
   )
 }

@@ -39,14 +39,14 @@ export class RunningSensor {
   private readonly earlier: Tally = { read: 0, rejected: 0 }
 
   constructor(plan: SensorPlan, surroundings: Surroundings) {
-    const { store, clock, log } = surroundings
+    const { store, catalogue, clock, log } = surroundings
     this.plan = plan
     this.account = new Account(plan.name)
     this.publisher = new Publisher(plan, store, surroundings.tap)
     this.tables = plan.tables.map((table) => new RunningTable(table, surroundings))
     const link = (step: Step) => ({
       step,
-      agent: createAgent(step, { account: this.account, tables: this.tables, clock, log }),
+      agent: createAgent(step, { account: this.account, tables: this.tables, catalogue, clock, log }),
     })
     this.shared = plan.steps.map(link)
     this.chains = plan.inputs.map(({ steps }) => [...steps.map(link), ...this.shared])
@@ -55,7 +55,7 @@ export class RunningSensor {
     if (!store.durable) return
     this.publisher.sequence = savedIn<number>(store, SEQUENCES).get(plan.name) ?? 0
     this.earlier = savedIn<Tally>(store, TALLIES).get(plan.name) ?? this.earlier
-    for (const { step, agent } of this.shared) agent.restore?.(store.load(stepSpace(plan.name, step.kind)))
+    for (const { step, agent } of this.shared) agent.restore?.(store.load(stepSpace(plan.name, step)))
   }
 
   /** The events that these records cause. It waits only where a table must be fetched for a new window. */
@@ -85,7 +85,7 @@ export class RunningSensor {
   /** The state that has changed since the last call. */
   save(): NonNullable<Commit['state']> {
     const steps = this.shared.flatMap(({ step, agent }) =>
-      agent.save ? [[stepSpace(this.plan.name, step.kind), [...agent.save()]] as const] : [],
+      agent.save ? [[stepSpace(this.plan.name, step), [...agent.save()]] as const] : [],
     )
     const { name } = this.plan
     return [[SEQUENCES, [[name, this.publisher.sequence]]], [TALLIES, [[name, this.tally()]]], ...steps]

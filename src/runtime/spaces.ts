@@ -1,4 +1,5 @@
 // What a run keeps in each space of its store.
+import type { Step } from '../plan/plan.ts'
 
 /** By space, what the state in it was made for. */
 export const FINGERPRINTS = 'fingerprints'
@@ -15,4 +16,7 @@ export const RUN = 'run'
 
 export const feedSpace = (id: string) => `feed ${id}`
 
-export const stepSpace = (sensor: string, kind: string) => `sensor ${sensor} ${kind}`
+/** A sensor has one stateful step of each kind, except for agents. */
+export const stepName = (step: Step) => (step.kind === 'agent' ? `agent ${step.name}` : step.kind)
+
+export const stepSpace = (sensor: string, step: Step) => `sensor ${sensor} ${stepName(step)}`

@@ -1,5 +1,6 @@
 import path from 'node:path'
-import { catalogueWith, type LoadedModel } from '../api/load.ts'
+import type { LoadedModel } from '../api/load.ts'
+import type { Catalogue } from '../core/catalogue.ts'
 import { ModelError } from '../core/errors.ts'
 import type { Environment } from '../model/environment.ts'
 import { nameOf } from '../model/model.ts'
@@ -25,13 +26,15 @@ export interface Compiled {
 
 /** Reads and plans a folder's models as one graph, within the trust that each file has. */
 export class Compiler {
-  readonly catalogue = catalogueWith()
-  readonly vocabulary = new Vocabulary(this.catalogue.terms)
+  readonly catalogue: Catalogue
+  readonly vocabulary: Vocabulary
   readonly root: string
   readonly trust: Trust
   readonly environment: Environment
 
-  constructor(root: string, trust: Trust, environment: Environment) {
+  constructor(root: string, trust: Trust, environment: Environment, catalogue: Catalogue) {
+    this.catalogue = catalogue
+    this.vocabulary = new Vocabulary(catalogue.terms)
     this.root = root
     this.trust = trust
     this.environment = environment

@@ -17,6 +17,9 @@ export function describeForms(vocabulary: Vocabulary) {
     }
   }
 
+  const hasAgents = vocabulary.kindsOf(`${SC}Agent`)[0] !== `${SC}Agent`
+  const isUsable = ({ nodeClass }: ValueRule) => hasAgents || nodeClass !== `${SC}Agent`
+
   const forms: Record<string, object> = {}
   // The set grows while it is walked, by the classes that terms lead to.
   for (const iri of classes) {
@@ -30,10 +33,13 @@ export function describeForms(vocabulary: Vocabulary) {
       /** What follows `a` in a model, such as sc:Mqtt for a source or a sink. */
       type: written,
       help: vocabulary.comment(iri),
-      terms: vocabulary.termsOf(iri).map((rule) => {
-        const { iri, name, help, required, single, fallback } = rule
-        return { iri, name, help, required, single, fallback: fallback?.value, ...describeValue(rule) }
-      }),
+      terms: vocabulary
+        .termsOf(iri)
+        .filter(isUsable)
+        .map((rule) => {
+          const { iri, name, help, required, single, fallback } = rule
+          return { iri, name, help, required, single, fallback: fallback?.value, ...describeValue(rule) }
+        }),
     }
   }
   return forms

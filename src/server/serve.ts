@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import type { AddressInfo } from 'node:net'
 import path from 'node:path'
+import { catalogueWith, type LoadOptions } from '../api/load.ts'
 import type { Clock } from '../core/clock.ts'
 import { FatalError, messageOf, UsageError } from '../core/errors.ts'
 import type { Log } from '../core/log.ts'
@@ -27,7 +28,7 @@ import { Supervisor } from './supervisor.ts'
 import { type Allowed, Trust } from './trust.ts'
 
 /** Each is the flag of the same name of `streamconnect serve`, unless it says otherwise. */
-export interface ServeOptions extends Allowed, Limits {
+export interface ServeOptions extends Allowed, Limits, Pick<LoadOptions, 'plugins'> {
   readonly port?: number
   readonly host?: string
   readonly serverName?: readonly string[]
@@ -92,7 +93,7 @@ async function start(root: string, options: ServeOptions): Promise<Server> {
   const given = options.token || environment.STREAMCONNECT_TOKEN
 
   const memory = new Memory(root)
-  const compiler = new Compiler(root, new Trust(root, options), environment)
+  const compiler = new Compiler(root, new Trust(root, options), environment, catalogueWith(options))
   const live = new LiveEvents()
   const supervisor = new Supervisor(new ModelFolder(compiler, memory), memory, {
     root,

@@ -7,7 +7,6 @@ import type { Guard, SourceDefinition } from '../core/source.ts'
 import { variablesIn } from '../model/environment.ts'
 import type { Graph } from '../model/rdf/graph.ts'
 import { isModelFile } from '../model/rdf/load.ts'
-import { SC } from '../model/rdf/namespaces.ts'
 import type { Vocabulary } from '../model/vocabulary.ts'
 import { destinationOf } from './files.ts'
 
@@ -112,7 +111,7 @@ export class Trust implements Guard {
     const all = new Set(nodes)
     const findings: Finding[] = []
     for (const node of all) {
-      for (const { name, kind } of vocabulary.termsOf(SC + node.type)) {
+      for (const { name, kind } of vocabulary.termsOf(vocabulary.classNamed(node.type) ?? '')) {
         for (const value of [(node as unknown as Record<string, unknown>)[name] ?? []].flat()) {
           try {
             if (kind === 'FileValue') this.file(value as string)

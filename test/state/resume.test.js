@@ -39,6 +39,22 @@ test.each([
   ],
   ['a reducer', model({ sensor: 'sc:reduce [ sc:maxSilence "PT2S" ]', v: 'sc:deadband 3' })],
   ['previous values', model({ schema: TIME + KEY + property('v') + property('was', 'sc:previous "v"') })],
+  ['increases', model({ v: 'sc:delta [ sc:rollover 7 ] ; sc:maxValue 5' })],
+  ['silences', model({ sensor: 'sc:silence [ sc:after "PT0.8S" ]' })],
+  [
+    'a pivot',
+    model({
+      schema: TIME + property('a') + property('b'),
+      sensor: 'sc:pivot [ sc:nameFrom "id" ; sc:valueFrom "v" ] ; sc:tolerance "PT1S"',
+    }),
+  ],
+  [
+    'circular and time-weighted means in a zone',
+    model({
+      v: 'sc:unit unit:RAD ; sc:aggregate sc:CircularMean, sc:TimeWeightedMean',
+      sensor: 'sc:window [ a sc:Tumbling ; sc:size "PT2S" ; sc:timeZone "Asia/Kolkata" ]',
+    }),
+  ],
   ['a join', combined('a sc:Join ; sc:within "PT1S"')],
   ['latest values', combined('a sc:Latest')],
 ])('%s carry on after each stop as if there had been none', async (_, turtle) => {

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process'
 import fs from 'node:fs'
 import { expect, inject, onTestFinished, test } from 'vitest'
+import { probe } from '../plugins/support.js'
 import { FOLLOWED, listening, modelFile, PATIENTLY, served } from '../server/support.js'
 import { jsonLines } from '../support/folder.js'
 import { KEY, property, RAW_KEY, RAW_TIME, TIME } from '../support/models.js'
@@ -293,4 +294,41 @@ test('without its token the page asks for it, and says when the server is away',
   await page.getByText('No adapters yet').waitFor()
   await server.close()
   await page.getByText('The server does not answer').waitFor()
+})
+
+test("a formula, a map, a calendar window and a plugin's agent are made in the forms", async () => {
+  const raw = RAW_TIME + RAW_KEY + property('v', 'sc:unit unit:V') + property('state')
+  const schema = TIME + KEY + property('v') + property('state')
+  const files = { 'rig.ttl': modelFile('rig', { raw, schema }), in: 't,id,v,state\n1000,a,230,1\n' }
+  const server = await served(files, { plugins: [probe()] })
+  const page = await openPage(server.link)
+  await page.locator('.card a').first().click()
+  await page.getByRole('link', { name: 'Edit' }).click()
+  const shows = (text) => region(page, 'Published').getByText(text).waitFor()
+
+  await press(page, '+ A computed value')
+  await field(page, 'Formula of computed').fill('v + 1')
+  await page
+    .getByText(/The number has no unit/)
+    .first()
+    .waitFor()
+  await field(page, 'Formula of computed').fill('v * 2')
+  await pickUnit(page, 'Unit of computed', 'kV', 'kV')
+  await shows('"computed":0.46')
+  await press(page, 'More about state')
+  await field(page, 'Map').fill('0 = stopped\n1 = running')
+  await shows('"state":"running"')
+  await snap(page, 'derived-1')
+  await press(page, 'More about state')
+
+  await field(page, 'Agent').selectOption({ label: 'Step' })
+  await field(page, 'Amount').fill('7')
+  await press(page, "+ An agent's result")
+  await field(page, 'Name of result').fill('total')
+  await shows('"total":7')
+  await field(page, 'Window').selectOption({ label: 'Tumbling' })
+  await page.getByLabel('Unit of time').first().selectOption({ label: 'months' })
+  await page.getByLabel('Size').fill('1')
+  await shows(`"end":${Date.parse('1970-02-01Z')}`)
+  await snap(page, 'derived-2')
 })

@@ -5,8 +5,9 @@ import path from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { promisify } from 'node:util'
 import { expect, onTestFinished, test } from 'vitest'
+import { freePort } from '../../scripts/services/service.mjs'
 import { ROOT } from '../support/cli.js'
-import { folderWith } from '../support/folder.js'
+import { folderWith, jsonLines } from '../support/folder.js'
 import { openPage } from './support/browser.js'
 
 const EXPECTED = fs.readFileSync(`${ROOT}/models/csv-replay/expected.jsonl`, 'utf8')
@@ -65,7 +66,38 @@ async function expectToInstall(specifier) {
   return { root, cli: at('node_modules/.bin/streamconnect') }
 }
 
-test('the packed tarball installs, runs a model, is a typed library and serves the editor', async () => {
+/** Builds the example plugin against the installed package, and posts to it before and after a kill. */
+async function expectPluginToWork(root, cli) {
+  const folder = path.join(root, 'lora')
+  fs.cpSync(path.join(root, 'node_modules/streamconnect/examples/lora-plugin'), folder, { recursive: true })
+  for (const file of ['uplink.ts', 'hysteresis.ts'])
+    expect(fs.readFileSync(path.join(folder, file), 'utf8').split('\n').length).toBeLessThan(50)
+  await shell(folder, `${ROOT}/node_modules/.bin/tsc`, '--typeRoots', `${ROOT}/node_modules/@types`)
+  expect(await shell(folder, 'npm', 'test')).toMatch(/pass 8\n/)
+
+  const url = `http://127.0.0.1:${await freePort()}/uplinks`
+  const out = path.join(folder, 'out.jsonl')
+  const events = () => (fs.existsSync(out) ? jsonLines(fs.readFileSync(out, 'utf8')) : [])
+  for (const [i, tenths] of ['0055', '0046', '0032'].entries()) {
+    const args = ['run', 'model.ttl', '--plugin', '.', '--state', 'state', '--sink', out]
+    const adapter = spawn(cli, args, { cwd: folder, env: { ...process.env, LORA_URL: url, LORA_TOKEN: 't' } })
+    onTestFinished(() => adapter.kill('SIGKILL'))
+    const body = Buffer.from(`0100a70000000${i}${tenths}50`, 'hex')
+    const post = () => fetch(`${url}?token=t`, { method: 'POST', body }).then(({ status }) => status, String)
+    await expect.poll(post, { timeout: 30_000 }).toBe(204)
+    await expect.poll(events, { timeout: 30_000 }).toHaveLength(i + 1)
+    adapter.kill('SIGKILL')
+    await once(adapter, 'close')
+  }
+  // At 7 °C the alarm is on only if the reading before the kill is remembered.
+  expect(events().map(({ temperature, alarm }) => [temperature, alarm])).toEqual([
+    [8.5, true],
+    [7, true],
+    [5, false],
+  ])
+}
+
+test('the packed tarball runs a model, is a typed library, serves the editor and takes a plugin', async () => {
   const copy = await copyOfCheckout()
   fs.symlinkSync(`${ROOT}/node_modules`, `${copy}/node_modules`)
   const tarball = (await shell(copy, 'npm', 'pack', '--silent')).trim().split('\n').at(-1)
@@ -78,6 +110,8 @@ test('the packed tarball installs, runs a model, is a typed library and serves t
   await page.locator('.card a').first().click()
   await page.getByRole('button', { name: 'Show here' }).click()
   await page.getByText(EXPECTED.trim().split('\n').at(-1)).waitFor()
+
+  await expectPluginToWork(root, cli)
 })
 
 test('so does a git URL', async () => {

@@ -9,10 +9,11 @@ import { openLetters } from '../../store/folder.ts'
 import { formatIso } from '../../time/iso.ts'
 import { time } from '../arguments.ts'
 import { textLog } from '../log.ts'
+import { type PluginFlags, pluginOption, pluginsIn } from '../plugins.ts'
 import { Summary } from '../summary.ts'
 import { terminal } from '../terminal.ts'
 
-interface Options extends Omit<LetterFilter, 'sensor'> {
+interface Options extends Omit<LetterFilter, 'sensor'>, PluginFlags {
   readonly of?: string
   readonly state?: string
   readonly sensor?: string
@@ -33,7 +34,9 @@ const print = (line: string) => new Promise((done) => process.stdout.write(`${li
 async function* chosenLetters(models: string[], options: Options): AsyncGenerator<StoredLetter> {
   const { state, sensor, of } = options
   if (!state && models.length === 0) throw new UsageError('name the model, or its folder with --state')
-  const reader = openLetters(state ? path.resolve(state) : stateFolderFor(await load(models), options))
+  const reader = openLetters(
+    state ? path.resolve(state) : stateFolderFor(await load(models, await pluginsIn(options)), options),
+  )
   try {
     yield* lettersIn(reader, filterOf({ ...options, of: of ?? (state && sensor) }))
     if (reader.discardedLetters > 0)
@@ -69,11 +72,15 @@ async function summarise(models: string[], options: Options) {
 
 async function retry(models: string[], options: Options) {
   const summary = new Summary(textLog)
-  const { sensors, retried, kept } = await retryDeadLetters(await load(models), filterOf(options), {
-    ...options,
-    log: terminal,
-    onDeadLetter: (letter) => summary.note(letter),
-  })
+  const { sensors, retried, kept } = await retryDeadLetters(
+    await load(models, await pluginsIn(options)),
+    filterOf(options),
+    {
+      ...options,
+      log: terminal,
+      onDeadLetter: (letter) => summary.note(letter),
+    },
+  )
   summary.printCounters({ sensors })
   terminal.info(`${plural(retried, 'dead letter')} retried, ${summary.letters} dropped again`)
   for (const [why, count] of kept) terminal.warn(`${plural(count, 'dead letter')} not retried: ${why}`)
@@ -104,6 +111,7 @@ export function addDeadLetters(program: Command): void {
       .option('--sensor <name>', 'its one sensor')
       .option('--input <file>', 'its input')
       .option('--sink <url>', 'its sink')
+      .addOption(pluginOption())
       .addHelpText('after', EXAMPLES)
   add('list [model...]', 'print each as a line of JSON, oldest first', true).action(list)
   add('summary [model...]', 'count them by reason').action(summarise)

@@ -4,6 +4,7 @@ import type { StreamQuality } from '../../agents/schema.ts'
 import { type DescribeOptions, describe, load } from '../../api/load.ts'
 import { UsageError } from '../../core/errors.ts'
 import { DESCRIBERS } from '../../export/index.ts'
+import { type PluginFlags, pluginOption, pluginsIn } from '../plugins.ts'
 
 const EXAMPLES = `
 Examples:
@@ -29,8 +30,9 @@ export function addDescribe(program: Command): void {
     )
     .option('--sensor <name>', 'which sensor, if several publish')
     .option('--report <file>', "add the frequency and latency that this run's report measured", readReport)
+    .addOption(pluginOption())
     .addHelpText('after', EXAMPLES)
-    .action(async (models: string[], options: DescribeOptions) => {
-      process.stdout.write(describe(await load(models), options))
+    .action(async (models: string[], options: DescribeOptions & PluginFlags) => {
+      process.stdout.write(describe(await load(models, await pluginsIn(options)), options))
     })
 }

@@ -5,6 +5,7 @@ import { run } from '../../api/run.ts'
 import { time } from '../arguments.ts'
 import { type CommandLog, createLog } from '../log.ts'
 import { deadLetterQuotaOption, diskFloorOption, logOption, quotaOption } from '../options.ts'
+import { type PluginFlags, pluginOption, pluginsIn } from '../plugins.ts'
 import { showProgress } from '../progress.ts'
 import { Summary } from '../summary.ts'
 import { terminal } from '../terminal.ts'
@@ -16,8 +17,8 @@ Examples:
   streamconnect run rig.ttl --input export.csv --sink kafka://127.0.0.1:9092/rig.history
   streamconnect run history.ttl --from 2026-03-01 --to 2026-03-02 --speed 60 --shift`
 
-async function runModels(models: string[], options: RunOptions, log: CommandLog) {
-  const loaded = await load(models)
+async function runModels(models: string[], options: RunOptions & PluginFlags, log: CommandLog) {
+  const loaded = await load(models, await pluginsIn(options))
   const summary = new Summary(log)
   const running = run(loaded, { ...options, log, onDeadLetter: (letter) => summary.note(letter) })
   const { stateFolder, destinations } = running
@@ -57,6 +58,7 @@ export function addRun(program: Command, onLog: (log: CommandLog) => void): void
     .option('--report <file>', "write each sensor's counters and measurements as JSON")
     .option('--shard <i/n>', 'be worker i of n, and read only the Kafka partitions that are its own')
     .addOption(logOption())
+    .addOption(pluginOption())
     .optionsGroup('State:')
     .option('--state <folder>', 'keep positions, windows, queued events and dead letters here')
     .option('--no-state', 'keep nothing, even for a stream that publishes to a broker')

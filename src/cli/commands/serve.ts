@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError } from 'commander'
 import type { ServeOptions } from '../../server/serve.ts'
 import { type CommandLog, createLog } from '../log.ts'
 import { deadLetterQuotaOption, diskFloorOption, logOption, quotaOption } from '../options.ts'
+import { pluginOption, pluginsIn } from '../plugins.ts'
 
 const EXAMPLES = `
 The token comes from STREAMCONNECT_TOKEN. Without it, one is made at the first start and kept in the folder.
@@ -41,6 +42,7 @@ export function addServe(program: Command, onLog: (log: CommandLog) => void): vo
     .option('--host <address>', 'the address to listen at; 127.0.0.1 unless given')
     .option('--server-name <name>', 'a further name that requests may have as their Host', gather)
     .addOption(logOption())
+    .addOption(pluginOption())
     .optionsGroup('What models from the API and the editor may reach:')
     .option('--allow-host <host>', 'host, host:port or *.domain; may be repeated', gather)
     .option('--allow-env <name>', 'an environment variable; may be repeated', gather)
@@ -52,6 +54,6 @@ export function addServe(program: Command, onLog: (log: CommandLog) => void): vo
     .action(async (folder, { log: format, ...options }) => {
       const log = await createLog(format)
       onLog(log)
-      await serveFolder(folder, options, log)
+      await serveFolder(folder, { ...options, ...(await pluginsIn(options)) }, log)
     })
 }

@@ -6,6 +6,7 @@ import { runSamples, type SampleResult } from '../../api/samples.ts'
 import { FatalError, UsageError } from '../../core/errors.ts'
 import { plural } from '../../core/text.ts'
 import { modelFilesIn } from '../../model/rdf/load.ts'
+import { type PluginFlags, pluginOption, pluginsIn } from '../plugins.ts'
 import { formatLetter } from '../summary.ts'
 import { terminal } from '../terminal.ts'
 
@@ -74,11 +75,14 @@ export function addTest(program: Command): void {
     .description("run a model's sample input, and compare with its expected events")
     .argument('<model...>', 'model files, or folders of them')
     .option('--update', 'write the expected events instead of comparing')
+    .addOption(pluginOption())
     .addHelpText('after', EXAMPLES)
-    .action(async (names: string[], { update = false }: { update?: boolean }) => {
+    .action(async (names: string[], { update = false, ...flags }: PluginFlags & { update?: boolean }) => {
+      const loading = await pluginsIn(flags)
       const verdicts: boolean[] = []
       for (const files of modelsIn(names)) {
-        for (const result of await runSamples(await load(files))) verdicts.push(judge(result, update))
+        for (const result of await runSamples(await load(files, loading)))
+          verdicts.push(judge(result, update))
       }
       const failures = verdicts.filter((passed) => !passed).length
       if (failures > 0) throw new FatalError(`${failures} of ${plural(verdicts.length, 'sensor')} failed`)

@@ -4,7 +4,7 @@ import { show } from '../../core/text.ts'
 import type { SensorProperty } from '../../model/model.ts'
 import { ExpressionError, parseExpression, type Syntax } from '../compute/parse.ts'
 import { isTemperatureDifference, operandOf, publishedIn, quantityOf } from '../compute/quantity.ts'
-import type { Binding, Draft } from '../draft.ts'
+import { type Binding, comesLater, type Draft } from '../draft.ts'
 import { AS_READ, planValuesOf } from './values.ts'
 
 /** An operand has its finding already. */
@@ -56,7 +56,7 @@ class ComputePlanner {
     if (!found) throw new Unplanned()
     if (found instanceof Unusable) throw new ExpressionError(syntax, found.why)
     if (this.states.get(found) === 'begun') throw refuse('would be computed from itself')
-    if (found.property?.delta || found.property?.previous !== undefined)
+    if (comesLater(found))
       throw refuse('is known only after values are computed. Compute with it in a second sensor')
     this.plan(found)
     if (this.states.get(found) === 'failed') throw new Unplanned()

@@ -2,7 +2,7 @@ import type { Check } from '../../agents/filter.ts'
 import type { Target } from '../../agents/transform.ts'
 import type { Leaf } from '../../core/schema.ts'
 import type { InvalidValuePolicy } from '../../model/model.ts'
-import type { Binding, Draft } from '../draft.ts'
+import { type Binding, comesLater, type Draft } from '../draft.ts'
 import { describeSpecification, type Rule, rulesOf } from '../specifications.ts'
 import { applyBindings } from './values.ts'
 
@@ -87,16 +87,17 @@ class FilterPlanner {
 /** Before a pivot, for each record by itself. */
 export const planRawFilter = (draft: Draft) => new FilterPlanner(draft).addRawRules().finish()
 
-/** An increase is not known yet, but the column for its flag has to be laid out now. */
+/** An increase or an agent's value is not known yet, but the column for its flag has to be laid out now. */
 export function planFilter(draft: Draft): void {
   const { sensor, bindings, problems } = draft
   const willFlag = (binding: Binding) =>
-    binding.property?.delta !== undefined &&
+    binding.property !== undefined &&
+    comesLater(binding) &&
     [sensor.onInvalid, policyOf(draft, binding)].includes('Flag') &&
     rulesOf(binding.property, binding.leaf, problems).length > 0
   const planner = new FilterPlanner(draft)
   if (!sensor.pivot) planner.addRawRules()
-  planner.addOwnRules(bindings.filter(({ property }) => !property?.previous && !property?.delta))
+  planner.addOwnRules(bindings.filter((binding) => !comesLater(binding)))
   planner.finish(bindings.some(willFlag))
 }
 

@@ -5,7 +5,7 @@ import { show } from '../../core/text.ts'
 import { CASTS } from '../../formats/cells/scalars.ts'
 import { isSound, type Lookup, nameOf, type SensorProperty } from '../../model/model.ts'
 import { formatDuration } from '../../time/duration.ts'
-import type { Binding, Draft } from '../draft.ts'
+import { type Binding, comesLater, type Draft } from '../draft.ts'
 import type { Step, TablePlan } from '../plan.ts'
 import type { RawSchema } from '../raw-schema.ts'
 import { follow, rootOf } from '../structure/matching.ts'
@@ -107,8 +107,7 @@ function keyColumn(draft: Draft, lookup: Lookup, name: string): number[] {
 function checkKeys({ bindings, problems }: Draft, lookup: Lookup, on: readonly number[], into: number): void {
   if (on.some((key) => key >= into && bindings[key]?.property?.lookup))
     problems.add(lookup, 'on', 'a key that is itself looked up must come earlier in sc:schema')
-  const isLater = ({ previous, compute, delta }: Partial<SensorProperty> = {}) => previous || compute || delta
-  if (on.some((key) => isLater(bindings[key]?.property)))
+  if (on.some((key) => bindings[key] && (comesLater(bindings[key]) || bindings[key].property?.compute)))
     problems.add(lookup, 'on', 'a previous or computed value is not known yet. Look it up in a second sensor')
 }
 

@@ -11,6 +11,14 @@ export function planPrevious(draft: Draft): void {
     if (!followed) return []
     if (followers.includes(followed))
       return draft.problems.add(property, 'previous', `"${followed.name}" is itself a previous value`) ?? []
+    if (followed.agent)
+      return (
+        draft.problems.add(
+          property,
+          'previous',
+          `"${followed.name}" comes from an agent, which runs later`,
+        ) ?? []
+      )
     const checks = [...SPECIFICATION_TERMS, 'required', 'functionality', 'onInvalid']
     draft.problems.noEffect(property, checks, `on a previous value. State it on "${followed.name}"`)
     binding.leaf = { ...followed.leaf, column, constant: undefined, promised: undefined }

@@ -5,7 +5,7 @@ import { show } from '../../core/text.ts'
 import { isSound, type SensorProperty } from '../../model/model.ts'
 import type { Draft } from '../draft.ts'
 import { LEAF_TERMS } from '../raw-schema.ts'
-import { bindConstant, bindCopy, bindPlaceholder } from '../structure/binding.ts'
+import { bindConstant, bindCopy, bindPlaceholder, bindProvided } from '../structure/binding.ts'
 import { depthOf, type Found, holdsList, itemOf, rootOf } from '../structure/matching.ts'
 import { entering, findInItem, findSource, type Site, within } from '../structure/site.ts'
 
@@ -62,6 +62,8 @@ function build(
   }
   if (schema && !stated.terms.from)
     return { shape: { kind: 'structure', fields: fieldsOf(draft, schema, site) } }
+  const provided = way || stated.terms.from ? undefined : bindProvided(draft, property, site.path)
+  if (provided) return { shape: provided }
   const found = find(draft, property, site)
   return { shape: found && reshape(draft, property, site, found), found }
 }

@@ -3,7 +3,17 @@ import type { Sensor, SensorProperty } from '../../model/model.ts'
 import { formatDuration } from '../../time/duration.ts'
 import type { Draft } from '../draft.ts'
 
-const STATEFUL_TERMS = ['window', 'reduce', 'dedupe', 'combine', 'order', 'delay', 'pivot', 'silence']
+const STATEFUL_TERMS = [
+  'window',
+  'reduce',
+  'dedupe',
+  'combine',
+  'order',
+  'delay',
+  'pivot',
+  'silence',
+  'agent',
+]
 const STATEFUL_PROPERTY_TERMS = ['previous', 'delta']
 
 const remembers = (property: SensorProperty): boolean =>
@@ -43,7 +53,8 @@ export function checkTimeTerms(draft: Draft): void {
       ['onLate'],
       'where nothing can be late: that takes a window in event time, sc:order, sc:pivot or sc:Join',
     )
-  if (!canBeLate && !delay)
+  const hasTimers = sensor.agent.some(({ type }) => context.agents[type]?.onTimer)
+  if (!canBeLate && !delay && !hasTimers)
     problems.noEffect(sensor, ['watermark', 'idleTimeout'], 'where nothing waits for the watermark')
   else if (sensor.watermark === 'PerKey' && draft.keyColumns.length === 0)
     problems.noEffect(sensor, ['watermark'], 'without a sc:Key')

@@ -15,7 +15,7 @@ import {
   isIdentity,
   whyNotConvertible,
 } from '../../units/convert.ts'
-import type { Binding, Draft } from '../draft.ts'
+import { type Binding, comesLater, type Draft } from '../draft.ts'
 import { qualityOf, statesRange } from '../specifications.ts'
 import { checkCopiedUnit, planRecordUnit } from './record-unit.ts'
 
@@ -139,11 +139,11 @@ class ValuePlanner {
   }
 }
 
-/** A previous, looked-up or computed value is not there yet, and is planned with its own step. So is an increase. */
+/** A value that another step fills in is planned with that step. */
 export const planValues = (draft: Draft) =>
   planValuesOf(
     draft,
-    draft.bindings.filter(({ property: p }) => !(p?.previous || p?.lookup || p?.compute || p?.delta)),
+    draft.bindings.filter((each) => !(comesLater(each) || each.property?.lookup || each.property?.compute)),
   )
 
 /** Leaves a counter's readings unrounded. */
@@ -162,8 +162,8 @@ export function planValuesOf(
   }
 
   // A tag is missing in all records but one, until they are merged.
-  const canBeMissing = ({ from, property }: Binding) =>
-    from || property?.compute || (property?.lookup && property.default === undefined)
+  const canBeMissing = ({ from, agent, property }: Binding) =>
+    from || agent || property?.compute || (property?.lookup && property.default === undefined)
   planRequired(
     draft,
     bindings.filter((each) => each.leaf.required && canBeMissing(each) && !draft.isTagged(each)),

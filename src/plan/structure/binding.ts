@@ -10,7 +10,8 @@ import {
 } from '../../core/schema.ts'
 import { causesOf } from '../../core/settings.ts'
 import { show } from '../../core/text.ts'
-import type { SensorProperty } from '../../model/model.ts'
+import { isSound, type SensorProperty } from '../../model/model.ts'
+import { unitNamed } from '../../units/catalogue.ts'
 import type { Draft } from '../draft.ts'
 import { asEventTime } from '../stages/identity.ts'
 import { lookedUpLeaf } from '../stages/lookup.ts'
@@ -54,6 +55,28 @@ export function bindPlaceholder(draft: Draft, property: SensorProperty, path: Pa
     ? lookedUpLeaf(draft, property.lookup)
     : ({ depth: 0, type } as const)
   return like && bind(draft, path, { constant: null }, like, property)
+}
+
+/** A column that a plugin's agent fills in, if one provides that name. */
+export function bindProvided(draft: Draft, property: SensorProperty, path: Path): Leaf | undefined {
+  for (const agent of draft.sensor.agent.filter(isSound)) {
+    const provided = draft.context.agents[agent.type]
+      .provides?.(agent)
+      .find(({ name }) => name === formatPath(path))
+    if (!provided) continue
+    const { type, unit, difference } = provided
+    if (unit && !unitNamed(unit))
+      return draft.problems.add(agent, undefined, `its plugin names the unknown unit ${show(unit)}`)
+    draft.problems.noEffect(
+      property,
+      ['functionality', 'delta', 'deadband'],
+      "on an agent's value. Use a second sensor",
+    )
+    const leaf = bind(draft, path, { constant: null }, { depth: 0, type, unit, difference }, property)
+    draft.bindings[draft.bindings.length - 1].agent = agent
+    return leaf
+  }
+  return undefined
 }
 
 /** Takes over a part of the source as it is. */

@@ -1,0 +1,152 @@
+// Runs a plugin's agent under the driver, and holds what it returns to the sensor's schema.
+import { isDeepStrictEqual } from 'node:util'
+import type { Ledger } from '../core/agent.ts'
+import type { AgentDefinition, AgentEvent, AgentResult } from '../core/custom-agent.ts'
+import { FatalError, messageOf, Unusable } from '../core/errors.ts'
+import type { KeyedAgent, KeyScope } from '../core/keyed-agent.ts'
+import { type Cell, type Leaf, leavesOf, type Scalar, type Structure } from '../core/schema.ts'
+import type { Settings } from '../core/settings.ts'
+import { show } from '../core/text.ts'
+import { CASTS, checkTime } from '../formats/cells/scalars.ts'
+import { createRounder } from '../units/rounding.ts'
+import { follow, routesOf, toPlain } from './plain-view.ts'
+import { createJudge } from './specification.ts'
+
+export interface CustomStep {
+  readonly kind: 'agent'
+  /** Tells it from the sensor's other agents. */
+  readonly name: string
+  /** For messages, such as "the agent Hysteresis of the plugin lora". */
+  readonly label: string
+  readonly settings: Settings
+  readonly stateVersion?: number
+  /** The properties that it sees. */
+  readonly view: Structure
+  /** The timestamp, then the keys and the constants: all that a timer's event takes from its key. */
+  readonly fixed: readonly number[]
+  readonly flagColumn?: number
+}
+
+type Saved = { own: unknown; fixed: Cell[] }
+
+/** A copy, so that a throw leaves the state as it was, and a proof that it can be saved. */
+function copyOf(state: unknown): unknown {
+  if (Array.isArray(state)) return state.map(copyOf)
+  if (state instanceof Uint8Array) return new Uint8Array(state)
+  if (!['object', 'function', 'symbol'].includes(typeof state) || state === null) return state
+  if (![Object.prototype, null].includes(Object.getPrototypeOf(state)))
+    throw new Error('its state must be plain data: objects, arrays, bytes, text, numbers and truth values')
+  return Object.fromEntries(Object.entries(state as object).map(([name, value]) => [name, copyOf(value)]))
+}
+
+/** Makes a cell of what the agent gave, or throws. */
+function createCellCheck(name: string, { type, depth, resolution, promised = {}, required }: Leaf) {
+  const round = resolution ? createRounder(resolution) : undefined
+  const judge = createJudge(promised)
+  const cast = (value: Scalar) =>
+    type === 'dateTime' && typeof value === 'number'
+      ? checkTime(Math.trunc(value), 'is no time')
+      : CASTS[type](value)
+  return function check(value: unknown, lists = depth): Cell {
+    const refusal = (why: string) => new Error(`it gave ${name} the value ${show(value)}, which ${why}`)
+    if (value === null && required) throw refusal('is missing')
+    if (value === null) return null
+    if (lists > 0 && Array.isArray(value)) return value.map((item) => check(item, lists - 1))
+    if (lists > 0 || ['object', 'function', 'symbol'].includes(typeof value))
+      throw refusal('has another structure')
+    const typed = cast(value as Scalar)
+    if (typed instanceof Unusable) throw refusal(typed.why)
+    const cell = round && typeof typed === 'number' ? round(typed) : typed
+    const breach = judge(cell)
+    if (breach) throw refusal(breach)
+    return cell
+  }
+}
+
+/** Lays an agent's event over the row that it came of. */
+function createRowWriter({ view, fixed }: CustomStep) {
+  const leaves = leavesOf(view)
+  const parts = routesOf(view).map(([column, route], i) => {
+    const name = route.filter((step) => step !== null).join('.')
+    return { column, route, name, check: createCellCheck(name, leaves[i]) }
+  })
+  return (event: AgentEvent, before: readonly Cell[]): Cell[] => {
+    if (typeof event !== 'object' || event === null || event instanceof Promise)
+      throw new Error('it must return an event, a list of events or nothing, and not a promise')
+    const row = [...before]
+    const original = toPlain(view, before)
+    for (const { column, route, name, check } of parts) {
+      const value = follow(event, route)
+      if (fixed.includes(column) && value === null) continue
+      if (value !== null && isDeepStrictEqual(value, follow(original, route))) continue
+      if (fixed.includes(column)) throw new Error(`it changed ${name}, which is a timestamp, key or constant`)
+      row[column] = check(value)
+    }
+    return row
+  }
+}
+
+export function customAgent(
+  step: CustomStep,
+  definition: AgentDefinition,
+  width: number,
+  ledger: Ledger,
+): KeyedAgent<Saved> {
+  const { label, settings, view, fixed, flagColumn } = step
+  const rowOf = createRowWriter(step)
+
+  /** Nothing of the call takes effect unless all of it does. */
+  function call(
+    row: Cell[],
+    key: KeyScope<Saved>,
+    hook: (context: Parameters<AgentDefinition['onEvent']>[1]) => AgentResult,
+  ) {
+    let timer: [time: number | undefined] | undefined
+    const wakeAt = (time: number | undefined) => {
+      if (time !== undefined && !(definition.onTimer && time > context.time && Number.isSafeInteger(time)))
+        throw new Error('wakeAt needs an onTimer, and whole milliseconds after the time in hand')
+      timer = [time]
+    }
+    const context = { settings, time: row[fixed[0]] as number, state: copyOf(key.state?.own), wakeAt }
+    const rows = [hook(context) ?? []].flat().map((event) => rowOf(event, row))
+    const own = copyOf(context.state)
+    key.state = own === undefined ? undefined : { own, fixed: fixed.map((column) => row[column]) }
+    if (timer) key.wakeAt(timer[0])
+    return rows
+  }
+
+  return {
+    onEvent(event, key) {
+      const row = Array.from({ length: width }, (_, column) => event.get(column))
+      key.shared.latest = Math.max(key.shared.latest ?? event.time, event.time)
+      try {
+        const rows = call(row, key, (context) =>
+          definition.onEvent(toPlain(view, row) as AgentEvent, context),
+        )
+        // Each further event counts as read, so that the counters add up.
+        if (rows.length === 0) key.count('reduced')
+        else ledger.count('read', rows.length - 1)
+        for (const each of rows) event.replace(each)
+      } catch (error) {
+        if (error instanceof FatalError) throw new FatalError(`${label}: ${error.message}`)
+        ledger.deadLetter('rejected', `${label}: ${messageOf(error)}`, event.origin())
+      }
+    },
+
+    onTimer(time, key) {
+      const row: Cell[] = new Array(width).fill(null)
+      for (const [i, column] of fixed.entries()) row[column] = i === 0 ? time : (key.state as Saved).fixed[i]
+      if (flagColumn !== undefined) row[flagColumn] = []
+      try {
+        const rows = call(row, key, (context) => definition.onTimer?.(context))
+        ledger.count('read', rows.length)
+        for (const each of rows) key.emit(each)
+      } catch (error) {
+        throw new FatalError(`${label}: ${messageOf(error)}`)
+      }
+    },
+
+    // A timer may set the next, so the end of input must not fire them all.
+    horizon: ({ latest }) => latest ?? -Infinity,
+  }
+}

@@ -1,0 +1,133 @@
+// Whatever a plugin throws bears its name, and costs one record or one pipeline, never the process.
+import type { Catalogue, Plugin } from '../../core/catalogue.ts'
+import { BusyError, FatalError, messageOf, UsageError } from '../../core/errors.ts'
+import type { Decoder, FormatDefinition, RowWriter } from '../../core/format.ts'
+import type { SinkDefinition } from '../../core/sink.ts'
+import type { SourceDefinition } from '../../core/source.ts'
+
+/** The methods that are asked while a model is planned. */
+const PLANNING = ['check', 'provides', 'explain', 'label', 'needs']
+
+/** A fault in the code itself, which no retry will mend. Those of the network and the system have a code or cause. */
+const isBug = (error: unknown) =>
+  [TypeError, ReferenceError, RangeError, SyntaxError].some((kind) => error instanceof kind) &&
+  !(error as Error).cause &&
+  !('code' in (error as Error))
+
+function named(owner: string, error: unknown, isFatal = error instanceof FatalError || isBug(error)): Error {
+  const message = `${owner}: ${messageOf(error)}`
+  if (isFatal) return new FatalError(message, { cause: error })
+  return error instanceof BusyError
+    ? new BusyError(message, error.milliseconds)
+    : new Error(message, { cause: error })
+}
+
+async function naming<Result>(
+  owner: string,
+  work: () => Promise<Result>,
+  isFatal?: boolean,
+): Promise<Result> {
+  try {
+    return await work()
+  } catch (error) {
+    throw named(owner, error, isFatal)
+  }
+}
+
+function whilePlanning<Definition extends object>(owner: string, definition: Definition): Definition {
+  const guarded = Object.entries(definition).map(([name, member]) => {
+    const ask = (...args: unknown[]) => {
+      try {
+        return member.apply(definition, args)
+      } catch (error) {
+        throw new UsageError(`${owner} failed in ${name}: ${messageOf(error)}`)
+      }
+    }
+    return [name, PLANNING.includes(name) && member ? ask : member]
+  })
+  return Object.fromEntries(guarded)
+}
+
+const containSource = (owner: string, definition: SourceDefinition): SourceDefinition => ({
+  ...whilePlanning(owner, definition),
+  async create(settings, context) {
+    const source = await naming(owner, () => definition.create(settings, context), true)
+    return {
+      ...source,
+      async *read(reading) {
+        try {
+          yield* source.read(reading)
+        } catch (error) {
+          throw error === reading.signal.reason ? error : named(owner, error)
+        }
+      },
+    }
+  },
+})
+
+const containSink = (owner: string, definition: SinkDefinition): SinkDefinition => ({
+  ...whilePlanning(owner, definition),
+  async create(settings, context) {
+    const sink = await naming(owner, () => definition.create(settings, context), true)
+    return {
+      ...sink,
+      open: () => naming(owner, () => sink.open()),
+      write: (parcels, sequence) => naming(owner, async () => (await sink.write(parcels, sequence)) ?? []),
+      close: () => naming(owner, () => sink.close()),
+    }
+  },
+})
+
+/** A decoder that throws may have left a row half written, which must not be published. So its pipeline stops. */
+function containDecoder(owner: string, decoder: Decoder): Decoder {
+  const fatally = <Result>(work: () => Result) => {
+    try {
+      return work()
+    } catch (error) {
+      throw named(owner, error, true)
+    }
+  }
+  return {
+    open(document) {
+      const reader = fatally(() => decoder.open(document))
+      return {
+        write: (bytes) => fatally(() => reader.write(bytes)),
+        end: () => fatally(() => reader.end()),
+        drain: () => fatally(() => reader.drain?.() ?? false),
+      }
+    },
+  }
+}
+
+const containFormat = (owner: string, definition: FormatDefinition): FormatDefinition => ({
+  ...whilePlanning(owner, definition),
+  async create(settings, fields, rows: RowWriter, context) {
+    const decoder = await naming(
+      owner,
+      () => definition.create(settings, fields, rows, { ...context, owner }),
+      true,
+    )
+    return containDecoder(owner, decoder)
+  },
+})
+
+export function contain({ name, terms, sources, sinks, formats, agents }: Plugin): Catalogue {
+  const each = <Definition>(
+    role: string,
+    definitions: Readonly<Record<string, Definition>> | undefined,
+    wrap: (owner: string, definition: Definition) => Definition,
+  ) =>
+    Object.fromEntries(
+      Object.entries(definitions ?? {}).map(([type, one]) => [
+        type,
+        wrap(`the ${role} ${type} of the plugin ${name}`, one),
+      ]),
+    )
+  return {
+    terms,
+    sources: each('protocol', sources, containSource),
+    sinks: each('sink', sinks, containSink),
+    formats: each('format', formats, containFormat),
+    agents: each('agent', agents, (owner, agent) => ({ ...whilePlanning(owner, agent), plugin: name })),
+  }
+}
