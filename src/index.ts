@@ -2,6 +2,7 @@
 export type { Drift, StreamQuality } from './agents/schema.ts'
 export type { EventHandler, PublishedEvent } from './api/callback-sink.ts'
 export { type LetterPage, type LetterQuery, readDeadLetters, type StoredLetter } from './api/dead-letters.ts'
+export { exportFlink, type FlinkOptions } from './api/export.ts'
 export { type GuessOptions, guess } from './api/guess.ts'
 export {
   check,

@@ -6,6 +6,7 @@ import { addCheck } from './commands/check.ts'
 import { addDeadLetters } from './commands/dead-letters.ts'
 import { addDescribe } from './commands/describe.ts'
 import { addExplain } from './commands/explain.ts'
+import { addExport } from './commands/export.ts'
 import { addGuess } from './commands/guess.ts'
 import { addRun } from './commands/run.ts'
 import { addServe } from './commands/serve.ts'
@@ -49,6 +50,7 @@ const onLog = (chosen: CommandLog) => {
 }
 addRun(program, onLog)
 for (const add of [addCheck, addExplain, addTest, addDescribe, addDeadLetters, addUnits]) add(program)
+addExport(program)
 addServe(program, onLog)
 
 process.on('uncaughtException', (error) => process.exit(exitStatusOf(error)))

@@ -1,0 +1,80 @@
+// The table that Flink reads: the protocol's connector, the format's columns, and each field as a typed value.
+import type { RawField } from '../../core/format.ts'
+import { isNumeric } from '../../core/schema.ts'
+import type { FeedPlan } from '../../plan/plan.ts'
+import { booleanIn, doubleIn, fits, kindOf, meansMissing, respelled, wholeIn } from './cells.ts'
+import { type Context, sourceConnector } from './connectors.ts'
+import { type Layout, layoutOf } from './layout.ts'
+import { createNamer, type Value } from './scope.ts'
+import { identifier, type Options } from './sql.ts'
+import { timeIn } from './times.ts'
+
+export interface Source {
+  readonly columns: readonly string[]
+  readonly options: Options
+  /** By raw field. */
+  readonly values: readonly Value[]
+  /** What a record must satisfy, or `run` would reject it. */
+  readonly conditions: readonly string[]
+  nameFor(hint: string): string
+  /** The expression behind a value, since one computed column cannot refer to another. */
+  definitionOf(name: string): string | undefined
+}
+
+const READERS = { text: (cell: string) => cell, double: doubleIn, whole: wholeIn, boolean: booleanIn }
+
+function reading(field: RawField, cell: string, { refusals }: Context): string {
+  const kind = kindOf(field.type)
+  const sql = kind === 'time' ? timeIn(cell, field.terms) : READERS[kind](cell)
+  return typeof sql === 'string' ? sql : (refusals.add(field.terms, sql.term, sql.why) ?? 'NULL')
+}
+
+function whyUnpublishable({ type, supplied }: RawField, { notation }: Layout): string | undefined {
+  if (type !== 'any' || supplied) return undefined
+  if (!notation) return 'Flink cannot keep 7 apart from "7". State its sc:runtimeType'
+  const hasComma = notation.decimalChar === ',' || notation.groupChar === '.'
+  return hasComma ? 'it may be text or a number with a decimal comma. State its sc:runtimeType' : undefined
+}
+
+export function sourceOf(feed: FeedPlan, context: Context): Source {
+  const connector = sourceConnector(feed, context)
+  const layout = layoutOf(feed, connector?.head, context.refusals)
+  const nameFor = createNamer(layout?.columns ?? [])
+  const physical = layout?.columns.map((name) => `${identifier(name)} STRING`) ?? []
+  const columns = [...physical, ...(connector?.columns ?? [])]
+  const conditions = [...(layout?.conditions ?? [])]
+  const definitions = new Map<string, string>()
+
+  const values = feed.fields.map((field): Value => {
+    const { type, terms } = field
+    const supplied = field.supplied ? connector?.supply?.(field) : undefined
+    const cell = (field.supplied ? supplied?.cell : layout?.cellOf(field)) ?? 'NULL'
+    const notation = isNumeric(type) && !field.supplied ? layout?.notation : undefined
+    const plain = notation ? respelled(cell, notation) : cell
+    const [name, isMissing] = [nameFor(field.name), nameFor(`${field.name} missing`)]
+    const missing = meansMissing(cell, plain, field, feed.format.missingValue)
+    const value = supplied?.value ?? reading(field, plain, context)
+    const kind = kindOf(type)
+    definitions.set(name, `CASE WHEN ${missing} IS NOT TRUE\n    THEN ${value} END`)
+    columns.push(`${name} AS ${definitions.get(name)}`)
+    if (terms.required) conditions.push(fits(name, type))
+    else if (kind !== 'text') {
+      columns.push(`${isMissing} AS ${missing}`)
+      conditions.push(`(${isMissing} OR ${fits(name, type)})`)
+    }
+    const why = layout && whyUnpublishable(field, layout)
+    return {
+      sql: name,
+      kind,
+      refusePublishing: why ? () => context.refusals.add(terms, 'runtimeName', why) : undefined,
+    }
+  })
+  return {
+    columns,
+    options: { ...connector?.options, ...layout?.options },
+    values,
+    conditions,
+    nameFor,
+    definitionOf: (name) => definitions.get(name),
+  }
+}
