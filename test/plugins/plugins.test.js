@@ -128,6 +128,18 @@ test('a format that throws rejects its message, shown as hex', async () => {
   ])
 })
 
+test('a format may write too, and an event that it throws on is undeliverable', async () => {
+  const encode = ({ v }) => Buffer.from(v === 2 ? v.length.of : `<${v}>`)
+  const format = { encoding: { mediaType: 'text/plain', terms: [], create: async () => ({ encode }) } }
+  const out = folderWith()
+  const sensor = `sc:sink [ a sc:File ; sc:path "${out.at('out')}" ; sc:format [ a p:Bytes ] ]`
+  const { letters } = await runWith({ format }, PLUGIN_PREFIX + model({ sensor }), ROWS, {
+    onEvent: undefined,
+  })
+  expect(out.read('out')).toBe('<1>\n<3>\n')
+  expect(letters).toMatchObject([{ kind: 'undeliverable', reason: expect.stringContaining('plugin probe') }])
+})
+
 const fail = () => undefined.length
 test.each([
   [

@@ -1,7 +1,7 @@
 // Whatever a plugin throws bears its name, and costs one record or one pipeline, never the process.
 import type { Catalogue, Plugin } from '../../core/catalogue.ts'
-import { BusyError, FatalError, messageOf, UsageError } from '../../core/errors.ts'
-import type { Decoder, FormatDefinition, RowWriter } from '../../core/format.ts'
+import { BusyError, FatalError, messageOf, Unusable, UsageError } from '../../core/errors.ts'
+import type { Decoder, Encoding, FormatDefinition, FormatSettings, RowWriter } from '../../core/format.ts'
 import type { SinkDefinition } from '../../core/sink.ts'
 import type { SourceDefinition } from '../../core/source.ts'
 
@@ -99,8 +99,28 @@ function containDecoder(owner: string, decoder: Decoder): Decoder {
   }
 }
 
+/** An event that cannot be encoded is undeliverable. */
+const containEncoding = (owner: string, encoding: Encoding<FormatSettings>): Encoding<FormatSettings> => ({
+  ...whilePlanning(owner, encoding),
+  async create(settings, outline, medium) {
+    const encoder = await naming(owner, () => encoding.create(settings, outline, medium), true)
+    if (encoder instanceof Unusable) return encoder
+    return {
+      ...encoder,
+      encode(event, json) {
+        try {
+          return encoder.encode(event, json)
+        } catch (error) {
+          return new Unusable(named(owner, error).message)
+        }
+      },
+    }
+  },
+})
+
 const containFormat = (owner: string, definition: FormatDefinition): FormatDefinition => ({
   ...whilePlanning(owner, definition),
+  encoding: definition.encoding && containEncoding(owner, definition.encoding),
   async create(settings, fields, rows: RowWriter, context) {
     const decoder = await naming(
       owner,
