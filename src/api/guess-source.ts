@@ -9,6 +9,8 @@ export interface SourceOptions {
   readonly headers?: readonly string[]
   /** Polls a URL this often, as an ISO 8601 duration. Without it, the URL is fetched once. */
   readonly interval?: string
+  /** For a Kafka topic, the URL of its Schema Registry. */
+  readonly registry?: string
   /** Follows a file as it grows. */
   readonly follow?: boolean
   /** Where the model will be saved, since its relative paths start there. The default is the current folder. */
@@ -59,6 +61,15 @@ class Credentials {
     ] as const
   }
 
+  registry(url = '') {
+    const login = this.login('REGISTRY', /\/\/([^/]*)@/.exec(url)?.[1])
+    return [
+      ['registry', url && literal(publicUrl(url))],
+      ['registryUsername', login[0][1]],
+      ['registryPassword', login[1][1]],
+    ] as const
+  }
+
   header(text: string): string {
     const [, name, scheme = '', value] =
       /^([\w.-]+):\s*((?:Bearer|Basic|Token) )?(.*?)\s*$/is.exec(text) ?? []
@@ -88,13 +99,14 @@ const lastName = (text: string) =>
 
 export function sourceAt(
   source: string,
-  { headers = [], interval, follow, folder = '.' }: SourceOptions,
+  { headers = [], interval, registry, follow, folder = '.' }: SourceOptions,
 ): GuessedSource {
   const [, scheme, userInfo, host, rest] = /^([a-z]+):\/\/(?:([^/]*)@)?([^/?]*)(.*)$/is.exec(source) ?? []
   const isHttp = /^https?$/i.test(scheme)
   if (!isHttp && (headers.length > 0 || interval))
     throw new UsageError('--header and --interval are for an http or https URL')
   if (scheme && follow) throw new UsageError('--follow is for a file. To poll a URL, give --interval')
+  if (registry && !/^kafkas?$/i.test(scheme)) throw new UsageError('--registry is for a Kafka topic')
   const credentials = new Credentials()
   const { variables } = credentials
 
@@ -125,7 +137,11 @@ export function sourceAt(
       ['url', literal(origin)],
       ['topic', literal(rest.slice(1))],
     ] as const
-    const protocol = node('Kafka', [...terms, ...credentials.login('KAFKA', userInfo)])
+    const protocol = node('Kafka', [
+      ...terms,
+      ...credentials.login('KAFKA', userInfo),
+      ...credentials.registry(registry),
+    ])
     return { name: rest.slice(1), kind: 'DataStream', protocol, variables }
   }
   if (!/^mqtts?$/i.test(scheme) || rest.length < 2)

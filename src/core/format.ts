@@ -35,6 +35,9 @@ export interface RawField {
   readonly terms: CellTerms
 }
 
+/** The QUDT units that a record's own schema can mean for the value at a path, the usual one first. */
+export type UnitsAt = (path: RawField['path']) => readonly string[]
+
 export interface FormatSettings extends Settings {
   readonly missingValue?: readonly Scalar[]
   readonly maxRecordSize: number

@@ -1,5 +1,6 @@
 import type { Partitions, Position } from './batch.ts'
 import type { Clock } from './clock.ts'
+import type { UnitsAt } from './format.ts'
 import type { Log } from './log.ts'
 import type { Objection, Settings } from './settings.ts'
 
@@ -22,6 +23,8 @@ export interface Document {
   readonly format?: string
   /** The Avro schema that it was written with, after any that this refers to. */
   readonly schema?: readonly string[]
+  /** From a schema that its decoder does not see. */
+  readonly unitsAt?: UnitsAt
   /** A header without a described column stops the run, rather than rejecting this document's records. */
   readonly strict?: boolean
 }
@@ -34,8 +37,8 @@ export interface Chunk {
   readonly last: boolean
   /** Why a whole message cannot be read in any format. It is one rejected record. */
   readonly flaw?: string
-  /** With a flaw: the bytes are the message as it came, which its source may yet `unwrap`. */
-  readonly isWrapped?: boolean
+  /** The message as it came, before its source took the bytes out. A retry hands it to `unwrap`. */
+  readonly wrapped?: Uint8Array
   /** Called once all its records are committed, in the order of delivery. */
   acknowledge?(): void
   /** Called before its delivery's `checkpoint` is read, with the number of records in its document so far. */
@@ -132,7 +135,7 @@ export interface SourceDefinition<S extends Settings = Settings> {
   /** The one among them that is the event time of a sensor which names none. */
   readonly eventTime?: string
   check?(settings: S, finite: boolean, format: Settings): readonly Objection[]
-  /** Has another go at the bytes of a chunk that was left wrapped, when its dead letter is retried. */
+  /** Makes a chunk of a `wrapped` message again, when its dead letter is retried. */
   unwrap?(settings: S, document: Document, bytes: Buffer): Promise<Chunk>
   /** It heeds the `shard` of its context. */
   readonly hasPartitions?: boolean

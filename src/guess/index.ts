@@ -23,8 +23,11 @@ export interface Subject extends Hints, Pick<Draft, 'name' | 'kind' | 'protocol'
 
 /** Throws a `UsageError` if nothing can be made of the sample. */
 export async function guessFromSample(given: readonly SampledDocument[], subject: Subject): Promise<Guess> {
-  const sample = given.filter(({ bytes }) => bytes.length > 0)
-  if (sample.length === 0) throw new UsageError('the sample is empty, so there is nothing to guess from')
+  const sample = given.filter(({ bytes, flaw }) => bytes.length > 0 && !flaw)
+  if (sample.length === 0)
+    throw new UsageError(
+      given.find(({ flaw }) => flaw)?.flaw ?? 'the sample is empty, so there is nothing to guess from',
+    )
   const survey = withSupplied(await lookAt(sample, subject), sample)
   if (survey.columns.every(({ isSupplied }) => isSupplied))
     throw new UsageError('the records of the sample hold no values')

@@ -38,7 +38,7 @@ export async function lookAt(sample: readonly SampledDocument[], hints: Hints): 
   if (head.startsWith('Obj\x01') || sample.some(({ document }) => document.schema)) return surveyAvro(sample)
   if (head.startsWith('\0\0') && 'topic' in sample[0].document.position)
     throw new UsageError(
-      'the records start with the id of a schema in a Schema Registry. Name it with --registry URL',
+      'the records start with the id of a schema in a Schema Registry. Name it with --registry, or as sc:registry',
     )
   for (const [mark, what] of UNREADABLE) if (mark.test(head)) throw new UsageError(`the sample is ${what}`)
   if (head.startsWith('PK\x03\x04')) return surveyWorkbook(sample[0], hints)
@@ -53,5 +53,12 @@ export async function lookAt(sample: readonly SampledDocument[], hints: Hints): 
   // Devices send words such as "online" beside their readings.
   const kind = commonest(kinds.filter((each, i) => each !== 'text' || /\d/.test(documents[i].text)))
   if (kind === 'xml') return surveyXml(sample, hints)
-  return kind === 'json' ? surveyJson(documents, hints) : surveyText(documents)
+  if (kind !== 'json') return surveyText(documents)
+  const survey = surveyJson(documents, hints)
+  const { unitsAt } = sample[sample.length - 1].document
+  if (!unitsAt || survey.format.terms.records) return survey
+  return {
+    ...survey,
+    columns: survey.columns.map((column) => ({ ...column, unit: unitsAt(column.path)[0] })),
+  }
 }

@@ -9,6 +9,8 @@ export interface SampledDocument {
   readonly bytes: Buffer
   /** False if the sample ends in the middle of it. */
   readonly isWhole: boolean
+  /** Why it cannot be read in any format. */
+  readonly flaw?: string
 }
 
 export interface SampleLimits {
@@ -36,18 +38,18 @@ export async function takeSample(
   const source = await catalogue.sources[protocol.type].create(protocol, context)
   const over = new AbortController()
   const { signal } = over
-  const found: { document: Document; pieces: Uint8Array[]; isWhole: boolean }[] = []
+  const found: { document: Document; pieces: Uint8Array[]; isWhole: boolean; flaw?: string }[] = []
   let [documents, size] = [0, 0]
 
   clock.sleep(limits.patience, signal).then(() => size === 0 && over.abort())
   try {
     for await (const { chunks } of source.read({ checkpoint: undefined, signal, connected() {} })) {
-      for (const { document, bytes, last, acknowledge } of chunks) {
+      for (const { document, bytes, last, flaw, acknowledge } of chunks) {
         acknowledge?.()
         if (document.ignored || documents >= limits.documents) continue
         if (size === 0 && bytes.length > 0) clock.sleep(limits.linger, signal).then(() => over.abort())
         const open = found.findLast((each) => each.document === document && !each.isWhole)
-        const current = open ?? found[found.push({ document, pieces: [], isWhole: false }) - 1]
+        const current = open ?? found[found.push({ document, pieces: [], isWhole: false, flaw }) - 1]
         current.pieces.push(bytes)
         current.isWhole = last
         size += bytes.length
@@ -60,5 +62,5 @@ export async function takeSample(
   } finally {
     over.abort()
   }
-  return found.map(({ document, pieces, isWhole }) => ({ document, bytes: Buffer.concat(pieces), isWhole }))
+  return found.map(({ pieces, ...rest }) => ({ ...rest, bytes: Buffer.concat(pieces) }))
 }

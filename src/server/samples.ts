@@ -23,18 +23,21 @@ function sourceOf(sample: readonly SampledDocument[], most: number): Source {
     async *read() {
       let earlier = 0
       for (const {
-        document: { position, values },
+        document: { position, values, format, schema, unitsAt },
+        flaw,
         bytes,
         isWhole,
       } of sample) {
-        const document = { position, values, strict: 'file' in position }
+        const document = { position, values, format, schema, unitsAt, strict: 'file' in position }
         let records = 0
         const decoded = (count: number) => {
           records = count
         }
         for (let from = 0; from <= bytes.length; from += PIECE_SIZE) {
           const last = isWhole && from + PIECE_SIZE > bytes.length
-          yield { chunks: [{ document, bytes: bytes.subarray(from, from + PIECE_SIZE), last, decoded }] }
+          yield {
+            chunks: [{ document, bytes: bytes.subarray(from, from + PIECE_SIZE), last, flaw, decoded }],
+          }
           if (earlier + records >= most) return
         }
         earlier += records

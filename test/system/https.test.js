@@ -1,8 +1,11 @@
 import https from 'node:https'
 import net from 'node:net'
 import { expect, test } from 'vitest'
+import { run } from '../../src/index.ts'
 import { polling, serve } from '../adapters/support/http.js'
-import { runModel } from '../support/run.js'
+import { kafkaWith, registryWith, topicWith } from '../adapters/support/registry.js'
+import { model } from '../support/models.js'
+import { loadModel, runModel } from '../support/run.js'
 import { makeCertificates } from './support/certificates.js'
 
 async function serveTls({ read }, answer, rejectUnauthorized = true) {
@@ -54,4 +57,20 @@ test('a proxy tunnels TLS, and sees no credential', async () => {
   const terms = `sc:proxy "${proxy.url}" ; sc:auth [ a sc:Bearer ; sc:token "hush" ]`
   expect(await fetched(url, `${certificates.trust} ; ${certificates.identity} ; ${terms}`)).toEqual([1])
   expect(tunnels).toEqual([undefined])
+})
+
+test('a Schema Registry has an authority and a client certificate of its own', async () => {
+  const { read, trust, identity } = makeCertificates()
+  const options = { ca: read('ca.pem'), cert: read('server.pem'), key: read('server.key'), requestCert: true }
+  const url = (await registryWith([], https.createServer(options))).url.replace('http', 'https')
+  async function sentWith(terms) {
+    const own = terms.replace(/sc:(\w)/g, (_, first) => `sc:registry${first.toUpperCase()}`)
+    const topic = topicWith()
+    const turtle = model({ sensor: `sc:sink [ ${kafkaWith(url, own)} ]` })
+    await run(await loadModel(turtle, { in: 't,id,v\n1,a,1\n' }, topic)).finished
+    return topic.sent
+  }
+  expect(await sentWith(`${trust} ; ${identity}`)).toHaveLength(1)
+  await expect(sentWith(identity)).rejects.toThrow('sc:registryCaFile')
+  await expect(sentWith(trust)).rejects.toThrow('sc:registryCertFile')
 })

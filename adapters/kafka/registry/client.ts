@@ -1,6 +1,6 @@
 // The three calls of Confluent's Schema Registry API that are needed.
 import { type Guard, show } from '../../../src/plugin.ts'
-import { Refused, request } from './http.ts'
+import { CONFLICT, Refused, request } from './http.ts'
 import type { RegistrySettings } from './settings.ts'
 
 const MOST_REFERENCES = 1000
@@ -52,7 +52,10 @@ export class Registry {
   /** Gives its id. A schema that the subject has already makes no new version. */
   async register(subject: string, type: string, schema: string): Promise<number> {
     const body = { schema, schemaType: type === 'AVRO' ? undefined : type }
-    return this.checkedId((await request(this.settings, versionsOf(subject), body, this.guard)).id)
+    const post = () => request(this.settings, versionsOf(subject), body, this.guard)
+    // Apicurio also reports a conflict when two register the same schema at one moment.
+    const reply = await post().catch((error) => (error.status === CONFLICT ? post() : Promise.reject(error)))
+    return this.checkedId(reply.id)
   }
 
   private checkedId(id: unknown): number {

@@ -5,6 +5,8 @@ import { BusyError, FatalError, type Guard, messageOf } from '../../../src/plugi
 import { explainedTls, readTlsOptions } from '../../tls/options.ts'
 import type { RegistrySettings } from './settings.ts'
 
+export const CONFLICT = 409
+
 const MEDIA_TYPE = 'application/vnd.schemaregistry.v1+json'
 const TIMEOUT = 10_000
 const LARGEST_REPLY = 1 << 26

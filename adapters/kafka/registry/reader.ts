@@ -1,5 +1,5 @@
 // Takes each message out of its frame, and finds the schema that it was written with.
-import { type Chunk, type Document, type Guard, messageOf } from '../../../src/plugin.ts'
+import { type Chunk, type Document, type Guard, messageOf, unitsInJsonSchema } from '../../../src/plugin.ts'
 import type { MessageReader } from '../messages.ts'
 import { type Registered, Registry } from './client.ts'
 import { FORMATS, HEAD_SIZE, idIn } from './frame.ts'
@@ -13,7 +13,7 @@ const NO_FRAME =
   'the record does not start with a zero byte and the id of a schema. If the topic has no such records, remove sc:registry'
 
 interface Reading {
-  readonly marks?: Pick<Document, 'format' | 'schema'>
+  readonly marks?: Pick<Document, 'format' | 'schema' | 'unitsAt'>
   flawOf?(value: Buffer): string | undefined
 }
 
@@ -31,7 +31,7 @@ function readingOf(registered: Registered): Reading {
       const why = validate(value.toString())
       return why && `the record does not fit its own schema ${id}: ${why}`
     }
-    return { marks: { format }, flawOf }
+    return { marks: { format, unitsAt: unitsInJsonSchema(text, references) }, flawOf }
   } catch (error) {
     return flawed(`the record's schema ${id} cannot be used: ${messageOf(error)}`)
   }
@@ -74,8 +74,8 @@ export function createRegistryReader(settings: RegistrySettings, guard?: Guard):
       const flaw = reading.flawOf?.(bytes)
       chunks.push(
         flaw
-          ? { document, bytes: value, last: true, flaw, isWrapped: true }
-          : { document: Object.assign(document, reading.marks), bytes, last: true },
+          ? { document, bytes: value, last: true, flaw, wrapped: value }
+          : { document: Object.assign(document, reading.marks), bytes, last: true, wrapped: value },
       )
     }
     return chunks

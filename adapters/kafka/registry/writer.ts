@@ -14,13 +14,11 @@ import {
 } from '../../../src/plugin.ts'
 import { type Registered, Registry } from './client.ts'
 import { FORMATS, framed } from './frame.ts'
-import { Refused } from './http.ts'
+import { CONFLICT, Refused } from './http.ts'
 import type { SubjectSettings } from './settings.ts'
 import { createValidator } from './validator.ts'
 
 type Encode = Encoder['encode']
-
-const CONFLICT = 409
 
 const subjectOf = ({ subject, topic }: SubjectSettings) => subject ?? `${topic}-value`
 

@@ -77,6 +77,7 @@ export function addGuess(program: Command): void {
       (one, all: string[] = []) => [...all, one],
     )
     .option('--interval <duration>', 'make a model that polls the URL, such as PT1M')
+    .option('--registry <url>', "the Schema Registry of a Kafka topic's records")
     .option('--follow', 'make a model that follows the file as it grows')
     .option('--wait <seconds>', 'how long to listen to a topic (default: 10)', Number)
     .addHelpText('after', EXAMPLES)

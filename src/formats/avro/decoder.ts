@@ -3,6 +3,7 @@ import { FatalError, messageOf } from '../../core/errors.ts'
 import type { FormatDefinition, FormatSettings, RawField, RowWriter } from '../../core/format.ts'
 import { isNumeric } from '../../core/schema.ts'
 import { unusedTerms } from '../checks.ts'
+import { unitConflict } from '../declared-units.ts'
 import { rejectRecord } from '../limits.ts'
 import { RecordWriter } from '../tree/record-writer.ts'
 import { digitsOf, isObject } from '../tree/values.ts'
@@ -15,19 +16,6 @@ interface AvroSettings extends FormatSettings, AvroLimits {
   readonly schemaFile?: string
   /** No term. It comes with the record of a dead letter that is tried again. */
   readonly writerSchema?: readonly string[]
-}
-
-/** A producer that changes a unit in its schema must not turn into wrong numbers here. */
-function unitConflict({ type }: Schema, fields: readonly RawField[]): string | undefined {
-  for (const { name, path, terms, type: valueType, supplied } of fields) {
-    const { scale, offset } = terms as { scale?: number; offset?: number }
-    const isCalibrated = (scale ?? offset) !== undefined
-    if (!terms.unit || supplied || isCalibrated || !isNumeric(valueType)) continue
-    const { units } = declaredAt(type, path)
-    if (units.length > 0 && !units.includes(terms.unit))
-      return `${name} is in unit:${units[0]} by the record's schema, and in unit:${terms.unit} by the model`
-  }
-  return undefined
 }
 
 /** A logical time is a count for a property that wants a number or states a unit, and else ISO 8601. */
@@ -47,7 +35,11 @@ function writingTo(rows: RowWriter, fields: readonly RawField[]): RecordListener
   const conflicts = new WeakMap<Schema, string | undefined>()
   return {
     record(line, value, bytes, schema) {
-      if (!conflicts.has(schema)) conflicts.set(schema, unitConflict(schema, fields))
+      if (!conflicts.has(schema))
+        conflicts.set(
+          schema,
+          unitConflict((path) => declaredAt(schema.type, path).units, fields),
+        )
       const framing = () => ({ text: bytes, format: { writerSchema: schema.texts } })
       // A schema may be of one bare value, which is then read as sc:Text would name it.
       const record = isObject(value) ? value : { value }

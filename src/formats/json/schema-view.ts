@@ -1,4 +1,5 @@
 // What a JSON Schema says of one value, with its references and combinations taken together.
+import { EACH, type UnitsAt } from '../../core/format.ts'
 import { unitsIn } from '../avro/schema.ts'
 import { childOf, isObject, type Tree } from '../tree/values.ts'
 
@@ -62,8 +63,11 @@ export class View {
   }
 }
 
-/** The forms that satisfy all of these parts. `named` holds the schemas that a `$ref` can name. */
-export function viewsOf(parts: readonly Part[], named: ReadonlyMap<string, unknown>): View[] {
+/** Other schemas, each under the name that a `$ref` has for it. */
+export type References = readonly (readonly [name: string, schema: string])[]
+
+/** The forms that satisfy all of these parts. */
+function viewsAmong(parts: readonly Part[], named: ReadonlyMap<string, unknown>): View[] {
   let steps = 0
 
   function referred(reference: string, from: unknown): Part {
@@ -92,3 +96,24 @@ export function viewsOf(parts: readonly Part[], named: ReadonlyMap<string, unkno
 
   return forms([], parts)
 }
+
+export function readJsonSchema(schema: string, references: References) {
+  const named = new Map(references.map(([name, text]) => [name, JSON.parse(text)]))
+  const root = JSON.parse(schema)
+  const viewsOf = (parts: readonly Part[]) => viewsAmong(parts, named)
+  return { views: viewsOf([{ node: root, root }]), viewsOf }
+}
+
+export const unitsInJsonSchema =
+  (schema: string, references: References): UnitsAt =>
+  (path) => {
+    try {
+      let { views, viewsOf } = readJsonSchema(schema, references)
+      for (const step of path)
+        views = views.flatMap((view) => viewsOf(step === EACH ? view.item() : view.property(step)))
+      return views.flatMap(({ units }) => units)
+    } catch {
+      // Records are still read under a schema that is too involved to follow.
+      return []
+    }
+  }

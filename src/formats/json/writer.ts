@@ -5,7 +5,7 @@ import { listOf } from '../../core/text.ts'
 import { formatIso } from '../../time/iso.ts'
 import { describeShape, isRoundedWhole, Pairing } from '../pairing.ts'
 import { stringifyExactly } from './exact.ts'
-import { type Part, type View, viewsOf } from './schema-view.ts'
+import { type Part, type References, readJsonSchema, type View } from './schema-view.ts'
 
 type Convert = (value: unknown) => unknown
 
@@ -27,10 +27,10 @@ function leafConverter(leaf: Leaf, view: View): Convert | undefined {
 export function createJsonWriter(
   event: Structure,
   schema: string,
-  references: readonly (readonly [name: string, schema: string])[],
+  references: References,
   pairing: Pairing,
 ): (values: PlainEvent) => string {
-  const named = new Map(references.map(([name, text]) => [name, JSON.parse(text)]))
+  const { views: forms, viewsOf } = readJsonSchema(schema, references)
 
   function objectConverter({ fields }: Structure, view: View, path: Path, trial: Pairing): Convert {
     const { names, required } = view
@@ -39,7 +39,7 @@ export function createJsonWriter(
     const wanted = names.map((name) => ({ names: [name], isOptional: !required.includes(name) }))
     const members = trial.fields(fields, wanted, path).flatMap((field) => {
       if (!field) return []
-      const views = viewsOf(view.property(field.name), named)
+      const views = viewsOf(view.property(field.name))
       const omitsNull = !required.includes(field.name) && !views.some((each) => each.allows('null'))
       return {
         name: field.name,
@@ -63,8 +63,7 @@ export function createJsonWriter(
     trial.unit(shape, view.units, path)
     if (shape.kind === 'leaf') return leafConverter(shape, view)
     if (!view.allows('array')) return undefined
-    const inner = (item: Shape, parts: Part[], at: Path) =>
-      converterOf(item, viewsOf(parts, named), at, trial)
+    const inner = (item: Shape, parts: Part[], at: Path) => converterOf(item, viewsOf(parts), at, trial)
     const converters =
       shape.kind === 'list'
         ? [inner(shape.items, view.item(), path)]
@@ -88,7 +87,6 @@ export function createJsonWriter(
     return (value) => (value === null ? null : best.convert(value))
   }
 
-  const root = JSON.parse(schema)
-  const convert = converterOf(event, viewsOf([{ node: root, root }], named), [], pairing)
+  const convert = converterOf(event, forms, [], pairing)
   return (values) => stringifyExactly(convert(values))
 }

@@ -5,7 +5,7 @@ import type { Chunk } from '../../core/source.ts'
 import { BatchBuilder } from '../../formats/batch-builder.ts'
 import type { Origins } from '../../formats/origins.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
-import { rejectFlawed } from './flawed.ts'
+import { createFlawCheck } from './flawed.ts'
 
 /** The rows of a batch that one chunk gave. `before` counts its document's earlier records. */
 export interface Span {
@@ -30,12 +30,10 @@ export function withAgain(batch: Batch, origins: Origins, spans: readonly Span[]
       return { feed, values, bytes: Buffer.from(text), format: { ...format, encoding: 'utf-8' }, decimalChar }
     }
     const { chunk, from, to, isWhole } = spans.find((span) => row < span.to) as Span
-    if (chunk.isWrapped) return { feed, values, bytes: chunk.bytes, isWrapped: true }
-    if (document.schema)
-      return { feed, values, bytes: chunk.bytes, format: { writerSchema: document.schema } }
-    if (!(isWhole ?? document.format) || chunk.bytes.length * (to - from) > MOST_KEPT_OF_MESSAGE)
-      return undefined
-    return { feed, values, bytes: chunk.bytes, place: to - from > 1 ? [row - from, to - from] : undefined }
+    const { wrapped, bytes } = chunk
+    if (!(isWhole || wrapped) || bytes.length * (to - from) > MOST_KEPT_OF_MESSAGE) return undefined
+    const place = to - from > 1 ? ([row - from, to - from] as const) : undefined
+    return wrapped ? { feed, values, place, bytes: wrapped, isWrapped: true } : { feed, values, place, bytes }
   }
 
   return {
@@ -74,7 +72,7 @@ export async function decodeAgain(
     : undefined
   const chunk = unwrapped ?? { document, bytes, last: true }
   builder.enter(document)
-  if (!rejectFlawed(chunk, settings, builder)) {
+  if (!createFlawCheck(settings.type, fields, builder)(chunk)) {
     const reader = decoder.open(chunk.document)
     reader.write(Buffer.from(chunk.bytes))
     reader.end()

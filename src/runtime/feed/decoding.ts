@@ -4,7 +4,7 @@ import type { Chunk, Delivery, Document } from '../../core/source.ts'
 import type { BatchBuilder } from '../../formats/batch-builder.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
 import { type Span, withAgain } from './again.ts'
-import { rejectFlawed } from './flawed.ts'
+import { createFlawCheck } from './flawed.ts'
 import type { Intake } from './intake.ts'
 import { type LastTimes, resolveRepeats } from './repeated-hour.ts'
 
@@ -26,6 +26,7 @@ export class Decoding {
   private readonly feed: FeedPlan
   private readonly decoder: Decoder
   private readonly builder: BatchBuilder
+  private readonly rejectIfFlawed: (chunk: Chunk) => boolean
 
   constructor(
     feed: FeedPlan,
@@ -38,6 +39,7 @@ export class Decoding {
     this.feed = feed
     this.decoder = decoder
     this.builder = builder
+    this.rejectIfFlawed = createFlawCheck(feed.format.type, feed.fields, builder)
     this.checkpoint = checkpoint
   }
 
@@ -60,7 +62,7 @@ export class Decoding {
         continue
       }
       builder.enter(document)
-      if (rejectFlawed(chunk, this.feed.format, builder)) {
+      if (this.rejectIfFlawed(chunk)) {
         spans.push({ chunk, from: builder.size - 1, to: builder.size, before: 0 })
         continue
       }
