@@ -40,7 +40,7 @@ function checkHints({ timeZone, encoding, wait = 1 }: GuessOptions): void {
 /** Reads the protocol as a part of a model, so that it gets the same checks and defaults. */
 async function settingsOf({ kind, protocol, variables }: GuessedSource, options: GuessOptions) {
   const text = `@prefix sc: <urn:streamconnect:> .
-    <urn:raw> a sc:${kind} ; sc:protocol ${protocol} ; sc:format [ a sc:Text ] ; sc:schema ( [ sc:runtimeName "value" ] ) .
+    <urn:raw> a sc:${kind} ; sc:protocol ${protocol} ; sc:format [ a sc:Json ] ; sc:schema ( [ sc:runtimeName "value" ] ) .
     <urn:sensor> a sc:VirtualSensor ; sc:source <urn:raw> ; sc:schema ( [ sc:runtimeName "value" ] ) .`
   const environment = { ...(options.environment ?? process.env), ...variables }
   try {
