@@ -25,9 +25,10 @@ export interface Aborted {
 }
 
 export interface Slice {
-  /** The offsets that are wanted, `to` not among them. */
+  /** The offsets that are wanted, `to` not among them, and how many messages at most. */
   readonly from: number
   readonly to: number
+  readonly most?: number
   readonly aborted: readonly Aborted[]
   readonly maxUnpackedSize: number
 }
@@ -110,7 +111,7 @@ const isMissingLibrary = (error: unknown) =>
  * It stops early once it has unpacked `enough` bytes.
  */
 export async function readBatches(bytes: Buffer, slice: Slice, enough: number) {
-  const { from, to, maxUnpackedSize } = slice
+  const { from, to, most = Infinity, maxUnpackedSize } = slice
   const upcoming = slice.aborted.toSorted((a, b) => b.firstOffset - a.firstOffset)
   const aborting = new Set<bigint>()
   const entries: (Message | Loss)[] = []
@@ -142,6 +143,7 @@ export async function readBatches(bytes: Buffer, slice: Slice, enough: number) {
       }
     }
     next = Math.min(to, Math.max(next, last + 1))
+    if (entries.length > most) return { entries: entries.slice(0, most), next: entries[most].offset }
   }
   return { entries, next }
 }

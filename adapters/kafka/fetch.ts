@@ -27,6 +27,8 @@ export interface Wanted {
   readonly from: Offsets
   /** Where to stop. Without it, there is no end. */
   readonly to?: Offsets
+  /** Messages, over all partitions. */
+  readonly most?: number
   /** Milliseconds that a broker may wait for something to send. */
   readonly wait: number
   readonly maxUnpackedSize: number
@@ -113,6 +115,8 @@ export async function fetchRound(cluster: Cluster, partitions: readonly Partitio
   })
 
   const byName = new Map(answers.map((answer) => [answer.name, answer]))
+  const busy = answers.filter(({ bytes }) => bytes.length > 0).length
+  const most = Math.ceil((wanted.most ?? Infinity) / Math.max(1, busy))
   const round: Fetched[] = []
   for (const partition of partitions) {
     const [from, to = Infinity] = [wanted.from.get(partition.name) as number, wanted.to?.get(partition.name)]
@@ -126,7 +130,7 @@ export async function fetchRound(cluster: Cluster, partitions: readonly Partitio
     if (errorCode === OFFSET_OUT_OF_RANGE) round.push(await afterGap(cluster, partition, from, to))
     else if (errorCode !== 0) throw errorFor(errorCode)
     else {
-      const slice = { from, to, aborted, maxUnpackedSize }
+      const slice = { from, to, most, aborted, maxUnpackedSize }
       const { entries, next } = await readBatches(bytes, slice, share * UNPACKING_FACTOR)
       round.push({ partition, entries, next, hasMore: next < Math.min(end, to) })
     }

@@ -86,12 +86,12 @@ export class Reader {
   async fetch(
     partitions: readonly Partition[],
     from: Offsets,
-    { to, hasIds = true }: { to?: Offsets; hasIds?: boolean } = {},
+    { to, most, hasIds = true }: { to?: Offsets; most?: number; hasIds?: boolean } = {},
   ) {
     const first = this.rounds++ % partitions.length
     const inTurn = [...partitions.slice(first), ...partitions.slice(0, first)]
     const { maxUnpackedSize } = this.settings
-    const wanted = { from, to, wait: this.isBehind ? 0 : LONGEST_WAIT, maxUnpackedSize }
+    const wanted = { from, to, most, wait: this.isBehind ? 0 : LONGEST_WAIT, maxUnpackedSize }
     const asOf = this.context.clock.now()
     const portions: Portion[] = []
     for (const fetched of await this.unlessStopped(fetchRound(this.cluster, inTurn, wanted)))

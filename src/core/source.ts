@@ -119,7 +119,8 @@ export interface SourceContext {
   /** What becomes of a record depends on those before it, so no other worker may take some of them. */
   readonly stateful?: boolean
   readonly shard?: Shard
-  /** Where the events of its records go. */
+  /** The names of the sensors that it feeds, and where their events go. */
+  readonly sensors?: readonly string[]
   readonly sinks?: readonly Settings[]
   /** The run prints in place of the model's sinks and keeps no state, so what it took from others would be lost. */
   readonly onlooker?: boolean

@@ -86,7 +86,8 @@ export class Pipeline {
     const { shard, onlooker } = this.surroundings
     const stateful = sensors.some(({ steps }) => steps.some(isStateful))
     const sinks = sensors.flatMap((sensor) => sensor.sinks.map(({ settings }) => settings))
-    return Feed.create(feed, this.surroundings, { stateful, sinks, shard, onlooker })
+    const names = sensors.map(({ name }) => name)
+    return Feed.create(feed, this.surroundings, { stateful, sensors: names, sinks, shard, onlooker })
   }
 
   private checkpointOf({ plan }: Feed): unknown {

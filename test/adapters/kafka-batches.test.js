@@ -3,6 +3,7 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { readBatches } from '../../adapters/kafka/batches.ts'
 import { CODECS } from '../../adapters/kafka/codecs.ts'
+import { Pace } from '../../adapters/kafka/group/pace.ts'
 
 // kafkajs writes the batches, and shares no code with the reader.
 const internal = (path) => createRequire(import.meta.url)(`kafkajs/src/protocol/recordBatch/${path}`)
@@ -86,4 +87,14 @@ test("snappy is read in Java's framing too", async () => {
   const framed = blocks.flatMap((block) => [Buffer.of(0, 0, 0, block.length), block])
   const header = Buffer.from('82534e41505059000000000100000001', 'hex')
   expect(`${await CODECS[2].unpack(Buffer.concat([header, ...framed]), 100)}`).toBe('one two')
+})
+
+test('a round can end inside a batch, and shrinks until it fits its transaction', async () => {
+  expect(await read([batch(0, [...ONE, ...ONE, ...ONE])], { most: 2 })).toMatchObject({ next: 2 })
+  const pace = new Pace(10_000)
+  const runAt = (perSecond) => {
+    for (let round = 0; round < 10; round++) pace.record(pace.size, (1000 * pace.size) / perSecond)
+    return pace.size
+  }
+  expect([runAt(10_000), runAt(1000)]).toEqual([20_000, 2000])
 })

@@ -126,6 +126,26 @@ test('a worker that wakes up with records in hand that another has published is 
   expect((await consume(kafka, output)).map(({ event }) => event.v)).toEqual(range(0, 10))
 })
 
+test('a worker warns of a member that runs other sensors, and one that only prints takes nothing', async () => {
+  const [input] = await newTopics(kafka, 2)
+  const other = `:other sc:source :raw ; sc:schema ( ${property('v')} ) .`
+  const folder = folderWith({ 'm.ttl': streamOf(inGroup(input)) + other })
+  await produce(kafka, input, range(0, 10).map(reading))
+  const printed = await cli(['run', 'm.ttl', '--sensor', 's', '--sink', '-', '--limit', '10'], {
+    cwd: folder.root,
+  })
+  expect(jsonLines(printed.stdout)).toHaveLength(10)
+  expect(await lagOf(input)).toBe(10)
+
+  const loaded = await load(folder.at('m.ttl'))
+  const workers = ['s', 'other'].map((sensor) => start(loaded, { sensor }))
+  await expect
+    .poll(() => workers.flatMap(({ messages }) => messages).join(), PATIENCE)
+    .toContain('does not run the same sensors')
+  for (const worker of workers) worker.stop()
+  await Promise.all(workers.map(({ finished }) => finished))
+})
+
 test('a worker stops between messages, sets a refused event aside, and gives a file each event once', async () => {
   const [input, output] = await newTopics(kafka, 1, 1)
   const raw = RAW_TIME + RAW_KEY + RAW_VALUE

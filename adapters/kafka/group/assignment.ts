@@ -10,11 +10,17 @@ export interface Member {
   readonly memberMetadata: Buffer
 }
 
-export const protocolsFor = (topics: readonly string[]) => [
-  { name: 'range', metadata: MemberMetadata.encode({ version: 0, topics: [...topics], userData }) },
+/** `purpose` tells the other members what this one makes of its records. */
+export const protocolsFor = (topics: readonly string[], purpose: string) => [
+  {
+    name: 'range',
+    metadata: MemberMetadata.encode({ version: 0, topics: [...topics], userData: Buffer.from(purpose) }),
+  },
 ]
 
 export const topicsOf = ({ memberMetadata }: Member) => MemberMetadata.decode(memberMetadata)?.topics ?? []
+
+export const purposeOf = ({ memberMetadata }: Member) => `${MemberMetadata.decode(memberMetadata)?.userData}`
 
 export function partitionsIn(bytes: Buffer): Partition[] {
   const topics = Object.entries(MemberAssignment.decode(bytes)?.assignment ?? {})

@@ -4,15 +4,15 @@ import { FatalError, listOf } from '../../../src/plugin.ts'
 import { readStream, sizesOf } from '../alone.ts'
 import type { Offsets, Partition } from '../cluster.ts'
 import type { Deliveries, Reader } from '../reader.ts'
-import { hasMovedOn, Membership } from './membership.ts'
+import { hasMovedOn, Membership, type Rival } from './membership.ts'
 import { commitOffsets } from './offsets.ts'
 import { groupOffsets, type SharedCheckpoint } from './shared.ts'
 
 /** A newcomer leaves as soon as it sees that it is not alone. The one that was there gives it this long. */
 const TIME_TO_LEAVE = 3000
 
-function refusal({ context }: Reader, groupId: string, hosts: readonly string[]): FatalError {
-  const sharing = `it shares the consumer group ${groupId} with a member at ${listOf([...new Set(hosts)])}`
+function refusal({ context }: Reader, groupId: string, rivals: readonly Rival[]): FatalError {
+  const sharing = `it shares the consumer group ${groupId} with a member at ${listOf([...new Set(rivals.map(({ host }) => host))])}`
   return new FatalError(
     context.shard
       ? `${sharing}, so this shard runs twice. Give each worker its own --shard`

@@ -2,7 +2,7 @@ import { digestOf, FatalError } from '../../../src/plugin.ts'
 import { errorTypeOf } from '../client.ts'
 import { ask, type Broker, type Partition } from '../cluster.ts'
 import type { Reader } from '../reader.ts'
-import { assign, type Member, partitionsIn, protocolsFor, topicsOf } from './assignment.ts'
+import { assign, type Member, partitionsIn, protocolsFor, purposeOf, topicsOf } from './assignment.ts'
 import { ifReachable, patiently } from './patience.ts'
 
 /** The coordinator takes a member's offsets only under the generation in which it got their partitions. */
@@ -11,6 +11,12 @@ export interface Seat {
   readonly groupId: string
   readonly groupGenerationId: number
   readonly memberId: string
+}
+
+export interface Rival {
+  readonly host: string
+  /** It runs the same sensors. */
+  readonly isAlike: boolean
 }
 
 const HEARTBEAT = 500
@@ -38,11 +44,13 @@ export class Membership {
   /** Why the heartbeat has ended. */
   private end?: { error: unknown }
   private readonly groupId: string
+  private readonly purpose: string
   private readonly reader: Reader
 
   constructor(reader: Reader, groupId: string) {
     this.reader = reader
     this.groupId = groupId
+    this.purpose = digestOf(reader.context.sensors?.toSorted())
   }
 
   /** False once it is time to join again. It throws if the heartbeat has failed. */
@@ -72,8 +80,8 @@ export class Membership {
     }
   }
 
-  /** The hosts of the other members that read one of its topics, or nothing while the group is changing. */
-  async rivals(): Promise<string[] | undefined> {
+  /** The other members that read one of its topics, or nothing while the group is changing. */
+  async rivals(): Promise<Rival[] | undefined> {
     type Answer = { groups: { state: string; members: (Member & { clientHost: string })[] }[] }
     const { groups } = await ask<Answer>(this.seat.coordinator, 'DescribeGroups', 2, {
       groupIds: [this.groupId],
@@ -82,7 +90,10 @@ export class Membership {
     return groups[0].members
       .filter((each) => each.memberId !== this.memberId)
       .filter((each) => topicsOf(each).some((topic) => this.reader.settings.topic.includes(topic)))
-      .map(({ clientHost }) => clientHost.replace(/^\//, ''))
+      .map((each) => ({
+        host: each.clientHost.replace(/^\//, ''),
+        isAlike: purposeOf(each) === this.purpose,
+      }))
   }
 
   /** The others take over at once, rather than after the session's timeout. */
@@ -102,7 +113,7 @@ export class Membership {
     const { generationId, leaderId, memberId, members } = await ask<Joined>(coordinator, 'JoinGroup', 5, {
       ...{ groupId, groupInstanceId, memberId: this.memberId },
       ...{ sessionTimeout, rebalanceTimeout: 3 * sessionTimeout },
-      ...{ protocolType: 'consumer', groupProtocols: protocolsFor(topic) },
+      ...{ protocolType: 'consumer', groupProtocols: protocolsFor(topic, this.purpose) },
     })
     this.memberId = memberId
     const groupAssignment = leaderId === memberId ? await assign(reader.cluster, members, all) : []

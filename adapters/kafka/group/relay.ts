@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { type Handover, messageOf, type Refusal, type Settings } from '../../../src/plugin.ts'
 import type { Checkpoint } from '../alone.ts'
+import { errorTypeOf } from '../client.ts'
 import type { Partition } from '../cluster.ts'
 import type { KafkaSinkSettings } from '../index.ts'
 import type { Reader } from '../reader.ts'
@@ -70,6 +71,10 @@ export class Relay implements Handover {
   check(): void {
     if (this.isComplete) return
     const { error = new Error('a round was not completed') } = this.failure ?? {}
+    if (errorTypeOf(error) === 'INVALID_PRODUCER_EPOCH')
+      throw new Error(
+        'its transaction took longer than sc:sessionTimeout, so its last records are read again',
+      )
     throw hasMovedOn(error)
       ? new Error(
           `the group ${this.seat.groupId} went on without this worker, so its last records are read again`,

@@ -12,6 +12,7 @@ import type { Deliveries, Reader } from '../reader.ts'
 import { carriageFor } from './carriage.ts'
 import { Membership } from './membership.ts'
 import { stableOffsets } from './offsets.ts'
+import { Pace } from './pace.ts'
 import { ifReachable, patiently } from './patience.ts'
 import { type Carriage, Relay } from './relay.ts'
 
@@ -54,6 +55,7 @@ class Worker {
   /** Reads its partitions until the group or the topic changes. */
   async *read(all: readonly Partition[], own: readonly Partition[]): Deliveries {
     const { reader, group, carriage } = this
+    const [{ clock }, pace] = [reader.context, new Pace(reader.settings.sessionTimeout)]
     const committed = await groupOffsets(reader, group, own)
     if (!committed) return
     let shared = await this.positionsOf(all, own, committed)
@@ -68,7 +70,7 @@ class Worker {
       const round = await reader.fetch(
         own.filter(({ name }) => to?.has(name) ?? true),
         from,
-        { to, hasIds: false },
+        { to, most: pace.size, hasIds: false },
       )
       const checkpointOf = (at: Offsets): SharedCheckpoint => ({
         offsets: [...at],
@@ -85,8 +87,13 @@ class Worker {
       })
       const handover =
         isFirst || hasMoved ? new Relay(reader, group.seat, own, carriage, isRepeat) : undefined
+      const began = clock.now()
       for (const delivery of deliveries) yield { ...delivery, handover }
       handover?.check()
+      pace.record(
+        round.portions.reduce((sum, { entries }) => sum + entries.length, 0),
+        clock.now() - began,
+      )
       if (handover) this.saved = checkpointOf(reached)
       ;[shared, from] = [reached, reached]
     }
@@ -131,6 +138,11 @@ export async function* readShared(reader: Reader, groupId: string, saved?: Share
       const share = `in the group ${groupId}, this worker has ${plural(own.length, 'partition')}${names}`
       if (share !== said) context.log.info(share)
       said = share
+      const stranger = (await group.rivals())?.find(({ isAlike }) => !isAlike)
+      if (stranger)
+        context.log.warn(
+          `a member of the group ${groupId} at ${stranger.host} does not run the same sensors, so these miss the records that it takes. Give each its own sc:group`,
+        )
       if (own.length > 0) yield* worker.read(all, own)
       else reader.connected()
       while (own.length === 0 && !signal.aborted && group.isSeated())

@@ -4,8 +4,9 @@ import { startKafka } from '../../../scripts/services/kafka.mjs'
 import { freePort } from '../../../scripts/services/service.mjs'
 import { cli } from '../../support/cli.js'
 import { folderWith } from '../../support/folder.js'
-import { model, PREFIXES } from '../../support/models.js'
+import { model, PREFIXES, RAW_VALUE } from '../../support/models.js'
 import { makeCertificates } from '../support/certificates.js'
+import { fromKafka } from '../support/topics.js'
 import { faultsBetween } from './checker.js'
 import { readingsIn, readingsUpTo, toKafka } from './support.js'
 
@@ -72,6 +73,18 @@ test('TLS, client certificates and SASL work, what is wrong fails clearly, and n
   expect(await run(kafka, '', { PASSWORD: SECRET }, 'elsewhere')).toMatch(/^0 .*is no longer named/s)
   const arrived = [...(await readingsIn(kafka, 'secure')), ...(await readingsIn(kafka, 'elsewhere'))]
   expect(faultsBetween(readingsUpTo(arriving + 1).sort(), arrived.sort())).toEqual([])
+
+  const read = (PASSWORD) => {
+    const protocol = fromKafka(kafka.sasl, 'secure', `${login('ScramSha512')} ; sc:group "secure"`)
+    folder.write(
+      'reader.ttl',
+      PREFIXES +
+        model({ kind: 'DataStream', protocol, format: 'a sc:Json', raw: RAW_VALUE, schema: RAW_VALUE }),
+    )
+    return cli(['run', 'reader.ttl', '--limit', '1'], { cwd: folder.root, env: { PASSWORD } })
+  }
+  expect(await read(WRONG)).toMatchObject({ status: 1, stderr: expect.stringContaining('refused the login') })
+  expect(await read(SECRET)).toMatchObject({ status: 0, stdout: expect.stringContaining('"v":') })
 
   const literal = `${trust} ; sc:username "edge" ; sc:password "${SECRET}"`
   expect(await run(kafka.sasl, literal)).toMatch(/^0 /)
