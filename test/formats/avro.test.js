@@ -6,7 +6,7 @@ import { folderWith } from '../support/folder.js'
 import { model, property } from '../support/models.js'
 import { finish, runModel, start } from '../support/run.js'
 import { container, record, typeOf } from './support/avro.js'
-import { decode, field, outcomes } from './support/decode.js'
+import { decode, field, openDecoder, outcomes } from './support/decode.js'
 
 const logical = (type, logicalType, terms) => ({ type, logicalType, ...terms })
 const READING = record({ t: logical('long', 'timestamp-millis'), id: 'string', v: ['null', 'double'] })
@@ -67,6 +67,13 @@ test('a unit that contradicts the schema rejects the record', async () => {
     /x is in unit:DEG_F .* unit:DEG_C by the model/,
   )
   expect(await read(fahrenheit, 5, 'double', { unit: 'DEG_F' })).toBe(5)
+})
+
+test('a block is read as soon as it is whole, however small', async () => {
+  const blocks = [[reading(1), reading(2), reading(3)], [reading(4)]]
+  const [first, all] = [container(READING, blocks.slice(0, 1)), container(READING, blocks)]
+  const decoder = await openDecoder('Avro')
+  expect([first, all.subarray(first.length)].map((bytes) => decoder.write(bytes).length)).toEqual([3, 1])
 })
 
 test('a renamed field is found by its alias', async () => {

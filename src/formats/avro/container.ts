@@ -30,7 +30,7 @@ export function readContainer(listener: ContainerListener, limit: number): Docum
   function sized(input: Input, what: string): Buffer {
     const length = input.count()
     if (length > limit) throw new Error(tooMuchHeld(`${what} takes`, limit))
-    wanted = length
+    if (length > input.left) wanted = length
     return input.take(length)
   }
 
@@ -66,8 +66,8 @@ export function readContainer(listener: ContainerListener, limit: number): Docum
   /** Gives the bytes that cannot be read yet. */
   function consume(bytes: Buffer, isLast: boolean): Buffer {
     let rest = bytes
+    wanted = 0
     while (rest.length > 0 && state !== 'given up') {
-      wanted = 0
       if (file && state === 'seeking') {
         const at = rest.indexOf(file.marker)
         if (at < 0) return rest.subarray(-MARKER_SIZE)

@@ -16,10 +16,19 @@ function withBigints(value: unknown): unknown {
 export const parseExactly = (text: string): unknown =>
   LONG_INTEGER.test(text) ? withBigints(parseJson(text)) : parseJson(text, false)
 
-export function stringifyExactly(value: unknown): string {
+function withDigits(value: unknown): string {
   if (typeof value === 'bigint') return String(value)
   if (typeof value !== 'object' || value === null) return JSON.stringify(value)
-  if (Array.isArray(value)) return `[${value.map(stringifyExactly)}]`
+  if (Array.isArray(value)) return `[${value.map(withDigits)}]`
   const members = Object.entries(value).filter(([, each]) => each !== undefined)
-  return `{${members.map(([name, each]) => `${JSON.stringify(name)}:${stringifyExactly(each)}`)}}`
+  return `{${members.map(([name, each]) => `${JSON.stringify(name)}:${withDigits(each)}`)}}`
+}
+
+export function stringifyExactly(value: unknown): string {
+  try {
+    return JSON.stringify(value)
+  } catch {
+    // It holds a bigint, which is rare enough for the slow way.
+    return withDigits(value)
+  }
 }
