@@ -10,6 +10,7 @@ export interface Arrival {
 /**
  * Gives one chunk for each message, in order. One that will never be readable gets a `flaw`.
  * If it throws, nothing has moved, and the runtime backs off and fetches the same messages again.
+ * With no messages, it throws if the last call's trouble lasts.
  */
 export type MessageReader = (messages: readonly Arrival[]) => Promise<Chunk[]>
 

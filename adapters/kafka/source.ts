@@ -43,6 +43,8 @@ export function createKafkaSource(settings: KafkaSourceSettings, context: Source
       const cluster = new Cluster(settings, context.clientId)
       const reader = new Reader(cluster, settings, context, readMessages, reading)
       try {
+        // While its registry is still down, joining a group would only upset the other members.
+        await reader.unlessStopped(readMessages([]))
         await reader.unlessStopped(cluster.connect())
         yield* read(reader, checkpoint as Checkpoint | undefined)
       } catch (error) {

@@ -63,7 +63,6 @@ export function createRegistryReader(settings: RegistrySettings, guard?: Guard):
 
   return async (messages) => {
     const lacking = new Map<number, Reading>()
-    // Even with no message, so that the source is not said to be back before the registry is.
     if (awaited !== undefined) await fetch(awaited, lacking)
     const chunks: Chunk[] = []
     for (const { document, value } of messages) {
