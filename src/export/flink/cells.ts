@@ -33,11 +33,15 @@ export const booleanIn = (cell: string) =>
   `CASE WHEN ${matches(cell, String.raw`(?i)^\s*(true|1|yes|on)\s*$`)} THEN TRUE
       WHEN ${matches(cell, String.raw`(?i)^\s*(false|0|no|off)\s*$`)} THEN FALSE END`
 
+/** Names the value once, since Flink copies all that is behind it for each mention. */
+const within = (value: string, low: bigint, high: bigint) =>
+  `ABS(2 * ${value} - ${whole(low + high)}) <= ${high - low}`
+
 /** The condition that a value which is present is one of the type. */
 export function fits(value: string, type: ValueType): string {
   const bits = BITS[type]
-  if (bits) return `${value} BETWEEN ${whole(-(2n ** (bits - 1n)))} AND ${whole(2n ** (bits - 1n) - 1n)}`
-  if (type === 'dateTime') return `${value} BETWEEN -62167219200000 AND 253402300799999`
+  if (bits) return within(value, -(2n ** (bits - 1n)), 2n ** (bits - 1n) - 1n)
+  if (type === 'dateTime') return within(value, -62_167_219_200_000n, 253_402_300_799_999n)
   return kindOf(type) === 'double' ? `ABS(${value}) <= ${double(Number.MAX_VALUE)}` : `${value} IS NOT NULL`
 }
 
@@ -53,9 +57,9 @@ export function respelled(cell: string, { decimalChar, groupChar }: Notation): s
   const spelling = (decimal: string, groups: string) =>
     String.raw`^\s*[+\-−]?([1-9]\d{0,2}([${groups}]\d{3})+|[1-9]\d?([${groups}]\d\d)+[${groups}]\d{3}|\d*)([${decimal}]\d*)?([eE][+-]?\d+)?\s*$`
   if (!mark) {
-    const isOther = matches(cell, spelling('.,', `.,${SPACES}`))
-    return `CASE WHEN ${matches(cell, DECIMAL)} THEN ${cell} WHEN ${matches(cell, String.raw`\d`)} AND ${isOther}
-      THEN ${stop('state sc:decimalChar to read this number', cell, 'STRING')} END`
+    const isOther = matches(cell, String.raw`(?!${DECIMAL})^(?=.*\d)${spelling('.,', `.,${SPACES}`)}`)
+    return `CASE WHEN ${isOther}
+      THEN ${stop('state sc:decimalChar to read this number', cell, 'STRING')} ELSE ${cell} END`
   }
   const others = groupChar ? SPACES : `${mark === '.' ? ',' : '.'}${SPACES}`
   const groups = groupChar?.trim() ? `\\u${groupChar.charCodeAt(0).toString(16).padStart(4, '0')}` : others

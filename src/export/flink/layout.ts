@@ -4,9 +4,9 @@ import { indexesByPosition, matchHeader, whyNoHeader } from '../../formats/csv/h
 import { csvRows } from '../../formats/csv/sample.ts'
 import { type CsvSettings, DELIMITERS } from '../../formats/csv/settings.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
-import type { Notation } from './cells.ts'
+import { kindOf, type Notation } from './cells.ts'
 import type { Refusals } from './refusals.ts'
-import { identifier, isPrintable, type Options, quoted, text } from './sql.ts'
+import { identifier, isPrintable, type Options, quoted } from './sql.ts'
 
 export interface Layout {
   /** The names of the physical columns, which all hold text. */
@@ -126,8 +126,11 @@ function csvLayout(feed: FeedPlan, head: Buffer | undefined, refusals: Refusals)
     conditions: [`${cell(fewest - 1)} IS NOT NULL`, `TRIM(COALESCE(${cell(width)}, '')) = ''`],
     notation: settings,
     cellOf(field) {
-      const cells = indexes[fields.indexOf(field)].map((index) => `TRIM(${cell(index)})`)
-      return `NULLIF(${cells.length === 1 ? cells[0] : `TRIM(CONCAT_WS(${text(' ')}, ${cells.join(', ')}))`}, '')`
+      const cells = indexes[fields.indexOf(field)].map(cell)
+      // All but text is read by expressions that take blanks and empty cells in their stride.
+      const joined =
+        cells.length === 1 ? cells[0] : `CONCAT_WS(' ', ${cells.map((each) => `TRIM(${each})`).join(', ')})`
+      return kindOf(field.type) === 'text' ? `NULLIF(TRIM(${joined}), '')` : joined
     },
   }
 }

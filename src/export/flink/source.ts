@@ -55,7 +55,9 @@ export function sourceOf(feed: FeedPlan, context: Context): Source {
     const missing = meansMissing(cell, plain, field, feed.format.missingValue)
     const value = supplied?.value ?? reading(field, plain, context)
     const kind = kindOf(type)
-    definitions.set(name, `CASE WHEN ${missing} IS NOT TRUE\n    THEN ${value} END`)
+    // What is missing by its spelling is not read as a value anyway.
+    const hasSentinels = terms.missingValue?.length || feed.format.missingValue?.length
+    definitions.set(name, hasSentinels ? `CASE WHEN ${missing} IS NOT TRUE\n    THEN ${value} END` : value)
     columns.push(`${name} AS ${definitions.get(name)}`)
     if (terms.required) conditions.push(fits(name, type))
     else if (kind !== 'text') {

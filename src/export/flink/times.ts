@@ -14,12 +14,19 @@ interface Spelling {
 }
 
 const OFFSET = String.raw`Z|[+-](?:[01]\d|2[0-3])(?::?[0-5]\d)?`
+/** Each keeps the number that follows within what a clock shows. 24:00 is the day's end. */
+const LIMITS: Readonly<Record<string, string | undefined>> = {
+  H: String.raw`(?!2[5-9]|[3-9]\d|24(?!(?:\D?0+)*(?![:.,]?\d))|23:59:60[.,]0{0,2}[1-9])`,
+  m: String.raw`(?![6-9]\d)`,
+  s: String.raw`(?!6[1-9]|[7-9]\d)`,
+}
+const CLOCK = String.raw`${LIMITS.H}(\d\d?):([0-5]\d)(?::([0-5]\d|60)(?:[.,](\d+))?)?`
 const ISO: Spelling = {
-  pattern: String.raw`(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ](\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(${OFFSET})?)?`,
+  pattern: String.raw`(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ]${CLOCK} ?(${OFFSET})?)?`,
   letters: 'yMdHmsSX',
 }
 /** The rarer spellings that `run` reads too. They stop the job, so that no record is lost in silence. */
-const RARE_ISO = String.raw`(?i)^\s*(\d{4}[-/.]\d\d?[-/.]\d\d?((T|_|,?\s+)\d\d?:\d\d(:\d\d([.,]\d+)?)?(\s?[AP]M)?)?|\d{8}T\d{4}(\d\d([.,]\d+)?)?)\s?(Z|UTC|GMT|(UTC|GMT)?[+\-−]\d\d?(:?\d\d)?)?( UTC|\[[\w/+-]+\])?\s*$`
+const RARE_ISO = String.raw`(?i)^\s*(\d{4}[-/.]\d\d?[-/.]\d\d?((T|_|,?\s+)${CLOCK}(\s?[AP]M)?)?|\d{8}T\d{4}(\d\d([.,]\d+)?)?)\s?(Z|UTC|GMT|(UTC|GMT)?[+\-−]\d\d?(:?\d\d)?)?( UTC|\[[\w/+-]+\])?\s*$`
 
 const entirely = (pattern: string) => String.raw`(?i)^\s*${pattern}\s*$`
 
@@ -32,7 +39,7 @@ function spellingOf(format: string): Spelling | Unusable {
       const isFixed = isNumber(pieces[i + 1]) || (isNumber(pieces[i - 1]) && piece[0] !== 'S')
       const most = piece[0] === 'S' ? 12 : 2
       const width = piece === 'yyyy' || (isFixed && piece.length > 1) ? piece.length : `1,${most}`
-      pattern += String.raw`(\d{${width}})`
+      pattern += String.raw`${LIMITS[piece[0]] ?? ''}(\d{${width}})`
       letters += piece[0]
     } else if (/^[a-zA-Z]|^[^']*[[\]]/.test(piece)) {
       return new Unusable(`the export reads yyyy, MM, dd, HH, mm, ss and S in a time, and not ${piece}`)
@@ -47,26 +54,29 @@ function spellingOf(format: string): Spelling | Unusable {
 }
 
 function clockTime(cell: string, { pattern, letters }: Spelling, zone: number): string {
-  const part = (letter: string, absent: string) =>
-    letters.includes(letter)
-      ? `COALESCE(REGEXP_EXTRACT(${cell}, ${quoted(entirely(pattern))}, ${letters.indexOf(letter) + 1}), '${absent}')`
-      : `'${absent}'`
-  const number = (letter: string) => `CAST(${part(letter, '0')} AS INT)`
-  const date = `TRY_CAST(CONCAT_WS('-', ${part('y', '')},\n        ${part('M', '')},\n        ${part('d', '1')}) AS DATE)`
-  const time = [
-    `${number('H')} * 3600000`,
-    `NULLIF(LEAST(${number('m')}, 60), 60) * 60000`,
-    `NULLIF(LEAST(${number('s')}, 61), 61) * 1000`,
-    `CAST(RPAD(${part('S', '0')}, 3, '0') AS INT)`,
-  ].join('\n        + ')
-  const local = `CAST(TIMESTAMPDIFF(DAY, DATE '1970-01-01', ${date}) AS BIGINT) * ${DAY}
-      + NULLIF(LEAST(${time}, ${DAY + 1}), ${DAY + 1})`
+  const part = (letter: string) =>
+    `REGEXP_EXTRACT(${cell}, ${quoted(entirely(pattern))}, ${letters.indexOf(letter) + 1})`
+  const day = letters.includes('d') ? part('d') : "'1'"
+  const date = `TRY_CAST(CONCAT_WS('-', ${part('y')},\n        ${part('M')},\n        ${day}) AS DATE)`
+  // CONCAT_WS passes over a part that is absent.
+  const number = (letter: string) => `CAST(CONCAT_WS('', '0', ${part(letter)}) AS INT)`
+  const time = {
+    H: `${number('H')} * 3600000`,
+    m: `${number('m')} * 60000`,
+    s: `${number('s')} * 1000`,
+    S: `CAST(LEFT(CONCAT_WS('', ${part('S')}, '000'), 3) AS INT)`,
+  }
+  const local = [
+    `CAST(TIMESTAMPDIFF(DAY, DATE '1970-01-01', ${date}) AS BIGINT) * ${DAY}`,
+    ...Object.entries(time).flatMap(([letter, sql]) => (letters.includes(letter) ? sql : [])),
+  ].join('\n      + ')
   if (!letters.includes('X')) return `${local} - ${whole(zone)}`
-  const hours = String.raw`CAST(REGEXP_EXTRACT(${cell}, ':.*([+-]\d\d)', 1) AS INT)`
-  const minutes = String.raw`COALESCE(CAST(REGEXP_EXTRACT(${cell}, ':.*[+-]\d\d:?(\d\d)', 1) AS INT), 0)`
+  const offset = (digits: string) => String.raw`REGEXP_EXTRACT(${cell}, ':.*${digits}', 1)`
+  const hours = `CAST(${offset(String.raw`([+-]\d\d)`)} AS INT)`
+  const minutes = `CAST(CONCAT_WS('', ${offset('([+-])')}, '0', ${offset(String.raw`[+-]\d\d:?(\d\d)`)}) AS INT)`
   return `${local}
-      - CASE WHEN ${matches(cell, '[Zz]')} THEN 0 WHEN ${matches(cell, ':.*[+-]')}
-        THEN ${hours} * 3600000 + ${minutes} * IF(${matches(cell, ':.*-')}, -60000, 60000) ELSE ${whole(zone)} END`
+      - CASE WHEN ${matches(cell, ':.*[+-]')} THEN ${hours} * 3600000 + ${minutes} * 60000
+        WHEN ${matches(cell, '[Zz]')} THEN 0 ELSE ${whole(zone)} END`
 }
 
 export const isoTimeIn = (cell: string, zone = 0) =>
@@ -81,9 +91,9 @@ function countIn(cell: string, unit: string): string | Unusable {
   // The first alternative is what a spreadsheet leaves of a long number.
   const pattern = String.raw`^\s*(?!\d[.,]\d{1,5}E\+\d\d\s*$)([+-]?(\d{1,30}\.?\d{0,30}|\.\d{1,30})|\d{4,30},\d{0,30})([eE][+-]?\d\d?)?\s*$`
   const count = `TRY_CAST(REPLACE(TRIM(${cell}), ',', '.') AS DECIMAL(31, 12))`
-  const milliseconds = `FLOOR(${count} * ${Number(factor)})`
+  // A decimal that is too narrow is NULL, where a BIGINT would wrap around.
   return `CASE WHEN ${matches(cell, pattern)}
-      AND ABS(${milliseconds}) < 1E15 THEN CAST(${milliseconds} AS BIGINT) END`
+      THEN CAST(CAST(FLOOR(${count} * ${Number(factor)}) AS DECIMAL(16, 0)) AS BIGINT) END`
 }
 
 /** The cell as epoch milliseconds, or the term that stands in the way. */

@@ -84,10 +84,13 @@ export function aggregateWindows(step: AggregatingStep, columns: readonly Value[
     sql: nameIn(inputs)(columns[column].sql.slice(0, 30).replace(/_\d+$/, ''), columns[column].sql),
     origin: undefined,
   })
-  const [time, keys] = [
-    input(aggregation.timeColumn).sql,
-    [...new Set(keying.keyColumns.map((key) => input(key).sql))],
-  ]
+  const time = input(aggregation.timeColumn).sql
+  const texts = keying.keyColumns.map((key) => `JSON_STRING(CAST(${columns[key].sql} AS STRING))`)
+  // Flink garbles a view whose sessions are partitioned by several columns.
+  const keys =
+    texts.length > 1
+      ? [nameIn(inputs)('key', texts.join(' || '))]
+      : keying.keyColumns.map((key) => input(key).sql)
   const [gather, results] = [nameIn(gathered), new Query(nameFor)]
   const grouping: Grouping = {
     time,
@@ -103,11 +106,6 @@ export function aggregateWindows(step: AggregatingStep, columns: readonly Value[
   const aggregates = aggregation.aggregated.flatMap(({ column, aggregates }) =>
     aggregates.map((aggregate) => aggregateOf(aggregate, input(column), grouping)),
   )
-  // Flink garbles a view whose sessions are partitioned by several columns.
-  if (windows.type === 'session' && keys.length > 1) {
-    const texts = keying.keyColumns.map((key) => `JSON_STRING(CAST(${columns[key].sql} AS STRING))`)
-    keys.splice(0, keys.length, nameIn(inputs)('key', texts.join(' || ')))
-  }
   const groups = groupsOf(rowtime, step, keys)
   const isSession = windows.type === 'session'
   const start = gather(
