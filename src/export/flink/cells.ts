@@ -35,7 +35,7 @@ export const booleanIn = (cell: string) =>
 
 /** Names the value once, since Flink copies all that is behind it for each mention. */
 const within = (value: string, low: bigint, high: bigint) =>
-  `ABS(2 * ${value} - ${whole(low + high)}) <= ${high - low}`
+  `ABS(2 * ${value} - ${whole(low + high)}) <= ${whole(high - low)}`
 
 /** The condition that a value which is present is one of the type. */
 export function fits(value: string, type: ValueType): string {

@@ -26,7 +26,11 @@ export function double(value: number): string {
   return value < 0 ? `(${literal})` : literal
 }
 
-export const whole = (value: number | bigint) => (value < 0 ? `(${BigInt(value)})` : `${BigInt(value)}`)
+/** Flink takes no literal beyond 64 bits. */
+export function whole(value: number | bigint): string {
+  if (Math.abs(Number(value)) >= 2 ** 63) return `CAST('${BigInt(value)}' AS DECIMAL(38, 0))`
+  return value < 0 ? `(${BigInt(value)})` : `${BigInt(value)}`
+}
 
 export function literal(value: Scalar): string {
   if (typeof value === 'string') return text(value)

@@ -71,7 +71,7 @@ function clockTime(cell: string, { pattern, letters }: Spelling, zone: number): 
     ...Object.entries(time).flatMap(([letter, sql]) => (letters.includes(letter) ? sql : [])),
   ].join('\n      + ')
   if (!letters.includes('X')) return `${local} - ${whole(zone)}`
-  const offset = (digits: string) => String.raw`REGEXP_EXTRACT(${cell}, ':.*${digits}', 1)`
+  const offset = (digits: string) => `REGEXP_EXTRACT(${cell}, ':.*${digits}', 1)`
   const hours = `CAST(${offset(String.raw`([+-]\d\d)`)} AS INT)`
   const minutes = `CAST(CONCAT_WS('', ${offset('([+-])')}, '0', ${offset(String.raw`[+-]\d\d:?(\d\d)`)}) AS INT)`
   return `${local}
