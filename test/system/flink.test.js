@@ -20,6 +20,9 @@ import {
 } from './support/flink-cases.js'
 import { consume, kcat } from './support/kcat.js'
 
+// The jobs are planned one after another, so on a busy machine the last waits long.
+vi.setConfig({ testTimeout: 600_000 })
+
 const kafka = inject('kafka')
 const flink = startFlink()
 const root = fs.mkdtempSync(path.join(os.tmpdir(), 'streamconnect-test-'))
@@ -164,8 +167,8 @@ test.concurrent('a stream closes its sessions past idle partitions, and no dropp
     expect.stringContaining('"partial":true'),
   ])
   const same = vi.waitFor(async () => expect(await recordsOf(`${topic}-theirs`)).toEqual(ours), {
-    timeout: 150_000,
+    timeout: 500_000,
     interval: 1000,
   })
-  expect(await Promise.race([ended, same])).toBeUndefined()
+  expect(await Promise.race([ended, same.then(() => 'the same')])).toBe('the same')
 })
