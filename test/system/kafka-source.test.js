@@ -1,6 +1,7 @@
 import kafkajs from 'kafkajs'
 import { expect, inject, onTestFinished, test } from 'vitest'
 import { guess, load } from '../../src/index.ts'
+import { modelFile, served } from '../server/support.js'
 import { folderWith } from '../support/folder.js'
 import { model, property, RAW_VALUE } from '../support/models.js'
 import { finish, loadModel, runModel, start } from '../support/run.js'
@@ -164,4 +165,22 @@ test('guess reads a topic without joining a group, and takes the key that its re
   })
   expect(await groups()).toBe(before)
   await expect(guess(`${kafka.url}/no-such-topic`)).rejects.toThrow('the topic no-such-topic does not exist')
+})
+
+test("the editor guesses and previews a topic on an allowed host, and leaves the model's group alone", async () => {
+  const [topic] = await newTopics(kafka, 2)
+  await produce(kafka, topic, range(0, 20).map(reading))
+  const server = await served({}, { allowHost: [`127.0.0.1:${kafka.port}`] })
+  const source = JSON.stringify({ source: `${kafka.url}/${topic}` })
+  const guessed = await server.post('/api/guess', source, { 'content-type': 'application/json' })
+  expect((await guessed.json()).turtle).toContain('a sc:Kafka')
+
+  const draft = modelFile('a', {
+    kind: 'DataStream',
+    format: 'a sc:Json',
+    protocol: fromKafka(kafka, topic, `sc:group "${topic}"`),
+  })
+  expect((await (await server.post('/api/preview', draft)).json()).events).toHaveLength(20)
+  const { groups } = await withAdmin(kafka, (admin) => admin.listGroups())
+  expect(groups.map(({ groupId }) => groupId)).not.toContain(topic)
 })
