@@ -99,6 +99,8 @@ test('the schema comes in the notation that Accept asks for, with what was measu
   const jsonSchema = await schema('application/schema+json')
   expect(jsonSchema.headers.get('content-type')).toContain('application/schema+json')
   expect(await jsonSchema.json()).toMatchObject({ required: ['timestamp', 'id', 'v'], 'x-frequency': 1 })
+  expect(await (await schema('application/vnd.apache.avro+json')).json()).toMatchObject({ name: 'live' })
+  expect(await (await schema('application/vnd.aai.asyncapi+json')).json()).toHaveProperty('channels.live')
   expect((await schema('image/png')).status).toBe(406)
 })
 
