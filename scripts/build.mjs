@@ -1,4 +1,4 @@
-// Builds `dist/`: the unit table, the compiled source, and the Turtle that is read at run time.
+// Builds `dist/`: the unit table, the types, the bundled source, the editor, and the Turtle that is read at run time.
 import { spawnSync } from 'node:child_process'
 import fs from 'node:fs'
 import { createRequire } from 'node:module'
@@ -12,6 +12,7 @@ writeUnitTable('src/units/qudt.generated.ts')
 fs.rmSync('dist', { recursive: true, force: true })
 const typescript = path.dirname(createRequire(import.meta.url).resolve('typescript/package.json'))
 const { status } = spawnSync(process.execPath, [path.join(typescript, 'bin/tsc')], { stdio: 'inherit' })
+await import('./bundle.mjs')
 
 for (const file of globSync(['ontologies/*.ttl', 'adapters/**/*.ttl']))
   fs.cpSync(file, path.join('dist', file))

@@ -5,7 +5,7 @@ import { pipeline } from 'node:stream'
 import { createGunzip } from 'node:zlib'
 import { FatalError } from '../../src/plugin.ts'
 
-export const CHUNK_SIZE = 1 << 16
+export const CHUNK_SIZE = 1 << 17
 export const NOTHING: Buffer = Buffer.alloc(0)
 
 const isZlibError = (error: unknown) => /^Z_/.test((error as NodeJS.ErrnoException).code ?? '')

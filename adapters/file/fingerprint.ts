@@ -11,7 +11,8 @@ export interface Fingerprint {
   readonly tail: string
 }
 
-export const hashOf = (bytes: Buffer) => createHash('sha256').update(bytes).digest('base64url').slice(0, 16)
+export const hashOf = (bytes: Uint8Array) =>
+  createHash('sha256').update(bytes).digest('base64url').slice(0, 16)
 
 export const readHead = (path: string) => readRange(path, 0, SAMPLE)
 

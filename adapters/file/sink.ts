@@ -73,7 +73,8 @@ export function createFileSink(path: string, { fresh, durable, memo, log }: Sink
     const all = head && size === 0 ? Buffer.concat([head, bytes]) : bytes
     await handle.writeFile(all)
     if (durable) await handle.datasync()
-    memo.set(await endAt(handle, size + all.length))
+    const length = size + all.length
+    memo.set(all.length < TAIL ? await endAt(handle, length) : { length, tail: hashOf(all.subarray(-TAIL)) })
   }
 
   return {

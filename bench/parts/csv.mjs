@@ -4,7 +4,7 @@ import path from 'node:path'
 import { CLI, compareLines, measure, race, seededRandom, writeLines } from '../measure.mjs'
 
 const ROWS = 2_000_000
-const MODEL = path.join(import.meta.dirname, '../models/csv.ttl')
+const MODEL = path.join(import.meta.dirname, '../models/wells.ttl')
 const BASELINE = path.join(import.meta.dirname, '../baselines/csv.mjs')
 
 /** Fifty wells. About one row in a hundred is too hot, and is filtered. */

@@ -2,7 +2,7 @@ import path from 'node:path'
 import { sortOf } from '../api/dead-letters.ts'
 import type { RunHandle } from '../api/run.ts'
 import { type DeadLetter, OUTCOMES } from '../core/agent.ts'
-import { plural } from '../core/text.ts'
+import { figure, plural } from '../core/text.ts'
 import type { Report } from '../runtime/run.ts'
 import type { CommandLog } from './log.ts'
 import { terminal } from './terminal.ts'
@@ -41,7 +41,6 @@ export class Summary {
   }
 
   printCounters({ sensors }: Report): void {
-    const figure = (count: number) => count.toLocaleString('en-US')
     for (const [sensor, counters] of Object.entries(sensors)) {
       const others = OUTCOMES.filter((outcome) => outcome !== 'passed' && counters[outcome] > 0)
       const parts = ['read' as const, ...others, 'published' as const].map(

@@ -62,6 +62,19 @@ export type Framing = (raw: string) => {
   readonly format?: Readonly<Record<string, unknown>>
 }
 
+/** Records whose cells are ranges of one buffer. An empty range is a missing value. */
+export interface PlainRun {
+  readonly bytes: Buffer
+  readonly count: number
+  /** For each row, `stride` numbers: the start and end of each cell, and then of the row. */
+  readonly bounds: Int32Array
+  readonly stride: number
+  /** For each column of the batch, its cell, or -1. */
+  readonly cells: readonly number[]
+  /** What each cell is, in a format that says so. */
+  readonly kinds?: readonly ('string' | 'number' | 'boolean' | undefined)[]
+}
+
 /** What a decoder writes records into. Start a row, then set its cells; those not set are missing. */
 export interface RowWriter {
   /** For the cells set from here on. Without one, numbers in text have a decimal point and no groups. */
@@ -74,10 +87,8 @@ export interface RowWriter {
   set(column: number, value: unknown): void
   /** As `set`, for text that is still bytes. */
   setBytes(column: number, bytes: Buffer, from: number, to: number): void
-  /** For a fast path: whether the column is read at all, and whether a plain decimal needs no further look. */
-  wants(column: number): 'nothing' | 'double' | 'anything'
-  /** For a column that wants a double. It takes an array, since a double that is passed alone gets boxed. */
-  setDouble(column: number, values: Float64Array, index: number): void
+  /** For a fast path: as `start` and `set` for each of its rows, which stand on consecutive lines. */
+  addRun(run: PlainRun, firstLine: number): void
   /** Rejects the row because of one cell. */
   refuse(column: number, value: unknown, why: string): void
   /** Rejects the row as unreadable. */

@@ -14,8 +14,10 @@ export function listOf(words: readonly string[], conjunction: 'and' | 'or' = 'an
   return words.length < 2 ? words.join('') : `${words.slice(0, -1).join(', ')} ${conjunction} ${words.at(-1)}`
 }
 
-export const plural = (count: number, noun: string) =>
-  `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`
+/** With commas between thousands. `toLocaleString` would load its locale data, which slows a short run. */
+export const figure = (count: number) => `${count}`.replace(/(?<!\.\d*)\B(?=(\d{3})+(?!\d))/g, ',')
+
+export const plural = (count: number, noun: string) => `${figure(count)} ${noun}${count === 1 ? '' : 's'}`
 
 /** The candidate that `word` is most likely a slip for, if any is close enough. */
 export function nearest(word: string, candidates: Iterable<string>): string | undefined {

@@ -1,4 +1,4 @@
-import { allRows, type Batch, type Column, type Flaw, NO_WATERMARK } from '../core/batch.ts'
+import { allRows, type Batch, type Column, cellAt, type Flaw, NO_WATERMARK } from '../core/batch.ts'
 import { Unusable } from '../core/errors.ts'
 import {
   EACH,
@@ -6,12 +6,14 @@ import {
   type Framing,
   type Layout,
   type NumberNotation,
+  type PlainRun,
   type RawField,
   type RowWriter,
 } from '../core/format.ts'
 import { type Cell, isFloat } from '../core/schema.ts'
 import type { Document } from '../core/source.ts'
 import { show } from '../core/text.ts'
+import { POINT } from './ascii.ts'
 import { type CellReader, createCellReader } from './cells/cell-reader.ts'
 import { ANY_NOTATION } from './cells/notation.ts'
 import { RepeatedTime } from './cells/times.ts'
@@ -70,12 +72,7 @@ export class BatchBuilder implements RowWriter {
     if (this.size === this.capacity) this.grow()
     this.size++
     this.origins.add(this.document, line, raw, from, to, this)
-    if (this.supplied.length === 0) return
-    // A topic or a file's name does not share the notation of the content.
-    const { notation } = this
-    this.notation = undefined
-    for (const column of this.supplied) this.set(column, this.document.values?.get(this.fields[column].name))
-    this.notation = notation
+    this.supply()
   }
 
   set(column: number, value: unknown): void {
@@ -89,13 +86,30 @@ export class BatchBuilder implements RowWriter {
     else if (cell) this.set(column, decodeText(bytes, from, to))
   }
 
-  wants(column: number): 'nothing' | 'double' | 'anything' {
-    const reader = this.readers[column]
-    return reader === UNREAD ? 'nothing' : reader.takesDoubles ? 'double' : 'anything'
-  }
+  addRun(run: PlainRun, firstLine: number): void {
+    const { size: first, notation } = this
+    while (first + run.count > this.capacity) this.grow()
+    this.origins.addRun(this.document, run, firstLine, this)
+    const mark = notation?.plainMark ?? POINT
+    const wanted = run.cells.flatMap((cell, column) =>
+      cell < 0 || this.readers[column] === UNREAD ? [] : column,
+    )
+    const unfinished = wanted.filter((column) => {
+      const [cell, whole] = [run.cells[column], this.readers[column].column]
+      const fits = whole && (!run.kinds || run.kinds[cell] === whole.kind)
+      return !(fits && whole.read(run, cell, this.columns[column], first, mark))
+    })
 
-  setDouble(column: number, values: Float64Array, index: number): void {
-    ;(this.columns[column] as Float64Array)[this.size - 1] = values[index]
+    // The other cells go row by row, since one of them may show that those after it have another decimal mark.
+    for (let row = 0; row < run.count && unfinished.length + this.supplied.length > 0; row++) {
+      this.size = first + row + 1
+      this.supply()
+      for (const column of wanted) {
+        const isStale = notation !== undefined && notation.plainMark !== mark
+        if (isStale || cellAt(this.columns[column], first + row) === null) this.setFromRun(column, run, row)
+      }
+    }
+    this.size = first + run.count
   }
 
   refuse(column: number, value: unknown, why: string): void {
@@ -136,9 +150,31 @@ export class BatchBuilder implements RowWriter {
     this.columns = this.emptyColumns()
     this.flaws = new Map()
     this.repeats = this.noRepeats()
-    this.origins = new Origins(origins.next)
+    this.origins = new Origins(origins.next, this.capacity)
     const originOf = (row: number) => origins.at(row)
     return { columns, size, rows: allRows(size), flaws, arrival, watermark: NO_WATERMARK, originOf, origins }
+  }
+
+  private supply(): void {
+    if (this.supplied.length === 0) return
+    // A topic or a file's name does not share the notation of the content.
+    const { notation } = this
+    this.notation = undefined
+    for (const column of this.supplied) this.set(column, this.document.values?.get(this.fields[column].name))
+    this.notation = notation
+  }
+
+  private setFromRun(column: number, { bytes, bounds, stride, cells, kinds }: PlainRun, row: number): void {
+    const at = row * stride + 2 * cells[column]
+    const from = bounds[at]
+    const to = bounds[at + 1]
+    const values = this.columns[column]
+    values[this.size - 1] = (values instanceof Float64Array ? Number.NaN : null) as number
+    if (!kinds) this.setBytes(column, bytes, from, to)
+    else if (from < to) {
+      const text = decodeText(bytes, from, to)
+      this.set(column, kinds[cells[column]] === 'string' ? text : JSON.parse(text))
+    }
   }
 
   private read(column: number, value: unknown, depth: number): Cell {
@@ -178,7 +214,7 @@ export class BatchBuilder implements RowWriter {
 
   private grow(): void {
     const full = this.columns
-    this.capacity *= 4
+    this.capacity *= 2
     this.columns = this.emptyColumns()
     this.columns.forEach((column, index) => {
       for (let row = 0; row < this.size; row++) column[row] = full[index][row] as number

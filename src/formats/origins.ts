@@ -1,8 +1,10 @@
 import type { Origin } from '../core/batch.ts'
-import type { Framing, NumberNotation, RowWriter } from '../core/format.ts'
+import type { Framing, NumberNotation, PlainRun, RowWriter } from '../core/format.ts'
 import type { Document } from '../core/source.ts'
 import { decodeText } from './encoding.ts'
 import { digitsOf } from './tree/values.ts'
+
+type Writer = Pick<RowWriter, 'framing' | 'notation'>
 
 /** Where each row of a batch came from. Its text is worked out only if a dead letter needs it. */
 export class Origins {
@@ -16,11 +18,12 @@ export class Origins {
     notation?: NumberNotation
   }[] = []
   /** For each row: its line, and the start and end of its bytes. */
-  private spans = new Float64Array(3)
+  private spans: Float64Array
   private size = 0
 
   /** `first` is how many records the feed had before these. */
-  constructor(first: number) {
+  constructor(first: number, capacity = 1) {
+    this.spans = new Float64Array(3 * capacity)
     this.first = first
   }
 
@@ -28,26 +31,41 @@ export class Origins {
     return this.first + this.size
   }
 
-  add(
-    document: Document,
-    line: number,
-    raw: unknown,
-    from: number,
-    to: number,
-    { framing, notation }: Pick<RowWriter, 'framing' | 'notation'>,
-  ): void {
-    const last = this.runs[this.runs.length - 1]
-    if (last?.raw !== raw || last?.document !== document || last.framing !== framing)
-      this.runs.push({ firstRow: this.size, document, raw, framing, notation })
-    const at = 3 * this.size++
-    if (at === this.spans.length) {
-      const full = this.spans
-      this.spans = new Float64Array(at * 8)
-      this.spans.set(full)
-    }
+  add(document: Document, line: number, raw: unknown, from: number, to: number, writer: Writer): void {
+    const at = this.extend(1, document, raw, writer)
     this.spans[at] = line
     this.spans[at + 1] = from
     this.spans[at + 2] = to
+  }
+
+  addRun(
+    document: Document,
+    { bytes, bounds, stride, count }: PlainRun,
+    firstLine: number,
+    writer: Writer,
+  ): void {
+    let at = this.extend(count, document, bytes, writer)
+    const { spans } = this
+    for (let row = 0; row < count; row++) {
+      spans[at++] = firstLine + row
+      spans[at++] = bounds[(row + 1) * stride - 2]
+      spans[at++] = bounds[(row + 1) * stride - 1]
+    }
+  }
+
+  /** Gives where the spans of the new rows start. */
+  private extend(count: number, document: Document, raw: unknown, { framing, notation }: Writer): number {
+    const last = this.runs[this.runs.length - 1]
+    if (last?.raw !== raw || last?.document !== document || last.framing !== framing)
+      this.runs.push({ firstRow: this.size, document, raw, framing, notation })
+    const at = 3 * this.size
+    this.size += count
+    if (3 * this.size > this.spans.length) {
+      const full = this.spans
+      this.spans = new Float64Array(6 * this.size)
+      this.spans.set(full)
+    }
+    return at
   }
 
   runOf(row: number) {

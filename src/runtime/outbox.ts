@@ -78,7 +78,13 @@ export class Outbox {
     const { clock, generation } = this.surroundings
     const time = clock.now()
     await this.keeper.commit(
-      { ...rest, parcels, letters: letters.map((each) => ({ ...each, time, generation })) },
+      {
+        ...rest,
+        parcels,
+        letters: letters.map((each) =>
+          Object.assign(publicLetter(each), { again: each.again, time, generation }),
+        ),
+      },
       signal,
     )
     for (const [queue] of parcels) this.outlets.get(queue)?.wake()

@@ -4,7 +4,9 @@ export const HOUR = 3_600_000
 export const DAY = 86_400_000
 
 /** The years 0 to 9999, which ISO 8601 writes without a sign. */
-export const isInTimeRange = (time: number) => time >= -62_167_219_200_000 && time < 253_402_300_800_000
+export const [FIRST_TIME, LAST_TIME] = [-62_167_219_200_000, 253_402_300_799_999]
+
+export const isInTimeRange = (time: number) => time >= FIRST_TIME && time < LAST_TIME + 1
 
 const isLeapYear = (year: number) => year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0)
 

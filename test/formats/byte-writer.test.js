@@ -1,9 +1,9 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { ByteWriter, pack } from '../../src/formats/json/byte-writer.ts'
+import { ByteWriter, pack, putPacked } from '../../src/formats/json/byte-writer.ts'
 
 const decimal = fc
-  .tuple(fc.maxSafeInteger(), fc.nat(16), fc.nat(8))
+  .tuple(fc.maxSafeInteger(), fc.nat(16), fc.nat(22))
   .map(([n, cut, places]) => Math.trunc(n / 10 ** cut) / 10 ** places)
 const value = fc.oneof(
   decimal,
@@ -14,12 +14,14 @@ const value = fc.oneof(
 
 test('it writes what JSON.stringify writes, however often its buffer grows', () => {
   const agrees = fc.property(fc.array(value), fc.string({ unit: 'grapheme' }), (values, between) => {
-    const writer = new ByteWriter(0)
+    const packed = pack(between)
+    const writer = new ByteWriter(0, packed.length)
+    let at = 0
     for (const each of values) {
-      writer[typeof each](each)
-      writer.packed(pack(between))
+      at = writer.cell(at, each)
+      at = putPacked(writer.view, at, packed)
     }
-    expect(writer.written().toString()).toBe(values.map((each) => JSON.stringify(each) + between).join(''))
+    expect(writer.upTo(at).toString()).toBe(values.map((each) => JSON.stringify(each) + between).join(''))
   })
   fc.assert(agrees, { numRuns: 5000 })
 })

@@ -1,78 +1,74 @@
 import fc from 'fast-check'
 import { expect, test, vi } from 'vitest'
-import { PlainRows } from '../../src/formats/csv/plain-rows.ts'
-import { KEY, model, property, RAW_KEY, RAW_TIME, RAW_VALUE, TIME } from '../support/models.js'
-import { runModel } from '../support/run.js'
+import { BatchBuilder } from '../../src/formats/batch-builder.ts'
+import { decode, field } from './support/decode.js'
 
 const WARM_UP = 1000
-const raw = RAW_TIME + RAW_KEY + RAW_VALUE + property('w', 'sc:runtimeType xsd:double ; sc:missingValue -9')
-const schema = TIME + KEY + property('v') + property('w')
+const FIELDS = [
+  field('t', 'dateTime'),
+  field('s', 'dateTime', { unit: 'SEC' }),
+  field('id', 'string'),
+  field('v', 'double'),
+  field('w', 'double', { missingValue: [-9] }),
+  field('n', 'int'),
+  field('x', 'any'),
+]
+const HEADER = FIELDS.map(({ name }) => name)
+const USUAL = ['2026-01-01T00:00:00Z', '1', 'a', '1.5', '2', '3', '4.5']
 
 const odd = fc.constantFrom(
-  '',
-  ' ',
-  ' 1',
-  '1 ',
-  '-',
-  '-0',
-  '.',
-  '-.5',
-  '5.',
-  '+1',
-  '1e3',
-  '1.2.3',
-  '1,5',
-  '"1"',
-  'a"b',
-  'x y',
-  'NaN',
-  '-9.0',
-  'Süd',
-  '\t',
-  '\0',
-  '1234567890123456',
-  't',
-  'id',
-  'v',
-  'w',
+  ...'|-|-0|.|-.5|5.|+1|1e3|1.2.3|1,5|1.234|"1"|a"b|NaN|-9.0|Süd|!|#|1234567890123456|2147483648|t|x|id'.split(
+    '|',
+  ),
+  ...[' ', ' 1', '1 ', 'x y', 'x  y', '\t', '\0', 'a long name that is past the size of the cache'],
+  ...[
+    '2026-02-30T00:00:00Z',
+    '2026-01-01T24:00:00',
+    '2026-01-01T00:00:60Z',
+    '2026-01-01T00:00:00.12xZ',
+    '2026-01-01T00:00:00+01:00',
+  ],
 )
-const cell = fc.oneof(
-  { arbitrary: fc.integer({ min: -99_999, max: 99_999 }).map((n) => `${n / 100}`), weight: 5 },
-  odd,
-)
+const time = fc
+  .tuple(fc.nat(200_000), fc.constantFrom(19, 23, 24), fc.constantFrom('T', ' '))
+  .map(([ms, length, between]) => new Date(ms).toISOString().slice(0, length).replace('T', between))
+const decimal = fc.integer({ min: -99_999, max: 99_999 }).map((n) => `${n / 100}`)
+const whole = fc.integer().map(String)
+const orOdd = (arbitrary) => fc.oneof({ arbitrary, weight: 9 }, odd)
 const row = fc.oneof(
-  { arbitrary: fc.tuple(fc.nat().map(String), cell, cell, cell), weight: 8 },
-  fc.array(cell, { maxLength: 6 }),
-  fc.constantFrom(['t', 'id', 'v', 'w'], ['w', 'v', 'id', 't'], ['', '', '', '']),
+  { arbitrary: fc.tuple(...[time, whole, decimal, decimal, decimal, whole, decimal].map(orOdd)), weight: 12 },
+  fc.array(odd, { maxLength: 9 }),
+  fc.constantFrom(
+    HEADER,
+    HEADER.toReversed(),
+    HEADER.map(() => ''),
+  ),
 )
+const dialect = fc.record({
+  delimiter: fc.constantFrom(',', ';', '\t', '|'),
+  end: fc.constantFrom('\n', '\r\n', '\r'),
+  mark: fc.constantFrom('.', ','),
+})
 
 test('the fast path for plain rows reads what the general reader does', async () => {
-  const read = vi.spyOn(PlainRows.prototype, 'read')
-  const dialect = fc.record({
-    delimiter: fc.constantFrom(',', ';', '\t'),
-    end: fc.constantFrom('\n', '\r\n', '\r'),
-    mark: fc.constantFrom('.', ','),
-  })
-  await fc.assert(
-    fc.asyncProperty(
-      fc.array(row, { minLength: 40, maxLength: 80 }),
-      dialect,
-      async (rows, { delimiter, end, mark }) => {
-        const all = [['t', 'id', 'v', 'w'], ...new Array(WARM_UP).fill(['1', 'a', '1.5', '2']), ...rows]
-        const spell = (text) => (delimiter === ',' ? text : text.replace('.', mark))
-        const input = all.map((cells) => cells.map(spell).join(delimiter) + end).join('')
-        const outcome = async (format) => {
-          read.mockClear()
-          const { lines, letters } = await runModel(model({ raw, schema, format }), input)
-          const dropped = letters.map(({ reason, raw, position }) => [reason, raw, position.line])
-          return { result: [lines.slice(WARM_UP), dropped], wasFast: read.mock.calls.length > 0 }
-        }
-        // A comment prefix turns the fast path off.
-        const [fast, general] = [await outcome('a sc:Csv'), await outcome('a sc:Csv ; sc:commentPrefix "§"')]
-        expect([fast.wasFast, general.wasFast]).toEqual([true, false])
-        expect(fast.result).toEqual(general.result)
-      },
-    ),
-    { numRuns: 25 },
+  const addRun = vi.spyOn(BatchBuilder.prototype, 'addRun')
+  const holds = async (rows, { delimiter, end, mark }) => {
+    const spell = (text) => (delimiter === ',' || text.includes(':') ? text : text.replace('.', mark))
+    const all = [HEADER, ...new Array(WARM_UP + 5).fill(USUAL), ...rows]
+    const input = all.map((cells) => cells.map(spell).join(delimiter) + end).join('')
+    const outcome = async (commentPrefix) => {
+      addRun.mockClear()
+      const result = (await decode('Csv', input, { fields: FIELDS, commentPrefix })).slice(WARM_UP)
+      return { result, wasFast: addRun.mock.calls.length > 0 }
+    }
+    // A comment prefix turns the fast path off.
+    const [fast, general] = [await outcome(), await outcome('§')]
+    expect([fast.wasFast, general.wasFast]).toEqual([true, false])
+    expect(fast.result).toEqual(general.result)
+  }
+  const rows = fc.array(
+    row.filter(([first]) => first !== '#'),
+    { minLength: 40, maxLength: 80 },
   )
+  await fc.assert(fc.asyncProperty(rows, dialect, holds), { numRuns: 100 })
 })

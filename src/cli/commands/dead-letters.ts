@@ -4,7 +4,7 @@ import { type LetterFilter, lettersIn, type StoredLetter, sortOf } from '../../a
 import { load } from '../../api/load.ts'
 import { retryDeadLetters, stateFolderFor } from '../../api/retry.ts'
 import { UsageError } from '../../core/errors.ts'
-import { plural, printable } from '../../core/text.ts'
+import { figure, plural, printable } from '../../core/text.ts'
 import { openLetters } from '../../store/folder.ts'
 import { formatIso } from '../../time/iso.ts'
 import { time } from '../arguments.ts'
@@ -64,9 +64,7 @@ async function summarise(models: string[], options: Options) {
   if (sorts.size === 0) terminal.info('there are no such dead letters')
   for (const { count, latest } of [...sorts.values()].sort((a, b) => b.count - a.count)) {
     const { sensor, kind, reason } = latest
-    await print(
-      printable(`${count.toLocaleString('en-US').padStart(7)}  ${sensor} ${kind}, such as ${reason}`),
-    )
+    await print(printable(`${figure(count).padStart(7)}  ${sensor} ${kind}, such as ${reason}`))
   }
 }
 

@@ -2,9 +2,10 @@ import { Unusable } from '../../core/errors.ts'
 import type { FormatSettings, NumberNotation, RawField } from '../../core/format.ts'
 import { isFloat, isInteger, isNumeric, type Scalar } from '../../core/schema.ts'
 import { show } from '../../core/text.ts'
-import { isInTimeRange } from '../../time/civil.ts'
+import { FIRST_TIME, isInTimeRange, LAST_TIME } from '../../time/civil.ts'
 import { decodeText } from '../encoding.ts'
-import { createTextCache, plainNumber, plainTime } from './bytes.ts'
+import { plainNumber, plainTime, TextCache } from './bytes.ts'
+import { type ColumnReader, readDecimals, readingTexts, readingWholes, readTimes } from './plain-columns.ts'
 import { CASTS, parseDecimal } from './scalars.ts'
 import { createTimeCast, type RepeatedTime } from './times.ts'
 
@@ -12,8 +13,8 @@ export type Reading = Scalar | null | RepeatedTime | Unusable
 
 /** Turns what a decoder found for one raw field into a value of the field's type. */
 export interface CellReader {
-  /** A plain decimal is its value, with no sentinel, pattern or type to look at. */
-  readonly takesDoubles?: boolean
+  /** Reads the plain cells of a whole run, if they are of this kind or of none. */
+  readonly column?: { readonly kind: 'string' | 'number'; readonly read: ColumnReader }
   read(value: unknown, notation?: NumberNotation): Reading
   /** Gives what `read` gives for the same text. */
   readBytes(bytes: Buffer, from: number, to: number, notation?: NumberNotation): Reading
@@ -40,6 +41,17 @@ function plainReader({ type, terms }: RawField): PlainReader | undefined {
   if (terms.unit === 'MilliSEC') return wholeNumber(isInTimeRange)
   const seconds = wholeNumber((value) => isInTimeRange(value * 1000))
   return terms.unit === 'SEC' ? (bytes, from, to) => 1000 * seconds(bytes, from, to) : undefined
+}
+
+function columnReader({ type, terms }: RawField, texts: TextCache): CellReader['column'] {
+  if (type === 'string') return { kind: 'string', read: readingTexts(texts) }
+  if (isFloat(type)) return { kind: 'number', read: readDecimals }
+  const largest = type === 'int' ? 2 ** 31 - 1 : Infinity
+  if (isInteger(type)) return { kind: 'number', read: readingWholes(-largest, largest) }
+  if (type !== 'dateTime' || terms.timeFormat || terms.timeZone) return undefined
+  if (!terms.unit) return { kind: 'string', read: readTimes }
+  const factor = { MilliSEC: 1, SEC: 1000 }[terms.unit]
+  return factor ? { kind: 'number', read: readingWholes(FIRST_TIME, LAST_TIME, factor) } : undefined
 }
 
 export function createCellReader(field: RawField, format: Pick<FormatSettings, 'missingValue'>): CellReader {
@@ -90,13 +102,14 @@ export function createCellReader(field: RawField, format: Pick<FormatSettings, '
 
   const plain =
     type === 'dateTime' && sentinels.length > 0 && terms.unit !== 'MilliSEC' ? undefined : plainReader(field)
-  const cachedText = createTextCache()
+  const texts = new TextCache()
   function readBytes(bytes: Buffer, from: number, to: number, notation?: NumberNotation): Reading {
     if (from === to) return null
     const value = plain ? plain(bytes, from, to, notation?.plainMark) : Number.NaN
     if (!Number.isNaN(value)) return isSentinelNumber(value) ? null : value
-    return read((isText ? cachedText(bytes, from, to) : undefined) ?? decodeText(bytes, from, to), notation)
+    return read((isText ? texts.get(bytes, from, to) : undefined) ?? decodeText(bytes, from, to), notation)
   }
 
-  return { read, readBytes, takesDoubles: plain === plainNumber && sentinelNumbers.length === 0 }
+  const hasSentinels = isNumber ? sentinelNumbers.length > 0 : sentinels.length > 0
+  return { read, readBytes, column: hasSentinels || pattern ? undefined : columnReader(field, texts) }
 }

@@ -34,7 +34,7 @@ const toInteger = (bits: number) => (value: Scalar) => {
 
 export const checkTime = (time: number, why: string) =>
   isInTimeRange(time)
-    ? time
+    ? time + 0
     : new Unusable(Number.isNaN(time) ? why : 'is outside the years 0 to 9999. Check its unit')
 
 /** For each type, how a value of any type becomes one of it. */

@@ -63,8 +63,7 @@ export function muted(rows: RowWriter): RowWriter {
   return {
     ...writing,
     layout: ignore,
-    wants: () => 'nothing',
-    setDouble: ignore,
+    addRun: ignore,
     warn: (message) => rows.warn(message),
     accepts: (column, text) => rows.accepts(column, text),
   }

@@ -1,14 +1,9 @@
-const [QUOTE, BACKSLASH, MINUS, POINT, ZERO] = Buffer.from('"\\-.0')
+import type { Cell } from '../../core/schema.ts'
+import { BACKSLASH, QUOTE, SPACE } from '../ascii.ts'
+import { LONGEST_NUMBER, putDouble } from './digits.ts'
 
-/** A value with up to six decimals is written as integer digits, several times faster than `String`. */
-const MILLION = 1e6
-const LONGEST_NUMBER = 32
 const ONE_DOUBLE = new Float64Array(1)
-
-/** The digits of 000 to 999, each as the low three bytes of a word. */
-const TRIPLES = Uint32Array.from({ length: 1000 }, (_, n) =>
-  Buffer.from(`${n}`.padStart(3, '0')).readUIntLE(0, 3),
-)
+const TILDE = 0x7e
 
 /** Text that recurs in every event, packed so that it is copied eight bytes at a time. UTF-8 never spells a NaN. */
 export interface Packed {
@@ -22,112 +17,64 @@ export function pack(text: string): Packed {
   return { words, length: bytes.length - 7 }
 }
 
-export const NULL = pack('null')
+/** It needs room for its last word whole. The next write covers the rest of that. */
+export function putPacked(view: DataView, at: number, { words, length }: Packed): number {
+  for (let i = 0; i < words.length; i++) view.setFloat64(at + 8 * i, words[i], true)
+  return at + length
+}
 
 const viewOf = (buffer: Buffer) => new DataView(buffer.buffer, buffer.byteOffset, buffer.length)
 
 /**
- * Writes JSON values into a growing buffer, byte for byte as `JSON.stringify` would.
- * A whole word may be stored where less is meant; the next write covers the rest.
+ * A growing buffer for JSON, byte for byte as `JSON.stringify` would write it. The caller keeps the place, and may
+ * write up to `slack` bytes into `view` by itself after each call.
  */
 export class ByteWriter {
-  length = 0
+  view: DataView
   private buffer: Buffer
-  private view: DataView
+  private readonly slack: number
 
-  constructor(capacity: number) {
-    this.buffer = Buffer.allocUnsafe(capacity)
+  constructor(capacity: number, slack = 0) {
+    this.slack = slack + LONGEST_NUMBER
+    this.buffer = Buffer.allocUnsafe(capacity + this.slack)
     this.view = viewOf(this.buffer)
   }
 
-  written = (): Buffer => this.buffer.subarray(0, this.length)
+  upTo = (end: number): Buffer => this.buffer.subarray(0, end)
 
-  packed({ words, length }: Packed): void {
-    this.reserve(length + 7)
-    const { view, length: at } = this
-    for (let i = 0; i < words.length; i++) view.setFloat64(at + 8 * i, words[i], true)
-    this.length = at + length
-  }
-
-  text(text: string): void {
-    this.length += this.reserve(3 * text.length).write(text, this.length)
-  }
-
-  string(text: string): void {
-    const buffer = this.reserve(text.length + 2)
-    let at = this.length
-    buffer[at++] = QUOTE
-    for (let i = 0; i < text.length; i++) {
-      const code = text.charCodeAt(i)
-      if (code < 32 || code > 126 || code === QUOTE || code === BACKSLASH) {
-        this.text(JSON.stringify(text))
-        return
-      }
-      buffer[at++] = code
-    }
-    buffer[at++] = QUOTE
-    this.length = at
-  }
-
-  number(value: number): void {
-    ONE_DOUBLE[0] = value
-    this.doubleAt(ONE_DOUBLE, 0)
-  }
-
-  /** NaN is written as null. It takes the column, since a double that is passed alone gets boxed. */
-  doubleAt(column: Float64Array, row: number): void {
-    const value = column[row]
-    const buffer = this.reserve(LONGEST_NUMBER)
-    const { view } = this
-    let at = this.length
-    if (value < 0) buffer[at++] = MINUS
-    const size = Math.abs(value)
-    const whole = Math.floor(size)
-    if (size < 1e9 && Math.floor(size * MILLION + 0.5) / MILLION === size) {
-      at = putInteger(view, at, whole | 0)
-      const millionths = ((size - whole) * MILLION + 0.5) | 0
-      if (millionths > 0) {
-        buffer[at] = POINT
-        const thousandths = (millionths / 1000) | 0
-        const rest = millionths - 1000 * thousandths
-        at = putTriple(view, at + 1, thousandths)
-        if (rest > 0) at = putTriple(view, at, rest)
-        while (buffer[at - 1] === ZERO) at--
-      }
-    } else if (size === whole && size < 1e15) {
-      const millions = Math.floor(size / MILLION) | 0
-      const rest = (size - millions * MILLION) | 0
-      at = putTriple(view, putInteger(view, at, millions), (rest / 1000) | 0)
-      at = putTriple(view, at, rest % 1000)
-    } else if (Number.isNaN(value)) {
-      view.setFloat64(at, NULL.words[0], true)
-      at += NULL.length
-    } else at += buffer.write(`${size}`, at, 'latin1')
-    this.length = at
-  }
-
-  private reserve(count: number): Buffer {
-    if (this.length + count > this.buffer.length) this.grow(count)
-    return this.buffer
-  }
-
-  private grow(count: number): void {
+  reserve(at: number, count = 0): void {
+    if (at + count + this.slack <= this.buffer.length) return
     const full = this.buffer
-    this.buffer = Buffer.allocUnsafe(2 * (this.length + count))
+    this.buffer = Buffer.allocUnsafe(2 * (at + count + this.slack))
     this.view = viewOf(this.buffer)
-    full.copy(this.buffer, 0, 0, this.length)
+    full.copy(this.buffer, 0, 0, at)
   }
-}
 
-/** This and `putInteger` give the place after what they wrote. */
-function putTriple(view: DataView, at: number, value: number): number {
-  view.setUint32(at, TRIPLES[value], true)
-  return at + 3
-}
+  text(at: number, text: string): number {
+    this.reserve(at, 3 * text.length)
+    return at + this.buffer.write(text, at)
+  }
 
-function putInteger(view: DataView, at: number, value: number): number {
-  if (value >= 1000) return putTriple(view, putInteger(view, at, (value / 1000) | 0), value % 1000)
-  const zeros = value < 10 ? 2 : value < 100 ? 1 : 0
-  view.setUint32(at, TRIPLES[value] >>> (8 * zeros), true)
-  return at + 3 - zeros
+  cell(at: number, cell: Cell): number {
+    if (typeof cell === 'string') return this.string(at, cell)
+    if (typeof cell !== 'number' && cell !== null) return this.text(at, String(cell))
+    this.reserve(at, LONGEST_NUMBER)
+    ONE_DOUBLE[0] = cell ?? Number.NaN
+    return putDouble(this.view, at, ONE_DOUBLE, 0)
+  }
+
+  private string(from: number, text: string): number {
+    const { length } = text
+    this.reserve(from, length + 2)
+    const { buffer } = this
+    buffer[from] = QUOTE
+    for (let i = 0; i < length; i++) {
+      const code = text.charCodeAt(i)
+      if (code < SPACE || code > TILDE || code === QUOTE || code === BACKSLASH)
+        return this.text(from, JSON.stringify(text))
+      buffer[from + 1 + i] = code
+    }
+    buffer[from + length + 1] = QUOTE
+    return from + length + 2
+  }
 }

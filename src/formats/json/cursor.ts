@@ -1,3 +1,4 @@
+import { LINE_FEED } from '../ascii.ts'
 import { decodeText, NO_BYTES } from '../encoding.ts'
 import { KEPT_OF_OVERSIZED } from '../limits.ts'
 import { type Scanned, ValueScanner } from './scanner.ts'
@@ -6,7 +7,6 @@ import { type Scanned, ValueScanner } from './scanner.ts'
 export type Reading<T = void> = Generator<void, T>
 
 export const ENDED = -1
-const LINE_FEED = 10
 
 /** A place in text that is still arriving. It keeps only the bytes from there on. */
 export class Cursor {
@@ -63,10 +63,10 @@ export class Cursor {
     if (length > 0) this.isLineStart = this.lastLine < this.line
   }
 
-  /** Moves past the line feed at `end`, which is the first. */
-  passLine(end: number): void {
+  /** Moves past the line feed at `end`, which is the last of `count`. */
+  passLine(end: number, count = 1): void {
     this.at = end + 1
-    this.line++
+    this.line += count
     this.column = 0
     this.isLineStart = true
   }

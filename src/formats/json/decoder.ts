@@ -3,6 +3,7 @@ import { checkEncoding, unusedTerms } from '../checks.ts'
 import { RecordWriter } from '../tree/record-writer.ts'
 import { createWaitingRoom } from '../tree/waiting-room.ts'
 import { framingFor } from './framing.ts'
+import { LineFollower } from './line-follower.ts'
 import { type JsonSettings, readJson } from './walk.ts'
 
 function checkRecords(
@@ -30,6 +31,9 @@ export const json: FormatDefinition<JsonSettings> = {
       keyName: settings.keyName,
       framingOf: framingFor(settings),
     })
-    return { open: () => readJson(settings, fields, createWaitingRoom(writer, settings.maxHeldSize)) }
+    const quickLines = new LineFollower(fields, rows, settings.maxRecordSize)
+    return {
+      open: () => readJson(settings, fields, createWaitingRoom(writer, settings.maxHeldSize), quickLines),
+    }
   },
 }

@@ -1,7 +1,8 @@
 import { type Batch, type Column, cellAt } from '../../core/batch.ts'
-import { type Cell, type Field, type Leaf, leavesOf, type Shape, type Structure } from '../../core/schema.ts'
+import { type Cell, type Leaf, leavesOf, type Shape, type Structure } from '../../core/schema.ts'
 import { formatIso } from '../../time/iso.ts'
-import { ByteWriter, NULL, type Packed, pack } from './byte-writer.ts'
+import { ByteWriter, type Packed, pack, putPacked } from './byte-writer.ts'
+import { LONGEST_NUMBER, putDouble } from './digits.ts'
 
 export interface Encoded {
   readonly bytes: Buffer
@@ -20,8 +21,6 @@ interface Part {
 
 const isIsoTime = (leaf: Leaf) => leaf.type === 'dateTime' && !leaf.epoch
 
-const shown = (fields: readonly Field[]) => fields.filter((field) => !field.hidden)
-
 /** A value as it stands in an event, without the quotes of JSON. */
 export const textOf = (leaf: Leaf, cell: Cell) =>
   cell === null ? null : isIsoTime(leaf) ? formatIso(cell as number) : String(cell)
@@ -37,7 +36,7 @@ function split(event: Structure): { parts: Part[]; end: Packed } {
       return
     }
     text += '{'
-    for (const [i, field] of shown(shape.fields).entries()) {
+    for (const [i, field] of shape.fields.entries()) {
       const key = `${i ? ',' : ''}${JSON.stringify(field.name)}:`
       if (!field.optional) text += key
       add(field.shape, field.optional ? key : undefined)
@@ -67,7 +66,7 @@ function stringify(
       return typeof cell === 'string' ? JSON.stringify(cell) : String(cell)
     }
     case 'structure': {
-      const fields = shown(shape.fields).filter((field) => !field.optional || inner(field.shape) !== 'null')
+      const fields = shape.fields.filter((field) => !field.optional || inner(field.shape) !== 'null')
       return `{${fields.map((field) => `${JSON.stringify(field.name)}:${inner(field.shape)}`)}}`
     }
     case 'tuple':
@@ -83,38 +82,40 @@ function stringify(
 /** Encodes the live rows of a batch as JSON Lines. */
 export function createJsonEncoder(event: Structure): (batch: Batch) => Encoded {
   const { parts, end } = split(event)
+  const slack = parts.reduce(
+    (sum, { before, key }) => sum + before.length + (key?.length ?? 0) + LONGEST_NUMBER,
+    end.length,
+  )
   let bytesPerEvent = 64
 
   return ({ columns, rows }) => {
-    const writer = new ByteWriter(rows.length * bytesPerEvent + 64)
+    const writer = new ByteWriter(rows.length * bytesPerEvent, slack)
     // Read apart from other columns, doubles need no boxing.
-    const doubles = columns.map((column) => (column instanceof Float64Array ? column : undefined))
+    const doubles = parts.map(({ plainColumn }) => {
+      const column = columns[plainColumn] as Column | undefined
+      return column instanceof Float64Array ? column : undefined
+    })
     const ends = new Uint32Array(rows.length)
+    let at = 0
     for (let i = 0; i < rows.length; i++) {
       const row = rows[i]
-      for (let at = 0; at < parts.length; at++) {
-        const { before, key, shape, plainColumn } = parts[at]
-        writer.packed(before)
-        if (key) {
-          if (cellAt(columns[plainColumn], row) === null) continue
-          writer.packed(key)
+      writer.reserve(at)
+      for (let index = 0; index < parts.length; index++) {
+        const part = parts[index]
+        const numbers = doubles[index]
+        at = putPacked(writer.view, at, part.before)
+        if (part.key) {
+          if (cellAt(columns[part.plainColumn], row) === null) continue
+          at = putPacked(writer.view, at, part.key)
         }
-        if (plainColumn < 0) writer.text(stringify(shape, columns, row, []))
-        else if (doubles[plainColumn]) writer.doubleAt(doubles[plainColumn], row)
-        else writeCell(writer, columns[plainColumn], row)
+        if (numbers) at = putDouble(writer.view, at, numbers, row)
+        else if (part.plainColumn >= 0) at = writer.cell(at, columns[part.plainColumn][row])
+        else at = writer.text(at, stringify(part.shape, columns, row, []))
       }
-      writer.packed(end)
-      ends[i] = writer.length
+      at = putPacked(writer.view, at, end)
+      ends[i] = at
     }
-    if (rows.length > 0) bytesPerEvent = Math.min(4096, Math.ceil((1.05 * writer.length) / rows.length))
-    return { bytes: writer.written(), ends }
+    if (rows.length > 0) bytesPerEvent = Math.min(4096, Math.ceil((1.05 * at) / rows.length))
+    return { bytes: writer.upTo(at), ends }
   }
-}
-
-function writeCell(writer: ByteWriter, column: Column, row: number): void {
-  const cell = column[row]
-  if (typeof cell === 'string') writer.string(cell)
-  else if (cell === null) writer.packed(NULL)
-  else if (typeof cell === 'number') writer.number(cell)
-  else writer.text(String(cell))
 }

@@ -6,7 +6,7 @@ import type { JsonSettings } from './walk.ts'
 /** The key that leads from each enclosing object to the next. */
 const INWARD = '\u0000'
 
-const alone: Framing = (text) => ({ text })
+export const alone: Framing = (text) => ({ text })
 
 const withMember = (scope: object, key: string, json: string) => {
   const members = [asText(scope).slice(1, -1), `${JSON.stringify(key)}:${json}`]

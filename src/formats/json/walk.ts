@@ -2,12 +2,14 @@
 import type { DocumentReader, FormatSettings, RawField } from '../../core/format.ts'
 import { isFloat, type Path } from '../../core/schema.ts'
 import { show } from '../../core/text.ts'
+import { FIRST_OF_MARK } from '../ascii.ts'
 import { inUtf8 } from '../encoding.ts'
 import { tooLong, tooMuchHeld } from '../limits.ts'
 import { withLineFeeds } from '../lines.ts'
 import type { Tree } from '../tree/values.ts'
 import { outerNames, type RecordSink } from '../tree/waiting-room.ts'
 import { Cursor, ENDED, type Reading } from './cursor.ts'
+import type { LineFollower } from './line-follower.ts'
 import { Nesting } from './nesting.ts'
 import { recordsIn, seriesIn, transposed } from './reshape.ts'
 import { COMMA, OPEN_ARRAY, OPEN_OBJECT } from './scanner.ts'
@@ -24,7 +26,6 @@ export interface JsonSettings extends FormatSettings {
 type Scopes = readonly Tree[]
 
 const NO_SCOPES: Scopes = []
-const FIRST_OF_MARK = 0xef
 
 class Walk {
   readonly cursor = new Cursor()
@@ -36,8 +37,15 @@ class Walk {
   private readonly settings: JsonSettings
   private readonly fields: readonly RawField[]
   private readonly sink: RecordSink
+  private readonly quickLines?: LineFollower
 
-  constructor(settings: JsonSettings, fields: readonly RawField[], sink: RecordSink) {
+  constructor(
+    settings: JsonSettings,
+    fields: readonly RawField[],
+    sink: RecordSink,
+    quickLines?: LineFollower,
+  ) {
+    this.quickLines = quickLines
     this.settings = settings
     this.fields = fields
     this.sink = sink
@@ -58,6 +66,7 @@ class Walk {
       if (quick) {
         sink.add({ value: quick.value, raw: quick.raw, line: quick.line, scopes: NO_SCOPES })
         sink.finish(true)
+        this.quickLines?.follow(quick.raw, cursor)
       } else if (first === COMMA) cursor.advance(1)
       else if (first === OPEN_OBJECT || first === OPEN_ARRAY) yield* this.document()
       else if (first !== FIRST_OF_MARK || !(yield* cursor.skipMark())) {
@@ -181,8 +190,9 @@ export function readJson(
   settings: JsonSettings,
   fields: readonly RawField[],
   sink: RecordSink,
+  quickLines?: LineFollower,
 ): DocumentReader {
-  const walk = new Walk(settings, fields, sink)
+  const walk = new Walk(settings, fields, sink, quickLines)
   const reading = walk.documents()
   const reader = {
     write(bytes: Buffer) {

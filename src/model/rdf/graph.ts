@@ -52,7 +52,9 @@ export class Graph {
   about = (subject: string): readonly Statement[] => this.bySubject.get(subject) ?? []
 
   objects = (subject: string, predicate: string): Term[] =>
-    this.about(subject).flatMap((statement) => (statement.predicate === predicate ? statement.object : []))
+    this.about(subject)
+      .filter((statement) => statement.predicate === predicate)
+      .map(({ object }) => object)
 
   values = (subject: string, predicate: string): string[] =>
     this.objects(subject, predicate).map((term) => term.value)

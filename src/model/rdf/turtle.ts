@@ -1,7 +1,13 @@
-import { DataFactory, type Term as N3Term, Parser, type Quad } from 'n3'
+import { createRequire } from 'node:module'
+import type { Term as N3Term, Quad } from 'n3'
 import { ModelError, type Place } from '../../core/errors.ts'
 import type { ParsedFile, Term } from './graph.ts'
 import { PREFIXES, RDF } from './namespaces.ts'
+
+// The package's index would also load its store, its writers and a copy of Node's streams.
+const partOfN3 = (name: string) => createRequire(import.meta.url)(`n3/lib/N3${name}.js`).default
+const Parser: typeof import('n3').Parser = partOfN3('Parser')
+const DataFactory: typeof import('n3').DataFactory = partOfN3('DataFactory')
 
 interface Token {
   readonly type: string

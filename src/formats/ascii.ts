@@ -1,0 +1,14 @@
+// The bytes that text formats are made of.
+export const LINE_FEED = 0x0a
+export const RETURN = 0x0d
+export const SPACE = 0x20
+export const QUOTE = 0x22
+export const HASH = 0x23
+export const PLUS = 0x2b
+export const MINUS = 0x2d
+export const POINT = 0x2e
+export const ZERO = 0x30
+export const COLON = 0x3a
+export const BACKSLASH = 0x5c
+/** The first byte of a byte order mark in UTF-8. */
+export const FIRST_OF_MARK = 0xef
