@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module'
+import v8 from 'node:v8'
 import { Command, CommanderError } from 'commander'
 import { FatalError, ModelError, messageOf, UsageError } from '../core/errors.ts'
 import { addCheck } from './commands/check.ts'
@@ -25,6 +26,10 @@ Examples:
 
 Data goes to standard output, and everything else to standard error.
 Exit status: 0 done, 1 failed at run time, 2 wrong usage or model.`
+
+// Batches live in buffers outside the heap, which are freed only when the young generation is collected.
+// Left to grow, that would keep some 30 MB of dead ones.
+v8.setFlagsFromString('--semi-space-growth-factor=1')
 
 let log = textLog
 

@@ -7,6 +7,9 @@ export interface Event {
   /** Event time or, in a step that goes by the clock, the time of arrival. */
   readonly time: number
   get(column: number): Cell
+  /** The whole column if it holds only doubles, with NaN for a missing one. Read at `row`, they need no boxing. */
+  doubles(column: number): Float64Array | undefined
+  readonly row: number
   values(): Cell[]
   origin(): Origin
   /** Sends it on, followed by any further columns. */

@@ -137,10 +137,10 @@ export class BatchBuilder implements RowWriter {
   take(arrival: number): Batch & { readonly origins: Origins } {
     const { size, flaws, origins } = this
     const columns: Column[] = this.columns.map((column) =>
-      column instanceof Float64Array ? column.subarray(0, size) : Object.assign(column, { length: size }),
+      column instanceof Float64Array ? column.subarray(0, size) : column.slice(0, size),
     )
     this.fields.forEach(({ name, terms }, column) => {
-      for (let row = 0; terms.required && row < size; row++) {
+      for (let row = 0; terms.required && row < columns[column].length; row++) {
         const cell = columns[column][row]
         if (cell === null || Number.isNaN(cell)) this.flaw(row, `${name} is missing, and is required`)
       }
@@ -205,11 +205,13 @@ export class BatchBuilder implements RowWriter {
   }
 
   private emptyColumns(): OpenColumn[] {
-    return this.fields.map(({ type }, column) =>
-      this.depths[column] === 0 && (isFloat(type) || type === 'dateTime')
+    return this.fields.map(({ type }, column) => {
+      if (this.readers[column] === UNREAD) return []
+      const holdsDoubles = this.depths[column] === 0 && (isFloat(type) || type === 'dateTime')
+      return holdsDoubles
         ? new Float64Array(this.capacity).fill(Number.NaN)
-        : new Array(this.capacity).fill(null),
-    )
+        : new Array(this.capacity).fill(null)
+    })
   }
 
   private grow(): void {
@@ -217,7 +219,8 @@ export class BatchBuilder implements RowWriter {
     this.capacity *= 2
     this.columns = this.emptyColumns()
     this.columns.forEach((column, index) => {
-      for (let row = 0; row < this.size; row++) column[row] = full[index][row] as number
+      for (let row = 0; row < Math.min(this.size, column.length); row++)
+        column[row] = full[index][row] as number
     })
   }
 }

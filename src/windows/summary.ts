@@ -74,13 +74,19 @@ export function addToSummary(
   event: Event,
   settled: number,
 ): void {
-  const time = event.get(timeColumn) as number
+  const { row } = event
+  const time = event.doubles(timeColumn)?.[row] ?? (event.get(timeColumn) as number)
   summary.count++
   for (let i = 0; i < aggregated.length; i++) {
     const { column, circle, isTimeWeighted } = aggregated[i]
+    const accumulator = summary.accumulators[i]
+    const doubles = event.doubles(column)
+    if (doubles && accumulator && !circle && !isTimeWeighted) {
+      if (!Number.isNaN(doubles[row])) accumulate(accumulator, doubles[row], time)
+      continue
+    }
     const value = event.get(column) as Scalar | null
     if (value === null) continue
-    const accumulator = summary.accumulators[i]
     if (accumulator) accumulate(accumulator, value, time)
     else summary.accumulators[i] = startAccumulator(value, time)
     if (circle) addDirection(directionOf(summary, i), Number(value), circle)

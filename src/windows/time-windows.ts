@@ -32,6 +32,7 @@ export function tagTimeWindows(windows: TimeWindows): KeyedAgent<never> {
 export function aggregateTimeWindows(windows: TimeWindows, aggregation: Aggregation): KeyedAgent<Pane[]> {
   const { firstId, lastId, startOf, endOf } = createAssigner(windows)
   const { lateness } = windows
+  const isTumbling = windows.size === windows.advance && !windows.calendar
   const dueAt = ({ id, published }: Pane) => endOf(id) - 1 + (published > 0 ? lateness : 0)
 
   function publish(pane: Pane, key: KeyScope<Pane[]>) {
@@ -47,7 +48,18 @@ export function aggregateTimeWindows(windows: TimeWindows, aggregation: Aggregat
     if (panes.length > 0) key.wakeAt(Math.min(dueAt(panes[0]), dueAt(unpublished ?? panes[0])))
   }
 
+  /** Most events of a tumbling window fall into their key's newest, while that is open. */
   function onEvent(event: Event, key: KeyScope<Pane[]>) {
+    const { time } = event
+    const { state: panes, watermark } = key
+    const newest = isTumbling && panes ? panes[panes.length - 1] : undefined
+    const end = newest ? endOf(newest.id) : -Infinity
+    if (!newest || time >= end || end - 1 <= watermark || time < startOf(newest.id)) return place(event, key)
+    key.count('passed')
+    addToSummary(aggregation, newest.summary, event, watermark - lateness)
+  }
+
+  function place(event: Event, key: KeyScope<Pane[]>) {
     const last = lastId(event.time)
     let id = firstId(event.time)
     if (id > last) return key.count('skipped')

@@ -40,6 +40,8 @@ export class Driver<State> implements Agent, KeyScope<State> {
   shared: Record<string, number | undefined> = {}
   private remembered = 0
   private held = 0
+  /** Of the batch in hand. The ledger is told once, since this is counted for nearly every event. */
+  private passed = 0
   private eventsSinceSearch = 0
   /** The latest time that has been dealt with. The end of input moves it to the last window that it closes. */
   private reached = NO_WATERMARK
@@ -88,6 +90,8 @@ export class Driver<State> implements Agent, KeyScope<State> {
     }
     for (const key of marks.finish(batch)) this.fireOwn(table.find(key))
     this.fireDue()
+    this.ledger.count('passed', this.passed)
+    this.passed = 0
     if (!agent.promise) return rows.toBatch(batch.watermark, batch.input)
     if (marks.current === END) return rows.toBatch(END, 0)
     return rows.toBatch(Math.max(agent.promise(marks.current), this.searchPromise(batch)), 0)
@@ -150,7 +154,8 @@ export class Driver<State> implements Agent, KeyScope<State> {
 
   count(outcome: Outcome, records = 1): void {
     if (outcome === 'held') this.held += records
-    this.ledger.count(outcome, records)
+    if (outcome === 'passed') this.passed += records
+    else this.ledger.count(outcome, records)
   }
 
   remember(events: number): void {

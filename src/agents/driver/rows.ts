@@ -8,19 +8,25 @@ export const NO_ORIGIN: Origin = { position: {}, raw: '', order: Infinity }
 /** One batch's passage through the driver: a cursor over the rows that come in, and the rows that go out. */
 export class Rows implements Event {
   row = 0
-  time = 0
+  time = Number.NaN
   private readonly input: Batch
+  private readonly numbers: readonly (Float64Array | undefined)[]
   private readonly output: Cell[][]
   /** An index is a row of the input. */
   private readonly origins: (number | Origin)[] = []
 
   constructor(input: Batch, outputWidth: number) {
     this.input = input
+    this.numbers = input.columns.map((column) => (column instanceof Float64Array ? column : undefined))
     this.output = Array.from({ length: outputWidth }, () => [])
   }
 
   get(column: number): Cell {
     return cellAt(this.input.columns[column], this.row)
+  }
+
+  doubles(column: number): Float64Array | undefined {
+    return this.numbers[column]
   }
 
   values(): Cell[] {

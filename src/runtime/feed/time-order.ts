@@ -37,12 +37,20 @@ const BY_TIME: Ordering<Row> = {
 export async function isInTimeOrder(intakes: AsyncIterable<Intake>): Promise<boolean> {
   let latest = -Infinity
   for await (const intake of intakes) {
-    for (const time of timesOf(intake)) {
-      if (time < latest) return false
-      if (time > latest) latest = time
-    }
+    latest = latestOf(timesOf(intake), latest)
+    if (Number.isNaN(latest)) return false
   }
   return true
+}
+
+/** NaN if time goes back anywhere. */
+function latestOf(times: Float64Array, before: number): number {
+  let latest = before
+  for (let row = 0; row < times.length; row++) {
+    if (times[row] < latest) return Number.NaN
+    if (times[row] > latest) latest = times[row]
+  }
+  return latest
 }
 
 function toBatch(rows: readonly Row[], width: number, arrival: number, first: number): Batch {
