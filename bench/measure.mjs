@@ -83,3 +83,13 @@ export async function compareLines(file, other, areAlike = () => false) {
   if (!(await theirs.next()).done) throw new Error(`${other} has more than ${counts.lines} lines`)
   return counts
 }
+
+/** Two lines of JSON with the same keys and texts, whose numbers differ at most by binary noise. */
+export function areClose(line, other) {
+  const same = (a, b) => {
+    if (typeof a === 'number') return Math.abs(a - b) <= Math.min(1e-6, 1e-11 * Math.max(1, Math.abs(a)))
+    if (typeof a !== 'object' || a === null) return a === b
+    return `${Object.keys(a)}` === `${Object.keys(b)}` && Object.keys(a).every((key) => same(a[key], b[key]))
+  }
+  return same(JSON.parse(line), JSON.parse(other))
+}

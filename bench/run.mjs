@@ -1,8 +1,11 @@
-// Runs the parts in bench/parts: all of them, or those named, as in `npm run bench -- csv`.
-// A part exports a default function. It gets a scratch folder, prints its figures, and throws if a check fails.
+// Runs parts from bench/parts: the workloads, or those named, as in `npm run bench -- files peers`.
+// A part's default export gets a scratch folder, and may give rows for the table. It throws if outputs disagree.
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
+import { tableOf } from './targets.mjs'
+
+const WORKLOADS = ['files', 'mqtt', 'kafka', 'latency', 'start', 'idle']
 
 const known = fs.readdirSync(new URL('parts', import.meta.url)).map((file) => path.parse(file).name)
 const named = process.argv.slice(2)
@@ -13,11 +16,12 @@ if (unknown) {
 }
 
 console.log(`Node ${process.version}, ${os.availableParallelism()} cores, ${os.cpus()[0]?.model}`)
-for (const name of named.length > 0 ? named : known.sort()) {
+const results = []
+for (const name of named.length > 0 ? named : WORKLOADS) {
   console.log(`\n${name}`)
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'streamconnect-bench-'))
   try {
-    await (await import(`./parts/${name}.mjs`)).default(folder)
+    results.push(...((await (await import(`./parts/${name}.mjs`)).default(folder)) ?? []))
   } catch (error) {
     console.error(`FAILED: ${error.message}`)
     process.exitCode = 1
@@ -25,3 +29,5 @@ for (const name of named.length > 0 ? named : known.sort()) {
     fs.rmSync(folder, { recursive: true, force: true })
   }
 }
+if (results.length > 0) console.log(`\n${tableOf(results)}`)
+if (results.some(({ holds }) => holds === false)) process.exitCode = 1
