@@ -1,4 +1,4 @@
-// Holds the README and each page of docs/ to what it shows. docs/architecture.md has the conventions.
+// Holds the README and each page of docs/ to what it shows. CONTRIBUTING.md has the conventions.
 import { spawnSync } from 'node:child_process'
 import fs from 'node:fs'
 import path from 'node:path'

@@ -25,7 +25,7 @@ export function parseJson(text: string): unknown {
 }
 
 /** All values at the path. A name is looked up in every item of a list. */
-export function valuesAt(value: unknown, path: Path): unknown[] {
+function valuesAt(value: unknown, path: Path): unknown[] {
   if (path.length === 0) return [value]
   const [step, ...rest] = path
   if (Array.isArray(value) && typeof step === 'string') return value.flatMap((item) => valuesAt(item, path))

@@ -9,7 +9,7 @@ import type { Environment } from '../model/environment.ts'
 import { type Model, nameOf } from '../model/model.ts'
 import { type ModelText, readModelFiles } from '../model/rdf/load.ts'
 import { readModel } from '../model/read-model.ts'
-import { Vocabulary } from '../model/vocabulary.ts'
+import { type Vocabulary, vocabularyOf } from '../model/vocabulary.ts'
 import { explainPlan } from '../plan/explain.ts'
 import type { SensorPlan } from '../plan/plan.ts'
 import { planModel, STANDARD_OUTPUT } from '../plan/planner.ts'
@@ -51,7 +51,7 @@ async function read(input: ModelInput | readonly ModelInput[], options: LoadOpti
   const texts = inputs.filter((each) => typeof each !== 'string')
   const files = readModelFiles(inputs.filter((each) => typeof each === 'string'))
   const catalogue = catalogueWith(options)
-  const vocabulary = new Vocabulary(catalogue.terms)
+  const vocabulary = vocabularyOf(catalogue.terms)
   const { environment = process.env } = options
   const model = await readModel([...files, ...texts], vocabulary, environment)
   return { sensors: model.sensors.map(nameOf), model, catalogue, vocabulary, environment }

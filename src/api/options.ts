@@ -1,7 +1,7 @@
 import type { DeadLetter } from '../core/agent.ts'
 import type { Clock } from '../core/clock.ts'
 import { UsageError } from '../core/errors.ts'
-import type { Log } from '../core/log.ts'
+import type { Log, Topic } from '../core/log.ts'
 import type { SensorChoice } from '../plan/lineage.ts'
 import { feedsOf, type Plan } from '../plan/plan.ts'
 import type { ReplayOptions } from '../runtime/feed/replay.ts'
@@ -32,6 +32,8 @@ export interface RunOptions extends ReplayOptions, Limits {
   readonly tap?: Tap
   /** Without it, the run is silent. */
   readonly log?: Log
+  /** Gets each message of the log too, with what it is about. */
+  readonly onMessage?: (level: keyof Log, message: string, topic?: Topic) => void
   readonly clock?: Clock
 }
 

@@ -3,7 +3,7 @@ import path from 'node:path'
 import { type Catalogue, mergeCatalogues } from '../core/catalogue.ts'
 import { digestOf } from '../core/digest.ts'
 import { FatalError, ModelError, messageOf, UsageError } from '../core/errors.ts'
-import type { Log } from '../core/log.ts'
+import type { Log, Topic } from '../core/log.ts'
 import { listOf } from '../core/text.ts'
 import { type Model, nameOf, type RawModel } from '../model/model.ts'
 import { chooseSensors, rawModelsBehind, type SensorChoice, tablesOf, withUpstream } from '../plan/lineage.ts'
@@ -117,7 +117,10 @@ export function launch(loaded: LoadedModel, options: RunOptions, retry?: Retry):
   checkNothingIsOverwritten(plan, model.files, written, willResume(options))
 
   const redact = redacting(model.secrets)
-  const say = (level: keyof Log) => (message: string) => options.log?.[level](redact(message))
+  const say = (level: keyof Log) => (message: string, topic?: Topic) => {
+    options.log?.[level](redact(message))
+    options.onMessage?.(level, redact(message), topic)
+  }
   const log = { info: say('info'), warn: say('warn'), error: say('error') }
   const shard = shardOf(options.shard)
   if (shard) checkShard(plan, catalogue, log)

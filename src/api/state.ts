@@ -52,11 +52,7 @@ function isOwnedBy(folder: string, { files, variant }: Owner): boolean {
 }
 
 /** One for each model and choice of --sensor, --input, --sink and --shard, under `.streamconnect/`. */
-export function defaultFolder(
-  model: Model,
-  plan: Plan,
-  { sensor, sink, input, shard }: RunOptions,
-): StateFolder {
+function defaultFolder(model: Model, plan: Plan, { sensor, sink, input, shard }: RunOptions): StateFolder {
   const home = path.dirname(path.resolve(model.files[0]))
   const root = path.join(home, '.streamconnect')
   const owner = {

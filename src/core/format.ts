@@ -1,6 +1,6 @@
 import type { Unusable } from './errors.ts'
 import type { Outline, PlainEvent } from './outline.ts'
-import type { Path, Scalar, ValueType } from './schema.ts'
+import { isFloat, type Path, type Scalar, type ValueType } from './schema.ts'
 import type { Objection, Settings } from './settings.ts'
 import type { Document } from './source.ts'
 
@@ -37,6 +37,10 @@ export interface RawField {
 
 /** The QUDT units that a record's own schema can mean for the value at a path, the usual one first. */
 export type UnitsAt = (path: RawField['path']) => readonly string[]
+
+/** Its column is a Float64Array. */
+export const holdsDoubles = ({ type, path }: RawField) =>
+  !path.includes(EACH) && (isFloat(type) || type === 'dateTime')
 
 export interface FormatSettings extends Settings {
   readonly missingValue?: readonly Scalar[]
@@ -147,6 +151,8 @@ export interface Encoding<S extends Settings = Settings> {
 }
 
 export interface FormatDefinition<S extends FormatSettings = FormatSettings> {
+  /** Its terms that tell one record from the next. A position in a file is a count of records, so it rests on them. */
+  readonly countingTerms?: readonly string[]
   /** Without it, the format is only read. */
   readonly encoding?: Encoding<S>
   check?(settings: S, fields: readonly RawField[]): readonly FieldObjection[]

@@ -102,7 +102,7 @@ export function describeSensor(
     if (shape.kind === 'leaf') return leafStatements(shape)
     if (shape.kind === 'list') return ours({ items: node(shape.items) })
     if (shape.kind === 'tuple') return ours({ elements: { members: shape.elements.map(node) } })
-    return ours({ schema: { members: shape.fields.filter(({ hidden }) => !hidden).map(fieldNode) } })
+    return ours({ schema: { members: shape.fields.map(fieldNode) } })
   }
 
   const fieldNode = ({ name, shape, domainProperty, node = '' }: Field): RdfNode => ({

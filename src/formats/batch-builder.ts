@@ -4,13 +4,14 @@ import {
   EACH,
   type FormatSettings,
   type Framing,
+  holdsDoubles,
   type Layout,
   type NumberNotation,
   type PlainRun,
   type RawField,
   type RowWriter,
 } from '../core/format.ts'
-import { type Cell, isFloat } from '../core/schema.ts'
+import type { Cell } from '../core/schema.ts'
 import type { Document } from '../core/source.ts'
 import { show } from '../core/text.ts'
 import { POINT } from './ascii.ts'
@@ -205,10 +206,9 @@ export class BatchBuilder implements RowWriter {
   }
 
   private emptyColumns(): OpenColumn[] {
-    return this.fields.map(({ type }, column) => {
+    return this.fields.map((field, column) => {
       if (this.readers[column] === UNREAD) return []
-      const holdsDoubles = this.depths[column] === 0 && (isFloat(type) || type === 'dateTime')
-      return holdsDoubles
+      return holdsDoubles(field)
         ? new Float64Array(this.capacity).fill(Number.NaN)
         : new Array(this.capacity).fill(null)
     })

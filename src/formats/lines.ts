@@ -1,7 +1,6 @@
 import type { DocumentReader } from '../core/format.ts'
+import { LINE_FEED, RETURN } from './ascii.ts'
 import { headOf } from './limits.ts'
-
-export const [LINE_FEED, RETURN] = Buffer.from('\n\r')
 
 export const isLineEnd = (byte: number) => byte === LINE_FEED || byte === RETURN
 

@@ -1,4 +1,4 @@
-import type { Origin } from '../core/batch.ts'
+import type { Origin, Position } from '../core/batch.ts'
 import type { Framing, NumberNotation, PlainRun, RowWriter } from '../core/format.ts'
 import type { Document } from '../core/source.ts'
 import { decodeText } from './encoding.ts'
@@ -83,12 +83,18 @@ export class Origins {
     const [line, from, to] = [this.spans[3 * row], this.spans[3 * row + 1], this.spans[3 * row + 2]]
     const isMessage = line === 1 && !('file' in document.position)
     return {
-      position: isMessage ? document.position : { ...document.position, line },
+      position: isMessage ? document.position : withLine(document.position, line),
       raw: from >= 0 ? decodeText(raw as Buffer, from, to) : asText(raw),
       order: this.first + row,
     }
   }
 }
+
+// A spread that adds a field takes ten times as long, which tells when every row is asked, as in sorting.
+const withLine = (position: Position, line: number): Position =>
+  'file' in position && Object.keys(position).length === 1
+    ? { file: position.file, line }
+    : { ...position, line }
 
 const withDigits = (_: string, value: unknown) => digitsOf(value) ?? value
 

@@ -30,6 +30,15 @@ export interface TermRule extends ValueRule {
 
 const ONTOLOGIES = new URL('../../ontologies/', import.meta.url)
 
+const made = new Map<string, Vocabulary>()
+
+/** Parsing the ontology is most of the work of loading a model, and a vocabulary never changes. */
+export function vocabularyOf(extensions: readonly URL[]): Vocabulary {
+  const vocabulary = made.get(extensions.join(' ')) ?? new Vocabulary(extensions)
+  made.set(extensions.join(' '), vocabulary)
+  return vocabulary
+}
+
 /** The ontology and its shapes: which terms there are, on which classes, with which values and defaults. */
 export class Vocabulary {
   readonly graph: Graph

@@ -1,3 +1,4 @@
+import type { Catalogue } from '../core/catalogue.ts'
 import { causesOf } from '../core/settings.ts'
 import { nameOf, type RawModel, type Sensor } from '../model/model.ts'
 import type { Context, Draft } from './draft.ts'
@@ -20,9 +21,16 @@ export class Feeds {
   private readonly feeds = new Map<string, FeedPlan>()
   private readonly drafts: ReadonlyMap<Sensor, Draft>
   private readonly read: Context['read']
+  private readonly formats: Catalogue['formats']
   private readonly inTimeOrder: boolean
 
-  constructor(drafts: ReadonlyMap<Sensor, Draft>, read: Context['read'], inTimeOrder: boolean) {
+  constructor(
+    drafts: ReadonlyMap<Sensor, Draft>,
+    read: Context['read'],
+    { formats }: Catalogue,
+    inTimeOrder: boolean,
+  ) {
+    this.formats = formats
     this.drafts = drafts
     this.read = read
     this.inTimeOrder = inTimeOrder
@@ -69,6 +77,7 @@ export class Feeds {
       finite,
       protocol,
       format,
+      countingTerms: this.formats[format.type]?.countingTerms,
       fields: schema.fields,
       timeColumn: known?.timeColumn ?? timeColumn,
       keyColumns,

@@ -18,14 +18,12 @@ export function outlineOf(
     if (shape.kind === 'leaf') return shape
     if (shape.kind === 'list') return { ...shape, items: published(shape.items) }
     if (shape.kind === 'tuple') return { ...shape, elements: shape.elements.map(published) }
-    const fields = shape.fields
-      .filter(({ hidden }) => !hidden)
-      .map((field) => ({
-        name: field.name,
-        optional: field.optional,
-        shape: published(field.shape),
-        ...wording(field.node),
-      }))
+    const fields = shape.fields.map((field) => ({
+      name: field.name,
+      optional: field.optional,
+      shape: published(field.shape),
+      ...wording(field.node),
+    }))
     return { kind: 'structure', fields }
   }
 

@@ -82,6 +82,7 @@ export interface FeedPlan {
   readonly finite: boolean
   readonly protocol: Settings
   readonly format: FormatSettings
+  readonly countingTerms?: readonly string[]
   readonly fields: readonly RawField[]
   /** Where its sensors take their event time and their keys from. */
   readonly timeColumn?: number

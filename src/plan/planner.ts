@@ -137,11 +137,16 @@ export function planModel(model: Model, catalogue: Catalogue, overrides: Overrid
     return overrides.sinks ?? (sensor.sink.length > 0 ? sensor.sink : [STANDARD_OUTPUT])
   }
 
-  const feeds = new Feeds(drafts, planner.read, overrides.inTimeOrder ?? false)
+  const feeds = new Feeds(drafts, planner.read, catalogue, overrides.inTimeOrder ?? false)
   const plans = [...drafts].map(([sensor, draft]): SensorPlan => {
     const { inputs, notes } = feeds.inputsOf(sensor)
     const event = withoutHidden(draft.event)
-    const outline = outlineOf(nameOf(sensor), sensor.stated.id, draft, model.graph)
+    const outline = outlineOf(
+      nameOf(sensor),
+      sensor.stated.id,
+      { ...draft, event: withoutHidden(draft.event) },
+      model.graph,
+    )
     const sinks = sinksOf(sensor).flatMap((sink) => planSink(sink, outline, catalogue, problems))
     const sinkNotes = sinks.map(({ label, settings }) => ({
       stage: 'publish',

@@ -9,7 +9,7 @@ import { knownUnit } from '../units/catalogue.ts'
 import { areConvertible, convert, whyNotConvertible } from '../units/convert.ts'
 import type { Problems } from './problems.ts'
 
-export const BOUNDS = ['minValue', 'maxValue', 'minExclusive', 'maxExclusive'] as const
+const BOUNDS = ['minValue', 'maxValue', 'minExclusive', 'maxExclusive'] as const
 export const SPECIFICATION_TERMS = [...BOUNDS, 'oneOf', 'noneOf'] as const
 
 export interface Rule {
@@ -51,12 +51,7 @@ export function specificationOf(node: Settings & ValueSpecification, leaf: Leaf,
 }
 
 /** A figure of an SSN node in the leaf's unit. */
-export function inUnitOf(
-  leaf: Leaf,
-  quality: Quality,
-  value: number,
-  problems: Problems,
-): number | undefined {
+function inUnitOf(leaf: Leaf, quality: Quality, value: number, problems: Problems): number | undefined {
   if (!quality.unit) return value
   if (!leaf.unit)
     return problems.addAt(quality.cause, `this is in unit:${quality.unit}, but its property has no sc:unit`)

@@ -19,7 +19,7 @@ export class Backoff {
   }
 
   succeeded(): void {
-    if (this.failures > 0) this.log.info(`${this.name} is back`)
+    if (this.failures > 0) this.log.info(`${this.name} is back`, { outage: this.name, isOver: true })
     this.failures = 0
   }
 
@@ -28,7 +28,10 @@ export class Backoff {
     if (error instanceof FatalError) throw new FatalError(`${this.name}: ${error.message}`)
     if (signal.aborted) return
     if (this.failures === 0)
-      this.log.warn(`${this.name} is down: ${messageOf(error)}. Trying again until it is back`)
+      this.log.warn(`${this.name} is down: ${messageOf(error)}. Trying again until it is back`, {
+        outage: this.name,
+        isOver: false,
+      })
     const wait = Math.min(LONGEST_WAIT, FIRST_WAIT * 2 ** this.failures++)
     const asked = error instanceof BusyError ? error.milliseconds : 0
     await this.clock.sleep(Math.max(asked, wait * (0.5 + Math.random() / 2)), signal)

@@ -16,10 +16,6 @@ export interface Fingerprint {
   readonly counting?: string
 }
 
-const COUNTING_TERMS = new Set(
-  'type header commentPrefix skipRows skipAfterHeader records columnar sheet'.split(' '),
-)
-
 const NO_PART_OF_STATE = new Set(['maxWindows', 'plausible', 'stated', 'view'])
 
 /** In the order of their names, so that neither the order of fields nor a new, absent one matters. */
@@ -47,9 +43,11 @@ function addressOf({ protocol }: FeedPlan, redact: (text: string) => string): st
   return digestOf([type, path, url && publicUrl(url), query])
 }
 
-function countingOf({ protocol, format }: FeedPlan): string | undefined {
+function countingOf({ protocol, format, countingTerms = [] }: FeedPlan): string | undefined {
   if (!('path' in protocol)) return undefined
-  const terms = Object.entries(format).filter(([term, value]) => COUNTING_TERMS.has(term) && value)
+  const terms = Object.entries(format).filter(
+    ([term, value]) => ['type', ...countingTerms].includes(term) && value,
+  )
   return digestOf(canonical(Object.fromEntries(terms)))
 }
 

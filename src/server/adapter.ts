@@ -6,7 +6,7 @@ import { type RunHandle, run } from '../api/run.ts'
 import type { Clock } from '../core/clock.ts'
 import { digestOf } from '../core/digest.ts'
 import { FatalError, messageOf } from '../core/errors.ts'
-import type { Log } from '../core/log.ts'
+import type { Log, Topic } from '../core/log.ts'
 import type { PipelinePlan } from '../plan/plan.ts'
 import type { Tap } from '../runtime/surroundings.ts'
 import type { Limits } from '../store/store.ts'
@@ -122,10 +122,15 @@ export class Adapter {
 
   private start(sensors: readonly string[], options: RunOptions): Promise<unknown> {
     const { clock, tap } = this.means
-    const log = { info: this.noter('info'), warn: this.noter('warn'), error: this.noter('error') }
 
     this.journal.startRun()
-    this.handle = run(this.compiled.modelFor(sensors), { ...options, sensor: sensors, clock, tap, log })
+    this.handle = run(this.compiled.modelFor(sensors), {
+      ...options,
+      sensor: sensors,
+      clock,
+      tap,
+      onMessage: this.note,
+    })
     this.active = sensors
     this.failure = undefined
     return this.handle.finished.finally(() => {
@@ -135,15 +140,13 @@ export class Adapter {
 
   private fail(error: unknown): unknown {
     const text = messageOf(error)
-    if (this.journal.messages.at(-1)?.text !== text) this.noter('error')(text)
+    if (this.journal.messages.at(-1)?.text !== text) this.note('error', text)
     this.failure = text
     return error
   }
 
-  private noter(level: keyof Log) {
-    return (text: string) => {
-      this.journal.note({ level, text, at: this.means.clock.now() })
-      this.means.log[level](text)
-    }
+  private note = (level: keyof Log, text: string, topic?: Topic): void => {
+    this.journal.note({ level, text, at: this.means.clock.now() }, topic)
+    this.means.log[level](text)
   }
 }

@@ -5,7 +5,7 @@ import { ModelError } from '../core/errors.ts'
 import type { Environment } from '../model/environment.ts'
 import { nameOf } from '../model/model.ts'
 import { readModel } from '../model/read-model.ts'
-import { Vocabulary } from '../model/vocabulary.ts'
+import { type Vocabulary, vocabularyOf } from '../model/vocabulary.ts'
 import type { Plan } from '../plan/plan.ts'
 import { planModel } from '../plan/planner.ts'
 import { checkSharedFiles } from './shared-files.ts'
@@ -34,7 +34,7 @@ export class Compiler {
 
   constructor(root: string, trust: Trust, environment: Environment, catalogue: Catalogue) {
     this.catalogue = catalogue
-    this.vocabulary = new Vocabulary(catalogue.terms)
+    this.vocabulary = vocabularyOf(catalogue.terms)
     this.root = root
     this.trust = trust
     this.environment = environment

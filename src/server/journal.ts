@@ -1,4 +1,4 @@
-import type { Log } from '../core/log.ts'
+import type { Log, Topic } from '../core/log.ts'
 
 export interface Message {
   readonly level: keyof Log
@@ -8,8 +8,6 @@ export interface Message {
 }
 
 const MESSAGES_KEPT = 20
-const OUTAGE = /^(.+?) is (?:(down): |back$)/
-const DRIFT = ': schema drift: '
 
 /** What an adapter has said, and what of that still holds. Drift is no error, and has a list of its own. */
 export class Journal {
@@ -31,14 +29,13 @@ export class Journal {
     this.warning = undefined
   }
 
-  note(message: Message): void {
+  note(message: Message, topic?: Topic): void {
     const { level, text } = message
     if (this.messages.push(message) > MESSAGES_KEPT) this.messages.shift()
-    if (text.includes(DRIFT)) return
+    if (topic && 'drift' in topic) return
     if (level !== 'info') this.lastError = text
-    const [, end, isDown] = OUTAGE.exec(text) ?? []
-    if (isDown) this.outages.set(end, text)
-    else if (end) this.outages.delete(end)
-    else this.warning = level === 'info' ? undefined : text
+    if (!topic) this.warning = level === 'info' ? undefined : text
+    else if (topic.isOver) this.outages.delete(topic.outage)
+    else this.outages.set(topic.outage, text)
   }
 }

@@ -23,8 +23,7 @@ export function columnsOf({
   keyColumns,
 }: Pick<SensorPlan, 'timeColumn' | 'keyColumns'> & { event: Structure }) {
   const columns: object[] = []
-  const shown = { ...event, fields: event.fields.filter(({ hidden }) => !hidden) }
-  mapLeaves(shown, (leaf, path) => {
+  mapLeaves(event, (leaf, path) => {
     const { type, unit, column, depth } = leaf
     const role = column === timeColumn ? 'timestamp' : keyColumns.includes(column) ? 'key' : undefined
     if (depth === 0)

@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { ExternalSort } from '../../src/runtime/feed/external-sort.ts'
-import { model } from '../support/models.js'
+import { KEY, model, property, RAW_KEY, RAW_TIME, TIME } from '../support/models.js'
 import { findingsOf, runModel } from '../support/run.js'
 
 const SECOND = 'sc:window [ a sc:Tumbling ; sc:size "PT1S" ]'
@@ -60,9 +60,10 @@ test('sorting on disk gives what sorting in memory does, however little memory i
       (times, memory) => {
         const items = times.map((time, i) => [time, i])
         const compare = (a, b) => a[0] - b[0] || a[1] - b[1]
-        const sort = new ExternalSort({ compare, weigh: () => 1 }, memory)
-        for (const item of items) sort.add(item)
-        expect([...sort.sorted()]).toEqual(items.toSorted(compare))
+        const sort = new ExternalSort(16 * memory)
+        for (const [time, i] of items) sort.add(time, 4, (bytes, at) => bytes.writeUInt32LE(i, at))
+        const order = Array.from(sort.sorted(), (bytes) => bytes.readUInt32LE())
+        expect(order).toEqual(items.toSorted(compare).map(([, i]) => i))
         sort.close()
       },
     ),
@@ -78,4 +79,17 @@ test('a record that is sorted keeps its line and text for its dead letter', asyn
     [4, 'x,a,1'],
     [3, '2,a,9'],
   ])
+})
+
+test('sorting keeps long integers, lists, truth values and broken text as they were', async () => {
+  const more = property('n', 'sc:runtimeType xsd:long') + property('list', 'sc:items []') + property('on')
+  const turtle = (sensor) =>
+    model({ format: 'a sc:Json', raw: RAW_TIME + RAW_KEY + more, schema: TIME + KEY + more, sensor })
+  const rows = [
+    '{"t":1,"id":"\\ud800ü","n":9007199254740993,"list":[1,null,"x"],"on":true}',
+    '{"t":2,"id":"a"}',
+  ]
+  const sorted = await runModel(turtle('sc:order sc:Chronological'), rows.toReversed().join('\n'))
+  expect(sorted.lines).toEqual((await runModel(turtle(''), rows.join('\n'))).lines)
+  expect(sorted.lines[0]).toContain('9007199254740993')
 })

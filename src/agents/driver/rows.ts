@@ -3,7 +3,7 @@ import type { Event } from '../../core/keyed-agent.ts'
 import type { Cell } from '../../core/schema.ts'
 
 /** The origin of a row that stands for many records. */
-export const NO_ORIGIN: Origin = { position: {}, raw: '', order: Infinity }
+const NO_ORIGIN: Origin = { position: {}, raw: '', order: Infinity }
 
 /** One batch's passage through the driver: a cursor over the rows that come in, and the rows that go out. */
 export class Rows implements Event {

@@ -3,7 +3,7 @@ import type { Catalogue, Plugin } from '../../core/catalogue.ts'
 import { messageOf, UsageError } from '../../core/errors.ts'
 import { localName, SC } from '../../model/rdf/namespaces.ts'
 import { isValueKind } from '../../model/values.ts'
-import { type TermRule, Vocabulary } from '../../model/vocabulary.ts'
+import { type TermRule, vocabularyOf } from '../../model/vocabulary.ts'
 
 const ROLES = { sources: 'Protocol', formats: 'Format', sinks: 'Sink', agents: 'Agent' } as const
 /** Fields that all settings have. */
@@ -13,8 +13,8 @@ const hasUnknownKind = ({ kind, members }: Pick<TermRule, 'kind' | 'members'>): 
   members ? hasUnknownKind(members) : kind !== undefined && !isValueKind(kind)
 
 function problemsOf(plugin: Plugin, catalogue: Catalogue): string[] {
-  const before = new Vocabulary(catalogue.terms)
-  const after = new Vocabulary([...catalogue.terms, ...plugin.terms])
+  const before = vocabularyOf(catalogue.terms)
+  const after = vocabularyOf([...catalogue.terms, ...plugin.terms])
   const added = after.classes().filter((iri) => !before.isClass(iri))
   const problems = added
     .filter((iri) => before.classNamed(localName(iri)))

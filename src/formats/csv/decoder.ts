@@ -15,6 +15,8 @@ import { CsvReader } from './reader.ts'
 import { inRecords } from './records.ts'
 import type { CsvSettings } from './settings.ts'
 
+export const TABLE_COUNTING = ['header', 'commentPrefix', 'skipRows', 'skipAfterHeader']
+
 /** What a table asks of a model, be it text or a sheet. */
 export function checkTable(settings: CsvSettings, fields: readonly RawField[], format: string) {
   const objections = unusedTerms(fields, ['outer'], format)
@@ -70,6 +72,7 @@ export function muted(rows: RowWriter): RowWriter {
 }
 
 export const csv: FormatDefinition<CsvSettings> = {
+  countingTerms: TABLE_COUNTING,
   encoding: csvEncoding,
 
   check: (settings, fields) => [

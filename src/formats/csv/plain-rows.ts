@@ -2,7 +2,7 @@
 // width. It only finds their cells. Any other row is left to the general reader.
 import type { RowWriter } from '../../core/format.ts'
 import { FIRST_OF_MARK, HASH, LINE_FEED, QUOTE, RETURN, SPACE } from '../ascii.ts'
-import { emptyRun, hasRoom, type OpenRun } from '../runs.ts'
+import { emptyRun, hasRoom, type OpenRun } from '../plain-run.ts'
 
 export interface PlainLayout {
   readonly width: number

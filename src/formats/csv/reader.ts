@@ -1,6 +1,7 @@
 import { FatalError } from '../../core/errors.ts'
 import type { Framing, RawField, RowWriter } from '../../core/format.ts'
 import type { Document } from '../../core/source.ts'
+import { HASH } from '../ascii.ts'
 import { type LonePoint, Notation } from '../cells/notation.ts'
 import { decodeText } from '../encoding.ts'
 import { rejectRecord, tooLong } from '../limits.ts'
@@ -17,7 +18,6 @@ import { INCOMPLETE, Tokenizer } from './tokenizer.ts'
 const MOST_LINES_ABOVE_HEADER = 1000
 const MOST_CAPTIONS = 3
 const RECORDS_TO_LEARN_FROM = 1000
-const HASH = 35
 const SPREADSHEET_ERROR = /^#([A-Z/0]+[!?]|N\/A|#)/
 
 /** Reads one document: finds the table in it, and then writes a row for each record. */

@@ -1,5 +1,6 @@
+import { LINE_FEED, RETURN } from '../ascii.ts'
 import { joined, NO_BYTES } from '../encoding.ts'
-import { LINE_FEED, type LineReader, RETURN } from '../lines.ts'
+import type { LineReader } from '../lines.ts'
 import { INCOMPLETE, type Tokenizer } from './tokenizer.ts'
 
 export interface RecordReader {

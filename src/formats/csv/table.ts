@@ -2,12 +2,12 @@ import type { RawField, RowWriter } from '../../core/format.ts'
 import { isNumeric } from '../../core/schema.ts'
 import { plural } from '../../core/text.ts'
 import { unitsSpelled } from '../../units/spellings.ts'
+import { HASH, QUOTE } from '../ascii.ts'
 import type { Notation } from '../cells/notation.ts'
 import type { Header } from './header.ts'
 import { PlainRows } from './plain-rows.ts'
 import type { Tokenizer } from './tokenizer.ts'
 
-const [QUOTE, HASH] = Buffer.from('"#')
 const LOWER_CASE = 32
 
 const isTyped = ({ type }: RawField) => type !== 'string' && type !== 'any'

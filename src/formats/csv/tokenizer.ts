@@ -1,12 +1,9 @@
+import { LINE_FEED, QUOTE, RETURN, SPACE } from '../ascii.ts'
 import { decodeText, NO_BYTES } from '../encoding.ts'
 import { tooWide } from '../limits.ts'
 import { afterLineEnd, endOfLine } from '../lines.ts'
 import type { CsvSettings } from './settings.ts'
 
-const QUOTE = 34
-const LINE_FEED = 10
-const RETURN = 13
-const SPACE = 32
 const TAB = 9
 const EQUALS = 61
 

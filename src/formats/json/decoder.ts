@@ -18,6 +18,7 @@ function checkRecords(
 }
 
 export const json: FormatDefinition<JsonSettings> = {
+  countingTerms: ['records', 'columnar'],
   encoding: { mediaType: 'application/json', terms: [], create: async () => ({ encode: (_, json) => json }) },
 
   check: (settings, fields) => [

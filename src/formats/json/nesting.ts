@@ -1,7 +1,7 @@
+import { CLOSE_ARRAY, CLOSE_OBJECT, COLON, COMMA, OPEN_ARRAY, OPEN_OBJECT, QUOTE } from '../ascii.ts'
 import { tooLong } from '../limits.ts'
 import type { RecordSink } from '../tree/waiting-room.ts'
 import { type Cursor, ENDED, type Reading } from './cursor.ts'
-import { CLOSE_ARRAY, CLOSE_OBJECT, COLON, COMMA, OPEN_ARRAY, OPEN_OBJECT, QUOTE } from './scanner.ts'
 import { Broken, NOT_JSON, type ValueReader } from './values.ts'
 
 const CUT_SHORT = 'the document is cut short'

@@ -2,7 +2,7 @@
 // general reader has taken is the template. A line that departs from it in any other byte is left to that reader.
 import { EACH, type Framing, type PlainRun, type RawField, type RowWriter } from '../../core/format.ts'
 import { BACKSLASH, LINE_FEED, MINUS, POINT, QUOTE, SPACE, ZERO } from '../ascii.ts'
-import { emptyRun, hasRoom, type OpenRun } from '../runs.ts'
+import { emptyRun, hasRoom, type OpenRun } from '../plain-run.ts'
 
 type Kind = NonNullable<PlainRun['kinds']>[number]
 

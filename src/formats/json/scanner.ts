@@ -1,7 +1,14 @@
-export const [OPEN_OBJECT, CLOSE_OBJECT, OPEN_ARRAY, CLOSE_ARRAY, QUOTE, COMMA, COLON] =
-  Buffer.from('{}[]",:')
-const BACKSLASH = 92
-const LINE_FEED = 10
+import {
+  BACKSLASH,
+  CLOSE_ARRAY,
+  CLOSE_OBJECT,
+  COLON,
+  COMMA,
+  LINE_FEED,
+  OPEN_ARRAY,
+  OPEN_OBJECT,
+  QUOTE,
+} from '../ascii.ts'
 
 export type Scanned = 'whole' | 'unfinished' | 'broken' | 'too deep'
 

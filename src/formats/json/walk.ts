@@ -1,8 +1,9 @@
 // Walks through JSON text to its records, and holds no more than one of them at a time.
+
 import type { DocumentReader, FormatSettings, RawField } from '../../core/format.ts'
 import { isFloat, type Path } from '../../core/schema.ts'
 import { show } from '../../core/text.ts'
-import { FIRST_OF_MARK } from '../ascii.ts'
+import { COMMA, FIRST_OF_MARK, OPEN_ARRAY, OPEN_OBJECT } from '../ascii.ts'
 import { inUtf8 } from '../encoding.ts'
 import { tooLong, tooMuchHeld } from '../limits.ts'
 import { withLineFeeds } from '../lines.ts'
@@ -12,7 +13,6 @@ import { Cursor, ENDED, type Reading } from './cursor.ts'
 import type { LineFollower } from './line-follower.ts'
 import { Nesting } from './nesting.ts'
 import { recordsIn, seriesIn, transposed } from './reshape.ts'
-import { COMMA, OPEN_ARRAY, OPEN_OBJECT } from './scanner.ts'
 import { Broken, NOT_JSON, ValueReader } from './values.ts'
 
 export interface JsonSettings extends FormatSettings {

@@ -3,43 +3,40 @@ import { DIGITS, type Tree } from './values.ts'
 
 const DEEPEST_WATCHED = 8
 
-type Outline = { key: string; kind: string; inner?: Outline }[]
+type Keys = { key: string; kind: string; inner?: Keys }[]
 
 function kindOf(value: unknown): string {
   if (typeof value !== 'object') return typeof value
   return value === null ? 'null' : Array.isArray(value) ? 'array' : DIGITS in value ? 'number' : 'object'
 }
 
-function outlineOf(record: Tree, depth: number): Outline {
+function keysOf(record: Tree, depth: number): Keys {
   return Object.entries(record).map(([key, value]) => {
     const kind = kindOf(value)
     const isOpened = kind === 'object' && depth < DEEPEST_WATCHED
-    return { key, kind, inner: isOpened ? outlineOf(value as Tree, depth + 1) : undefined }
+    return { key, kind, inner: isOpened ? keysOf(value as Tree, depth + 1) : undefined }
   })
 }
 
-function fits(record: Tree, outline: Outline): boolean {
+function fits(record: Tree, keys: Keys): boolean {
   let count = 0
   for (const key in record) {
-    const entry = outline[count++]
+    const entry = keys[count++]
     if (entry?.key !== key || entry.kind !== kindOf(record[key])) return false
     if (entry.inner && !fits(record[key] as Tree, entry.inner)) return false
   }
-  return count === outline.length
+  return count === keys.length
 }
 
-const flatten = (outline: Outline, prefix: string): [string, string][] =>
-  outline.flatMap(({ key, kind, inner = [] }) => [
-    [prefix + key, kind],
-    ...flatten(inner, `${prefix}${key}.`),
-  ])
+const flatten = (keys: Keys, prefix: string): [string, string][] =>
+  keys.flatMap(({ key, kind, inner = [] }) => [[prefix + key, kind], ...flatten(inner, `${prefix}${key}.`)])
 
 /** Calls `onChange` for each record whose keys or kinds of value differ from the one before. */
 export function createLayoutWatch(onChange: (layout: Layout) => void): (record: Tree) => void {
-  let last: Outline | undefined
+  let last: Keys | undefined
   return (record) => {
     if (last && fits(record, last)) return
-    last = outlineOf(record, 1)
+    last = keysOf(record, 1)
     onChange(new Map(flatten(last, '')))
   }
 }

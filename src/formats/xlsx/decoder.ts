@@ -3,7 +3,7 @@ import type { FormatDefinition, RawField, RowWriter } from '../../core/format.ts
 import type { Document } from '../../core/source.ts'
 import { listOf, show } from '../../core/text.ts'
 import { checkNotation } from '../checks.ts'
-import { checkTable, muted } from '../csv/decoder.ts'
+import { checkTable, muted, TABLE_COUNTING } from '../csv/decoder.ts'
 import { indexesByPosition } from '../csv/header.ts'
 import { CsvReader } from '../csv/reader.ts'
 import type { CsvSettings } from '../csv/settings.ts'
@@ -77,6 +77,7 @@ function chooseSheet(
 }
 
 export const xlsx: FormatDefinition<XlsxSettings> = {
+  countingTerms: [...TABLE_COUNTING, 'sheet'],
   check: (settings, fields) => [...checkTable(settings, fields, 'sc:Xlsx'), ...checkNotation(settings)],
 
   async create(settings, fields, rows) {

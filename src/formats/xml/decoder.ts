@@ -13,6 +13,7 @@ export interface XmlSettings extends NotationSettings {
 }
 
 export const xml: FormatDefinition<XmlSettings> = {
+  countingTerms: ['records'],
   check: (settings, fields) => [
     ...checkEncoding(settings),
     ...checkNotation(settings),

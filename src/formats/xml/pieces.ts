@@ -13,7 +13,7 @@ export interface PieceReader {
 const LONGEST_DECLARATION = 200
 const LONGEST_HELD_RUN = 1 << 16
 
-export function countLines(text: string): number {
+function countLines(text: string): number {
   let count = 0
   for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) count++
   return count

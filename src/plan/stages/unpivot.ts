@@ -35,7 +35,7 @@ function partNamed(draft: Draft, unpivot: Unpivot, name: string): Part | undefin
 }
 
 /** A shape with all but its structure taken out. A time mixes with nothing else, since it is written differently. */
-const outlineOf = (shape: Shape) =>
+const skeletonOf = (shape: Shape) =>
   JSON.stringify(shape, (term, value) =>
     value?.kind === 'leaf'
       ? [value.depth, value.type === 'dateTime' && [value.epoch]]
@@ -80,7 +80,7 @@ export function planUnpivot(draft: Draft): void {
   if (!unpivot || !isSound(unpivot)) return
   const parts = unpivot.on.flatMap((name) => partNamed(draft, unpivot, name) ?? [])
   if (parts.length < unpivot.on.length) return
-  const odd = parts.find(({ field }) => outlineOf(field.shape) !== outlineOf(parts[0].field.shape))
+  const odd = parts.find(({ field }) => skeletonOf(field.shape) !== skeletonOf(parts[0].field.shape))
   if (odd) {
     problems.add(
       unpivot,

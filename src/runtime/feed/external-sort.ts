@@ -1,79 +1,84 @@
+// Sorts any number of records by a number, ties in the order in which they came, in a fixed amount of memory.
+// Records are bytes from first to last, since millions of small objects would keep the collector busy.
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
-import v8 from 'node:v8'
 import { FatalError, messageOf } from '../../core/errors.ts'
 
-const BLOCK_WEIGHT = 1 << 16
-const MOST_RUNS_MERGED = 64
+/** Each record follows its key and its length. */
+const HEAD = 12
+const BLOCK_SIZE = 1 << 15
+const MOST_RUNS_MERGED = 128
 
-/** Sorted items on disk, as the places of their blocks. A run of level n holds 64ⁿ memory loads. */
+/** Sorted records on disk, as the places of their blocks. A run of level n holds 128ⁿ loads of memory. */
 interface Run {
   readonly level: number
   readonly blocks: (readonly [offset: number, length: number])[]
 }
 
-export interface Ordering<Item> {
-  /** Never 0 for two different items. */
-  compare(a: Item, b: Item): number
-  /** Roughly the bytes that an item takes in memory. */
-  weigh(item: Item): number
-}
+const keyOf = (entry: Buffer) => entry.readDoubleLE(0)
 
-/** Sorts any number of plain items in about `memory` bytes, by merging sorted runs in a temporary file. */
-export class ExternalSort<Item> {
-  private items: Item[] = []
-  private weight = 0
+export class ExternalSort {
+  private load: Buffer
+  private used = 0
+  private keys: number[] = []
+  private starts: number[] = []
   private readonly runs: Run[] = []
   private file?: number
   private fileSize = 0
-  private readonly ordering: Ordering<Item>
-  private readonly memory: number
 
-  constructor(ordering: Ordering<Item>, memory: number) {
-    this.ordering = ordering
-    this.memory = memory
+  constructor(memory: number) {
+    this.load = Buffer.allocUnsafe(memory)
   }
 
-  add(item: Item): void {
-    this.items.push(item)
-    this.weight += this.ordering.weigh(item)
-    if (this.weight < this.memory) return
-    this.spill(this.items.sort(this.ordering.compare), 0)
-    this.items = []
-    this.weight = 0
+  /** `write` gets room for `most` bytes at `at`, and gives where the record ends. */
+  add(key: number, most: number, write: (bytes: Buffer, at: number) => number): void {
+    if (this.used + HEAD + most > this.load.length) {
+      if (this.used > 0) this.spill(this.takeLoad(), 0)
+      if (HEAD + most > this.load.length) this.load = Buffer.allocUnsafe(HEAD + most)
+    }
+    const { load, used: start } = this
+    this.used = write(load, start + HEAD)
+    load.writeDoubleLE(key, start)
+    load.writeUInt32LE(this.used - start, start + 8)
+    this.keys.push(key)
+    this.starts.push(start)
   }
 
-  sorted(): Iterable<Item> {
-    return this.merge([
-      ...this.runs.map((run) => this.readRun(run)),
-      this.items.sort(this.ordering.compare).values(),
-    ])
+  /** The records stay valid for as long as they are kept. */
+  *sorted(): Generator<Buffer> {
+    for (const entry of merge([...this.runs.map((run) => this.readRun(run)), this.takeLoad()]))
+      yield entry.subarray(HEAD)
   }
 
   close(): void {
     if (this.file !== undefined) fs.closeSync(this.file)
   }
 
-  private spill(items: Iterable<Item>, level: number): void {
-    const run: Run = { level, blocks: [] }
-    let block: Item[] = []
-    let weight = 0
-    for (const item of items) {
-      block.push(item)
-      weight += this.ordering.weigh(item)
-      if (weight < BLOCK_WEIGHT) continue
-      run.blocks.push(this.write(block))
-      ;[block, weight] = [[], 0]
-    }
-    run.blocks.push(this.write(block))
-    this.runs.push(run)
-    if (this.runs.at(-MOST_RUNS_MERGED)?.level !== level) return
-    this.spill(this.merge(this.runs.splice(-MOST_RUNS_MERGED).map((each) => this.readRun(each))), level + 1)
+  private *takeLoad(): Generator<Buffer> {
+    const { load, keys, starts } = this
+    ;[this.used, this.keys, this.starts] = [0, [], []]
+    for (const index of keys.map((_, i) => i).sort((a, b) => keys[a] - keys[b]))
+      yield entryAt(load, starts[index])
   }
 
-  private write(block: Item[]): [number, number] {
-    const bytes = v8.serialize(block)
+  private spill(entries: Iterable<Buffer>, level: number): void {
+    const run: Run = { level, blocks: [] }
+    let [block, size]: [Buffer[], number] = [[], 0]
+    for (const entry of entries) {
+      block.push(entry)
+      size += entry.length
+      if (size < BLOCK_SIZE) continue
+      run.blocks.push(this.write(Buffer.concat(block)))
+      ;[block, size] = [[], 0]
+    }
+    run.blocks.push(this.write(Buffer.concat(block)))
+    this.runs.push(run)
+    if (this.runs.at(-MOST_RUNS_MERGED)?.level !== level) return
+    this.spill(merge(this.runs.splice(-MOST_RUNS_MERGED).map((each) => this.readRun(each))), level + 1)
+  }
+
+  private write(bytes: Buffer): [number, number] {
     try {
       this.file ??= openNameless()
       fs.writeFileSync(this.file, bytes)
@@ -86,29 +91,33 @@ export class ExternalSort<Item> {
     return [this.fileSize - bytes.length, bytes.length]
   }
 
-  private *readRun({ blocks }: Run): Generator<Item> {
+  private *readRun({ blocks }: Run): Generator<Buffer> {
     for (const [offset, length] of blocks) {
       const bytes = Buffer.allocUnsafe(length)
       fs.readSync(this.file as number, bytes, 0, length, offset)
-      yield* v8.deserialize(bytes) as Item[]
+      for (let at = 0; at < length; at += bytes.readUInt32LE(at + 8)) yield entryAt(bytes, at)
     }
   }
+}
 
-  private *merge(runs: Iterator<Item>[]): Generator<Item> {
-    // The next item of each run, the smallest last.
-    const heads: { item: Item; run: Iterator<Item> }[] = []
-    const advance = (run: Iterator<Item>) => {
-      const { done, value: item } = run.next()
-      if (done) return
-      let at = heads.length
-      while (at > 0 && this.ordering.compare(heads[at - 1].item, item) < 0) at--
-      heads.splice(at, 0, { item, run })
-    }
-    runs.forEach(advance)
-    for (let head = heads.pop(); head; head = heads.pop()) {
-      yield head.item
-      advance(head.run)
-    }
+const entryAt = (bytes: Buffer, at: number) => bytes.subarray(at, at + bytes.readUInt32LE(at + 8))
+
+/** A tie goes to the earlier run. */
+function* merge(runs: Iterator<Buffer>[]): Generator<Buffer> {
+  // The next entry of each run, the smallest last.
+  const heads: { key: number; entry: Buffer; run: number }[] = []
+  function advance(run: number) {
+    const { done, value: entry } = runs[run].next()
+    if (done) return
+    const key = keyOf(entry)
+    let at = heads.length
+    for (; at > 0 && (heads[at - 1].key - key || heads[at - 1].run - run) < 0; at--) heads[at] = heads[at - 1]
+    heads[at] = { key, entry, run }
+  }
+  for (const run of runs.keys()) advance(run)
+  for (let head = heads.pop(); head; head = heads.pop()) {
+    yield head.entry
+    advance(head.run)
   }
 }
 

@@ -20,7 +20,7 @@ export class Feed {
   private readonly surroundings: Surroundings
   private readonly watchLayout = createDriftWatch((drift) => {
     this.drift.push(drift)
-    this.surroundings.log.warn(`${this.plan.name}: schema drift: ${drift.message}`)
+    this.surroundings.log.warn(`${this.plan.name}: schema drift: ${drift.message}`, { drift: drift.key })
   })
   private readonly absence: ReturnType<typeof createAbsenceWatch>
 
