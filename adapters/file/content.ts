@@ -5,7 +5,8 @@ import { pipeline } from 'node:stream'
 import { createGunzip } from 'node:zlib'
 import { FatalError } from '../../src/plugin.ts'
 
-export const CHUNK_SIZE = 1 << 17
+/** Each chunk is a batch and a commit. Smaller ones are slower, and larger ones take more memory. */
+export const CHUNK_SIZE = 1 << 18
 export const NOTHING: Buffer = Buffer.alloc(0)
 
 const isZlibError = (error: unknown) => /^Z_/.test((error as NodeJS.ErrnoException).code ?? '')
