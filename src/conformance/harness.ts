@@ -53,7 +53,7 @@ export const messageOf = (bytes: Uint8Array | string): Chunk => ({
   last: true,
 })
 
-/** The model with these deliveries as its input. After them the input ends, unless `stop` is given. */
+/** The model with these deliveries as its stream. After them the input ends, unless `stop` is given. */
 export function feeding(loaded: LoadedModel, deliveries: readonly Chunk[][], stop?: () => void): LoadedModel {
   const create: SourceDefinition['create'] = async () => ({
     async *read({ checkpoint = 0, signal }) {
@@ -63,9 +63,17 @@ export function feeding(loaded: LoadedModel, deliveries: readonly Chunk[][], sto
       signal.throwIfAborted()
     },
   })
-  // The variables of a protocol that is not used need not be set.
-  const model = { ...loaded.model, unsetVariables: new Map() }
-  return withEach({ ...loaded, model }, 'sources', (definition) => ({ ...definition, create }))
+  const { model, catalogue } = loaded
+  const sources = { ...catalogue.sources }
+  // A lookup's table is still read. A protocol whose variables are not set has no type that the catalogue knows.
+  for (const { protocol } of model.rawModels.filter(({ type }) => type === 'DataStream')) {
+    const real = sources[protocol.type]
+    sources[protocol.type] = {
+      ...real,
+      create: (settings, context) => (settings === protocol ? create : real.create)(settings, context),
+    }
+  }
+  return { ...loaded, model: { ...model, unsetVariables: new Map() }, catalogue: { ...catalogue, sources } }
 }
 
 /** `events` grows as they come. `ended` also holds every sensor to its account. */

@@ -7,10 +7,11 @@ import mqtt from 'mqtt'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { freePort } from '../../scripts/services/service.mjs'
 import { agentSuite, formatSuite, sinkSuite, sourceSuite } from '../../src/conformance/index.ts'
+import { container, record } from '../formats/support/avro.js'
 import { workbook } from '../formats/support/workbook.js'
 import { listening } from '../server/support.js'
 import { folderWith } from '../support/folder.js'
-import { model, property } from '../support/models.js'
+import { KEY, model, property, TIME } from '../support/models.js'
 import { PLUGIN_PREFIX, probe } from './support.js'
 
 const holds = (title, cases) => describe(title, () => test.each(cases)('$name', ({ run }) => run()))
@@ -25,6 +26,7 @@ for (const [format, sample] of [
   ['a sc:Json', JSON.stringify(records)],
   ['a sc:SenML', JSON.stringify(records)],
   ['a sc:Xml ; sc:records ( "all" "r" )', '<all><r><n>Süd</n><v>1.5</v></r><r><n>Ost</n><v>-2</v></r></all>'],
+  ['a sc:Avro', container(record({ n: 'string', v: 'double' }), [records])],
   ['a sc:Xlsx', workbook({ one: [['n', 'v'], ...records.map(Object.values)] })],
 ])
   holds(format, formatSuite({ format, schema, sample, records }))
@@ -102,6 +104,26 @@ async function mqttReceiver() {
 }
 holds('the sink File', sinkSuite({ open: fileReceiver, isExact: true }))
 holds('the sink Mqtt', sinkSuite({ open: mqttReceiver }))
+
+test("an agent's model needs no variable of its protocol, and may look values up", async () => {
+  const table = `:sites a sc:DataSet ; sc:protocol [ a sc:File ; sc:path "${folderWith({ in: 'id,site\na,north\n' }).at('in')}" ] ;
+    sc:format [ a sc:Csv ] ; sc:schema ( ${property('id') + property('site')} ) .`
+  const site = property('site', 'sc:lookup [ sc:table :sites ; sc:on "id" ; sc:take "site" ]')
+  for (const protocol of [
+    'a sc:File ; sc:path "unread"',
+    'a sc:HttpPush ; sc:url "${UNSET}" ; sc:token "${UNSET}"',
+  ]) {
+    const terms = { kind: 'DataStream', protocol, format: 'a sc:Json', sensor: 'sc:agent [ a p:Step ]' }
+    const cases = agentSuite({
+      plugins: [probe()],
+      prefixes: `${PLUGIN_PREFIX} @prefix : <urn:test:> .`,
+      model: model({ ...terms, schema: TIME + KEY + site + property('total') }) + table,
+      messages: ['{"t":1,"id":"a"}', '{"t":2,"id":"a"}'],
+      events: [1, 2].map((n) => ({ timestamp: n, id: 'a', site: 'north', total: n })),
+    })
+    for (const { run } of cases) await expect(run()).resolves.toBeUndefined()
+  }
+})
 
 describe('the suites find', () => {
   const failures = async (cases) => {
