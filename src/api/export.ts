@@ -73,5 +73,6 @@ export function exportFlink(
   })
   if (unset.length > 0) throw new ModelError(unset)
   const hasWindow = chain.some((link) => link.sensor.window)
-  return toFlinkSql(chain, feed, { refusals: new Refusals(), sensor: name, hasWindow, since, headOf })
+  const refusals = new Refusals(loaded.vocabulary)
+  return toFlinkSql(chain, feed, { refusals, sensor: name, hasWindow, since, headOf })
 }

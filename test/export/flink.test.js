@@ -5,6 +5,7 @@ import { adjust } from '../../src/export/flink/arithmetic.ts'
 import { compare } from '../../src/export/flink/conditions.ts'
 import { Inline } from '../../src/export/flink/scope.ts'
 import { exportFlink, load, ModelError } from '../../src/index.ts'
+import { PLUGIN_PREFIX, probe } from '../plugins/support.js'
 import { cli } from '../support/cli.js'
 import { folderWith } from '../support/folder.js'
 import { KEY, model, PREFIXES, property, RAW_KEY, RAW_TIME, RAW_VALUE, TIME } from '../support/models.js'
@@ -157,4 +158,16 @@ test('a bound on a converted value becomes the bound on its origin that passes t
       expect([edge, beyond].map((x) => value.origin.convert(x) <= bound)).toEqual([true, false])
     }),
   )
+})
+
+test.each([
+  [{ protocol: 'a p:Radio' }, /:Radio>? cannot/],
+  [{ format: 'a p:Bytes' }, /:Bytes>? cannot/],
+  [{ sensor: 'sc:sink [ a p:Printer ]' }, /:Printer>? cannot/],
+  [{ sensor: 'sc:agent [ a p:Step ]' }, /sc:agent .* cannot/],
+])("a plugin's part is refused by its own name: %j", async (terms, name) => {
+  const text = PREFIXES + PLUGIN_PREFIX + model({ ...STREAM, ...terms })
+  const loaded = await load({ file: 'model.ttl', text }, { plugins: [probe()] })
+  expect(() => exportFlink(loaded)).toThrow(name)
+  expect(() => exportFlink(loaded)).not.toThrow(/sc:(Radio|Bytes|Printer)/)
 })

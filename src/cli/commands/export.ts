@@ -2,6 +2,7 @@ import type { Command } from 'commander'
 import type { FlinkOptions } from '../../api/export.ts'
 import { load } from '../../api/load.ts'
 import { time } from '../arguments.ts'
+import { type PluginFlags, pluginOption, pluginsIn } from '../plugins.ts'
 
 const EXAMPLES = `
 Examples:
@@ -19,9 +20,10 @@ export function addExport(program: Command): void {
     .option('--sensor <name>', 'which sensor, if several publish')
     .option('--sink <url>', 'replace the sinks with -, a folder or kafka://host:port/topic')
     .option('--since <time>', "when a stream's sensor counts as having first run (default: now)", time)
+    .addOption(pluginOption())
     .addHelpText('after', EXAMPLES)
-    .action(async (models: string[], options: FlinkOptions) => {
+    .action(async (models: string[], options: FlinkOptions & PluginFlags) => {
       const { exportFlink } = await import('../../api/export.ts')
-      process.stdout.write(exportFlink(await load(models), options))
+      process.stdout.write(exportFlink(await load(models, await pluginsIn(options)), options))
     })
 }

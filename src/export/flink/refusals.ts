@@ -2,10 +2,17 @@
 import { type Finding, ModelError, type Place } from '../../core/errors.ts'
 import { placeOf, type Settings } from '../../core/settings.ts'
 import type { RawModel, RawProperty, Sensor, SensorProperty } from '../../model/model.ts'
+import { SC } from '../../model/rdf/namespaces.ts'
+import type { Vocabulary } from '../../model/vocabulary.ts'
 import { SPECIFICATION_TERMS } from '../../plan/specifications.ts'
 
 export class Refusals {
   private readonly findings: Finding[] = []
+  private readonly vocabulary: Vocabulary
+
+  constructor(vocabulary: Vocabulary) {
+    this.vocabulary = vocabulary
+  }
 
   get isEmpty(): boolean {
     return this.findings.length === 0
@@ -14,8 +21,12 @@ export class Refusals {
   /** At the node's statement of `term`, else at the node. */
   add(node: Settings, term: string | undefined, why: string): undefined {
     const cause = node.stated.terms[term ?? '']
-    const what = !cause ? `sc:${node.type.replace(/(Source|Sink)$/, '')}` : cause.text
-    return this.addAt(placeOf(node, term), what, why)
+    return this.addAt(placeOf(node, term), cause?.text ?? this.classOf(node), why)
+  }
+
+  private classOf({ type }: Settings): string {
+    const iri = this.vocabulary.classNamed(type) ?? SC
+    return iri.startsWith(SC) ? `sc:${type.replace(/(Source|Sink)$/, '')}` : this.vocabulary.label(iri)
   }
 
   addAt({ file, line, column }: Place, what: string, why: string): undefined {
