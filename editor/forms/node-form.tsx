@@ -32,10 +32,13 @@ export function formOf(node: Node, classes: string[], forms: Forms): Form {
 
 export const ruleOf = ({ terms }: Form, name: string) => terms.find((rule) => rule.name === name) as TermRule
 
-/** Makes it one of another class. Our terms go with the old class; statements of other vocabularies stay. */
-function retype(node: Node, form: Form): void {
-  const isOurs = (predicate: string, value: Value) =>
-    (predicate === TYPE ? termOf(value) : predicate)?.startsWith(SC)
+/** Makes it one of another class. Our terms and a plugin's go with the old class; those of other vocabularies stay. */
+function retype(node: Node, old: Form, form: Form): void {
+  const own = [old.iri, ...old.terms.map((rule) => rule.iri)]
+  function isOurs(predicate: string, value: Value) {
+    const term = (predicate === TYPE ? termOf(value) : predicate) ?? ''
+    return term.startsWith(SC) || own.includes(term)
+  }
   node.statements = [
     ...nodeOfType(form.type).statements,
     ...node.statements.filter(([predicate, value]) => !isOurs(predicate, value)),
@@ -63,7 +66,7 @@ function NestedNode({
   const options = classes.map((each) => [each, hasKinds ? labelOf(forms[each].label) : 'On'] as const)
 
   function onChoice(choice: string) {
-    if (node && choice) edit(() => retype(node, forms[choice]))
+    if (node && form && choice) edit(() => retype(node, form, forms[choice]))
     else onValue(choice ? nodeOfType(forms[choice].type) : undefined)
   }
 

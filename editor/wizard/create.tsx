@@ -6,7 +6,7 @@ import { useAction } from '../ui/hooks.ts'
 import { Doubts } from './doubts.tsx'
 import { Frame, save } from './frame.tsx'
 import { ModelSteps, STEPS, type StepName } from './model-steps.tsx'
-import { type Kind, KindStep, newProtocol, SourceStep } from './source-steps.tsx'
+import { FormatChoice, type Kind, KindStep, newProtocol, SourceStep } from './source-steps.tsx'
 import { useDraft } from './use-draft.ts'
 
 type Guess = { turtle: string; doubts: Doubt[] }
@@ -16,12 +16,12 @@ const protocolFor = (kind: Kind) => (kind === 'DataSet' ? undefined : newProtoco
 export function Create({ forms }: { forms: Forms }) {
   const [step, setStep] = useState<StepName>('Kind')
   const [name, setName] = useState('')
-  const [source, setSource] = useState<{ kind: Kind; protocol?: Node; upload?: File }>({
+  const [source, setSource] = useState<{ kind: Kind; protocol?: Node; upload?: File; format?: Node }>({
     kind: 'DataStream',
     protocol: protocolFor('DataStream'),
   })
   const [guessed, setGuessed] = useState<Guess & { name: string; source: object; hints: Hints }>()
-  const { kind, protocol, upload } = source
+  const { kind, protocol, upload, format } = source
   const file = `${name || 'draft'}.ttl`
   const draft = useDraft(file)
   const action = useAction()
@@ -41,8 +41,9 @@ export function Create({ forms }: { forms: Forms }) {
     const isEdited = guessed && (await draft.settled()) !== guessed.turtle
     if (isEdited && !confirm('A new guess replaces your changes to the properties and the sink. Go on?'))
       return false
-    const query = new URLSearchParams({ ...hints, ...(!protocol && { name, upload: upload?.name }) })
-    const answer = await post<Guess>(`guess?${query}`, protocol ? { name, kind, protocol } : upload)
+    const ofUpload = { name, upload: upload?.name ?? '', ...(format && { format: JSON.stringify(format) }) }
+    const query = new URLSearchParams({ ...hints, ...(!protocol && ofUpload) })
+    const answer = await post<Guess>(`guess?${query}`, protocol ? { name, kind, protocol, format } : upload)
     await draft.setText(answer.turtle, { keepsComments: false })
     setGuessed({ ...answer, name, source, hints })
     return true
@@ -114,9 +115,12 @@ export function Create({ forms }: { forms: Forms }) {
                 kind={kind}
                 protocol={protocol}
                 upload={upload}
-                onProtocol={(other) => setSource({ kind, protocol: other })}
-                onUpload={(chosen) => setSource({ kind, upload: chosen })}
+                onProtocol={(other) => setSource({ kind, format, protocol: other })}
+                onUpload={(chosen) => setSource({ kind, format, upload: chosen })}
               />
+            )}
+            {step === 'Source' && (
+              <FormatChoice format={format} onFormat={(other) => setSource({ ...source, format: other })} />
             )}
           </EditingContext.Provider>
           {step === 'Source' && kind === 'DataStream' && !isGuessed && (

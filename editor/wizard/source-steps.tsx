@@ -1,6 +1,8 @@
 // The steps before there is a model: what kind of data it is, and where it comes from.
+import { useId } from 'preact/hooks'
 import type { Forms } from '../api.ts'
 import { useEditing } from '../forms/context.ts'
+import { Select } from '../forms/inputs.tsx'
 import { formOf, NodeForm, ruleOf } from '../forms/node-form.tsx'
 import { type Node, nodeOfType, SC, setValues, text } from '../model/tree.ts'
 import { labelOf } from '../ui/words.ts'
@@ -145,6 +147,34 @@ export function SourceStep({ kind, protocol, upload, onProtocol, onUpload }: Sou
           <p class="help">It is saved in the served folder, under data/.</p>
         </div>
       )}
+    </>
+  )
+}
+
+/** The built-in formats are told from the sample. A plugin's has to be named. */
+export function FormatChoice({ format, onFormat }: { format?: Node; onFormat(format?: Node): void }) {
+  const { forms } = useEditing()
+  const id = useId()
+  const all = ruleOf(forms[`${SC}DataSet`], 'format').classes as string[]
+  const classes = all.filter((iri) => !iri.startsWith(SC))
+  if (classes.length === 0) return null
+  const form = format && formOf(format, classes, forms)
+  return (
+    <>
+      <div class="field narrow">
+        <label for={id}>Format</label>
+        <Select
+          id={id}
+          value={form?.iri ?? ''}
+          options={[
+            ['', 'Tell from the sample'],
+            ...classes.map((iri) => [iri, labelOf(forms[iri].label)] as const),
+          ]}
+          onChoice={(iri) => onFormat(iri ? nodeOfType(forms[iri].type) : undefined)}
+        />
+        {form && <p class="help">{form.help}</p>}
+      </div>
+      {format && form && <NodeForm key={form.iri} node={format} form={form} />}
     </>
   )
 }

@@ -16,7 +16,7 @@ import { propertiesOf } from './values/properties.ts'
 export type { Hints } from './survey.ts'
 export type { Doubt, Guess } from './turtle.ts'
 
-export interface Subject extends Hints, Pick<Draft, 'name' | 'kind' | 'protocol'> {
+export interface Subject extends Hints, Pick<Draft, 'name' | 'kind' | 'protocol' | 'statedFormat'> {
   /** The sample has as many documents as it may, so there may be more. */
   readonly isFull?: boolean
 }

@@ -19,6 +19,8 @@ export interface Draft {
   readonly name: string
   readonly kind: 'DataSet' | 'DataStream'
   readonly protocol: string
+  /** As Turtle, in place of the survey's. */
+  readonly statedFormat?: string
   readonly survey: Survey
   readonly properties: readonly Property[]
   readonly sourceDoubts: readonly string[]
@@ -130,6 +132,7 @@ export function writeModel({
   name,
   kind,
   protocol,
+  statedFormat,
   survey,
   properties,
   sourceDoubts,
@@ -147,7 +150,8 @@ export function writeModel({
   page.doubt('  ', sourceDoubts)
   page.add(`  sc:protocol ${protocol} ;`)
   page.doubt('  ', format.doubts)
-  page.node('  ', 'sc:format [ ', [`a sc:${survey.type}`, ...clauses(format.terms)], ' ] ;')
+  if (statedFormat) page.add(`  sc:format ${statedFormat} ;`)
+  else page.node('  ', 'sc:format [ ', [`a sc:${survey.type}`, ...clauses(format.terms)], ' ] ;')
   page.add('  sc:schema (')
   writeRaw(page, properties, 0, '    ')
   page.add(

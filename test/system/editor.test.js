@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process'
+import { once } from 'node:events'
 import fs from 'node:fs'
 import { expect, inject, onTestFinished, test } from 'vitest'
 import { probe } from '../plugins/support.js'
@@ -331,4 +332,39 @@ test("a formula, a map, a calendar window and a plugin's agent are made in the f
   await page.getByLabel('Size').fill('1')
   await shows(`"end":${Date.parse('1970-02-01Z')}`)
   await snap(page, 'derived-2')
+})
+
+test("a new adapter is made of a plugin's protocol, format and sink", async () => {
+  const printed = []
+  const source = {
+    create: async () => ({
+      async *read({ signal }) {
+        const document = { position: { source: 'the radio' } }
+        yield { chunks: [{ document, bytes: Buffer.of(0, 215), last: true }] }
+        if (!signal.aborted) await once(signal, 'abort')
+      },
+    }),
+  }
+  const write = async (parcels) => void printed.push(...parcels)
+  const sink = { create: async () => ({ async open() {}, write, async close() {} }) }
+  const decode = (bytes) => ({ time: new Date(), level: bytes.readUInt16BE() / 10 })
+  const server = await served({}, { plugins: [probe({ source, sink, decode })] })
+  const page = await openPage(server.link)
+  await page.getByRole('link', { name: 'New adapter' }).click()
+  await field(page, 'Name').fill('tank')
+  await press(page, 'Next')
+  await page.getByRole('radio', { name: /^Radio/ }).check()
+  await field(page, 'Format').selectOption({ label: 'Bytes' })
+  await snap(page, 'plugin-1')
+  await press(page, 'Take a sample')
+  await region(page, 'Published').getByText('"level":21.5').waitFor()
+  await snap(page, 'plugin-2')
+  await press(page, 'Next')
+
+  await press(page, 'Next')
+  for (const label of ['Printer', 'Discard', 'Printer']) await field(page, 'Sink').selectOption({ label })
+  await snap(page, 'plugin-3')
+  await press(page, 'Save and start')
+  await expect.poll(() => printed.length, PATIENTLY).toBeGreaterThan(0)
+  expect(server.folder.read('tank.ttl').match(/Printer|Discard/g)).toEqual(['Printer'])
 })

@@ -2,6 +2,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import type { FastifyRequest } from 'fastify'
 import { ModelError } from '../../core/errors.ts'
+import { decodedSample } from '../../guess/decoded.ts'
 import { guessFromSample } from '../../guess/index.ts'
 import { SC } from '../../model/rdf/namespaces.ts'
 import { writeAtomically } from '../files.ts'
@@ -23,6 +24,20 @@ function protocolFor(source: string, kind: string): string {
     return `[ a sc:${broker.startsWith('kafka') ? 'Kafka' : 'Mqtt'} ; sc:url ${JSON.stringify(broker)} ; sc:topic ${JSON.stringify(topic)} ]`
   if (!/^https?:/.test(source)) return `[ a sc:File ; sc:path ${JSON.stringify(source)} ]`
   return `[ a sc:HttpPoll ; sc:url ${JSON.stringify(source)}${kind === 'DataStream' ? ' ; sc:interval "PT10S"' : ''} ]`
+}
+
+/** A node as the object of one of our terms. */
+function written(term: string, node: unknown): string {
+  const turtle = turtleOf([{ statements: [[SC + term, node]] }])
+  return turtle.slice(turtle.indexOf(`sc:${term} [`) + `sc:${term} `.length).replace(/ \.\n$/, '')
+}
+
+function nodeIn(json: string): unknown {
+  try {
+    return JSON.parse(json)
+  } catch {
+    throw new Refusal(400, 'format must be the JSON of a node as /api/parse gives it')
+  }
 }
 
 export function guessRoutes({ compiler, samples }: Parts): Route[] {
@@ -51,10 +66,12 @@ export function guessRoutes({ compiler, samples }: Parts): Route[] {
       kind: stated,
       source,
       protocol,
+      format,
     } = isUpload
       ? ({
           ...query,
           protocol: undefined,
+          format: query.format && nodeIn(query.format),
           source: saveUpload(upload ?? 'sample', bytesOf(request)),
         } as Record<string, unknown>)
       : jsonOf(request)
@@ -62,21 +79,20 @@ export function guessRoutes({ compiler, samples }: Parts): Route[] {
     const kind = stated ?? (isRemote ? 'DataStream' : 'DataSet')
     if (kind !== 'DataSet' && kind !== 'DataStream')
       throw new Refusal(400, 'kind must be DataSet or DataStream')
-    if (typeof source === 'string')
-      return { name: String(name), kind, protocol: protocolFor(source, kind) } as const
-    if (!protocol) throw new Refusal(400, 'give a source, a protocol, or a file to upload')
-    const written = turtleOf([{ statements: [[`${SC}protocol`, protocol]] }])
+    if (typeof source !== 'string' && !protocol)
+      throw new Refusal(400, 'give a source, a protocol, or a file to upload')
     return {
       name: String(name),
       kind,
-      protocol: written.slice(written.indexOf('sc:protocol [') + 'sc:protocol '.length).replace(/ \.\n$/, ''),
+      protocol: typeof source === 'string' ? protocolFor(source, kind) : written('protocol', protocol),
+      statedFormat: format ? written('format', format) : undefined,
     } as const
   }
 
-  /** The protocol is checked as any model from the API is, before anything connects. */
-  async function sampleOf(protocol: string, kind: string) {
+  /** The protocol and format are checked as any model from the API is, before anything connects. */
+  async function sampleOf({ protocol, kind, statedFormat }: ReturnType<typeof sourceOf>) {
     const value = '( [ sc:runtimeName "value" ] )'
-    const text = `@prefix sc: <${SC}> . <urn:probe:raw> a sc:${kind} ; sc:format [ a sc:Json ] ; sc:schema ${value} ;
+    const text = `@prefix sc: <${SC}> . <urn:probe:raw> a sc:${kind} ; sc:format ${statedFormat ?? '[ a sc:Json ]'} ; sc:schema ${value} ;
       sc:protocol ${protocol} . <urn:probe:probe> sc:source <urn:probe:raw> ; sc:schema ${value} .`
     const { model, catalogue } = (await compiler.compile(new Map([[PROBE, text]]), [PROBE])).modelFor([
       'probe',
@@ -89,7 +105,8 @@ export function guessRoutes({ compiler, samples }: Parts): Route[] {
         422,
         'nothing arrived within ten seconds. Check the address, and that something is sending',
       )
-    return sample
+    const { format } = model.rawModels[0]
+    return statedFormat ? decodedSample(sample, catalogue.formats[format.type], format) : sample
   }
 
   return [
@@ -100,11 +117,12 @@ export function guessRoutes({ compiler, samples }: Parts): Route[] {
       query: {
         upload: `The name of the file in the body. It is saved in ${UPLOADS}/.`,
         name: "With an upload, the sensor's name.",
+        format: "With an upload, a plugin's format, as the JSON of its node.",
         ...HINTS,
       },
       takes: {
         'application/json':
-          '`source` (a URL, or a path in the folder) or `protocol` (a node as /api/parse gives it), and `name` and `kind` (DataStream or DataSet).',
+          "`source` (a URL, or a path in the folder) or `protocol` (a node as /api/parse gives it), `name`, `kind` (DataStream or DataSet), and a plugin's `format` (a node).",
         'application/octet-stream': 'A file.',
       },
       largestBody: LARGEST_UPLOAD,
@@ -115,12 +133,14 @@ export function guessRoutes({ compiler, samples }: Parts): Route[] {
       async handle(request) {
         const hints = hintsIn(queryOf(request))
         const source = sourceOf(request)
-        const sample = await sampleOf(source.protocol, source.kind).catch((error) => {
+        const sample = await sampleOf(source).catch((error) => {
           throw error instanceof ModelError
             ? new Refusal(422, error.findings.map(({ message }) => message).join('\n'))
             : error
         })
-        return withoutFlags(await guessFromSample(sample, { ...source, ...hints }))
+        // A plugin's format gives its records itself.
+        const records = source.statedFormat ? [] : hints.records
+        return withoutFlags(await guessFromSample(sample, { ...source, ...hints, records }))
       },
     },
   ]
