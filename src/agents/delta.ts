@@ -10,7 +10,11 @@ export interface Counter {
   readonly calibration: Linear
   readonly rollover?: number
   /** What the increase must meet once it is converted. */
-  readonly plausible?: { readonly linear: Linear; readonly specifications: readonly ValueSpecification[] }
+  readonly plausible?: {
+    readonly linear: Linear
+    readonly specifications: readonly ValueSpecification[]
+    readonly dropsEvent: boolean
+  }
 }
 
 export interface DeltaStep {
@@ -34,49 +38,59 @@ function subtract(a: Reading, b: Reading): Reading {
   return Number.isSafeInteger(Number(difference)) ? Number(difference) : difference
 }
 
+/** What one reading does to a counter. */
+interface Advance {
+  readonly increase: Reading | null
+  readonly memory: Memory | null
+  /** The filter that follows will drop the event for this increase. */
+  readonly isDropped?: boolean
+}
+
 function createCounter({ calibration: { factor, offset }, rollover, plausible }: Counter) {
   const isFall = (increase: Reading) => (factor > 0 ? increase < 0 : increase > 0)
   const convert = plausible && createConverter(plausible.linear)
   const judges = plausible?.specifications.map((specification) => createJudge(specification)) ?? []
-  return {
-    /** Null where a reading is beyond the rollover, so that no wrap explains the fall. */
-    increase(before: Reading, now: Reading): Reading | null {
-      const plain = subtract(now, before)
-      if (!isFall(plain)) return plain
-      const wrapped = subtract(now, rollover === undefined ? offset : subtract(before, rollover * factor))
-      return isFall(wrapped) ? null : wrapped
-    },
-    isPlausible: (increase: Reading | null) =>
-      increase !== null && !judges.some((judge) => judge(convert?.(Number(increase)) ?? 0)),
+  const isPlausible = (increase: Reading | null) =>
+    increase !== null && !judges.some((judge) => judge(convert?.(Number(increase)) ?? 0))
+
+  /** Null where a reading is beyond the rollover, so that no wrap explains the fall. */
+  function increaseOf(before: Reading, now: Reading): Reading | null {
+    const plain = subtract(now, before)
+    if (!isFall(plain)) return plain
+    const wrapped = subtract(now, rollover === undefined ? offset : subtract(before, rollover * factor))
+    return isFall(wrapped) ? null : wrapped
+  }
+
+  return (memory: Memory | null, reading: Reading | null, time: number): Advance => {
+    // An older reading is lower, which would pass for a rollover. Its increase is in the newer one's already.
+    if (reading === null || (memory && time < memory.time)) return { increase: null, memory }
+    const trusting = { time, trusted: reading }
+    if (!memory) return { increase: null, memory: trusting }
+    const sinceTrusted = increaseOf(memory.trusted, reading)
+    const sinceSuspect = memory.suspect === undefined ? null : increaseOf(memory.suspect, reading)
+    const likeliest = [sinceTrusted, sinceSuspect].find(isPlausible)
+    if (likeliest !== undefined) return { increase: likeliest, memory: trusting }
+    return {
+      increase: sinceTrusted,
+      memory: { time, trusted: memory.trusted, suspect: reading },
+      isDropped: sinceTrusted !== null && plausible?.dropsEvent,
+    }
   }
 }
 
-export function delta(step: DeltaStep): KeyedAgent<(Memory | null)[]> {
-  const counters = step.counters.map(createCounter)
-
-  function advance(memory: Memory, reading: Reading, { increase, isPlausible }: (typeof counters)[number]) {
-    const sinceTrusted = increase(memory.trusted, reading)
-    const sinceSuspect = memory.suspect === undefined ? null : increase(memory.suspect, reading)
-    const [likeliest] = [sinceTrusted, sinceSuspect].filter(isPlausible)
-    if (likeliest === undefined) memory.suspect = reading
-    else Object.assign(memory, { trusted: reading, suspect: undefined })
-    return likeliest ?? sinceTrusted
-  }
-
+export function delta({ counters }: DeltaStep): KeyedAgent<(Memory | null)[]> {
+  const advancers = counters.map(createCounter)
   return {
     onEvent(event, key) {
       const row: Cell[] = event.values()
-      key.state ??= counters.map(() => null)
-      for (const [i, { column }] of step.counters.entries()) {
-        const [reading, memory] = [row[column] as Reading | null, key.state[i]]
-        row[column] = null
-        // An older reading is lower, which would pass for a rollover. Its increase is in the newer one's already.
-        if (reading === null || (memory && event.time < memory.time)) continue
-        if (memory) {
-          memory.time = event.time
-          row[column] = advance(memory, reading, counters[i])
-        } else key.state[i] = { time: event.time, trusted: reading }
-      }
+      const before = key.state ?? counters.map(() => null)
+      const advances = counters.map(({ column }, i) =>
+        advancers[i](before[i], row[column] as Reading | null, event.time),
+      )
+      for (const [i, { column }] of counters.entries()) row[column] = advances[i].increase
+      // The other counters' increases would go with a dropped event, so they are left for the next.
+      const isLost = advances.some(({ isDropped }) => isDropped)
+      key.state = advances.map(({ memory, isDropped }, i) => (isLost && !isDropped && before[i]) || memory)
       event.replace(row)
     },
   }

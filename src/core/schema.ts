@@ -39,6 +39,8 @@ export interface Leaf {
   readonly constant?: Scalar
   /** What every published value is known to satisfy. */
   readonly promised?: ValueSpecification
+  /** From raw counts to its values, if they differ. `varying` where that depends on the record. */
+  readonly calibration?: { readonly factor: number; readonly offset: number } | 'varying'
 }
 
 export interface Structure {

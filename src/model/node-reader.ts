@@ -92,7 +92,9 @@ export class NodeReader {
       if (values.length === 0 && rule.fallback) values.push(readValue(rule.fallback, rule, { graph, place }))
       fields[rule.name] = rule.single ? values[0] : values
       if (rule.required && values.length === 0) isComplete = false
-      if (rule.required && statements.length === 0) {
+      const isEmptyList = ({ object }: Statement) =>
+        !rule.single && !rule.members && graph.list(object)?.length === 0
+      if (rule.required && statements.every(isEmptyList)) {
         const message = `${vocabulary.label(kind)} needs ${graph.name(rule.iri)}. ${rule.help}`
         this.findings.push({ ...place, message })
       }

@@ -183,6 +183,9 @@ export class Draft {
     const isUnbound = (property: SensorProperty) =>
       property.runtimeName === name && !this.event.fields.some((field) => field.name === name)
     if (found || this.sensor.schema.some(isUnbound)) return found
+    const isNamed = (binding: Binding) => binding.name === name || binding.name.endsWith(`.${name}`)
+    if (this.bindings.some((binding) => binding.leaf.depth > 0 && isNamed(binding)))
+      return new Unusable(`${show(name)} is in a list, and no single value. Take one item with sc:from`)
     const names = values.map((binding) => binding.name)
     const meant = nearest(name, names)
     const advice = meant ? `Did you mean ${show(meant)}?` : `It has ${listOf(names.map(show))}`

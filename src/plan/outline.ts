@@ -15,7 +15,7 @@ export function outlineOf(
   })
 
   function published(shape: Shape): Shape {
-    if (shape.kind === 'leaf') return shape
+    if (shape.kind === 'leaf') return { ...shape, calibration: undefined }
     if (shape.kind === 'list') return { ...shape, items: published(shape.items) }
     if (shape.kind === 'tuple') return { ...shape, elements: shape.elements.map(published) }
     const fields = shape.fields.map((field) => ({

@@ -16,6 +16,7 @@ import type { RecordUnitStep } from '../agents/record-unit.ts'
 import type { SchemaStep } from '../agents/schema.ts'
 import type { SilenceStep } from '../agents/silence.ts'
 import type { CastStep, StructureStep } from '../agents/structural.ts'
+import type { TagWatchStep } from '../agents/tag-watch.ts'
 import type { UnitStep } from '../agents/unit.ts'
 import type { UnpivotStep } from '../agents/unpivot.ts'
 import type { FormatSettings, RawField } from '../core/format.ts'
@@ -60,6 +61,7 @@ export type Step =
   | RecordUnitStep
   | DefaultStep
   | MapStep
+  | TagWatchStep
   | UnpivotStep
   | ComputeStep
   | FilterStep

@@ -11,7 +11,7 @@ import { planIdentity } from './stages/identity.ts'
 import { planLookups } from './stages/lookup.ts'
 import { planMaps } from './stages/map.ts'
 import { planClockGuard, planDelay, planOrder, planSort } from './stages/order.ts'
-import { planPivot } from './stages/pivot.ts'
+import { checkPivotKeys, planPivot } from './stages/pivot.ts'
 import { planPrevious } from './stages/previous.ts'
 import { planReduce } from './stages/reduce.ts'
 import { planSilence } from './stages/silence.ts'
@@ -71,6 +71,7 @@ export function draftSensor(
     return apply(united([...READING_STAGES, planRawFilter]), [
       planPivot,
       ...DERIVING_STAGES,
+      checkPivotKeys,
       ...STREAM_STAGES,
     ])
   if (sensor.combine) {

@@ -15,6 +15,7 @@ import { createRecordUnitAgent } from '../agents/record-unit.ts'
 import { createSchemaAgent } from '../agents/schema.ts'
 import { silenceByClock, silenceByEventTime } from '../agents/silence.ts'
 import { createCastAgent, createStructuralAgent } from '../agents/structural.ts'
+import { createTagWatch } from '../agents/tag-watch.ts'
 import { createUnitAgent } from '../agents/unit.ts'
 import { createUnpivotAgent } from '../agents/unpivot.ts'
 import type { Agent } from '../core/agent.ts'
@@ -92,6 +93,8 @@ export function createAgent(step: Step, means: Means): Agent {
       return createMapAgent(step, account)
     case 'compute':
       return createComputeAgent(step)
+    case 'tagWatch':
+      return createTagWatch(step, (message) => means.log.warn(message))
     case 'unpivot':
       return createUnpivotAgent(step, account)
     case 'filter':

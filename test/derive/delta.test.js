@@ -85,3 +85,45 @@ test('nothing is computed from an increase, which would take the reading instead
   const schema = TIME + KEY + property('v', 'sc:delta []') + property('w', 'sc:compute "v * 2"')
   expect(await findingsOf(model({ schema }))).toEqual([expect.stringContaining('in a second sensor')])
 })
+
+const later = (source, v) => `:t sc:source ${source} ; sc:schema ( ${KEY + property('v', v)} ) .`
+const WRAPPING = 'sc:delta [ sc:rollover 65536 ]'
+const TENTHS = 'sc:unit unit:W-HR ; sc:scale 0.1 ; sc:offset 7'
+
+test.each([
+  ['a sensor that converts', meter('sc:unit unit:KiloW-HR', TENTHS) + later(':s', WRAPPING), 0.001],
+  [
+    'a combination',
+    `${meter('', TENTHS)} :o sc:source :raw ; sc:schema ( ${TIME + KEY} ) .
+     :t sc:source :s, :o ; sc:combine [ a sc:Join ; sc:within "PT0S" ] ;
+       sc:schema ( ${KEY + property('v', `sc:from ( "s" "v" ) ; ${WRAPPING}`)} ) .`,
+    1,
+  ],
+  [
+    "a window's last value",
+    meter('sc:aggregate sc:Last', TENTHS, { sensor: 'sc:window [ a sc:Counting ; sc:size 1 ]' }) +
+      later(':s', `sc:from ( "v" "last" ) ; ${WRAPPING}`),
+    1,
+  ],
+])('a rollover is in raw counts behind %s too', async (_, turtle, increase) => {
+  expect(await increases(turtle, [65_530, 4])).toEqual([null, increase])
+})
+
+test('a rollover is refused where raw counts differ from event to event', async () => {
+  const raw = RAW_TIME + RAW_KEY + property('a', 'sc:scale 0.1') + property('b', 'sc:scale 2')
+  const sensor = 'sc:unpivot [ sc:on ( "a" "b" ) ; sc:valueName "v" ]'
+  const long = model({ raw, schema: TIME + KEY + property('a') + property('b'), sensor })
+  expect(await findingsOf(long + later(':s', WRAPPING))).toEqual([expect.stringContaining('earlier sensor')])
+})
+
+test.each(['Drop', 'SetNull', 'Flag'])(
+  "under sc:%s, one counter's glitch costs no other its increase",
+  async (policy) => {
+    const schema = TIME + KEY + property('v', 'sc:delta []') + property('w', 'sc:delta [] ; sc:maxValue 5')
+    const raw = RAW_TIME + RAW_KEY + property('v') + property('w')
+    const turtle = model({ raw, schema, sensor: `sc:onInvalid sc:${policy}` })
+    const { events } = await runModel(turtle, 't,id,v,w\n1,a,1,1\n2,a,3,99\n3,a,6,2\n')
+    expect(events.reduce((sum, { v }) => sum + v, 0)).toBe(5)
+    expect(events.at(-1).w).toBe(1)
+  },
+)

@@ -1,5 +1,6 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
+import { createTagWatch } from '../../src/agents/tag-watch.ts'
 import { KEY, model, property, RAW_KEY, RAW_TIME, RAW_VALUE, TIME } from '../support/models.js'
 import { findingsOf, runModel } from '../support/run.js'
 import { stream, streamThrough } from '../windows/support.js'
@@ -52,6 +53,35 @@ describe('sc:pivot', () => {
       { mode: null, sum: 3 },
     ])
     expect(letters).toMatchObject([{ kind: 'rejected', raw: '1,a,y,Bad' }])
+  })
+
+  test('warns of a tag that never came, and of no other', async () => {
+    const turtle = wide(property('x') + property('flow', 'sc:from "FT-101.VP"'))
+    const { messages } = await runModel(turtle, csv('1,a,FT-101.PV,1', '2,a,x,1'))
+    expect(messages).toEqual(['s: no value has come for the tag "FT-101.VP". Did you mean "FT-101.PV"?'])
+  })
+
+  test('on a stream it warns once, after five minutes', () => {
+    const warnings = []
+    const step = { sensor: 's', tags: [{ name: 'x', column: 0 }], inputs: 1, isLive: true }
+    const watch = createTagWatch(step, (message) => warnings.push(message))
+    const counts = [0, 299_999, 300_000, 900_000].map((arrival) => {
+      watch.process({ columns: [[null]], rows: [0], arrival })
+      return warnings.length
+    })
+    expect(counts).toEqual([0, 0, 1, 1])
+  })
+
+  test('refuses a key that would tell devices apart only after their records are merged', async () => {
+    const key = property('line', 'sc:compute "station * 2" ; sc:functionality sc:Key')
+    const keyed = (terms) =>
+      model({
+        raw: RAW_TIME + property('station') + property('tag') + RAW_VALUE,
+        schema: TIME + property('station', terms) + key + property('x'),
+        sensor: PIVOT,
+      })
+    expect(await findingsOf(keyed())).toEqual([expect.stringContaining('Make "station" a sc:Key too')])
+    expect(await findingsOf(keyed('sc:functionality sc:Key'))).toEqual([])
   })
 
   test('converts each tag from the unit in its record', async () => {
@@ -152,4 +182,19 @@ describe('sc:unpivot', () => {
   ])('refuses %s', async (on, message) => {
     expect(await findingsOf(long('', '', on))).toEqual([expect.stringMatching(message)])
   })
+})
+
+test.each([
+  ['sc:unpivot [ sc:on ( ) ]', 'needs sc:on'],
+  ['sc:unpivot [ sc:on ( "v" "v" ) ]', 'twice'],
+])('%s is an error', async (sensor, message) => {
+  expect(await findingsOf(model({ sensor }))).toEqual([expect.stringContaining(message)])
+})
+
+test('a list is named as one where a single value is wanted', async () => {
+  const raw = RAW_TIME + RAW_KEY + property('v', 'sc:items [ sc:runtimeType xsd:int ]')
+  const schema = TIME + property('v') + property('w', 'sc:compute "v * 2"')
+  expect(await findingsOf(model({ format: 'a sc:Json', raw, schema }))).toEqual([
+    expect.stringContaining('is in a list'),
+  ])
 })

@@ -2,18 +2,19 @@
 import type { Counter } from '../../agents/delta.ts'
 import { isNumeric, type Leaf } from '../../core/schema.ts'
 import { causesOf } from '../../core/settings.ts'
+import { show } from '../../core/text.ts'
 import { isSound, type SensorProperty } from '../../model/model.ts'
 import { knownUnit } from '../../units/catalogue.ts'
 import { areConvertible, conversion, IDENTITY, type Linear } from '../../units/convert.ts'
 import type { Binding, Draft } from '../draft.ts'
 import { rulesOf } from '../specifications.ts'
-import { planLaterFilter } from './filter.ts'
+import { planLaterFilter, policyOf } from './filter.ts'
 import { AS_READ, planValuesOf } from './values.ts'
 
-function conversionTo({ unit }: SensorProperty, leaf: Leaf, difference: boolean): Linear {
+function conversionTo({ unit }: SensorProperty, leaf: Leaf): Linear {
   if (!unit || !leaf.unit) return IDENTITY
   const [from, to] = [knownUnit(leaf.unit), knownUnit(unit)]
-  return areConvertible(from, to) ? conversion(from, to, difference) : IDENTITY
+  return areConvertible(from, to) ? conversion(from, to, true) : IDENTITY
 }
 
 const countersOf = ({ bindings }: Draft) =>
@@ -40,25 +41,28 @@ export function planReadings(draft: Draft): void {
     const hasRecordUnit = from !== undefined && upstream.raw?.unitColumns.has(from.column)
     if (hasRecordUnit && property.delta)
       problems.noEffect(property.delta, ['rollover'], 'on a value whose unit comes with each record')
-    const { adjustment } =
-      upstream.raw?.calibrations.find((each) => each.adjustment.column === from?.column) ?? {}
-    const { factor, offset } = adjustment && 'linear' in adjustment ? adjustment.linear : IDENTITY
-    const isEarly = hasRecordUnit || sensor.source.length > 1
-    const early = isEarly ? conversionTo(property, leaf, false) : IDENTITY
-    binding.calibration = { factor: factor * early.factor, offset: offset * early.factor + early.offset }
+    else if (leaf.calibration === 'varying' && property.delta?.rollover !== undefined)
+      problems.add(
+        property.delta,
+        'rollover',
+        `sc:rollover is in raw counts, and those of ${show(binding.name)} differ from event to event. Take sc:delta in an earlier sensor`,
+      )
     if (!from) continue
     const reading = {
       runtimeType: leaf.type === 'any' ? 'double' : undefined,
-      unit: isEarly ? property.unit : undefined,
+      unit: hasRecordUnit || sensor.source.length > 1 ? property.unit : undefined,
     } as const
     planValuesOf(draft, [binding], { ...AS_READ, ...reading })
+    const { calibration = IDENTITY } = binding.leaf
+    binding.calibration = calibration === 'varying' ? IDENTITY : calibration
   }
 }
 
 export function planDeltas(draft: Draft): void {
   const bindings = countersOf(draft).filter(({ property }) => property.delta && isSound(property.delta))
   if (bindings.length === 0) return
-  const counters = bindings.map(({ name, column, leaf, property, calibration = IDENTITY }): Counter => {
+  const counters = bindings.map((binding): Counter => {
+    const { name, column, leaf, property, calibration = IDENTITY } = binding
     const { rollover } = property.delta ?? {}
     const fall = rollover === undefined ? 'a fall is a reset to zero' : `it wraps at ${rollover}`
     draft.note(
@@ -68,13 +72,14 @@ export function planDeltas(draft: Draft): void {
     )
     const published = { ...leaf, unit: property.unit ?? leaf.unit, difference: true }
     const specifications = rulesOf(property, published, draft.problems).map((rule) => rule.specification)
-    const plausible = { linear: conversionTo(property, leaf, true), specifications }
+    const dropsEvent = policyOf(draft, { ...binding, leaf: { ...leaf, required: false } }) === 'Drop'
+    const plausible = { linear: conversionTo(property, leaf), specifications, dropsEvent }
     return { column, calibration, rollover, plausible: specifications.length > 0 ? plausible : undefined }
   })
   draft.addStateful({ kind: 'delta', counters }, draft.forgetfulWatermark())
   for (const binding of bindings) {
     const type = binding.leaf.type === 'int' ? 'integer' : binding.leaf.type
-    binding.leaf = { ...binding.leaf, type, difference: true, resolution: undefined }
+    binding.leaf = { ...binding.leaf, type, difference: true, resolution: undefined, calibration: undefined }
   }
   planValuesOf(draft, bindings, { required: false })
   planLaterFilter(draft, bindings)

@@ -8,7 +8,11 @@ import { applyBindings } from './values.ts'
 
 const CONSEQUENCES = { Drop: 'the event is dropped', SetNull: 'it becomes null', Flag: 'it is flagged' }
 
-function policyOf({ sensor }: Draft, binding?: Binding, stated?: InvalidValuePolicy): InvalidValuePolicy {
+export function policyOf(
+  { sensor }: Draft,
+  binding?: Binding,
+  stated?: InvalidValuePolicy,
+): InvalidValuePolicy {
   const policy = stated ?? binding?.property?.onInvalid ?? sensor.onInvalid
   return policy === 'SetNull' && binding?.leaf.required ? 'Drop' : policy
 }

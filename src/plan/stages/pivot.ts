@@ -1,8 +1,44 @@
 // Each record is typed, converted and tested by itself, so that a bad one costs no other. Then they are merged.
 import { causesOf } from '../../core/settings.ts'
 import { listOf, show } from '../../core/text.ts'
-import type { Draft } from '../draft.ts'
+import { nameOf } from '../../model/model.ts'
+import type { Binding, Draft } from '../draft.ts'
 import { planRequired } from './values.ts'
+
+function planTagWatch(draft: Draft): void {
+  const { sensor, bindings, context, streams } = draft
+  const tagged = bindings.flatMap(({ column, source }) =>
+    'tag' in source && source.tag ? { column, tag: source.tag } : [],
+  )
+  if (tagged.length === 0) return
+  draft.steps.push({
+    kind: 'tagWatch',
+    sensor: nameOf(sensor),
+    tags: tagged.map(({ column, tag }) => ({ name: tag.name, column })),
+    // The sources of a union share no helper columns.
+    nameColumn:
+      sensor.source.length > 1 ? undefined : draft.addColumn({ from: tagged[0].tag.column, picks: [] }),
+    inputs: streams,
+    isLive: context.isLive,
+  })
+}
+
+/** A key that is looked up or computed is not known while records are merged, so two devices would become one. */
+export function checkPivotKeys(draft: Draft): void {
+  const variesByRecord = (binding: Binding) =>
+    binding.from !== undefined && draft.isMeasurement(binding) && !draft.isTagged(binding)
+  for (const { property, operands = [] } of draft.bindings) {
+    if (property?.functionality !== 'Key') continue
+    const lookedUpBy = draft.bindings.filter(({ name }) => property.lookup?.on?.includes(name))
+    const loose = [...operands, ...lookedUpBy].find(variesByRecord)
+    if (loose)
+      draft.problems.add(
+        property,
+        'functionality',
+        `this key is known only after sc:pivot has merged the records. Make ${show(loose.name)} a sc:Key too`,
+      )
+  }
+}
 
 export function planPivot(draft: Draft): void {
   const { sensor, problems, flagColumn } = draft
@@ -16,6 +52,7 @@ export function planPivot(draft: Draft): void {
   else if (tagged.length === 0 && problems.findings.length === 0)
     problems.add(sensor, 'pivot', 'no property is a tag. Name one in sc:runtimeName or sc:from')
 
+  planTagWatch(draft)
   const watermark = draft.watermark()
   draft.addStateful({ kind: 'pivot', flagColumn }, watermark)
   draft.streams = 1

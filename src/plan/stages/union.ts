@@ -1,5 +1,6 @@
 import { isInteger, isNumeric, type Leaf, mapFields } from '../../core/schema.ts'
 import { show } from '../../core/text.ts'
+import { commonCalibration } from '../calibration.ts'
 import type { Binding, Draft } from '../draft.ts'
 import { addFlags } from './filter.ts'
 import { applyBindings } from './values.ts'
@@ -21,7 +22,8 @@ function common(a: Leaf, b: Leaf): Leaf | 'unit' | 'runtimeType' {
   const shared = <Key extends keyof Leaf>(key: Key) => (a[key] === b[key] ? a[key] : undefined)
   const type = shared('type') ?? (isInteger(a.type) && isInteger(b.type) ? 'integer' : 'double')
   const [resolution, accuracy, precision] = [shared('resolution'), shared('accuracy'), shared('precision')]
-  return { ...a, type, resolution, accuracy, precision, constant: shared('constant') }
+  const calibration = commonCalibration([a, b])
+  return { ...a, type, resolution, accuracy, precision, calibration, constant: shared('constant') }
 }
 
 function reconcile(main: Draft, other: Draft): void {

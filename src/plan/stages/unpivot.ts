@@ -2,6 +2,7 @@ import { type Field, isNumeric, type Leaf, leavesOf, mapLeaves, type Shape } fro
 import { causesOf } from '../../core/settings.ts'
 import { listOf, show } from '../../core/text.ts'
 import { isSound, type Unpivot } from '../../model/model.ts'
+import { commonCalibration } from '../calibration.ts'
 import type { Draft } from '../draft.ts'
 
 interface Part {
@@ -60,6 +61,7 @@ function commonLeaf(leaves: readonly Leaf[], column: number): Leaf {
     unit: shared('unit'),
     difference: shared('difference'),
     resolution: shared('resolution'),
+    calibration: commonCalibration(leaves),
   }
 }
 
@@ -80,6 +82,8 @@ export function planUnpivot(draft: Draft): void {
   if (!unpivot || !isSound(unpivot)) return
   const parts = unpivot.on.flatMap((name) => partNamed(draft, unpivot, name) ?? [])
   if (parts.length < unpivot.on.length) return
+  const twice = parts.find(({ field }, i) => parts.findIndex((part) => part.field === field) < i)
+  if (twice) problems.add(unpivot, 'on', `${show(twice.name)} is in sc:on twice. Keep one`)
   const odd = parts.find(({ field }) => skeletonOf(field.shape) !== skeletonOf(parts[0].field.shape))
   if (odd) {
     problems.add(
@@ -118,10 +122,8 @@ export function planUnpivot(draft: Draft): void {
       problems.add(unpivot, term, `the name ${show(unpivot[term])} is taken. Choose another with sc:${term}`)
   }
   // The sensor's own additions, such as `window`, stay last.
-  const end = Math.max(
-    others.findLastIndex(({ node, shape }) => node || leavesOf(shape)[0]?.column === draft.timeColumn) + 1,
-    0,
-  )
+  const end =
+    others.findLastIndex(({ node, shape }) => node || leavesOf(shape)[0]?.column === draft.timeColumn) + 1
   draft.event = { kind: 'structure', fields: others.toSpliced(end, 0, ...added) }
 
   const columnsOf = (some: readonly Leaf[]) => some.map(({ column }) => column)

@@ -15,6 +15,7 @@ import {
   isIdentity,
   whyNotConvertible,
 } from '../../units/convert.ts'
+import { recalibrated } from '../calibration.ts'
 import { type Binding, comesLater, type Draft } from '../draft.ts'
 import { qualityOf, statesRange } from '../specifications.ts'
 import { checkCopiedUnit, planRecordUnit } from './record-unit.ts'
@@ -112,7 +113,15 @@ class ValuePlanner {
     if (isIdentity(linear)) return
     const scaled = (size?: number) => size && createConverter({ ...linear, offset: 0 })(size)
     const [accuracy, precision] = [leaf.accuracy, leaf.precision].map(scaled)
-    binding.leaf = { ...binding.leaf, type: 'double', resolution: undefined, accuracy, precision }
+    const calibration = recalibrated(leaf, linear)
+    binding.leaf = {
+      ...binding.leaf,
+      type: 'double',
+      resolution: undefined,
+      accuracy,
+      precision,
+      calibration,
+    }
     this.adjustments.push({ name, column, linear })
     const text = `${name}: ${symbolOf(from.name)} → ${symbolOf(to.name)}${difference ? ', as a difference' : ''}`
     this.draft.note('unit', text, causesOf(property, 'unit'))

@@ -12,6 +12,7 @@ import { causesOf } from '../../core/settings.ts'
 import { show } from '../../core/text.ts'
 import { isSound, type SensorProperty } from '../../model/model.ts'
 import { unitNamed } from '../../units/catalogue.ts'
+import { calibrationIn } from '../calibration.ts'
 import type { Draft } from '../draft.ts'
 import { asEventTime } from '../stages/identity.ts'
 import { lookedUpLeaf } from '../stages/lookup.ts'
@@ -96,6 +97,7 @@ export function bindCopy(draft: Draft, found: Found, path: Path, property?: Sens
   }
   const from = property?.functionality === 'Timestamp' ? asEventTime(draft, shape, property) : shape
   const own = picks.slice(0, from.depth)
-  const like = { ...from, depth: depthOf(own), required: undefined, promised: undefined }
+  const calibration = calibrationIn(draft.upstream, from)
+  const like = { ...from, depth: depthOf(own), required: undefined, promised: undefined, calibration }
   return bind(draft, path, { from: from.column, picks: own, tag: found.tag }, like, property, from)
 }
