@@ -2,13 +2,15 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { Ledger } from '../core/agent.ts'
 import type { AgentDefinition, AgentEvent, AgentResult } from '../core/custom-agent.ts'
-import { FatalError, messageOf, Unusable } from '../core/errors.ts'
-import type { KeyedAgent, KeyScope } from '../core/keyed-agent.ts'
+import { FatalError, messageOf, notAPromise, Unusable } from '../core/errors.ts'
+import type { Event, KeyedAgent, KeyScope } from '../core/keyed-agent.ts'
 import { type Cell, type Leaf, leavesOf, type Scalar, type Structure } from '../core/schema.ts'
 import type { Settings } from '../core/settings.ts'
 import { show } from '../core/text.ts'
 import { CASTS, checkTime } from '../formats/cells/scalars.ts'
 import { createRounder } from '../units/rounding.ts'
+import type { WatermarkPlan } from '../windows/watermarks/by-input.ts'
+import type { Keying } from './driver/driver.ts'
 import { follow, routesOf, toPlain } from './plain-view.ts'
 import { createJudge } from './specification.ts'
 
@@ -27,7 +29,7 @@ export interface CustomStep {
   readonly flagColumn?: number
 }
 
-type Saved = { own: unknown; fixed: Cell[] }
+type Saved = { own: unknown; fixed: Cell[]; timer?: number }
 
 /** A copy, so that a throw leaves the state as it was, and a proof that it can be saved. */
 function copyOf(state: unknown): unknown {
@@ -71,8 +73,8 @@ function createRowWriter({ view, fixed }: CustomStep) {
     return { column, route, name, check: createCellCheck(name, leaves[i]) }
   })
   return (event: AgentEvent, before: readonly Cell[]): Cell[] => {
-    if (typeof event !== 'object' || event === null || event instanceof Promise)
-      throw new Error('it must return an event, a list of events or nothing, and not a promise')
+    if (typeof notAPromise(event, 'it') !== 'object' || event === null)
+      throw new Error('it must return an event, a list of events or nothing')
     const row = [...before]
     const original = toPlain(view, before)
     for (const { column, route, name, check } of parts) {
@@ -87,12 +89,12 @@ function createRowWriter({ view, fixed }: CustomStep) {
 }
 
 export function customAgent(
-  step: CustomStep,
+  step: CustomStep & { keying: Keying; watermark: WatermarkPlan },
   definition: AgentDefinition,
-  width: number,
   ledger: Ledger,
 ): KeyedAgent<Saved> {
-  const { label, settings, view, fixed, flagColumn } = step
+  const { label, settings, view, fixed, flagColumn, watermark } = step
+  const { width } = step.keying
   const rowOf = createRowWriter(step)
 
   /** Nothing of the call takes effect unless all of it does. */
@@ -101,22 +103,51 @@ export function customAgent(
     key: KeyScope<Saved>,
     hook: (context: Parameters<AgentDefinition['onEvent']>[1]) => AgentResult,
   ) {
-    let timer: [time: number | undefined] | undefined
+    let timer = key.state?.timer
     const wakeAt = (time: number | undefined) => {
       if (time !== undefined && !(definition.onTimer && time > context.time && Number.isSafeInteger(time)))
         throw new Error('wakeAt needs an onTimer, and whole milliseconds after the time in hand')
-      timer = [time]
+      timer = time
     }
     const context = { settings, time: row[fixed[0]] as number, state: copyOf(key.state?.own), wakeAt }
     const rows = [hook(context) ?? []].flat().map((event) => rowOf(event, row))
     const own = copyOf(context.state)
-    key.state = own === undefined ? undefined : { own, fixed: fixed.map((column) => row[column]) }
-    if (timer) key.wakeAt(timer[0])
+    const isForgotten = own === undefined && key.state?.own !== undefined
+    if (isForgotten && timer === key.state?.timer) timer = undefined
+    const isTimerChanged = timer !== key.state?.timer
+    const isSpent = own === undefined && timer === undefined
+    key.state = isSpent ? undefined : { own, fixed: fixed.map((column) => row[column]), timer }
+    if (isTimerChanged) key.wakeAt(timer)
     return rows
+  }
+
+  function onTimer(time: number, key: KeyScope<Saved>) {
+    const saved = key.state as Saved
+    const row: Cell[] = new Array(width).fill(null)
+    for (const [i, column] of fixed.entries()) row[column] = i === 0 ? time : saved.fixed[i]
+    if (flagColumn !== undefined) row[flagColumn] = []
+    saved.timer = undefined
+    try {
+      const rows = call(row, key, (context) => definition.onTimer?.(context))
+      ledger.count('read', rows.length)
+      for (const each of rows) key.emit(each)
+    } catch (error) {
+      throw new FatalError(`${label}: ${messageOf(error)}`)
+    }
+  }
+
+  /** The watermark moves only after an event, which by then may have replaced a timer that it had overtaken. */
+  function fireOvertaken({ time }: Event, key: KeyScope<Saved>) {
+    const isOvertaken = (timer = Infinity) => watermark.inputs === 1 && timer < time - watermark.tolerance
+    while (isOvertaken(key.state?.timer)) {
+      key.wakeAt(undefined)
+      onTimer(key.state?.timer as number, key)
+    }
   }
 
   return {
     onEvent(event, key) {
+      fireOvertaken(event, key)
       const row = Array.from({ length: width }, (_, column) => event.get(column))
       key.shared.latest = Math.max(key.shared.latest ?? event.time, event.time)
       try {
@@ -133,18 +164,7 @@ export function customAgent(
       }
     },
 
-    onTimer(time, key) {
-      const row: Cell[] = new Array(width).fill(null)
-      for (const [i, column] of fixed.entries()) row[column] = i === 0 ? time : (key.state as Saved).fixed[i]
-      if (flagColumn !== undefined) row[flagColumn] = []
-      try {
-        const rows = call(row, key, (context) => definition.onTimer?.(context))
-        ledger.count('read', rows.length)
-        for (const each of rows) key.emit(each)
-      } catch (error) {
-        throw new FatalError(`${label}: ${messageOf(error)}`)
-      }
-    },
+    onTimer,
 
     // A timer may set the next, so the end of input must not fire them all.
     horizon: ({ latest }) => latest ?? -Infinity,

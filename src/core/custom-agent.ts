@@ -22,7 +22,7 @@ export interface AgentContext<S extends Settings, State> {
   readonly settings: S
   /** The event's timestamp, or the timer's time. */
   readonly time: number
-  /** Plain data, which is saved with the events that came of it. `undefined` forgets the key and its timer. */
+  /** Plain data, which is saved with the events that came of it. Clearing it clears an earlier timer too. */
   state: State | undefined
   /** Sets the key's one timer, which fires when the watermark reaches it. `undefined` clears it. */
   wakeAt(time: number | undefined): void

@@ -59,3 +59,10 @@ export function messageOf(error: unknown): string {
   if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0])
   return error instanceof Error ? error.message || error.name : String(error)
 }
+
+/** Throws if a plugin has answered with a promise. Left alone, its rejection would end the process. */
+export function notAPromise<Result>(result: Result, method: string): Result {
+  if (!(result instanceof Promise)) return result
+  result.catch(() => {})
+  throw new Error(`${method} must not return a promise`)
+}

@@ -1,5 +1,5 @@
 // For a plugin's format that reads each message or file whole, into plain objects.
-import { FatalError, messageOf } from '../core/errors.ts'
+import { FatalError, messageOf, notAPromise } from '../core/errors.ts'
 import type { FormatDefinition, FormatSettings } from '../core/format.ts'
 import { unusedTerms } from './checks.ts'
 import { KEPT_OF_OVERSIZED, rejectRecord, tooLong } from './limits.ts'
@@ -11,8 +11,8 @@ export interface MessageFormat<S extends FormatSettings> extends Omit<FormatDefi
 }
 
 function asTree(value: unknown): unknown {
+  notAPromise(value, 'decode')
   if (value instanceof Date) return value.toISOString()
-  if (value instanceof Promise) throw new Error('decode must not return a promise')
   if (typeof value !== 'object' || value === null) return Number.isNaN(value) ? null : value
   if (Array.isArray(value)) return value.map(asTree)
   return Object.fromEntries(Object.entries(value).map(([name, field]) => [name, asTree(field)]))

@@ -1,5 +1,5 @@
 // A plugin's format cannot be told from its bytes. Once it is named, its records are guessed as those of JSON are.
-import { messageOf, UsageError } from '../core/errors.ts'
+import { messageOf, notAPromise, UsageError } from '../core/errors.ts'
 import type { FormatDefinition, FormatSettings } from '../core/format.ts'
 import type { MessageFormat } from '../formats/message.ts'
 import type { SampledDocument } from '../runtime/sample.ts'
@@ -22,7 +22,7 @@ export function decodedSample(
   const decoded = sample.flatMap((each) => {
     if (each.flaw || !each.isWhole) return []
     try {
-      const records = [decode.call(definition, each.bytes, settings)].flat()
+      const records = [notAPromise(decode.call(definition, each.bytes, settings), 'decode')].flat()
       return { ...each, bytes: Buffer.from(records.map(asLine).join('\n')) }
     } catch (error) {
       problem = messageOf(error)

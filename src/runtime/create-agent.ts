@@ -60,7 +60,7 @@ function createKeyedAgent(
     case 'silence':
       return step.watermark.by === 'clock' ? silenceByClock(step, clock.now()) : silenceByEventTime(step)
     case 'agent':
-      return customAgent(step, catalogue.agents[step.settings.type], step.keying.width, account)
+      return customAgent(step, catalogue.agents[step.settings.type], account)
     case 'previous':
       return previous(step)
     case 'reduce':

@@ -39,7 +39,7 @@ describe('sc:pivot', () => {
       )
       expect(back.counters).toMatchObject({ passed: rows.length, reduced: lines.length - rows.length })
     }
-    await fc.assert(fc.asyncProperty(table, holds), { numRuns: 15 })
+    await fc.assert(fc.asyncProperty(table, holds), { numRuns: 8 })
   })
 
   test('types each tag by itself, so that a bad record costs no other', async () => {

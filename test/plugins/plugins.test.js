@@ -86,7 +86,7 @@ describe('an agent', () => {
     ['gives NaN', (event) => ({ ...event, v: Number.NaN }), /not a number/],
     ['breaks a range', (event) => ({ ...event, v: 99 }), /above the maximum/],
     ['changes a key', (event) => ({ ...event, id: 'z' }), /changed id/],
-    ['is async', async (event) => event, /not a promise/],
+    ['is async', async (event) => event, /not return a promise/],
     ['keeps a Map', (_, context) => void Object.assign(context, { state: new Map() }), /plain data/],
   ])('that %s rejects its record by name, and its state stays as it was', async (_, misbehave, message) => {
     const onEvent = (event, context) => {

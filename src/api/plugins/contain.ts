@@ -1,6 +1,6 @@
 // Whatever a plugin throws bears its name, and costs one record or one pipeline, never the process.
 import type { Catalogue, Plugin } from '../../core/catalogue.ts'
-import { BusyError, FatalError, messageOf, Unusable, UsageError } from '../../core/errors.ts'
+import { BusyError, FatalError, messageOf, notAPromise, Unusable, UsageError } from '../../core/errors.ts'
 import type { Decoder, Encoding, FormatDefinition, FormatSettings, RowWriter } from '../../core/format.ts'
 import type { SinkDefinition } from '../../core/sink.ts'
 import type { SourceDefinition } from '../../core/source.ts'
@@ -34,11 +34,23 @@ async function naming<Result>(
   }
 }
 
+/** As a plain object that can be spread, even if it is an instance of a class. */
+function membersOf<Part extends object>(part: Part): Part {
+  const members: Record<string, unknown> = {}
+  for (let level = part; level && level !== Object.prototype; level = Object.getPrototypeOf(level)) {
+    for (const name of Object.getOwnPropertyNames(level).filter((each) => each !== 'constructor')) {
+      const member = part[name as keyof Part]
+      members[name] = typeof member === 'function' ? member.bind(part) : member
+    }
+  }
+  return members as Part
+}
+
 function whilePlanning<Definition extends object>(owner: string, definition: Definition): Definition {
-  const guarded = Object.entries(definition).map(([name, member]) => {
+  const guarded = Object.entries(membersOf(definition)).map(([name, member]) => {
     const ask = (...args: unknown[]) => {
       try {
-        return member.apply(definition, args)
+        return notAPromise(member(...args), 'it')
       } catch (error) {
         throw new UsageError(`${owner} failed in ${name}: ${messageOf(error)}`)
       }
@@ -53,7 +65,7 @@ const containSource = (owner: string, definition: SourceDefinition): SourceDefin
   async create(settings, context) {
     const source = await naming(owner, () => definition.create(settings, context), true)
     return {
-      ...source,
+      ...membersOf(source),
       async *read(reading) {
         try {
           yield* source.read(reading)
@@ -70,7 +82,7 @@ const containSink = (owner: string, definition: SinkDefinition): SinkDefinition 
   async create(settings, context) {
     const sink = await naming(owner, () => definition.create(settings, context), true)
     return {
-      ...sink,
+      ...membersOf(sink),
       open: () => naming(owner, () => sink.open()),
       write: (parcels, sequence) => naming(owner, async () => (await sink.write(parcels, sequence)) ?? []),
       close: () => naming(owner, () => sink.close()),
@@ -82,7 +94,7 @@ const containSink = (owner: string, definition: SinkDefinition): SinkDefinition 
 function containDecoder(owner: string, decoder: Decoder): Decoder {
   const fatally = <Result>(work: () => Result) => {
     try {
-      return work()
+      return notAPromise(work(), 'a decoder')
     } catch (error) {
       throw named(owner, error, true)
     }
@@ -106,10 +118,10 @@ const containEncoding = (owner: string, encoding: Encoding<FormatSettings>): Enc
     const encoder = await naming(owner, () => encoding.create(settings, outline, medium), true)
     if (encoder instanceof Unusable) return encoder
     return {
-      ...encoder,
+      ...membersOf(encoder),
       encode(event, json) {
         try {
-          return encoder.encode(event, json)
+          return notAPromise(encoder.encode(event, json), 'encode')
         } catch (error) {
           return new Unusable(named(owner, error).message)
         }
