@@ -51,7 +51,15 @@ export function sourceSuite(subject: SourceSubject): Case[] {
         const connected = () => {
           isConnected = true
         }
-        return { read: (reading) => source.read({ ...reading, connected }) }
+        return {
+          async *read(reading) {
+            // As for the runtime, any delivery says so too, even an empty one.
+            for await (const delivery of source.read({ ...reading, connected })) {
+              connected()
+              yield delivery
+            }
+          },
+        }
       },
     })
     const { events, ended, stop } = start(withEach(loaded, 'sources', watched), { state })
@@ -63,7 +71,7 @@ export function sourceSuite(subject: SourceSubject): Case[] {
     const published = (last?: number) =>
       until(() => last === undefined || events.at(-1)?.n === last || hasEnded, `record ${last}`)
     try {
-      await until(() => isConnected || hasEnded, 'the call of connected()')
+      await until(() => isConnected || hasEnded, 'connected() or a delivery')
       await published(backlog.at(-1))
       if (numbers.length > 0) await sender.send(textsOf(numbers))
       await published(numbers.at(-1))
