@@ -9,7 +9,6 @@ import type { Settings } from '../core/settings.ts'
 import { show } from '../core/text.ts'
 import { CASTS, checkTime } from '../formats/cells/scalars.ts'
 import { createRounder } from '../units/rounding.ts'
-import type { WatermarkPlan } from '../windows/watermarks/by-input.ts'
 import type { Keying } from './driver/driver.ts'
 import { follow, routesOf, toPlain } from './plain-view.ts'
 import { createJudge } from './specification.ts'
@@ -89,7 +88,7 @@ function createRowWriter({ view, fixed }: CustomStep) {
 }
 
 export function customAgent(
-  step: CustomStep & { keying: Keying; watermark: WatermarkPlan },
+  step: CustomStep & { keying: Keying; watermark: { inputs: number; tolerance: number } },
   definition: AgentDefinition,
   ledger: Ledger,
 ): KeyedAgent<Saved> {
