@@ -14,6 +14,8 @@ const JAVA = [
   '-XX:ReservedCodeCacheSize=256m',
   '-XX:+UseSerialGC',
   '-XX:TieredStopAtLevel=1',
+  '-XX:+UnlockDiagnosticVMOptions',
+  '-XX:-BytecodeVerificationRemote',
   '-Dfile.encoding=UTF-8',
   '-Duser.timezone=Asia/Kathmandu',
   '-Dorg.slf4j.simpleLogger.defaultLogLevel=off',

@@ -36,6 +36,7 @@ test.each([
   ['sc:delta', { v: 'sc:delta [ ]' }],
   ['sc:onInvalid', { v: 'sc:maxValue 1 ; sc:onInvalid sc:Flag' }],
   ['sc:aggregate', { v: 'sc:aggregate sc:TimeWeightedMean', sensor: TUMBLING }],
+  ['sc:aggregate', { v: 'sc:aggregate sc:StdDev', sensor: TUMBLING }],
   ['sc:watermark', { v: MEAN, sensor: `${TUMBLING} ; sc:tolerance "PT1S" ; sc:watermark sc:PerKey` }],
   ['sc:idleTimeout', { ...STREAM, v: MEAN, sensor: `${TUMBLING} ; sc:idleTimeout "PT1M"` }],
   ['sc:size', { v: MEAN, sensor: 'sc:window [ a sc:Tumbling ; sc:size "P1M" ]' }],
@@ -101,6 +102,13 @@ test('a sensor that reads another is exported with it, unless both have windows'
   expect(sql).toMatch(/<= 77E0[^;]*;[\s\S]*TUMBLE/)
   const places = await refused({ v: MEAN, sensor: TUMBLING, more: second('( "v" "mean" )', MEAN) })
   expect(places).toEqual([expect.stringMatching(/^sc:window/)])
+})
+
+test('a JSON value of no stated type is watched only if it becomes text', async () => {
+  const as = (type) =>
+    exported({ ...STREAM, raw: RAW_TIME + RAW_KEY + property('v'), v: `sc:runtimeType xsd:${type}` })
+  expect(await as('string')).toContain('v is described as text')
+  expect(await as('double')).not.toContain('v is described as text')
 })
 
 test('a password stays in the environment, whether it is stated, set or unset', async () => {

@@ -4,21 +4,25 @@ import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import { promisify } from 'node:util'
-import kafkajs from 'kafkajs'
 import { afterAll, expect, inject, test, vi } from 'vitest'
 import { startFlink } from '../../scripts/services/flink.mjs'
+import { csvMisreadings, jsonMisreadings } from '../../src/export/flink/watch.ts'
 import { CLI } from '../support/cli.js'
-import { model, PREFIXES, property, RAW_TIME, RAW_VALUE, TIME } from '../support/models.js'
+import { jsonLines } from '../support/folder.js'
+import { KEY, model, PREFIXES, property, RAW_KEY, RAW_TIME, RAW_VALUE, TIME } from '../support/models.js'
 import {
   asCsv,
   asJson,
+  CSV_MESSAGES,
   disordered,
+  JSON_MESSAGES,
   STATELESS_CSV,
   STATELESS_JSON,
   WINDOWS,
   windowed,
 } from './support/flink-cases.js'
 import { consume, kcat } from './support/kcat.js'
+import { fromKafka, newTopics, produce } from './support/topics.js'
 
 // The jobs are planned one after another, so on a busy machine the last waits long.
 vi.setConfig({ testTimeout: 600_000 })
@@ -32,12 +36,18 @@ afterAll(async () => {
 })
 
 /** A folder with the model and its input, and the command line in it. */
-function project({ input = '', ...terms }) {
+function project({ input = '', more = '', ...terms }) {
   const cwd = fs.mkdtempSync(path.join(root, 'case-'))
-  fs.writeFileSync(path.join(cwd, 'model.ttl'), PREFIXES + model(terms))
+  fs.writeFileSync(path.join(cwd, 'model.ttl'), PREFIXES + model(terms) + more)
   fs.writeFileSync(path.join(cwd, 'in'), input)
   const cli = async (...args) => (await promisify(execFile)(process.execPath, [CLI, ...args], { cwd })).stdout
-  return { cli, read: (name) => fs.readFileSync(path.join(cwd, name), 'utf8'), cwd }
+  const read = (...names) => fs.readFileSync(path.join(cwd, ...names), 'utf8')
+  const partsOf = (folder) =>
+    fs
+      .readdirSync(path.join(cwd, folder))
+      .map((name) => read(folder, name))
+      .join('')
+  return { cli, read, partsOf, cwd }
 }
 
 /** Java writes 1.0E7 for 10000000. Nothing else is evened out: not a digit, nor the order of the keys. */
@@ -47,11 +57,10 @@ const canonical = (line) =>
 const eventsIn = (text) => text.split('\n').filter(Boolean).map(canonical).sort()
 
 async function throughFiles(terms) {
-  const { cli, read, cwd } = project(terms)
+  const { cli, read, partsOf } = project(terms)
   const ours = eventsIn(await cli('run', 'model.ttl', '--report', 'report'))
   expect(await flink.run(await cli('export', 'flink', 'model.ttl', '--sink', 'out'))).toBe('')
-  const parts = fs.readdirSync(path.join(cwd, 'out')).map((name) => read(`out/${name}`))
-  return { ours, theirs: eventsIn(parts.join('')), counters: JSON.parse(read('report')).sensors.s }
+  return { ours, theirs: eventsIn(partsOf('out')), counters: JSON.parse(read('report')).sensors.s }
 }
 
 test.concurrent.for([
@@ -63,41 +72,67 @@ test.concurrent.for([
   expect(Math.min(counters.published, counters.rejected)).toBeGreaterThan(4)
 })
 
-test.concurrent.for(['sliding', 'session'])(
-  '%s windows over a disordered file are the same',
-  async (kind) => {
-    const terms = windowed(`${WINDOWS[kind]} ; sc:tolerance "PT1S"`)
-    const { ours, theirs, counters } = await throughFiles({ ...terms, input: asJson(disordered(2000)) })
-    expect(theirs).toEqual(ours)
-    expect(Math.min(counters.late, counters.filtered, counters.rejected)).toBeGreaterThan(20)
-  },
-)
+test.concurrent.for([
+  ['sliding', { v: 'sc:Min, sc:Last' }],
+  ['session', { v: 'sc:Sum, sc:First, sc:Last' }],
+])('%s windows over a disordered file are the same', async ([kind, aggregates]) => {
+  const terms = windowed(`${WINDOWS[kind]} ; sc:tolerance "PT1S"`, aggregates)
+  const { ours, theirs, counters } = await throughFiles({ ...terms, input: asJson(disordered(2000)) })
+  expect(theirs).toEqual(ours)
+  expect(Math.min(counters.late, counters.filtered, counters.rejected)).toBeGreaterThan(20)
+})
 
 test.concurrent('with no tolerance nothing is late, and a standard deviation does not cancel', async () => {
   const records = disordered(1000, -200_000).map((each) => ({ ...each, n: each.n && each.n + 1e9 }))
-  const terms = {
-    ...windowed(WINDOWS.tumbling, ', sc:StdDev'),
-    format: 'a sc:Csv',
-    input: asCsv(records.reverse()),
-  }
-  const { ours, theirs, counters } = await throughFiles(terms)
-  // Its last digits depend on the order of the additions.
-  const close = (line) =>
-    JSON.parse(line, (key, value) => (key === 'stdDev' && value ? expect.closeTo(value, 5) : value))
-  expect(theirs.map((line) => JSON.parse(line))).toEqual(ours.map(close))
+  // Their deviation is exactly half a step.
+  const half = [1, 1, 1, 1.02].map((v) => ({ t: 0, id: 'half', v }))
+  const { ours, theirs, counters } = await throughFiles({
+    raw: RAW_TIME + RAW_KEY + RAW_VALUE + property('n', 'sc:runtimeType xsd:long'),
+    schema:
+      TIME +
+      KEY +
+      property('v', 'sc:resolution 0.02 ; sc:aggregate sc:StdDev') +
+      property('n', 'sc:resolution 1 ; sc:aggregate sc:Mean, sc:StdDev'),
+    sensor: WINDOWS.tumbling,
+    input: asCsv([...records.reverse(), ...half]),
+  })
+  expect(theirs).toEqual(ours)
   expect([counters.late, counters.published > 200]).toEqual([0, true])
 })
 
-test.concurrent('a spelling that only `run` reads stops the job', async () => {
-  const { cli } = project({ input: 't,id,v\n1,a,"1,234.5"\n' })
-  const failure = await flink.run(await cli('export', 'flink', 'model.ttl'))
-  expect(failure).toContain('state sc:decimalChar to read this number: 1,234.5')
+test.concurrent.for([
+  ['1,a,"1,234.5"', 'state sc:decimalChar to read this number: 1,234.5'],
+  ['1," a",2', 'Flink would drop the blanks inside these quotes: 1," a",2'],
+])('the row %s, which only `run` reads, stops the job', async ([row, why]) => {
+  const { cli } = project({ input: `t,id,v\n${row}\n` })
+  expect(await flink.run(await cli('export', 'flink', 'model.ttl'))).toContain(why)
+})
+
+test.concurrent('the watch knows the messages that Flink would misread from those that it would not', async () => {
+  const cases = [
+    ...JSON_MESSAGES.map(([message, word]) => ({ kind: 'json', message, word })),
+    ...CSV_MESSAGES.map(([message, word]) => ({ kind: 'csv', message, word })),
+  ]
+  const { cwd, partsOf } = project({ input: asJson(cases.map((each, place) => ({ ...each, place }))) })
+  const formats = { json: jsonMisreadings([{ path: ['a', 'id'] }], false), csv: csvMisreadings([1], ',') }
+  const verdicts = Object.entries(formats).flatMap(([format, misreadings]) =>
+    misreadings.map(({ when, why }) => `WHEN kind = '${format}' AND ${when} THEN '${why}'`),
+  )
+  const at = (name) => `WITH ('connector' = 'filesystem', 'path' = '${cwd}/${name}', 'format' = 'json');\n`
+  const sql = `CREATE TABLE messages (place INT, kind STRING, message STRING) ${at('in')}
+    CREATE TABLE verdicts (place INT, why STRING) ${at('out')}
+    INSERT INTO verdicts SELECT place, CASE ${verdicts.join(' ')} END FROM messages`
+  expect(await flink.run(sql)).toBe('')
+  const found = new Map(jsonLines(partsOf('out')).map(({ place, why }) => [place, why]))
+  expect(cases.map(({ message }, index) => [message, found.get(index)])).toEqual(
+    cases.map(({ message, word }) => [message, word ? expect.stringContaining(word) : null]),
+  )
 })
 
 /** Fills one partition of a new topic, and gives the terms that read it. */
 async function topicOf(topic, lines, ...args) {
   await kcat(kafka, ['-P', '-t', topic, '-p', '0', ...args], lines)
-  return `a sc:Kafka ; sc:url "${kafka.url}" ; sc:topic "${topic}"`
+  return fromKafka(kafka, topic)
 }
 
 /** What a consumer sees of a topic. */
@@ -108,26 +143,46 @@ async function recordsOf(topic) {
     .sort()
 }
 
-/** The test's own choices: one reader for its one full partition, and commits with no wait. */
-const tuned = (sql) => sql.replace("'10 s';", "'200 ms';\nSET 'parallelism.default' = '1';")
-
-test.concurrent.for(['tumbling', 'uneven'])('%s windows from Kafka to Kafka are the same', async (kind) => {
-  const topic = `flink-${kind}-${process.pid}`
-  // Across partitions, what is late depends on the order in which they are fetched.
-  const admin = new kafkajs.Kafka({ brokers: [`127.0.0.1:${kafka.port}`], logLevel: 0 }).admin()
-  await admin.createTopics({ topics: [{ topic, numPartitions: 1 }], waitForLeaders: false })
-  await admin.disconnect()
+test.concurrent.for([
+  ['tumbling', { n: 'sc:Sum, sc:Mean' }],
+  ['uneven', { v: 'sc:Max, sc:First' }],
+])('%s windows from Kafka to Kafka are the same', async ([kind, aggregates]) => {
+  const [topic] = await newTopics(kafka, 1)
   const protocol = await topicOf(topic, asJson(disordered(1000)))
-  const { cli, read } = project({ ...windowed(`${WINDOWS[kind]} ; sc:tolerance "PT1S"`), protocol })
+  const terms = windowed(`${WINDOWS[kind]} ; sc:tolerance "PT1S"`, aggregates)
+  const { cli, read } = project({ ...terms, protocol })
   await cli('run', 'model.ttl', '--sink', `${kafka.url}/${topic}-ours`, '--report', 'report')
   const sql = await cli('export', 'flink', 'model.ttl', '--sink', `${kafka.url}/${topic}-theirs`)
-  expect(await flink.run(tuned(sql))).toBe('')
+  expect(await flink.run(sql)).toBe('')
   expect(await recordsOf(`${topic}-theirs`)).toEqual(await recordsOf(`${topic}-ours`))
   expect(JSON.parse(read('report')).sensors.s.late).toBeGreaterThan(20)
 })
 
+test.concurrent('chained sensors over several partitions fill each sink, until fetching would decide what is late', async () => {
+  const [topic, out] = await newTopics(kafka, 4, 1)
+  const readings = Array.from({ length: 600 }, (_, i) => ({ t: (i ^ 3) * 100, id: `k${i % 5}`, v: i }))
+  await produce(kafka, topic, readings)
+  const { cli, partsOf } = project({
+    protocol: fromKafka(kafka, topic),
+    format: 'a sc:Json',
+    v: 'sc:maxValue 555',
+    more: `:counts a sc:VirtualSensor ; sc:source :s ; ${WINDOWS.tumbling} ; sc:tolerance "PT1S" ;
+      sc:sink [ ${fromKafka(kafka, out)} ], [ a sc:File ; sc:path "out" ] ;
+      sc:schema ( ${KEY} ${property('v', 'sc:aggregate sc:Max, sc:Count')} ) .`,
+  })
+  const ours = eventsIn(await cli('run', 'model.ttl', '--sensor', 'counts', '--sink', '-'))
+  const sql = await cli('export', 'flink', 'model.ttl')
+  expect(await flink.run(sql)).toBe('')
+  expect(ours).toHaveLength(60)
+  expect(eventsIn(partsOf('out'))).toEqual(ours)
+  expect((await consume(kafka, out)).map(({ payload }) => payload).sort()).toEqual(ours)
+
+  await produce(kafka, topic, readings.slice(0, 1))
+  expect(await flink.run(sql)).toContain('would decide whether this event is late')
+})
+
 test.concurrent('a stream closes its sessions past idle partitions, and no dropped event closes one', async () => {
-  const topic = `flink-stream-${process.pid}`
+  const [topic] = await newTopics(kafka, 3)
   const start = Date.UTC(2026, 0, 1)
   // The second is dropped for its value, and the third for being years ahead of the clock.
   const readings = [
@@ -141,7 +196,7 @@ test.concurrent('a stream closes its sessions past idle partitions, and no dropp
   const lines = readings.map(([time, v]) => `a|${start + time},${v}\n`).join('')
   const { cli } = project({
     kind: 'DataStream',
-    protocol: `${await topicOf(topic, lines, '-K', '|', '-H', 'line=7')} ; sc:partitionTimeout "PT0.5S"`,
+    protocol: `${await topicOf(topic, lines, '-K', '|', '-H', 'line=7')} sc:partitionTimeout "PT0.5S"`,
     format: 'a sc:Csv ; sc:header false ; sc:delimiter ","',
     raw:
       RAW_TIME +
@@ -159,7 +214,8 @@ test.concurrent('a stream closes its sessions past idle partitions, and no dropp
     sensor: WINDOWS.session,
   })
   const sql = await cli('export', 'flink', 'model.ttl', '--sink', `${kafka.url}/${topic}-theirs`)
-  const ended = flink.run(tuned(sql))
+  // This job never ends, and publishes at its checkpoints.
+  const ended = flink.run(sql.replace("'10 s';", "'1 s';"))
   await cli('run', 'model.ttl', '--sink', `${kafka.url}/${topic}-ours`, '--limit', '2')
   const ours = await recordsOf(`${topic}-ours`)
   expect(ours).toEqual([

@@ -33,15 +33,14 @@ export function aggregateOf(aggregate: Aggregate, value: Value, grouping: Groupi
   const sum = () => gather('sum', kind === 'whole' ? `SUM(${sql})` : exactSum(sql))
   const mean = () => `${asDouble({ kind, sql: sum() })} / NULLIF(${count()}, 0)`
 
+  function largestBeside(result: string): string {
+    const sizes = [result, ...['min', 'max'].map((name) => asDouble({ kind, sql: extreme(name) }))]
+    return `GREATEST(${sizes.map((size) => `ABS(${size})`).join(', ')})`
+  }
+
   function clean(given: string): Value {
     const result = results.bind(aggregate, given)
-    const sizes = [result, ...['min', 'max'].map((name) => asDouble({ kind, sql: extreme(name) }))]
-    const short = withoutNoise(
-      results,
-      aggregate,
-      result,
-      `GREATEST(${sizes.map((size) => `ABS(${size})`).join(', ')})`,
-    )
+    const short = withoutNoise(results, aggregate, result, largestBeside(result))
     const cleaned = `CASE WHEN ${isFiniteSql(result)} THEN IF(${result} = FLOOR(${result}), ${result}, ${short}) END`
     return { kind: 'double', sql: results.bind(aggregate, cleaned) }
   }
@@ -72,7 +71,9 @@ export function aggregateOf(aggregate: Aggregate, value: Value, grouping: Groupi
       (each) =>
         `SUM(${distance(each)} * ${distance(each)}) - POWER(SUM(${distance(each)}), 2) / COUNT(${each})`,
     )
-    return clean(`CASE WHEN ${n} > 1 THEN SQRT(GREATEST(${squares}, ${double(0)}) / (${n} - 1)) END`)
+    const result = clean(`CASE WHEN ${n} > 1 THEN SQRT(GREATEST(${squares}, ${double(0)}) / (${n} - 1)) END`)
+    // The running mean of `run` drifts with the size of the values, and with their number.
+    return { ...result, doubt: `${double(Number.EPSILON)} * (4 + ${n} / 4) * ${largestBeside(result.sql)}` }
   }
 
   switch (aggregate) {

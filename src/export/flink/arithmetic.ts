@@ -4,7 +4,7 @@ import { createConverter, isIdentity, type Linear } from '../../units/convert.ts
 import { fraction } from '../../units/fraction.ts'
 import { createRounder } from '../../units/rounding.ts'
 import type { Scope, Value } from './scope.ts'
-import { double, whole } from './sql.ts'
+import { double, stop, whole } from './sql.ts'
 
 export const isFiniteSql = (value: string) => `ABS(${value}) <= ${double(Number.MAX_VALUE)}`
 
@@ -52,6 +52,22 @@ function rounded(scope: Scope, name: string, value: string, step: number): strin
   )
 }
 
+const TOO_FINE = 'the last digits of this result would decide its rounding. State a coarser sc:resolution'
+
+/** Stops where `run` might round the other way. Both clear an exact half of its noise, and round that alike. */
+function roundedSafely(scope: Scope, name: string, { sql, doubt }: Value, step: number): string {
+  const [low, result, high] = ['-1', '0', '1'].map((side) =>
+    rounded(scope, name, scope.bind('side', `${sql} + ${side} * ${doubt}`), step),
+  )
+  const half = scope.bind('half', `(${low} + ${high}) / 2`)
+  const isHalf = `${high} - ${low} < ${double(1.5 * step)} AND ABS(${half} - ${sql}) <= ${double(Number.EPSILON)} * ${sql}`
+  const stopped = stop(TOO_FINE, `CAST(${sql} AS STRING)`, 'DOUBLE')
+  return scope.bind(
+    name,
+    `CASE WHEN ${low} <> ${high} AND NOT (${isHalf}) THEN ${stopped} ELSE ${result} END`,
+  )
+}
+
 function roundedWhole(scope: Scope, name: string, value: string, step: number): string {
   const size = `(ABS(${value}) + ${whole(Math.floor(step / 2))})`
   return scope.bind(name, `SIGN(${value}) * (${size} - MOD(${size}, ${whole(step)}))`)
@@ -62,6 +78,9 @@ export function adjust(scope: Scope, value: Value, adjustment: Adjustment): Valu
   const { name } = adjustment
   if ('resolution' in adjustment && value.kind === 'whole' && Number.isInteger(adjustment.resolution))
     return { kind: 'whole', sql: roundedWhole(scope, name, value.sql, adjustment.resolution) }
+
+  if ('resolution' in adjustment && value.doubt)
+    return { kind: 'double', sql: roundedSafely(scope, name, value, adjustment.resolution) }
 
   const given = asDouble(value)
   const [sql, convert] =

@@ -19,6 +19,9 @@ export interface Context {
 
 export interface SourceConnector {
   readonly options: Options
+  /** Further ones for the table of records, and for the one that only watches the input. */
+  readonly tableOptions?: Options
+  readonly watchOptions?: Options
   readonly head?: Buffer
   /** The columns of what the protocol supplies. */
   readonly columns?: readonly string[]

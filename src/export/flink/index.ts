@@ -2,6 +2,7 @@
 import type { Sensor } from '../../model/model.ts'
 import type { FeedPlan, SensorPlan, Step } from '../../plan/plan.ts'
 import { type Context, sinkConnector } from './connectors.ts'
+import { isTopicWithTolerance } from './kafka-source.ts'
 import { publishing } from './publishing.ts'
 import { checkRawModel, checkSensor, UNKNOWN, UnknownStep } from './refusals.ts'
 import { Inline, Query, type Scope, type Value } from './scope.ts'
@@ -68,17 +69,22 @@ function translate(chain: readonly Link[], feed: FeedPlan, source: Source, conte
   const step = steps[at].step as AggregatingStep
   const scope = new Inline()
   const time = passed(scope, source, before)[step.aggregation.timeColumn].sql
-  const { rowtime, columns } = watermarkOf(step, { feed, source, scope, time }, steps[at].refuse)
+  const { rowtime, columns, guard } = watermarkOf(step, { feed, source, scope, time }, steps[at].refuse)
   const grouped = aggregateWindows(step, values, { rowtime, since: context.since, nameFor: source.nameFor })
   const results = applyAll(grouped.results, grouped.columns, steps.slice(at + 1))
-  const views = { passed: query.over('records'), ...grouped.views, results: grouped.results.over('windows') }
+  const views = {
+    passed: guard(query.over('records')),
+    ...grouped.views,
+    results: grouped.results.over('windows'),
+  }
   return { table: [...source.columns, ...columns], views, columns: results }
 }
 
 function write(chain: readonly Link[], feed: FeedPlan, source: Source, context: Context): string {
   const { table, views, columns } = translate(chain, feed, source, context)
   const sinks = publishing(chain[chain.length - 1].plan, columns, context)
-  const inserts = sinks.map(({ insert }) => insert).join('\n')
+  const isFile = feed.protocol.type === 'FileSource'
+  const outputs = [source.watch(), ...sinks]
   return [
     '-- Written by "streamconnect export flink", for Flink 2. The events depend on these settings.',
     settings({
@@ -87,17 +93,15 @@ function write(chain: readonly Link[], feed: FeedPlan, source: Source, context: 
       // Each event goes straight into its window.
       'table.exec.mini-batch.enabled': 'false',
       'table.optimizer.agg-phase-strategy': 'ONE_PHASE',
-      // The order of a file's rows says which are late, and a watermark follows each of them.
-      ...(feed.protocol.type === 'FileSource' && {
-        'parallelism.default': '1',
-        'pipeline.auto-watermark-interval': '0',
-      }),
+      // The order of a data set's records says which are late, and a watermark follows each of them.
+      'parallelism.default': isFile || (context.hasWindow && isTopicWithTolerance(feed)) ? '1' : undefined,
+      'pipeline.auto-watermark-interval': isFile ? '0' : undefined,
       'execution.checkpointing.interval': sinks.some((sink) => sink.needsCheckpoints) ? '10 s' : undefined,
     }),
     createTable('records', table, source.options),
     ...Object.entries(views).map(([name, query]) => `CREATE TEMPORARY VIEW ${name} AS\n  ${query};`),
-    ...sinks.map((sink) => sink.table),
-    sinks.length === 1 ? `${inserts}\n` : `EXECUTE STATEMENT SET BEGIN\n${inserts}\nEND;\n`,
+    ...outputs.map(({ table }) => table),
+    `EXECUTE STATEMENT SET BEGIN\n${outputs.map(({ insert }) => insert).join('\n')}\nEND;\n`,
   ].join('\n\n')
 }
 

@@ -15,13 +15,18 @@ interface SourceSettings extends KafkaSettings {
 
 const HEADER = 'kafka.header.'
 const KEY = 'kafka.key'
+export const PARTITION = 'kafka.partition'
+
+/** Whether a feed with a window is a Kafka data set in which events can be late. */
+export const isTopicWithTolerance = ({ protocol, finite, ordered }: FeedPlan) =>
+  protocol.type === 'KafkaSource' && finite && !ordered
 
 /** By the name of the raw property. No property of the value can have one of these names. */
 const COLUMNS: Readonly<Record<string, string | undefined>> = {
   [KEY]: 'STRING',
   'kafka.timestamp': "TIMESTAMP_LTZ(3) METADATA FROM 'timestamp'",
   'kafka.topic': "STRING METADATA FROM 'topic'",
-  'kafka.partition': "INT METADATA FROM 'partition'",
+  [PARTITION]: "INT METADATA FROM 'partition'",
   'kafka.offset': "BIGINT METADATA FROM 'offset'",
   [HEADER]: "MAP<STRING, BYTES> METADATA FROM 'headers'",
 }
@@ -54,12 +59,14 @@ function startOf({ group, start, startTime }: SourceSettings, { hasWindow, since
   return { 'scan.startup.mode': 'group-offsets', 'properties.auto.offset.reset': start.toLowerCase() }
 }
 
-export function kafkaSource({ protocol, finite, fields }: FeedPlan, context: Context): SourceConnector {
+export function kafkaSource(feed: FeedPlan, context: Context): SourceConnector {
+  const { protocol, finite, fields } = feed
   const settings = protocol as SourceSettings
   const { refusals, hasWindow } = context
   refusals.allowOnly(settings, [...CONNECTION_TERMS, 'group', 'start', 'startTime', 'partitionTimeout'])
   if (!isPrintable(settings.group ?? '')) refusals.add(settings, 'group', 'Flink cannot spell it')
   const names = new Set(fields.filter(({ supplied }) => supplied).map(columnFor))
+  if (hasWindow && isTopicWithTolerance(feed)) names.add(PARTITION)
   const watermark = {
     'scan.watermark.emit.strategy': 'on-event',
     'scan.watermark.idle-timeout': finite ? undefined : `${Math.max(1, settings.partitionTimeout)} ms`,
@@ -71,9 +78,12 @@ export function kafkaSource({ protocol, finite, fields }: FeedPlan, context: Con
       'properties.isolation.level': 'read_committed',
       ...startOf(settings, context),
       'scan.bounded.mode': finite ? 'latest-offset' : undefined,
+    },
+    tableOptions: {
       ...(hasWindow && watermark),
       ...(names.has(KEY) && { 'key.format': 'raw', 'key.fields': KEY, 'value.fields-include': 'EXCEPT_KEY' }),
     },
+    watchOptions: { 'properties.commit.offsets.on.checkpoint': 'false' },
     columns: [...names].map((name) => `${identifier(name)} ${COLUMNS[name]}`),
     supply: (field) => supply(field, context),
   }

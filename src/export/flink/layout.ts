@@ -6,7 +6,8 @@ import { type CsvSettings, DELIMITERS } from '../../formats/csv/settings.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
 import { kindOf, type Notation } from './cells.ts'
 import type { Refusals } from './refusals.ts'
-import { identifier, isPrintable, type Options, quoted } from './sql.ts'
+import { identifier, isPrintable, type Options, text } from './sql.ts'
+import { csvMisreadings, jsonMisreadings, jsonPathOf, type Misreading } from './watch.ts'
 
 export interface Layout {
   /** The names of the physical columns, which all hold text. */
@@ -16,6 +17,8 @@ export interface Layout {
   readonly conditions: readonly string[]
   readonly notation?: Notation
   cellOf(field: RawField): string
+  /** What the format would get wrong, given the fields that are taken as text. */
+  misreadings(texts: readonly RawField[]): Misreading[]
 }
 
 const COMMON_TERMS = ['missingValue', 'encoding']
@@ -30,7 +33,8 @@ function isJsonLines(head: Buffer): boolean {
   }
 }
 
-function jsonLayout({ format, fields }: FeedPlan, head: Buffer | undefined, refusals: Refusals): Layout {
+function jsonLayout(feed: FeedPlan, head: Buffer | undefined, refusals: Refusals): Layout {
+  const { format, fields, protocol } = feed
   refusals.allowOnly(format, COMMON_TERMS)
   if (head && !isJsonLines(head))
     refusals.add(
@@ -45,7 +49,7 @@ function jsonLayout({ format, fields }: FeedPlan, head: Buffer | undefined, refu
   }
   function at([top, ...inner]: RawField['path']): string {
     const column = identifier(String(top))
-    const path = quoted(`lax $${inner.map((name) => `["${name}"]`).join('')}`)
+    const path = jsonPathOf(inner)
     return inner.length === 0
       ? column
       : `COALESCE(JSON_VALUE(${column}, ${path}), JSON_QUERY(${column}, ${path}))`
@@ -61,6 +65,7 @@ function jsonLayout({ format, fields }: FeedPlan, head: Buffer | undefined, refu
     },
     conditions: enclosing.map((object) => `COALESCE(${object}, '{}') IS JSON OBJECT`),
     cellOf: ({ path }) => at(path),
+    misreadings: (texts) => jsonMisreadings(texts, protocol.type === 'FileSource'),
   }
 }
 
@@ -130,8 +135,13 @@ function csvLayout(feed: FeedPlan, head: Buffer | undefined, refusals: Refusals)
       // All but text is read by expressions that take blanks and empty cells in their stride.
       const joined =
         cells.length === 1 ? cells[0] : `CONCAT_WS(' ', ${cells.map((each) => `TRIM(${each})`).join(', ')})`
-      return kindOf(field.type) === 'text' ? `NULLIF(TRIM(${joined}), '')` : joined
+      return kindOf(field.type) === 'text' ? `NULLIF(BTRIM(${joined}, ${text(' \t')}), '')` : joined
     },
+    misreadings: (texts) =>
+      csvMisreadings(
+        texts.flatMap((field) => indexes[fields.indexOf(field)]),
+        delimiter,
+      ),
   }
 }
 

@@ -5,6 +5,7 @@ import type { RawModel, RawProperty, Sensor, SensorProperty } from '../../model/
 import { SC } from '../../model/rdf/namespaces.ts'
 import type { Vocabulary } from '../../model/vocabulary.ts'
 import { SPECIFICATION_TERMS } from '../../plan/specifications.ts'
+import { declaresResolution } from '../../plan/stages/aggregation.ts'
 
 export class Refusals {
   private readonly findings: Finding[] = []
@@ -84,6 +85,8 @@ const SENSOR = [
   ...['window', 'tolerance', 'watermark', 'onLate', 'maxClockSkew'],
 ]
 const AGGREGATES = ['Mean', 'Min', 'Max', 'Sum', 'Count', 'First', 'Last', 'StdDev']
+const NO_LAST_DIGITS =
+  'the last digits of sc:StdDev depend on the order of its additions. State a sc:resolution to round them off'
 const NO_FLAGS = 'the export drops a value or sets it to null, and keeps no list of flags'
 
 export function checkRawModel(raw: RawModel, refusals: Refusals): void {
@@ -132,6 +135,8 @@ export function checkSensor(sensor: Sensor, refusals: Refusals): void {
     if (property.onInvalid === 'Flag') refusals.add(property, 'onInvalid', NO_FLAGS)
     for (const aggregate of property.aggregate.filter((each) => !AGGREGATES.includes(each)))
       refusals.add(property, 'aggregate', `the export has no SQL for sc:${aggregate}`)
+    if (property.aggregate.includes('StdDev') && !declaresResolution(property))
+      refusals.add(property, 'aggregate', NO_LAST_DIGITS)
     for (const inner of [...(property.schema ?? []), ...(property.elements ?? [])]) check(inner)
   })
 }

@@ -23,6 +23,10 @@ export interface Value {
   readonly isRounded?: boolean
   /** Called if the value is published as it is, for one that is good only for testing and casting. */
   readonly refusePublishing?: () => void
+  /** Called if a raw value of no stated type becomes an `xsd:string`. */
+  readonly takeAsText?: () => void
+  /** How far the same value may be off in `run`, for one whose last digits depend on how it is worked out. */
+  readonly doubt?: string
 }
 
 export abstract class Scope {

@@ -8,6 +8,7 @@ import { type Layout, layoutOf } from './layout.ts'
 import { createNamer, type Value } from './scope.ts'
 import { identifier, type Options } from './sql.ts'
 import { timeIn } from './times.ts'
+import { watching } from './watch.ts'
 
 export interface Source {
   readonly columns: readonly string[]
@@ -19,6 +20,8 @@ export interface Source {
   nameFor(hint: string): string
   /** The expression behind a value, since one computed column cannot refer to another. */
   definitionOf(name: string): string | undefined
+  /** Stops the job at input that it would misread. Ask last, when it is known how each value is used. */
+  watch(): { table: string; insert: string }
 }
 
 const READERS = { text: (cell: string) => cell, double: doubleIn, whole: wholeIn, boolean: booleanIn }
@@ -44,6 +47,9 @@ export function sourceOf(feed: FeedPlan, context: Context): Source {
   const columns = [...physical, ...(connector?.columns ?? [])]
   const conditions = [...(layout?.conditions ?? [])]
   const definitions = new Map<string, string>()
+  // A CSV cell of no stated type is published as it stands.
+  const isText = ({ type }: RawField) => type === 'string' || (type === 'any' && layout?.notation)
+  const texts = new Set(feed.fields.filter(isText))
 
   const values = feed.fields.map((field): Value => {
     const { type, terms } = field
@@ -69,14 +75,20 @@ export function sourceOf(feed: FeedPlan, context: Context): Source {
       sql: name,
       kind,
       refusePublishing: why ? () => context.refusals.add(terms, 'runtimeName', why) : undefined,
+      takeAsText: kind === 'text' ? () => texts.add(field) : undefined,
     }
   })
   return {
     columns,
-    options: { ...connector?.options, ...layout?.options },
+    options: { ...connector?.options, ...connector?.tableOptions, ...layout?.options },
     values,
     conditions,
     nameFor,
     definitionOf: (name) => definitions.get(name),
+    watch: () =>
+      watching(layout?.misreadings([...texts].filter(({ supplied }) => !supplied)) ?? [], {
+        ...connector?.options,
+        ...connector?.watchOptions,
+      }),
   }
 }

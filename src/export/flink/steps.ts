@@ -62,6 +62,7 @@ function applyCasts(scope: Scope, columns: Value[], { casts }: CastStep, refuse:
     }
     const sql = scope.bind(name, cast.sql)
     if (cast.kind !== 'text') scope.keep(`(${isMissing(value)} OR ${cast.isValid(sql)})`, name)
+    else value.takeAsText?.()
     columns[column] = { kind: cast.kind, sql, origin: cast.kind === 'whole' ? value.origin : undefined }
   }
 }

@@ -18,7 +18,7 @@ function aggregatesOf(property?: SensorProperty): Aggregate[] {
 }
 
 /** A source's resolution says how its values came, and is no reason to round their mean. */
-const declaresResolution = (property?: SensorProperty) =>
+export const declaresResolution = (property?: SensorProperty) =>
   property?.resolution !== undefined || property?.qualities.some(({ kind }) => kind === 'Resolution')
 
 function resultLeaf(aggregate: Aggregate, { leaf: values, property }: Binding, column: number): Leaf {

@@ -37,7 +37,8 @@ const cell = (value) => (/"/.test(value) ? `"${value.replaceAll('"', '""')}"` : 
 export const asCsv = (records) =>
   `N,id,unused,t,v\n${records.map(({ t, id, v, n }) => `${n ?? ''},${cell(id)},x,${t},${v ?? ''}\n`).join('')}`
 
-export const windowed = (sensor, more = '') => ({
+/** Planning takes Flink seconds for each aggregate, so each case names those that it is about. */
+export const windowed = (sensor, { v = ALL, n = 'sc:Sum' } = {}) => ({
   format: 'a sc:Json',
   raw:
     RAW_TIME +
@@ -48,8 +49,8 @@ export const windowed = (sensor, more = '') => ({
     TIME +
     KEY +
     property('site', 'sc:value "north"') +
-    property('v', `sc:unit unit:DEG_C ; sc:maxValue 90 ; sc:aggregate ${ALL}${more}`) +
-    property('n', `sc:aggregate sc:Sum, sc:Mean${more}`),
+    property('v', `sc:unit unit:DEG_C ; sc:maxValue 90 ; sc:aggregate ${v}`) +
+    property('n', `sc:aggregate ${n}`),
   sensor,
 })
 
@@ -134,7 +135,7 @@ export const STATELESS_JSON = {
     ...varied('n', WHOLES),
     ...varied('s', [1767225600.1239, '1767225600', -0.0005, 1e15, '1.76723E+09', 'x']),
     ...varied('on', [false, 'Yes', 0, 't', 2, null]),
-    ...varied('id', [7, '', 'é\n"\\😀', null]),
+    ...varied('id', [7, 7.5, '7.0', '{}', '', 'é\n"\\😀', null]),
     ...varied('kind', ['status', "o'k\n", 'data ', null]),
     ...varied('in', [null, 5, [], { deep: 'x' }, { deep: { x: '2.5' } }, { deep: { x: {} } }, {}]),
     ...varied(ODD_NAME, ['text']),
@@ -188,7 +189,7 @@ export const STATELESS_CSV = {
     ...[
       '01.03.2026;06:00;1.234,5;a;x',
       '1.3.2026;6:05;-0,25; b ;',
-      '01.03.2026;06:10;;"c;""d""";"two\nlines"',
+      '01.03.2026;06:10;;"c;""d""";" one, line "',
     ],
     ...['01.03.2026;06:15;1;short', '01.03.2026;06:20;1;long;x;y', '01.03.2026;06:21;1;longer;x;y;z;w', ''],
     ...[
@@ -203,7 +204,7 @@ export const STATELESS_CSV = {
       '01.03.2026;06:45;4;5" pipe;x',
       '01.03.2026;06:50;5;"";x',
     ],
-    '01.03.2026;06:55; 6 ;e;x',
+    '01.03.2026;06:55; 6 ;\te\t;x',
   ].join('\r\n'),
   format: 'a sc:Csv ; sc:decimalChar ","',
   raw:
@@ -211,3 +212,39 @@ export const STATELESS_CSV = {
     RAW_KEY +
     RAW_VALUE,
 }
+
+/** Messages, each with a word of why Flink would misread it. The text is at `a.id`, or in the second cell. */
+export const JSON_MESSAGES = [
+  ['{"a":{"id":"7.0"},"v":7.0}'],
+  ['{"id":7.0,"a":{"id":7}}'],
+  ['{"id":{"id":[]},"a":{"id":null}}'],
+  ['{"a":{"id":-7.25}}'],
+  ['{"a":{"id":"}{"}}\n'],
+  ['[\n{"a":{"id":"x"}},\n{"a":{"id":"y"}}\n]'],
+  ['{"a":{"id":"cut"},"v":'],
+  ['[INFO] {up} again'],
+  ['{"a":{"id":7.0}}', 'as text'],
+  ['{"a":{"id" : 1e21}}', 'as text'],
+  ['{"a":{"id":0.0001}}', 'as text'],
+  ['{"a":{"id":{"b":1}}}', 'as text'],
+  ['{"a":{"id":["b"]}}', 'as text'],
+  ['[{"a":{"id":"x"}},{"a":{"id":2.50}}]', 'as text'],
+  ['{"v":1}\n{"v":2}', 'first JSON value'],
+  ['{"v":1}{"v":2}', 'first JSON value'],
+  ['{"v":1},{"v":2}', 'first JSON value'],
+  ['cut\n{"v":2}\n', 'first JSON value'],
+]
+
+export const CSV_MESSAGES = [
+  ['1, a ,2\r\n'],
+  ['" 1 ","a ""b"", c\nd"," 2"'],
+  ['1,5" pipe,'],
+  ['1,"",2'],
+  ['1," a",2', 'blanks'],
+  ['"1,1","a""\t",2', 'blanks'],
+  ['1,a,2\n3,b,4', 'one row'],
+  ['\n1,a,2', 'one row'],
+  ['1, "a",2', 'one row'],
+  ['1,="007",2', 'one row'],
+  ['1,"a,2', 'one row'],
+]
