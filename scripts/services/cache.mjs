@@ -11,11 +11,16 @@ export function cachedFolder(recipe, fill) {
     cache,
     createHash('sha256').update(fs.readFileSync(recipe)).digest('hex').slice(0, 12),
   )
-  if (!fs.existsSync(folder)) {
-    fs.mkdirSync(cache, { recursive: true })
-    const partial = fs.mkdtempSync(`${folder}-`)
+  if (fs.existsSync(folder)) return folder
+  fs.mkdirSync(cache, { recursive: true })
+  const partial = fs.mkdtempSync(`${folder}-`)
+  try {
     fill(partial)
     fs.renameSync(partial, folder)
+  } catch (error) {
+    fs.rmSync(partial, { recursive: true, force: true })
+    // Another process that was first has made the same.
+    if (!fs.existsSync(folder)) throw error
   }
   return folder
 }

@@ -35,7 +35,11 @@ export async function startService({ program, args, port, folder }) {
   const logFile = path.join(folder, 'service.log')
   let child
   const isRunning = () => child?.exitCode === null && child.signalCode === null
-  const kill = () => child.kill('SIGKILL')
+
+  function discard() {
+    child?.kill('SIGKILL')
+    fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 })
+  }
 
   async function start() {
     const log = fs.openSync(logFile, 'a')
@@ -57,11 +61,13 @@ export async function startService({ program, args, port, folder }) {
 
   async function remove() {
     await stop('SIGKILL')
-    process.off('exit', kill)
-    fs.rmSync(folder, { recursive: true, force: true })
+    process.off('exit', discard)
+    discard()
   }
 
-  process.on('exit', kill)
+  process.on('exit', discard)
+  // Whatever answered there would be taken for this service.
+  if (await isListening(port)) throw new Error(`port ${port} is in use. Stop what listens there`)
   await start()
   return { port, folder, logFile, start, stop, remove }
 }
