@@ -1,5 +1,5 @@
 // Reads every partition, or a shard's, from the position in the commit.
-import { FatalError } from '../../src/plugin.ts'
+import { FatalError, type Log, listOf, type Shard } from '../../src/plugin.ts'
 import { LATEST, type Offsets, type Partition } from './cluster.ts'
 import { deliveriesOf, type Portion } from './deliveries.ts'
 import type { Deliveries, Reader } from './reader.ts'
@@ -38,9 +38,16 @@ function watchForKeys({ context }: Reader) {
   }
 }
 
+/** No shard knows of the others, so this is how to see that they divide the partitions as meant. */
+function tellOfShard({ index, count }: Shard, own: readonly Partition[], log: Log): void {
+  const names = index === 0 ? `0/${count} (the same as ${count}/${count})` : `${index}/${count}`
+  log.info(`the shard ${names} reads ${listOf(own.map(({ name }) => name))}`)
+}
+
 async function positionsOf(reader: Reader, all: readonly Partition[], saved?: Checkpoint) {
   checkSizes(reader, all, saved)
   const own = reader.ownAmong(all)
+  if (reader.context.shard) tellOfShard(reader.context.shard, own, reader.context.log)
   const [known, topics] = [new Map(saved?.offsets), new Map(saved?.sizes)]
   const unknown = own.filter(({ name }) => !known.has(name))
   const offsets = new Map([...known, ...(await reader.startOf(unknown, ({ topic }) => topics.has(topic)))])

@@ -47,15 +47,17 @@ const forOneLook = (settings: MqttSourceSettings): MqttSourceSettings => ({
 /** MQTT cannot tell who else is in a shared subscription, so there is no being alone in one. */
 function forSharing(
   settings: MqttSourceSettings,
-  { stateful, durable, clientId }: SourceContext,
+  { stateful, onlyDedupes, durable, clientId, log }: SourceContext,
 ): MqttSourceSettings {
   const shared = settings.topic.find((topic) => SHARE.test(topic))
   if (shared === undefined) return settings
-  if (stateful) {
+  if (stateful && !onlyDedupes) {
     throw new FatalError(
       `${shared} is a shared subscription, but the plan keeps state between events. Each worker would see a part of the messages, and publish partial windows as whole ones. Leave $share out, or give each worker topics of its own`,
     )
   }
+  if (stateful)
+    log.warn(`${shared} is shared, so sc:dedupe misses a double that the broker hands to another worker`)
   if (durable || settings.clientId !== undefined) return settings
   // Workers on one machine would take each other's id, and a session that nobody returns to would swallow its share.
   return { ...settings, clientId: `${clientId}-${randomBytes(3).toString('hex')}`, cleanSession: true }

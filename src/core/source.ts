@@ -118,6 +118,8 @@ export interface SourceContext {
   readonly durable: boolean
   /** What becomes of a record depends on those before it, so no other worker may take some of them. */
   readonly stateful?: boolean
+  /** All that state is `sc:dedupe`, so to share the records risks a double, and never a wrong value. */
+  readonly onlyDedupes?: boolean
   readonly shard?: Shard
   /** The names of the sensors that it feeds, and where their events go. */
   readonly sensors?: readonly string[]

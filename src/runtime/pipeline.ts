@@ -84,10 +84,11 @@ export class Pipeline {
   private createFeed(feed: FeedPlan): Promise<Feed> {
     const { sensors } = this.plan
     const { shard, onlooker } = this.surroundings
-    const stateful = sensors.some(({ steps }) => steps.some(isStateful))
+    const kept = sensors.flatMap(({ steps }) => steps.filter(isStateful))
+    const state = { stateful: kept.length > 0, onlyDedupes: kept.every(({ kind }) => kind === 'dedupe') }
     const sinks = sensors.flatMap((sensor) => sensor.sinks.map(({ settings }) => settings))
     const names = sensors.map(({ name }) => name)
-    return Feed.create(feed, this.surroundings, { stateful, sensors: names, sinks, shard, onlooker })
+    return Feed.create(feed, this.surroundings, { ...state, sensors: names, sinks, shard, onlooker })
   }
 
   private checkpointOf({ plan }: Feed): unknown {

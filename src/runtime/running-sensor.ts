@@ -4,6 +4,7 @@ import type { SensorPlan, Step } from '../plan/plan.ts'
 import type { Commit } from '../store/store.ts'
 import { Account } from './account.ts'
 import { createAgent } from './create-agent.ts'
+import { watchKeySpread } from './key-spread.ts'
 import { Publisher } from './publisher.ts'
 import { savedIn } from './resume.ts'
 import { SEQUENCES, stepSpace, TALLIES } from './spaces.ts'
@@ -37,6 +38,7 @@ export class RunningSensor {
   private readonly promises: number[]
   private readonly stepsCountPassed: boolean
   private readonly earlier: Tally = { read: 0, rejected: 0 }
+  private readonly seeKeys?: (step: Step, batch: Batch) => void
 
   constructor(plan: SensorPlan, surroundings: Surroundings) {
     const { store, catalogue, clock, log } = surroundings
@@ -52,6 +54,7 @@ export class RunningSensor {
     this.chains = plan.inputs.map(({ steps }) => [...steps.map(link), ...this.shared])
     this.promises = new Array(plan.streams).fill(NO_WATERMARK)
     this.stepsCountPassed = plan.steps.some(({ kind }) => ['window', 'unpivot', 'silence'].includes(kind))
+    if (surroundings.shard) this.seeKeys = watchKeySpread(plan, log)
     if (!store.durable) return
     this.publisher.sequence = savedIn<number>(store, SEQUENCES).get(plan.name) ?? 0
     this.earlier = savedIn<Tally>(store, TALLIES).get(plan.name) ?? this.earlier
@@ -111,6 +114,7 @@ export class RunningSensor {
         }
         return outputs
       }
+      this.seeKeys?.(step, batch)
       batch = pass(agent, batch)
     }
     return [batch]

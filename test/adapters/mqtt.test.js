@@ -5,7 +5,8 @@ import fc from 'fast-check'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { filtersFor } from '../../adapters/mqtt/filters.ts'
 import { createTopicReader } from '../../adapters/mqtt/topics.ts'
-import { findingsOf, runModel } from '../support/run.js'
+import { model } from '../support/models.js'
+import { findingsOf, loadModel, runModel, start } from '../support/run.js'
 import { subscribing, testBroker } from './support/mqtt-suite.js'
 
 async function startAedes(options) {
@@ -25,6 +26,22 @@ test.each([
 ])('a refusal ends the run, and points to %s', async (advice, terms, options) => {
   const { url } = await startAedes(options)
   await expect(runModel(subscribing(url, `sc:topic "t" ; ${terms}`))).rejects.toThrow(advice)
+})
+
+test('a plan whose only state is sc:dedupe takes a shared subscription, with a warning', async () => {
+  const asked = []
+  const authorizeSubscribe = (_client, subscription, done) => {
+    asked.push(subscription.topic)
+    done(null, subscription)
+  }
+  const { url } = await startAedes({ authorizeSubscribe })
+  const protocol = `a sc:Mqtt ; sc:url "${url}" ; sc:topic "$share/g/t"`
+  const sensor = 'sc:dedupe [ sc:within "PT1M" ]'
+  const running = start(await loadModel(model({ kind: 'DataStream', protocol, sensor })))
+  await expect.poll(() => asked, { timeout: 30_000 }).toEqual(['$share/g/t'])
+  running.stop()
+  await running.finished
+  expect(running.messages.join()).toContain('sc:dedupe misses a double')
 })
 
 test.each(['sc:qos 2', 'sc:caFile "ca"', 'sc:password "p"', 'sc:sessionExpiry "P1D" ; sc:cleanSession true'])(

@@ -124,15 +124,22 @@ test('a reader follows the versions of a subject, rejects what has no schema, an
     t: FIELDS.t,
     v: { field: { type: 'float', unit: 'bar' } },
   })
+  // Its default was never measured, so no earlier record gets it.
+  const latest = record({ ...FIELDS, n: { field: { type: 'long', default: 7 } } })
   await python([
     ['produce', { ...ends(topic), records: READINGS.slice(1, 2), schema: AVRO }],
     ['produce', { ...ends(topic), records: [{ site: 'x', id: 'b', t: T + 9, v: 1.1 }], schema: later }],
+    ['produce', { ...ends(topic), records: [{ id: 'c', t: T + 10, v: null }], schema: latest }],
   ])
   await kcat(kafka, ['-P', '-t', topic], '\0\0\x7f\x7f\x7f.\nplain\n')
   const { lines, letters } = await runModel(readings({ protocol: at(topic) }))
-  expect(lines).toEqual([LINES[1], `{"timestamp":${T + 9},"id":"b","v":1.1,"n":null}`])
+  expect(lines).toEqual([
+    LINES[1],
+    `{"timestamp":${T + 9},"id":"b","v":1.1,"n":null}`,
+    `{"timestamp":${T + 10},"id":"c","v":null,"n":7}`,
+  ])
   expect(letters).toMatchObject([
-    { reason: "the record's schema 8355711 is not in the registry", position: { offset: 2 } },
+    { reason: "the record's schema 8355711 is not in the registry", position: { offset: 3 } },
     { reason: expect.stringContaining('does not start with a zero byte'), raw: 'plain' },
   ])
 

@@ -4,10 +4,11 @@ import { setTimeout } from 'node:timers/promises'
 import mqtt from 'mqtt'
 import { expect, inject, onTestFinished, test } from 'vitest'
 import { load } from '../../src/index.ts'
+import { systemClock } from '../../src/runtime/system-clock.ts'
 import { CLI, cli, startCli } from '../support/cli.js'
 import { folderWith, jsonLines } from '../support/folder.js'
 import { KEY, model, PREFIXES, property, RAW_KEY, RAW_TIME, RAW_VALUE, TIME } from '../support/models.js'
-import { start } from '../support/run.js'
+import { finish, start } from '../support/run.js'
 import { faultsBetween } from './faults/checker.js'
 import { PATIENCE, readingsIn, toKafka } from './faults/support.js'
 import { consume, kcat } from './support/kcat.js'
@@ -39,15 +40,17 @@ const lagOf = (topic) =>
 /** Freezes a worker while its transaction holds records, which shows as an end that no longer moves. */
 async function freezeInTransaction({ child }, topic) {
   const endOf = (level) => kcat(kafka, ['-Q', '-t', `${topic}:0:-1`, '-X', `isolation.level=${level}`])
-  for (let tries = 0; tries < 100; tries++) {
+  const openAt = async () => {
+    const [committed, written] = await Promise.all([endOf('read_committed'), endOf('read_uncommitted')])
+    return committed === written ? undefined : committed
+  }
+  for (let tries = 0; tries < 1000; tries++) {
     child.kill('SIGSTOP')
-    await setTimeout(50)
-    const before = await endOf('read_committed')
-    await setTimeout(250)
-    const after = await endOf('read_committed')
-    if (before === after && after !== (await endOf('read_uncommitted'))) return
+    const before = await openAt()
+    // The transaction of a worker that runs would be over by then.
+    if (before && before === (await setTimeout(250).then(openAt))) return
     child.kill('SIGCONT')
-    await setTimeout(50 + tries)
+    await setTimeout(5 + (tries % 40))
   }
   throw new Error('the worker was never caught in a transaction')
 }
@@ -205,6 +208,53 @@ test('two shards and a merging sensor give the result of one worker, though a sh
     range(0, 30).map((id) => ({ id, max: 100 * id + 99, sum: 10_000 * id + 4950, count: 100 })),
   )
   expect(ofShards).toEqual(ofOne.slice(0, 29))
+})
+
+test('a shard says what it reads, and warns of a key that is spread over partitions', async () => {
+  const [input] = await newTopics(kafka, 4)
+  const terms = { kind: 'DataSet', v: 'sc:aggregate sc:Count', sensor: WINDOWS }
+  const loaded = await load(folderWith({ 'm.ttl': streamOf(fromKafka(kafka, input), terms) }).at('m.ttl'))
+  const saidBy = async (shard) => (await finish(start(loaded, { shard }))).messages.join()
+  await produce(kafka, input, range(0, 100).map(reading))
+  const said = await saidBy('2/2')
+  expect(said).toContain(`0/2 (the same as 2/2) reads ${input}-0 and ${input}-2`)
+  expect(said).not.toContain('other shards')
+
+  for (const partition of ['0', '2'])
+    await produce(kafka, input, [{ t: 0, id: 'both', v: 1 }], '-p', partition)
+  expect(await saidBy('0/2')).toMatch(/the key "both" is in the partitions . and ., so other shards/)
+})
+
+test('a partition that is added is read from its start, alone and in a group, and stops a shard with state', async () => {
+  const [input] = await newTopics(kafka, 1)
+  // Readers look for new partitions every ten seconds.
+  let ahead = 0
+  const clock = { ...systemClock, now: () => Date.now() + ahead }
+  const begin = async (protocol, terms, shard) => {
+    const folder = folderWith({ 'm.ttl': streamOf(`${protocol} ; sc:start sc:Latest`, terms) })
+    return start(await load(folder.at('m.ttl')), { clock, shard })
+  }
+  const readers = [
+    await begin(fromKafka(kafka, input)),
+    await begin(inGroup(input)),
+    await begin(fromKafka(kafka, input), { sensor: 'sc:dedupe [ sc:within "PT1M" ]' }, '0/1'),
+  ]
+  const refusal = readers[2].finished.catch(({ message }) => message)
+  const knock = () => kcat(kafka, ['-P', '-t', input], 'knock')
+  await expect
+    .poll(() => knock().then(() => readers.every(({ letters }) => letters.length > 0)), PATIENCE)
+    .toBe(true)
+
+  const topicPartitions = [{ topic: input, count: 2 }]
+  await withAdmin(kafka, (admin) => admin.createPartitions({ topicPartitions }))
+  await produce(kafka, input, range(0, 5).map(reading), '-p', '1')
+  ahead = 10_000
+  for (const { events, stop, finished } of readers.slice(0, 2)) {
+    await expect.poll(() => events.map(({ v }) => v), PATIENCE).toEqual(range(0, 5))
+    stop()
+    await finished
+  }
+  expect(await refusal).toContain('now has 2 partitions')
 })
 
 test('a plan with state does not join a worker that runs already, and that one goes on', async () => {

@@ -9,7 +9,7 @@ import { type Intake, withPromise } from './intake.ts'
 import { isInTimeOrder, type SortedCheckpoint, sortByTime } from './time-order.ts'
 
 /** What its source has to know of the pipeline that it feeds. */
-type Role = Pick<SourceContext, 'stateful' | 'shard' | 'sensors' | 'sinks' | 'onlooker'>
+type Role = Pick<SourceContext, 'stateful' | 'onlyDedupes' | 'shard' | 'sensors' | 'sinks' | 'onlooker'>
 
 /** One raw data model at run time: its source, retried for as long as it takes, and its decoder. */
 export class Feed {
