@@ -37,6 +37,8 @@ public class RunSql {
     client.setString("rest.address", "127.0.0.1");
     client.setString("rest.port", "" + cluster.getRestAddress().get().getPort());
     client.setString("restart-strategy.type", "none");
+    // To split generated code into short methods pays only in a long job.
+    client.setString("table.generated-code.max-length", "30000");
     // Neither may influence a result.
     client.setString("parallelism.default", "2");
     client.setString("table.local-time-zone", "Asia/Kathmandu");

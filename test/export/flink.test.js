@@ -65,6 +65,7 @@ test.each([
   ['sc:path', { kind: 'DataStream', format: 'a sc:Json' }],
   ['sc:skipFooter', { format: 'a sc:Csv ; sc:skipFooter 1' }],
   ['sc:format', { input: 'Logger 7\nt,id,v\n1,a,2\n' }],
+  ['sc:format', { input: 't,id,v\nfirst,1,a,2\n' }],
   ['sc:format', { input: 't;id;v\n1;a;2\n' }],
   ['sc:format', { input: Buffer.from('t,id,v\n1,\xe9,2\n', 'latin1') }],
   ['sc:format', { format: 'a sc:Json', input: '[\n{"t":1,"id":"a"},\n{"t":2,"id":"a"}\n]\n' }],

@@ -80,6 +80,15 @@ function firstRow({ fields }: FeedPlan, settings: CsvSettings, head: Buffer) {
   return rows.toSorted((a, b) => lacks(a) - lacks(b) || widthOf(b) - widthOf(a))[0]
 }
 
+/** As R writes them: each row has one cell more than the header. */
+function hasRowNames(head: Buffer, delimiter: string): boolean {
+  const [header, ...rows] = csvRows(head, { delimiter })
+    .filter((row) => row.text.trim())
+    .slice(0, 20)
+  const areLonger = rows.every(({ cells }) => cells.length === header.cells.length + 1)
+  return areLonger && rows.some(({ cells }) => cells.at(-1))
+}
+
 function csvLayout(feed: FeedPlan, head: Buffer | undefined, refusals: Refusals): Layout | undefined {
   const { fields, protocol } = feed
   const settings = feed.format as CsvSettings
@@ -108,6 +117,8 @@ function csvLayout(feed: FeedPlan, head: Buffer | undefined, refusals: Refusals)
   const delimiter = first?.delimiter ?? (settings.delimiter as string)
   if (delimiter === ' ')
     refusals.add(settings, 'delimiter', 'Flink does not take a run of blanks for one delimiter')
+  if (head && settings.header && hasRowNames(head, delimiter))
+    refusals.add(settings, undefined, 'its rows start with a name that has no heading. Give that column one')
   if (delimiter === ';' && !settings.decimalChar && !settings.groupChar)
     refusals.add(
       settings,

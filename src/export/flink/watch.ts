@@ -17,6 +17,11 @@ const IS_NOT_WHOLE = `('{"":' || message || '}') IS NOT JSON`
 /** What Java would write in another way than JavaScript, or is no text at all. */
 const UNLIKE_TEXT = String.raw`([{\[]|(?!-?(?!0\.000)\d{1,7}\.\d{0,7}[1-9](?![\deE]))-?\d+[.eE])`
 
+const IS_VALUE = '(message IS JSON OBJECT OR message IS JSON ARRAY)'
+
+/** Flink makes U+FFFD of other bytes, where `run` reads them as Windows-1252. */
+const ONLY_UTF8 = 'Flink reads only UTF-8'
+
 export function jsonPathOf(names: RawField['path']): string {
   return quoted(`lax $${names.map((name) => `["${name}"]`).join('')}`)
 }
@@ -33,17 +38,43 @@ function otherThanText({ path }: RawField): Misreading {
   }
 }
 
-/** `texts` are the fields that are taken as text. */
-export function jsonMisreadings(texts: readonly RawField[], isFile: boolean): Misreading[] {
-  const hasMore = `(message IS JSON OBJECT OR message IS JSON ARRAY OR ${has(String.raw`\n[{\[].*[}\]]\s*(\n|$)`)})`
-  const several = `${has(String.raw`[}\]]\s*[^\s,}\]]|[}\]]\s*,\s*[{\[]|\n[{\[]`)} AND ${IS_NOT_WHOLE} AND ${hasMore}`
-  const opens = has(String.raw`^\s*[{\[]\s*$`)
-  return [
-    { when: several, why: 'Flink reads only the first JSON value of a message or line' },
-    ...(isFile ? [{ when: opens, why: 'Flink reads a JSON value only if it is on one line' }] : []),
-    ...texts.map(otherThanText),
-  ]
+const FOLLOWS_A_VALUE = has(String.raw`[}\]]\s*[^\s,}\]]|[}\]]\s*,\s*[{\[]|\n[{\[]`)
+const HAS_LATER_LINE = has(String.raw`\n[{\[].*[}\]]\s*(\n|$)`)
+const CONTROL = String.raw`[\x00-\x1f]`
+const [HIGH, LOW] = [String.raw`\\ud[89ab]\w\w`, String.raw`\\ud[c-f]\w\w`]
+
+/** Each starts with a quick pattern, so that an ordinary message is not parsed again. */
+const IN_JSON: readonly Misreading[] = [
+  {
+    when: `${FOLLOWS_A_VALUE} AND ${IS_NOT_WHOLE} AND (${IS_VALUE} OR ${HAS_LATER_LINE})`,
+    why: 'Flink reads only the first JSON value of a message or line',
+  },
+  {
+    when: `${has(String.raw`(?i)[:,\[]\s*-?(nan|infinity)\s*[,}\]]`)} AND message IS NOT JSON`,
+    why: 'Flink would drop this record for its NaN or Infinity',
+  },
+  {
+    when: `${has(CONTROL)} AND message IS NOT JSON AND REGEXP_REPLACE(message, '${CONTROL}', ' ') IS JSON OBJECT`,
+    why: 'Flink has other rules for a control character',
+  },
+  { when: has(String.raw`^\s*\[\s*\[\s*\{`), why: 'Flink does not read a list of lists' },
+  {
+    when: `${has(String.raw`(?i)\ufffd|${HIGH}(?!${LOW})|(?<!${HIGH})${LOW}`)} AND ${IS_VALUE}`,
+    why: ONLY_UTF8,
+  },
+]
+
+const IN_JSON_FILE: Misreading = {
+  when: has(String.raw`^\s*[{\[]\s*$`),
+  why: 'Flink reads a JSON value only if it is on one line',
 }
+
+/** `texts` are the fields that are taken as text. */
+export const jsonMisreadings = (texts: readonly RawField[], isFile: boolean): Misreading[] => [
+  ...IN_JSON,
+  ...(isFile ? [IN_JSON_FILE] : []),
+  ...texts.map(otherThanText),
+]
 
 /** `texts` are the indexes of the cells that are taken as text. */
 export function csvMisreadings(texts: readonly number[], delimiter: string): Misreading[] {
@@ -56,6 +87,7 @@ export function csvMisreadings(texts: readonly number[], delimiter: string): Mis
       when: `NOT ${has(String.raw`^${cell}(?:${gap}${cell})*+[\r\n]*$`)}`,
       why: 'Flink reads one row from a message or line, with each quote at the edge of its cell',
     },
+    { when: has(String.raw`\ufffd`), why: ONLY_UTF8 },
     ...texts.map((index) => ({
       when: has(padded(index)),
       why: 'Flink would drop the blanks inside these quotes',
