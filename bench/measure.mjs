@@ -30,12 +30,14 @@ export const median = (values) => values.toSorted((a, b) => a - b)[values.length
 
 /**
  * Runs the two in turns, so that a busy machine slows both. Prints their medians, and returns ours with
- * `speedUp` and `cpuSpeedUp`, the medians of each round's ratio.
+ * `speedUp` and `cpuSpeedUp`, the medians of each round's ratio. A side is its arguments, or a function of
+ * the round that gives them.
  */
 export async function race(baseline, ours, options) {
   const rounds = []
   for (let round = 0; round < ROUNDS; round++) {
-    rounds.push([await measure(baseline, options), await measure(ours, options)])
+    const run = (side) => measure(Array.isArray(side) ? side : side(round), options)
+    rounds.push([await run(baseline), await run(ours)])
   }
   const [, own] = ['plain script', 'streamconnect'].map((name, side) => {
     const [wall, cpu, memory] = ['wall', 'cpu', 'memory'].map((key) =>
