@@ -32,7 +32,7 @@ function modelOf(broker, site) {
     :${name}-raw a sc:DataStream ; sc:protocol [ ${protocols[source](name)} ] ; sc:format [ a sc:Json ] ;
       sc:schema ( [ sc:runtimeName "id" ; sc:runtimeType xsd:string ] [ sc:runtimeName "temp_f" ; sc:unit unit:DEG_F ] ) .
     :${name} a sc:VirtualSensor ; sc:source :${name}-raw ;
-      ${isWindowed ? 'sc:window [ a sc:Tumbling ; sc:size "PT10S" ] ;' : ''}
+      ${isWindowed ? 'sc:window [ a sc:Tumbling ; sc:size "PT10S" ; sc:time sc:ProcessingTime ] ;' : ''}
       sc:schema ( [ sc:runtimeName "id" ; sc:functionality sc:Key ]
         [ sc:runtimeName "temp" ; sc:from "temp_f" ; sc:unit unit:DEG_C ${isWindowed ? '; sc:aggregate sc:Mean' : ''} ] ) ;
       sc:sink [ a sc:Mqtt ; sc:url "${broker}" ; sc:topic "out/${name}" ] .`
@@ -49,7 +49,10 @@ export default async function idle(cwd) {
   await once(site.listen(0, '127.0.0.1'), 'listening')
   const client = await mqtt.connectAsync(url)
   const heard = new Set()
-  client.on('message', (topic, payload) => JSON.parse(payload).temp === 100 && heard.add(topic))
+  client.on('message', (topic, payload) => {
+    const { temp } = JSON.parse(payload)
+    if ((temp.mean ?? temp) === 100) heard.add(topic)
+  })
 
   /** Each sensor first proves with one event that it is running. */
   async function shares(cpu) {
