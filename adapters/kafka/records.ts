@@ -1,14 +1,32 @@
-import kafkajs, { type Message, type PartitionMetadata } from 'kafkajs'
+import kafkajs, { type PartitionMetadata } from 'kafkajs'
 import { eventId, type Parcel, payloadOf } from '../../src/plugin.ts'
 
 /** A send's cost is quadratic in its messages, and a broker takes about 1 MB at a time. */
 const MOST_RECORDS_PER_SEND = 1000
 const MOST_BYTES_PER_SEND = 500_000
 
+/** kafkajs carries it to batch-writer.ts, and looks only at its partition and its value. */
+export class EventMessage {
+  readonly partition: number
+  readonly key: string | null
+  readonly value: Buffer
+  readonly time: number
+  readonly id: string
+
+  constructor(partition: number, key: string | null, value: Buffer, time: number, id: string) {
+    this.partition = partition
+    this.key = key
+    this.value = value
+    // Kafka has no time before 1970, and Java clients throw on one. The event keeps its own.
+    this.time = time > 0 ? Math.floor(time) : 0
+    this.id = id
+  }
+}
+
 export interface EventRecord {
   readonly parcel: Parcel
   readonly index: number
-  readonly message: Message & { value: Buffer }
+  readonly message: EventMessage
 }
 
 /** The events of each partition, in order. A sensor with no key keeps to one partition, and so to its order. */
@@ -31,15 +49,7 @@ export function recordsByPartition(parcels: readonly Parcel[], partitions: numbe
         known.get(routing) ??
         murmur2({ topic: '', partitionMetadata, message: { key: routing, value: null } })
       known.set(routing, partition)
-      // Kafka has no time before 1970, and Java clients throw on one. The event keeps its own.
-      const timestamp = String(Math.max(0, parcel.times[index]))
-      const message = {
-        partition,
-        key,
-        value,
-        timestamp,
-        headers: { id: eventId(parcel, index) },
-      }
+      const message = new EventMessage(partition, key, value, parcel.times[index], eventId(parcel, index))
       if (!groups.has(partition)) groups.set(partition, [])
       groups.get(partition)?.push({ parcel, index, message })
     }

@@ -3,6 +3,7 @@
 // the answer must name the partition, and a producer is never used again after a rejection.
 import kafkajs, { type Admin, type Kafka, type Producer, type Transaction } from 'kafkajs'
 import { messageOf } from '../../src/plugin.ts'
+import './batch-writer.ts'
 import { createClient, errorTypeOf, RETRY } from './client.ts'
 import { CODEC_NUMBERS } from './codecs.ts'
 import type { KafkaSinkSettings } from './index.ts'

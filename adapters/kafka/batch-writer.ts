@@ -1,0 +1,130 @@
+// Writes Kafka's record batches. kafkajs has a writer, but its several buffers for each record were most of the
+// cost of publishing. Only requests that hold our own messages are written here.
+import { createRequire } from 'node:module'
+import { Encoder } from './cluster.ts'
+import { CODECS } from './codecs.ts'
+import { EventMessage } from './records.ts'
+
+interface Production {
+  readonly transactionalId?: string | null
+  readonly producerId: unknown
+  readonly producerEpoch: number
+  readonly acks: number
+  readonly timeout: number
+  readonly compression: number
+  readonly topicData: readonly { topic: string; partitions: readonly Portion[] }[]
+}
+
+interface Portion {
+  readonly partition: number
+  readonly firstSequence?: number
+  readonly messages: readonly EventMessage[]
+}
+
+const internal = (path: string) => createRequire(import.meta.url)(`kafkajs/src/protocol/${path}`)
+const crc32C: (bytes: Buffer) => number = internal('recordBatch/crc32C/index.js')
+
+const [MAGIC, IS_TRANSACTIONAL] = [2, 0x10]
+const ID_HEADER = 'id'
+/** Older versions of the request hold no record batches. */
+const FIRST_VERSION = 3
+/** More than a record's numbers and the name of its header can take. */
+const RECORD_OVERHEAD = 48
+
+const zigzag = (number: number) => (number < 0 ? -2 * number - 1 : 2 * number)
+
+function sizeOfNumber(number: number): number {
+  let size = 1
+  for (let rest = zigzag(number); rest >= 128; rest /= 128) size++
+  return size
+}
+
+const sizeOfText = (text: string | null) => (text === null ? -1 : Buffer.byteLength(text))
+
+const sizeOfField = (length: number) => sizeOfNumber(length) + Math.max(0, length)
+
+function writeRecords(messages: readonly EventMessage[], firstTime: number): Buffer {
+  let room = 0
+  for (const { key, value, id } of messages)
+    room += RECORD_OVERHEAD + value.length + 3 * ((key?.length ?? 0) + id.length)
+  const bytes = Buffer.allocUnsafe(room)
+  let at = 0
+
+  function writeNumber(number: number): void {
+    let rest = zigzag(number)
+    for (; rest >= 128; rest = Math.floor(rest / 128)) bytes[at++] = 128 | (rest % 128)
+    bytes[at++] = rest
+  }
+
+  function writeText(text: string | null, size: number): void {
+    writeNumber(size)
+    if (text === null) return
+    // For short ASCII, a loop is quicker than the call into Node.
+    if (size === text.length) for (let i = 0; i < size; i++) bytes[at + i] = text.charCodeAt(i)
+    else bytes.write(text, at)
+    at += size
+  }
+
+  for (let offset = 0; offset < messages.length; offset++) {
+    const { key, value, time, id } = messages[offset]
+    const [keySize, idSize, delay] = [sizeOfText(key), sizeOfText(id), time - firstTime]
+    const content = sizeOfField(keySize) + sizeOfField(value.length)
+    const headers = sizeOfNumber(1) + sizeOfField(ID_HEADER.length) + sizeOfField(idSize)
+    writeNumber(1 + sizeOfNumber(delay) + sizeOfNumber(offset) + content + headers)
+    // It has no attributes.
+    bytes[at++] = 0
+    writeNumber(delay)
+    writeNumber(offset)
+    writeText(key, keySize)
+    writeNumber(value.length)
+    bytes.set(value, at)
+    at += value.length
+    writeNumber(1)
+    writeText(ID_HEADER, ID_HEADER.length)
+    writeText(id, idSize)
+  }
+  return bytes.subarray(0, at)
+}
+
+async function writeBatch(production: Production, { messages, firstSequence = 0 }: Portion): Promise<Buffer> {
+  const { transactionalId, producerId, producerEpoch, compression } = production
+  const times = messages.map(({ time }) => time)
+  const firstTime = Math.min(...times)
+  const records = writeRecords(messages, firstTime)
+  const head = new Encoder()
+    .writeInt16(compression | (transactionalId ? IS_TRANSACTIONAL : 0))
+    .writeInt32(messages.length - 1)
+    .writeInt64(firstTime)
+    .writeInt64(Math.max(...times))
+    .writeInt64(producerId)
+    .writeInt16(producerEpoch)
+    .writeInt32(firstSequence)
+    .writeInt32(messages.length)
+  const body = Buffer.concat([head.buffer, (await CODECS[compression]?.pack(records)) ?? records])
+  const checked = new Encoder().writeInt32(0).writeInt8(MAGIC).writeUInt32(crc32C(body))
+  const frame = new Encoder().writeInt64(0).writeInt32(checked.size() + body.length)
+  return Buffer.concat([frame.buffer, checked.buffer, body])
+}
+
+async function writeRequest(production: Production) {
+  const { transactionalId = null, acks, timeout, topicData } = production
+  const request = new Encoder().writeString(transactionalId).writeInt16(acks).writeInt32(timeout)
+  request.writeInt32(topicData.length)
+  for (const { topic, partitions } of topicData) {
+    request.writeString(topic).writeInt32(partitions.length)
+    for (const portion of partitions)
+      request.writeInt32(portion.partition).writeBytes(await writeBatch(production, portion))
+  }
+  return request
+}
+
+const { Produce } = internal('requests/index.js').requests
+const { protocol } = Produce
+Produce.protocol = (which: { version: number }) => (production: Production) => {
+  const exchange = protocol(which)(production)
+  if (production.topicData[0]?.partitions[0]?.messages[0] instanceof EventMessage) {
+    if (which.version < FIRST_VERSION) throw new Error('the broker is older than Kafka 0.11')
+    exchange.request.encode = () => writeRequest(production)
+  }
+  return exchange
+}
