@@ -1,3 +1,4 @@
+import type { Socket } from 'node:net'
 import { connect, type IClientOptions, type IConnackPacket, type MqttClient } from 'mqtt'
 import { FatalError } from '../../src/plugin.ts'
 import { explainedTls, readTlsOptions } from '../tls/options.ts'
@@ -53,7 +54,11 @@ function attempt(
     keepalive: Math.min(Math.ceil(keepAlive / 1000), 65_535),
     reconnectPeriod: 0,
     connectTimeout: 10_000,
+    // Its 65,536 buffers would take more memory than they save time.
+    writeCache: false,
   })
+  // Otherwise a small packet waits for the broker to confirm the one before, for up to 40 ms.
+  ;(client.stream as Partial<Socket>).setNoDelay?.(true)
   // A stored session's messages follow the CONNACK at once, so handlers must be on before this tick ends.
   prepare(client)
   const lost = new Promise<never>((_, reject) => {

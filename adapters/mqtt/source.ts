@@ -8,6 +8,7 @@ import {
   type Source,
   type SourceContext,
 } from '../../src/plugin.ts'
+import { createAcknowledger } from './acknowledgements.ts'
 import { connectToBroker, disconnect } from './connection.ts'
 import { filtersFor } from './filters.ts'
 import type { MqttSourceSettings } from './settings.ts'
@@ -22,18 +23,12 @@ interface Checkpoint {
 }
 
 const MOST_UNACKNOWLEDGED = 1000
-/** QoS 0 has no flow control, so past this much waiting the socket is no longer read. */
-const MOST_WAITING = { messages: 10_000, bytes: 32 << 20 }
+/** Nothing holds back QoS 0, nor every broker QoS 1, so past this much waiting the socket is no longer read. */
+const MOST_WAITING = { messages: 1.5 * MOST_UNACKNOWLEDGED, bytes: 32 << 20 }
 const NO_RECORD: Document = { position: {}, ignored: true }
 
-/** Given to MQTT.js in place of success, it withholds the PUBACK and reads on. */
+/** Given to MQTT.js in place of success, it withholds the PUBACK and reads on. Its version is pinned for that. */
 const NOT_YET = new Error('acknowledged after the commit')
-
-/** MQTT.js has no public way to acknowledge later. Its version is pinned, and a test holds it to this. */
-function acknowledge(client: MqttClient, { messageId }: IPublishPacket): void {
-  const internals = client as unknown as { _sendPacket(packet: object): void }
-  if (client.connected) internals._sendPacket({ cmd: 'puback', messageId, reasonCode: 0 })
-}
 
 /** A session of its own that ends with the connection, outside any shared subscription. */
 const forOneLook = (settings: MqttSourceSettings): MqttSourceSettings => ({
@@ -107,12 +102,13 @@ export function createMqttSource(stated: MqttSourceSettings, context: SourceCont
           hasSession = packet.sessionPresent
           isBacklog = hasSession && client.options.protocolVersion === 4
         })
+        const acknowledge = createAcknowledger(client)
         client.handleMessage = (packet, done) => {
           inbox.push({
             document: (isRecord(packet) && documentOn(packet.topic)) || NO_RECORD,
             bytes: packet.payload as Buffer,
             last: true,
-            acknowledge: packet.qos === 1 ? () => acknowledge(client, packet) : undefined,
+            acknowledge: packet.qos === 1 ? () => acknowledge(packet.messageId as number) : undefined,
           })
           waitingBytes += packet.payload.length
           const readOn = () => done(packet.qos === 1 ? NOT_YET : undefined)

@@ -30,6 +30,8 @@ Exit status: 0 done, 1 failed at run time, 2 wrong usage or model.`
 // Batches live in buffers outside the heap, which are freed only when the young generation is collected.
 // Left to grow, that would keep some 30 MB of dead ones.
 v8.setFlagsFromString('--semi-space-growth-factor=1')
+// By default the old generation grows to four times what is alive before it is collected.
+v8.setFlagsFromString('--heap-growing-percent=30')
 
 let log = textLog
 
