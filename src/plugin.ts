@@ -1,7 +1,7 @@
 // All that an adapter or a plugin may import, published as `streamconnect/plugin`.
 export type { Partitions } from './core/batch.ts'
 export { type Catalogue, definePlugin, type Plugin } from './core/catalogue.ts'
-export type { Clock } from './core/clock.ts'
+export { type Clock, sleepInStep } from './core/clock.ts'
 export type * from './core/custom-agent.ts'
 export { digestOf } from './core/digest.ts'
 export { BusyError, FatalError, messageOf, Unusable } from './core/errors.ts'

@@ -2,7 +2,7 @@
 // - a file's entry in the ledger is committed before any of its bytes are delivered;
 // - the entry's id is the document's id, under which the runtime counts the records taken;
 // - a file with no bookmark, as after a restart, is delivered from its start, and those records are passed over.
-import type { Delivery, Reading, SourceContext } from '../../src/plugin.ts'
+import { type Delivery, type Reading, type SourceContext, sleepInStep } from '../../src/plugin.ts'
 import { Bookmark } from './bookmark.ts'
 import { describeBreak, inspectGzip, isGzip, NOTHING, readContent } from './content.ts'
 import { unlessGone } from './errors.ts'
@@ -10,7 +10,7 @@ import { hasHead } from './fingerprint.ts'
 import { byName, type Glob } from './glob.ts'
 import type { FileSourceSettings } from './index.ts'
 import { type Entry, Ledger, type LedgerCheckpoint } from './ledger.ts'
-import { documentOf, filesAmong, type Listed } from './listing.ts'
+import { documentOf, filesAmong, glanceAt, type Listed } from './listing.ts'
 
 /** A rotation, a copy or an upload counts as over when its file has not changed for this long. */
 const SETTLING_TIME = 5000
@@ -45,18 +45,37 @@ export class Follower {
   async *follow(): AsyncGenerator<Delivery> {
     const { signal, connected } = this.reading
     const { clock, log, written } = this.context
+    /** How the files stood at the last look, if that left nothing to wait for but a change in them. */
+    let atRest: string | undefined
     for (let isFirst = true; !signal.aborted; isFirst = false) {
-      const listed = filesAmong(await this.glob.list(), written)
-      if (isFirst && listed.length === 0) log.info(`waiting for ${this.settings.path} to appear`)
-      try {
-        yield* this.look(listed)
-      } catch (error) {
-        // The next look finds where it went.
-        unlessGone(error as NodeJS.ErrnoException)
+      const matches = await this.glob.list()
+      const glance = glanceAt(matches)
+      if (glance !== atRest) {
+        const listed = filesAmong(matches, written)
+        if (isFirst && listed.length === 0) log.info(`waiting for ${this.settings.path} to appear`)
+        atRest = undefined
+        try {
+          yield* this.look(listed)
+          if (this.isDoneWith(listed) && glanceAt(matches) === glance) atRest = glance
+        } catch (error) {
+          // The next look finds where it went.
+          unlessGone(error as NodeJS.ErrnoException)
+        }
       }
       connected()
-      await clock.sleep(this.settings.interval, signal)
+      await sleepInStep(clock, this.settings.interval, signal)
     }
+  }
+
+  /** Whether each file is read to its end, none is outside the glob, and none waits for time to pass. */
+  private isDoneWith(listed: readonly Listed[]): boolean {
+    const unread = new Map(listed.filter(({ size }) => size > 0).map(({ path, stamp }) => [path, stamp]))
+    for (const { id, path, stamp, gone, closed, rotated } of this.ledger.entries.values()) {
+      if (gone) continue
+      const isTimed = rotated || this.settings.closeAfter !== undefined || this.bookmarks.get(id)?.isInLine
+      if ((isTimed && !closed) || unread.get(path) !== stamp || !unread.delete(path)) return false
+    }
+    return unread.size === 0
   }
 
   private async *look(listed: readonly Listed[]): AsyncGenerator<Delivery> {

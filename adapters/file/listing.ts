@@ -43,6 +43,15 @@ export function filesAmong(matches: readonly Match[], written: readonly string[]
   })
 }
 
+/** Changes when any of the matches does, and costs much less than a listing. */
+export const glanceAt = (matches: readonly Match[]): string =>
+  matches
+    .map(({ path }) => {
+      const stats = statOf(path)
+      return `${path}\0${stats?.ino} ${stats?.size} ${stats?.mtimeNs} ${stats?.ctimeNs}`
+    })
+    .join('\0')
+
 export const documentOf = ({ path, values }: Match): Document => ({
   position: { file: path },
   values: new Map(values.map(([name, text]) => [name, text || null])),

@@ -4,3 +4,12 @@ export interface Clock {
   /** Resolves after `milliseconds`, or as soon as `signal` aborts. It never rejects. */
   sleep(milliseconds: number, signal: AbortSignal): Promise<void>
 }
+
+/** A timer can fire a little before the clock says that it is due. */
+const EARLY = 2
+
+/** Sleeps for a period at most, until the clock shows a multiple of it. So many tasks cost one waking of the process. */
+export function sleepInStep(clock: Clock, period: number, signal: AbortSignal): Promise<void> {
+  const left = period - (clock.now() % period)
+  return clock.sleep(left > EARLY ? left : period, signal)
+}
