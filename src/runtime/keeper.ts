@@ -5,10 +5,16 @@ import type { Surroundings } from './surroundings.ts'
 
 /** Nobody tells us when another program frees the disk. */
 const LOOK_AGAIN = 1000
+/** In real milliseconds: about what a commit of its own would take. */
+const WAIT_FOR_COMPANY = 1
+
+/** That parcels have left their queue, and what their sink has to remember. */
+type Receipt = Required<Pick<Commit, 'delivered' | 'state'>>
 
 /** Commits to the store, and waits wherever it has no room, with one line for each change of state. */
 export class Keeper {
   private readonly freed = new Bell()
+  private waiting?: { receipt: Receipt; settle(isCommitted: boolean): void }
   private failingCommits = 0
   private isPaused = false
   private hasDiscarded = false
@@ -39,6 +45,21 @@ export class Keeper {
     if (this.failingCommits === 0) log.info('the state folder can be written again')
   }
 
+  /** As `commit`, but it goes with another if one comes in a moment, which spares the disk a flush. */
+  async commitSoon(receipt: Receipt, signal: AbortSignal): Promise<void> {
+    if (this.waiting || !this.surroundings.store.durable) return this.commit(receipt, signal)
+    const isCommitted = await new Promise<boolean>((resolve) => {
+      const settle = (outcome: boolean) => {
+        clearTimeout(timer)
+        this.waiting = undefined
+        resolve(outcome)
+      }
+      const timer = setTimeout(settle, WAIT_FOR_COMPANY, false)
+      this.waiting = { receipt, settle }
+    })
+    if (!isCommitted && !signal.aborted) await this.commit(receipt, signal)
+  }
+
   /** Resolves when the store can take more. */
   async room(signal: AbortSignal): Promise<void> {
     const { store, log } = this.surroundings
@@ -54,7 +75,11 @@ export class Keeper {
   }
 
   /** Gives the reason if the disk is full. */
-  private tryCommit(commit: Commit): string | undefined {
+  private tryCommit(own: Commit): string | undefined {
+    const company = own.delivered ? undefined : this.waiting
+    const commit = company
+      ? { ...own, ...company.receipt, state: [...company.receipt.state, ...(own.state ?? [])] }
+      : own
     const { store, log } = this.surroundings
     const discarded = store.discardedLetters
     try {
@@ -63,6 +88,7 @@ export class Keeper {
       if (error instanceof DiskFullError) return error.message
       throw error
     }
+    company?.settle(true)
     if (commit.delivered) this.freed.ring()
     if (store.durable && !this.hasDiscarded && store.discardedLetters > discarded) {
       this.hasDiscarded = true

@@ -107,6 +107,21 @@ export class Outbox {
     }
   }
 
+  /**
+   * Resolves when one of these sinks could use more events, or is down. A data set waits for that, since all that
+   * it got ahead would lie in the store, whose file never shrinks and is mapped into memory.
+   */
+  async demand(sinks: readonly SinkPlan[], signal: AbortSignal): Promise<void> {
+    const outlets = sinks.flatMap((sink) => this.outlets.get(queueOf(sink)) ?? [])
+    if (outlets.length === 0 || !outlets.every((outlet) => outlet.isAmplySupplied) || signal.aborted) return
+    const met = new AbortController()
+    const stop = () => met.abort()
+    signal.addEventListener('abort', stop)
+    await Promise.race(outlets.map((outlet) => outlet.demand(met.signal)))
+    signal.removeEventListener('abort', stop)
+    stop()
+  }
+
   /** Where an event that was refused goes if it is tried again. */
   requeue({ parcel, queue }: RefusedEvent): Outgoing | Unusable {
     const outgoing = rerouted(parcel, queue, this.options.sensors, this.records, this.surroundings)

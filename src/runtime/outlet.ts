@@ -12,6 +12,10 @@ import type { Surroundings } from './surroundings.ts'
 import { type Transcoder, transcoderFor } from './transcoder.ts'
 
 export const BYTES_PER_WRITE = 1 << 20
+/** Enough to fill the next write while one is on its way. */
+const AMPLE_BACKLOG = 2 * BYTES_PER_WRITE
+/** A sink that has finished no write for this long counts as down. Its connection goes by real time, so this does too. */
+const PATIENCE = 5000
 
 export interface OutletRecord {
   readonly destination: Destination
@@ -41,6 +45,7 @@ export class Outlet {
   /** How many events have left the queue in this run. */
   private delivered = 0
   private isFinishing = false
+  private waitedForUntil = performance.now() + PATIENCE
 
   constructor(plan: SinkPlan, record: OutletRecord, outbox: Outbox, surroundings: Surroundings) {
     this.queue = queueOf(plan)
@@ -67,8 +72,24 @@ export class Outlet {
     return this.delivered >= goal
   }
 
+  /** Resolves when it could use more events, or is down. */
+  async demand(signal: AbortSignal): Promise<void> {
+    while (this.isAmplySupplied && !signal.aborted) {
+      const timer = setTimeout(() => this.progress.ring(), this.waitedForUntil - performance.now())
+      await this.progress.next(signal)
+      clearTimeout(timer)
+    }
+  }
+
+  get isAmplySupplied(): boolean {
+    return (
+      performance.now() < this.waitedForUntil && this.surroundings.store.backlog(this.queue) > AMPLE_BACKLOG
+    )
+  }
+
   /** It delivers no more. */
   end(): void {
+    this.waitFor(0)
     this.ending.abort()
   }
 
@@ -99,10 +120,16 @@ export class Outlet {
         await Promise.race([this.deliver(sink, backoff, abandon), abandoned])
         await Promise.race([sink.close(), abandoned])
       } catch (error) {
+        this.waitFor(0)
         await Promise.race([sink.close().catch(() => {}), abandoned])
         if (error instanceof FatalError || !isDone()) await backoff.failed(error, abandon)
       }
     } while (!isDone())
+  }
+
+  private waitFor(milliseconds: number): void {
+    this.waitedForUntil = performance.now() + milliseconds
+    this.progress.ring()
   }
 
   private memo(abandon: AbortSignal): Memo {
@@ -127,14 +154,17 @@ export class Outlet {
           : { count: parcels.length, refusals: await sink.write(parcels, store.sequence(queue)) }
         if (abandon.aborted) return
         const letters = refusals.map((refusal) => undeliverable(refusal, queue, plan.label))
-        await this.outbox.commit({ delivered: [queue, count], letters, state: this.save() }, abandon)
+        const receipt = { delivered: [queue, count] as const, state: this.save() }
+        if (letters.length > 0) await this.outbox.commit({ ...receipt, letters }, abandon)
+        else await this.outbox.keeper.commitSoon(receipt, abandon)
         for (const { ends } of parcels.slice(0, count)) this.delivered += ends.length
-        this.progress.ring()
+        this.waitFor(PATIENCE)
       }
       backoff.succeeded()
       if (parcels.length > 0) continue
       if (this.isFinishing) return
       await this.work.next(abandon)
+      this.waitFor(PATIENCE)
     }
   }
 }

@@ -1,8 +1,9 @@
 import { setMaxListeners } from 'node:events'
 import { setImmediate } from 'node:timers/promises'
 import { END, NO_WATERMARK } from '../core/batch.ts'
+import { sleepInStep } from '../core/clock.ts'
 import { FatalError } from '../core/errors.ts'
-import { type FeedPlan, isStateful, type PipelinePlan } from '../plan/plan.ts'
+import { type FeedPlan, isStateful, type PipelinePlan, type SinkPlan } from '../plan/plan.ts'
 import { Feed } from './feed/feed.ts'
 import type { Intake } from './feed/intake.ts'
 import { mergeByTime, promiseOf } from './feed/merge.ts'
@@ -23,6 +24,7 @@ export class Pipeline {
   feeds: readonly Feed[] = []
   private readonly fractions = new Map<string, number | undefined>()
   readonly turns: Turns
+  private readonly sinks: readonly SinkPlan[]
   private readonly surroundings: Surroundings
   private readonly outbox: Outbox
 
@@ -31,6 +33,7 @@ export class Pipeline {
     this.surroundings = surroundings
     this.outbox = outbox
     this.sensors = plan.sensors.map((sensor) => new RunningSensor(sensor, surroundings))
+    this.sinks = plan.sensors.flatMap(({ sinks }) => sinks)
     this.isResumed = hasPosition(surroundings.store, plan.feeds)
     this.turns = new Turns(plan, this.sensors, surroundings.store, outbox, allowance)
   }
@@ -86,7 +89,7 @@ export class Pipeline {
     const { shard, onlooker } = this.surroundings
     const kept = sensors.flatMap(({ steps }) => steps.filter(isStateful))
     const state = { stateful: kept.length > 0, onlyDedupes: kept.every(({ kind }) => kind === 'dedupe') }
-    const sinks = sensors.flatMap((sensor) => sensor.sinks.map(({ settings }) => settings))
+    const sinks = this.sinks.map(({ settings }) => settings)
     const names = sensors.map(({ name }) => name)
     return Feed.create(feed, this.surroundings, { ...state, sensors: names, sinks, shard, onlooker })
   }
@@ -102,8 +105,7 @@ export class Pipeline {
       turn.push(intake)
       if (intake.batch.partitions?.current !== undefined) continue
       const take = () => this.turns.take(turn.splice(0), signal)
-      const sinks = this.plan.sensors.flatMap((sensor) => sensor.sinks)
-      await (intake.handover ? this.outbox.handOver(intake.handover, sinks, take) : take())
+      await (intake.handover ? this.outbox.handOver(intake.handover, this.sinks, take) : take())
       await this.outbox.keeper.room(signal)
       if (signal.aborted) return
     }
@@ -117,7 +119,7 @@ export class Pipeline {
     signal: AbortSignal,
   ): Promise<void> {
     if (feeds.length === 0) return
-    const { clock } = this.surroundings
+    const { clock, store } = this.surroundings
     const checkpoints = feeds.map((feed) => this.checkpointOf(feed))
     const read = () =>
       mergeByTime(
@@ -132,6 +134,7 @@ export class Pipeline {
       for (const { feed, fraction, progress } of turn) if (progress) this.fractions.set(feed.id, fraction)
       // A data set can keep the loop busy with no I/O at all, which would starve signals and sinks.
       await setImmediate()
+      if (store.durable) await this.outbox.demand(this.sinks, signal)
       await this.outbox.keeper.room(signal)
       if (signal.aborted) return
     }
@@ -142,15 +145,17 @@ export class Pipeline {
   private async beat(streams: readonly Feed[], signal: AbortSignal): Promise<void> {
     const { heartbeat } = this.plan
     const { clock } = this.surroundings
-    while (heartbeat !== undefined && streams.length > 0 && !signal.aborted) {
-      await clock.sleep(heartbeat, signal)
+    const { keeper } = this.outbox
+    if (heartbeat === undefined || streams.length === 0) return
+    while (!signal.aborted) {
       // Sources that are paused for want of room are not silent, and get to speak first when there is room again.
-      if (!this.outbox.keeper.hasRoom) await this.outbox.keeper.room(signal)
-      else
-        await this.turns.take(
-          streams.map(({ plan }) => promiseOf(plan, NO_WATERMARK, clock.now())),
-          signal,
-        )
+      await keeper.room(signal)
+      await clock.sleep(heartbeat, signal)
+      while (keeper.hasRoom && !signal.aborted) {
+        const promises = streams.map(({ plan }) => promiseOf(plan, NO_WATERMARK, clock.now()))
+        await this.turns.take(promises, signal)
+        await sleepInStep(clock, heartbeat, signal)
+      }
     }
   }
 

@@ -15,12 +15,12 @@ export const savedIn = <Value>(store: Store, space: string) =>
 export const generationOf = (store: Store) => savedIn<number>(store, RUN).get('generation') ?? 0
 
 export const hasPosition = (store: Store, feeds: readonly FeedPlan[]) =>
-  feeds.some(({ id }) => savedIn(store, feedSpace(id)).size > 0)
+  feeds.some(({ id }) => store.holds(feedSpace(id)))
 
 /** Counts the inputs that the model no longer has, too. */
 export const hasAnyPosition = (store: Store) =>
   [...savedIn<Fingerprint>(store, FINGERPRINTS)].some(
-    ([space, { address }]) => address !== undefined && savedIn(store, space).size > 0,
+    ([space, { address }]) => address !== undefined && store.holds(space),
   )
 
 function conflictsBetween(saved: Fingerprints, current: Fingerprints, store: Store): string[] {
@@ -28,7 +28,7 @@ function conflictsBetween(saved: Fingerprints, current: Fingerprints, store: Sto
   return [...saved].flatMap(([space, { name, digest, address, counting }]) => {
     const now = current.get(space)
     const countsAlike = counting === undefined || counting === now?.counting
-    if ((now?.digest === digest && countsAlike) || savedIn(store, space).size === 0) return []
+    if ((now?.digest === digest && countsAlike) || !store.holds(space)) return []
     if (now?.digest === digest) return `${name} has a format that finds other records in its files`
     if (address === undefined) return `${name} ${now ? 'has changed' : GONE}`
     if (now) return `${name} has another protocol, address, --from or --to, or is another --shard`

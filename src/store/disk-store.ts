@@ -8,6 +8,7 @@ import { FatalError, messageOf } from '../core/errors.ts'
 import type { Parcel } from '../core/sink.ts'
 import { formatSize } from '../core/text.ts'
 import type { Database } from './database.ts'
+import { diskSpaceAt } from './disk-space.ts'
 import { decode, encode } from './encoding.ts'
 import { HEAD_KEY, letterKey, lettersAfter, parcelKey, spaceKeys } from './keys.ts'
 import { type Commit, DiskFullError, type KeptLetter, type Limits, type Store } from './store.ts'
@@ -90,13 +91,16 @@ export class DiskStore implements Store {
     )
   }
 
+  holds = (space: string): boolean =>
+    [...this.database.getKeys({ ...spaceKeys(space).range, limit: 1 })].length > 0
+
   peek(queue: string, bytes: number): Parcel[] {
     const { first = 0, next = 0 } = this.head.queues[queue] ?? {}
     const parcels: Parcel[] = []
     for (let sequence = first, total = 0; sequence < next && total < bytes; sequence++) {
-      const value = this.database.get(parcelKey(queue, sequence)) as Buffer
-      total += value.length
-      parcels.push(decode(value) as Parcel)
+      const { parcel, size } = this.parcelAt(parcelKey(queue, sequence))
+      total += size
+      parcels.push(parcel)
     }
     return parcels
   }
@@ -105,15 +109,17 @@ export class DiskStore implements Store {
 
   queued = (queue: string): number => this.head.queues[queue]?.events ?? 0
 
+  backlog = (queue: string): number => this.head.queues[queue]?.bytes ?? 0
+
   whyFull(): string | undefined {
     const { quota = QUOTA, diskFloor } = this.limits
     const used = Object.values(this.head.queues).reduce((sum, { bytes }) => sum + bytes, 0)
     this.isOverQuota = used >= (this.isOverQuota ? RESUME_AT * quota : quota)
     if (this.isOverQuota) return `the outbox has reached its --quota of ${formatSize(quota)}`
 
-    const { bavail, blocks, bsize } = fs.statfsSync(this.file)
-    const floor = diskFloor ?? Math.min(DISK_FLOOR.bytes, DISK_FLOOR.share * blocks * bsize)
-    const lacking = floor - bavail * bsize
+    const { free, total } = diskSpaceAt(this.file)
+    const floor = diskFloor ?? Math.min(DISK_FLOOR.bytes, DISK_FLOOR.share * total)
+    const lacking = floor - free
     if (lacking <= 0 || lacking <= this.reusableBytes()) return undefined
     return `the disk of ${path.dirname(this.file)} is down to its --disk-floor of ${formatSize(floor)}`
   }
@@ -133,15 +139,10 @@ export class DiskStore implements Store {
   private explained(error: unknown): Error {
     const { code } = error as { code: number }
     // LMDB reports a write that the full disk cut short as EIO.
-    const isFull = code === EIO && this.freeBytes() < NEXT_TO_NO_BYTES
+    const isFull = code === EIO && diskSpaceAt(this.file).free < NEXT_TO_NO_BYTES
     const why = isFull ? 'No space left on device' : messageOf(error)
     const message = `cannot write to the state folder ${path.dirname(this.file)}: ${why}`
     return NO_ROOM.includes(code) ? new DiskFullError(message) : new FatalError(message)
-  }
-
-  private freeBytes(): number {
-    const { bavail, bsize } = fs.statfsSync(this.file)
-    return bavail * bsize
   }
 
   /** The file never shrinks, so what has been delivered leaves its room inside it. */
@@ -162,10 +163,18 @@ export class DiskStore implements Store {
     const [name = '', count = 0] = delivered ?? []
     for (let i = 0; i < count; i++) {
       const queue = queues[name]
-      const value = this.take(parcelKey(name, queue.first++)) as Buffer
-      queue.events -= (decode(value) as Parcel).ends.length
-      queue.bytes -= value.length
+      const key = parcelKey(name, queue.first++)
+      const { parcel, size } = this.parcelAt(key)
+      this.database.removeSync(key)
+      queue.events -= parcel.ends.length
+      queue.bytes -= size
     }
+  }
+
+  private parcelAt(key: Buffer): { parcel: Parcel; size: number } {
+    // This spares a copy, but is good only until the next read.
+    const value = this.database.getBinaryFast(key) as Buffer
+    return { size: value.length, parcel: decode(value) as Parcel }
   }
 
   private writeLetters({ letters = [], settled = [] }: Commit, { letters: tally }: Head): void {

@@ -31,7 +31,7 @@ export function encode(value: unknown): Buffer {
       return Number.isFinite(each) ? each : { $: ['number', String(each)] }
     }
     if (typeof each === 'string' || typeof each === 'boolean' || each === null) return each
-    if (Array.isArray(each)) return Array.from(each, toJson)
+    if (Array.isArray(each)) return [...each].map(toJson)
     if (each === undefined) return { $: ['undefined'] }
     if (typeof each === 'bigint') return { $: ['bigint', String(each)] }
     if (ArrayBuffer.isView(each)) return typedToJson(each)

@@ -7,6 +7,7 @@ import { fileURLToPath } from 'node:url'
 import { isDeepStrictEqual } from 'node:util'
 import { FatalError, messageOf } from '../core/errors.ts'
 import { openDatabase } from './database.ts'
+import { diskSpaceAt } from './disk-space.ts'
 import { DiskStore } from './disk-store.ts'
 import { lockFolder } from './lock.ts'
 import {
@@ -60,8 +61,8 @@ function prepare(folder: string): void {
   fs.accessSync(folder, fs.constants.W_OK)
   const locks = ['lock.mdb', 'lock.mdb-lock', 'data.mdb-lock'].map((name) => path.join(folder, name))
   for (const file of locks.filter(fs.existsSync)) fs.accessSync(file, fs.constants.R_OK | fs.constants.W_OK)
-  const { bavail, bsize } = fs.statfsSync(folder)
-  if (!locks.every(fs.existsSync) && bavail * bsize < ROOM_TO_START) throw new Error('its disk is full')
+  if (!locks.every(fs.existsSync) && diskSpaceAt(folder).free < ROOM_TO_START)
+    throw new Error('its disk is full')
 }
 
 function explained(error: unknown, folder: string): FatalError {

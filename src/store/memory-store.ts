@@ -47,6 +47,7 @@ export function createMemoryStore(quota: number): Store {
       keep(letters)
     },
     load: () => [],
+    holds: () => false,
     peek(name, bytes) {
       const { parcels } = queue(name)
       let count = 0
@@ -55,6 +56,7 @@ export function createMemoryStore(quota: number): Store {
     },
     sequence: (name) => queue(name).sequence,
     queued: (name) => queue(name).parcels.reduce((count, parcel) => count + parcel.ends.length, 0),
+    backlog: (name) => queue(name).parcels.reduce((bytes, parcel) => bytes + sizeOf(parcel), 0),
     whyFull: () => (used < quota ? undefined : 'the outbox in memory is full'),
     letters(after, count) {
       const first = Math.max(0, after - discarded)

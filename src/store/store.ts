@@ -50,12 +50,16 @@ export interface Store extends LetterReader {
   /** All is encoded before it returns, so the caller may go on editing its state in place. */
   commit(commit: Commit): void
   load(space: string): Iterable<StateEntry>
+  /** Whether a space has any entry. */
+  holds(space: string): boolean
   /** The oldest parcels of a queue, up to about this many bytes, and at least one if there is one. */
   peek(queue: string, bytes: number): readonly Parcel[]
   /** How many parcels have ever left a queue. */
   sequence(queue: string): number
   /** How many events wait in a queue. */
   queued(queue: string): number
+  /** How many bytes wait in a queue. */
+  backlog(queue: string): number
   /** While there is a reason, sources pause. */
   whyFull(): string | undefined
 }

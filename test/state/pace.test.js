@@ -1,0 +1,77 @@
+import { setImmediate } from 'node:timers/promises'
+import { expect, onTestFinished, test, vi } from 'vitest'
+import { run } from '../../src/index.ts'
+import { Keeper } from '../../src/runtime/keeper.ts'
+import { DiskFullError } from '../../src/store/store.ts'
+import { model } from '../support/models.js'
+import { csv, project } from './support.js'
+
+const ROWS = 400
+const KEY = 'k'.repeat(20_000)
+const SILENT = { info() {}, warn() {}, error() {} }
+
+/** Runs 8 MB of events into a sink whose writes do what `write` does. */
+async function startWith(write) {
+  const create = async () => ({ async open() {}, async close() {}, write })
+  const it = project(model({ sensor: 'sc:sink [ a sc:Mqtt ; sc:url "mqtt://127.0.0.1" ; sc:topic "t" ]' }), {
+    in: csv(...Array.from({ length: ROWS }, (_, i) => `${i},${KEY},1`)),
+  })
+  const extensions = [{ sinks: { MqttSink: { isBroker: true, label: () => 't', create } } }]
+  const running = run(await it.load({ extensions }), { state: it.state, log: SILENT })
+  return { running, waiting: () => running.waiting().get('t') ?? 0 }
+}
+
+test('a data set stays close ahead of a slow sink', async () => {
+  let [most, delivered] = [0, 0]
+  const { running, waiting } = await startWith(async (parcels) => {
+    for (let turn = 0; turn < 200; turn++) await setImmediate()
+    most = Math.max(most, waiting())
+    for (const { ends } of parcels) delivered += ends.length
+    return []
+  })
+  await running.finished
+  expect(delivered).toBe(ROWS)
+  expect(most).toBeLessThan(0.75 * ROWS)
+})
+
+test.each([
+  ['fails', () => Promise.reject(new Error('down'))],
+  ['hangs', () => new Promise(() => {})],
+])('a data set goes on into the outbox while its sink %s', async (_, write) => {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'performance'] })
+  onTestFinished(() => vi.useRealTimers())
+  const { running, waiting } = await startWith(write)
+  while (waiting() < ROWS) await vi.advanceTimersByTimeAsync(100)
+  expect(waiting()).toBe(ROWS)
+  running.stop()
+  await Promise.all([running.finished, vi.advanceTimersByTimeAsync(60_000)])
+})
+
+function keeperOf(commit) {
+  vi.useFakeTimers()
+  onTestFinished(() => vi.useRealTimers())
+  const clock = { sleep: () => new Promise(() => {}) }
+  return new Keeper({ store: { durable: true, commit }, clock, log: SILENT })
+}
+
+const { signal } = new AbortController()
+const RECEIPT = { delivered: ['q', 1], state: [['outlets', []]] }
+const TURN = { parcels: [], state: [['feed', []]] }
+
+test("a sink's receipt goes with the next commit, or soon by itself", async () => {
+  const commits = []
+  const keeper = keeperOf((commit) => commits.push(commit))
+  await Promise.all([keeper.commitSoon(RECEIPT, signal), keeper.commit(TURN, signal)])
+  await Promise.all([keeper.commitSoon(RECEIPT, signal), vi.runAllTimersAsync()])
+  expect(commits).toEqual([{ ...TURN, ...RECEIPT, state: [...RECEIPT.state, ...TURN.state] }, RECEIPT])
+})
+
+test('a receipt is committed once, when a full disk refuses the commit that it went with', async () => {
+  const commits = []
+  const keeper = keeperOf((commit) => {
+    if (commit.parcels && commits.length === 0) throw new DiskFullError('full')
+    commits.push(commit)
+  })
+  await Promise.all([keeper.commitSoon(RECEIPT, signal), keeper.commit(TURN, signal), vi.runAllTimersAsync()])
+  expect(commits).toEqual([RECEIPT, TURN])
+})
