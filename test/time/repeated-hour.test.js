@@ -29,7 +29,7 @@ test('a feed that starts again after any record gives the same times', async () 
     const settings = { header: true, maxRecordSize: 1000 }
     const builder = new BatchBuilder(fields, settings)
     const decoding = new Decoding(
-      { keyColumns: [1] },
+      { keyColumns: [1], format: { type: 'Csv' }, fields },
       await csv.create(settings, fields, builder, {}),
       builder,
       checkpoint,
