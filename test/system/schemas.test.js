@@ -125,7 +125,11 @@ test('a reader follows the versions of a subject, rejects what has no schema, an
     v: { field: { type: 'float', unit: 'bar' } },
   })
   // Its default was never measured, so no earlier record gets it.
-  const latest = record({ ...FIELDS, n: { field: { type: 'long', default: 7 } } })
+  const latest = record({
+    ...FIELDS,
+    v: { field: { type: FIELDS.v, unit: 'bar' } },
+    n: { field: { type: 'long', default: 7 } },
+  })
   await python([
     ['produce', { ...ends(topic), records: READINGS.slice(1, 2), schema: AVRO }],
     ['produce', { ...ends(topic), records: [{ site: 'x', id: 'b', t: T + 9, v: 1.1 }], schema: later }],
