@@ -11,12 +11,10 @@ const cell = (text) => text.replace(/\s+/g, ' ').replaceAll('|', '\\|')
 const row = (cells) => `| ${cells.map(cell).join(' | ')} |`
 const table = (head, rows) => [row(head), `|${'---|'.repeat(head.length)}`, ...rows.map(row)].join('\n')
 
-export const classesOf = (vocabulary) => vocabulary.graph.subjects().filter(vocabulary.isClass)
-
 export function referenceOf(vocabulary) {
   const { graph } = vocabulary
   const link = (iri) => `[${graph.name(iri)}](#${graph.name(iri).replace(/\W/g, '').toLowerCase()})`
-  const classes = classesOf(vocabulary).filter((iri) => iri.startsWith(SC))
+  const classes = vocabulary.classes().filter((iri) => iri.startsWith(SC))
   const mention = (iri) => (classes.includes(iri) ? link(iri) : code(graph.name(iri)))
 
   function takes({ choices, members, nodeClass, expected, minInclusive, minExclusive, maxInclusive }) {

@@ -1,5 +1,6 @@
 // The library: what the command line does, as functions.
-export type { Drift, StreamQuality } from './agents/schema.ts'
+export type { Drift } from './agents/drift.ts'
+export type { StreamQuality } from './agents/schema.ts'
 export type { EventHandler, PublishedEvent } from './api/callback-sink.ts'
 export { type LetterPage, type LetterQuery, readDeadLetters, type StoredLetter } from './api/dead-letters.ts'
 export { exportFlink, type FlinkOptions } from './api/export.ts'

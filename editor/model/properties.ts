@@ -1,5 +1,6 @@
 // The properties of a schema as rows, and the changes of structure that the forms offer.
 import {
+  has,
   type List,
   listOf,
   type Node,
@@ -41,11 +42,10 @@ export function rowsOf(
     if (!node || !list) return []
     const name = stated(node, 'runtimeName') ?? ''
     if (!listOf(node, 'schema')) return { node, member, list, name, groups, isScoped }
-    return rowsOf(node, nodes, [...groups, name], isScoped || valuesOf(node, `${SC}from`).length > 0)
+    return rowsOf(node, nodes, [...groups, name], isScoped || has(node, 'from'))
   })
 }
 
-const has = (node: Node, term: string) => valuesOf(node, SC + term).length > 0
 const isMadeUp = (node: Node) =>
   ['value', 'lookup', 'previous', 'compute', 'elements'].some((term) => has(node, term))
 

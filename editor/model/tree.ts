@@ -37,6 +37,9 @@ export function spell(value: Value): string {
 export const valuesOf = (node: Node, term: string): Value[] =>
   node.statements.flatMap(([predicate, value]) => (predicate === term ? [value] : []))
 
+/** Whether it states this term of ours. */
+export const has = (node: Node, name: string) => valuesOf(node, SC + name).length > 0
+
 export const termOf = (value?: Value) => (value && 'kind' in value ? value.value : undefined)
 
 /** The text or IRI of one of our terms. */

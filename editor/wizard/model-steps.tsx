@@ -5,7 +5,7 @@ import type { Forms } from '../api.ts'
 import { EditingContext } from '../forms/context.ts'
 import { Select } from '../forms/inputs.tsx'
 import { Field, ruleOf } from '../forms/node-form.tsx'
-import { type Node, nameOf, resolve, SC, setValues, TYPE, termOf, valuesOf } from '../model/tree.ts'
+import { has, type Node, nameOf, resolve, SC, setValues, TYPE, termOf, valuesOf } from '../model/tree.ts'
 import { Notice } from '../ui/parts.tsx'
 import { ResultPane } from './result-pane.tsx'
 import { SampleStep } from './sample-step.tsx'
@@ -17,7 +17,7 @@ export const STEPS = ['Kind', 'Source', 'Sample', 'Sensor', 'Publish'] as const
 export type StepName = (typeof STEPS)[number]
 
 function rawBehind(node: Node | undefined, nodes: Node[], hops = 0): Node | undefined {
-  if (!node || valuesOf(node, `${SC}protocol`).length > 0) return node
+  if (!node || has(node, 'protocol')) return node
   return hops < 50 ? rawBehind(resolve(valuesOf(node, `${SC}source`)[0], nodes), nodes, hops + 1) : undefined
 }
 
@@ -42,7 +42,7 @@ function StepForm({
         <div class="fields">
           <Field node={sensor} rule={ruleOf(forms[`${SC}VirtualSensor`], 'sink')} />
         </div>
-        {valuesOf(sensor, `${SC}sink`).length === 0 && (
+        {!has(sensor, 'sink') && (
           <p class="quiet">
             With no sink, events go to the sensors that read this one, or else to the server's standard
             output.
@@ -75,7 +75,7 @@ export function ModelSteps(props: {
   const { step, draft, file, forms, doubts } = props
   const [chosen, setChosen] = useState(props.sensor)
   const nodes = draft.tree?.nodes ?? []
-  const sensors = nodes.filter((node) => valuesOf(node, `${SC}source`).length > 0)
+  const sensors = nodes.filter((node) => has(node, 'source'))
   const sensor = sensors.find((each) => nameOf(each) === chosen) ?? sensors.at(-1)
 
   return (

@@ -20,6 +20,7 @@ import {
   unshare,
 } from '../model/properties.ts'
 import {
+  has,
   listOf,
   localName,
   type Node,
@@ -59,7 +60,6 @@ function SensorProperty({ row, sensor, sources }: { row: Row; sensor: Node; sour
   const form = forms[`${SC}SensorProperty`]
   const { node, name, groups } = row
   const role = stated(node, 'functionality')
-  const has = (owner: Node, term: string) => valuesOf(owner, SC + term).length > 0
   const isAggregable = (has(sensor, 'window') && !role) || has(node, 'aggregate')
   const onGroup = (typed: string) =>
     edit(() =>
@@ -199,12 +199,12 @@ export function SensorStep({ sensor }: { sensor: Node }) {
         >
           + A computed value
         </button>
-        {valuesOf(sensor, `${SC}pivot`).length > 0 && (
+        {has(sensor, 'pivot') && (
           <button type="button" onClick={() => edit(() => addOwn(sensor, nodes, 'tag'))}>
             + A tag
           </button>
         )}
-        {valuesOf(sensor, `${SC}agent`).length > 0 && (
+        {has(sensor, 'agent') && (
           <button type="button" onClick={() => edit(() => addOwn(sensor, nodes, 'result'))}>
             + An agent's result
           </button>

@@ -30,8 +30,6 @@ export function readQudtUnits() {
       offset: node.conversionOffset?.[0] ?? '0',
       currency: node.type.includes('CurrencyUnit'),
       deprecated: node.deprecated?.[0] === 'true',
-      prefix: node.prefix?.[0],
-      scalingOf: node.scalingOf?.[0],
       scalar: node.factorUnitScalar?.[0] ?? '1',
       factors: node.hasFactorUnit?.map((id) => [nodes.get(id).hasUnit[0], Number(nodes.get(id).exponent[0])]),
     })

@@ -1,6 +1,6 @@
 // The protocols and sinks that a run's options put in place of the model's.
 import { UsageError } from '../core/errors.ts'
-import type { Settings } from '../core/settings.ts'
+import { type Settings, UNSTATED } from '../core/settings.ts'
 import { publicUrl } from '../core/text.ts'
 import { Inference } from '../model/inference.ts'
 import type { RawModel } from '../model/model.ts'
@@ -37,7 +37,7 @@ function readEnd(
   const [finding] = [...reader.findings, ...[...reader.unsetVariables.values()].flat()]
   if (finding) throw new UsageError(finding.message)
   // An option is no statement of the model, so `explain` and findings have nothing to point at.
-  return { ...settings, stated: STANDARD_OUTPUT.stated }
+  return { ...settings, stated: UNSTATED }
 }
 
 export const fileSink = (loaded: LoadedModel, path: string) => readEnd(loaded, 'Sink', 'File', { path })
@@ -62,7 +62,7 @@ export function readingFrom(
   path: string,
   type: RawModel['type'],
 ): RawModel {
-  if (path === '-') return { ...raw, type, protocol: { ...STANDARD_OUTPUT, type: 'StandardInput' } }
+  if (path === '-') return { ...raw, type, protocol: { type: 'StandardInput', stated: UNSTATED } }
   const file = readEnd(loaded, 'Protocol', 'File', { path })
   const recording = loaded.catalogue.sources[raw.protocol.type]?.recording
   const isRecording = recording && path.endsWith(recording.extension)

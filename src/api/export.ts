@@ -1,13 +1,12 @@
 import fs from 'node:fs'
 import { ModelError, UsageError } from '../core/errors.ts'
-import { listOf } from '../core/text.ts'
 import { type Link, toFlinkSql } from '../export/flink/index.ts'
 import { Refusals } from '../export/flink/refusals.ts'
 import type { Sensor } from '../model/model.ts'
 import type { FeedPlan, PipelinePlan, SensorPlan } from '../plan/plan.ts'
 import { planModel } from '../plan/planner.ts'
 import { sinkAt } from './ends.ts'
-import { type LoadedModel, publishingSensors } from './load.ts'
+import { type LoadedModel, onlySensor } from './load.ts'
 
 export interface FlinkOptions {
   /** Needed when several sensors publish. */
@@ -54,9 +53,7 @@ export function exportFlink(
   { sensor, sink, since = Date.now() }: FlinkOptions = {},
 ): string {
   const { model, catalogue } = loaded
-  const [{ name }, ...others] = publishingSensors(loaded, sensor)
-  if (others.length > 0)
-    throw new UsageError(`choose a sensor with --sensor: ${listOf([...loaded.sensors], 'or')}`)
+  const { name } = onlySensor(loaded, sensor)
   if (/^mqtts?:/.test(sink ?? ''))
     throw new UsageError('Flink has no MQTT sink. Give --sink a folder or a Kafka topic')
   const sinks = sink === undefined ? undefined : [sinkAt(loaded, sink)]

@@ -1,16 +1,16 @@
 import path from 'node:path'
 import type { Clock } from '../core/clock.ts'
 import { FatalError, ModelError, messageOf, UsageError } from '../core/errors.ts'
-import type { Log } from '../core/log.ts'
-import { listOf, show } from '../core/text.ts'
+import { type Log, SILENT } from '../core/log.ts'
+import { listOf, redacting, show } from '../core/text.ts'
 import { encodingNamed } from '../formats/encoding.ts'
 import type { Guess, Hints } from '../guess/index.ts'
+import { rawModelsOf } from '../plan/lineage.ts'
 import { takeSample } from '../runtime/sample.ts'
 import { systemClock } from '../runtime/system-clock.ts'
 import { zoneNamed } from '../time/zone.ts'
 import { type GuessedSource, type SourceOptions, sourceAt } from './guess-source.ts'
 import { type LoadOptions, load } from './load.ts'
-import { rawModelsOf } from './run.ts'
 
 export interface GuessOptions extends Hints, SourceOptions, LoadOptions {
   /** The sensor's name. The default is taken from the source. */
@@ -59,7 +59,7 @@ async function settingsOf({ kind, protocol, variables }: GuessedSource, options:
 /** Samples a file, a glob, a URL or a topic of MQTT or Kafka, and gives a model that `run` accepts as it is. */
 export async function guess(source: string, options: GuessOptions = {}): Promise<Guess> {
   checkHints(options)
-  const { clock = systemClock, wait = 10, log = { info() {}, warn() {}, error() {} } } = options
+  const { clock = systemClock, wait = 10, log = SILENT } = options
   const found = sourceAt(source, options)
   const { settings, catalogue, secrets } = await settingsOf(found, options)
   const isTopic = settings.type === 'MqttSource' || settings.type === 'KafkaSource'
@@ -71,7 +71,7 @@ export async function guess(source: string, options: GuessOptions = {}): Promise
       { documents: MOST_DOCUMENTS, bytes, patience: time, linger: time },
       { catalogue, clock, log },
     ).catch((error) => {
-      throw new FatalError(secrets.reduce((text, secret) => text.replaceAll(secret, '***'), messageOf(error)))
+      throw new FatalError(redacting(secrets)(messageOf(error)))
     })
   let sample = await look(MOST_BYTES)
   if (sample[0]?.isWhole === false && sample[0].bytes.toString('latin1', 0, 2) === 'PK')

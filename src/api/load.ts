@@ -99,13 +99,18 @@ export function publishingSensors({ model, catalogue }: LoadedModel, sensor?: st
   return pipelines.flatMap(({ sensors }) => sensors.filter(({ sinks }) => sinks.length > 0))
 }
 
+/** The one that is named, or else the only one that publishes. */
+export function onlySensor(loaded: LoadedModel, sensor?: string): SensorPlan {
+  const [plan, ...others] = publishingSensors(loaded, sensor)
+  if (others.length === 0) return plan
+  throw new UsageError(`choose a sensor with --sensor: ${listOf([...loaded.sensors], 'or')}`)
+}
+
 /** What a sensor's consumers are promised. */
 export function describe(
   loaded: LoadedModel,
   { sensor, as = 'turtle', report }: DescribeOptions = {},
 ): string {
-  const [plan, ...others] = publishingSensors(loaded, sensor)
-  if (others.length > 0)
-    throw new UsageError(`choose a sensor with --sensor: ${listOf([...loaded.sensors], 'or')}`)
+  const plan = onlySensor(loaded, sensor)
   return DESCRIBERS[as](plan, loaded, report?.sensors[plan.name])
 }

@@ -4,7 +4,8 @@ import { readManifest } from '../store/manifest.ts'
 import { type LetterFilter, matching } from './dead-letters.ts'
 import type { LoadedModel } from './load.ts'
 import type { RunOptions } from './options.ts'
-import { launch, planRun } from './run.ts'
+import { launch } from './run.ts'
+import { planRun } from './run-plan.ts'
 import { stateFolderOf } from './state.ts'
 
 export interface RetryResult extends Report {

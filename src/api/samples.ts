@@ -1,12 +1,14 @@
 // Runs a model on the samples that lie beside it, for comparison with the events that are expected.
+
 import fs from 'node:fs'
 import path from 'node:path'
 import type { DeadLetter } from '../core/agent.ts'
 import { UsageError } from '../core/errors.ts'
 import { nameOf } from '../model/model.ts'
+import { rawModelsOf, tablesReadBy } from '../plan/lineage.ts'
 import { systemClock } from '../runtime/system-clock.ts'
 import { type LoadedModel, publishingSensors } from './load.ts'
-import { rawModelsOf, run, tablesIn } from './run.ts'
+import { run } from './run.ts'
 
 export interface SampleResult {
   readonly sensor: string
@@ -37,7 +39,7 @@ function canonical(line = ''): string {
 function samplesFor({ model }: LoadedModel, folder: string): Record<string, string> {
   const raws = rawModelsOf(model)
   const names = fs.readdirSync(folder).sort()
-  const entries = [...raws, ...tablesIn(model)].flatMap((raw) => {
+  const entries = [...raws, ...tablesReadBy(model)].flatMap((raw) => {
     const prefixes = [`${nameOf(raw)}.sample.`, ...(raws.length === 1 && raw === raws[0] ? ['sample.'] : [])]
     const sample = prefixes.flatMap((prefix) => names.filter((name) => name.startsWith(prefix)))[0]
     if (sample) return [[nameOf(raw), path.join(folder, sample)]]

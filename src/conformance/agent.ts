@@ -1,5 +1,13 @@
 import assert from 'node:assert/strict'
-import { type Case, feeding, loadText, messageOf, type Subject, start, withStateFolder } from './harness.ts'
+import {
+  type Case,
+  feeding,
+  loadText,
+  type Subject,
+  start,
+  wholeMessage,
+  withStateFolder,
+} from './harness.ts'
 
 export interface AgentSubject extends Subject {
   /** Turtle with one `sc:DataStream`, whose protocol is not used, and a sensor with a timestamp. */
@@ -10,7 +18,7 @@ export interface AgentSubject extends Subject {
 
 export function agentSuite(subject: AgentSubject): Case[] {
   const { model, messages, events } = subject
-  const oneByOne = () => messages.map((bytes) => [messageOf(bytes)])
+  const oneByOne = () => messages.map((bytes) => [wholeMessage(bytes)])
   const gives = (deliveries: ReturnType<typeof oneByOne>) => async () =>
     assert.deepEqual(
       await start(feeding(await loadText(subject, model), deliveries), { state: false }).ended,

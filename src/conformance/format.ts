@@ -5,10 +5,10 @@ import {
   fedStream,
   feeding,
   loadText,
-  messageOf,
   numbersFrom,
   type Subject,
   start,
+  wholeMessage,
 } from './harness.ts'
 
 export interface FormatSubject extends Subject {
@@ -37,7 +37,7 @@ export function formatSuite(subject: FormatSubject): Case[] {
   }
 
   function cutAt(...cuts: number[]): Chunk[] {
-    const { document } = messageOf(sample)
+    const { document } = wholeMessage(sample)
     return [0, ...cuts].map((from, i) => ({
       document,
       bytes: sample.subarray(from, cuts[i]),
@@ -48,7 +48,7 @@ export function formatSuite(subject: FormatSubject): Case[] {
   return [
     {
       name: 'it reads its sample',
-      run: async () => assert.deepEqual(await decode([[messageOf(sample)]]), records),
+      run: async () => assert.deepEqual(await decode([[wholeMessage(sample)]]), records),
     },
     {
       name: 'it gives the same records wherever the bytes are cut',
@@ -78,13 +78,13 @@ export function formatSuite(subject: FormatSubject): Case[] {
           sample.subarray(0, at),
           sample.map((byte, i) => (i === at ? ~byte : byte)),
         ])
-        const decoded = await decode([...damaged, sample].map((bytes) => [messageOf(bytes)]))
+        const decoded = await decode([...damaged, sample].map((bytes) => [wholeMessage(bytes)]))
         assert.deepEqual(decoded.slice(-records.length), records)
       },
     },
     {
       name: 'an empty message gives no event',
-      run: async () => assert.deepEqual(await decode([[messageOf(''), messageOf(sample)]]), records),
+      run: async () => assert.deepEqual(await decode([[wholeMessage(''), wholeMessage(sample)]]), records),
     },
   ]
 }

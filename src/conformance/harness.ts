@@ -47,7 +47,7 @@ export function withEach<Part extends 'sources' | 'sinks'>(
   return { ...loaded, catalogue: { ...loaded.catalogue, [part]: Object.fromEntries(changed) } }
 }
 
-export const messageOf = (bytes: Uint8Array | string): Chunk => ({
+export const wholeMessage = (bytes: Uint8Array | string): Chunk => ({
   document: { position: { source: 'the case' } },
   bytes: Buffer.from(bytes),
   last: true,

@@ -6,11 +6,11 @@ import {
   fedStream,
   feeding,
   loadText,
-  messageOf,
   numbersFrom,
   type Subject,
   start,
   until,
+  wholeMessage,
   withEach,
   withStateFolder,
 } from './harness.ts'
@@ -32,7 +32,7 @@ export interface SinkSubject extends Subject {
 
 const NUMBERS = numbersFrom(0, 60)
 const DELIVERIES = [0, 20, 40].map((from) =>
-  numbersFrom(from, 20).map((n) => messageOf(JSON.stringify({ n }))),
+  numbersFrom(from, 20).map((n) => wholeMessage(JSON.stringify({ n }))),
 )
 
 /** The answer to its first write gets lost, and so does what it has not saved of its memo, as when the process is killed just then. */

@@ -14,7 +14,9 @@ export const OUTCOMES = [
 
 export type Outcome = (typeof OUTCOMES)[number]
 
-export type Counters = Record<'read' | Outcome | 'published', number>
+export const COUNTERS = ['read', ...OUTCOMES, 'published'] as const
+
+export type Counters = Record<(typeof COUNTERS)[number], number>
 
 export interface DeadLetter {
   readonly sensor: string

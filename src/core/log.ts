@@ -7,3 +7,5 @@ export interface Log {
   warn(message: string, topic?: Topic): void
   error(message: string, topic?: Topic): void
 }
+
+export const SILENT: Log = { info() {}, warn() {}, error() {} }

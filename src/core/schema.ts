@@ -109,19 +109,30 @@ export const mapFields = (
 ): Field[] =>
   fields.map((field) => ({ ...field, shape: mapLeaves(field.shape, replace, [...path, field.name]) }))
 
+/** Each leaf with its path, as `mapLeaves` gives that. */
+export function leavesByPath(shape: Shape): [Leaf, Path][] {
+  const found: [Leaf, Path][] = []
+  mapLeaves(shape, (leaf, path) => {
+    found.push([leaf, path])
+    return leaf
+  })
+  return found
+}
+
 /** By column, the name, type and unit of its values. */
 export function meaningsOf(shape: Shape): string[] {
   const meanings: string[] = []
-  mapLeaves(shape, (leaf, path) => {
-    const { column, depth, type, unit = '', difference } = leaf
+  for (const [{ column, depth, type, unit = '', difference }, path] of leavesByPath(shape))
     meanings[column] = `${formatPath(path)} ${depth} ${type} ${unit}${difference ? ' difference' : ''}`
-    return leaf
-  })
   return Array.from(meanings, (meaning) => meaning ?? '')
 }
 
 export const formatPath = (path: Path) =>
   path.map((step, i) => (typeof step === 'number' ? `[${step}]` : i ? `.${step}` : step)).join('')
+
+/** Reads a path as a user types it: `data.rows`, or `series[0].points`. */
+export const parsePath = (text: string): Path | undefined =>
+  text.match(/[^.[\]]+/g)?.map((step) => (/^\d+$/.test(step) ? Number(step) : step))
 
 /** The shape as it is published. */
 export function withoutHidden<Kind extends Shape>(shape: Kind): Kind {

@@ -17,6 +17,9 @@ export interface Provenance {
   readonly terms: Readonly<Record<string, Cause | undefined>>
 }
 
+/** For settings that come from an option or the store, and so from no place in a model. */
+export const UNSTATED: Provenance = { id: '', place: { file: '', line: 0, column: 0 }, terms: {} }
+
 /**
  * A checked node of the model as a plain object, with one field for each `sc:` term of its class.
  * Durations are milliseconds, paths absolute, named choices their local names, and defaults are applied.

@@ -40,6 +40,16 @@ export const printable = (text: string) =>
 /** A URL without the parts that may hold credentials. */
 export const publicUrl = (url: string) => url.replace(/\/\/[^/]*@/, '//').replace(/[?#].*/s, '')
 
+/** Masks each secret, also as a URL would spell it. */
+export function redacting(secrets: readonly string[]): (text: string) => string {
+  const forms = secrets
+    .flatMap((secret) => [secret, encodeURIComponent(secret)])
+    .sort((a, b) => b.length - a.length)
+  return (text) => forms.reduce((rest, secret) => rest.replaceAll(secret, '***'), text)
+}
+
+export const escapeRegExp = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
+
 /** The names in `{name}` and `{name+}` placeholders. */
 export const placeholdersIn = (template: string) =>
   [...template.matchAll(/\{([^{}+,]+)\+?\}/g)].map((match) => match[1])
@@ -48,3 +58,9 @@ export function formatSize(bytes: number): string {
   const power = Math.min(4, Math.floor(Math.log10(Math.max(1, bytes)) / 3))
   return `${Number((bytes / 1000 ** power).toPrecision(3))} ${['B', 'kB', 'MB', 'GB', 'TB'][power]}`
 }
+
+/** Where Windows-1252 differs from Latin-1. Node 20's TextDecoder takes the one for the other. */
+const FROM_0X80 = '€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8dŽ\x8f\x90‘’“”•–—˜™š›œ\x9džŸ'
+
+export const asWindows1252 = (latin1: string) =>
+  latin1.replace(/[\x80-\x9f]/g, (character) => FROM_0X80[character.charCodeAt(0) - 0x80])

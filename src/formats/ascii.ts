@@ -1,4 +1,5 @@
 // The bytes that text formats are made of.
+export const TAB = 0x09
 export const LINE_FEED = 0x0a
 export const RETURN = 0x0d
 export const SPACE = 0x20
@@ -10,6 +11,7 @@ export const MINUS = 0x2d
 export const POINT = 0x2e
 export const ZERO = 0x30
 export const COLON = 0x3a
+export const EQUALS = 0x3d
 export const OPEN_ARRAY = 0x5b
 export const BACKSLASH = 0x5c
 export const CLOSE_ARRAY = 0x5d

@@ -1,8 +1,7 @@
 import { isAscii, isUtf8 } from 'node:buffer'
 import type { DocumentReader } from '../core/format.ts'
+import { asWindows1252 } from '../core/text.ts'
 
-/** Where Windows-1252 differs from Latin-1. Node 20's TextDecoder takes the one for the other. */
-const FROM_0X80 = '€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8dŽ\x8f\x90‘’“”•–—˜™š›œ\x9džŸ'
 const MARKS = [
   { encoding: 'utf-8', mark: Buffer.from([0xef, 0xbb, 0xbf]) },
   { encoding: 'utf-16le', mark: Buffer.from([0xff, 0xfe]) },
@@ -13,9 +12,6 @@ export const NO_BYTES: Buffer = Buffer.alloc(0)
 
 export const joined = (first: Buffer, second: Buffer) =>
   first.length === 0 ? second : Buffer.concat([first, second])
-
-const asWindows1252 = (latin1: string) =>
-  latin1.replace(/[\x80-\x9f]/g, (character) => FROM_0X80[character.charCodeAt(0) - 0x80])
 
 /** UTF-8, but Windows-1252 for each run of bytes that is not. That has a character for every byte. */
 export function decodeText(bytes: Buffer, from = 0, to = bytes.length): string {

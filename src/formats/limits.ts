@@ -1,6 +1,16 @@
 import type { RowWriter } from '../core/format.ts'
 import { decodeText } from './encoding.ts'
 
+/** The ontology's defaults, for reading a sample that has no model yet. */
+export const DEFAULT_LIMITS = {
+  maxRecordSize: 1 << 24,
+  maxRecordLines: 1000,
+  maxColumns: 16_384,
+  maxDepth: 500,
+  maxHeldSize: 1 << 26,
+  maxUnpackedSize: 2 ** 32,
+}
+
 /** How much of an oversized record its dead letter keeps. */
 export const KEPT_OF_OVERSIZED = 1024
 

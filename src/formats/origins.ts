@@ -6,6 +6,9 @@ import { digitsOf } from './tree/values.ts'
 
 type Writer = Pick<RowWriter, 'framing' | 'notation'>
 
+/** For a record whose own text is a whole document. */
+export const alone: Framing = (text) => ({ text })
+
 /** Where each row of a batch came from. Its text is worked out only if a dead letter needs it. */
 export class Origins {
   private readonly first: number

@@ -1,11 +1,10 @@
-import type { FormatDefinition, Framing } from '../core/format.ts'
+import type { FormatDefinition } from '../core/format.ts'
 import { Notation, type NotationSettings } from './cells/notation.ts'
 import { checkEncoding, checkNotation, unusedTerms } from './checks.ts'
 import { decodeText, inUtf8 } from './encoding.ts'
 import { rejectRecord, tooLong } from './limits.ts'
 import { inWholeLines, withLineFeeds } from './lines.ts'
-
-const alone: Framing = (text) => ({ text })
+import { alone } from './origins.ts'
 
 export const text: FormatDefinition<NotationSettings> = {
   check: (settings, fields) => [

@@ -1,16 +1,13 @@
 // Reads the sample as `run` would with the guessed model, so that nothing it rejects comes as a surprise.
+
 import { FatalError, UsageError } from '../core/errors.ts'
 import type { FormatDefinition, FormatSettings, RawField } from '../core/format.ts'
 import { plural } from '../core/text.ts'
 import { BatchBuilder } from '../formats/batch-builder.ts'
 import { builtInFormats } from '../formats/index.ts'
+import { DEFAULT_LIMITS } from '../formats/limits.ts'
 import type { SampledDocument } from '../runtime/sample.ts'
 import type { Property, Survey } from './survey.ts'
-
-const DEFAULTS = {
-  ...{ header: true, maxRecordSize: 1 << 24, maxColumns: 16_384, maxRecordLines: 1000 },
-  ...{ maxDepth: 500, maxHeldSize: 1 << 26, maxUnpackedSize: 2 ** 32 },
-}
 
 function fieldOf({ path, terms, isSupplied = false, functionality }: Property): RawField {
   const type =
@@ -32,7 +29,11 @@ export async function tryOut(
   properties: readonly Property[],
 ) {
   const stated = Object.entries(format.terms).filter(([, value]) => value !== undefined)
-  const settings = { ...DEFAULTS, ...Object.fromEntries(stated) } as unknown as FormatSettings
+  const settings = {
+    header: true,
+    ...DEFAULT_LIMITS,
+    ...Object.fromEntries(stated),
+  } as unknown as FormatSettings
   const fields = properties.map(fieldOf)
   const rows = new BatchBuilder(fields, settings)
   const doubts: string[] = []

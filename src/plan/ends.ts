@@ -1,7 +1,7 @@
 // Checks a plan's two ends against the protocols and formats that will serve them.
 import type { Catalogue } from '../core/catalogue.ts'
 import type { Outline } from '../core/outline.ts'
-import { formatPath, type Leaf, mapLeaves } from '../core/schema.ts'
+import { formatPath, leavesByPath } from '../core/schema.ts'
 import type { SinkSettings } from '../core/sink.ts'
 import { listOf, show } from '../core/text.ts'
 import { isSound, type RawModel } from '../model/model.ts'
@@ -79,11 +79,8 @@ export function planSink(
   for (const { term, message } of definition.check?.(settings) ?? []) problems.add(settings, term, message)
   checkFormat(settings, outline, formats, problems)
 
-  const values = new Map<string, Leaf>()
-  mapLeaves(outline.event, (leaf, path) => {
-    if (leaf.depth === 0) values.set(formatPath(path), leaf)
-    return leaf
-  })
+  const single = leavesByPath(outline.event).filter(([{ depth }]) => depth === 0)
+  const values = new Map(single.map(([leaf, path]) => [formatPath(path), leaf]))
   const needs = (definition.needs?.(settings) ?? []).flatMap((name) => {
     const message = `the event has no value "${name}" for {${name}}. It has ${listOf([...values.keys()].map(show))}`
     return values.get(name) ?? problems.add(settings, 'topic', message) ?? []

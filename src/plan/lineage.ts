@@ -43,8 +43,6 @@ const tablesIn = ({ lookup, schema = [], elements = [], items }: SensorProperty)
   ...[...schema, ...elements, ...(items ? [items] : [])].flatMap(tablesIn),
 ]
 
-export const tablesOf = (sensor: Sensor): RawModel[] => sensor.schema.flatMap(tablesIn)
-
 /** The name of a sensor, or of several. */
 export type SensorChoice = string | readonly string[]
 
@@ -55,3 +53,13 @@ export function chooseSensors({ sensors }: Model, choice?: SensorChoice): readon
   if (unknown === undefined) return sensors.filter((sensor) => names.includes(nameOf(sensor)))
   throw new UsageError(`there is no sensor "${unknown}". The model has ${listOf(sensors.map(nameOf))}`)
 }
+
+/** The raw data models that the chosen sensors' events come from. */
+export const rawModelsOf = (model: Model, choice?: SensorChoice): RawModel[] => [
+  ...new Set(withUpstream(chooseSensors(model, choice)).flatMap(rawModelsBehind)),
+]
+
+/** Those that they look values up in. */
+export const tablesReadBy = (model: Model, choice?: SensorChoice): RawModel[] => [
+  ...new Set(withUpstream(chooseSensors(model, choice)).flatMap(({ schema }) => schema.flatMap(tablesIn))),
+]

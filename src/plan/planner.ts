@@ -1,7 +1,7 @@
 import type { Catalogue } from '../core/catalogue.ts'
 import { ModelError } from '../core/errors.ts'
 import { leavesOf, withoutHidden } from '../core/schema.ts'
-import { causesOf, type Settings } from '../core/settings.ts'
+import { causesOf, type Settings, UNSTATED } from '../core/settings.ts'
 import { isSound, type Model, nameOf, type RawModel, type Sensor } from '../model/model.ts'
 import type { Draft, Upstream } from './draft.ts'
 import { checkSharedSinks, planRawSchema, planSink } from './ends.ts'
@@ -32,10 +32,7 @@ export interface Overrides {
   readonly inTimeOrder?: boolean
 }
 
-export const STANDARD_OUTPUT: Settings = {
-  type: 'StandardOutput',
-  stated: { id: '', place: { file: '', line: 0, column: 0 }, terms: {} },
-}
+export const STANDARD_OUTPUT: Settings = { type: 'StandardOutput', stated: UNSTATED }
 
 const revises = (sensor: Sensor): boolean =>
   sensor.onLate === 'Update' &&
@@ -141,12 +138,7 @@ export function planModel(model: Model, catalogue: Catalogue, overrides: Overrid
   const plans = [...drafts].map(([sensor, draft]): SensorPlan => {
     const { inputs, notes } = feeds.inputsOf(sensor)
     const event = withoutHidden(draft.event)
-    const outline = outlineOf(
-      nameOf(sensor),
-      sensor.stated.id,
-      { ...draft, event: withoutHidden(draft.event) },
-      model.graph,
-    )
+    const outline = outlineOf(nameOf(sensor), sensor.stated.id, { ...draft, event }, model.graph)
     const sinks = sinksOf(sensor).flatMap((sink) => planSink(sink, outline, catalogue, problems))
     const sinkNotes = sinks.map(({ label, settings }) => ({
       stage: 'publish',

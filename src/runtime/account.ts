@@ -1,13 +1,11 @@
 import type { StreamQuality } from '../agents/schema.ts'
-import { type Counters, type Ledger, OUTCOMES, type Outcome } from '../core/agent.ts'
+import { COUNTERS, type Counters, type Ledger, type Outcome } from '../core/agent.ts'
 import type { Origin } from '../core/batch.ts'
 import type { Letter } from './letters.ts'
 
 /** What has become of one sensor's records. */
 export class Account implements Ledger {
-  readonly counters = Object.fromEntries(
-    ['read', ...OUTCOMES, 'published'].map((name) => [name, 0]),
-  ) as Counters
+  readonly counters = Object.fromEntries(COUNTERS.map((name) => [name, 0])) as Counters
   readonly quality: StreamQuality = { frequency: null, latency: null }
   private letters: { order: number; letter: Letter }[] = []
   private readonly sensor: string

@@ -1,9 +1,8 @@
 // A queue's destination as the store keeps it: all that its sink needs, but for the secrets.
-import type { Settings } from '../core/settings.ts'
+import { type Settings, UNSTATED } from '../core/settings.ts'
 import { publicUrl } from '../core/text.ts'
 import { type Environment, expandVariables } from '../model/environment.ts'
 import type { SinkPlan } from '../plan/plan.ts'
-import { STANDARD_OUTPUT } from '../plan/planner.ts'
 
 type Terms = Readonly<Record<string, unknown>>
 
@@ -28,7 +27,7 @@ export function destinationOf({ label, settings: { stated, ...all } }: SinkPlan)
   const withheld: [string, string | null][] = []
   for (const [term, value] of Object.entries(terms)) {
     if (term === 'format' && all.format && !holdsSecret(all.format)) {
-      terms.format = { ...all.format, stated: STANDARD_OUTPUT.stated }
+      terms.format = { ...all.format, stated: UNSTATED }
       continue
     }
     const cause = stated.terms[term]
@@ -61,6 +60,6 @@ export function sinkFor(
     return [term, twin?.[term] ?? (fromVariable || undefined)]
   })
   if (secrets.some(([, value]) => value === undefined)) return undefined
-  const settings = { ...STANDARD_OUTPUT, ...terms, ...Object.fromEntries(secrets) } as Settings
+  const settings = { stated: UNSTATED, ...terms, ...Object.fromEntries(secrets) } as Settings
   return { settings, label, keyed: false, needs: [] }
 }

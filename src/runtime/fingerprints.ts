@@ -2,7 +2,7 @@
 import { digestOf } from '../core/digest.ts'
 import type { Shard } from '../core/source.ts'
 import { publicUrl } from '../core/text.ts'
-import { type FeedPlan, feedsOf, type Plan, type StatefulStep } from '../plan/plan.ts'
+import { type FeedPlan, feedsOf, isStateful, type Plan, type StatefulStep } from '../plan/plan.ts'
 import type { ReplayOptions } from './feed/replay.ts'
 import { feedSpace, stepName, stepSpace } from './spaces.ts'
 
@@ -72,7 +72,7 @@ export function stepFingerprints(plan: Plan) {
   const sensors = plan.pipelines.flatMap((pipeline) => pipeline.sensors)
   return sensors.flatMap(({ name, steps }) =>
     steps
-      .filter((step) => 'keying' in step)
+      .filter(isStateful)
       .map((step): [string, Fingerprint] => [
         stepSpace(name, step),
         { name: `the ${stepName(step)} step of ${name}`, digest: digestOfStep(step) },

@@ -1,6 +1,5 @@
 // Sends queued events to the sinks that have taken their destination's place.
-import type { Parcel } from '../core/sink.ts'
-import { eventBytes } from '../core/sink.ts'
+import { eventBytes, type Parcel } from '../core/sink.ts'
 import type { SensorPlan, SinkPlan } from '../plan/plan.ts'
 import { queueOf } from './destination.ts'
 import { BYTES_PER_WRITE, type OutletRecord } from './outlet.ts'

@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events'
-import type { Drift, StreamQuality } from '../agents/schema.ts'
+import type { Drift } from '../agents/drift.ts'
+import type { StreamQuality } from '../agents/schema.ts'
 import type { Counters, DeadLetter } from '../core/agent.ts'
 import { FatalError, messageOf } from '../core/errors.ts'
 import { plural } from '../core/text.ts'

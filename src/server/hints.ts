@@ -1,4 +1,5 @@
 // What `guess` takes as flags, the API takes as parameters, and the editor asks for beside the doubts.
+import { parsePath } from '../core/schema.ts'
 import type { Doubt, Guess, Hints } from '../guess/index.ts'
 import { zoneNamed } from '../time/zone.ts'
 import { Refusal } from './refusal.ts'
@@ -34,7 +35,7 @@ export function hintsIn(query: Record<string, string | undefined>): Hints {
     timeZone,
     dateOrder: oneOf('dateOrder', dateOrder, ['dmy', 'mdy', 'ymd']),
     decimalChar: oneOf('decimalChar', decimalChar, ['.', ',']),
-    records: records?.match(/[^.[\]]+/g)?.map((step) => (/^\d+$/.test(step) ? Number(step) : step)),
+    records: parsePath(records ?? ''),
     sheet,
   }
 }

@@ -1,15 +1,17 @@
 import type { LoadedModel } from '../api/load.ts'
-import { rawModelsOf, run } from '../api/run.ts'
+import { run } from '../api/run.ts'
 import type { DeadLetter } from '../core/agent.ts'
 import type { Origin } from '../core/batch.ts'
 import { messageOf } from '../core/errors.ts'
+import { SILENT } from '../core/log.ts'
+import { rawModelsOf } from '../plan/lineage.ts'
 import { type FeedPlan, feedsOf } from '../plan/plan.ts'
 import { planModel } from '../plan/planner.ts'
 import { Feed } from '../runtime/feed/feed.ts'
 import { systemClock } from '../runtime/system-clock.ts'
 import { createMemoryStore } from '../store/memory-store.ts'
 import type { Compiled } from './compiler.ts'
-import { type Samples, SILENT } from './samples.ts'
+import type { Samples } from './samples.ts'
 import { columnsOf } from './status.ts'
 
 const RECORDS_READ = 500
@@ -63,7 +65,7 @@ export async function preview(compiled: Compiled, sensor: string, samples: Sampl
     sensor,
     state: false,
     limit: RECORDS_READ,
-    log: { info() {}, warn: say, error: say },
+    log: { ...SILENT, warn: say, error: say },
     onEvent: ({ json }) => keep(seen.events, json),
     onDeadLetter: (letter) => keep(seen.deadLetters, { ...letter, raw: letter.raw.slice(0, LONGEST_SHOWN) }),
   })

@@ -1,5 +1,6 @@
 import type { Catalogue } from '../core/catalogue.ts'
 import type { Clock } from '../core/clock.ts'
+import { SILENT } from '../core/log.ts'
 import type { Settings } from '../core/settings.ts'
 import type { Source, SourceDefinition } from '../core/source.ts'
 import { type SampledDocument, takeSample } from '../runtime/sample.ts'
@@ -8,8 +9,6 @@ const LIMITS = { documents: 50, bytes: 16 << 20, patience: 10_000, linger: 2000 
 const KEPT_FOR = 300_000
 const MOST_KEPT = 8
 const PIECE_SIZE = 1 << 14
-
-export const SILENT = { info() {}, warn() {}, error() {} }
 
 const identityOf = (protocol: Settings) =>
   JSON.stringify(protocol, (key, value) =>

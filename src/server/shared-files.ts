@@ -14,7 +14,7 @@ export function checkSharedFiles({ pipelines }: Plan): Finding[] {
         const file = 'path' in settings ? String(settings.path) : undefined
         const isStream = pipeline.feeds.some(({ finite }) => !finite)
         // Writing to a device destroys nothing.
-        if (file === undefined || file === '-' || file.startsWith('/dev/')) return []
+        if (file === undefined || file.startsWith('/dev/')) return []
         return { pipeline, name, settings, isStream, file: destinationOf(file) }
       }),
     ),

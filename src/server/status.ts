@@ -1,11 +1,9 @@
-import { type Counters, OUTCOMES } from '../core/agent.ts'
-import { formatPath, mapLeaves, type Structure } from '../core/schema.ts'
+import { COUNTERS, type Counters } from '../core/agent.ts'
+import { formatPath, leavesByPath } from '../core/schema.ts'
 import type { SensorPlan } from '../plan/plan.ts'
 import { knownUnit } from '../units/catalogue.ts'
 import type { Adapter } from './adapter.ts'
 import type { Supervisor } from './supervisor.ts'
-
-export const COUNTERS = ['read', ...OUTCOMES, 'published'] as const
 
 const SAMPLES_KEPT = 60
 const SAMPLES_PER_RATE = 5
@@ -17,21 +15,13 @@ interface Sample {
 }
 
 /** The single values of an event, for a table or a chart. */
-export function columnsOf({
-  event,
-  timeColumn,
-  keyColumns,
-}: Pick<SensorPlan, 'timeColumn' | 'keyColumns'> & { event: Structure }) {
-  const columns: object[] = []
-  mapLeaves(event, (leaf, path) => {
-    const { type, unit, column, depth } = leaf
-    const role = column === timeColumn ? 'timestamp' : keyColumns.includes(column) ? 'key' : undefined
-    if (depth === 0)
-      columns.push({ name: formatPath(path), path, type, role, unit, symbol: unit && knownUnit(unit).symbol })
-    return leaf
-  })
-  return columns
-}
+export const columnsOf = ({ event, timeColumn, keyColumns }: SensorPlan) =>
+  leavesByPath(event)
+    .filter(([{ depth }]) => depth === 0)
+    .map(([{ type, unit, column }, path]) => {
+      const role = column === timeColumn ? 'timestamp' : keyColumns.includes(column) ? 'key' : undefined
+      return { name: formatPath(path), path, type, role, unit, symbol: unit && knownUnit(unit).symbol }
+    })
 
 /** What each served sensor is doing. Call `sample` about once a second, for the rates. */
 export class Status {

@@ -1,3 +1,4 @@
+import { HOUR } from './civil.ts'
 import { parseOffset } from './zone.ts'
 
 /** No name means different months in two of these. */
@@ -37,5 +38,5 @@ export function monthNamed(name: string): number {
 /** An offset or a zone's abbreviation in milliseconds, or NaN. */
 export function offsetNamed(name: string): number {
   const hours = ABBREVIATIONS.get(name.toUpperCase())
-  return hours === undefined ? parseOffset(name) : hours * 3_600_000
+  return hours === undefined ? parseOffset(name) : hours * HOUR
 }

@@ -1,5 +1,7 @@
 // Unicode (LDML) date patterns, compiled once into a regular expression.
+
 import { Unusable } from '../core/errors.ts'
+import { escapeRegExp } from '../core/text.ts'
 import { type ClockReading, DAY, startOfDate, timeOfDay } from './civil.ts'
 import { hourOfDay, millisecondsOf } from './iso.ts'
 import { monthNamed, offsetNamed } from './names.ts'
@@ -64,8 +66,7 @@ function whyIncomplete(letters: string): string | undefined {
   return undefined
 }
 
-const literally = (text: string) =>
-  text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&').replace(/\s+/g, String.raw`\s+`)
+const literally = (text: string) => escapeRegExp(text).replace(/\s+/g, String.raw`\s+`)
 
 /** A parser for the pattern, or what is wrong with it. */
 export function compilePattern(pattern: string): TimeParser | Unusable {

@@ -1,5 +1,5 @@
 import fc from 'fast-check'
-import { expect, test, vi } from 'vitest'
+import { afterEach, expect, test, vi } from 'vitest'
 import { BatchBuilder } from '../../src/formats/batch-builder.ts'
 import { LineFollower } from '../../src/formats/json/line-follower.ts'
 import { decode, field } from './support/decode.js'
@@ -40,8 +40,10 @@ const lineOf = ([t, ms, id, v, on, n, w]) =>
 const cellLike = (usual) => fc.oneof({ arbitrary: fc.constant(usual), weight: 9 }, fc.constantFrom(...ODD))
 const line = fc.oneof(
   { arbitrary: fc.tuple(...USUAL.map(cellLike)).map(lineOf), weight: 12 },
-  fc.constantFrom('', '{}', '{"v":1', 'x'),
+  fc.constantFrom('', '{}', '{"v":1', 'x', lineOf(USUAL).replace('{', '{"more":1,')),
 )
+
+afterEach(() => vi.restoreAllMocks())
 
 test('the fast path for JSON Lines reads what the general reader does', async () => {
   const [follow, addRun] = [
@@ -50,7 +52,8 @@ test('the fast path for JSON Lines reads what the general reader does', async ()
   ]
   const holds = async (lines, cut) => {
     const bytes = Buffer.from([...new Array(40).fill(lineOf(USUAL)), ...lines].join('\n'))
-    const read = () => decode('Json', [bytes.subarray(0, -cut), bytes.subarray(-cut)], { fields: FIELDS })
+    const pieces = [bytes.subarray(0, -cut), bytes.subarray(-cut)]
+    const read = async (traces = []) => [await decode('Json', pieces, { fields: FIELDS, traces }), traces]
     follow.mockReset()
     addRun.mockClear()
     const fast = await read()
@@ -66,4 +69,15 @@ test('the fast path for JSON Lines reads what the general reader does', async ()
     ),
     { numRuns: 150 },
   )
+})
+
+test('a key that one line has among plain ones appears, and vanishes', async () => {
+  const [plain, traces] = ['{"v":1}\n'.repeat(40), []]
+  await decode('Json', `${plain}{"v":1,"fault":7}\n${plain}`, { traces })
+  expect(traces).toEqual([{ drift: 'the key "fault" appeared' }, { drift: 'the key "fault" vanished' }])
+})
+
+test('a number in place of the sign of -Infinity is no JSON', async () => {
+  const rows = await decode('Json', `${'{"v":-Infinity}\n'.repeat(40)}{"v":5Infinity}\n`)
+  expect(rows.at(-1).reason).toBe('the record is not valid JSON')
 })

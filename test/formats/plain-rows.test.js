@@ -41,6 +41,7 @@ const row = fc.oneof(
   fc.constantFrom(
     HEADER,
     HEADER.toReversed(),
+    [...HEADER, 'more'],
     HEADER.map(() => ''),
   ),
 )
@@ -58,8 +59,9 @@ test('the fast path for plain rows reads what the general reader does', async ()
     const input = all.map((cells) => cells.map(spell).join(delimiter) + end).join('')
     const outcome = async (commentPrefix) => {
       addRun.mockClear()
-      const result = (await decode('Csv', input, { fields: FIELDS, commentPrefix })).slice(WARM_UP)
-      return { result, wasFast: addRun.mock.calls.length > 0 }
+      const traces = []
+      const rows = await decode('Csv', input, { fields: FIELDS, commentPrefix, traces })
+      return { result: [rows.slice(WARM_UP), traces], wasFast: addRun.mock.calls.length > 0 }
     }
     // A comment prefix turns the fast path off.
     const [fast, general] = [await outcome(), await outcome('§')]

@@ -2,6 +2,7 @@ import { once } from 'node:events'
 import http from 'node:http'
 import { expect, onTestFinished, test } from 'vitest'
 import { check, load } from '../../src/index.ts'
+import { decodeModel } from '../../src/model/rdf/load.ts'
 import { folderWith } from '../support/folder.js'
 import { model, property, RAW_KEY, RAW_TIME } from '../support/models.js'
 import { finish, runModel, start } from '../support/run.js'
@@ -92,4 +93,8 @@ test('an SSN measurement range filters in its own unit, and an operating range d
       ssn-system:hasSystemProperty ${range('MeasurementRange', -40, 80)} ]`
   const raw = RAW_TIME + RAW_KEY + property('v', 'sc:unit unit:DEG_F')
   expect(await valuesOf(model({ raw, v }), [-41, -40, 176, 177])).toEqual([233.15, 353.15])
+})
+
+test('a model in Windows-1252 keeps the signs that Latin-1 lacks', () => {
+  expect(decodeModel(Buffer.from('"\x80 \x89 \x96 \xb0C"', 'latin1'))).toBe('"€ ‰ – °C"')
 })

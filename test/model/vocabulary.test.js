@@ -1,13 +1,13 @@
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
-import { classesOf, referenceOf } from '../../scripts/reference.mjs'
+import { referenceOf } from '../../scripts/reference.mjs'
 import { catalogueWith } from '../../src/api/load.ts'
 import { RDF, TYPE } from '../../src/model/rdf/namespaces.ts'
 import { Vocabulary } from '../../src/model/vocabulary.ts'
 import { ROOT } from '../support/cli.js'
 
 const vocabulary = new Vocabulary(catalogueWith().terms)
-const terms = classesOf(vocabulary).flatMap(vocabulary.ownTermsOf)
+const terms = vocabulary.classes().flatMap(vocabulary.ownTermsOf)
 const namesOf = (rules) => rules.map(({ name }) => name)
 
 test('docs/reference.md is current (npm run build && npm run docs writes it)', () => {

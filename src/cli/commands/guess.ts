@@ -3,6 +3,7 @@ import path from 'node:path'
 import { type Command, Option } from 'commander'
 import { type GuessOptions, guess } from '../../api/guess.ts'
 import { UsageError } from '../../core/errors.ts'
+import { parsePath } from '../../core/schema.ts'
 import { terminal } from '../terminal.ts'
 
 const EXAMPLES = `
@@ -43,7 +44,7 @@ async function guessCommand(source: string, { output, zone, decimal, header, rec
     timeZone: zone,
     decimalChar: decimal && (decimal === 'point' ? '.' : ','),
     headers: header,
-    records: records?.match(/[^.[\]]+/g)?.map((step) => (/^\d+$/.test(step) ? Number(step) : step)),
+    records: parsePath(records ?? ''),
     folder: file && path.dirname(file),
     log: terminal,
   })

@@ -11,7 +11,8 @@ export type LonePoint = 'decimal' | 'refuse' | (() => void)
 
 const LONGEST = 400
 const NO_MARK = -1
-const AMBIGUOUS = /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/
+/** The mark could be the decimal one, or stand between thousands. */
+export const AMBIGUOUS = /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/
 const SPACES = String.raw` \u00a0\u202f\u2009'’`
 
 function spelling(decimal: string, groups: string): RegExp {

@@ -52,7 +52,7 @@ function checkDelimiter({ delimiter }: CsvSettings): FieldObjection[] {
 
 /** The stages from bytes to whole lines of text. */
 export function fromBytes(
-  { encoding, maxRecordSize, skipFooter }: CsvSettings,
+  { encoding, maxRecordSize, skipFooter }: Pick<CsvSettings, 'encoding' | 'maxRecordSize' | 'skipFooter'>,
   lines: LineReader,
 ): DocumentReader {
   return inUtf8(encoding, inWholeLines(maxRecordSize, skipFooter ? withoutFooter(skipFooter, lines) : lines))

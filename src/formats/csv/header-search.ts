@@ -1,4 +1,5 @@
 import type { RawField } from '../../core/format.ts'
+import { SPACE } from '../ascii.ts'
 import { type Header, matchHeader } from './header.ts'
 import { type CsvSettings, DELIMITERS } from './settings.ts'
 import { INCOMPLETE, type Tokenizer } from './tokenizer.ts'
@@ -53,7 +54,7 @@ export class HeaderSearch {
     if (isComment && this.prefix && !needsNames) return undefined
     const after = from + prefix.length
     // In "# a b" the mark is no column, and in "#,a,b" it is one.
-    const starts = !isComment ? [from] : this.prefix || bytes[after] === 32 ? [after, from] : [from, after]
+    const starts = !isComment ? [from] : this.prefix || bytes[after] === SPACE ? [after, from] : [from, after]
     let best: Candidate | undefined
     for (const start of starts) {
       for (const delimiter of this.delimiters) {

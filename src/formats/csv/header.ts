@@ -12,10 +12,13 @@ export interface Header {
   readonly doubt?: string
 }
 
-const tidy = (name: string) => name.normalize('NFKC').replace(/\s+/g, ' ').trim()
+export const MOST_LINES_ABOVE_HEADER = 1000
+
+/** A heading as it is compared with a name. */
+export const asMatched = (name: string) => name.normalize('NFKC').replace(/\s+/g, ' ').trim()
 
 function globOf(pattern: string): (name: string) => boolean {
-  const source = tidy(pattern)
+  const source = asMatched(pattern)
     .replace(/[\\^$.+()[\]{}|]/g, '\\$&')
     .replace(/\*+/g, '.*')
     .replaceAll('?', '.')
@@ -26,7 +29,7 @@ function globOf(pattern: string): (name: string) => boolean {
 const namesOf = ({ name, terms }: RawField) => terms.parts?.map(([part]) => String(part)) ?? [name]
 
 export function matchHeader(names: readonly string[], fields: readonly RawField[]): Header {
-  const tidied = names.map(tidy)
+  const tidied = names.map(asMatched)
   const where = (test: (name: string) => boolean) =>
     tidied.flatMap((name, index) => (test(name) ? index : []))
   const lacking: string[] = []
@@ -41,7 +44,7 @@ export function matchHeader(names: readonly string[], fields: readonly RawField[
   }
 
   function named(wanted: string): number {
-    const name = tidy(wanted)
+    const name = asMatched(wanted)
     const exact = where((other) => other === name)
     return only(
       exact.length > 0 ? exact : where((other) => other.toLowerCase() === name.toLowerCase()),

@@ -1,12 +1,12 @@
 // Stages that hold whole lines back on their way to the reader.
-import { LINE_FEED, RETURN } from '../ascii.ts'
+import { LINE_FEED, RETURN, SPACE } from '../ascii.ts'
 import { joined, NO_BYTES } from '../encoding.ts'
 import { isLineEnd, type LineReader } from '../lines.ts'
 
 /** Where the last `count` lines start. Blank ones at the very end are not counted. */
 function startOfLast(bytes: Buffer, count: number): number {
   let at = bytes.length
-  while (at > 0 && bytes[at - 1] <= 32) at--
+  while (at > 0 && bytes[at - 1] <= SPACE) at--
   for (let found = 0; at > 0; at--) {
     const startsLine = isLineEnd(bytes[at - 1]) && !(bytes[at - 1] === RETURN && bytes[at] === LINE_FEED)
     if (startsLine && ++found === count) break

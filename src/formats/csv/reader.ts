@@ -7,7 +7,7 @@ import { decodeText } from '../encoding.ts'
 import { rejectRecord, tooLong } from '../limits.ts'
 import { tryFirstRow } from './first-row.ts'
 import { under } from './framing.ts'
-import { whyNoHeader } from './header.ts'
+import { MOST_LINES_ABOVE_HEADER, whyNoHeader } from './header.ts'
 import { type Candidate, HeaderSearch, startsWith } from './header-search.ts'
 import type { PlainRows } from './plain-rows.ts'
 import type { RecordReader } from './records.ts'
@@ -15,7 +15,6 @@ import { announcedDelimiter, type CsvSettings } from './settings.ts'
 import { Table } from './table.ts'
 import { INCOMPLETE, Tokenizer } from './tokenizer.ts'
 
-const MOST_LINES_ABOVE_HEADER = 1000
 const MOST_CAPTIONS = 3
 const RECORDS_TO_LEARN_FROM = 1000
 const SPREADSHEET_ERROR = /^#([A-Z/0]+[!?]|N\/A|#)/

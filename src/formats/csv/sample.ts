@@ -1,7 +1,7 @@
 import { decodeText } from '../encoding.ts'
+import { DEFAULT_LIMITS } from '../limits.ts'
 import { fromBytes } from './decoder.ts'
 import { inRecords } from './records.ts'
-import type { CsvSettings } from './settings.ts'
 import { INCOMPLETE, Tokenizer } from './tokenizer.ts'
 
 export interface SampleRow {
@@ -12,12 +12,10 @@ export interface SampleRow {
   readonly text: string
 }
 
-const LIMITS = { maxColumns: 16_384, maxRecordLines: 1000, maxRecordSize: 1 << 24 }
-
 /** Every row of a sample as the decoder would split it: titles, comments and blank ones too. */
 export function csvRows(sample: Buffer, dialect: { delimiter: string; encoding?: string }): SampleRow[] {
   const found: SampleRow[] = []
-  const tokens = new Tokenizer(LIMITS)
+  const tokens = new Tokenizer(DEFAULT_LIMITS)
   function take(bytes: Buffer, from: number, line: number, isLast: boolean) {
     const next = tokens.read(bytes, from, dialect.delimiter.charCodeAt(0), isLast)
     if (next !== INCOMPLETE)
@@ -25,7 +23,7 @@ export function csvRows(sample: Buffer, dialect: { delimiter: string; encoding?:
     return next
   }
   const reader = fromBytes(
-    { ...LIMITS, ...dialect } as CsvSettings,
+    { ...DEFAULT_LIMITS, ...dialect },
     inRecords({ tokens, take, oversized() {}, end() {} }),
   )
   reader.write(sample)

@@ -1,11 +1,8 @@
-import { LINE_FEED, QUOTE, RETURN, SPACE } from '../ascii.ts'
+import { EQUALS, LINE_FEED, QUOTE, RETURN, SPACE, TAB } from '../ascii.ts'
 import { decodeText, NO_BYTES } from '../encoding.ts'
 import { tooWide } from '../limits.ts'
 import { afterLineEnd, endOfLine } from '../lines.ts'
 import type { CsvSettings } from './settings.ts'
-
-const TAB = 9
-const EQUALS = 61
 
 /** A quoted field runs past the bytes at hand. */
 export const INCOMPLETE = -1

@@ -1,4 +1,4 @@
-import { LINE_FEED } from '../ascii.ts'
+import { LINE_FEED, SPACE } from '../ascii.ts'
 import { decodeText, NO_BYTES } from '../encoding.ts'
 import { KEPT_OF_OVERSIZED } from '../limits.ts'
 import { type Scanned, ValueScanner } from './scanner.ts'
@@ -22,7 +22,6 @@ export class Cursor {
   hasEnded = false
   /** The buffer that `bytes` is the start of, while it is ours to fill. */
   private room = NO_BYTES
-
   private received = 0
 
   /** How many bytes lie before the place. */
@@ -53,7 +52,7 @@ export class Cursor {
     const end = this.at + length
     let lineStart = this.at - this.column
     for (let at = this.at; at < end; at++) {
-      if (bytes[at] > 32) this.lastLine = this.line
+      if (bytes[at] > SPACE) this.lastLine = this.line
       if (bytes[at] !== LINE_FEED) continue
       this.line++
       lineStart = at + 1
@@ -74,7 +73,7 @@ export class Cursor {
   /** Moves to the next byte that is no blank or control character, and gives it, if it has come. */
   peekNow(): number | undefined {
     const { bytes } = this
-    while (this.at < bytes.length && bytes[this.at] <= 32) {
+    while (this.at < bytes.length && bytes[this.at] <= SPACE) {
       if (bytes[this.at] === LINE_FEED) this.passLine(this.at)
       else [this.at, this.column] = [this.at + 1, this.column + 1]
     }

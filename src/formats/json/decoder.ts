@@ -32,9 +32,9 @@ export const json: FormatDefinition<JsonSettings> = {
       keyName: settings.keyName,
       framingOf: framingFor(settings),
     })
-    const quickLines = new LineFollower(fields, rows, settings.maxRecordSize)
+    const follower = new LineFollower(fields, rows, settings.maxRecordSize)
     return {
-      open: () => readJson(settings, fields, createWaitingRoom(writer, settings.maxHeldSize), quickLines),
+      open: () => readJson(settings, fields, createWaitingRoom(writer, settings.maxHeldSize), follower),
     }
   },
 }

@@ -1,12 +1,10 @@
 import type { Framing } from '../../core/format.ts'
-import { asText } from '../origins.ts'
+import { alone, asText } from '../origins.ts'
 import type { TreeRecord } from '../tree/record-writer.ts'
 import type { JsonSettings } from './walk.ts'
 
 /** The key that leads from each enclosing object to the next. */
 const INWARD = '\u0000'
-
-export const alone: Framing = (text) => ({ text })
 
 const withMember = (scope: object, key: string, json: string) => {
   const members = [asText(scope).slice(1, -1), `${JSON.stringify(key)}:${json}`]

@@ -1,7 +1,8 @@
 // The fast path for JSON Lines that differ only in their values, as a program writes them. One record that the
 // general reader has taken is the template. A line that departs from it in any other byte is left to that reader.
-import { EACH, type Framing, type PlainRun, type RawField, type RowWriter } from '../../core/format.ts'
+import { EACH, type PlainRun, type RawField, type RowWriter } from '../../core/format.ts'
 import { BACKSLASH, LINE_FEED, MINUS, POINT, QUOTE, SPACE, ZERO } from '../ascii.ts'
+import { alone } from '../origins.ts'
 import { emptyRun, hasRoom, type OpenRun } from '../plain-run.ts'
 
 type Kind = NonNullable<PlainRun['kinds']>[number]
@@ -48,13 +49,20 @@ function endOfString(bytes: Buffer, from: number): number {
 const endOfBoolean = (bytes: Buffer, from: number) =>
   isAt(bytes, from, TRUE) ? from + TRUE.length : isAt(bytes, from, FALSE) ? from + FALSE.length : -1
 
-/** The text between the values of a record, and the path and kind of each value. It is none for one with a list. */
+function kindOf(value: string): Kind {
+  if (value === 'null') return undefined
+  if (value === 'true' || value === 'false') return 'boolean'
+  return value.startsWith('"') ? 'string' : 'number'
+}
+
+/** The text between the values of a record, and the path and kind of each value. */
 function takeApart(line: string) {
   const [texts, paths, kinds]: [Buffer[], string[], (Kind | undefined)[]] = [[], [], []]
   const [keys, members]: [string[], Set<string>] = [[], new Set()]
   let from = 0
   for (const { 0: token, index } of line.matchAll(TOKEN)) {
-    if (token === '[') return undefined
+    // A list varies in length, and the sign of -Infinity or -nan is no number.
+    if (token === '[' || token === '-') return undefined
     if (token === '{') keys.push('')
     else if (token === '}') keys.pop()
     else if (token.endsWith(':')) {
@@ -65,11 +73,7 @@ function takeApart(line: string) {
     } else {
       texts.push(Buffer.from(line.slice(from, index)))
       paths.push(JSON.stringify(keys))
-      kinds.push(
-        ({ '"': 'string', t: 'boolean', f: 'boolean', n: undefined, 0: 'number' } as const)[
-          token[0].replace(/[-\d]/, '0') as '0'
-        ],
-      )
+      kinds.push(kindOf(token))
       from = index + token.length
     }
   }
@@ -105,7 +109,7 @@ export class PlainLines {
   }
 
   /** Writes the lines from `from` on that fit, and gives how many they are and where the last one's line feed is. */
-  read(bytes: Buffer, from: number, firstLine: number, rows: RowWriter, framing: Framing) {
+  read(bytes: Buffer, from: number, firstLine: number, rows: RowWriter) {
     const { run } = this
     let end = from - 1
     for (run.count = 0; hasRoom(run); run.count++) {
@@ -113,7 +117,7 @@ export class PlainLines {
       if (next < 0) break
       end = next
     }
-    rows.framing = framing
+    rows.framing = alone
     if (run.count > 0) rows.addRun(Object.assign(run, { bytes }), firstLine)
     return { count: run.count, end }
   }
@@ -138,11 +142,7 @@ export class PlainLines {
     const end = at + last.length
     bounds[next++] = from
     bounds[next] = end
-    return end < bytes.length &&
-      bytes[end] === LINE_FEED &&
-      isAt(bytes, at, last) &&
-      end - from <= this.longest
-      ? end
-      : -1
+    const endsAlike = end < bytes.length && bytes[end] === LINE_FEED && isAt(bytes, at, last)
+    return endsAlike && end - from <= this.longest ? end : -1
   }
 }

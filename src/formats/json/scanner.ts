@@ -8,6 +8,8 @@ import {
   OPEN_ARRAY,
   OPEN_OBJECT,
   QUOTE,
+  SPACE,
+  TAB,
 } from '../ascii.ts'
 
 export type Scanned = 'whole' | 'unfinished' | 'broken' | 'too deep'
@@ -41,7 +43,7 @@ export class ValueScanner {
 
   private token(byte: number): Scanned | undefined {
     const { expects, closers } = this
-    if (byte === 32 || byte === LINE_FEED || byte === 9) return void this.at++
+    if (byte === SPACE || byte === LINE_FEED || byte === TAB) return void this.at++
     if (this.mayClose && byte === closers[closers.length - 1]) {
       closers.pop()
       this.at++

@@ -1,3 +1,4 @@
+import { CLOSE_OBJECT, LINE_FEED } from '../ascii.ts'
 import { KEPT_OF_OVERSIZED, tooDeep } from '../limits.ts'
 import type { Cursor, Reading } from './cursor.ts'
 import { parseJson } from './parse.ts'
@@ -66,9 +67,10 @@ export class ValueReader {
   takeLine(limit: number): Taken | undefined {
     const { cursor } = this
     const { bytes, at, line } = cursor
-    const end = bytes.indexOf(10, at)
+    const end = bytes.indexOf(LINE_FEED, at)
     // Too short to be too deep.
-    if (end < 0 || end - at > Math.min(limit, 2 * this.maxDepth) || bytes[end - 1] !== 125) return undefined
+    if (end < 0 || end - at > Math.min(limit, 2 * this.maxDepth) || bytes[end - 1] !== CLOSE_OBJECT)
+      return undefined
     const raw = cursor.text(end - at)
     const value = parseJson(raw, this.keepsDigits)
     if (value === undefined) return undefined

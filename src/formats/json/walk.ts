@@ -1,5 +1,4 @@
 // Walks through JSON text to its records, and holds no more than one of them at a time.
-
 import type { DocumentReader, FormatSettings, RawField } from '../../core/format.ts'
 import { isFloat, type Path } from '../../core/schema.ts'
 import { show } from '../../core/text.ts'
@@ -37,15 +36,15 @@ class Walk {
   private readonly settings: JsonSettings
   private readonly fields: readonly RawField[]
   private readonly sink: RecordSink
-  private readonly quickLines?: LineFollower
+  private readonly follower?: LineFollower
 
   constructor(
     settings: JsonSettings,
     fields: readonly RawField[],
     sink: RecordSink,
-    quickLines?: LineFollower,
+    follower?: LineFollower,
   ) {
-    this.quickLines = quickLines
+    this.follower = follower
     this.settings = settings
     this.fields = fields
     this.sink = sink
@@ -66,7 +65,7 @@ class Walk {
       if (quick) {
         sink.add({ value: quick.value, raw: quick.raw, line: quick.line, scopes: NO_SCOPES })
         sink.finish(true)
-        this.quickLines?.follow(quick.raw, cursor)
+        this.follower?.follow(quick, cursor)
       } else if (first === COMMA) cursor.advance(1)
       else if (first === OPEN_OBJECT || first === OPEN_ARRAY) yield* this.document()
       else if (first !== FIRST_OF_MARK || !(yield* cursor.skipMark())) {
@@ -190,9 +189,9 @@ export function readJson(
   settings: JsonSettings,
   fields: readonly RawField[],
   sink: RecordSink,
-  quickLines?: LineFollower,
+  follower?: LineFollower,
 ): DocumentReader {
-  const walk = new Walk(settings, fields, sink, quickLines)
+  const walk = new Walk(settings, fields, sink, follower)
   const reading = walk.documents()
   const reader = {
     write(bytes: Buffer) {

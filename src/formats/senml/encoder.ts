@@ -2,7 +2,7 @@
 import { Unusable } from '../../core/errors.ts'
 import type { Encoding } from '../../core/format.ts'
 import { instantOf, partOf, slotsOf } from '../../core/outline.ts'
-import { formatPath, type Leaf, leavesOf, mapLeaves, type Path, type Shape } from '../../core/schema.ts'
+import { formatPath, type Leaf, leavesByPath, leavesOf, type Path, type Shape } from '../../core/schema.ts'
 import { formatIso } from '../../time/iso.ts'
 import { stringifyExactly } from '../json/exact.ts'
 import { senmlUnitOf } from './units.ts'
@@ -23,17 +23,13 @@ export const senmlEncoding: Encoding = {
   mediaType: 'application/senml+json',
   terms: [],
 
-  check(_, { event }) {
-    const messages: string[] = []
-    mapLeaves(event, (leaf, path) => {
-      if (hasUnit(leaf) && !senmlUnitOf(leaf))
-        messages.push(
-          `SenML has no unit that unit:${leaf.unit} of "${formatPath(path)}" converts to. Leave that property out, or choose another format`,
-        )
-      return leaf
-    })
-    return messages.map((message) => ({ term: 'type', message }))
-  },
+  check: (_, { event }) =>
+    leavesByPath(event)
+      .filter(([leaf]) => hasUnit(leaf) && !senmlUnitOf(leaf))
+      .map(([{ unit }, path]) => ({
+        term: 'type',
+        message: `SenML has no unit that unit:${unit} of "${formatPath(path)}" converts to. Leave that property out, or choose another format`,
+      })),
 
   async create(_, { name, event, timeColumn, keyColumns }) {
     const units = new Map(

@@ -31,6 +31,8 @@ function fits(record: Tree, keys: Keys): boolean {
 const flatten = (keys: Keys, prefix: string): [string, string][] =>
   keys.flatMap(({ key, kind, inner = [] }) => [[prefix + key, kind], ...flatten(inner, `${prefix}${key}.`)])
 
+export const layoutOf = (record: Tree): Layout => new Map(flatten(keysOf(record, 1), ''))
+
 /** Calls `onChange` for each record whose keys or kinds of value differ from the one before. */
 export function createLayoutWatch(onChange: (layout: Layout) => void): (record: Tree) => void {
   let last: Keys | undefined

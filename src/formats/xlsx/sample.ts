@@ -1,6 +1,5 @@
+import { DEFAULT_LIMITS } from '../limits.ts'
 import type { SheetRow } from './workbook.ts'
-
-const LIMITS = { maxHeldSize: 1 << 26, maxUnpackedSize: 2 ** 32, maxRecordSize: 1 << 24 }
 
 /** The first rows of each sheet of a whole workbook, as the decoder sees them. It throws if that is unreadable. */
 export async function sheetRows(
@@ -8,7 +7,7 @@ export async function sheetRows(
   most = Infinity,
 ): Promise<{ name: string; rows: SheetRow[] }[]> {
   const { Workbook } = await import('./workbook.ts')
-  const book = new Workbook(workbook, LIMITS)
+  const book = new Workbook(workbook, DEFAULT_LIMITS)
   return [...book.sheets.keys()].map((name) => {
     const rows: SheetRow[] = []
     for (const portion of book.rows(name)) {

@@ -1,3 +1,4 @@
+import { DEFAULT_LIMITS } from '../limits.ts'
 import { isObject, type Tree } from '../tree/values.ts'
 import type { XmlSettings } from './decoder.ts'
 import { readPieces } from './pieces.ts'
@@ -9,7 +10,7 @@ import { readPieces } from './pieces.ts'
 export async function xmlDocuments(sample: Buffer): Promise<Tree[]> {
   const { XmlWalk } = await import('./walk.ts')
   const documents: Tree[] = []
-  const settings = { maxDepth: 500, maxRecordSize: sample.length } as XmlSettings
+  const settings = { maxDepth: DEFAULT_LIMITS.maxDepth, maxRecordSize: sample.length } as XmlSettings
   const walk = new XmlWalk(settings, [], {
     add({ value }) {
       if (isObject(value)) documents.push({ [walk.path[0]]: value })

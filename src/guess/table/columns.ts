@@ -1,5 +1,7 @@
 // From the rows of a table to its columns, and the terms that make a decoder find them.
+
 import { plural, show } from '../../core/text.ts'
+import { asMatched, MOST_LINES_ABOVE_HEADER } from '../../formats/csv/header.ts'
 import { unusedName } from '../names.ts'
 import type { Column, Statement, Survey } from '../survey.ts'
 import { commonest, shareOf } from '../tally.ts'
@@ -11,11 +13,6 @@ interface Table {
   readonly rows: readonly Row[]
   readonly isWhole: boolean
 }
-
-/** As far as a decoder looks for a header. */
-const MOST_LINES_ABOVE_HEADER = 1000
-
-const asMatched = (name: string) => name.normalize('NFKC').replace(/\s+/g, ' ').trim()
 
 /** The rows after the last record. One that starts with a digit may be a record that was cut short. */
 function footerOf({ rows }: Table, { isRecord }: Layout): readonly Row[] {

@@ -1,6 +1,6 @@
 // Chooses the event time.
 import { listOf, show } from '../../core/text.ts'
-import { DAY } from '../../time/civil.ts'
+import { DAY, HOUR } from '../../time/civil.ts'
 import { isIdentifier } from '../keys.ts'
 import { headOf, unusedName, wordsOf } from '../names.ts'
 import { type Column, type Hints, type Property, propertyFor, type Survey } from '../survey.ts'
@@ -8,8 +8,6 @@ import { best, distinct, shareOf, spread } from '../tally.ts'
 import { type Candidate, candidatesIn, TIME_WORD } from './candidates.ts'
 import { type Reading, readingOf, textsOf } from './reading.ts'
 import { zoneOf } from './zone.ts'
-
-const HOUR = DAY / 24
 
 interface Time extends Candidate {
   readonly reading: Reading

@@ -1,12 +1,12 @@
 import { UsageError } from '../../core/errors.ts'
 import { declaredAt } from '../../formats/avro/declared.ts'
 import { AvroReader, type Schema } from '../../formats/avro/records.ts'
+import { DEFAULT_LIMITS } from '../../formats/limits.ts'
 import { isObject } from '../../formats/tree/values.ts'
 import type { SampledDocument } from '../../runtime/sample.ts'
 import type { Column, Survey } from '../survey.ts'
 import { columnsOf } from './columns.ts'
 
-const LIMITS = { maxRecordSize: 1 << 24, maxDepth: 500, maxHeldSize: 1 << 26 }
 const MOST_RECORDS = 100_000
 
 const TYPES: Record<string, Column['type']> = {
@@ -33,7 +33,7 @@ export function surveyAvro(sample: readonly SampledDocument[]): Survey {
   const origins: number[] = []
   const schemas = new Set<Schema>()
   let [origin, firstProblem] = [0, '']
-  const reader = new AvroReader(LIMITS, {
+  const reader = new AvroReader(DEFAULT_LIMITS, {
     record(_, value, __, schema) {
       if (records.length === MOST_RECORDS) return
       records.push(isObject(value) ? value : { value })

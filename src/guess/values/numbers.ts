@@ -1,10 +1,8 @@
 // Whether text is a number, and how a document writes them.
-import { ANY_NOTATION, Notation } from '../../formats/cells/notation.ts'
+import { AMBIGUOUS, ANY_NOTATION, Notation } from '../../formats/cells/notation.ts'
 import { parseDecimal } from '../../formats/cells/scalars.ts'
 import type { Hints, Survey } from '../survey.ts'
 import { distinct, shareOf } from '../tally.ts'
-
-const AMBIGUOUS = /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/
 
 export const isNumberText = (text: string) =>
   !Number.isNaN(parseDecimal(text)) ||

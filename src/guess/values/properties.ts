@@ -1,6 +1,6 @@
 // Gives each column its type, unit and sentinels.
 import type { Scalar } from '../../core/schema.ts'
-import { listOf, show } from '../../core/text.ts'
+import { escapeRegExp, listOf, show } from '../../core/text.ts'
 import { isIdentifier } from '../keys.ts'
 import { type Column, type Property, propertyFor, type Survey } from '../survey.ts'
 import { distinct, tally } from '../tally.ts'
@@ -15,7 +15,6 @@ const MOST_WORDS = 8
 const NUMBER = '([-+]?[0-9.,]*[0-9])'
 
 const examples = (texts: readonly string[]) => listOf(texts.map(show), 'and', 4)
-const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
 
 /** A pattern for numbers that come with one unit or name, or with a flag now and then. */
 function affixesOf(texts: readonly string[], hasBareNumbers: boolean, label: string) {
@@ -33,10 +32,13 @@ function affixesOf(texts: readonly string[], hasBareNumbers: boolean, label: str
     (hasBareNumbers || !(namesQuantity(label) || texts.some((text) => /[ .]/.test(text))))
   const isUnit = afters.length === 1 && unitCalled(after) && !isLetter
   if (isUnit || (before && afters.length === 1))
-    return { pattern: `^${escaped(before)}${NUMBER}${after && ` ?(?:${escaped(after)})?`}$`, unitText: after }
+    return {
+      pattern: `^${escapeRegExp(before)}${NUMBER}${after && ` ?(?:${escapeRegExp(after)})?`}$`,
+      unitText: after,
+    }
   if (!afters.every(isFlag) || afters.some((text) => text.length > 1 && unitCalled(text))) return undefined
   const doubt = `the mark after a number such as ${show(texts.find(partsOf))} is dropped. It may say that the value is an estimate`
-  return { pattern: `^${NUMBER} ?(?:${afters.map(escaped).join('|')})?$`, doubt }
+  return { pattern: `^${NUMBER} ?(?:${afters.map(escapeRegExp).join('|')})?$`, doubt }
 }
 
 /** Sorts a column's values into numbers, words that stand in for one, and anything else. */

@@ -2,6 +2,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { type Finding, ModelError, UsageError } from '../../core/errors.ts'
+import { asWindows1252 } from '../../core/text.ts'
 import { Graph, type ParsedFile } from './graph.ts'
 import { parseTurtle } from './turtle.ts'
 
@@ -25,7 +26,7 @@ export function decodeModel(bytes: Buffer): string {
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes)
   } catch {
-    return new TextDecoder('windows-1252').decode(bytes)
+    return asWindows1252(bytes.toString('latin1'))
   }
 }
 

@@ -46,10 +46,3 @@ export function toTree(graph: Graph): RdfNode[] {
     ...graph.subjects().flatMap(write),
   ]
 }
-
-export const countComments = (turtle: string): number =>
-  [
-    ...turtle.matchAll(
-      /"""[\s\S]*?"""|'''[\s\S]*?'''|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|<[^>\s]*>|\\.|#.*/g,
-    ),
-  ].filter(([token]) => token.startsWith('#')).length

@@ -128,3 +128,10 @@ function explainSyntax({ message, context }: ParseError, text: string, tokens: r
   const advice = `this is not Turtle (${problem.replace(/"".*/s, '…')}). Check the punctuation just before it`
   return { line: token.line, column: token.start + 1, message: advice }
 }
+
+export const countComments = (turtle: string): number =>
+  [
+    ...turtle.matchAll(
+      /"""[\s\S]*?"""|'''[\s\S]*?'''|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|<[^>\s]*>|\\.|#.*/g,
+    ),
+  ].filter(([token]) => token.startsWith('#')).length

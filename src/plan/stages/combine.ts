@@ -4,6 +4,7 @@ import {
   isInteger,
   isNumeric,
   type Leaf,
+  leavesByPath,
   leavesOf,
   mapLeaves,
   type ValueType,
@@ -31,11 +32,7 @@ function whyNot({ type }: Combination, sources: readonly Upstream[]): string | u
 }
 
 function keyNamesOf({ shape, keys }: SensorSource): string[] {
-  const names = new Map<number, string>()
-  mapLeaves(shape, (leaf, path) => {
-    names.set(leaf.column, String(path.at(-1)))
-    return leaf
-  })
+  const names = new Map(leavesByPath(shape).map(([{ column }, path]) => [column, String(path.at(-1))]))
   return keys.map(({ column }) => names.get(column) ?? '')
 }
 

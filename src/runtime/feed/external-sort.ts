@@ -1,5 +1,6 @@
 // Sorts any number of records by a number, ties in the order in which they came, in a fixed amount of memory.
 // Records are bytes from first to last, since millions of small objects would keep the collector busy.
+import { randomUUID } from 'node:crypto'
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
@@ -123,7 +124,7 @@ function* merge(runs: Iterator<Buffer>[]): Generator<Buffer> {
 
 /** A file whose name is removed at once, so that no way of ending the process leaves it behind. */
 function openNameless(): number {
-  const name = path.join(os.tmpdir(), `streamconnect-sort-${crypto.randomUUID()}`)
+  const name = path.join(os.tmpdir(), `streamconnect-sort-${randomUUID()}`)
   const file = fs.openSync(name, 'ax+', 0o600)
   fs.rmSync(name)
   return file

@@ -1,4 +1,4 @@
-import { createAbsenceWatch, createDriftWatch, type Drift } from '../../agents/schema.ts'
+import { createAbsenceWatch, createDriftWatch, type Drift } from '../../agents/drift.ts'
 import type { Handover, Source, SourceContext } from '../../core/source.ts'
 import { BatchBuilder } from '../../formats/batch-builder.ts'
 import type { FeedPlan } from '../../plan/plan.ts'

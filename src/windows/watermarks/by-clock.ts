@@ -1,4 +1,4 @@
-import type { Batch } from '../../core/batch.ts'
+import { type Batch, END } from '../../core/batch.ts'
 import { InputWatermark } from './by-input.ts'
 
 /** Processing time. Only the end of input is taken from the source's promises, which are about event time. */
@@ -12,6 +12,6 @@ export class ClockWatermark extends InputWatermark {
   override observe(): void {}
 
   override finish(batch: Batch): Iterable<string> {
-    return batch.watermark === Infinity ? super.finish(batch) : []
+    return batch.watermark === END ? super.finish(batch) : []
   }
 }

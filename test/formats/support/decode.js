@@ -1,12 +1,10 @@
 // Runs one decoder on its own, from a model's terms.
+import { createDriftWatch } from '../../../src/agents/drift.ts'
 import { cellAt } from '../../../src/core/batch.ts'
 import { BatchBuilder } from '../../../src/formats/batch-builder.ts'
 import { builtInFormats } from '../../../src/formats/index.ts'
-
-const DEFAULTS = {
-  ...{ header: true, maxRecordSize: 1 << 24, maxColumns: 16_384, maxRecordLines: 1000 },
-  ...{ maxDepth: 500, maxHeldSize: 1 << 26, maxUnpackedSize: 2 ** 32 },
-}
+import { DEFAULT_LIMITS } from '../../../src/formats/limits.ts'
+import { withAgain } from '../../../src/runtime/feed/again.ts'
 
 export const field = (name, type, terms = {}) => ({ name, path: [name], type, supplied: false, terms })
 
@@ -16,10 +14,15 @@ export const FIELDS = [
   field('v', 'double'),
 ]
 
-/** `write` and `end` give the rows that came out: `cells` or a `reason`, with `line` and `raw`. */
-export async function openDecoder(type, { fields = FIELDS, isAtRest = false, ...terms } = {}) {
-  const settings = { ...DEFAULTS, ...terms }
+/**
+ * `write` and `end` give the rows that came out: `cells` or a `reason`, with `line` and `raw`.
+ * `traces` gathers the rest: warnings, drift, and what a retry of each rejected row would read.
+ */
+export async function openDecoder(type, { fields = FIELDS, isAtRest = false, traces, ...terms } = {}) {
+  const settings = { header: true, ...DEFAULT_LIMITS, ...terms }
   const builder = new BatchBuilder(fields, settings)
+  builder.onWarning = (warning) => traces?.push({ warning })
+  builder.onLayout = createDriftWatch(({ message }) => traces?.push({ drift: message }))
   const decoder = await builtInFormats.formats[type].create(settings, fields, builder, {
     isAtRest,
     now: () => 0,
@@ -29,6 +32,9 @@ export async function openDecoder(type, { fields = FIELDS, isAtRest = false, ...
   const reader = decoder.open(document)
   function take() {
     const batch = builder.take(0)
+    const kept = withAgain(batch, batch.origins, [{ chunk: {}, to: Infinity }], 'in')
+    for (const row of traces ? [...batch.flaws.keys()].sort((a, b) => a - b) : [])
+      traces.push(kept.originOf(row))
     return Array.from(batch.rows, (row) => {
       const { position, raw } = batch.originOf(row)
       const reason = batch.flaws.get(row)?.reason
