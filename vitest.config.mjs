@@ -17,7 +17,6 @@ export default defineConfig({
           name: 'system',
           include: ['test/system/**/*.test.js'],
           globalSetup: ['test/system/support/services.js'],
-          fileParallelism: false,
           testTimeout: 180_000,
           hookTimeout: 180_000,
         },

@@ -1,5 +1,5 @@
 import type { DeadLetter } from '../core/agent.ts'
-import { publicLetter } from '../runtime/letters.ts'
+import { publicLetter } from '../runtime/outbox/letters.ts'
 import { openLetters } from '../store/folder.ts'
 import type { KeptLetter, LetterReader } from '../store/store.ts'
 

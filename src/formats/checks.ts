@@ -1,8 +1,8 @@
 // What several formats ask of a model.
 import type { FieldObjection, FormatSettings, RawField } from '../core/format.ts'
 import { show } from '../core/text.ts'
+import { encodingNamed } from './bytes/encoding.ts'
 import type { NotationSettings } from './cells/notation.ts'
-import { encodingNamed } from './encoding.ts'
 
 export function checkEncoding({ encoding }: FormatSettings): FieldObjection[] {
   if (encoding === undefined || encodingNamed(encoding)) return []

@@ -1,6 +1,6 @@
 // Tells the format from the bytes, never from a file's name.
 import { UsageError } from '../core/errors.ts'
-import { decodeText, inUtf8 } from '../formats/encoding.ts'
+import { decodeText, inUtf8 } from '../formats/bytes/encoding.ts'
 import type { SampledDocument } from '../runtime/sample.ts'
 import type { Hints, Survey } from './survey.ts'
 import { surveyText } from './table/text.ts'

@@ -3,9 +3,9 @@
 import { FatalError, UsageError } from '../core/errors.ts'
 import type { FormatDefinition, FormatSettings, RawField } from '../core/format.ts'
 import { plural } from '../core/text.ts'
-import { BatchBuilder } from '../formats/batch-builder.ts'
 import { builtInFormats } from '../formats/index.ts'
 import { DEFAULT_LIMITS } from '../formats/limits.ts'
+import { BatchBuilder } from '../formats/rows/batch-builder.ts'
 import type { SampledDocument } from '../runtime/sample.ts'
 import type { Property, Survey } from './survey.ts'
 

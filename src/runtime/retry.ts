@@ -5,10 +5,10 @@ import { allRows, type Batch, type EventAgain, NO_WATERMARK, type RecordAgain } 
 import { FatalError, Unusable } from '../core/errors.ts'
 import type { KeptLetter } from '../store/store.ts'
 import { decodeAgain } from './feed/again.ts'
-import type { Letter } from './letters.ts'
-import type { Outbox } from './outbox.ts'
+import type { Letter } from './outbox/letters.ts'
+import type { Outbox } from './outbox/outbox.ts'
+import type { Outgoing } from './outbox/publisher.ts'
 import type { Pipeline } from './pipeline.ts'
-import type { Outgoing } from './publisher.ts'
 import type { Surroundings } from './surroundings.ts'
 import type { Retaken } from './turns.ts'
 

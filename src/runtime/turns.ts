@@ -4,10 +4,10 @@ import type { PipelinePlan } from '../plan/plan.ts'
 import type { Store } from '../store/store.ts'
 import { type Intake, type Progress, partOf } from './feed/intake.ts'
 import type { Turn } from './feed/merge.ts'
-import type { Outbox } from './outbox.ts'
-import type { Outgoing } from './publisher.ts'
-import type { RunningSensor } from './running-sensor.ts'
-import { feedSpace } from './spaces.ts'
+import type { Outbox } from './outbox/outbox.ts'
+import type { Outgoing } from './outbox/publisher.ts'
+import type { RunningSensor } from './sensor/running-sensor.ts'
+import { feedSpace } from './state/spaces.ts'
 
 /** How many more events the run may publish. All its pipelines draw on it. */
 export interface Allowance {

@@ -1,7 +1,6 @@
 import type { Origin } from '../core/batch.ts'
 import type { Event, KeyedAgent, KeyScope } from '../core/keyed-agent.ts'
 import type { Cell } from '../core/schema.ts'
-import { type Closing, marksOf } from './closing.ts'
 import {
   type Aggregation,
   addToSummary,
@@ -9,7 +8,8 @@ import {
   type Summary,
   startSummary,
   summaryCells,
-} from './summary.ts'
+} from './aggregates/summary.ts'
+import { type Closing, marksOf } from './closing.ts'
 
 export interface Sessions extends Closing {
   readonly type: 'session'

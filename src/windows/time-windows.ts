@@ -1,7 +1,13 @@
 import type { Event, KeyedAgent, KeyScope } from '../core/keyed-agent.ts'
+import {
+  type Aggregation,
+  addToSummary,
+  type Summary,
+  startSummary,
+  summaryCells,
+} from './aggregates/summary.ts'
 import { createAssigner, type Spacing } from './assigners.ts'
 import { type Closing, marksOf } from './closing.ts'
-import { type Aggregation, addToSummary, type Summary, startSummary, summaryCells } from './summary.ts'
 
 export interface TimeWindows extends Spacing, Closing {
   readonly type: 'time'

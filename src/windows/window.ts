@@ -1,8 +1,8 @@
 import type { KeyedAgent } from '../core/keyed-agent.ts'
 import type { Log } from '../core/log.ts'
-import { type ChangeWindows, type CountWindows, changeWindows, countWindows } from './runs.ts'
+import type { Aggregation } from './aggregates/summary.ts'
+import { type ChangeWindows, type CountWindows, changeWindows, countWindows } from './count-and-change.ts'
 import { aggregateSessions, type Sessions, tagSessions } from './sessions.ts'
-import type { Aggregation } from './summary.ts'
 import { aggregateTimeWindows, type TimeWindows, tagTimeWindows } from './time-windows.ts'
 
 export type Windows = TimeWindows | Sessions | CountWindows | ChangeWindows

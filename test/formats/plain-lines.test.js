@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { afterEach, expect, test, vi } from 'vitest'
-import { BatchBuilder } from '../../src/formats/batch-builder.ts'
 import { LineFollower } from '../../src/formats/json/line-follower.ts'
+import { BatchBuilder } from '../../src/formats/rows/batch-builder.ts'
 import { decode, field } from './support/decode.js'
 
 const FIELDS = [

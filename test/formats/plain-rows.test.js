@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test, vi } from 'vitest'
-import { BatchBuilder } from '../../src/formats/batch-builder.ts'
+import { BatchBuilder } from '../../src/formats/rows/batch-builder.ts'
 import { decode, field } from './support/decode.js'
 
 const WARM_UP = 1000

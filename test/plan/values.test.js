@@ -2,7 +2,12 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { describe as describeModel } from '../../src/index.ts'
-import { accumulate, mergeAccumulators, resultOf, startAccumulator } from '../../src/windows/accumulator.ts'
+import {
+  accumulate,
+  mergeAccumulators,
+  resultOf,
+  startAccumulator,
+} from '../../src/windows/aggregates/accumulator.ts'
 import { KEY, model, property, RAW_KEY, RAW_TIME, TIME } from '../support/models.js'
 import { findingsOf, loadModel, runModel } from '../support/run.js'
 

@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { run } from '../../src/index.ts'
-import { Keeper } from '../../src/runtime/keeper.ts'
+import { Keeper } from '../../src/runtime/outbox/keeper.ts'
 import { DiskFullError } from '../../src/store/store.ts'
 import { model } from '../support/models.js'
 import { csv, project } from './support.js'

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
-import { BatchBuilder } from '../../src/formats/batch-builder.ts'
 import { csv } from '../../src/formats/csv/decoder.ts'
+import { BatchBuilder } from '../../src/formats/rows/batch-builder.ts'
 import { Decoding } from '../../src/runtime/feed/decoding.ts'
 import { field } from '../formats/support/decode.js'
 import { KEY, model, property, RAW_KEY, RAW_VALUE, TIME } from '../support/models.js'

@@ -1,6 +1,6 @@
 import type { StatefulStep, Step } from '../../plan/plan.ts'
+import type { Aggregation } from '../../windows/aggregates/summary.ts'
 import type { Sessions } from '../../windows/sessions.ts'
-import type { Aggregation } from '../../windows/summary.ts'
 import type { TimeWindows } from '../../windows/time-windows.ts'
 import { type WindowStep, windowFieldNames } from '../../windows/window.ts'
 import { aggregateOf, type Grouping } from './aggregates.ts'

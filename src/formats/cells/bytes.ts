@@ -1,6 +1,6 @@
 // Fast paths from bytes to values. Each takes only the plainest spelling, and leaves the rest to the text path.
 import { startOfDate } from '../../time/civil.ts'
-import { COLON, MINUS, PLUS, POINT, SPACE, ZERO } from '../ascii.ts'
+import { COLON, MINUS, PLUS, POINT, SPACE, ZERO } from '../bytes/ascii.ts'
 
 const [T, Z] = Buffer.from('TZ')
 const EXACT_DIGITS = 15

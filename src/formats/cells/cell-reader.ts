@@ -3,7 +3,7 @@ import type { FormatSettings, NumberNotation, RawField } from '../../core/format
 import { isFloat, isInteger, isNumeric, type Scalar } from '../../core/schema.ts'
 import { show } from '../../core/text.ts'
 import { FIRST_TIME, isInTimeRange, LAST_TIME } from '../../time/civil.ts'
-import { decodeText } from '../encoding.ts'
+import { decodeText } from '../bytes/encoding.ts'
 import { plainNumber, plainTime, TextCache } from './bytes.ts'
 import { type ColumnReader, readDecimals, readingTexts, readingWholes, readTimes } from './plain-columns.ts'
 import { CASTS, parseDecimal } from './scalars.ts'

@@ -5,9 +5,9 @@ import type {
   RawField,
   RowWriter,
 } from '../../core/format.ts'
+import { inUtf8 } from '../bytes/encoding.ts'
+import { inWholeLines, type LineReader } from '../bytes/lines.ts'
 import { checkEncoding, checkNotation, unusedTerms } from '../checks.ts'
-import { inUtf8 } from '../encoding.ts'
-import { inWholeLines, type LineReader } from '../lines.ts'
 import { csvEncoding } from './encoder.ts'
 import { indexesByPosition } from './header.ts'
 import { withoutFooter, withPreview } from './holding.ts'

@@ -1,5 +1,5 @@
 import type { RawField } from '../../core/format.ts'
-import { SPACE } from '../ascii.ts'
+import { SPACE } from '../bytes/ascii.ts'
 import { type Header, matchHeader } from './header.ts'
 import { type CsvSettings, DELIMITERS } from './settings.ts'
 import { INCOMPLETE, type Tokenizer } from './tokenizer.ts'

@@ -1,7 +1,7 @@
 // Stages that hold whole lines back on their way to the reader.
-import { LINE_FEED, RETURN, SPACE } from '../ascii.ts'
-import { joined, NO_BYTES } from '../encoding.ts'
-import { isLineEnd, type LineReader } from '../lines.ts'
+import { LINE_FEED, RETURN, SPACE } from '../bytes/ascii.ts'
+import { joined, NO_BYTES } from '../bytes/encoding.ts'
+import { isLineEnd, type LineReader } from '../bytes/lines.ts'
 
 /** Where the last `count` lines start. Blank ones at the very end are not counted. */
 function startOfLast(bytes: Buffer, count: number): number {

@@ -1,8 +1,8 @@
 // The fast path for rows with nothing remarkable about them: no quotes, no blanks around a cell, the header's
 // width. It only finds their cells. Any other row is left to the general reader.
 import type { RowWriter } from '../../core/format.ts'
-import { FIRST_OF_MARK, HASH, LINE_FEED, QUOTE, RETURN, SPACE } from '../ascii.ts'
-import { emptyRun, hasRoom, type OpenRun } from '../plain-run.ts'
+import { FIRST_OF_MARK, HASH, LINE_FEED, QUOTE, RETURN, SPACE } from '../bytes/ascii.ts'
+import { emptyRun, hasRoom, type OpenRun } from '../rows/plain-run.ts'
 
 export interface PlainLayout {
   readonly width: number

@@ -1,6 +1,6 @@
-import { LINE_FEED, RETURN } from '../ascii.ts'
-import { joined, NO_BYTES } from '../encoding.ts'
-import type { LineReader } from '../lines.ts'
+import { LINE_FEED, RETURN } from '../bytes/ascii.ts'
+import { joined, NO_BYTES } from '../bytes/encoding.ts'
+import type { LineReader } from '../bytes/lines.ts'
 import { INCOMPLETE, type Tokenizer } from './tokenizer.ts'
 
 export interface RecordReader {

@@ -1,7 +1,7 @@
-import { EQUALS, LINE_FEED, QUOTE, RETURN, SPACE, TAB } from '../ascii.ts'
-import { decodeText, NO_BYTES } from '../encoding.ts'
+import { EQUALS, LINE_FEED, QUOTE, RETURN, SPACE, TAB } from '../bytes/ascii.ts'
+import { decodeText, NO_BYTES } from '../bytes/encoding.ts'
+import { afterLineEnd, endOfLine } from '../bytes/lines.ts'
 import { tooWide } from '../limits.ts'
-import { afterLineEnd, endOfLine } from '../lines.ts'
 import type { CsvSettings } from './settings.ts'
 
 /** A quoted field runs past the bytes at hand. */

@@ -1,5 +1,5 @@
 import type { Cell } from '../../core/schema.ts'
-import { BACKSLASH, QUOTE, SPACE } from '../ascii.ts'
+import { BACKSLASH, QUOTE, SPACE } from '../bytes/ascii.ts'
 import { LONGEST_NUMBER, putDouble } from './digits.ts'
 
 const ONE_DOUBLE = new Float64Array(1)

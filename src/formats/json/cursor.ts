@@ -1,5 +1,5 @@
-import { LINE_FEED, SPACE } from '../ascii.ts'
-import { decodeText, NO_BYTES } from '../encoding.ts'
+import { LINE_FEED, SPACE } from '../bytes/ascii.ts'
+import { decodeText, NO_BYTES } from '../bytes/encoding.ts'
 import { KEPT_OF_OVERSIZED } from '../limits.ts'
 import { type Scanned, ValueScanner } from './scanner.ts'
 

@@ -1,6 +1,6 @@
 // Numbers as the bytes that `JSON.stringify` gives, several times faster than by way of a string.
 // Each function gives the place after what it wrote. A whole word may be stored where less is meant.
-import { MINUS, POINT, ZERO } from '../ascii.ts'
+import { MINUS, POINT, ZERO } from '../bytes/ascii.ts'
 
 /** The room that `putDouble` needs. */
 export const LONGEST_NUMBER = 40

@@ -1,5 +1,5 @@
 import type { Framing } from '../../core/format.ts'
-import { alone, asText } from '../origins.ts'
+import { alone, asText } from '../rows/origins.ts'
 import type { TreeRecord } from '../tree/record-writer.ts'
 import type { JsonSettings } from './walk.ts'
 

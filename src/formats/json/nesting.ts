@@ -1,4 +1,4 @@
-import { CLOSE_ARRAY, CLOSE_OBJECT, COLON, COMMA, OPEN_ARRAY, OPEN_OBJECT, QUOTE } from '../ascii.ts'
+import { CLOSE_ARRAY, CLOSE_OBJECT, COLON, COMMA, OPEN_ARRAY, OPEN_OBJECT, QUOTE } from '../bytes/ascii.ts'
 import { tooLong } from '../limits.ts'
 import type { RecordSink } from '../tree/waiting-room.ts'
 import { type Cursor, ENDED, type Reading } from './cursor.ts'

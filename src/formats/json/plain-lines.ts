@@ -1,9 +1,9 @@
 // The fast path for JSON Lines that differ only in their values, as a program writes them. One record that the
 // general reader has taken is the template. A line that departs from it in any other byte is left to that reader.
 import { EACH, type PlainRun, type RawField, type RowWriter } from '../../core/format.ts'
-import { BACKSLASH, LINE_FEED, MINUS, POINT, QUOTE, SPACE, ZERO } from '../ascii.ts'
-import { alone } from '../origins.ts'
-import { emptyRun, hasRoom, type OpenRun } from '../plain-run.ts'
+import { BACKSLASH, LINE_FEED, MINUS, POINT, QUOTE, SPACE, ZERO } from '../bytes/ascii.ts'
+import { alone } from '../rows/origins.ts'
+import { emptyRun, hasRoom, type OpenRun } from '../rows/plain-run.ts'
 
 type Kind = NonNullable<PlainRun['kinds']>[number]
 

@@ -10,7 +10,7 @@ import {
   QUOTE,
   SPACE,
   TAB,
-} from '../ascii.ts'
+} from '../bytes/ascii.ts'
 
 export type Scanned = 'whole' | 'unfinished' | 'broken' | 'too deep'
 

@@ -1,4 +1,4 @@
-import { CLOSE_OBJECT, LINE_FEED } from '../ascii.ts'
+import { CLOSE_OBJECT, LINE_FEED } from '../bytes/ascii.ts'
 import { KEPT_OF_OVERSIZED, tooDeep } from '../limits.ts'
 import type { Cursor, Reading } from './cursor.ts'
 import { parseJson } from './parse.ts'

@@ -1,7 +1,7 @@
 // Cuts XML text into pieces that each end with a tag, so that nothing depends on how the bytes came.
 import type { DocumentReader } from '../../core/format.ts'
-import { decodeText, encodingNamed, inUtf8, joined, NO_BYTES } from '../encoding.ts'
-import { withLineFeeds } from '../lines.ts'
+import { decodeText, encodingNamed, inUtf8, joined, NO_BYTES } from '../bytes/encoding.ts'
+import { withLineFeeds } from '../bytes/lines.ts'
 
 export interface PieceReader {
   /** `line` is where the piece ends. */

@@ -5,8 +5,8 @@ import { listOf } from '../../core/text.ts'
 import type { SensorProperty } from '../../model/model.ts'
 import { knownUnit } from '../../units/catalogue.ts'
 import { areConvertible, conversion } from '../../units/convert.ts'
-import type { Circle } from '../../windows/direction.ts'
-import { AGGREGATES, type Aggregate, type Aggregation } from '../../windows/summary.ts'
+import type { Circle } from '../../windows/aggregates/direction.ts'
+import { AGGREGATES, type Aggregate, type Aggregation } from '../../windows/aggregates/summary.ts'
 import type { Binding, Draft } from '../draft.ts'
 
 const NOTHING: Shape = { kind: 'structure', fields: [] }

@@ -2,8 +2,8 @@
 import { type Batch, type Origin, type RecordAgain, select } from '../../core/batch.ts'
 import type { Catalogue } from '../../core/catalogue.ts'
 import type { Chunk } from '../../core/source.ts'
-import { BatchBuilder } from '../../formats/batch-builder.ts'
-import type { Origins } from '../../formats/origins.ts'
+import { BatchBuilder } from '../../formats/rows/batch-builder.ts'
+import type { Origins } from '../../formats/rows/origins.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
 import { createFlawCheck } from './flawed.ts'
 

@@ -1,7 +1,7 @@
 import { select } from '../../core/batch.ts'
 import type { Decoder, DocumentReader } from '../../core/format.ts'
 import type { Chunk, Delivery, Document } from '../../core/source.ts'
-import type { BatchBuilder } from '../../formats/batch-builder.ts'
+import type { BatchBuilder } from '../../formats/rows/batch-builder.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
 import { type Span, withAgain } from './again.ts'
 import { createFlawCheck } from './flawed.ts'

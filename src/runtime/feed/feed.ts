@@ -1,6 +1,6 @@
 import { createAbsenceWatch, createDriftWatch, type Drift } from '../../agents/drift.ts'
 import type { Handover, Source, SourceContext } from '../../core/source.ts'
-import { BatchBuilder } from '../../formats/batch-builder.ts'
+import { BatchBuilder } from '../../formats/rows/batch-builder.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
 import { Backoff } from '../backoff.ts'
 import type { Surroundings } from '../surroundings.ts'

@@ -1,5 +1,5 @@
 import { type Batch, keyReader } from '../../core/batch.ts'
-import type { Repeats } from '../../formats/batch-builder.ts'
+import type { Repeats } from '../../formats/rows/batch-builder.ts'
 
 /** By column and key, the last time, for as long as that is in an hour that clocks repeat. */
 export type LastTimes = readonly (readonly [id: string, time: number])[]

@@ -1,9 +1,9 @@
 // Runs one decoder on its own, from a model's terms.
 import { createDriftWatch } from '../../../src/agents/drift.ts'
 import { cellAt } from '../../../src/core/batch.ts'
-import { BatchBuilder } from '../../../src/formats/batch-builder.ts'
 import { builtInFormats } from '../../../src/formats/index.ts'
 import { DEFAULT_LIMITS } from '../../../src/formats/limits.ts'
+import { BatchBuilder } from '../../../src/formats/rows/batch-builder.ts'
 import { withAgain } from '../../../src/runtime/feed/again.ts'
 
 export const field = (name, type, terms = {}) => ({ name, path: [name], type, supplied: false, terms })

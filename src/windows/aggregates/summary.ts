@@ -1,5 +1,5 @@
-import type { Event } from '../core/keyed-agent.ts'
-import type { Cell, Scalar } from '../core/schema.ts'
+import type { Event } from '../../core/keyed-agent.ts'
+import type { Cell, Scalar } from '../../core/schema.ts'
 import {
   type Accumulator,
   accumulate,

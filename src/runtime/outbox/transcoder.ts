@@ -1,12 +1,12 @@
 // Events wait in the store as JSON, whatever their sink's format. So a dead letter can be read, a queue can move
 // to a sink of another format, and intake goes on while a schema registry is down.
-import type { Catalogue } from '../core/catalogue.ts'
-import { FatalError, Unusable } from '../core/errors.ts'
-import type { Encoder, Medium } from '../core/format.ts'
-import type { Outline, PlainEvent } from '../core/outline.ts'
-import { eventBytes, type Parcel, type Refusal, type Sink } from '../core/sink.ts'
-import { parseExactly } from '../formats/json/exact.ts'
-import type { SinkPlan } from '../plan/plan.ts'
+import type { Catalogue } from '../../core/catalogue.ts'
+import { FatalError, Unusable } from '../../core/errors.ts'
+import type { Encoder, Medium } from '../../core/format.ts'
+import type { Outline, PlainEvent } from '../../core/outline.ts'
+import { eventBytes, type Parcel, type Refusal, type Sink } from '../../core/sink.ts'
+import { parseExactly } from '../../formats/json/exact.ts'
+import type { SinkPlan } from '../../plan/plan.ts'
 import { queueOf } from './destination.ts'
 import type { Outlines } from './outlines.ts'
 

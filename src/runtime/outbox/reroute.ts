@@ -1,10 +1,10 @@
 // Sends queued events to the sinks that have taken their destination's place.
-import { eventBytes, type Parcel } from '../core/sink.ts'
-import type { SensorPlan, SinkPlan } from '../plan/plan.ts'
+import { eventBytes, type Parcel } from '../../core/sink.ts'
+import type { SensorPlan, SinkPlan } from '../../plan/plan.ts'
+import type { Surroundings } from '../surroundings.ts'
 import { queueOf } from './destination.ts'
 import { BYTES_PER_WRITE, type OutletRecord } from './outlet.ts'
 import type { Outgoing } from './publisher.ts'
-import type { Surroundings } from './surroundings.ts'
 
 type Records = ReadonlyMap<string, OutletRecord>
 

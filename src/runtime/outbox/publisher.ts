@@ -1,11 +1,11 @@
-import { type Batch, cellAt, keyReader } from '../core/batch.ts'
-import { digestOf } from '../core/digest.ts'
-import { meaningsOf } from '../core/schema.ts'
-import type { Parcel } from '../core/sink.ts'
-import { createJsonEncoder, textOf } from '../formats/json/encoder.ts'
-import type { SensorPlan, SinkPlan } from '../plan/plan.ts'
-import type { Store } from '../store/store.ts'
-import type { Tap } from './surroundings.ts'
+import { type Batch, cellAt, keyReader } from '../../core/batch.ts'
+import { digestOf } from '../../core/digest.ts'
+import { meaningsOf } from '../../core/schema.ts'
+import type { Parcel } from '../../core/sink.ts'
+import { createJsonEncoder, textOf } from '../../formats/json/encoder.ts'
+import type { SensorPlan, SinkPlan } from '../../plan/plan.ts'
+import type { Store } from '../../store/store.ts'
+import type { Tap } from '../surroundings.ts'
 
 export type Outgoing = (readonly [SinkPlan, Parcel])[]
 

@@ -1,6 +1,6 @@
 // The time-weighted mean needs each value's neighbours in time, and an event may come between any two.
 // So a window keeps its latest values, and folds older ones into one value that holds for their time.
-import { withoutNoise } from '../units/rounding.ts'
+import { withoutNoise } from '../../units/rounding.ts'
 
 export interface Trace {
   /** In time order. */

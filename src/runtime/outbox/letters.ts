@@ -1,6 +1,6 @@
-import type { DeadLetter } from '../core/agent.ts'
-import type { Again } from '../core/batch.ts'
-import { eventBytes, eventId, type Parcel, type Refusal } from '../core/sink.ts'
+import type { DeadLetter } from '../../core/agent.ts'
+import type { Again } from '../../core/batch.ts'
+import { eventBytes, eventId, type Parcel, type Refusal } from '../../core/sink.ts'
 
 /** An event that a sink refused, as it waited in its queue. */
 export interface RefusedEvent {

@@ -1,9 +1,9 @@
 // What saved state depends on. Line numbers, comments, limits and sinks are no part of that.
-import { digestOf } from '../core/digest.ts'
-import type { Shard } from '../core/source.ts'
-import { publicUrl } from '../core/text.ts'
-import { type FeedPlan, feedsOf, isStateful, type Plan, type StatefulStep } from '../plan/plan.ts'
-import type { ReplayOptions } from './feed/replay.ts'
+import { digestOf } from '../../core/digest.ts'
+import type { Shard } from '../../core/source.ts'
+import { publicUrl } from '../../core/text.ts'
+import { type FeedPlan, feedsOf, isStateful, type Plan, type StatefulStep } from '../../plan/plan.ts'
+import type { ReplayOptions } from '../feed/replay.ts'
 import { feedSpace, stepName, stepSpace } from './spaces.ts'
 
 export interface Fingerprint {

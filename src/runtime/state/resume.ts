@@ -1,7 +1,7 @@
 // Decides whether a plan can go on from what a store holds.
-import { UsageError } from '../core/errors.ts'
-import type { FeedPlan } from '../plan/plan.ts'
-import type { Store } from '../store/store.ts'
+import { UsageError } from '../../core/errors.ts'
+import type { FeedPlan } from '../../plan/plan.ts'
+import type { Store } from '../../store/store.ts'
 import type { Fingerprint } from './fingerprints.ts'
 import { FINGERPRINTS, feedSpace, RUN, TALLIES } from './spaces.ts'
 

@@ -1,7 +1,7 @@
-import type { StreamQuality } from '../agents/schema.ts'
-import { COUNTERS, type Counters, type Ledger, type Outcome } from '../core/agent.ts'
-import type { Origin } from '../core/batch.ts'
-import type { Letter } from './letters.ts'
+import type { StreamQuality } from '../../agents/schema.ts'
+import { COUNTERS, type Counters, type Ledger, type Outcome } from '../../core/agent.ts'
+import type { Origin } from '../../core/batch.ts'
+import type { Letter } from '../outbox/letters.ts'
 
 /** What has become of one sensor's records. */
 export class Account implements Ledger {

@@ -1,5 +1,5 @@
-import type { Cell, Scalar } from '../core/schema.ts'
-import { withoutNoise } from '../units/rounding.ts'
+import type { Cell, Scalar } from '../../core/schema.ts'
+import { withoutNoise } from '../../units/rounding.ts'
 
 /**
  * All that the aggregates need of one property's values in one window. An array rather than an object,

@@ -1,8 +1,8 @@
-import type { Origin, Position } from '../core/batch.ts'
-import type { Framing, NumberNotation, PlainRun, RowWriter } from '../core/format.ts'
-import type { Document } from '../core/source.ts'
-import { decodeText } from './encoding.ts'
-import { digitsOf } from './tree/values.ts'
+import type { Origin, Position } from '../../core/batch.ts'
+import type { Framing, NumberNotation, PlainRun, RowWriter } from '../../core/format.ts'
+import type { Document } from '../../core/source.ts'
+import { decodeText } from '../bytes/encoding.ts'
+import { digitsOf } from '../tree/values.ts'
 
 type Writer = Pick<RowWriter, 'framing' | 'notation'>
 

@@ -4,7 +4,13 @@ import type { Event, KeyedAgent, KeyScope } from '../core/keyed-agent.ts'
 import type { Log } from '../core/log.ts'
 import type { Cell } from '../core/schema.ts'
 import { show } from '../core/text.ts'
-import { type Aggregation, addToSummary, type Summary, startSummary, summaryCells } from './summary.ts'
+import {
+  type Aggregation,
+  addToSummary,
+  type Summary,
+  startSummary,
+  summaryCells,
+} from './aggregates/summary.ts'
 
 export interface CountWindows {
   readonly type: 'count'

@@ -1,14 +1,14 @@
-import type { Table } from '../agents/lookup.ts'
-import { type Batch, cellAt, identityReader, slice } from '../core/batch.ts'
-import { FatalError, messageOf } from '../core/errors.ts'
-import type { Cell } from '../core/schema.ts'
-import { plural } from '../core/text.ts'
-import type { TablePlan } from '../plan/plan.ts'
-import { createAssigner } from '../windows/assigners.ts'
+import type { Table } from '../../agents/lookup.ts'
+import { type Batch, cellAt, identityReader, slice } from '../../core/batch.ts'
+import { FatalError, messageOf } from '../../core/errors.ts'
+import type { Cell } from '../../core/schema.ts'
+import { plural } from '../../core/text.ts'
+import type { TablePlan } from '../../plan/plan.ts'
+import { createAssigner } from '../../windows/assigners.ts'
+import { Feed } from '../feed/feed.ts'
+import type { Surroundings } from '../surroundings.ts'
 import { Account } from './account.ts'
 import { createAgent } from './create-agent.ts'
-import { Feed } from './feed/feed.ts'
-import type { Surroundings } from './surroundings.ts'
 
 type Rows = Table['rows']
 type Bounds = Readonly<Record<'start' | 'end', number>>

@@ -1,7 +1,7 @@
-import { plural } from '../core/text.ts'
-import { type Commit, DiskFullError } from '../store/store.ts'
-import { Bell } from './bell.ts'
-import type { Surroundings } from './surroundings.ts'
+import { plural } from '../../core/text.ts'
+import { type Commit, DiskFullError } from '../../store/store.ts'
+import { Bell } from '../bell.ts'
+import type { Surroundings } from '../surroundings.ts'
 
 /** Nobody tells us when another program frees the disk. */
 const LOOK_AGAIN = 1000

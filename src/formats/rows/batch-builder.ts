@@ -1,5 +1,5 @@
-import { allRows, type Batch, type Column, cellAt, type Flaw, NO_WATERMARK } from '../core/batch.ts'
-import { Unusable } from '../core/errors.ts'
+import { allRows, type Batch, type Column, cellAt, type Flaw, NO_WATERMARK } from '../../core/batch.ts'
+import { Unusable } from '../../core/errors.ts'
 import {
   EACH,
   type FormatSettings,
@@ -10,15 +10,15 @@ import {
   type PlainRun,
   type RawField,
   type RowWriter,
-} from '../core/format.ts'
-import type { Cell } from '../core/schema.ts'
-import type { Document } from '../core/source.ts'
-import { show } from '../core/text.ts'
-import { POINT } from './ascii.ts'
-import { type CellReader, createCellReader } from './cells/cell-reader.ts'
-import { ANY_NOTATION } from './cells/notation.ts'
-import { RepeatedTime } from './cells/times.ts'
-import { decodeText } from './encoding.ts'
+} from '../../core/format.ts'
+import type { Cell } from '../../core/schema.ts'
+import type { Document } from '../../core/source.ts'
+import { show } from '../../core/text.ts'
+import { POINT } from '../bytes/ascii.ts'
+import { decodeText } from '../bytes/encoding.ts'
+import { type CellReader, createCellReader } from '../cells/cell-reader.ts'
+import { ANY_NOTATION } from '../cells/notation.ts'
+import { RepeatedTime } from '../cells/times.ts'
 import { Origins } from './origins.ts'
 
 type OpenColumn = Float64Array | Cell[]

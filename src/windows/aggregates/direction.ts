@@ -1,5 +1,5 @@
 // The circular mean: the direction of the sum of unit vectors.
-import { createRounder, roundToDigits } from '../units/rounding.ts'
+import { createRounder, roundToDigits } from '../../units/rounding.ts'
 
 export type Direction = [sines: number, cosines: number]
 

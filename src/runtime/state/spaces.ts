@@ -1,5 +1,5 @@
 // What a run keeps in each space of its store.
-import type { Step } from '../plan/plan.ts'
+import type { Step } from '../../plan/plan.ts'
 
 /** By space, what the state in it was made for. */
 export const FINGERPRINTS = 'fingerprints'

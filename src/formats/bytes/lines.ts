@@ -1,6 +1,6 @@
-import type { DocumentReader } from '../core/format.ts'
+import type { DocumentReader } from '../../core/format.ts'
+import { headOf } from '../limits.ts'
 import { LINE_FEED, RETURN } from './ascii.ts'
-import { headOf } from './limits.ts'
 
 export const isLineEnd = (byte: number) => byte === LINE_FEED || byte === RETURN
 

@@ -1,6 +1,6 @@
 import { isAscii, isUtf8 } from 'node:buffer'
-import type { DocumentReader } from '../core/format.ts'
-import { asWindows1252 } from '../core/text.ts'
+import type { DocumentReader } from '../../core/format.ts'
+import { asWindows1252 } from '../../core/text.ts'
 
 const MARKS = [
   { encoding: 'utf-8', mark: Buffer.from([0xef, 0xbb, 0xbf]) },

@@ -1,11 +1,11 @@
-import { digestOf } from '../core/digest.ts'
-import type { Outline } from '../core/outline.ts'
-import type { Parcel } from '../core/sink.ts'
-import type { SensorPlan } from '../plan/plan.ts'
-import type { Store } from '../store/store.ts'
+import { digestOf } from '../../core/digest.ts'
+import type { Outline } from '../../core/outline.ts'
+import type { Parcel } from '../../core/sink.ts'
+import type { SensorPlan } from '../../plan/plan.ts'
+import type { Store } from '../../store/store.ts'
+import { savedIn } from '../state/resume.ts'
+import { OUTLINES } from '../state/spaces.ts'
 import { queueOf } from './destination.ts'
-import { savedIn } from './resume.ts'
-import { OUTLINES } from './spaces.ts'
 
 /** Every outline that events were published under, so that queued ones keep their own names and units. */
 export class Outlines {
