@@ -63,7 +63,7 @@ export async function portionOf(fetched: Fetched, { readMessages, log, hasIds }:
 }
 
 /** Where a partition stands once so many of the portion's chunks are taken. */
-export const offsetAfter = ({ offsets, next }: Portion, chunks: number) => offsets[chunks] ?? next
+const offsetAfter = ({ offsets, next }: Portion, chunks: number) => offsets[chunks] ?? next
 
 export interface Round extends Pick<Partitions, 'asOf' | 'patience'> {
   readonly portions: readonly Portion[]

@@ -142,3 +142,13 @@ export function withoutHidden<Kind extends Shape>(shape: Kind): Kind {
   const shown = shape.fields.filter(({ hidden }) => !hidden)
   return { ...shape, fields: shown.map((field) => ({ ...field, shape: withoutHidden(field.shape) })) }
 }
+
+/** The fields without the unwanted ones, at any depth, and without a structure that held nothing else. */
+export function pruneFields(fields: readonly Field[], isUnwanted: (field: Field) => boolean): Field[] {
+  return fields.flatMap((field) => {
+    if (isUnwanted(field)) return []
+    if (field.shape.kind !== 'structure') return field
+    const left = pruneFields(field.shape.fields, isUnwanted)
+    return left.length > 0 ? { ...field, shape: { kind: 'structure', fields: left } } : []
+  })
+}

@@ -1,4 +1,12 @@
-import { type Field, isNumeric, type Leaf, leavesOf, mapLeaves, type Shape } from '../../core/schema.ts'
+import {
+  type Field,
+  isNumeric,
+  type Leaf,
+  leavesOf,
+  mapLeaves,
+  pruneFields,
+  type Shape,
+} from '../../core/schema.ts'
 import { causesOf } from '../../core/settings.ts'
 import { listOf, show } from '../../core/text.ts'
 import { isSound, type Unpivot } from '../../model/model.ts'
@@ -65,16 +73,6 @@ function commonLeaf(leaves: readonly Leaf[], column: number): Leaf {
   }
 }
 
-/** The fields without the parts, and without a structure that held nothing else. */
-function without(fields: readonly Field[], parts: readonly Part[]): Field[] {
-  return fields.flatMap((field) => {
-    if (parts.some((part) => part.field === field)) return []
-    if (field.shape.kind !== 'structure') return field
-    const left = without(field.shape.fields, parts)
-    return left.length > 0 ? { ...field, shape: { kind: 'structure', fields: left } } : []
-  })
-}
-
 /** It comes last, so that a window's aggregates can be made long too. */
 export function planUnpivot(draft: Draft): void {
   const { sensor, problems, steps } = draft
@@ -112,7 +110,7 @@ export function planUnpivot(draft: Draft): void {
     required: true,
     promised: { oneOf: unpivot.on },
   }
-  const others = without(draft.event.fields, parts)
+  const others = pruneFields(draft.event.fields, (field) => parts.some((part) => part.field === field))
   const added = [
     { name: unpivot.keyName, shape: name },
     { name: unpivot.valueName, shape: value.kind === 'leaf' ? { ...value, required: true } : value },

@@ -12,7 +12,7 @@ export interface Trace {
 }
 
 /** So many values are kept even though the watermark has passed them. */
-export const KEPT_POINTS = 100
+const KEPT_POINTS = 100
 
 function meanOf(points: Trace['points'], until: number): number {
   const [[start, first]] = points
