@@ -24,7 +24,7 @@ const DEFAULT_PORTS: Record<string, string> = {
   mqtt: '1883',
   mqtts: '8883',
   kafka: '9092',
-  kafkas: '9093',
+  kafkas: '9092',
 }
 
 function addressesIn(url: string): { host: string; port: string }[] {

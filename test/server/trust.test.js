@@ -161,3 +161,9 @@ test('a secret is in no answer but the model that states it', async () => {
     'hunter2',
   )
 })
+
+test('a broker with no port is held to the one that it would be reached at', async () => {
+  const server = await served({}, { allowHost: ['127.0.0.1:9093'] })
+  const text = modelFile('a', { sink: 'a sc:Kafka ; sc:url "kafkas://127.0.0.1" ; sc:topic "t"' })
+  expect(await (await server.post('/api/check', text)).text()).toContain('--allow-host 127.0.0.1:9092')
+})
