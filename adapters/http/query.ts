@@ -1,8 +1,8 @@
 // Edits a URL's query as text, since writing it out again would break a signed link.
+import { isCredentialName } from '../../src/plugin.ts'
 
 export type Pair = readonly [name: string, value: string]
 
-const CREDENTIAL = /key|token|secret|pass|pwd|sig|auth|appid|^code$/i
 const WITHHELD = '%00'
 
 function mapPairs(address: string, change: (pair: Pair, text: string) => string[]): string {
@@ -24,7 +24,7 @@ export function withParameter(address: string, pair: Pair): string {
 
 /** The parameters that are named like credentials. */
 export const credentialsIn = (url: string): Pair[] =>
-  [...new URL(url).searchParams].filter(([name]) => CREDENTIAL.test(name))
+  [...new URL(url).searchParams].filter(([name]) => isCredentialName(name))
 
 export const withoutPairs = (url: string, pairs: readonly Pair[]) =>
   mapPairs(url, (pair, text) => (isAmong(pair, pairs) ? [] : [text]))

@@ -1,7 +1,8 @@
 // The protocols and sinks that a run's options put in place of the model's.
+
+import { publicUrl } from '../core/credentials.ts'
 import { UsageError } from '../core/errors.ts'
 import { type Settings, UNSTATED } from '../core/settings.ts'
-import { publicUrl } from '../core/text.ts'
 import { Inference } from '../model/inference.ts'
 import type { RawModel } from '../model/model.ts'
 import { NodeReader } from '../model/node-reader.ts'

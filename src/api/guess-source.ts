@@ -1,8 +1,10 @@
 // Turns what a user types for a file, a URL or a topic into a protocol, with its credentials taken out.
 import path from 'node:path'
+import { unescape as unescapeUrl } from 'node:querystring'
+import { isCredentialName, publicUrl } from '../core/credentials.ts'
 import { UsageError } from '../core/errors.ts'
-import { publicUrl } from '../core/text.ts'
 import { literal } from '../guess/turtle.ts'
+import { isOnlyVariable } from '../model/environment.ts'
 
 export interface SourceOptions {
   /** For a URL, each as `Name: value`. */
@@ -25,26 +27,17 @@ export interface GuessedSource {
   readonly variables: Record<string, string>
 }
 
-const CREDENTIAL = /key|token|secret|pass|pwd|sig|auth|appid|credential|session|^(code|p)$/i
 const PLAIN_HEADER = /^(accept(-\w+)?|content-type|user-agent|cache-control)$/i
 
 const node = (type: string, terms: readonly (readonly [string, string | undefined])[]) =>
   `[ ${[`a sc:${type}`, ...terms.flatMap(([term, value]) => (value ? `sc:${term} ${value}` : []))].join(' ; ')} ]`
-
-function decoded(text: string): string {
-  try {
-    return decodeURIComponent(text)
-  } catch {
-    return text
-  }
-}
 
 class Credentials {
   readonly variables: Record<string, string> = {}
 
   /** A reference to a variable that holds the value. One that the user wrote is kept. */
   hide(wanted: string, value: string): string {
-    if (!value || /^\$\{\w+\}$/.test(value)) return value
+    if (!value || isOnlyVariable(value)) return value
     let name = wanted.toUpperCase().replace(/\W+/g, '_')
     while (Object.hasOwn(this.variables, name)) name += '_'
     this.variables[name] = value
@@ -54,7 +47,7 @@ class Credentials {
   login(prefix: string, userInfo = '') {
     const [, user, password = ''] = /^([^:]*)(?::(.*))?$/s.exec(userInfo) as string[]
     const term = (name: string, value: string) =>
-      value && literal(this.hide(`${prefix}_${name}`, decoded(value)))
+      value && literal(this.hide(`${prefix}_${name}`, unescapeUrl(value)))
     return [
       ['username', term('user', user)],
       ['password', term('password', password)],
@@ -79,7 +72,7 @@ class Credentials {
 
   query(text: string): string {
     return text.replace(/([?&])([^=&]+)=([^&]*)/g, (all, mark, name, value) =>
-      CREDENTIAL.test(name) ? `${mark}${name}=${this.hide(`HTTP_${name}`, value)}` : all,
+      isCredentialName(name) ? `${mark}${name}=${this.hide(`HTTP_${name}`, value)}` : all,
     )
   }
 }

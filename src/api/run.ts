@@ -1,9 +1,9 @@
 import os from 'node:os'
 import path from 'node:path'
+import { redacting } from '../core/credentials.ts'
 import { digestOf } from '../core/digest.ts'
 import { FatalError, messageOf } from '../core/errors.ts'
 import type { Log, Topic } from '../core/log.ts'
-import { redacting } from '../core/text.ts'
 import { sinksOf } from '../plan/plan.ts'
 import type { Retry } from '../runtime/retry.ts'
 import { type Report, Run } from '../runtime/run.ts'
@@ -61,8 +61,12 @@ export function launch(loaded: LoadedModel, options: RunOptions, retry?: Retry):
   const shard = shardOf(options.shard)
   if (shard) checkShard(plan, catalogue, log)
   const state = stateFolderOf(model, plan, catalogue, options)
+  const withoutKeys = redacting(model.secrets.filter(({ isCertain }) => isCertain))
   const fingerprints = () =>
-    new Map([...(retry ? [] : feedFingerprints(plan, options, redact, shard)), ...stepFingerprints(plan)])
+    new Map([
+      ...(retry ? [] : feedFingerprints(plan, options, withoutKeys, shard)),
+      ...stepFingerprints(plan),
+    ])
   const store = storeFor(plan, state, options, fingerprints)
   // A look at a model with other ends must not take over the broker session of the model as it stands.
   const identity = state

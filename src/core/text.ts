@@ -37,17 +37,6 @@ export const printable = (text: string) =>
     return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
   })
 
-/** A URL without the parts that may hold credentials. */
-export const publicUrl = (url: string) => url.replace(/\/\/[^/]*@/, '//').replace(/[?#].*/s, '')
-
-/** Masks each secret, also as a URL would spell it. */
-export function redacting(secrets: readonly string[]): (text: string) => string {
-  const forms = secrets
-    .flatMap((secret) => [secret, encodeURIComponent(secret)])
-    .sort((a, b) => b.length - a.length)
-  return (text) => forms.reduce((rest, secret) => rest.replaceAll(secret, '***'), text)
-}
-
 export const escapeRegExp = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
 
 /** The names in `{name}` and `{name+}` placeholders. */

@@ -1,9 +1,9 @@
 // A sensor's brokers, topics and messages as AsyncAPI 3.0, with no credentials.
 import type { Catalogue } from '../core/catalogue.ts'
+import { publicUrl } from '../core/credentials.ts'
 import type { Outline } from '../core/outline.ts'
 import type { Settings } from '../core/settings.ts'
 import type { SinkSettings } from '../core/sink.ts'
-import { publicUrl } from '../core/text.ts'
 import { toAvroSchema } from '../formats/avro/schema-of.ts'
 import { toJsonSchema } from './json-schema.ts'
 

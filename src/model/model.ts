@@ -1,4 +1,5 @@
 // The typed model. Each field is the term of that name in `ontologies/`, which says what it means.
+import type { Secret } from '../core/credentials.ts'
 import type { Finding } from '../core/errors.ts'
 import type { CellTerms, FormatSettings } from '../core/format.ts'
 import type { Path, Scalar, ValueSpecification, ValueType } from '../core/schema.ts'
@@ -179,7 +180,7 @@ export interface Model {
   /** By the id of a protocol or sink, the variables that it cannot do without. */
   readonly unsetVariables: ReadonlyMap<string, readonly Finding[]>
   /** Text that must never be shown. */
-  readonly secrets: readonly string[]
+  readonly secrets: readonly Secret[]
 }
 
 export const isSound = (node: Settings) => node.type !== BROKEN

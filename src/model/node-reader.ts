@@ -1,3 +1,4 @@
+import { MASK, mapCredentials, type Secret, secretsInUrl } from '../core/credentials.ts'
 import { type Finding, type Place, Unusable } from '../core/errors.ts'
 import type { Cause, Settings } from '../core/settings.ts'
 import { nearest } from '../core/text.ts'
@@ -18,7 +19,7 @@ const MOST_NESTING = 100
 /** Reads nodes into settings as their shapes direct, and notes all that is wrong with them. */
 export class NodeReader {
   readonly findings: Finding[] = []
-  readonly secrets = new Set<string>()
+  readonly secrets: Secret[] = []
   /** By the id of a protocol or sink. They count only if that end is used. */
   readonly unsetVariables = new Map<string, Finding[]>()
   /** The classes that each node has been read as. */
@@ -126,7 +127,7 @@ export class NodeReader {
       : rule.nodeClass
         ? undefined
         : readValue(term, rule, { graph, place })
-    if (typeof value === 'string') for (const secret of secretsIn(value, rule)) this.secrets.add(secret)
+    if (typeof value === 'string') this.secrets.push(...secretsIn(value, rule))
     if (value !== undefined && !(value instanceof Unusable)) return value
 
     const isReportedAsUnknown = term.value.startsWith(SC) && !vocabulary.defines(term.value)
@@ -167,17 +168,19 @@ export class NodeReader {
   }
 
   private show(term: Term, rule: ValueRule): string {
-    const secrets = secretsIn(term.value, rule).filter((secret) => !isOnlyVariable(secret))
-    const value = secrets.reduce((text, secret) => text.replaceAll(secret, '***'), term.value)
-    return this.knowledge.graph.show({ ...term, value })
+    return this.knowledge.graph.show({ ...term, value: masked(term.value, rule) })
   }
 }
 
-/** A secret term's value, or a URL's password and the parameters that are named like credentials. */
-function secretsIn(value: string, { kind }: ValueRule): string[] {
-  if (kind === 'SecretValue') return value ? [value] : []
-  if (kind !== 'UrlValue') return []
-  const credential =
-    /\/\/[^/:@{]*:([^/]+)@|[?&][^=&]*(?:key|token|secret|pass|pwd|sig|auth|appid)[^=&]*=([^&#]+)/gi
-  return [...value.matchAll(credential)].map((match) => match[1] ?? match[2])
+function secretsIn(text: string, { kind }: ValueRule): Secret[] {
+  if (kind === 'UrlValue') return secretsInUrl(text)
+  return kind === 'SecretValue' && text ? [{ text, isCertain: true }] : []
+}
+
+/** The name of a variable gives nothing away. */
+const mask = (secret: string) => (secret === '' || isOnlyVariable(secret) ? secret : MASK)
+
+function masked(text: string, { kind }: ValueRule): string {
+  if (kind === 'UrlValue') return mapCredentials(text, mask)
+  return kind === 'SecretValue' ? mask(text) : text
 }

@@ -43,6 +43,6 @@ export async function readModel(
     graph,
     findings: [...findUnknownTerms(knowledge), ...reader.findings, ...findMisplacedTerms(knowledge, reader)],
     unsetVariables: reader.unsetVariables,
-    secrets: [...reader.secrets],
+    secrets: reader.secrets,
   }
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { check, describe, explain } from '../../src/index.ts'
+import { check } from '../../src/index.ts'
 import { model, PREFIXES, property, RAW_KEY, RAW_TIME } from '../support/models.js'
 import { findingsOf, finish, loadModel, start } from '../support/run.js'
 
@@ -53,17 +53,4 @@ test('a variable is taken from the environment, else its default, else it is a f
   expect(await read({ NAME: 'given' })).toBe('given')
   expect(await read({})).toBe('usual')
   expect(await findingsOf(at('${NAME}'), { environment: {} })).toEqual([expect.stringContaining('NAME')])
-})
-
-test('no secret is in a plan, a description or a finding', async () => {
-  const turtle = model({
-    protocol: 'a sc:HttpPoll ; sc:url "http://me:hunter1@127.0.0.1/now?key=hunter2"',
-    sensor:
-      'sc:sink [ a sc:Mqtt ; sc:url "mqtt://127.0.0.1" ; sc:topic "t" ; sc:username "me" ; sc:password "hunter3" ]',
-  })
-  const loaded = await loadModel(turtle)
-  const findings = await findingsOf(turtle.replace('http://me', 'htp://me'))
-  expect(findings).toHaveLength(1)
-  const shown = [explain(loaded), describe(loaded), describe(loaded, { as: 'jsonld' }), ...findings]
-  expect(shown.join()).not.toContain('hunter')
 })

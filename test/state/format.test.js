@@ -3,6 +3,7 @@
 //   0,a,1,1   1000,a,2,9007199254740993   1300,a,99,1   1400,a,x,1   1900,a,4,1
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
+import { serve } from '../adapters/support/http.js'
 import { cli } from '../support/cli.js'
 import { folderWith, jsonLines } from '../support/folder.js'
 
@@ -32,4 +33,21 @@ test('a state folder of format 1 gives up its queued events, open windows and de
   ])
   expect(stdout).toContain('9007199254740993')
   expect(stderr).toContain('1 duplicate')
+})
+
+// format-1-url/state has polled once, with KEY=first-key and CODE=first-code, and got { "v": 41 }.
+test('a poll goes on from its cursor with a new key, and not with a value that may name another station', async () => {
+  const { root } = folderWith()
+  fs.cpSync(new URL('format-1-url', import.meta.url), root, { recursive: true })
+  const { url: PROXY, requests } = await serve(({ query }) => ({ v: Number(query.after) + 1 }))
+  const poll = (KEY, CODE) =>
+    cli(['run', 'model.ttl', '--state', 'state', '--limit', '1'], { cwd: root, env: { PROXY, KEY, CODE } })
+
+  expect(jsonLines((await poll('first-key', 'first-code')).stdout)).toMatchObject([{ v: 42 }])
+  expect(jsonLines((await poll('second-key', 'first-code')).stdout)).toMatchObject([{ v: 43 }])
+  expect(await poll('first-key', 'second-code')).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('--reset-state'),
+  })
+  expect(requests).toHaveLength(2)
 })

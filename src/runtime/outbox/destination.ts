@@ -1,6 +1,7 @@
 // A queue's destination as the store keeps it: all that its sink needs, but for the secrets.
+
+import { publicUrl } from '../../core/credentials.ts'
 import { type Settings, UNSTATED } from '../../core/settings.ts'
-import { publicUrl } from '../../core/text.ts'
 import { type Environment, expandVariables } from '../../model/environment.ts'
 import type { SinkPlan } from '../../plan/plan.ts'
 

@@ -1,7 +1,8 @@
 // What saved state depends on. Line numbers, comments, limits and sinks are no part of that.
+
+import { publicUrl } from '../../core/credentials.ts'
 import { digestOf } from '../../core/digest.ts'
 import type { Shard } from '../../core/source.ts'
-import { publicUrl } from '../../core/text.ts'
 import { type FeedPlan, feedsOf, isStateful, type Plan, type StatefulStep } from '../../plan/plan.ts'
 import type { ReplayOptions } from '../feed/replay.ts'
 import { feedSpace, stepName, stepSpace } from './spaces.ts'
