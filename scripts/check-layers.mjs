@@ -8,6 +8,7 @@ const LAYERS = [
   'src/core/',
   'src/units/',
   'src/time/',
+  'src/scalars/',
   'src/model/',
   'src/formats/',
   'src/agents/',

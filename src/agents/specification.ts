@@ -1,6 +1,6 @@
 import type { Scalar, ValueSpecification } from '../core/schema.ts'
 import { show } from '../core/text.ts'
-import { CASTS } from '../formats/cells/scalars.ts'
+import { CASTS } from '../scalars/casts.ts'
 
 const isText = (value?: Scalar) => typeof value === 'string'
 

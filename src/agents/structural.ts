@@ -2,7 +2,7 @@ import type { Agent, Ledger } from '../core/agent.ts'
 import { type Batch, type Column, cellAt, END, NO_WATERMARK } from '../core/batch.ts'
 import type { Unusable } from '../core/errors.ts'
 import { type Cell, isNumeric, type Scalar, type ValueType } from '../core/schema.ts'
-import { CASTS } from '../formats/cells/scalars.ts'
+import { CASTS } from '../scalars/casts.ts'
 import { formatIso } from '../time/iso.ts'
 import { buildColumn, type Target, transform } from './transform.ts'
 

@@ -3,6 +3,7 @@ import { fileURLToPath } from 'node:url'
 import { type Place, Unusable } from '../core/errors.ts'
 import type { Scalar } from '../core/schema.ts'
 import { listOf } from '../core/text.ts'
+import { parseDecimal } from '../scalars/casts.ts'
 import { parseDuration, parsePeriod } from '../time/duration.ts'
 import { parseIso } from '../time/iso.ts'
 import { nearestUnit, unitOfIri } from '../units/spellings.ts'
@@ -13,17 +14,12 @@ import type { ValueRule } from './vocabulary.ts'
 /** Gives the value, `undefined` if the term is not of the kind, or `Unusable` with a better message. */
 type Reader = (term: Term, context: { graph: Graph; place: Place }) => unknown
 
-const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i
 const NUMERIC_TYPE =
   /#(integer|decimal|double|float|int|long|short|byte|non\w+Integer|\w+tiveInteger|unsigned\w+)$/
 
 const text = ({ kind, value }: Term) => (kind === 'literal' ? value : undefined)
 
-function number({ kind, value }: Term): number | undefined {
-  return kind === 'literal' && NUMBER.test(value) && Number.isFinite(Number(value))
-    ? Number(value)
-    : undefined
-}
+const number = (term: Term) => [parseDecimal(text(term) ?? '')].find(Number.isFinite)
 
 function boolean({ kind, value }: Term): boolean | undefined {
   return kind === 'literal' && /^(true|false)$/.test(value) ? value === 'true' : undefined

@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
 import { convertUnits } from '../../api/units.ts'
 import { UsageError } from '../../core/errors.ts'
-import { parseDecimal } from '../../formats/cells/scalars.ts'
+import { parseDecimal } from '../../scalars/casts.ts'
 import { searchUnits } from '../../units/spellings.ts'
 import { terminal } from '../terminal.ts'
 

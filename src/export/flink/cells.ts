@@ -2,7 +2,7 @@
 // and turn "abc" into a missing value. Each expression is NULL for text that is not of its type.
 import type { RawField } from '../../core/format.ts'
 import { isInteger, type Scalar, type ValueType } from '../../core/schema.ts'
-import { parseDecimal } from '../../formats/cells/scalars.ts'
+import { parseDecimal } from '../../scalars/casts.ts'
 import { type Kind, SQL_TYPES } from './scope.ts'
 import { anyOf, double, matches, quoted, stop, text, whole } from './sql.ts'
 

@@ -2,11 +2,11 @@ import { Unusable } from '../../core/errors.ts'
 import type { FormatSettings, NumberNotation, RawField } from '../../core/format.ts'
 import { isFloat, isInteger, isNumeric, type Scalar } from '../../core/schema.ts'
 import { show } from '../../core/text.ts'
+import { CASTS, parseDecimal } from '../../scalars/casts.ts'
 import { FIRST_TIME, isInTimeRange, LAST_TIME } from '../../time/civil.ts'
 import { decodeText } from '../bytes/encoding.ts'
 import { plainNumber, plainTime, TextCache } from './bytes.ts'
 import { type ColumnReader, readDecimals, readingTexts, readingWholes, readTimes } from './plain-columns.ts'
-import { CASTS, parseDecimal } from './scalars.ts'
 import { createTimeCast, type RepeatedTime } from './times.ts'
 
 export type Reading = Scalar | null | RepeatedTime | Unusable

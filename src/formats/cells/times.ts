@@ -2,12 +2,12 @@ import { Unusable } from '../../core/errors.ts'
 import type { CellTerms } from '../../core/format.ts'
 import type { Scalar } from '../../core/schema.ts'
 import { show } from '../../core/text.ts'
+import { checkTime, parseDecimal } from '../../scalars/casts.ts'
 import { type ClockReading, isInTimeRange } from '../../time/civil.ts'
 import { createEpochParser } from '../../time/epoch.ts'
 import { readIso } from '../../time/iso.ts'
 import { compilePattern, type TimeParser } from '../../time/pattern.ts'
 import { instantsAt, zoneNamed } from '../../time/zone.ts'
-import { checkTime, parseDecimal } from './scalars.ts'
 
 /** A local time that the clocks showed twice. */
 export class RepeatedTime {

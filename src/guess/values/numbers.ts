@@ -1,6 +1,6 @@
 // Whether text is a number, and how a document writes them.
 import { AMBIGUOUS, ANY_NOTATION, Notation } from '../../formats/cells/notation.ts'
-import { parseDecimal } from '../../formats/cells/scalars.ts'
+import { parseDecimal } from '../../scalars/casts.ts'
 import type { Hints, Survey } from '../survey.ts'
 import { distinct, shareOf } from '../tally.ts'
 

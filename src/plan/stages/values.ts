@@ -5,8 +5,8 @@ import { Unusable } from '../../core/errors.ts'
 import { isFloat, isInteger, isNumeric, type Leaf, mapFields, type ValueType } from '../../core/schema.ts'
 import { causesOf } from '../../core/settings.ts'
 import { show } from '../../core/text.ts'
-import { CASTS } from '../../formats/cells/scalars.ts'
 import type { SensorProperty } from '../../model/model.ts'
+import { CASTS } from '../../scalars/casts.ts'
 import { knownUnit } from '../../units/catalogue.ts'
 import {
   areConvertible,

@@ -1,7 +1,7 @@
-import { Unusable } from '../../core/errors.ts'
-import type { Scalar, ValueType } from '../../core/schema.ts'
-import { isInTimeRange } from '../../time/civil.ts'
-import { parseIso } from '../../time/iso.ts'
+import { Unusable } from '../core/errors.ts'
+import type { Scalar, ValueType } from '../core/schema.ts'
+import { isInTimeRange } from '../time/civil.ts'
+import { parseIso } from '../time/iso.ts'
 
 const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?$/
 const WHOLE = /^([+-]?\d{1,30})(\.0*)?$/
