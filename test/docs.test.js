@@ -21,6 +21,27 @@ const blocksOf = (page) =>
 const isWholeModel = ({ language, text }) =>
   language === 'turtle' && ['@prefix sc:', 'sc:protocol', 'sc:source'].every((part) => text.includes(part))
 
+const PACKAGED = [...JSON.parse(textOf('package.json')).files, 'README.md', 'LICENSE']
+
+const anchorsOf = (page) =>
+  [...textOf(page).matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  )
+
+/** The docs are also read in the installed package, so a link must stay inside what is packed. */
+function leadsSomewhere(page, link) {
+  const [file, anchor] = link.split('#')
+  const target = file ? path.posix.join(path.posix.dirname(page), file) : page
+  return (
+    PACKAGED.includes(target.split('/')[0]) &&
+    fs.existsSync(path.join(ROOT, target)) &&
+    (!anchor || anchorsOf(target).includes(anchor))
+  )
+}
+
 /** Messages and data interleave freely, so each shown line is looked for in either, in order within it. */
 function expectLines(shown, { stdout, stderr }) {
   const [data, messages] = [stdout, stderr].map((text) => text.split('\n').filter(Boolean))
@@ -72,8 +93,8 @@ test.each(pages)(
     }
 
     const prose = textOf(page).replace(/^```.*?^```|`[^`\n]*`/gms, '')
-    const links = [...prose.matchAll(/\]\(([^):#]+)[#)]/g)].map(([, link]) => link)
-    expect(links.filter((link) => !fs.existsSync(path.join(ROOT, path.dirname(page), link)))).toEqual([])
+    const links = [...prose.matchAll(/\]\(([^):]+)\)/g)].map(([, link]) => link)
+    expect(links.filter((link) => !leadsSomewhere(page, link))).toEqual([])
   },
 )
 

@@ -8,8 +8,8 @@ const EXAMPLES = `
 The token comes from STREAMCONNECT_TOKEN. Without it, one is made at the first start and kept in the folder.
 
 Examples:
-  streamconnect serve models/
-  streamconnect serve models/ --allow-host plc.example.com --allow-host kafka.example.com:9092 --allow-env PLC_TOKEN`
+  streamconnect serve plant/
+  streamconnect serve plant/ --allow-host plc.example.com --allow-host kafka.example.com:9092 --allow-env PLC_TOKEN`
 
 const gather = (text: string, earlier: string[] = []) => [...earlier, ...text.split(',')]
 
