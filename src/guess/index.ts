@@ -16,7 +16,9 @@ import { propertiesOf } from './values/properties.ts'
 export type { Hints } from './survey.ts'
 export type { Doubt, Guess } from './turtle.ts'
 
-export interface Subject extends Hints, Pick<Draft, 'name' | 'kind' | 'protocol' | 'statedFormat'> {
+export interface Subject
+  extends Hints,
+    Pick<Draft, 'name' | 'kind' | 'protocol' | 'statedFormat' | 'isForForm'> {
   /** The sample has as many documents as it may, so there may be more. */
   readonly isFull?: boolean
 }

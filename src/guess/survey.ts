@@ -15,13 +15,23 @@ export interface Hints {
   readonly sheet?: string
 }
 
+/** A doubt that a hint would settle, worded for the command line's flag and for a form that asks. */
+export interface Question {
+  readonly hint: keyof Hints
+  readonly withFlag: string
+  readonly inForm: string
+}
+
+/** Something that the sample leaves open. */
+export type Concern = string | Question
+
 /** Terms by their local names, with values as a model's settings hold them. */
 export type Terms = Record<string, Scalar | readonly (Scalar | Path)[] | undefined>
 
 /** One node of the model, and what the sample leaves open about it. */
 export interface Statement {
   readonly terms: Terms
-  readonly doubts: string[]
+  readonly doubts: Concern[]
 }
 
 export type Steps = readonly (string | typeof EACH)[]
@@ -67,9 +77,15 @@ export interface Property extends Statement {
   publishedUnit?: string
 }
 
+export const question = (
+  hint: Question['hint'],
+  doubt: string,
+  advice: Omit<Question, 'hint'>,
+): Question => ({ hint, withFlag: doubt + advice.withFlag, inForm: doubt + advice.inForm })
+
 export const isInList = ({ path }: { readonly path: Steps }) => path.includes(EACH)
 
-export const propertyFor = (column: Column, terms: Terms = {}, doubts: string[] = []): Property => ({
+export const propertyFor = (column: Column, terms: Terms = {}, doubts: Concern[] = []): Property => ({
   path: column.path,
   label: column.label,
   isSupplied: column.isSupplied,

@@ -2,12 +2,14 @@
 import { EACH } from '../core/format.ts'
 import { printable } from '../core/text.ts'
 import { publishedNames } from './names.ts'
-import type { Property, Steps, Survey, Terms } from './survey.ts'
+import type { Concern, Hints, Property, Steps, Survey, Terms } from './survey.ts'
 
 export interface Doubt {
   /** Of the statement, counted from 1. */
   readonly line: number
   readonly message: string
+  /** Only for a form: the hint that would settle it, if there is one. */
+  readonly hint?: keyof Hints
 }
 
 export interface Guess {
@@ -21,6 +23,8 @@ export interface Draft {
   readonly protocol: string
   /** As Turtle, in place of the survey's. */
   readonly statedFormat?: string
+  /** Its doubts are shown beside a form, whose fields stand for the flags. */
+  readonly isForForm?: boolean
   readonly survey: Survey
   readonly properties: readonly Property[]
   readonly sourceDoubts: readonly string[]
@@ -64,22 +68,36 @@ function wrapped(pieces: readonly string[], first: string, next: string): string
   return lines
 }
 
+const oneLine = (text: string) => printable(text).replace(/\s+/g, ' ')
+
+const withFlag = (concern: Concern) => (typeof concern === 'string' ? concern : concern.withFlag)
+
 class Page {
   readonly lines: string[] = []
   readonly doubts: Doubt[] = []
+  private readonly isForForm: boolean
+
+  constructor(isForForm = false) {
+    this.isForForm = isForForm
+  }
 
   add(text: string): void {
     this.lines.push(...text.split('\n'))
   }
 
   /** Goes before the statement. */
-  doubt(indent: string, messages: readonly string[], subject?: string): void {
-    const texts = messages.map((message) => printable(message).replace(/\s+/g, ' '))
-    for (const text of texts)
-      this.lines.push(...wrapped(`${text}.`.split(' '), `${indent}# Check: `, `${indent}#   `))
+  doubt(indent: string, concerns: readonly Concern[], subject?: string): void {
+    for (const concern of concerns) {
+      const words = `${oneLine(withFlag(concern))}.`.split(' ')
+      this.lines.push(...wrapped(words, `${indent}# Check: `, `${indent}#   `))
+    }
     const line = this.lines.length + 1
-    const prefix = subject ? `${printable(subject).replace(/\s+/g, ' ').slice(0, 60)}: ` : ''
-    this.doubts.push(...texts.map((text) => ({ line, message: prefix + text })))
+    const prefix = subject ? `${oneLine(subject).slice(0, 60)}: ` : ''
+    for (const concern of concerns) {
+      if (this.isForForm && typeof concern !== 'string')
+        this.doubts.push({ line, message: prefix + oneLine(concern.inForm), hint: concern.hint })
+      else this.doubts.push({ line, message: prefix + oneLine(withFlag(concern)) })
+    }
   }
 
   node(indent: string, opening: string, parts: readonly string[], closing: string): void {
@@ -133,12 +151,13 @@ export function writeModel({
   kind,
   protocol,
   statedFormat,
+  isForForm,
   survey,
   properties,
   sourceDoubts,
   sensorDoubts,
 }: Draft): Guess {
-  const page = new Page()
+  const page = new Page(isForForm)
   const { format } = survey
   page.add(`@prefix sc:   <urn:streamconnect:> .
 @prefix unit: <http://qudt.org/vocab/unit/> .

@@ -72,7 +72,11 @@ function captionAt(row: Row, header: Row, index: number): string | undefined {
 }
 
 /** A name for each field of a record, where the header has one too few. */
-function widened(names: readonly string[], [{ cells }]: readonly Row[], doubts: string[]): string[] {
+function widened(
+  names: readonly string[],
+  [{ cells }]: readonly Row[],
+  doubts: Statement['doubts'],
+): string[] {
   const clock = cells.findIndex((cell, i) => isTimeText(cell) && isTimeText(cells[i - 1] ?? ''))
   if (clock > 0 && !/time|zeit/i.test(names[clock] ?? '')) return names.toSpliced(clock, 0, 'time of day')
   const isLast = isTimeText(cells[0]) && /date|time|zeit/i.test(names[0])

@@ -2,7 +2,7 @@ import { messageOf, UsageError } from '../../core/errors.ts'
 import { listOf, show } from '../../core/text.ts'
 import { sheetRows } from '../../formats/xlsx/sample.ts'
 import type { SampledDocument } from '../../runtime/sample.ts'
-import type { Hints, Survey } from '../survey.ts'
+import { type Hints, question, type Survey } from '../survey.ts'
 import { best } from '../tally.ts'
 import { isTimeText, isValueText } from './cells.ts'
 import { surveyTable } from './columns.ts'
@@ -52,7 +52,12 @@ export async function surveyWorkbook({ bytes, isWhole }: SampledDocument, hints:
     (other) => other !== sheet && timedRows(other.rows) > timedRows(sheet.rows) / 10,
   )
   if (rivals.length > 0 && !hints.sheet)
-    doubts.push(`only the sheet ${show(sheet.name)} is read, and not ${names(rivals)}. Choose with --sheet`)
+    doubts.push(
+      question('sheet', `only the sheet ${show(sheet.name)} is read, and not ${names(rivals)}`, {
+        withFlag: '. Choose with --sheet',
+        inForm: '. Give the sheet that you want',
+      }),
+    )
   return {
     ...survey,
     format: { terms: { sheet: sheets.length > 1 ? sheet.name : undefined, ...terms }, doubts },

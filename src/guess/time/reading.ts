@@ -6,7 +6,7 @@ import { createEpochParser } from '../../time/epoch.ts'
 import { readIso } from '../../time/iso.ts'
 import { compilePattern, type TimeParser } from '../../time/pattern.ts'
 import { wordsOf } from '../names.ts'
-import type { Hints } from '../survey.ts'
+import { type Concern, type Hints, type Question, question } from '../survey.ts'
 import { best, commonest, distinct, shareOf, spread } from '../tally.ts'
 import type { Candidate } from './candidates.ts'
 import { type DateOrder, loosened, type Spelling, spellingsOf } from './patterns.ts'
@@ -14,7 +14,7 @@ import { type DateOrder, loosened, type Spelling, spellingsOf } from './patterns
 export interface Reading {
   readonly terms: { readonly timeFormat?: string; readonly unit?: string }
   readonly parse: TimeParser
-  readonly doubt?: string
+  readonly doubt?: Concern
 }
 
 const EPOCH_UNITS = ['SEC', 'MilliSEC', 'MicroSEC', 'NanoSEC']
@@ -92,6 +92,15 @@ function asOldHours(texts: readonly string[], label: string): Reading | undefine
       }
 }
 
+function askForOrder(example: string, chosen: DateOrder, others: readonly DateOrder[]): Question {
+  const doubt = `day, month and year cannot be told apart in ${show(example)}. It is read with ${ORDER_NAMES[chosen]}`
+  const flags = others.map((order) => `for ${ORDER_NAMES[order]} give --date-order ${order}`)
+  return question('dateOrder', doubt, {
+    withFlag: `; ${flags.join(', and ')}`,
+    inForm: '. If that is wrong, give the date order',
+  })
+}
+
 export function readingOf(candidate: Candidate, hints: Hints): Reading | undefined {
   const all = distinct(textsOf(candidate))
   const texts = spread(all, 2000)
@@ -140,10 +149,7 @@ export function readingOf(candidate: Candidate, hints: Hints): Reading | undefin
     ({ times, order }) => -roughness(times) + Number(order === habit),
   ) as (typeof fits)[0]
   const others = distinct(rivals.map(({ order }) => order)).filter((order) => order !== chosen.order)
-  const doubt =
-    chosen.order && others.length > 0
-      ? `day, month and year cannot be told apart in ${show(example)}. It is read with ${ORDER_NAMES[chosen.order]}; for ${others.map((order) => `${ORDER_NAMES[order]} give --date-order ${order}`).join(', and for ')}`
-      : undefined
+  const doubt = chosen.order && others.length > 0 ? askForOrder(example, chosen.order, others) : undefined
   const strict = compilePattern(chosen.timeFormat) as TimeParser
   const timeFormat = all.every((text) => strict(text) || !chosen.parse(text))
     ? chosen.timeFormat
@@ -154,8 +160,11 @@ export function readingOf(candidate: Candidate, hints: Hints): Reading | undefin
     chosen.order !== hints.dateOrder &&
     !timeFormat.startsWith('yyyy') &&
     !timeFormat.includes('MMM')
-  const overruled = isOverruled
-    ? `--date-order ${hints.dateOrder} does not fit ${show(example)}, which is read as ${timeFormat}`
-    : undefined
-  return { terms: { timeFormat }, parse: chosen.parse, doubt: overruled ?? doubt }
+  const misfit = `${hints.dateOrder} does not fit ${show(example)}, which is read as ${timeFormat}`
+  const overruled: Question = {
+    hint: 'dateOrder',
+    withFlag: `--date-order ${misfit}`,
+    inForm: `the date order ${misfit}`,
+  }
+  return { terms: { timeFormat }, parse: chosen.parse, doubt: isOverruled ? overruled : doubt }
 }

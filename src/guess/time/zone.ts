@@ -3,17 +3,22 @@ import { show } from '../../core/text.ts'
 import { offsetNamed } from '../../time/names.ts'
 import { zoneNamed } from '../../time/zone.ts'
 import { wordsOf } from '../names.ts'
-import type { Column, Survey } from '../survey.ts'
+import { type Column, type Concern, question, type Survey } from '../survey.ts'
 import { distinct } from '../tally.ts'
 
 interface ZoneGuess {
   readonly timeZone?: string
-  readonly doubt?: string
+  readonly doubt?: Concern
 }
 
-const ADVICE = 'give --zone, or state sc:timeZone, such as "Europe/Berlin"'
 const MENTION =
   /[A-Z][a-z]+(?:\/[A-Z][\w-]+){1,2}|(?:UTC|GMT) ?[+−-]\d\d?(?::?\d\d)?(?![.\d])|[+−-]\d\d:\d\d|(?<![A-Za-z])(?:[A-Z]{3,4}|utc|gmt)(?![A-Za-z])/g
+
+const askForZone = (doubt: string) =>
+  question('timeZone', doubt, {
+    withFlag: ', give --zone, or state sc:timeZone, such as "Europe/Berlin"',
+    inForm: ', give the time zone, such as "Europe/Berlin"',
+  })
 
 function asOffset(milliseconds: number): string {
   const minutes = Math.round(Math.abs(milliseconds) / 60_000)
@@ -30,7 +35,7 @@ function zoneIn(text: string): ZoneGuess | undefined {
     if (/UTC|GMT|\d/i.test(mention)) return { timeZone }
     return {
       timeZone,
-      doubt: `${mention} is taken for ${timeZone} all year. If the clock follows summer time, ${ADVICE}`,
+      doubt: askForZone(`${mention} is taken for ${timeZone} all year. If the clock follows summer time`),
     }
   }
   return undefined
@@ -51,7 +56,7 @@ function zoneStated(remark: string): ZoneGuess | undefined {
   return {
     timeZone,
     doubt: seconds
-      ? `${show(remark)} is taken for ${timeZone} all year. If that is not so, ${ADVICE}`
+      ? askForZone(`${show(remark)} is taken for ${timeZone} all year. If that is not so`)
       : undefined,
   }
 }
@@ -69,7 +74,9 @@ export function zoneOf(parts: readonly Column[], { columns, remarks }: Survey, e
   // A station's zone says nothing of times that were written in UTC, so it is an assumption.
   for (const remark of [...constants, ...remarks]) {
     const { timeZone, doubt } = zoneStated(remark) ?? {}
-    const assumed = `the times are taken to be in ${timeZone}, going by ${show(remark.trim())}. If they are not, ${ADVICE}`
+    const assumed = askForZone(
+      `the times are taken to be in ${timeZone}, going by ${show(remark.trim())}. If they are not`,
+    )
     if (timeZone) return { timeZone, doubt: doubt ?? (timeZone === 'UTC' ? undefined : assumed) }
   }
   const sentence = remarks.find(
@@ -82,6 +89,8 @@ export function zoneOf(parts: readonly Column[], { columns, remarks }: Survey, e
   if (timeZone)
     return { timeZone, doubt: `the times are taken to be in ${timeZone}, going by ${show(sentence.trim())}` }
   return {
-    doubt: `no time zone is known for ${show(example)}, so it is read as UTC. If it is local time, ${ADVICE}`,
+    doubt: askForZone(
+      `no time zone is known for ${show(example)}, so it is read as UTC. If it is local time`,
+    ),
   }
 }

@@ -5,7 +5,7 @@ import { listOf, show } from '../../core/text.ts'
 import { childOf, isObject, type Tree } from '../../formats/tree/values.ts'
 import { identityRank } from '../keys.ts'
 import { unusedName } from '../names.ts'
-import { type Column, type Hints, isInList, type Survey } from '../survey.ts'
+import { type Column, type Concern, type Hints, isInList, question, type Survey } from '../survey.ts'
 import { best, distinct, spread } from '../tally.ts'
 import { timesIn } from '../time/choice.ts'
 import { isNumberText } from '../values/numbers.ts'
@@ -152,7 +152,7 @@ export function surveyTree(type: 'Json' | 'Xml', roots: readonly Root[], hints: 
       (/^units?$/i.test(column.label) && column.path.length <= 3),
   )
 
-  const doubts: string[] = []
+  const doubts: Concern[] = []
   const rivals = judged.filter(
     ({ place: other, isTimed }) =>
       isTimed &&
@@ -163,7 +163,12 @@ export function surveyTree(type: 'Json' | 'Xml', roots: readonly Root[], hints: 
   )
   if (rivals.length > 0) {
     const others = listOf(distinct(rivals.map((rival) => shown(rival.place.path))))
-    doubts.push(`the records at ${shown(path)} are read, and not those at ${others}. Choose with --records`)
+    doubts.push(
+      question('records', `the records at ${shown(path)} are read, and not those at ${others}`, {
+        withFlag: '. Choose with --records',
+        inForm: '. Give the path to the records that you want',
+      }),
+    )
   }
   let stated = hints.records ?? path
   if (fork && !hints.records) {

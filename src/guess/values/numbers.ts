@@ -1,7 +1,7 @@
 // Whether text is a number, and how a document writes them.
 import { AMBIGUOUS, ANY_NOTATION, Notation } from '../../formats/cells/notation.ts'
 import { parseDecimal } from '../../scalars/casts.ts'
-import type { Hints, Survey } from '../survey.ts'
+import { type Hints, question, type Survey } from '../survey.ts'
 import { distinct, shareOf } from '../tally.ts'
 
 export const isNumberText = (text: string) =>
@@ -54,8 +54,12 @@ export function settleNotation({ type, format, columns }: Survey, hints: Hints):
     mark = example.includes(',') && terms.delimiter === ';' ? ',' : '.'
     const readings = [example.replace(',', '.'), example.replace(/[.,]/, '')]
     const [taken, other] = example.includes(mark) ? readings : readings.reverse()
+    const otherMark = mark === '.' ? 'comma' : 'point'
     doubts.push(
-      `${example} is ambiguous. It is read as ${taken}; if it is ${other}, give --decimal ${mark === '.' ? 'comma' : 'point'}`,
+      question('decimalChar', `${example} is ambiguous. It is read as ${taken}; if it is ${other}`, {
+        withFlag: `, give --decimal ${otherMark}`,
+        inForm: `, give the ${otherMark} as the decimal mark`,
+      }),
     )
   }
   if (mark === ',' || !isPlain || example?.includes(',')) terms.decimalChar = mark

@@ -6,7 +6,7 @@ import { decodedSample } from '../../guess/decoded.ts'
 import { guessFromSample } from '../../guess/index.ts'
 import { SC } from '../../model/rdf/namespaces.ts'
 import { writeAtomically } from '../files.ts'
-import { HINTS, hintsIn, withoutFlags } from '../hints.ts'
+import { HINTS, hintsIn } from '../hints.ts'
 import { Refusal } from '../refusal.ts'
 import { turtleOf } from './editing.ts'
 import { bytesOf, isJson, jsonOf, type Parts, queryOf, type Route } from './route.ts'
@@ -140,7 +140,7 @@ export function guessRoutes({ compiler, samples }: Parts): Route[] {
         })
         // A plugin's format gives its records itself.
         const records = source.statedFormat ? [] : hints.records
-        return withoutFlags(await guessFromSample(sample, { ...source, ...hints, records }))
+        return guessFromSample(sample, { ...source, ...hints, records, isForForm: true })
       },
     },
   ]
