@@ -16,6 +16,7 @@ export type { Objection, Settings } from './core/settings.ts'
 export * from './core/sink.ts'
 export type * from './core/source.ts'
 export { listOf, placeholdersIn, plural, show } from './core/text.ts'
+// For a protocol whose messages name a schema, as Kafka's do with a registry.
 export { toJsonSchema } from './export/json-schema.ts'
 export { parseSchema as parseAvroSchema } from './formats/avro/schema.ts'
 export { toAvroSchema } from './formats/avro/schema-of.ts'

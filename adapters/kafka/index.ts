@@ -79,6 +79,7 @@ const sink: SinkDefinition<KafkaSinkSettings> = {
     settings.registry === undefined
       ? undefined
       : async (outline) => (await import('./registry/writer.ts')).createRegistryEncoder(settings, outline),
+  encodingTerms: ['registry', 'subject', 'match', 'version'],
   keyed: true,
   isBroker: true,
   label: ({ url, topic }) => `${url.replace(/\/$/, '')}/${topic}`,

@@ -83,6 +83,8 @@ export interface SinkDefinition<S extends Settings = Settings> {
   readonly medium?: Medium
   /** Encodes in place of its `sc:format`, if these settings ask for that. What it throws is retried. */
   encoders?(settings: S): ((outline: Outline) => Promise<Encoder | Unusable>) | undefined
+  /** The terms that `encoders` goes by. Sinks with one destination must agree on them, as on the format. */
+  readonly encodingTerms?: readonly string[]
   readonly keyed?: boolean
   /** A stream that publishes here keeps durable state by default. */
   readonly isBroker?: boolean

@@ -48,12 +48,17 @@ function checkFormat(
 }
 
 /** Sinks with one destination share a queue and a connection, and so a way of writing. */
-export function checkSharedSinks(sensors: readonly SensorPlan[], problems: Problems): void {
+export function checkSharedSinks(
+  sensors: readonly SensorPlan[],
+  catalogue: Catalogue,
+  problems: Problems,
+): void {
   const sinks = sensors.flatMap((sensor) => sensor.sinks)
   const spelling = ({ settings }: SinkPlan) => {
-    const { format, registry, subject, match, version } = settings as SinkSettings & Record<string, unknown>
-    const terms = format?.type === 'Json' ? undefined : format && { ...format, stated: undefined }
-    return JSON.stringify([terms, registry, subject, match, version])
+    const { type, format, ...terms } = settings as SinkSettings & Record<string, unknown>
+    const { encodingTerms = [] } = catalogue.sinks[type]
+    const ownFormat = format?.type === 'Json' ? undefined : format && { ...format, stated: undefined }
+    return JSON.stringify([ownFormat, encodingTerms.map((term) => terms[term])])
   }
   for (const sink of sinks) {
     const first = sinks.find(

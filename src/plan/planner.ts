@@ -164,7 +164,7 @@ export function planModel(model: Model, catalogue: Catalogue, overrides: Overrid
     }
   })
 
-  checkSharedSinks(plans, problems)
+  checkSharedSinks(plans, catalogue, problems)
 
   const findings = [...model.findings, ...problems.findings]
   if (findings.length > 0) throw new ModelError(findings)
