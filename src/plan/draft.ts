@@ -72,6 +72,12 @@ export interface Binding {
 export const comesLater = ({ property, agent }: Binding) =>
   Boolean(property?.previous || property?.delta || agent)
 
+/** By its name in full, or by a nested name that is unique. */
+export function findByName<Named extends { name: string }>(all: readonly Named[], name: string) {
+  const nested = all.filter((each) => each.name.endsWith(`.${name}`))
+  return all.find((each) => each.name === name) ?? (nested.length === 1 ? nested[0] : undefined)
+}
+
 /** A sensor while it is being planned. Each stage adds its steps and notes, in the order of work. */
 export class Draft {
   steps: Step[] = []
@@ -150,6 +156,15 @@ export class Draft {
     this.steps.push({ ...step, watermark, keying: { ...usual, ...unusual }, meanings: this.meanings() })
   }
 
+  /** Adds a step that holds events back, and so makes one stream of its inputs. */
+  addHolding(step: KeyedStep, { sorts = false, watermark = this.watermark() }): void {
+    this.addStateful(step, watermark)
+    this.streams = 1
+    if (!sorts) return
+    this.isSorted = true
+    this.isInOrder = watermark.by !== 'key'
+  }
+
   /** A step that combines sources comes before the sensor's own columns are laid out. */
   private meanings(): string[] {
     if (this.bindings.length === 0) return meaningsOf(this.upstream.shape)
@@ -173,12 +188,9 @@ export class Draft {
     return found instanceof Unusable ? this.problems.add(node, term, found.why) : found
   }
 
-  /** By its name in full, or by a nested name that is unique. */
   findValue(name: string): Binding | Unusable | undefined {
     const values = this.bindings.filter(({ leaf }) => leaf.depth === 0)
-    const nested = values.filter((binding) => binding.name.endsWith(`.${name}`))
-    const found =
-      values.find((binding) => binding.name === name) ?? (nested.length === 1 ? nested[0] : undefined)
+    const found = findByName(values, name)
     // A property that is there but could not be bound has its finding already.
     const isUnbound = (property: SensorProperty) =>
       property.runtimeName === name && !this.event.fields.some((field) => field.name === name)

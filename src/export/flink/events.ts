@@ -38,8 +38,7 @@ export function eventJson(event: Shape, columns: readonly Value[]): string {
       case 'list':
         throw new UnknownStep('list')
       case 'structure': {
-        const shown = shape.fields.filter(({ hidden }) => !hidden)
-        const fields = shown.flatMap(({ name, shape: inner, optional }, i): Piece[] => {
+        const fields = shape.fields.flatMap(({ name, shape: inner, optional }, i): Piece[] => {
           const key = `${i ? ',' : ''}${JSON.stringify(name)}:`
           if (!optional || inner.kind !== 'leaf') return [key, ...piecesOf(inner)]
           return [{ sql: `COALESCE(${text(key)} || ${leafJson(inner)}, '')` }]

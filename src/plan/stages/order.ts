@@ -1,17 +1,8 @@
 // The steps that guard, restore or stretch the order of events in time.
 import { causesOf } from '../../core/settings.ts'
 import { formatDuration } from '../../time/duration.ts'
-import type { HoldStep } from '../../windows/order.ts'
 import type { Draft } from '../draft.ts'
 import { keepsState } from './time-terms.ts'
-
-function hold(draft: Draft, step: HoldStep, watermark = draft.watermark()): void {
-  draft.addStateful(step, watermark)
-  draft.streams = 1
-  if (!step.isStrict) return
-  draft.isSorted = true
-  draft.isInOrder = watermark.by !== 'key'
-}
 
 export function planClockGuard(draft: Draft): void {
   const { sensor, context, timeColumn } = draft
@@ -36,7 +27,7 @@ export function planSort(draft: Draft): void {
   if (context.isLive || sensor.tolerance !== undefined) draft.isInOrder = false
   else if (draft.wantsOrder && !draft.isInOrder) {
     const promises = { by: 'slowest', inputs: draft.streams, tolerance: Infinity } as const
-    hold(draft, { kind: 'sort', wait: 0, isStrict: true }, promises)
+    draft.addHolding({ kind: 'sort', wait: 0, isStrict: true }, { sorts: true, watermark: promises })
     draft.note('order', 'the events of its sources are merged by time', causesOf(sensor, 'source'))
   }
 }
@@ -44,18 +35,15 @@ export function planSort(draft: Draft): void {
 export function planOrder(draft: Draft): void {
   const { sensor, isInOrder } = draft
   if (!sensor.order) return
-  if (!isInOrder) hold(draft, { kind: 'order', wait: 0, isStrict: true })
+  if (!isInOrder) draft.addHolding({ kind: 'order', wait: 0, isStrict: true }, { sorts: true })
   draft.note('order', 'events leave in time order', causesOf(sensor, 'order', 'tolerance'))
 }
 
 export function planDelay(draft: Draft): void {
   const { sensor } = draft
   if (sensor.delay === undefined) return
-  hold(draft, {
-    kind: 'delay',
-    wait: sensor.delay - 1,
-    isStrict: draft.isInOrder && !draft.isStampedOnArrival,
-  })
+  const isStrict = draft.isInOrder && !draft.isStampedOnArrival
+  draft.addHolding({ kind: 'delay', wait: sensor.delay - 1, isStrict }, { sorts: isStrict })
   draft.note(
     'delay',
     `each event waits for ${formatDuration(sensor.delay)} of event time`,

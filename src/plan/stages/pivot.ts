@@ -53,11 +53,7 @@ export function planPivot(draft: Draft): void {
     problems.add(sensor, 'pivot', 'no property is a tag. Name one in sc:runtimeName or sc:from')
 
   planTagWatch(draft)
-  const watermark = draft.watermark()
-  draft.addStateful({ kind: 'pivot', flagColumn }, watermark)
-  draft.streams = 1
-  draft.isSorted = true
-  draft.isInOrder = watermark.by !== 'key'
+  draft.addHolding({ kind: 'pivot', flagColumn }, { sorts: true })
   const tags = new Set(tagged.map(({ source }) => show('tag' in source && source.tag?.name)))
   const text = `records of one key and time become one, with the tags ${listOf([...tags])}`
   draft.note('pivot', text, causesOf(sensor, 'pivot'))

@@ -11,7 +11,7 @@ import { causesOf } from '../../core/settings.ts'
 import { listOf, show } from '../../core/text.ts'
 import { isSound, type Unpivot } from '../../model/model.ts'
 import { commonCalibration } from '../calibration.ts'
-import type { Draft } from '../draft.ts'
+import { type Draft, findByName } from '../draft.ts'
 
 interface Part {
   readonly name: string
@@ -31,9 +31,7 @@ const partsOf = (fields: readonly Field[], prefix = ''): Part[] =>
 function partNamed(draft: Draft, unpivot: Unpivot, name: string): Part | undefined {
   const { problems, timeColumn, keyColumns } = draft
   const parts = partsOf(draft.event.fields.filter(({ node }) => node))
-  const nested = parts.filter((part) => part.name.endsWith(`.${name}`))
-  const { field } =
-    parts.find((part) => part.name === name) ?? (nested.length === 1 ? nested[0] : undefined) ?? {}
+  const field = findByName(parts, name)?.field
   if (!field) return void draft.valueNamed(name, unpivot, 'on')
   const isIdentity = leavesOf(field.shape).some(
     ({ column }) => column === timeColumn || keyColumns.includes(column),
