@@ -1,63 +1,9 @@
-import type { Catalogue, Objection, SinkDefinition, SourceDefinition } from '../../src/plugin.ts'
-import { checkTls, type TlsSettings } from '../tls/index.ts'
-import { createMessageReader } from './messages.ts'
-import { PROVIDED, TIMESTAMP } from './properties.ts'
-import { checkRegistry, type RegistrySettings, type SubjectSettings } from './registry/settings.ts'
-
-export interface KafkaSettings extends TlsSettings, RegistrySettings {
-  readonly url: string
-  readonly username?: string
-  readonly password?: string
-  readonly mechanism?: 'Plain' | 'ScramSha256' | 'ScramSha512'
-}
-
-export interface KafkaSinkSettings extends KafkaSettings, SubjectSettings {
-  readonly topic: string
-  readonly delivery: 'ExactlyOnce' | 'AtLeastOnce'
-  /** Absent in a destination that an earlier version saved. */
-  readonly compression?: 'Uncompressed' | 'Gzip' | 'Snappy' | 'Lz4' | 'Zstd'
-}
-
-export interface KafkaSourceSettings extends KafkaSettings {
-  readonly topic: readonly string[]
-  readonly group?: string
-  readonly sessionTimeout: number
-  readonly start: 'Earliest' | 'Latest'
-  readonly startTime?: number
-  readonly partitionTimeout: number
-  readonly maxUnpackedSize: number
-}
-
-function checkConnection(settings: KafkaSettings): Objection[] {
-  const { terms } = settings.stated
-  const login = terms.username
-    ? terms.password
-      ? []
-      : [{ term: 'username', message: 'sc:username needs sc:password' }]
-    : ['password', 'mechanism']
-        .filter((term) => terms[term])
-        .map((term) => ({ term, message: `sc:${term} has no effect without sc:username` }))
-  return [...login, ...checkTls(settings, settings.url.startsWith('kafkas:'))]
-}
-
-function checkReading({ stated: { terms }, start }: KafkaSourceSettings, finite: boolean): Objection[] {
-  const idle = (term: string, isIdle: unknown, where: string) =>
-    terms[term] && isIdle ? [{ term, message: `sc:${term} has no effect ${where}` }] : []
-  return [
-    ...idle('start', terms.startTime, 'beside sc:startTime'),
-    ...idle('sessionTimeout', !terms.group, 'without sc:group'),
-    ...idle('group', finite, 'on a data set, which is read whole. Divide it with --shard'),
-    ...idle('partitionTimeout', finite, 'on a data set, which does not go by the clock'),
-    ...(finite && start === 'Latest'
-      ? [
-          {
-            term: 'start',
-            message: 'a data set ends where sc:Latest starts. Use sc:startTime, or a sc:DataStream',
-          },
-        ]
-      : []),
-  ]
-}
+import type { Catalogue, SinkDefinition, SourceDefinition } from '../../src/plugin.ts'
+import { checkConnection, checkReading } from './check.ts'
+import { checkRegistry } from './registry/settings.ts'
+import type { KafkaSinkSettings, KafkaSourceSettings } from './settings.ts'
+import { createMessageReader } from './source/messages.ts'
+import { PROVIDED, TIMESTAMP } from './source/properties.ts'
 
 const source: SourceDefinition<KafkaSourceSettings> = {
   provides: () => PROVIDED,
@@ -70,7 +16,8 @@ const source: SourceDefinition<KafkaSourceSettings> = {
   unwrap: async (settings, document, value) =>
     (await createMessageReader(settings, {})([{ document, value }]))[0],
   hasPartitions: true,
-  create: async (settings, context) => (await import('./source.ts')).createKafkaSource(settings, context),
+  create: async (settings, context) =>
+    (await import('./source/index.ts')).createKafkaSource(settings, context),
 }
 
 const sink: SinkDefinition<KafkaSinkSettings> = {
@@ -83,7 +30,7 @@ const sink: SinkDefinition<KafkaSinkSettings> = {
   keyed: true,
   isBroker: true,
   label: ({ url, topic }) => `${url.replace(/\/$/, '')}/${topic}`,
-  create: async (settings, context) => (await import('./sink.ts')).createKafkaSink(settings, context),
+  create: async (settings, context) => (await import('./sink/index.ts')).createKafkaSink(settings, context),
 }
 
 export const kafka: Partial<Catalogue> = {

@@ -1,8 +1,8 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import '../../adapters/kafka/batch-writer.ts'
-import { exchangeOf } from '../../adapters/kafka/cluster.ts'
-import { EventMessage } from '../../adapters/kafka/records.ts'
+import '../../adapters/kafka/sink/batch-writer.ts'
+import { EventMessage } from '../../adapters/kafka/sink/records.ts'
+import { exchangeOf } from '../../adapters/kafka/wire/requests.ts'
 
 const text = fc.oneof(
   fc.string(),

@@ -1,9 +1,9 @@
 import { createRequire } from 'node:module'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { readBatches } from '../../adapters/kafka/batches.ts'
-import { CODECS } from '../../adapters/kafka/codecs.ts'
-import { Pace } from '../../adapters/kafka/group/pace.ts'
+import { RoundSize } from '../../adapters/kafka/group/round-size.ts'
+import { readBatches } from '../../adapters/kafka/wire/batch-reader.ts'
+import { CODECS } from '../../adapters/kafka/wire/codecs.ts'
 
 // kafkajs writes the batches, and shares no code with the reader.
 const internal = (path) => createRequire(import.meta.url)(`kafkajs/src/protocol/recordBatch/${path}`)
@@ -91,10 +91,10 @@ test("snappy is read in Java's framing too", async () => {
 
 test('a round can end inside a batch, and shrinks until it fits its transaction', async () => {
   expect(await read([batch(0, [...ONE, ...ONE, ...ONE])], { most: 2 })).toMatchObject({ next: 2 })
-  const pace = new Pace(10_000)
+  const size = new RoundSize(10_000)
   const runAt = (perSecond) => {
-    for (let round = 0; round < 10; round++) pace.record(pace.size, (1000 * pace.size) / perSecond)
-    return pace.size
+    for (let round = 0; round < 10; round++) size.learn(size.records, (1000 * size.records) / perSecond)
+    return size.records
   }
   expect([runAt(10_000), runAt(1000)]).toEqual([20_000, 2000])
 })

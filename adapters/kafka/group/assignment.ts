@@ -1,6 +1,7 @@
 // Kafka's consumer protocol with the range strategy, which every client knows. So ours see others in their group.
 import kafkajs from 'kafkajs'
-import { type Cluster, type Partition, partitionOf } from '../cluster.ts'
+import type { Cluster } from '../wire/cluster.ts'
+import { type Partition, partitionOf } from '../wire/partition.ts'
 
 const { MemberMetadata, MemberAssignment } = kafkajs.AssignerProtocol
 const userData = Buffer.alloc(0)

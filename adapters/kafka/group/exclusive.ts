@@ -1,12 +1,13 @@
 // A plan with state, or a shard, reads its partitions whatever the group says, from the position in its own commit.
 // It is a member so that it knows of others, and commits offsets only so that Kafka's tools can show its lag.
 import { FatalError, listOf } from '../../../src/plugin.ts'
-import { readStream, sizesOf } from '../alone.ts'
-import type { Offsets, Partition } from '../cluster.ts'
-import type { Deliveries, Reader } from '../reader.ts'
-import { hasMovedOn, Membership, type Rival } from './membership.ts'
+import { type Checkpoint, sizesOf } from '../source/checkpoint.ts'
+import { readStream } from '../source/from-checkpoint.ts'
+import type { Deliveries, Reader } from '../source/reader.ts'
+import { hasMovedOn } from '../wire/errors.ts'
+import type { Offsets, Partition } from '../wire/partition.ts'
+import { Membership, type Rival } from './membership.ts'
 import { commitOffsets } from './offsets.ts'
-import { groupOffsets, type SharedCheckpoint } from './shared.ts'
 
 /** A newcomer leaves as soon as it sees that it is not alone. The one that was there gives it this long. */
 const TIME_TO_LEAVE = 3000
@@ -20,7 +21,7 @@ function refusal({ context }: Reader, groupId: string, rivals: readonly Rival[])
   )
 }
 
-export async function* readExclusively(reader: Reader, name: string, saved?: SharedCheckpoint): Deliveries {
+export async function* readExclusively(reader: Reader, name: string, saved?: Checkpoint): Deliveries {
   const { shard, clock } = reader.context
   const groupId = shard ? `${name}.shard-${shard.index}-of-${shard.count}` : name
   const group = new Membership(reader, groupId)
@@ -31,9 +32,10 @@ export async function* readExclusively(reader: Reader, name: string, saved?: Sha
       await group.join(all)
       const rivals = await group.rivals()
       if (rivals?.length === 0) return all
-      if (rivals && !isWaiting) throw refusal(reader, groupId, rivals)
-      if (rivals) await clock.sleep(TIME_TO_LEAVE, reader.signal)
-      if (rivals) isWaiting = false
+      if (!rivals) continue
+      if (!isWaiting) throw refusal(reader, groupId, rivals)
+      await clock.sleep(TIME_TO_LEAVE, reader.signal)
+      isWaiting = false
     }
   }
 
@@ -50,8 +52,8 @@ export async function* readExclusively(reader: Reader, name: string, saved?: Sha
   }
 
   /** A worker that shared until now knows only of its own partitions. */
-  async function takeOver(all: readonly Partition[]): Promise<SharedCheckpoint> {
-    const offsets = await groupOffsets(reader, group, all)
+  async function takeOver(all: readonly Partition[]): Promise<Checkpoint> {
+    const offsets = await group.committedOffsets(all)
     return offsets ? { offsets: [...offsets], sizes: sizesOf(all) } : takeOver(await joinAlone(false))
   }
 

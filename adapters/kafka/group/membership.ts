@@ -1,9 +1,11 @@
 import { digestOf, FatalError } from '../../../src/plugin.ts'
-import { errorTypeOf } from '../client.ts'
-import { ask, type Broker, type Partition } from '../cluster.ts'
-import type { Reader } from '../reader.ts'
+import type { Reader } from '../source/reader.ts'
+import { errorTypeOf, hasMovedOn } from '../wire/errors.ts'
+import type { Offsets, Partition } from '../wire/partition.ts'
+import { ask, type Broker } from '../wire/requests.ts'
 import { assign, type Member, partitionsIn, protocolsFor, purposeOf, topicsOf } from './assignment.ts'
-import { ifReachable, patiently } from './patience.ts'
+import { stableOffsets } from './offsets.ts'
+import { ifReachable, retryWhileBusy } from './waiting.ts'
 
 /** The coordinator takes a member's offsets only under the generation in which it got their partitions. */
 export interface Seat {
@@ -20,9 +22,7 @@ export interface Rival {
 }
 
 const HEARTBEAT = 500
-const MOVED_ON = ['REBALANCE_IN_PROGRESS', 'ILLEGAL_GENERATION', 'UNKNOWN_MEMBER_ID']
-
-export const hasMovedOn = (error: unknown) => MOVED_ON.includes(errorTypeOf(error) ?? '')
+export const LOOK_AGAIN = 200
 
 function explained(error: unknown, groupId: string): unknown {
   const reason = {
@@ -70,7 +70,7 @@ export class Membership {
     this.coordinator = await this.reader.unlessStopped(cluster.coordinatorOf('group', this.groupId))
     for (;;) {
       try {
-        return await this.reader.unlessStopped(patiently(context.clock, () => this.takeSeat(all)))
+        return await this.reader.unlessStopped(retryWhileBusy(context.clock, () => this.takeSeat(all)))
       } catch (error) {
         const { name, memberId } = error as { name?: string; memberId: string }
         if (name === 'KafkaJSMemberIdRequired') this.memberId = memberId
@@ -78,6 +78,21 @@ export class Membership {
         if (errorTypeOf(error) === 'UNKNOWN_MEMBER_ID') this.memberId = ''
       }
     }
+  }
+
+  /** Nothing, if the group changes while a failed worker's transaction is still open. */
+  async committedOffsets(partitions: readonly Partition[]): Promise<Offsets | undefined> {
+    const { reader } = this
+    const { clock } = reader.context
+    while (this.isSeated()) {
+      try {
+        return await reader.unlessStopped(retryWhileBusy(clock, () => stableOffsets(this.seat, partitions)))
+      } catch (error) {
+        if (errorTypeOf(error) !== 'UNSTABLE_OFFSET_COMMIT') throw error
+      }
+      await clock.sleep(LOOK_AGAIN, reader.signal)
+    }
+    return undefined
   }
 
   /** The other members that read one of its topics, or nothing while the group is changing. */

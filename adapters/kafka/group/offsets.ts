@@ -1,16 +1,8 @@
 // A group's offsets. Two of these requests are newer than kafkajs (KIP-447, Kafka 2.5), and they are what fences
 // a worker that has lost its partitions: its offsets are refused, and its successor waits for those on their way.
-import {
-  ask,
-  byTopic,
-  Decoder,
-  Encoder,
-  errorFor,
-  type Offsets,
-  type Partition,
-  partitionOf,
-  send,
-} from '../cluster.ts'
+
+import { byTopic, type Offsets, type Partition, partitionOf } from '../wire/partition.ts'
+import { ask, Decoder, Encoder, errorFor, send } from '../wire/requests.ts'
 import type { Seat } from './membership.ts'
 
 export interface Producer {

@@ -4,63 +4,39 @@
 // - The coordinator refuses them from a worker that has lost the partitions, and its transaction is then aborted.
 // - Events that wait in the outbox for a transaction that is over are void, as their records are read again.
 import { listOf, plural } from '../../../src/plugin.ts'
-import { type Checkpoint, sizesOf } from '../alone.ts'
-import { errorTypeOf } from '../client.ts'
-import type { Offsets, Partition } from '../cluster.ts'
-import { deliveriesOf } from '../deliveries.ts'
-import type { Deliveries, Reader } from '../reader.ts'
-import { carriageFor } from './carriage.ts'
-import { Membership } from './membership.ts'
-import { stableOffsets } from './offsets.ts'
-import { Pace } from './pace.ts'
-import { ifReachable, patiently } from './patience.ts'
-import { type Carriage, Relay } from './relay.ts'
-
-type Span = readonly [partition: string, from: number, to: number]
-
-export interface SharedCheckpoint extends Checkpoint {
-  /** The last round. This worker's dead letters and other sinks have it, whatever became of its transaction. */
-  readonly lastRound?: readonly Span[]
-}
-
-const LOOK_AGAIN = 200
-
-/** Nothing, if the group changes while a failed worker's transaction is still open. */
-export async function groupOffsets(reader: Reader, group: Membership, own: readonly Partition[]) {
-  const { clock } = reader.context
-  while (group.isSeated()) {
-    try {
-      return await reader.unlessStopped(patiently(clock, () => stableOffsets(group.seat, own)))
-    } catch (error) {
-      if (errorTypeOf(error) !== 'UNSTABLE_OFFSET_COMMIT') throw error
-    }
-    await clock.sleep(LOOK_AGAIN, reader.signal)
-  }
-  return undefined
-}
+import { type Checkpoint, type Span, sizesOf } from '../source/checkpoint.ts'
+import { deliveriesOf } from '../source/deliveries.ts'
+import type { Deliveries, Reader } from '../source/reader.ts'
+import type { Offsets, Partition } from '../wire/partition.ts'
+import { RoundHandover } from './handover.ts'
+import { LOOK_AGAIN, Membership } from './membership.ts'
+import { RoundSize } from './round-size.ts'
+import { type TransactionalSinks, transactionalSinksOf } from './transactional-sinks.ts'
+import { ifReachable } from './waiting.ts'
 
 class Worker {
-  private saved?: SharedCheckpoint
+  private saved?: Checkpoint
   private readonly reader: Reader
   private readonly group: Membership
-  private readonly carriage: Carriage
+  private readonly transactional: TransactionalSinks
 
-  constructor(reader: Reader, group: Membership, carriage: Carriage, saved?: SharedCheckpoint) {
+  constructor(reader: Reader, group: Membership, transactional: TransactionalSinks, saved?: Checkpoint) {
     this.reader = reader
     this.group = group
-    this.carriage = carriage
+    this.transactional = transactional
     this.saved = saved
   }
 
   /** Reads its partitions until the group or the topic changes. */
   async *read(all: readonly Partition[], own: readonly Partition[]): Deliveries {
-    const { reader, group, carriage } = this
-    const [{ clock }, pace] = [reader.context, new Pace(reader.settings.sessionTimeout)]
-    const committed = await groupOffsets(reader, group, own)
+    const { reader, group, transactional } = this
+    const { clock } = reader.context
+    const size = new RoundSize(reader.settings.sessionTimeout)
+    const committed = await group.committedOffsets(own)
     if (!committed) return
     let shared = await this.positionsOf(all, own, committed)
     // With no transaction to make up for, there is nothing to read again.
-    const taken = carriage.transactor ? [] : this.repeatsAt(shared)
+    const taken = transactional.transactor ? [] : this.repeatsAt(shared)
     let from: Offsets = new Map([...shared, ...taken.map(([name, , to]) => [name, to] as const)])
     const isOn = async () => !reader.signal.aborted && group.isSeated() && !(await reader.hasGrown(all))
     for (let isFirst = true; await isOn(); isFirst = false) {
@@ -70,9 +46,9 @@ class Worker {
       const round = await reader.fetch(
         own.filter(({ name }) => to?.has(name) ?? true),
         from,
-        { to, most: pace.size, hasIds: false },
+        { to, most: size.records, hasIds: false },
       )
-      const checkpointOf = (at: Offsets): SharedCheckpoint => ({
+      const checkpointOf = (at: Offsets): Checkpoint => ({
         offsets: [...at],
         sizes: sizesOf(all),
         lastRound: isRepeat ? repeats : [...at].map(([name, end]) => [name, shared.get(name) as number, end]),
@@ -86,11 +62,11 @@ class Worker {
         patience,
       })
       const handover =
-        isFirst || hasMoved ? new Relay(reader, group.seat, own, carriage, isRepeat) : undefined
+        isFirst || hasMoved ? new RoundHandover(reader, group.seat, own, transactional, isRepeat) : undefined
       const began = clock.now()
       for (const delivery of deliveries) yield { ...delivery, handover }
       handover?.check()
-      pace.record(
+      size.learn(
         round.portions.reduce((sum, { entries }) => sum + entries.length, 0),
         clock.now() - began,
       )
@@ -124,11 +100,11 @@ class Worker {
   }
 }
 
-export async function* readShared(reader: Reader, groupId: string, saved?: SharedCheckpoint): Deliveries {
+export async function* readShared(reader: Reader, groupId: string, saved?: Checkpoint): Deliveries {
   const { signal, context } = reader
   const group = new Membership(reader, groupId)
-  const carriage = await reader.unlessStopped(carriageFor(reader))
-  const worker = new Worker(reader, group, carriage, saved)
+  const transactional = await reader.unlessStopped(transactionalSinksOf(reader))
+  const worker = new Worker(reader, group, transactional, saved)
   try {
     for (let said = ''; !signal.aborted; ) {
       const all = await reader.allPartitions()
@@ -151,7 +127,7 @@ export async function* readShared(reader: Reader, groupId: string, saved?: Share
       if (group.isSeated()) await group.leave()
     }
   } finally {
-    if (carriage.transactor) await ifReachable(context.clock, carriage.transactor.abort())
+    if (transactional.transactor) await ifReachable(context.clock, transactional.transactor.abort())
     await group.leave()
   }
 }

@@ -1,21 +1,14 @@
 import { type Clock, messageOf, type Refusal } from '../../../src/plugin.ts'
-import { errorTypeOf } from '../client.ts'
-import {
-  ask,
-  type Broker,
-  byTopic,
-  type Cluster,
-  type Offsets,
-  type Partition,
-  partitionOf,
-} from '../cluster.ts'
-import { CODEC_NUMBERS } from '../codecs.ts'
-import type { KafkaSinkSettings } from '../index.ts'
-import { type EventRecord, sendsOf } from '../records.ts'
-import { REFUSALS } from '../sender.ts'
+import type { KafkaSinkSettings } from '../settings.ts'
+import { type EventRecord, sendsOf } from '../sink/records.ts'
+import type { Cluster } from '../wire/cluster.ts'
+import { CODEC_NUMBERS } from '../wire/codecs.ts'
+import { isRecordRefused } from '../wire/errors.ts'
+import { byTopic, type Offsets, type Partition, partitionOf } from '../wire/partition.ts'
+import { ask, type Broker } from '../wire/requests.ts'
 import type { Seat } from './membership.ts'
 import { commitInTransaction, type Producer } from './offsets.ts'
-import { patiently } from './patience.ts'
+import { retryWhileBusy } from './waiting.ts'
 
 const PRODUCE_TIMEOUT = 20_000
 const SEQUENCES = 2 ** 31
@@ -32,7 +25,7 @@ export class Transactor {
   /** Fences the one before it with this id, and aborts what that left open. */
   static async create(cluster: Cluster, transactionalId: string, transactionTimeout: number, clock: Clock) {
     const coordinator = await cluster.coordinatorOf('transaction', transactionalId)
-    const { producerId, producerEpoch } = await patiently(clock, () =>
+    const { producerId, producerEpoch } = await retryWhileBusy(clock, () =>
       ask<Producer>(coordinator, 'InitProducerId', 1, { transactionalId, transactionTimeout }),
     )
     return new Transactor(cluster, coordinator, { transactionalId, producerId, producerEpoch }, clock)
@@ -64,7 +57,7 @@ export class Transactor {
 
   async commit(seat: Seat, partitions: readonly Partition[], offsets: Offsets): Promise<void> {
     await this.tell('AddOffsetsToTxn', { groupId: seat.groupId })
-    await patiently(this.clock, () => commitInTransaction(seat, this.producer, partitions, offsets))
+    await retryWhileBusy(this.clock, () => commitInTransaction(seat, this.producer, partitions, offsets))
     await this.tell('EndTxn', { transactionResult: true })
     this.isOpen = false
   }
@@ -76,7 +69,7 @@ export class Transactor {
   }
 
   private tell = (api: string, fields: object) =>
-    patiently(this.clock, () => ask(this.coordinator, api, 1, { ...this.producer, ...fields }))
+    retryWhileBusy(this.clock, () => ask(this.coordinator, api, 1, { ...this.producer, ...fields }))
 
   /** A send that is refused leaves no trace, so it is halved until the record at fault is found. */
   private async produce(sink: KafkaSinkSettings, to: Partition, records: EventRecord[], refusals: Refusal[]) {
@@ -97,10 +90,10 @@ export class Transactor {
       ],
     }
     try {
-      await patiently(this.clock, async () => ask(await this.cluster.leaderOf(to), 'Produce', 7, fields))
+      await retryWhileBusy(this.clock, async () => ask(await this.cluster.leaderOf(to), 'Produce', 7, fields))
       this.sequences.set(name, (firstSequence + records.length) % SEQUENCES)
     } catch (error) {
-      if (!REFUSALS.includes(errorTypeOf(error) ?? '')) throw error
+      if (!isRecordRefused(error)) throw error
       const [{ parcel, index }] = records
       if (records.length === 1)
         refusals.push({ parcel, index, reason: `Kafka refused it: ${messageOf(error)}` })

@@ -1,6 +1,6 @@
 // Takes each message out of its frame, and finds the schema that it was written with.
 import { type Chunk, type Document, type Guard, messageOf, unitsInJsonSchema } from '../../../src/plugin.ts'
-import type { MessageReader } from '../messages.ts'
+import type { MessageReader } from '../source/messages.ts'
 import { type Registered, Registry } from './client.ts'
 import { FORMATS, HEAD_SIZE, idIn } from './frame.ts'
 import { Refused } from './http.ts'

@@ -1,6 +1,6 @@
 // The registry's client between stand-ins, for faults and for what the system tests' Apicurio cannot do.
 import { kafka } from '../../../adapters/kafka/index.ts'
-import { createMessageReader } from '../../../adapters/kafka/messages.ts'
+import { createMessageReader } from '../../../adapters/kafka/source/messages.ts'
 import { payloadOf } from '../../../src/plugin.ts'
 import { serve } from './http.js'
 

@@ -1,6 +1,6 @@
 // The moments that a kill seldom hits, staged with the sink alone against a real broker.
 import { expect, inject, onTestFinished, test } from 'vitest'
-import { createKafkaSink } from '../../../adapters/kafka/sink.ts'
+import { createKafkaSink } from '../../../adapters/kafka/sink/index.ts'
 import { consume } from '../support/kcat.js'
 
 const kafka = inject('kafka')

@@ -1,18 +1,8 @@
-import { FatalError } from '../../src/plugin.ts'
-import { type Aborted, type Loss, type Message, readBatches } from './batches.ts'
-import {
-  byTopic,
-  type Cluster,
-  Decoder,
-  EARLIEST,
-  errorFor,
-  exchangeOf,
-  type Offsets,
-  type Partition,
-  partitionOf,
-  READ_COMMITTED,
-  send,
-} from './cluster.ts'
+import { FatalError } from '../../../src/plugin.ts'
+import { type Aborted, type Loss, type Message, readBatches } from '../wire/batch-reader.ts'
+import { type Cluster, EARLIEST, READ_COMMITTED } from '../wire/cluster.ts'
+import { byTopic, type Offsets, type Partition, partitionOf } from '../wire/partition.ts'
+import { Decoder, errorFor, exchangeOf, send } from '../wire/requests.ts'
 
 /** What one round of fetching found in one partition. */
 export interface Fetched {

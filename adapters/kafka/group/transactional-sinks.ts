@@ -1,10 +1,15 @@
 import { randomBytes } from 'node:crypto'
 import type { Settings, SourceContext } from '../../../src/plugin.ts'
-import { Cluster } from '../cluster.ts'
-import type { KafkaSinkSettings } from '../index.ts'
-import type { Reader } from '../reader.ts'
-import type { Carriage } from './relay.ts'
+import type { KafkaSinkSettings } from '../settings.ts'
+import type { Reader } from '../source/reader.ts'
+import { Cluster } from '../wire/cluster.ts'
 import { Transactor } from './transactor.ts'
+
+/** The sinks whose events go in one transaction with the offsets: those of the same cluster and user. */
+export interface TransactionalSinks {
+  readonly sinks: ReadonlySet<Settings>
+  readonly transactor?: Transactor
+}
 
 const wantsTransactions = (sink: Settings): sink is KafkaSinkSettings =>
   sink.type === 'KafkaSink' && (sink as KafkaSinkSettings).delivery !== 'AtLeastOnce'
@@ -18,7 +23,7 @@ function transactionalIdOf(context: SourceContext): string {
   return `${context.clientId}-${suffixes.get(context)}`
 }
 
-async function isWithinReach(
+async function isSameClusterAndUser(
   { cluster, settings, context }: Reader,
   sink: KafkaSinkSettings,
 ): Promise<boolean> {
@@ -33,12 +38,11 @@ async function isWithinReach(
   }
 }
 
-/** The sinks whose events go in one transaction with the offsets: those of the same cluster and user. */
-export async function carriageFor(reader: Reader): Promise<Carriage> {
+export async function transactionalSinksOf(reader: Reader): Promise<TransactionalSinks> {
   const { cluster, settings, context } = reader
   const sinks = new Set<Settings>()
   for (const sink of (context.sinks ?? []).filter(wantsTransactions)) {
-    if (await isWithinReach(reader, sink)) sinks.add(sink)
+    if (await isSameClusterAndUser(reader, sink)) sinks.add(sink)
     else
       context.log.warn(
         `${sink.topic} is in another cluster or under another user than the input, so it may get events twice when a worker fails`,

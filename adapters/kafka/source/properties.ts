@@ -1,7 +1,7 @@
 // The raw properties that a record has beside its value.
 import { isUtf8 } from 'node:buffer'
-import type { Message } from './batches.ts'
-import type { Partition } from './cluster.ts'
+import type { Message } from '../wire/batch-reader.ts'
+import type { Partition } from '../wire/partition.ts'
 
 export const TIMESTAMP = 'kafka.timestamp'
 const HEADER = 'kafka.header.'

@@ -1,7 +1,7 @@
 // Turns a round of fetching into deliveries: one for each partition that has moved, and a last one with none.
-import type { Chunk, Delivery, Document, Log, Partitions } from '../../src/plugin.ts'
-import type { Loss, Message } from './batches.ts'
-import type { Offsets, Partition } from './cluster.ts'
+import type { Chunk, Delivery, Document, Log, Partitions } from '../../../src/plugin.ts'
+import type { Loss, Message } from '../wire/batch-reader.ts'
+import type { Offsets, Partition } from '../wire/partition.ts'
 import type { Fetched } from './fetch.ts'
 import type { Arrival, MessageReader } from './messages.ts'
 import { valuesOf } from './properties.ts'
@@ -39,14 +39,17 @@ export interface Portion extends Fetched {
   readonly tombstones: number
 }
 
-export interface Means {
+export interface PortionTools {
   readonly readMessages: MessageReader
   readonly log: Log
   /** A message that comes again is one whose first records have taken effect. */
   readonly hasIds: boolean
 }
 
-export async function portionOf(fetched: Fetched, { readMessages, log, hasIds }: Means): Promise<Portion> {
+export async function portionOf(
+  fetched: Fetched,
+  { readMessages, log, hasIds }: PortionTools,
+): Promise<Portion> {
   const kept = fetched.entries.filter((entry) => 'reason' in entry || entry.value !== null)
   const documentOf = (entry: Message | Loss) => new RecordDocument(fetched.partition, entry, hasIds)
   const arrivals: Arrival[] = []

@@ -1,18 +1,19 @@
-import { FatalError, listOf, type Source, type SourceContext } from '../../src/plugin.ts'
-import { type Checkpoint, readDataSet, readStream } from './alone.ts'
-import { errorTypeOf, explained } from './client.ts'
-import { Cluster } from './cluster.ts'
-import { readExclusively } from './group/exclusive.ts'
-import { readShared } from './group/shared.ts'
-import type { KafkaSourceSettings } from './index.ts'
-import { look } from './look.ts'
+import { FatalError, listOf, type Source, type SourceContext } from '../../../src/plugin.ts'
+import { readExclusively } from '../group/exclusive.ts'
+import { readShared } from '../group/shared.ts'
+import type { KafkaSourceSettings } from '../settings.ts'
+import { Cluster } from '../wire/cluster.ts'
+import { errorTypeOf, explained } from '../wire/errors.ts'
+import type { Checkpoint } from './checkpoint.ts'
+import { readDataSet, readStream } from './from-checkpoint.ts'
 import { createMessageReader } from './messages.ts'
 import { type Deliveries, Reader } from './reader.ts'
+import { readSample } from './sample.ts'
 
 function read(reader: Reader, saved?: Checkpoint): Deliveries {
   const { throwaway, finite, stateful, shard, onlooker } = reader.context
   const { group } = reader.settings
-  if (throwaway) return look(reader)
+  if (throwaway) return readSample(reader)
   if (finite) return readDataSet(reader, saved)
   if (group === undefined || onlooker) return readStream(reader, saved)
   return (stateful || shard ? readExclusively : readShared)(reader, group, saved)

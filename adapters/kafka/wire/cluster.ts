@@ -1,34 +1,8 @@
-// kafkajs's consumer neither tells how far behind a partition is, nor fences a member's offsets in a transaction.
-// So the source works one layer down, on its connections and requests. The version is pinned for that.
-import { createRequire } from 'node:module'
 import type kafkajs from 'kafkajs'
+import type { KafkaSettings } from '../settings.ts'
 import { createClient } from './client.ts'
-import type { KafkaSettings } from './index.ts'
-
-export interface Partition {
-  /** As Kafka's own tools write it, such as `readings-0`. */
-  readonly name: string
-  readonly topic: string
-  readonly partition: number
-}
-
-export const partitionOf = (topic: string, partition: number): Partition => ({
-  name: `${topic}-${partition}`,
-  topic,
-  partition,
-})
-
-/** By the name of a partition, the offset to read next. */
-export type Offsets = Map<string, number>
-
-export interface Exchange {
-  readonly request: object
-  readonly response: object
-}
-
-export interface Broker {
-  readonly connectionPool: { send(exchange: Exchange): Promise<unknown> }
-}
+import { byTopic, type Offsets, type Partition, partitionOf } from './partition.ts'
+import { ask, type Broker } from './requests.ts'
 
 interface Pool {
   connect(): Promise<void>
@@ -41,32 +15,9 @@ interface Pool {
   findGroupCoordinator(which: { groupId: string; coordinatorType: number }): Promise<Broker>
 }
 
-const internal = (path: string) => createRequire(import.meta.url)(`kafkajs/src/protocol/${path}`)
-export const Encoder = internal('encoder.js')
-export const Decoder = internal('decoder.js')
-export const errorFor: (code: number) => Error = internal('error.js').createErrorFromCode
-const { requests } = internal('requests/index.js')
-
 export const READ_COMMITTED = 1
 export const [EARLIEST, LATEST] = [-2, -1]
 const COORDINATORS = { group: 0, transaction: 1 }
-
-export const exchangeOf = (api: string, version: number, fields: object): Exchange =>
-  requests[api].protocol({ version })(fields)
-
-export const send = <Answer>(broker: Broker, exchange: Exchange) =>
-  broker.connectionPool.send(exchange) as Promise<Answer>
-
-export const ask = <Answer>(broker: Broker, api: string, version: number, fields: object) =>
-  send<Answer>(broker, exchangeOf(api, version, fields))
-
-/** As requests list them. */
-export function byTopic<Fields>(partitions: readonly Partition[], fieldsOf: (each: Partition) => Fields) {
-  return [...new Set(partitions.map(({ topic }) => topic))].map((topic) => ({
-    topic,
-    partitions: partitions.filter((each) => each.topic === topic).map(fieldsOf),
-  }))
-}
 
 /** Connections to one cluster. After any error, close it and make another. */
 export class Cluster {
@@ -120,7 +71,8 @@ export class Cluster {
     const led = new Map<Broker, Partition[]>()
     for (const partition of partitions) {
       const broker = await this.leaderOf(partition)
-      if (!led.get(broker)?.push(partition)) led.set(broker, [partition])
+      if (!led.has(broker)) led.set(broker, [])
+      led.get(broker)?.push(partition)
     }
     return (await Promise.all([...led].map(([broker, own]) => question(broker, own)))).flat()
   }

@@ -1,8 +1,9 @@
-import { type Delivery, FatalError, plural, type Reading, type SourceContext } from '../../src/plugin.ts'
-import { type Cluster, EARLIEST, LATEST, type Offsets, type Partition } from './cluster.ts'
-import { type Means, type Portion, portionOf } from './deliveries.ts'
+import { type Delivery, FatalError, plural, type Reading, type SourceContext } from '../../../src/plugin.ts'
+import type { KafkaSourceSettings } from '../settings.ts'
+import { type Cluster, EARLIEST, LATEST } from '../wire/cluster.ts'
+import type { Offsets, Partition } from '../wire/partition.ts'
+import { type Portion, type PortionTools, portionOf } from './deliveries.ts'
 import { fetchRound } from './fetch.ts'
-import type { KafkaSourceSettings } from './index.ts'
 
 /** An idle broker keeps a round waiting, and so the records of the others, for this long. */
 const LONGEST_WAIT = 200
@@ -17,7 +18,7 @@ export class Reader {
   readonly context: SourceContext
   readonly signal: AbortSignal
   readonly connected: () => void
-  private readonly means: Omit<Means, 'hasIds'>
+  private readonly tools: Omit<PortionTools, 'hasIds'>
   private rounds = 0
   private isBehind = true
   private lookedAt = 0
@@ -26,7 +27,7 @@ export class Reader {
     cluster: Cluster,
     settings: KafkaSourceSettings,
     context: SourceContext,
-    readMessages: Means['readMessages'],
+    readMessages: PortionTools['readMessages'],
     { signal, connected }: Reading,
   ) {
     this.cluster = cluster
@@ -34,7 +35,7 @@ export class Reader {
     this.context = context
     this.signal = signal
     this.connected = connected
-    this.means = { readMessages, log: context.log }
+    this.tools = { readMessages, log: context.log }
   }
 
   /** A request cannot be called back, so a stop no longer waits for it. */
@@ -95,7 +96,7 @@ export class Reader {
     const asOf = this.context.clock.now()
     const portions: Portion[] = []
     for (const fetched of await this.unlessStopped(fetchRound(this.cluster, inTurn, wanted)))
-      portions.push(await this.unlessStopped(portionOf(fetched, { ...this.means, hasIds })))
+      portions.push(await this.unlessStopped(portionOf(fetched, { ...this.tools, hasIds })))
     const hasMoved = portions.some(({ partition, next }) => next !== from.get(partition.name))
     this.isBehind = hasMoved && portions.some(({ hasMore }) => hasMore)
     return { portions, asOf, from }

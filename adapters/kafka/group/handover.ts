@@ -1,22 +1,18 @@
 import { randomUUID } from 'node:crypto'
 import { type Handover, messageOf, type Refusal, type Settings } from '../../../src/plugin.ts'
-import type { Checkpoint } from '../alone.ts'
-import { errorTypeOf } from '../client.ts'
-import type { Partition } from '../cluster.ts'
-import type { KafkaSinkSettings } from '../index.ts'
-import type { Reader } from '../reader.ts'
-import type { EventRecord } from '../records.ts'
-import { hasMovedOn, type Seat } from './membership.ts'
+import type { KafkaSinkSettings } from '../settings.ts'
+import type { EventRecord } from '../sink/records.ts'
+import type { Checkpoint } from '../source/checkpoint.ts'
+import type { Reader } from '../source/reader.ts'
+import { errorTypeOf, hasMovedOn } from '../wire/errors.ts'
+import type { Partition } from '../wire/partition.ts'
+import type { Seat } from './membership.ts'
 import { commitOffsets } from './offsets.ts'
+import type { TransactionalSinks } from './transactional-sinks.ts'
 import type { Transactor } from './transactor.ts'
 
-export interface Carriage {
-  readonly sinks: ReadonlySet<Settings>
-  readonly transactor?: Transactor
-}
-
 /** One round on its way from the input's partitions to the sinks. It takes effect whole, or is read again. */
-export class Relay implements Handover {
+export class RoundHandover implements Handover {
   readonly id = randomUUID()
   readonly isRepeat: boolean
   private failure?: { error: unknown }
@@ -26,22 +22,28 @@ export class Relay implements Handover {
   private readonly reader: Reader
   private readonly seat: Seat
   private readonly own: readonly Partition[]
-  private readonly carriage: Carriage
+  private readonly transactional: TransactionalSinks
 
-  constructor(reader: Reader, seat: Seat, own: readonly Partition[], carriage: Carriage, isRepeat: boolean) {
+  constructor(
+    reader: Reader,
+    seat: Seat,
+    own: readonly Partition[],
+    transactional: TransactionalSinks,
+    isRepeat: boolean,
+  ) {
     this.reader = reader
     this.seat = seat
     this.own = own
-    this.carriage = carriage
+    this.transactional = transactional
     this.isRepeat = isRepeat
   }
 
-  carries = (sink: Settings) => this.carriage.sinks.has(sink)
+  carries = (sink: Settings) => this.transactional.sinks.has(sink)
 
   /** A failure is the source's to report, since it is the source that starts again. */
   send(sink: KafkaSinkSettings, groups: readonly EventRecord[][]): Promise<Refusal[]> {
     const sent = this.sending
-      .then(() => (this.failure ? [] : (this.carriage.transactor as Transactor).send(sink, groups)))
+      .then(() => (this.failure ? [] : (this.transactional.transactor as Transactor).send(sink, groups)))
       .catch((error) => {
         this.failure ??= { error }
         return []
@@ -52,7 +54,7 @@ export class Relay implements Handover {
 
   async complete(checkpoint: unknown): Promise<void> {
     const { seat, own, reader } = this
-    const { transactor } = this.carriage
+    const { transactor } = this.transactional
     const offsets = new Map((checkpoint as Checkpoint).offsets)
     try {
       if (this.failure) throw this.failure.error

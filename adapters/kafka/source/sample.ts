@@ -1,4 +1,4 @@
-import { EARLIEST, LATEST } from './cluster.ts'
+import { EARLIEST, LATEST } from '../wire/cluster.ts'
 import type { Deliveries, Reader } from './reader.ts'
 
 /** Of each partition. Transactions take up offsets too. */
@@ -6,7 +6,7 @@ const OFFSETS_LOOKED_AT = 400
 const MOST_MESSAGES = 200
 
 /** The latest messages in time order, or else the next that come. It joins no group and leaves no trace. */
-export async function* look(reader: Reader): Deliveries {
+export async function* readSample(reader: Reader): Deliveries {
   const { cluster, signal } = reader
   const partitions = await reader.allPartitions()
   const starts = await cluster.offsetsAt(partitions, EARLIEST)

@@ -1,17 +1,17 @@
 import type { Clock } from '../../../src/plugin.ts'
-import { errorTypeOf } from '../client.ts'
+import { isOfType } from '../wire/errors.ts'
 
 /** A coordinator's ways of saying "not yet". */
 const NOT_YET = ['CONCURRENT_TRANSACTIONS', 'GROUP_LOAD_IN_PROGRESS']
 const [FIRST_WAIT, LONGEST_WAIT, MOST_TRIES] = [2, 200, 30]
 
 /** Asks again while the coordinator is busy, as it is for a moment after each transaction. */
-export async function patiently<Answer>(clock: Clock, question: () => Promise<Answer>): Promise<Answer> {
+export async function retryWhileBusy<Answer>(clock: Clock, question: () => Promise<Answer>): Promise<Answer> {
   for (let tries = 1; ; tries++) {
     try {
       return await question()
     } catch (error) {
-      if (tries === MOST_TRIES || !NOT_YET.includes(errorTypeOf(error) ?? '')) throw error
+      if (tries === MOST_TRIES || !isOfType(error, ...NOT_YET)) throw error
     }
     await clock.sleep(Math.min(LONGEST_WAIT, FIRST_WAIT * 1.5 ** tries), new AbortController().signal)
   }

@@ -8,8 +8,8 @@ import {
   type Refusal,
   type Sink,
   type SinkContext,
-} from '../../src/plugin.ts'
-import type { KafkaSinkSettings } from './index.ts'
+} from '../../../src/plugin.ts'
+import type { KafkaSinkSettings } from '../settings.ts'
 import { type EventRecord, recordsByPartition, sendsOf } from './records.ts'
 import type { Sender } from './sender.ts'
 

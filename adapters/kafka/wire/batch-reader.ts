@@ -1,6 +1,6 @@
 // Reads Kafka's record batches. kafkajs has a reader, but it hides where a compacted batch ends, lets records of
 // aborted transactions through when several start before the fetch, and fails a whole fetch for one bad batch.
-import { FatalError, messageOf } from '../../src/plugin.ts'
+import { FatalError, messageOf } from '../../../src/plugin.ts'
 import { CODECS, TOO_LARGE } from './codecs.ts'
 
 export interface Message {

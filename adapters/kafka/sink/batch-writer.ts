@@ -1,8 +1,8 @@
 // Writes Kafka's record batches. kafkajs has a writer, but its several buffers for each record were most of the
 // cost of publishing. Only requests that hold our own messages are written here.
-import { createRequire } from 'node:module'
-import { Encoder } from './cluster.ts'
-import { CODECS } from './codecs.ts'
+
+import { CODECS } from '../wire/codecs.ts'
+import { Encoder, insideKafkajs, requests } from '../wire/requests.ts'
 import { EventMessage } from './records.ts'
 
 interface Production {
@@ -12,17 +12,16 @@ interface Production {
   readonly acks: number
   readonly timeout: number
   readonly compression: number
-  readonly topicData: readonly { topic: string; partitions: readonly Portion[] }[]
+  readonly topicData: readonly { topic: string; partitions: readonly PartitionRecords[] }[]
 }
 
-interface Portion {
+interface PartitionRecords {
   readonly partition: number
   readonly firstSequence?: number
   readonly messages: readonly EventMessage[]
 }
 
-const internal = (path: string) => createRequire(import.meta.url)(`kafkajs/src/protocol/${path}`)
-const crc32C: (bytes: Buffer) => number = internal('recordBatch/crc32C/index.js')
+const crc32C: (bytes: Buffer) => number = insideKafkajs('protocol/recordBatch/crc32C/index.js')
 
 const [MAGIC, IS_TRANSACTIONAL] = [2, 0x10]
 const ID_HEADER = 'id'
@@ -86,7 +85,10 @@ function writeRecords(messages: readonly EventMessage[], firstTime: number): Buf
   return bytes.subarray(0, at)
 }
 
-async function writeBatch(production: Production, { messages, firstSequence = 0 }: Portion): Promise<Buffer> {
+async function writeBatch(
+  production: Production,
+  { messages, firstSequence = 0 }: PartitionRecords,
+): Promise<Buffer> {
   const { transactionalId, producerId, producerEpoch, compression } = production
   const times = messages.map(({ time }) => time)
   const firstTime = Math.min(...times)
@@ -112,13 +114,13 @@ async function writeRequest(production: Production) {
   request.writeInt32(topicData.length)
   for (const { topic, partitions } of topicData) {
     request.writeString(topic).writeInt32(partitions.length)
-    for (const portion of partitions)
-      request.writeInt32(portion.partition).writeBytes(await writeBatch(production, portion))
+    for (const records of partitions)
+      request.writeInt32(records.partition).writeBytes(await writeBatch(production, records))
   }
   return request
 }
 
-const { Produce } = internal('requests/index.js').requests
+const { Produce } = requests
 const { protocol } = Produce
 Produce.protocol = (which: { version: number }) => (production: Production) => {
   const exchange = protocol(which)(production)

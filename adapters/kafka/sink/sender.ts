@@ -2,15 +2,13 @@
 // we choose the partition, each send is for one partition, one send is in flight at a time,
 // the answer must name the partition, and a producer is never used again after a rejection.
 import kafkajs, { type Admin, type Kafka, type Producer, type Transaction } from 'kafkajs'
-import { messageOf } from '../../src/plugin.ts'
+import { messageOf } from '../../../src/plugin.ts'
 import './batch-writer.ts'
-import { createClient, errorTypeOf, RETRY } from './client.ts'
-import { CODEC_NUMBERS } from './codecs.ts'
-import type { KafkaSinkSettings } from './index.ts'
+import type { KafkaSinkSettings } from '../settings.ts'
+import { createClient, RETRY } from '../wire/client.ts'
+import { CODEC_NUMBERS } from '../wire/codecs.ts'
+import { isRecordRefused } from '../wire/errors.ts'
 import type { EventRecord } from './records.ts'
-
-/** Errors that are about a record, not about the cluster. */
-export const REFUSALS = ['MESSAGE_TOO_LARGE', 'RECORD_LIST_TOO_LARGE', 'INVALID_TIMESTAMP', 'INVALID_RECORD']
 
 /** Is told of each send that the broker took, and of each single record that it never will. */
 export type OnSettled = (records: EventRecord[], refusal?: string) => void
@@ -69,7 +67,7 @@ export class Sender {
         throw new Error(`partition ${partition} did not confirm the write`)
       onSettled(records)
     } catch (error) {
-      if (!REFUSALS.includes(errorTypeOf(error) ?? '')) throw error
+      if (!isRecordRefused(error)) throw error
       await this.replaceProducer()
       if (records.length === 1) return onSettled(records, `Kafka refused it: ${messageOf(error)}`)
       await this.send(records.slice(0, records.length >> 1), onSettled)

@@ -1,6 +1,6 @@
 // The one place where a fetched message's value becomes a chunk.
-import type { Chunk, Document, Guard } from '../../src/plugin.ts'
-import type { RegistrySettings } from './registry/settings.ts'
+import type { Chunk, Document, Guard } from '../../../src/plugin.ts'
+import type { RegistrySettings } from '../registry/settings.ts'
 
 export interface Arrival {
   readonly document: Document
@@ -17,7 +17,7 @@ export type MessageReader = (messages: readonly Arrival[]) => Promise<Chunk[]>
 export function createMessageReader(settings: RegistrySettings, { guard }: { guard?: Guard }): MessageReader {
   if (settings.registry === undefined)
     return async (messages) => messages.map(({ document, value }) => ({ document, bytes: value, last: true }))
-  const loading = import('./registry/reader.ts').then((module) =>
+  const loading = import('../registry/reader.ts').then((module) =>
     module.createRegistryReader(settings, guard),
   )
   return async (messages) => (await loading)(messages)

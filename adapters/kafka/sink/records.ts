@@ -1,5 +1,5 @@
 import kafkajs, { type PartitionMetadata } from 'kafkajs'
-import { eventId, type Parcel, payloadOf } from '../../src/plugin.ts'
+import { eventId, type Parcel, payloadOf } from '../../../src/plugin.ts'
 
 /** A send's cost is quadratic in its messages, and a broker takes about 1 MB at a time. */
 const MOST_RECORDS_PER_SEND = 1000

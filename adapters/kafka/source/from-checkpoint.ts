@@ -1,20 +1,10 @@
 // Reads every partition, or a shard's, from the position in the commit.
-import { FatalError, type Log, listOf, type Shard } from '../../src/plugin.ts'
-import { LATEST, type Offsets, type Partition } from './cluster.ts'
+import { FatalError, type Log, listOf, type Shard } from '../../../src/plugin.ts'
+import { LATEST } from '../wire/cluster.ts'
+import type { Offsets, Partition } from '../wire/partition.ts'
+import { type Checkpoint, sizesOf } from './checkpoint.ts'
 import { deliveriesOf, type Portion } from './deliveries.ts'
 import type { Deliveries, Reader } from './reader.ts'
-
-export interface Checkpoint {
-  readonly offsets: readonly (readonly [partition: string, offset: number])[]
-  /** How many partitions each topic had. */
-  readonly sizes: readonly (readonly [topic: string, partitions: number])[]
-  /** Where a data set ends, until it has been read that far. */
-  readonly ends?: Checkpoint['offsets']
-}
-
-export const sizesOf = (all: readonly Partition[]) => [
-  ...new Map(all.map(({ topic, partition }) => [topic, partition + 1])),
-]
 
 /** A key's state is in one shard, so its records must stay in one partition. */
 function checkSizes({ context }: Reader, all: readonly Partition[], saved?: Checkpoint): void {

@@ -1,0 +1,27 @@
+import type { Sink, SinkContext } from '../../../src/plugin.ts'
+import type { RoundHandover } from '../group/handover.ts'
+import type { KafkaSinkSettings } from '../settings.ts'
+import { explained } from '../wire/errors.ts'
+import { atLeastOnce } from './at-least-once.ts'
+import { exactlyOnce } from './exactly-once.ts'
+import { recordsByPartition } from './records.ts'
+import { Sender } from './sender.ts'
+
+export function createKafkaSink(settings: KafkaSinkSettings, context: SinkContext): Sink {
+  // Without durable state there is no outbox for a transaction to be in step with.
+  const isExact = context.durable && settings.delivery !== 'AtLeastOnce'
+  const sender = new Sender(settings, context.clientId, isExact ? context.clientId : undefined)
+  const sink = isExact ? exactlyOnce(sender, settings, context) : atLeastOnce(sender)
+  const explain = (error: unknown) => Promise.reject(explained(error, context.clientId))
+  return {
+    open: () => sink.open().catch(explain),
+    async write(parcels, sequence) {
+      const [{ handover: id }] = parcels
+      if (id === undefined) return sink.write(parcels, sequence).catch(explain)
+      // Only a Kafka source carries the events of a Kafka sink.
+      const handover = context.handover?.(id) as RoundHandover | undefined
+      return handover?.send(settings, recordsByPartition(parcels, sender.partitions)) ?? []
+    },
+    close: sink.close,
+  }
+}

@@ -1,0 +1,28 @@
+// kafkajs's consumer neither tells how far behind a partition is, nor fences a member's offsets in a transaction.
+// So the source works one layer down, on its connections and requests. The version is pinned for that.
+import { createRequire } from 'node:module'
+
+export interface Exchange {
+  readonly request: object
+  readonly response: object
+}
+
+export interface Broker {
+  readonly connectionPool: { send(exchange: Exchange): Promise<unknown> }
+}
+
+export const insideKafkajs = (path: string) => createRequire(import.meta.url)(`kafkajs/src/${path}`)
+
+export const Encoder = insideKafkajs('protocol/encoder.js')
+export const Decoder = insideKafkajs('protocol/decoder.js')
+export const errorFor: (code: number) => Error = insideKafkajs('protocol/error.js').createErrorFromCode
+export const { requests } = insideKafkajs('protocol/requests/index.js')
+
+export const exchangeOf = (api: string, version: number, fields: object): Exchange =>
+  requests[api].protocol({ version })(fields)
+
+export const send = <Answer>(broker: Broker, exchange: Exchange) =>
+  broker.connectionPool.send(exchange) as Promise<Answer>
+
+export const ask = <Answer>(broker: Broker, api: string, version: number, fields: object) =>
+  send<Answer>(broker, exchangeOf(api, version, fields))
