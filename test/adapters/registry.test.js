@@ -3,7 +3,7 @@ import { guess, retryDeadLetters } from '../../src/index.ts'
 import { Trust } from '../../src/server/trust.ts'
 import { record, typeOf } from '../formats/support/avro.js'
 import { csv, project } from '../state/support.js'
-import { KEY, model, property, TIME } from '../support/models.js'
+import { KEY, model, property, RAW_TIME, TIME } from '../support/models.js'
 import { findingsOf, finish } from '../support/run.js'
 import { frame, kafkaWith, registryWith, topicWith } from './support/registry.js'
 
@@ -196,6 +196,35 @@ test("values take the subject's Avro types, and one that does not fit is a dead 
     'v: 100 does not fit decimal(4, 2)',
     'v is missing, which its schema forbids',
   ])
+})
+
+test('a time is not written in milliseconds where the subject counts in another unit', async () => {
+  const countedIn = (name) => record({ timestamp: { field: { type: 'long', ...unit(name) } } })
+  await expect(under(countedIn('SEC'), 'sc:match sc:Lax')).rejects.toThrow(
+    'timestamp: the sensor has unit:MilliSEC, and the subject has unit:SEC',
+  )
+  const { sent } = await under(countedIn('MilliSEC'), 'sc:match sc:Lax')
+  expect(typeOf(countedIn('MilliSEC')).fromBuffer(sent[0].subarray(5))).toEqual({ timestamp: 1 })
+})
+
+test("each element of a tuple is held to the unit of the subject's array", async () => {
+  const schema = record({ all: { field: { type: { type: 'array', items: 'double' }, ...unit('PSI') } } })
+  const sensor = (name) => ({
+    raw: RAW_TIME + property('v', 'sc:unit unit:BAR'),
+    schema: TIME + property('all', `sc:elements ( [ sc:from "v" ; sc:unit unit:${name} ] )`),
+  })
+  await expect(under(schema, 'sc:match sc:Lax', sensor('BAR'))).rejects.toThrow(
+    'all[0]: the sensor has unit:BAR, and the subject has unit:PSI',
+  )
+  expect((await under(schema, 'sc:match sc:Lax', sensor('PSI'))).sent).toHaveLength(1)
+})
+
+test('a type that cannot be a decimal is written as itself', async () => {
+  const { sent } = await under(
+    record({ v: { type: 'double', logicalType: 'decimal', scale: 2 } }),
+    'sc:match sc:Lax',
+  )
+  expect(sent[0].subarray(5)).toEqual(typeOf('double').toBuffer(1.5))
 })
 
 test("events are shaped for the subject's JSON Schema, and validated", async () => {

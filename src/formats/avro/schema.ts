@@ -75,7 +75,9 @@ export function parseSchema(texts: readonly string[]): AvroType {
     if (node.type === 'map') return { kind: 'map', items: inner(node.values) }
     if (['record', 'error', 'enum', 'fixed'].includes(node.type as string)) return define(node, space, depth)
     const type = inner(node.type)
-    return 'name' in type || !node.logicalType ? type : ({ ...type, ...logicalTerms(node) } as Simple)
+    return 'name' in type || !node.logicalType
+      ? type
+      : ({ ...type, ...logicalTerms(node, type.kind) } as Simple)
   }
 
   function define(node: Tree, outer: string, depth: number): AvroType {
@@ -87,7 +89,7 @@ export function parseSchema(texts: readonly string[]): AvroType {
       return known({ kind: 'enum', name, symbols: listIn(node, 'symbols').map(String) })
     if (node.type === 'fixed') {
       if (!Number.isInteger(node.size)) throw new Error(`${show(name)} has no size`)
-      return known({ kind: 'fixed', name, size: node.size as number, ...logicalTerms(node) })
+      return known({ kind: 'fixed', name, size: node.size as number, ...logicalTerms(node, 'fixed') })
     }
     const record = known<AvroRecord>({ kind: 'record', name, fields: [] })
     for (const field of listIn(node, 'fields')) {
@@ -112,9 +114,10 @@ export function parseSchema(texts: readonly string[]): AvroType {
   return types[types.length - 1]
 }
 
-function logicalTerms({ logicalType, scale = 0, precision }: Tree): Partial<Simple> {
+function logicalTerms({ logicalType, scale = 0, precision }: Tree, kind: AvroType['kind']): Partial<Simple> {
   // The specification has readers ignore a logical type that is not valid.
-  const isValid = Number.isInteger(scale) && Number(scale) >= 0 && Number(scale) <= 1000
+  const fitsKind = logicalType !== 'decimal' || kind === 'bytes' || kind === 'fixed'
+  const isValid = fitsKind && Number.isInteger(scale) && Number(scale) >= 0 && Number(scale) <= 1000
   return typeof logicalType === 'string' && isValid
     ? { logical: logicalType, scale: Number(scale), precision: Number(precision) }
     : {}

@@ -26,6 +26,16 @@ function absenceOf({ type, fallback = null }: AvroField): Buffer | undefined {
   return writeDefault(type, fallback, output) ? output.take() : undefined
 }
 
+/** A field's unit holds for each item of its array, and for a time that it takes as a bare count. */
+function checkUnits(shape: Shape, field: AvroField, path: Path, pairing: Pairing): void {
+  const isCount = branchesOf(field.type).some((type) => type.kind === 'long' && !type.logical)
+  if (shape.kind === 'tuple')
+    for (const [i, element] of shape.elements.entries()) checkUnits(element, field, [...path, i], pairing)
+  else if (shape.kind === 'leaf' && shape.type === 'dateTime' && isCount)
+    pairing.unit({ ...shape, type: 'long', unit: 'MilliSEC' }, field.units, path)
+  else pairing.unit(shape, field.units, path)
+}
+
 function recordWriter(ours: readonly Field[], type: AvroRecord, path: Path, pairing: Pairing): Write {
   const absences = type.fields.map(absenceOf)
   const wanted = type.fields.map(({ name, otherNames }, i) => ({
@@ -36,7 +46,7 @@ function recordWriter(ours: readonly Field[], type: AvroRecord, path: Path, pair
     if (!field) return (_, output) => void output.raw(absences[i] as Buffer)
     const { name, shape } = field
     const position = ours.indexOf(field)
-    pairing.unit(shape, type.fields[i].units, [...path, name])
+    checkUnits(shape, type.fields[i], [...path, name], pairing)
     const write = writerOf(shape, type.fields[i].type, [...path, name], pairing)
     return (value, output) => write(partOf(value, Array.isArray(value) ? position : name), output)
   })
