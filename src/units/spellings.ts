@@ -75,3 +75,11 @@ export function searchUnits(text: string): Unit[] {
   })
   return [...exact, ...partial.sort((a, b) => a.name.length - b.name.length)]
 }
+
+/** What the `x-unit` or `unit` of a part of an Avro or JSON schema can mean. */
+export function unitsAnnotated(node: Readonly<Record<string, unknown>>): string[] {
+  const text = node['x-unit'] ?? node.unit
+  if (typeof text !== 'string') return []
+  const named = unitOfIri(text)
+  return (named ? [named] : unitsSpelled(text)).map(({ name }) => name)
+}

@@ -10,7 +10,7 @@ import { digitsOf, isObject } from '../tree/values.ts'
 import { declaredAt } from './declared.ts'
 import { avroEncoding } from './encoder.ts'
 import { Moment } from './logical.ts'
-import { type AvroLimits, AvroReader, type RecordListener, type Schema } from './records.ts'
+import { type AvroLimits, AvroReader, type RecordListener, type Schema } from './reader.ts'
 
 interface AvroSettings extends FormatSettings, AvroLimits {
   readonly schemaFile?: string

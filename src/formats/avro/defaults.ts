@@ -1,7 +1,7 @@
 import { partOf } from '../../core/outline.ts'
 import { isObject } from '../tree/values.ts'
 import type { Output } from './binary.ts'
-import { scalarWriter } from './scalars.ts'
+import { scalarWriter } from './scalar-writer.ts'
 import type { AvroType } from './schema.ts'
 
 const UNTYPED = { kind: 'leaf', column: 0, depth: 0, type: 'any' } as const

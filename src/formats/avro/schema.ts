@@ -1,7 +1,7 @@
 // An Avro schema as a tree with its names resolved. It is interpreted and never compiled to code, since a file
 // brings its own.
 import { show } from '../../core/text.ts'
-import { unitOfIri, unitsSpelled } from '../../units/spellings.ts'
+import { unitsAnnotated } from '../../units/spellings.ts'
 import { parseExactly } from '../json/exact.ts'
 import { isObject, type Tree } from '../tree/values.ts'
 
@@ -43,14 +43,6 @@ export type AvroType =
   | { readonly kind: 'union'; readonly branches: readonly AvroType[] }
 
 export const branchesOf = (type: AvroType) => (type.kind === 'union' ? type.branches : [type])
-
-/** What the `x-unit` or `unit` of a part of an Avro or JSON schema can mean. */
-export function unitsIn(node: Tree): string[] {
-  const text = node['x-unit'] ?? node.unit
-  if (typeof text !== 'string') return []
-  const named = unitOfIri(text)
-  return (named ? [named] : unitsSpelled(text)).map(({ name }) => name)
-}
 
 function listIn(node: Tree, key: string): unknown[] {
   if (Array.isArray(node[key])) return node[key]
@@ -100,7 +92,7 @@ export function parseSchema(texts: readonly string[]): AvroType {
         otherNames: [field['x-name'], field.aliases].flat().filter((each) => typeof each === 'string'),
         type: parse(field.type, name.replace(/\.?[^.]*$/, ''), depth + 1),
         fallback: field.default,
-        units: unitsIn(field),
+        units: unitsAnnotated(field),
       })
     }
     return record

@@ -6,7 +6,7 @@ import { listOf, show } from '../../core/text.ts'
 import { describeShape, Pairing } from '../pairing.ts'
 import { Output } from './binary.ts'
 import { writeDefault } from './defaults.ts'
-import { scalarWriter } from './scalars.ts'
+import { scalarWriter } from './scalar-writer.ts'
 import { type AvroField, type AvroRecord, type AvroType, branchesOf } from './schema.ts'
 import { avroName, fieldsOfTuple } from './schema-of.ts'
 

@@ -1,6 +1,6 @@
 // What a JSON Schema says of one value, with its references and combinations taken together.
 import { EACH, type UnitsAt } from '../../core/format.ts'
-import { unitsIn } from '../avro/schema.ts'
+import { unitsAnnotated } from '../../units/spellings.ts'
 import { childOf, isObject, type Tree } from '../tree/values.ts'
 
 const MOST_STEPS = 1000
@@ -30,7 +30,7 @@ export class View {
   }
 
   get units(): string[] {
-    return this.parts.flatMap(({ node }) => unitsIn(node))
+    return this.parts.flatMap(({ node }) => unitsAnnotated(node))
   }
 
   get names(): string[] {

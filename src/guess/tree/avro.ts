@@ -1,6 +1,6 @@
 import { UsageError } from '../../core/errors.ts'
 import { declaredAt } from '../../formats/avro/declared.ts'
-import { AvroReader, type Schema } from '../../formats/avro/records.ts'
+import { AvroReader, type Schema } from '../../formats/avro/reader.ts'
 import { DEFAULT_LIMITS } from '../../formats/limits.ts'
 import { isObject } from '../../formats/tree/values.ts'
 import type { SampledDocument } from '../../runtime/sample.ts'

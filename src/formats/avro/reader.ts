@@ -6,9 +6,9 @@ import { plural } from '../../core/text.ts'
 import { KEPT_OF_OVERSIZED, tooLong } from '../limits.ts'
 import { Input } from './binary.ts'
 import { MAGIC, readContainer } from './container.ts'
-import { SINGLE_OBJECT, singleObjectHead } from './fingerprint.ts'
 import { type AvroType, parseSchema } from './schema.ts'
-import { valuesIn } from './values.ts'
+import { SINGLE_OBJECT, singleObjectHead } from './single-object.ts'
+import { valuesIn } from './value-reader.ts'
 
 export interface AvroLimits {
   readonly maxRecordSize: number
