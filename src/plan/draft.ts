@@ -117,8 +117,8 @@ export class Draft {
 
   addColumn = (source: ColumnSource): number => this.columns.push(source) - 1
 
-  note(stage: string, text: string, because: readonly Cause[] = []): void {
-    this.notes.push({ stage, text, because })
+  note(stage: string, text: string, because: readonly Cause[] = [], about?: string): void {
+    this.notes.push({ stage, text, because, about })
   }
 
   get isStampedOnArrival(): boolean {

@@ -74,6 +74,8 @@ export interface Note {
   readonly stage: string
   readonly text: string
   readonly because: readonly Cause[]
+  /** The name of a value, or `key`. An export finds the statement behind a step by it. */
+  readonly about?: string
 }
 
 /** One reading of a raw data model. */

@@ -1,8 +1,8 @@
 // What the SQL does is shown on a real Flink, in test/system/flink.test.js.
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { adjust } from '../../src/export/flink/arithmetic.ts'
-import { compare } from '../../src/export/flink/conditions.ts'
+import { adjust } from '../../src/export/flink/expressions/arithmetic.ts'
+import { compare } from '../../src/export/flink/expressions/conditions.ts'
 import { Inline } from '../../src/export/flink/scope.ts'
 import { exportFlink, load, ModelError } from '../../src/index.ts'
 import { PLUGIN_PREFIX, probe } from '../plugins/support.js'
@@ -28,6 +28,13 @@ async function refused(terms) {
   for (const { message } of error.findings) expect(message).toContain('cannot be exported to Flink')
   return error.findings.map(({ line, column }) => lines[line - 1].slice(column - 1))
 }
+
+test('a refusal points at its own property, though the name of another starts alike', async () => {
+  const coded = (name, word) => property(name, `sc:from "id" ; sc:map ( ( "a" 1 ) ( "b" ${word} ) )`)
+  expect(await refused({ schema: TIME + coded('modes', '2') + coded('mode', '"off"') })).toEqual([
+    expect.stringMatching(/^sc:map \( \( "a" 1 \) \( "b" "off"/),
+  ])
+})
 
 test.each([
   ['sc:dedupe', { sensor: 'sc:dedupe [ sc:within "PT1M" ]' }],

@@ -1,10 +1,10 @@
 // Events are put together as text, since Flink's JSON has other times and cannot leave out a missing field.
 import type { Leaf, Shape } from '../../core/schema.ts'
-import { textOf } from './casts.ts'
+import { textOf } from './expressions/casts.ts'
+import { isoTextOf } from './expressions/times.ts'
 import { UnknownStep } from './refusals.ts'
 import type { Value } from './scope.ts'
 import { text } from './sql.ts'
-import { isoTextOf } from './times.ts'
 
 /** Fixed text, or an expression. */
 type Piece = string | { readonly sql: string }

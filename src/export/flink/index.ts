@@ -1,16 +1,18 @@
 // A sensor as a Flink SQL script that publishes the same events, or the statements that prevent it.
 import type { Sensor } from '../../model/model.ts'
 import type { FeedPlan, SensorPlan, Step } from '../../plan/plan.ts'
-import { type Context, sinkConnector } from './connectors.ts'
-import { isTopicWithTolerance } from './kafka-source.ts'
+import { sinkConnector } from './connectors/index.ts'
+import { isTopicWithTolerance } from './connectors/kafka-source.ts'
+import type { Context } from './context.ts'
 import { publishing } from './publishing.ts'
-import { checkRawModel, checkSensor, UNKNOWN, UnknownStep } from './refusals.ts'
+import { UNKNOWN, UnknownStep } from './refusals.ts'
 import { Inline, Query, type Scope, type Value } from './scope.ts'
-import { type Source, sourceOf } from './source.ts'
+import { type Source, sourceOf } from './source/index.ts'
 import { createTable, settings } from './sql.ts'
 import { applyStep, type Refuse } from './steps.ts'
-import { watermarkOf } from './watermark.ts'
-import { type AggregatingStep, aggregateWindows, isAggregating } from './windows.ts'
+import { checkRawModel, checkSensor } from './supported.ts'
+import { type AggregatingStep, aggregateWindows, isAggregating } from './windows/index.ts'
+import { watermarkOf } from './windows/watermark.ts'
 
 /** A sensor of the chain from the raw data to the one that is exported. */
 export interface Link {
@@ -22,9 +24,10 @@ type PlacedStep = { readonly step: Step; readonly refuse: Refuse }
 
 const refuserOf =
   ({ sensor, plan }: Link, { refusals }: Context): Refuse =>
-  (why, stage, start = '') => {
+  (why, stage, about) => {
     const [cause] =
-      plan.notes.find((note) => note.stage === stage && note.text.startsWith(start))?.because ?? []
+      plan.notes.find((note) => note.stage === stage && (about === undefined || note.about === about))
+        ?.because ?? []
     return cause ? refusals.addAt(cause, cause.text, why) : refusals.add(sensor, undefined, why)
   }
 

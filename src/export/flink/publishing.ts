@@ -1,9 +1,10 @@
 import type { SensorPlan } from '../../plan/plan.ts'
-import { type Context, sinkConnector } from './connectors.ts'
+import { sinkConnector } from './connectors/index.ts'
+import type { Context } from './context.ts'
 import { eventJson, keyText } from './events.ts'
+import { instantAt } from './expressions/times.ts'
 import type { Value } from './scope.ts'
 import { createTable } from './sql.ts'
-import { instantAt } from './times.ts'
 
 const NO_KEY =
   'Flink spells a double differently, and this sink takes the key as text. Make it an xsd:string or xsd:long'
@@ -18,7 +19,8 @@ export function publishing(plan: SensorPlan, columns: readonly Value[], context:
     const fields = new Map<string, string | undefined>()
     if (connector?.isKafka && isKeyed) {
       const key = keyText(keyColumns.map((column) => columns[column]))
-      const [cause] = plan.notes.find(({ text }) => text.endsWith(' the key'))?.because ?? []
+      const [cause] =
+        plan.notes.find(({ stage, about }) => stage === 'structure' && about === 'key')?.because ?? []
       if (!key) context.refusals.addAt(cause, cause.text, NO_KEY)
       fields.set('record_key STRING', key)
     }

@@ -6,16 +6,16 @@ import type { UnitStep } from '../../agents/unit.ts'
 import type { Scalar } from '../../core/schema.ts'
 import { show } from '../../core/text.ts'
 import type { Step } from '../../plan/plan.ts'
-import { adjust } from './arithmetic.ts'
-import { castOf } from './casts.ts'
-import { computed } from './compute.ts'
-import { compare, equals, isMissing, isPresent, satisfies } from './conditions.ts'
+import { adjust } from './expressions/arithmetic.ts'
+import { castOf } from './expressions/casts.ts'
+import { computed } from './expressions/compute.ts'
+import { compare, equals, isMissing, isPresent, satisfies } from './expressions/conditions.ts'
 import { UnknownStep } from './refusals.ts'
 import { type Kind, type Scope, SQL_TYPES, type Value } from './scope.ts'
 import { anyOf, literal } from './sql.ts'
 
-/** Refuses the statement behind the note of this stage that starts so, or else the sensor. */
-export type Refuse = (why: string, stage: string, start?: string) => undefined
+/** Refuses the statement behind this stage's note, which may have to be about a value, or else the sensor. */
+export type Refuse = (why: string, stage: string, about?: string) => undefined
 
 const MISSING: Value = { kind: 'text', sql: 'CAST(NULL AS STRING)' }
 
@@ -53,11 +53,7 @@ function applyCasts(scope: Scope, columns: Value[], { casts }: CastStep, refuse:
     const value = columns[column]
     const cast = castOf(value, to)
     if (!cast) {
-      refuse(
-        `Flink does not write an xsd:${from} as this xsd:${to}, in ${show(name)}`,
-        'type',
-        `${name} becomes`,
-      )
+      refuse(`Flink does not write an xsd:${from} as this xsd:${to}, in ${show(name)}`, 'type', name)
       continue
     }
     const sql = scope.bind(name, cast.sql)

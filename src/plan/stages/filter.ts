@@ -78,7 +78,7 @@ class FilterPlanner {
     draft.checked.add(draft.sensor)
     if (binding?.property) draft.checked.add(binding.property)
     const text = `${tested.name} ${describeSpecification(specification, leaf)}, or ${CONSEQUENCES[policy]}`
-    draft.note('filter', text, because)
+    draft.note('filter', text, because, tested.name)
 
     // What is computed from a value that is set to null would be wrong, and look right.
     for (const { name, column, leaf: computed, operands } of policy === 'SetNull' ? draft.bindings : []) {

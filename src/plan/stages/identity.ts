@@ -67,6 +67,6 @@ export function planIdentity(draft: Draft): void {
   draft.steps.push({ kind: 'structure', columns: draft.columns, hasOwnTime })
   if (keys[0]?.property) {
     const text = `${listOf(keys.map(({ name }) => name))} ${keys.length > 1 ? 'are' : 'is'} the key`
-    draft.note('structure', text, causesOf(keys[0].property, 'functionality'))
+    draft.note('structure', text, causesOf(keys[0].property, 'functionality'), 'key')
   }
 }

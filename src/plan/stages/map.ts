@@ -43,7 +43,7 @@ function planMap(draft: Draft, binding: Binding, property: SensorProperty, pairs
   binding.leaf = { kind: 'leaf', column, depth: leaf.depth, type }
   draft.steps.push({ kind: 'map', name, column, entries, otherwise })
   const text = `${name}: ${plural(entries.length, 'code')}, and any other gives ${show(otherwise)}`
-  draft.note('map', text, causesOf(property, 'map', 'default'))
+  draft.note('map', text, causesOf(property, 'map', 'default'), name)
 }
 
 export function planMaps(draft: Draft): void {

@@ -90,7 +90,7 @@ class ValuePlanner {
     if (constant instanceof Unusable)
       this.draft.problems.add(property, 'value', `${show(leaf.constant)} ${constant.why}`)
     else if (constant === undefined)
-      this.draft.note('type', `${name} becomes xsd:${to}`, causesOf(property, 'runtimeType'))
+      this.draft.note('type', `${name} becomes xsd:${to}`, causesOf(property, 'runtimeType'), name)
   }
 
   private convert(binding: Binding, property: SensorProperty): void {

@@ -1,13 +1,13 @@
 // Flink takes its watermark at the table, and ours moves only with an event that has passed.
 // So the table repeats every condition.
-import type { FeedPlan } from '../../plan/plan.ts'
-import { isTopicWithTolerance, PARTITION } from './kafka-source.ts'
-import type { Inline } from './scope.ts'
-import type { Source } from './source.ts'
-import { identifier, stop, whole } from './sql.ts'
-import type { Refuse } from './steps.ts'
-import { instantAt, millisecondsOf } from './times.ts'
-import { type AggregatingStep, shiftOf } from './windows.ts'
+import type { FeedPlan } from '../../../plan/plan.ts'
+import { isTopicWithTolerance, PARTITION } from '../connectors/kafka-source.ts'
+import { instantAt, millisecondsOf } from '../expressions/times.ts'
+import type { Inline } from '../scope.ts'
+import type { Source } from '../source/index.ts'
+import { identifier, stop, whole } from '../sql.ts'
+import type { Refuse } from '../steps.ts'
+import { type AggregatingStep, shiftOf } from './index.ts'
 
 interface Events {
   readonly feed: FeedPlan
@@ -27,7 +27,7 @@ const markAfter = (step: AggregatingStep, time: string) =>
 function markOf(step: AggregatingStep, { feed, scope, time }: Events, refuse: Refuse): string {
   // Nothing is late in a data set with no tolerance, and its end closes the windows.
   if (feed.ordered) return 'CAST(NULL AS TIMESTAMP_LTZ(3))'
-  for (const name of scope.unwritten) refuse(TOO_LONG, 'filter', `${name} `)
+  for (const name of scope.unwritten) refuse(TOO_LONG, 'filter', name)
   const mark = markAfter(step, time)
   const early = stop('Flink has no watermark before 1970 in a file', `CAST(${time} AS STRING)`, 'BIGINT')
   const checked =

@@ -1,7 +1,6 @@
-import { digestOf } from '../../core/digest.ts'
-import type { Settings } from '../../core/settings.ts'
-import type { Context, SinkConnector } from './connectors.ts'
-import { isPrintable, type Options } from './sql.ts'
+import type { Settings } from '../../../core/settings.ts'
+import type { Context } from '../context.ts'
+import { isPrintable, type Options } from '../sql.ts'
 
 export interface KafkaSettings extends Settings {
   readonly url: string
@@ -52,32 +51,5 @@ export function connection(settings: KafkaSettings, { refusals }: Context): Opti
     'properties.ssl.truststore.type': caFile && 'PEM',
     'properties.ssl.truststore.location': caFile,
     ...login(settings),
-  }
-}
-
-export function kafkaSink(sink: Settings, isKeyed: boolean, context: Context): SinkConnector {
-  const settings = sink as KafkaSettings
-  context.refusals.allowOnly(settings, [...CONNECTION_TERMS, 'delivery', 'compression'])
-  const isExact = settings.delivery === 'ExactlyOnce'
-  const transactions = {
-    'sink.transactional-id-prefix': `streamconnect-flink-${digestOf(`${context.sensor} ${settings.topic}`)}`,
-    // Flink's default of an hour is more than a broker allows.
-    'properties.transaction.timeout.ms': '900000',
-  }
-  // Kafka's own partitioner hashes a key as `run` does. Events with no key keep to one partition.
-  const routing = isKeyed
-    ? { 'key.format': 'raw', 'key.fields': 'record_key', 'value.fields-include': 'EXCEPT_KEY' }
-    : { 'sink.partitioner': 'fixed', 'sink.parallelism': '1' }
-  return {
-    isKafka: true,
-    needsCheckpoints: true,
-    options: {
-      ...connection(settings, context),
-      'properties.compression.type': settings.compression?.replace('Uncompressed', 'none').toLowerCase(),
-      'value.format': 'raw',
-      ...routing,
-      'sink.delivery-guarantee': isExact ? 'exactly-once' : 'at-least-once',
-      ...(isExact ? transactions : {}),
-    },
   }
 }

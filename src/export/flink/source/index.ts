@@ -1,14 +1,15 @@
 // The table that Flink reads: the protocol's connector, the format's columns, and each field as a typed value.
-import type { RawField } from '../../core/format.ts'
-import { isNumeric } from '../../core/schema.ts'
-import type { FeedPlan } from '../../plan/plan.ts'
-import { booleanIn, doubleIn, fits, kindOf, meansMissing, respelled, wholeIn } from './cells.ts'
-import { type Context, sourceConnector } from './connectors.ts'
+import type { RawField } from '../../../core/format.ts'
+import { isNumeric } from '../../../core/schema.ts'
+import type { FeedPlan } from '../../../plan/plan.ts'
+import { sourceConnector } from '../connectors/index.ts'
+import type { Context } from '../context.ts'
+import { booleanIn, doubleIn, fits, kindOf, meansMissing, respelled, wholeIn } from '../expressions/cells.ts'
+import { timeIn } from '../expressions/times.ts'
+import { createNamer, type Value } from '../scope.ts'
+import { identifier, type Options } from '../sql.ts'
 import { type Layout, layoutOf } from './layout.ts'
-import { createNamer, type Value } from './scope.ts'
-import { identifier, type Options } from './sql.ts'
-import { timeIn } from './times.ts'
-import { watching } from './watch.ts'
+import { watching } from './misreadings.ts'
 
 export interface Source {
   readonly columns: readonly string[]

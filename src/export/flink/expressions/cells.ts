@@ -1,10 +1,11 @@
-// src/formats/cells in SQL. Every cell comes in as text, since Flink's own coercion would cut 2.5 to 2
+// src/formats/cells and src/scalars in SQL. Every cell comes in as text, since Flink's own coercion would cut 2.5 to 2
 // and turn "abc" into a missing value. Each expression is NULL for text that is not of its type.
-import type { RawField } from '../../core/format.ts'
-import { isInteger, type Scalar, type ValueType } from '../../core/schema.ts'
-import { parseDecimal } from '../../scalars/casts.ts'
-import { type Kind, SQL_TYPES } from './scope.ts'
-import { anyOf, double, matches, quoted, stop, text, whole } from './sql.ts'
+import type { RawField } from '../../../core/format.ts'
+import { isInteger, type Scalar, type ValueType } from '../../../core/schema.ts'
+import { parseDecimal } from '../../../scalars/casts.ts'
+import { type Kind, SQL_TYPES } from '../scope.ts'
+import { anyOf, double, matches, quoted, stop, text, whole } from '../sql.ts'
+import { isFiniteSql } from './arithmetic.ts'
 
 const BITS: Partial<Record<ValueType, bigint>> = { int: 32n, long: 64n, integer: 100n }
 const DECIMAL = String.raw`^\s*[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?\s*$`
@@ -42,7 +43,7 @@ export function fits(value: string, type: ValueType): string {
   const bits = BITS[type]
   if (bits) return within(value, -(2n ** (bits - 1n)), 2n ** (bits - 1n) - 1n)
   if (type === 'dateTime') return within(value, -62_167_219_200_000n, 253_402_300_799_999n)
-  return kindOf(type) === 'double' ? `ABS(${value}) <= ${double(Number.MAX_VALUE)}` : `${value} IS NOT NULL`
+  return kindOf(type) === 'double' ? isFiniteSql(value) : `${value} IS NOT NULL`
 }
 
 /** How CSV writes numbers. */

@@ -1,9 +1,9 @@
-// src/windows/accumulator.ts in SQL. Flink's own AVG, STDDEV_SAMP and FIRST_VALUE give other results.
-import type { Aggregate } from '../../windows/aggregates/summary.ts'
-import { asDouble, isFiniteSql, withoutNoise } from './arithmetic.ts'
-import { UnknownStep } from './refusals.ts'
-import type { Scope, Value } from './scope.ts'
-import { double } from './sql.ts'
+// src/windows/aggregates/accumulator.ts in SQL. Flink's own AVG, STDDEV_SAMP and FIRST_VALUE give other results.
+import type { Aggregate } from '../../../windows/aggregates/summary.ts'
+import { asDouble, isFiniteSql, withoutNoise } from '../expressions/arithmetic.ts'
+import { UnknownStep } from '../refusals.ts'
+import type { Scope, Value } from '../scope.ts'
+import { double } from '../sql.ts'
 
 /** What the aggregates of one window are made with. */
 export interface Grouping {

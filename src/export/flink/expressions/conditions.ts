@@ -1,8 +1,8 @@
 // Value specifications as conditions. Each is NULL for a missing value.
-import type { Scalar, ValueSpecification } from '../../core/schema.ts'
+import type { Scalar, ValueSpecification } from '../../../core/schema.ts'
+import type { Value } from '../scope.ts'
+import { allOf, anyOf, double, literal } from '../sql.ts'
 import { doubleIn } from './cells.ts'
-import type { Value } from './scope.ts'
-import { allOf, anyOf, double, literal } from './sql.ts'
 
 type Comparison = '>=' | '>' | '<=' | '<'
 

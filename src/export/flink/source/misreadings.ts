@@ -1,7 +1,7 @@
 // Flink's formats pass over some things in silence. So the job also reads each message or line as plain text,
 // and stops at one that they would read differently from `run`.
-import type { RawField } from '../../core/format.ts'
-import { allOf, createTable, matches, type Options, quoted, stop } from './sql.ts'
+import type { RawField } from '../../../core/format.ts'
+import { allOf, createTable, matches, type Options, quoted, stop } from '../sql.ts'
 
 /** A condition on the column `message`. */
 export interface Misreading {

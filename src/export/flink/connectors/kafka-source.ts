@@ -1,10 +1,11 @@
-import type { RawField } from '../../core/format.ts'
-import type { FeedPlan } from '../../plan/plan.ts'
-import type { Context, SourceConnector } from './connectors.ts'
-import { CONNECTION_TERMS, connection, type KafkaSettings } from './kafka.ts'
-import { UNKNOWN } from './refusals.ts'
-import { identifier, isPrintable, matches, type Options, stop, text } from './sql.ts'
-import { isoTextOf, millisecondsOf } from './times.ts'
+import type { RawField } from '../../../core/format.ts'
+import type { FeedPlan } from '../../../plan/plan.ts'
+import type { Context } from '../context.ts'
+import { isoTextOf, millisecondsOf } from '../expressions/times.ts'
+import { UNKNOWN } from '../refusals.ts'
+import { identifier, isPrintable, matches, type Options, stop, text } from '../sql.ts'
+import type { SourceConnector } from './index.ts'
+import { CONNECTION_TERMS, connection, type KafkaSettings } from './kafka-connection.ts'
 
 interface SourceSettings extends KafkaSettings {
   readonly group?: string

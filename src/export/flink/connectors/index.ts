@@ -1,21 +1,11 @@
 // Protocols and sinks as the options of Flink's connectors.
-import type { RawField } from '../../core/format.ts'
-import type { Settings } from '../../core/settings.ts'
-import type { FeedPlan } from '../../plan/plan.ts'
-import { kafkaSink } from './kafka.ts'
+import type { RawField } from '../../../core/format.ts'
+import type { Settings } from '../../../core/settings.ts'
+import type { FeedPlan } from '../../../plan/plan.ts'
+import type { Context } from '../context.ts'
+import { isPrintable, type Options } from '../sql.ts'
+import { kafkaSink } from './kafka-sink.ts'
 import { kafkaSource } from './kafka-source.ts'
-import type { Refusals } from './refusals.ts'
-import { isPrintable, type Options } from './sql.ts'
-
-export interface Context {
-  readonly refusals: Refusals
-  readonly sensor: string
-  readonly hasWindow: boolean
-  /** When a stream's sensor counts as having first run. */
-  readonly since: number
-  /** The start of a file, or `undefined` if there is no such file. */
-  headOf(path: string): Buffer | undefined
-}
 
 export interface SourceConnector {
   readonly options: Options

@@ -1,11 +1,11 @@
 // Times are read by arithmetic, since Flink's parsers roll 30 February over and go by the session's zone.
-import { Unusable } from '../../core/errors.ts'
-import type { CellTerms } from '../../core/format.ts'
-import { DAY } from '../../time/civil.ts'
-import { parseOffset } from '../../time/zone.ts'
-import { knownUnit } from '../../units/catalogue.ts'
-import { divide, fraction, toNumber } from '../../units/fraction.ts'
-import { matches, quoted, stop, whole } from './sql.ts'
+import { Unusable } from '../../../core/errors.ts'
+import type { CellTerms } from '../../../core/format.ts'
+import { DAY } from '../../../time/civil.ts'
+import { parseOffset } from '../../../time/zone.ts'
+import { knownUnit } from '../../../units/catalogue.ts'
+import { divide, fraction, toNumber } from '../../../units/fraction.ts'
+import { matches, quoted, stop, whole } from '../sql.ts'
 
 /** An expression, and for each of its groups the letter that stands for it in a time format. */
 interface Spelling {

@@ -1,8 +1,8 @@
-import type { ValueType } from '../../core/schema.ts'
+import type { ValueType } from '../../../core/schema.ts'
+import type { Kind, Value } from '../scope.ts'
 import { asDouble } from './arithmetic.ts'
 import { booleanIn, doubleIn, fits, kindOf, wholeFromDouble, wholeIn } from './cells.ts'
 import { satisfies } from './conditions.ts'
-import type { Kind, Value } from './scope.ts'
 import { isoTextOf, isoTimeIn } from './times.ts'
 
 const FROM_TEXT = { double: doubleIn, whole: wholeIn, boolean: booleanIn, time: isoTimeIn }

@@ -1,13 +1,14 @@
-import type { StatefulStep, Step } from '../../plan/plan.ts'
-import type { Aggregation } from '../../windows/aggregates/summary.ts'
-import type { Sessions } from '../../windows/sessions.ts'
-import type { TimeWindows } from '../../windows/time-windows.ts'
-import { type WindowStep, windowFieldNames } from '../../windows/window.ts'
+import type { StatefulStep, Step } from '../../../plan/plan.ts'
+import { DAY } from '../../../time/civil.ts'
+import type { Aggregation } from '../../../windows/aggregates/summary.ts'
+import type { Sessions } from '../../../windows/sessions.ts'
+import type { TimeWindows } from '../../../windows/time-windows.ts'
+import { type WindowStep, windowFieldNames } from '../../../windows/window.ts'
+import { millisecondsOf } from '../expressions/times.ts'
+import { UnknownStep } from '../refusals.ts'
+import { Query, type Value } from '../scope.ts'
+import { whole } from '../sql.ts'
 import { aggregateOf, type Grouping } from './aggregates.ts'
-import { UnknownStep } from './refusals.ts'
-import { Query, type Value } from './scope.ts'
-import { whole } from './sql.ts'
-import { millisecondsOf } from './times.ts'
 
 export type AggregatingStep = StatefulStep &
   WindowStep & { readonly windows: TimeWindows | Sessions; readonly aggregation: Aggregation }
@@ -20,10 +21,7 @@ export interface WindowContext {
 }
 
 function interval(milliseconds: number): string {
-  const [days, time] = [
-    Math.floor(milliseconds / 86_400_000),
-    new Date(milliseconds).toISOString().slice(-13, -1),
-  ]
+  const [days, time] = [Math.floor(milliseconds / DAY), new Date(milliseconds).toISOString().slice(-13, -1)]
   return `INTERVAL '${days} ${time}' DAY${days > 99 ? `(${String(days).length})` : ''} TO SECOND`
 }
 

@@ -1,9 +1,9 @@
 // src/agents/compute.ts in SQL, with the same account of binary noise. A missing value is NULL.
-import type { ComputeStep, Expression, Operator } from '../../agents/compute.ts'
+import type { ComputeStep, Expression, Operator } from '../../../agents/compute.ts'
+import { UnknownStep } from '../refusals.ts'
+import type { Scope, Value } from '../scope.ts'
+import { double } from '../sql.ts'
 import { asDouble, isFiniteSql, roundToDigits } from './arithmetic.ts'
-import { UnknownStep } from './refusals.ts'
-import type { Scope, Value } from './scope.ts'
-import { double } from './sql.ts'
 
 interface Estimate {
   readonly value: string

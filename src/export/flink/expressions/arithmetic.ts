@@ -1,10 +1,10 @@
 // src/units/rounding.ts in SQL, operation for operation, so that the same doubles come out.
-import type { Adjustment } from '../../agents/unit.ts'
-import { createConverter, isIdentity, type Linear } from '../../units/convert.ts'
-import { fraction } from '../../units/fraction.ts'
-import { createRounder } from '../../units/rounding.ts'
-import type { Scope, Value } from './scope.ts'
-import { double, stop, whole } from './sql.ts'
+import type { Adjustment } from '../../../agents/unit.ts'
+import { createConverter, isIdentity, type Linear } from '../../../units/convert.ts'
+import { fraction } from '../../../units/fraction.ts'
+import { createRounder } from '../../../units/rounding.ts'
+import type { Scope, Value } from '../scope.ts'
+import { double, stop, whole } from '../sql.ts'
 
 export const isFiniteSql = (value: string) => `ABS(${value}) <= ${double(Number.MAX_VALUE)}`
 
