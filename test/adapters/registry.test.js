@@ -204,7 +204,7 @@ test('a time is not written in milliseconds where the subject counts in another 
     'timestamp: the sensor has unit:MilliSEC, and the subject has unit:SEC',
   )
   const { sent } = await under(countedIn('MilliSEC'), 'sc:match sc:Lax')
-  expect(typeOf(countedIn('MilliSEC')).fromBuffer(sent[0].subarray(5))).toEqual({ timestamp: 1 })
+  expect(typeOf(countedIn('MilliSEC')).fromBuffer(sent[0].subarray(5))).toEqual({ timestamp: 1n })
 })
 
 test("each element of a tuple is held to the unit of the subject's array", async () => {
