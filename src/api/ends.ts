@@ -21,7 +21,7 @@ const SINK_CLASSES: Readonly<Record<string, string>> = {
 
 /** Read as a model's own statements are, so that they get the same checks and defaults. */
 function readEnd(
-  { vocabulary }: LoadedModel,
+  { vocabulary, environment }: LoadedModel,
   role: 'Protocol' | 'Sink',
   type: string,
   terms: Record<string, string>,
@@ -32,7 +32,7 @@ function readEnd(
   ])
   const reader = new NodeReader(
     { graph, vocabulary, inference: new Inference(graph, vocabulary.graph) },
-    process.env,
+    environment,
   )
   const settings = reader.read('urn:option', SC + role, graph.statements[0].place)
   const [finding] = [...reader.findings, ...[...reader.unsetVariables.values()].flat()]

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { FatalError, ModelError, run, UsageError } from '../../src/index.ts'
+import { folderWith, jsonLines } from '../support/folder.js'
 import { model } from '../support/models.js'
 import { loadModel } from '../support/run.js'
 
@@ -29,4 +30,11 @@ test('each kind of failure has its class', async () => {
   expect(() => run(loaded, { limit: 0 })).toThrow(UsageError)
   const onEvent = () => Promise.reject(new Error('full'))
   await expect(run(loaded, { onEvent }).finished).rejects.toBeInstanceOf(FatalError)
+})
+
+test('a variable in an option comes from the environment that the model was loaded with', async () => {
+  const { root, read } = folderWith()
+  const loaded = await loadModel(model(), { in: 't,id,v\n1,a,2\n' }, { environment: { RESULTS: root } })
+  await run(loaded, { sink: '${RESULTS}/out.jsonl' }).finished
+  expect(jsonLines(read('out.jsonl'))).toEqual([{ timestamp: 1, id: 'a', v: 2 }])
 })
