@@ -3,18 +3,10 @@ export type { Drift } from './agents/drift.ts'
 export type { StreamQuality } from './agents/schema.ts'
 export type { EventHandler, PublishedEvent } from './api/callback-sink.ts'
 export { type LetterPage, type LetterQuery, readDeadLetters, type StoredLetter } from './api/dead-letters.ts'
+export { type DescribeOptions, describe } from './api/describe.ts'
 export { exportFlink, type FlinkOptions } from './api/export.ts'
 export { type GuessOptions, guess } from './api/guess.ts'
-export {
-  check,
-  type DescribeOptions,
-  describe,
-  explain,
-  type LoadedModel,
-  type LoadOptions,
-  load,
-  type ModelInput,
-} from './api/load.ts'
+export { check, explain, type LoadedModel, type LoadOptions, load, type ModelInput } from './api/load.ts'
 export type { RunOptions } from './api/options.ts'
 export { importPlugin } from './api/plugins/load.ts'
 export { type RetryResult, retryDeadLetters, stateFolderFor } from './api/retry.ts'

@@ -5,8 +5,9 @@ import { Refusals } from '../export/flink/refusals.ts'
 import type { Sensor } from '../model/model.ts'
 import type { FeedPlan, PipelinePlan, SensorPlan } from '../plan/plan.ts'
 import { planModel } from '../plan/planner.ts'
+import { onlySensor } from './describe.ts'
 import { sinkAt } from './ends.ts'
-import { type LoadedModel, onlySensor } from './load.ts'
+import type { LoadedModel } from './load.ts'
 
 export interface FlinkOptions {
   /** Needed when several sensors publish. */

@@ -1,9 +1,6 @@
 import { builtInAdapters } from '../../adapters/index.ts'
-import type { StreamQuality } from '../agents/schema.ts'
 import { type Catalogue, mergeCatalogues, type Plugin } from '../core/catalogue.ts'
-import { type Finding, ModelError, UsageError } from '../core/errors.ts'
-import { listOf } from '../core/text.ts'
-import { DESCRIBERS, type Notation } from '../export/index.ts'
+import { type Finding, ModelError } from '../core/errors.ts'
 import { builtInFormats } from '../formats/index.ts'
 import type { Environment } from '../model/environment.ts'
 import { type Model, nameOf } from '../model/model.ts'
@@ -11,8 +8,7 @@ import { type ModelText, readModelFiles } from '../model/rdf/load.ts'
 import { readModel } from '../model/read-model.ts'
 import { type Vocabulary, vocabularyOf } from '../model/vocabulary.ts'
 import { explainPlan } from '../plan/explain.ts'
-import type { SensorPlan } from '../plan/plan.ts'
-import { planModel, STANDARD_OUTPUT } from '../plan/planner.ts'
+import { planModel } from '../plan/planner.ts'
 import { checkPlugin } from './plugins/check.ts'
 import { contain } from './plugins/contain.ts'
 
@@ -84,33 +80,3 @@ export async function check(input: ModelInput | readonly ModelInput[], options: 
 /** The inferred steps of each sensor, each beside the statement that caused it. */
 export const explain = ({ model, catalogue }: LoadedModel, sensor?: string): string =>
   explainPlan(planModel(model, catalogue, { sensor }))
-
-export interface DescribeOptions {
-  /** Needed when several sensors publish. */
-  readonly sensor?: string
-  /** The default is Turtle. */
-  readonly as?: Notation
-  /** A run's report, whose measured frequency and latency go into the description. */
-  readonly report?: { readonly sensors: Readonly<Record<string, StreamQuality | undefined>> }
-}
-
-export function publishingSensors({ model, catalogue }: LoadedModel, sensor?: string): SensorPlan[] {
-  const { pipelines } = planModel(model, catalogue, { sensor, sinks: [STANDARD_OUTPUT] })
-  return pipelines.flatMap(({ sensors }) => sensors.filter(({ sinks }) => sinks.length > 0))
-}
-
-/** The one that is named, or else the only one that publishes. */
-export function onlySensor(loaded: LoadedModel, sensor?: string): SensorPlan {
-  const [plan, ...others] = publishingSensors(loaded, sensor)
-  if (others.length === 0) return plan
-  throw new UsageError(`choose a sensor with --sensor: ${listOf([...loaded.sensors], 'or')}`)
-}
-
-/** What a sensor's consumers are promised. */
-export function describe(
-  loaded: LoadedModel,
-  { sensor, as = 'turtle', report }: DescribeOptions = {},
-): string {
-  const plan = onlySensor(loaded, sensor)
-  return DESCRIBERS[as](plan, loaded, report?.sensors[plan.name])
-}

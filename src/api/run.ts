@@ -12,12 +12,12 @@ import { generationOf } from '../runtime/state/resume.ts'
 import { systemClock } from '../runtime/system-clock.ts'
 import { type LetterPage, type LetterQuery, pageOf, readDeadLetters } from './dead-letters.ts'
 import { fileSink } from './ends.ts'
-import { checkNothingIsOverwritten, filesWritten, writeReport } from './files.ts'
 import type { LoadedModel } from './load.ts'
 import { checkOptions, type RunOptions } from './options.ts'
 import { checkVariables, planRun } from './run-plan.ts'
 import { checkShard, shardOf } from './shard.ts'
 import { stateFolderOf, storeFor, willResume } from './state.ts'
+import { checkNothingIsOverwritten, filesWritten, writeReport } from './written-files.ts'
 
 export interface RunHandle extends Pick<Run, 'report' | 'fraction' | 'waiting'> {
   /** Stops intake, and gives the sinks a bounded time to take what is queued. */

@@ -7,7 +7,8 @@ import { UsageError } from '../core/errors.ts'
 import { nameOf } from '../model/model.ts'
 import { rawModelsOf, tablesReadBy } from '../plan/lineage.ts'
 import { systemClock } from '../runtime/system-clock.ts'
-import { type LoadedModel, publishingSensors } from './load.ts'
+import { publishingSensors } from './describe.ts'
+import type { LoadedModel } from './load.ts'
 import { run } from './run.ts'
 
 export interface SampleResult {

@@ -4,7 +4,7 @@ import path from 'node:path'
 import type { Catalogue } from '../core/catalogue.ts'
 import { digestOf } from '../core/digest.ts'
 import type { Model } from '../model/model.ts'
-import { feedsOf, type Plan, sinksOf } from '../plan/plan.ts'
+import { feedsOf, type Plan, readsStream, sinksOf } from '../plan/plan.ts'
 import type { Fingerprint } from '../runtime/state/fingerprints.ts'
 import { dropRemoved, reset, resume } from '../runtime/state/resume.ts'
 import { openStore } from '../store/folder.ts'
@@ -33,7 +33,7 @@ const STREAM_OUTBOX = 64 << 20
 const publishesStreamToBroker = (plan: Plan, { sinks }: Catalogue) =>
   plan.pipelines.some(
     (pipeline) =>
-      pipeline.feeds.some(({ finite }) => !finite) &&
+      readsStream(pipeline) &&
       sinksOf({ pipelines: [pipeline] }).some(({ settings }) => sinks[settings.type].isBroker),
   )
 

@@ -27,3 +27,15 @@ export const mergeCatalogues = (parts: readonly Partial<Catalogue>[]): Catalogue
   formats: Object.assign({}, ...parts.map((part) => part.formats)),
   agents: Object.assign({}, ...parts.map((part) => part.agents)),
 })
+
+/** The same catalogue, with another way to create each source. */
+export function withSourcesFrom(
+  catalogue: Catalogue,
+  creatorOf: (source: SourceDefinition) => SourceDefinition['create'],
+): Catalogue {
+  const sources = Object.entries(catalogue.sources).map(([type, source]) => [
+    type,
+    { ...source, create: creatorOf(source) },
+  ])
+  return { ...catalogue, sources: Object.fromEntries(sources) }
+}

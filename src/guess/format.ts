@@ -33,7 +33,7 @@ function kindOf(text: string) {
   return /^.*\r?\n\{".*\}\s*(\n\{"|$)/.test(head) ? 'json' : 'text'
 }
 
-export async function lookAt(sample: readonly SampledDocument[], hints: Hints): Promise<Survey> {
+export async function surveyOf(sample: readonly SampledDocument[], hints: Hints): Promise<Survey> {
   const head = sample[0].bytes.toString('latin1', 0, 200)
   if (head.startsWith('Obj\x01') || sample.some(({ document }) => document.schema)) return surveyAvro(sample)
   if (head.startsWith('\0\0') && 'topic' in sample[0].document.position)

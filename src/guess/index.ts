@@ -2,14 +2,14 @@
 import { UsageError } from '../core/errors.ts'
 import { plural } from '../core/text.ts'
 import type { SampledDocument } from '../runtime/sample.ts'
+import { surveyOf } from './format.ts'
 import { countApart, keysAmong } from './keys.ts'
-import { lookAt } from './look.ts'
 import { sensorName } from './names.ts'
 import { hasRecordTime, withSupplied } from './supplied.ts'
 import type { Column, Hints } from './survey.ts'
 import { eventTimeOf } from './time/choice.ts'
 import { tryOut } from './trial.ts'
-import { type Draft, type Guess, writeModel } from './turtle.ts'
+import { type Guess, type GuessedModel, writeModel } from './turtle.ts'
 import { settleNotation } from './values/numbers.ts'
 import { propertiesOf } from './values/properties.ts'
 
@@ -18,7 +18,7 @@ export type { Doubt, Guess } from './turtle.ts'
 
 export interface Subject
   extends Hints,
-    Pick<Draft, 'name' | 'kind' | 'protocol' | 'statedFormat' | 'isForForm'> {
+    Pick<GuessedModel, 'name' | 'kind' | 'protocol' | 'statedFormat' | 'isForForm'> {
   /** The sample has as many documents as it may, so there may be more. */
   readonly isFull?: boolean
 }
@@ -30,7 +30,7 @@ export async function guessFromSample(given: readonly SampledDocument[], subject
     throw new UsageError(
       given.find(({ flaw }) => flaw)?.flaw ?? 'the sample is empty, so there is nothing to guess from',
     )
-  const survey = withSupplied(await lookAt(sample, subject), sample)
+  const survey = withSupplied(await surveyOf(sample, subject), sample)
   if (survey.columns.every(({ isSupplied }) => isSupplied))
     throw new UsageError('the records of the sample hold no values')
   const { terms, doubts } = survey.format

@@ -17,7 +17,7 @@ export interface Guess {
   readonly doubts: Doubt[]
 }
 
-export interface Draft {
+export interface GuessedModel {
   readonly name: string
   readonly kind: 'DataSet' | 'DataStream'
   readonly protocol: string
@@ -156,7 +156,7 @@ export function writeModel({
   properties,
   sourceDoubts,
   sensorDoubts,
-}: Draft): Guess {
+}: GuessedModel): Guess {
   const page = new Page(isForForm)
   const { format } = survey
   page.add(`@prefix sc:   <urn:streamconnect:> .

@@ -159,3 +159,5 @@ export const sinksOf = ({ pipelines }: Plan) =>
   pipelines.flatMap(({ sensors }) => sensors.flatMap(({ sinks }) => sinks))
 
 export const isStateful = (step: Step): step is StatefulStep => 'keying' in step
+
+export const readsStream = ({ feeds }: PipelinePlan) => feeds.some(({ finite }) => !finite)

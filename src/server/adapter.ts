@@ -7,7 +7,7 @@ import type { Clock } from '../core/clock.ts'
 import { digestOf } from '../core/digest.ts'
 import { FatalError, messageOf } from '../core/errors.ts'
 import type { Log, Topic } from '../core/log.ts'
-import type { PipelinePlan } from '../plan/plan.ts'
+import { type PipelinePlan, readsStream } from '../plan/plan.ts'
 import type { Tap } from '../runtime/surroundings.ts'
 import type { Limits } from '../store/store.ts'
 import type { Compiled } from './compiler.ts'
@@ -17,7 +17,7 @@ import { Journal } from './journal.ts'
 /** What a start does once to the state that it finds. */
 export type Repairs = Pick<RunOptions, 'resetState' | 'reroute'>
 
-export interface AdapterMeans {
+export interface AdapterContext {
   readonly root: string
   readonly clock: Clock
   readonly log: Log
@@ -52,16 +52,16 @@ export class Adapter {
 
   private ended: Promise<void> = Promise.resolve()
   private cancel = new AbortController()
-  private readonly means: AdapterMeans
+  private readonly context: AdapterContext
 
-  constructor(plan: PipelinePlan, compiled: Compiled, means: AdapterMeans) {
+  constructor(plan: PipelinePlan, compiled: Compiled, context: AdapterContext) {
     this.plan = plan
     this.compiled = compiled
-    this.means = means
+    this.context = context
   }
 
   get isStream(): boolean {
-    return this.plan.feeds.some(({ finite }) => !finite)
+    return readsStream(this.plan)
   }
 
   get names(): string[] {
@@ -72,13 +72,13 @@ export class Adapter {
   get stateFolder(): string {
     const ids = this.plan.feeds.map(({ id }) => id).sort()
     const [name] = this.plan.feeds.map((feed) => feed.name.replace(/[^\w-]/g, '_').slice(0, 40)).sort()
-    return path.join(this.means.root, OWN_FOLDER, 'served', `${name}-${digestOf(ids, 8)}`)
+    return path.join(this.context.root, OWN_FOLDER, 'served', `${name}-${digestOf(ids, 8)}`)
   }
 
   /** Runs a stream, and starts it again after a failure that may pass. */
   keepRunning(repairs: Repairs): void {
     const { signal } = this.cancel
-    const { clock } = this.means
+    const { clock } = this.context
     const keepUp = async () => {
       for (let wait = FIRST_WAIT, due = repairs; !signal.aborted; due = {}) {
         const started = clock.now()
@@ -117,11 +117,11 @@ export class Adapter {
   }
 
   private async runStream(repairs: Repairs): Promise<void> {
-    await this.start(this.names, { ...this.means.quotas, ...repairs, state: this.stateFolder })
+    await this.start(this.names, { ...this.context.quotas, ...repairs, state: this.stateFolder })
   }
 
   private start(sensors: readonly string[], options: RunOptions): Promise<unknown> {
-    const { clock, tap } = this.means
+    const { clock, tap } = this.context
 
     this.journal.startRun()
     this.handle = run(this.compiled.modelFor(sensors), {
@@ -146,7 +146,7 @@ export class Adapter {
   }
 
   private note = (level: keyof Log, text: string, topic?: Topic): void => {
-    this.journal.note({ level, text, at: this.means.clock.now() }, topic)
-    this.means.log[level](text)
+    this.journal.note({ level, text, at: this.context.clock.now() }, topic)
+    this.context.log[level](text)
   }
 }

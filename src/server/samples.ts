@@ -1,8 +1,8 @@
-import type { Catalogue } from '../core/catalogue.ts'
+import { type Catalogue, withSourcesFrom } from '../core/catalogue.ts'
 import type { Clock } from '../core/clock.ts'
 import { SILENT } from '../core/log.ts'
 import type { Settings } from '../core/settings.ts'
-import type { Source, SourceDefinition } from '../core/source.ts'
+import type { Source } from '../core/source.ts'
 import { type SampledDocument, takeSample } from '../runtime/sample.ts'
 
 const LIMITS = { documents: 50, bytes: 16 << 20, patience: 10_000, linger: 2000 }
@@ -72,11 +72,9 @@ export class Samples {
 
   /** The same protocols, delivering their samples. `mostOf` says how many records are wanted of one. */
   standIns(catalogue: Catalogue, mostOf: (protocol: Settings) => number): Catalogue {
-    const standIn = (source: SourceDefinition): SourceDefinition => ({
-      ...source,
-      create: async (protocol) => sourceOf(await this.take(protocol, catalogue), mostOf(protocol)),
-    })
-    const sources = Object.entries(catalogue.sources).map(([type, source]) => [type, standIn(source)])
-    return { ...catalogue, sources: Object.fromEntries(sources) }
+    return withSourcesFrom(
+      catalogue,
+      () => async (protocol) => sourceOf(await this.take(protocol, catalogue), mostOf(protocol)),
+    )
   }
 }

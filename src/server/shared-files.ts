@@ -1,6 +1,6 @@
 import type { Finding } from '../core/errors.ts'
 import { placeOf } from '../core/settings.ts'
-import type { Plan } from '../plan/plan.ts'
+import { type Plan, readsStream } from '../plan/plan.ts'
 import { destinationOf } from './files.ts'
 
 /**
@@ -12,7 +12,7 @@ export function checkSharedFiles({ pipelines }: Plan): Finding[] {
     pipeline.sensors.flatMap(({ name, sinks }) =>
       sinks.flatMap(({ settings }) => {
         const file = 'path' in settings ? String(settings.path) : undefined
-        const isStream = pipeline.feeds.some(({ finite }) => !finite)
+        const isStream = readsStream(pipeline)
         // Writing to a device destroys nothing.
         if (file === undefined || file.startsWith('/dev/')) return []
         return { pipeline, name, settings, isStream, file: destinationOf(file) }

@@ -1,9 +1,9 @@
 import { ModelError } from '../core/errors.ts'
 import { listOf } from '../core/text.ts'
 import type { SensorPlan } from '../plan/plan.ts'
-import { Adapter, type AdapterMeans, fingerprintOf, type Repairs } from './adapter.ts'
-import type { ModelFolder } from './folder.ts'
+import { Adapter, type AdapterContext, fingerprintOf, type Repairs } from './adapter.ts'
 import type { Memory } from './memory.ts'
+import type { ModelFolder } from './model-folder.ts'
 import { Refusal } from './refusal.ts'
 
 /** Keeps the running adapters in line with the folder, and with what has been stopped. */
@@ -15,12 +15,12 @@ export class Supervisor {
   private readonly reported = new Map<string, string>()
   readonly folder: ModelFolder
   readonly memory: Memory
-  private readonly means: AdapterMeans
+  private readonly context: AdapterContext
 
-  constructor(folder: ModelFolder, memory: Memory, means: AdapterMeans) {
+  constructor(folder: ModelFolder, memory: Memory, context: AdapterContext) {
     this.folder = folder
     this.memory = memory
-    this.means = means
+    this.context = context
   }
 
   sensors = (): { sensor: SensorPlan; adapter: Adapter }[] =>
@@ -88,7 +88,7 @@ export class Supervisor {
     const next = new Map(
       compiled.plan.pipelines.map((plan) => {
         const fingerprint = fingerprintOf(plan)
-        const adapter = this.adapters.get(fingerprint) ?? new Adapter(plan, compiled, this.means)
+        const adapter = this.adapters.get(fingerprint) ?? new Adapter(plan, compiled, this.context)
         adapter.compiled = compiled
         return [fingerprint, adapter]
       }),
@@ -108,7 +108,7 @@ export class Supervisor {
     for (const [name, found] of findings) {
       const fate = compiled.texts.has(name) ? 'its last sound version stays in use' : 'it is left out'
       const text = `${name} has problems, so ${fate}:\n${new ModelError(found).message}`
-      if (this.reported.get(name) !== text) this.means.log.warn(text)
+      if (this.reported.get(name) !== text) this.context.log.warn(text)
       this.reported.set(name, text)
     }
   }

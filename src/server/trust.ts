@@ -1,9 +1,9 @@
 // What a model that came over the API may reach.
 import path from 'node:path'
-import type { Catalogue } from '../core/catalogue.ts'
+import { type Catalogue, withSourcesFrom } from '../core/catalogue.ts'
 import { FatalError, type Finding, messageOf } from '../core/errors.ts'
 import { placeOf, type Settings } from '../core/settings.ts'
-import type { Guard, SourceDefinition } from '../core/source.ts'
+import type { Guard } from '../core/source.ts'
 import { variablesIn } from '../model/environment.ts'
 import type { Graph } from '../model/rdf/graph.ts'
 import { isModelFile } from '../model/rdf/load.ts'
@@ -129,11 +129,9 @@ export class Trust implements Guard {
 
   /** The same protocols, which now ask about each glob's match, redirect and link. */
   guarding(catalogue: Catalogue): Catalogue {
-    const guarded = (source: SourceDefinition): SourceDefinition => ({
-      ...source,
-      create: (settings, context) => source.create(settings, { ...context, guard: this }),
-    })
-    const sources = Object.entries(catalogue.sources).map(([type, source]) => [type, guarded(source)])
-    return { ...catalogue, sources: Object.fromEntries(sources) }
+    return withSourcesFrom(
+      catalogue,
+      (source) => (settings, context) => source.create(settings, { ...context, guard: this }),
+    )
   }
 }

@@ -14,10 +14,11 @@ const VALUE_NAME = /^(v|val|text|state|reading|wert|(.* )?(value|measurement|res
 
 const nameOf = ({ path }: Column) => wordsOf(path.findLast((step) => step !== null) ?? '')
 
-const sharedDepth = (a: Column, b: Column) =>
-  a.path.slice(0, -1).findIndex((step, i) => step !== b.path[i] || i === b.path.length - 1) >>> 0
-
-const depthInCommon = (a: Column, b: Column) => Math.min(sharedDepth(a, b), a.path.length - 1)
+/** How many of the objects around the two are the same. */
+function depthInCommon(a: Column, b: Column): number {
+  const parting = a.path.slice(0, -1).findIndex((step, i) => step !== b.path[i] || i === b.path.length - 1)
+  return parting < 0 ? a.path.length - 1 : parting
+}
 
 function describes(other: Column, column: Column): boolean {
   if (other === column || other.values.length !== column.values.length) return false

@@ -36,7 +36,7 @@ const NEGATIVE_POWER = /^(\p{L}+?)(?:[ .·]|(?=m\^?-[23]))(\p{L}+)\^?[-−]([123
 
 let everyday: { names: Set<string>; byLowerCase: Map<string, string | undefined> } | undefined
 
-function everydayUnits() {
+function everydaySpellings() {
   if (everyday) return everyday
   const byLowerCase = new Map<string, string | undefined>()
   for (const [spelling, name] of aliases()) {
@@ -57,7 +57,7 @@ export function unitCalled(given: string): string | undefined {
     .trim()
     .replace(NEGATIVE_POWER, (_, above, below, power) => `${above}/${below}${power === '1' ? '' : power}`)
   if (!text || text.length > 40) return undefined
-  const { names, byLowerCase } = everydayUnits()
+  const { names, byLowerCase } = everydaySpellings()
   const isMeant = ({ name, symbol }: Unit) =>
     names.has(name)
       ? !/^[A-Z\d]{2,3}$/.test(text) || symbol === text
@@ -151,7 +151,7 @@ function unitInName(label: string): UnitGuess | undefined {
   }
   if (!isImplied && (WORDS.test(last) || /^per$/i.test(words.at(-2) as string))) return undefined
   const found = unitIn(last, before(1))
-  return found?.unit && everydayUnits().names.has(found.unit) ? found : undefined
+  return found?.unit && everydaySpellings().names.has(found.unit) ? found : undefined
 }
 
 /** A line such as `T2m: air temperature (°C)` above or below the table. */

@@ -1,6 +1,6 @@
 import type { FastifyRequest } from 'fastify'
 import { decodeModel } from '../../model/rdf/load.ts'
-import { type Conditions, checkFileName, etagOf } from '../folder.ts'
+import { type Conditions, checkFileName, etagOf } from '../model-folder.ts'
 import { Refusal } from '../refusal.ts'
 import { bytesOf, nameIn, type Parts, type Route } from './route.ts'
 

@@ -1,4 +1,4 @@
-import { describe } from '../../api/load.ts'
+import { describe } from '../../api/describe.ts'
 import type { Notation } from '../../export/index.ts'
 import { Refusal } from '../refusal.ts'
 import { nameIn, type Parts, queryOf, type Route } from './route.ts'
