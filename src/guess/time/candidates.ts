@@ -37,11 +37,11 @@ const BY_START = 'each value is an interval, whose start is taken'
 const WRAPPED_COUNT = '^/Date[(]([0-9]+)'
 const CLOCK = /^\d\d?([:.h])\d\d(\1\d\d([.,:]\d+)?)?( ?[ap](\.?m\.?)?)?( ?([A-Z]{1,4}|[+-]\d\d:?\d\d))?$/i
 
-function textsOf({ values }: Column): string[] {
+function sampledTexts({ values }: Column): string[] {
   return spread(values, 200).flatMap((value) => (value === null ? [] : String(value)))
 }
 
-const mostly = (column: Column, test: (text: string) => unknown) => shareOf(textsOf(column), test) > 0.8
+const mostly = (column: Column, test: (text: string) => unknown) => shareOf(sampledTexts(column), test) > 0.8
 
 const within = (column: Column, low: number, high: number) =>
   mostly(column, (text) => /^\d{1,4}$/.test(text) && +text >= low && +text <= high)
@@ -73,13 +73,13 @@ function clockAfter(date: Column, columns: readonly Column[], taken: readonly Co
     column.label
       ? isNamed(column, FIELDS.hour) ||
         (/^[A-Z]{3}$/.test(column.label) && !Number.isNaN(offsetNamed(column.label)))
-      : column === next(date) && textsOf(column).every((text) => /^([01]\d|2[0-4])[0-5]\d$/.test(text))
+      : column === next(date) && sampledTexts(column).every((text) => /^([01]\d|2[0-4])[0-5]\d$/.test(text))
   const hour = near.find((column) => isHour(column) && mostly(column, (text) => /^\d{1,6}$/.test(text)))
   if (!hour) {
     const zoned = near.find((column) => mostly(column, (text) => /^\d{4} (UTC|GMT)$/.test(text)))
     return zoned && { parts: [zoned], timeFormat: 'HHmm z' }
   }
-  const widest = Math.max(...textsOf(hour).map(({ length }) => length))
+  const widest = Math.max(...sampledTexts(hour).map(({ length }) => length))
   if (widest > 2) return { parts: [hour], timeFormat: widest > 4 ? 'Hmmss' : 'Hmm' }
   const parts = [hour]
   for (const name of [FIELDS.minute, FIELDS.second]) {
@@ -109,7 +109,7 @@ function fromFields(columns: readonly Column[]): Candidate[] {
     day && (month ? 'dd' : 'DDD'),
   ]
   const clock = day && clockAfter(day, columns, date)
-  const written = clock && !clock.timeFormat ? textsOf(clock.parts[0])[0] : ''
+  const written = clock && !clock.timeFormat ? sampledTexts(clock.parts[0])[0] : ''
   const hours = (clock?.parts.some(holdsSlots) ? written.replace(/ ?[-–].*/, '') : written)
     .replace(/^\d+/, clock?.parts[1] || /m/i.test(written) ? 'hh' : 'HH')
     .replace(/\d+/, 'mm')
