@@ -3,7 +3,6 @@ import { spawnSync } from 'node:child_process'
 import fs from 'node:fs'
 import { createRequire } from 'node:module'
 import path from 'node:path'
-import { globSync } from 'tinyglobby'
 import { writeUnitTable } from './units/table.mjs'
 
 process.chdir(path.join(import.meta.dirname, '..'))
@@ -14,8 +13,6 @@ const typescript = path.dirname(createRequire(import.meta.url).resolve('typescri
 const { status } = spawnSync(process.execPath, [path.join(typescript, 'bin/tsc')], { stdio: 'inherit' })
 await import('./bundle.mjs')
 
-for (const file of globSync(['ontologies/*.ttl', 'adapters/**/*.ttl']))
-  fs.cpSync(file, path.join('dist', file))
 const { build } = await import('vite')
 await build({
   root: 'editor',

@@ -1,6 +1,10 @@
-// Compiles the source into a few files. Node takes longer to load 400 modules than to read a model and start it.
+// Compiles the source into a few files, with the Turtle that they read beside them.
+// Node takes longer to load 400 modules than to read a model and start it.
+import fs from 'node:fs'
 import path from 'node:path'
+import { pathToFileURL } from 'node:url'
 import { build } from 'rolldown'
+import { globSync } from 'tinyglobby'
 
 /** What the package exports or starts, and what the other scripts import. */
 const ENTRIES = [
@@ -10,11 +14,16 @@ const ENTRIES = [
   'src/conformance/index',
   'src/store/verify',
   'src/api/load',
+  'src/model/term-file',
   'src/model/vocabulary',
   'src/units/catalogue',
   'src/units/fraction',
 ]
 const DIST = '__DIST__'
+
+/** What most commands need is one file. The check of a state folder is a process of its own, and needs little. */
+const isInCore = (file) =>
+  !/src.(cli|conformance|server|index|store.(verify|database|encoding|keys)|core.digest)/.test(file)
 
 /** Each module keeps the URL that it would have as a file of its own, and so finds the Turtle beside it. */
 const ownUrls = {
@@ -33,5 +42,18 @@ await build({
   external: (specifier) =>
     !specifier.startsWith('.') && !path.isAbsolute(specifier) && !specifier.endsWith('.ts'),
   plugins: [ownUrls],
-  output: { dir: 'dist', chunkFileNames: 'chunks/[name]-[hash].js' },
+  output: {
+    dir: 'dist',
+    chunkFileNames: 'chunks/[name]-[hash].js',
+    comments: false,
+    // V8 holds a source that is all ASCII in half the memory.
+    minify: { compress: false, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } },
+    codeSplitting: { groups: [{ name: 'core', tags: ['$initial'], test: isInCore }] },
+  },
 })
+
+const { writeParsedCopy } = await import('../dist/src/model/term-file.js')
+for (const file of globSync(['ontologies/*.ttl', 'adapters/**/*.ttl']).sort()) {
+  fs.cpSync(file, path.join('dist', file))
+  writeParsedCopy(pathToFileURL(path.join('dist', file)))
+}

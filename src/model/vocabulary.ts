@@ -1,7 +1,7 @@
 import fs from 'node:fs'
-import { Graph, type Term } from './rdf/graph.ts'
+import { Graph, type Statement, type Term } from './rdf/graph.ts'
 import { localName, RDFS, SC, SH, TYPE } from './rdf/namespaces.ts'
-import { parseTurtle } from './rdf/turtle.ts'
+import { readTermFile } from './term-file.ts'
 
 /** What a SHACL shape asks of one value. */
 export interface ValueRule {
@@ -32,7 +32,7 @@ const ONTOLOGIES = new URL('../../ontologies/', import.meta.url)
 
 const made = new Map<string, Vocabulary>()
 
-/** Parsing the ontology is most of the work of loading a model, and a vocabulary never changes. */
+/** A vocabulary never changes, so each is read once. */
 export function vocabularyOf(extensions: readonly URL[]): Vocabulary {
   const vocabulary = made.get(extensions.join(' ')) ?? new Vocabulary(extensions)
   made.set(extensions.join(' '), vocabulary)
@@ -44,17 +44,18 @@ export class Vocabulary {
   readonly graph: Graph
   /** All that it describes, and the terms that only a shape mentions. */
   readonly defined: ReadonlySet<string>
+  private readonly subclassing: readonly Statement[]
   private readonly rules = new Map<string, readonly TermRule[]>()
 
   /** `extensions` are the term files of protocols and plugins. */
   constructor(extensions: readonly URL[]) {
     const own = fs.readdirSync(ONTOLOGIES).filter((name) => name.endsWith('.ttl'))
     const files = [...own.sort().map((name) => new URL(name, ONTOLOGIES)), ...extensions]
-    this.graph = new Graph(
-      files.map((url) => parseTurtle(fs.readFileSync(url, 'utf8'), url.pathname, url.href)),
-    )
-    const paths = this.graph.statements.filter(({ predicate }) => predicate === `${SH}path`)
-    this.defined = new Set([...this.graph.subjects(), ...paths.map(({ object }) => object.value)])
+    this.graph = new Graph(files.map(readTermFile))
+    const stating = (iri: string) => this.graph.statements.filter(({ predicate }) => predicate === iri)
+    const paths = stating(`${SH}path`).map(({ object }) => object.value)
+    this.defined = new Set([...this.graph.subjects(), ...paths])
+    this.subclassing = stating(`${RDFS}subClassOf`)
   }
 
   defines = (iri: string): boolean => this.defined.has(iri)
@@ -75,9 +76,7 @@ export class Vocabulary {
 
   /** The most specific classes under this one: those that a node can be read as. */
   kindsOf(iri: string): string[] {
-    const below = this.graph.statements.filter(
-      ({ predicate, object }) => object.value === iri && predicate === `${RDFS}subClassOf`,
-    )
+    const below = this.subclassing.filter(({ object }) => object.value === iri)
     return below.length === 0 ? [iri] : [...new Set(below.flatMap(({ subject }) => this.kindsOf(subject)))]
   }
 
@@ -93,8 +92,10 @@ export class Vocabulary {
   termsOf(iri: string): readonly TermRule[] {
     let rules = this.rules.get(iri)
     if (!rules) {
-      const all = this.lineage(iri).flatMap(this.ownTermsOf)
-      rules = all.filter((rule) => all.find((other) => other.iri === rule.iri) === rule)
+      const nearest = new Map<string, TermRule>()
+      for (const rule of this.lineage(iri).flatMap(this.ownTermsOf))
+        if (!nearest.has(rule.iri)) nearest.set(rule.iri, rule)
+      rules = [...nearest.values()]
       this.rules.set(iri, rules)
     }
     return rules
