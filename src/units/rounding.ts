@@ -1,7 +1,5 @@
+import { POWERS } from '../core/powers.ts'
 import { fraction } from './fraction.ts'
-
-/** The powers of ten that a double holds exactly. */
-const POWERS = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`))
 
 /** The power of ten of the first digit. For everyday sizes, comparing is quicker than a logarithm. */
 function decadeOf(magnitude: number): number {
