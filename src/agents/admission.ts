@@ -1,6 +1,6 @@
 // The steps that decide whether a record is the sensor's business, and whether it is whole.
 import type { Agent, Ledger } from '../core/agent.ts'
-import { cellAt, select } from '../core/batch.ts'
+import { type Column, cellAt, select } from '../core/batch.ts'
 import type { Cell, Scalar, ValueSpecification } from '../core/schema.ts'
 import { createJudge } from './specification.ts'
 import { type ColumnSource, columnOf } from './structural.ts'
@@ -46,11 +46,18 @@ export function createAdmitAgent({ conditions }: AdmitStep, ledger: Ledger): Age
 
 const hasGap = (cell: Cell): boolean => cell === null || (Array.isArray(cell) && cell.some(hasGap))
 
+function isComplete(cells: Column): boolean {
+  if (cells instanceof Float64Array) return !cells.includes(Number.NaN)
+  for (let row = 0; row < cells.length; row++)
+    if (typeof cells[row] === 'object' && hasGap(cells[row])) return false
+  return true
+}
+
 export const createRequireAgent = ({ required }: RequireStep, ledger: Ledger): Agent => ({
   process: (input) =>
     required.reduce((batch, { name, column }) => {
       const cells = batch.columns[column]
-      if (cells instanceof Float64Array ? !cells.includes(Number.NaN) : !cells.some(hasGap)) return batch
+      if (isComplete(cells)) return batch
       const reason = `${name} is missing, and is required`
       return rejectRows(batch, ledger, (row) => (hasGap(cellAt(cells, row)) ? reason : undefined))
     }, input),

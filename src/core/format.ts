@@ -85,6 +85,8 @@ export interface RowWriter {
   notation?: NumberNotation
   /** For the rows started from here on. Without one, a dead letter can be retried only if its whole message is kept. */
   framing?: Framing
+  /** In a quick look at the order of the records, the columns that are read. A flaw elsewhere may then go unseen. */
+  readonly only?: ReadonlySet<number>
   /** `raw` is kept for a dead letter: text, a range of bytes, or a value that is shown as JSON. */
   start(line: number, raw: unknown, from?: number, to?: number): void
   /** Takes text or a parsed value, in arrays where the field is in a list, and checks it against the type. */
@@ -116,6 +118,8 @@ export interface DocumentReader {
 export interface Decoder {
   /** Several documents may be open at once. */
   open(document: Document): DocumentReader
+  /** A fast path for a document that comes in one piece. If it gives false, it has written nothing. */
+  readWhole?(bytes: Buffer): boolean
 }
 
 export interface DecoderContext {

@@ -15,10 +15,11 @@ const value = fc.oneof(
 test('it writes what JSON.stringify writes, however often its buffer grows', () => {
   const agrees = fc.property(fc.array(value), fc.string({ unit: 'grapheme' }), (values, between) => {
     const packed = pack(between)
-    const writer = new ByteWriter(0, packed.length)
+    const writer = new ByteWriter()
     let at = 0
     for (const each of values) {
       at = writer.cell(at, each)
+      writer.reserve(at, packed.length)
       at = putPacked(writer.view, at, packed)
     }
     expect(writer.upTo(at).toString()).toBe(values.map((each) => JSON.stringify(each) + between).join(''))

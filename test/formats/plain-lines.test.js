@@ -2,7 +2,7 @@ import fc from 'fast-check'
 import { afterEach, expect, test, vi } from 'vitest'
 import { LineFollower } from '../../src/formats/json/line-follower.ts'
 import { BatchBuilder } from '../../src/formats/rows/batch-builder.ts'
-import { decode, field } from './support/decode.js'
+import { decode, decodeMessages, field } from './support/decode.js'
 
 const FIELDS = [
   field('t', 'dateTime'),
@@ -80,4 +80,24 @@ test('a key that one line has among plain ones appears, and vanishes', async () 
 test('a number in place of the sign of -Infinity is no JSON', async () => {
   const rows = await decode('Json', `${'{"v":-Infinity}\n'.repeat(40)}{"v":5Infinity}\n`)
   expect(rows.at(-1).reason).toBe('the record is not valid JSON')
+})
+
+test('the fast path for messages reads what the general reader does', async () => {
+  const readMessage = vi.spyOn(LineFollower.prototype, 'readMessage')
+  const message = fc.oneof(
+    { arbitrary: line, weight: 9 },
+    line.map((text) => `${text}\n${text}`),
+    line.map((text) => ` ${text}\r\n`),
+  )
+  const holds = async (messages) => {
+    const all = [...new Array(40).fill(lineOf(USUAL)), ...messages]
+    readMessage.mockReset()
+    const fast = await decodeMessages('Json', all, FIELDS)
+    expect(readMessage).toHaveReturnedWith(true)
+    readMessage.mockReturnValue(false)
+    expect(fast).toEqual(await decodeMessages('Json', all, FIELDS))
+  }
+  await fc.assert(fc.asyncProperty(fc.array(message, { minLength: 30, maxLength: 120 }), holds), {
+    numRuns: 50,
+  })
 })

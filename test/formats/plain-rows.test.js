@@ -3,7 +3,7 @@ import { expect, test, vi } from 'vitest'
 import { BatchBuilder } from '../../src/formats/rows/batch-builder.ts'
 import { decode, field } from './support/decode.js'
 
-const WARM_UP = 1000
+const WARM_UP = 50
 const FIELDS = [
   field('t', 'dateTime'),
   field('s', 'dateTime', { unit: 'SEC' }),
@@ -20,6 +20,21 @@ const odd = fc.constantFrom(
   ...'|-|-0|.|-.5|5.|+1|1e3|1.2.3|1,5|1.234|"1"|a"b|NaN|-9.0|Süd|!|#|1234567890123456|2147483648|t|x|id'.split(
     '|',
   ),
+  ...[
+    '""',
+    '" "',
+    '"a b"',
+    '" a"',
+    '"a "',
+    '"a,b;c"',
+    '"a""b"',
+    '"a"b',
+    '"a" ',
+    '"',
+    '"a\nb"',
+    '"x"',
+    '="007"',
+  ],
   ...[' ', ' 1', '1 ', 'x y', 'x  y', '\t', '\0', 'a long name that is past the size of the cache'],
   ...[
     '2026-02-30T00:00:00Z',
@@ -34,13 +49,21 @@ const time = fc
   .map(([ms, length, between]) => new Date(ms).toISOString().slice(0, length).replace('T', between))
 const decimal = fc.integer({ min: -99_999, max: 99_999 }).map((n) => `${n / 100}`)
 const whole = fc.integer().map(String)
-const orOdd = (arbitrary) => fc.oneof({ arbitrary, weight: 9 }, odd)
+const orOdd = (arbitrary) =>
+  fc.oneof(
+    { arbitrary, weight: 14 },
+    { arbitrary: arbitrary.map((text) => `"${text}"`), weight: 4 },
+    odd,
+    odd,
+  )
 const row = fc.oneof(
   { arbitrary: fc.tuple(...[time, whole, decimal, decimal, decimal, whole, decimal].map(orOdd)), weight: 12 },
   fc.array(odd, { maxLength: 9 }),
   fc.constantFrom(
     HEADER,
     HEADER.toReversed(),
+    HEADER.map((name) => `"${name}"`),
+    HEADER.map(() => '""'),
     [...HEADER, 'more'],
     HEADER.map(() => ''),
   ),
@@ -51,12 +74,21 @@ const dialect = fc.record({
   mark: fc.constantFrom('.', ','),
 })
 
+function textOf(rows, { delimiter, end, mark }) {
+  const spell = (text) => (delimiter === ',' || text.includes(':') ? text : text.replace('.', mark))
+  const all = [HEADER, ...new Array(WARM_UP + 5).fill(USUAL), ...rows]
+  return all.map((cells) => cells.map(spell).join(delimiter) + end).join('')
+}
+
+const rows = fc.array(
+  row.filter(([first]) => first !== '#'),
+  { minLength: 40, maxLength: 80 },
+)
+
 test('the fast path for plain rows reads what the general reader does', async () => {
   const addRun = vi.spyOn(BatchBuilder.prototype, 'addRun')
-  const holds = async (rows, { delimiter, end, mark }) => {
-    const spell = (text) => (delimiter === ',' || text.includes(':') ? text : text.replace('.', mark))
-    const all = [HEADER, ...new Array(WARM_UP + 5).fill(USUAL), ...rows]
-    const input = all.map((cells) => cells.map(spell).join(delimiter) + end).join('')
+  const holds = async (rows, dialect) => {
+    const input = textOf(rows, dialect)
     const outcome = async (commentPrefix) => {
       addRun.mockClear()
       const traces = []
@@ -68,9 +100,17 @@ test('the fast path for plain rows reads what the general reader does', async ()
     expect([fast.wasFast, general.wasFast]).toEqual([true, false])
     expect(fast.result).toEqual(general.result)
   }
-  const rows = fc.array(
-    row.filter(([first]) => first !== '#'),
-    { minLength: 40, maxLength: 80 },
-  )
+  await fc.assert(fc.asyncProperty(rows, dialect, holds), { numRuns: 100 })
+})
+
+test('a quick look at the times sees each one that a full reading takes', async () => {
+  const holds = async (rows, dialect) => {
+    const timesOf = async (only) => {
+      const read = await decode('Csv', textOf(rows, dialect), { fields: FIELDS, only })
+      return read.flatMap(({ line, cells }) => (cells ? `${line} ${cells[0]}` : []))
+    }
+    const seen = new Set(await timesOf(new Set([0])))
+    expect((await timesOf()).filter((time) => !seen.has(time))).toEqual([])
+  }
   await fc.assert(fc.asyncProperty(rows, dialect, holds), { numRuns: 100 })
 })

@@ -190,18 +190,29 @@ test('the encoder writes what JSON.stringify writes', () => {
   const number = fc.option(fc.double({ noNaN: true, noDefaultInfinity: true }))
   const row = fc.tuple(number, fc.option(fc.string({ unit: 'binary' })), fc.array(number))
   fc.assert(
-    fc.property(fc.string({ unit: 'binary' }), fc.array(row), (suffix, rows) => {
-      const name = `n${suffix}`
-      const inner = { kind: 'structure', fields: [{ name, shape: leaf(1, 'string') }] }
-      const list = { kind: 'list', items: leaf(2, 'double', 1) }
-      const fields = Object.entries({ v: leaf(0, 'double'), inner, list }).map(([name, shape]) => ({
-        name,
-        shape,
-      }))
-      const columns = [0, 1, 2].map((column) => rows.map((cells) => cells[column]))
-      const { bytes } = createJsonEncoder({ kind: 'structure', fields })({ columns, rows: [...rows.keys()] })
-      const lines = rows.map(([v, text, list]) => `${JSON.stringify({ v, inner: { [name]: text }, list })}\n`)
-      expect(bytes.toString()).toBe(lines.join(''))
-    }),
+    fc.property(
+      fc.string({ unit: 'binary' }),
+      fc.array(row),
+      fc.constantFrom(1, 100),
+      (suffix, some, times) => {
+        const rows = new Array(times).fill(some).flat()
+        const name = `n${suffix}`
+        const inner = { kind: 'structure', fields: [{ name, shape: leaf(1, 'string') }] }
+        const list = { kind: 'list', items: leaf(2, 'double', 1) }
+        const fields = Object.entries({ v: leaf(0, 'double'), inner, list }).map(([name, shape]) => ({
+          name,
+          shape,
+        }))
+        const columns = [0, 1, 2].map((column) => rows.map((cells) => cells[column]))
+        const { bytes } = createJsonEncoder({ kind: 'structure', fields })({
+          columns,
+          rows: Uint32Array.from(rows.keys()),
+        })
+        const lines = rows.map(
+          ([v, text, list]) => `${JSON.stringify({ v, inner: { [name]: text }, list })}\n`,
+        )
+        expect(bytes.toString()).toBe(lines.join(''))
+      },
+    ),
   )
 })

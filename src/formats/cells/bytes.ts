@@ -1,10 +1,10 @@
 // Fast paths from bytes to values. Each takes only the plainest spelling, and leaves the rest to the text path.
+import { POWERS } from '../../core/powers.ts'
 import { startOfDate } from '../../time/civil.ts'
 import { COLON, MINUS, PLUS, POINT, SPACE, ZERO } from '../bytes/ascii.ts'
 
 const [T, Z] = Buffer.from('TZ')
 const EXACT_DIGITS = 15
-const POWERS = Float64Array.from({ length: EXACT_DIGITS + 1 }, (_, power) => Number(`1e${power}`))
 
 /** A decimal of up to 15 digits, or NaN. One division of two exact numbers rounds as `Number` does. */
 export function plainNumber(bytes: Uint8Array, from: number, to: number, point = POINT): number {
@@ -12,15 +12,17 @@ export function plainNumber(bytes: Uint8Array, from: number, to: number, point =
   const start = first === MINUS || first === PLUS ? from + 1 : from
   let digits = 0
   let pointAt = -1
-  for (let i = start; i < to; i++) {
+  let isPlain = true
+  for (let i = start; i < to && isPlain; i++) {
     const digit = bytes[i] - ZERO
     if (digit >= 0 && digit <= 9) digits = digits * 10 + digit
     else if (bytes[i] === point && pointAt < 0) pointAt = i
-    else return Number.NaN
+    else isPlain = false
   }
   const count = to - start - (pointAt < 0 ? 0 : 1)
-  if (count < 1 || count > EXACT_DIGITS) return Number.NaN
-  const size = pointAt < 0 ? digits : digits / POWERS[to - pointAt - 1]
+  const fits = isPlain && count >= 1 && count <= EXACT_DIGITS
+  // With one way out, and that a division, the result is never boxed.
+  const size = digits / (fits ? POWERS[pointAt < 0 ? 0 : to - pointAt - 1] : Number.NaN)
   return first === MINUS ? 0 - size : size
 }
 
@@ -59,37 +61,4 @@ export function plainSeconds(bytes: Uint8Array, at: number, to: number): number 
 export function plainTime(bytes: Uint8Array, at: number, to: number): number {
   const seconds = plainSeconds(bytes, at, to)
   return seconds < 0 ? Number.NaN : plainMinute(bytes, at) + seconds
-}
-
-const CACHE_SLOTS = 4096
-const LONGEST_CACHED = 32
-
-/** Gives short ASCII text without decoding it again when it recurs, as device names do. */
-export class TextCache {
-  private texts: string[] = []
-  /** The bytes of each slot's text, which compare faster than its characters. */
-  private spellings = new Uint8Array(0)
-
-  get(bytes: Buffer, from: number, to: number): string | undefined {
-    const length = to - from
-    if (length > LONGEST_CACHED) return undefined
-    if (this.texts.length === 0) this.allocate()
-    let hash = 0
-    for (let i = from; i < to; i++) hash = (Math.imul(hash, 31) + bytes[i]) | 0
-    const slot = hash & (CACHE_SLOTS - 1)
-    const { texts, spellings } = this
-    const start = slot * LONGEST_CACHED
-    let same = 0
-    while (same < length && spellings[start + same] === bytes[from + same]) same++
-    if (same === length && texts[slot].length === length) return texts[slot]
-    for (let i = from; i < to; i++) if (bytes[i] > 127) return undefined
-    for (let i = 0; i < length; i++) spellings[start + i] = bytes[from + i]
-    texts[slot] = bytes.toString('latin1', from, to)
-    return texts[slot]
-  }
-
-  private allocate(): void {
-    this.texts = new Array(CACHE_SLOTS).fill('')
-    this.spellings = new Uint8Array(CACHE_SLOTS * LONGEST_CACHED)
-  }
 }

@@ -3,10 +3,11 @@ import type { FormatSettings, NumberNotation, RawField } from '../../core/format
 import { isFloat, isInteger, isNumeric, type Scalar } from '../../core/schema.ts'
 import { show } from '../../core/text.ts'
 import { CASTS, parseDecimal } from '../../scalars/casts.ts'
-import { FIRST_TIME, isInTimeRange, LAST_TIME } from '../../time/civil.ts'
+import { FIRST_TIME, LAST_TIME } from '../../time/civil.ts'
 import { decodeText } from '../bytes/encoding.ts'
-import { plainNumber, plainTime, TextCache } from './bytes.ts'
+import { plainNumber, plainTime } from './bytes.ts'
 import { type ColumnReader, readDecimals, readingTexts, readingWholes, readTimes } from './plain-columns.ts'
+import { TextCache } from './text-cache.ts'
 import { createTimeCast, type RepeatedTime } from './times.ts'
 
 export type Reading = Scalar | null | RepeatedTime | Unusable
@@ -14,44 +15,40 @@ export type Reading = Scalar | null | RepeatedTime | Unusable
 /** Turns what a decoder found for one raw field into a value of the field's type. */
 export interface CellReader {
   /** Reads the plain cells of a whole run, if they are of this kind or of none. */
-  readonly column?: { readonly kind: 'string' | 'number'; readonly read: ColumnReader }
+  readonly column?: Pick<Plain, 'kind' | 'all'>
   read(value: unknown, notation?: NumberNotation): Reading
   /** Gives what `read` gives for the same text. */
   readBytes(bytes: Buffer, from: number, to: number, notation?: NumberNotation): Reading
 }
 
-type PlainReader = (bytes: Buffer, from: number, to: number, mark?: number) => number
+/** The fast paths for a field's plainest spelling. */
+interface Plain {
+  readonly kind: 'string' | 'number'
+  /** The number that one cell spells, else NaN. */
+  one?(bytes: Buffer, from: number, to: number, mark?: number): number
+  readonly all: ColumnReader
+}
 
 const NOT_AVAILABLE = /^(|nan|na|#?n\/a)$/i
 
-const wholeNumber =
-  (isAllowed: (value: number) => boolean): PlainReader =>
-  (bytes, from, to) => {
-    const value = plainNumber(bytes, from, to, -1)
-    return isAllowed(value) ? value : Number.NaN
-  }
+const wholes = (least: number, most: number, factor = 1): Plain => ({
+  kind: 'number',
+  one(bytes, from, to) {
+    const value = factor * plainNumber(bytes, from, to, -1)
+    return value >= least && value <= most ? value : Number.NaN
+  },
+  all: readingWholes(least, most, factor),
+})
 
-/** The number that bytes spell in the plainest way for this field, else NaN. */
-function plainReader({ type, terms }: RawField): PlainReader | undefined {
+function plainReaders({ type, terms }: RawField, texts: TextCache): Plain | undefined {
   if (terms.pattern) return undefined
-  if (isFloat(type)) return plainNumber
-  if (isInteger(type)) return wholeNumber((value) => type !== 'int' || (value | 0) === value)
+  if (type === 'string') return { kind: 'string', all: readingTexts(texts) }
+  if (isFloat(type)) return { kind: 'number', one: plainNumber, all: readDecimals }
+  if (isInteger(type)) return type === 'int' ? wholes(-(2 ** 31), 2 ** 31 - 1) : wholes(-Infinity, Infinity)
   if (type !== 'dateTime' || terms.timeFormat || terms.timeZone) return undefined
-  if (!terms.unit) return plainTime
-  if (terms.unit === 'MilliSEC') return wholeNumber(isInTimeRange)
-  const seconds = wholeNumber((value) => isInTimeRange(value * 1000))
-  return terms.unit === 'SEC' ? (bytes, from, to) => 1000 * seconds(bytes, from, to) : undefined
-}
-
-function columnReader({ type, terms }: RawField, texts: TextCache): CellReader['column'] {
-  if (type === 'string') return { kind: 'string', read: readingTexts(texts) }
-  if (isFloat(type)) return { kind: 'number', read: readDecimals }
-  const largest = type === 'int' ? 2 ** 31 - 1 : Infinity
-  if (isInteger(type)) return { kind: 'number', read: readingWholes(-largest, largest) }
-  if (type !== 'dateTime' || terms.timeFormat || terms.timeZone) return undefined
-  if (!terms.unit) return { kind: 'string', read: readTimes }
+  if (!terms.unit) return { kind: 'string', one: plainTime, all: readTimes }
   const factor = { MilliSEC: 1, SEC: 1000 }[terms.unit]
-  return factor ? { kind: 'number', read: readingWholes(FIRST_TIME, LAST_TIME, factor) } : undefined
+  return factor ? wholes(FIRST_TIME, LAST_TIME, factor) : undefined
 }
 
 export function createCellReader(field: RawField, format: Pick<FormatSettings, 'missingValue'>): CellReader {
@@ -100,9 +97,10 @@ export function createCellReader(field: RawField, format: Pick<FormatSettings, '
     return isSentinelNumber(value) ? null : cast(value)
   }
 
-  const plain =
-    type === 'dateTime' && sentinels.length > 0 && terms.unit !== 'MilliSEC' ? undefined : plainReader(field)
   const texts = new TextCache()
+  const readers = plainReaders(field, texts)
+  const plain =
+    type === 'dateTime' && sentinels.length > 0 && terms.unit !== 'MilliSEC' ? undefined : readers?.one
   function readBytes(bytes: Buffer, from: number, to: number, notation?: NumberNotation): Reading {
     if (from === to) return null
     const value = plain ? plain(bytes, from, to, notation?.plainMark) : Number.NaN
@@ -111,5 +109,5 @@ export function createCellReader(field: RawField, format: Pick<FormatSettings, '
   }
 
   const hasSentinels = isNumber ? sentinelNumbers.length > 0 : sentinels.length > 0
-  return { read, readBytes, column: hasSentinels || pattern ? undefined : columnReader(field, texts) }
+  return { read, readBytes, column: hasSentinels ? undefined : readers }
 }

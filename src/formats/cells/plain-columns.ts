@@ -2,7 +2,9 @@
 // shared one could inline none of them. A cell that is not plain stays missing, and the loop then gives false.
 import type { PlainRun } from '../../core/format.ts'
 import type { Cell } from '../../core/schema.ts'
-import { plainMinute, plainNumber, plainSeconds, type TextCache } from './bytes.ts'
+import { viewOf } from '../bytes/view.ts'
+import { plainMinute, plainNumber, plainSeconds } from './bytes.ts'
+import type { TextCache } from './text-cache.ts'
 
 /** The run's first row is `into[first]`. */
 export type ColumnReader = (
@@ -40,7 +42,7 @@ export const readingWholes =
 /** Neighbouring rows mostly share their minute, which is two words of eight bytes. */
 export const readTimes: ColumnReader = ({ bytes, bounds, stride, count }, cell, into, first) => {
   const times = into as Float64Array
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length)
+  const view = viewOf(bytes)
   let isAllPlain = true
   let [date, clock, minute] = [Number.NaN, Number.NaN, Number.NaN]
   for (let row = 0, at = 2 * cell; row < count; row++, at += stride) {

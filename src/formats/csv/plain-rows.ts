@@ -1,8 +1,10 @@
-// The fast path for rows with nothing remarkable about them: no quotes, no blanks around a cell, the header's
-// width. It only finds their cells. Any other row is left to the general reader.
+// The fast path for rows with nothing remarkable about them: the header's width, no blanks around a cell, and
+// quotes only around a whole one. It only finds their cells. Any other row is left to the general reader.
 import type { RowWriter } from '../../core/format.ts'
-import { FIRST_OF_MARK, HASH, LINE_FEED, QUOTE, RETURN, SPACE } from '../bytes/ascii.ts'
+import { FIRST_OF_MARK, HASH, LINE_FEED, QUOTE, RETURN, SPACE, ZERO } from '../bytes/ascii.ts'
+import { viewOf } from '../bytes/view.ts'
 import { emptyRun, hasRoom, type OpenRun } from '../rows/plain-run.ts'
+import { delimitersOf, findClosingQuote, findSpecial, NO_DELIMITERS, pastInnerBlanks } from './specials.ts'
 
 export interface PlainLayout {
   readonly width: number
@@ -12,29 +14,20 @@ export interface PlainLayout {
   readonly telltale: Buffer
 }
 
-const [ONES, HIGH_BITS] = [0x01010101, 0x80808080 | 0]
-
-/** Where the next delimiter, quote, blank or control character is, or `limit`. It looks at four bytes at a time. */
-function findSpecial(view: DataView, from: number, limit: number, delimiters: number): number {
-  for (let at = from; at < limit; at += 4) {
-    const word = view.getInt32(at, true)
-    const other = word ^ delimiters
-    // The high bit of a byte is set where it is a delimiter, or not above the quote.
-    const found = (((other - ONES) & ~other) | ((word - (QUOTE + 1) * ONES) & ~word)) & HIGH_BITS
-    if (found !== 0) return at + ((31 - Math.clz32(found & -found)) >> 3)
-  }
-  return limit
-}
+const isDigit = (byte: number) => byte >= ZERO && byte <= ZERO + 9
 
 export class PlainRows {
   private readonly run: OpenRun
   private readonly layout: PlainLayout
   private readonly rows: RowWriter
+  /** In a quick look, the cell after which a row is passed over as one. Else -1. */
+  private lastWanted: number
 
   constructor(layout: PlainLayout, rows: RowWriter) {
     this.layout = layout
     this.rows = rows
     this.run = emptyRun(layout.width, layout.cells)
+    this.lastWanted = Math.max(-1, ...Array.from(rows.only ?? [], (column) => layout.cells[column]))
   }
 
   /** How many rows the last call of `read` took. */
@@ -44,45 +37,53 @@ export class PlainRows {
 
   /** Writes plain rows from `from` on, and gives where the first one that it leaves starts. */
   read(bytes: Buffer, from: number, firstLine: number, delimiter: number): number {
-    const { run } = this
-    const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length)
-    let at = from
-    for (run.count = 0; hasRoom(run); run.count++) {
-      const end = this.scan(bytes, view, at, delimiter)
-      if (end < 0) break
-      at = bytes[end] === RETURN && bytes[end + 1] === LINE_FEED ? end + 2 : end + 1
-    }
-    if (run.count > 0) this.rows.addRun(Object.assign(run, { bytes }), firstLine)
-    return at
+    const next = this.scan(bytes, from, delimiter)
+    if (this.run.count > 0) this.rows.addRun(Object.assign(this.run, { bytes }), firstLine)
+    return next
   }
 
-  /** Notes the row's bounds, and gives where it ends, before its line end. It gives -1 for a row that is not plain. */
-  private scan(bytes: Buffer, view: DataView, from: number, delimiter: number): number {
-    const { bounds, stride, count } = this.run
+  /** Notes the bounds of each row, until one is not plain or the run is full. */
+  private scan(bytes: Buffer, first: number, delimiter: number): number {
+    const { run, lastWanted } = this
+    const { bounds, stride } = run
     const { telltale, width } = this.layout
-    // The last bytes are no whole word, so the row that they end is left.
-    const limit = bytes.length - 3
-    if (from >= limit || bytes[from] === HASH || bytes[from] === FIRST_OF_MARK) return -1
-    const delimiters = Math.imul(delimiter, ONES)
-    let next = count * stride
-    let end = from - 1
-    for (let cell = 1; cell <= width; cell++) {
-      const start = end + 1
-      end = findSpecial(view, start, limit, delimiters)
-      while (end < limit && end > start && bytes[end] === SPACE) {
-        end = findSpecial(view, end + 1, limit, delimiters)
-        if (bytes[end - 1] === SPACE) return -1
+    const [headingLength, initial] = [telltale.length, telltale[0] | SPACE]
+    const view = viewOf(bytes)
+    const last = bytes.length - 8
+    const everyDelimiter = delimitersOf(delimiter)
+    let from = first
+    for (run.count = 0; hasRoom(run) && from <= last; run.count++) {
+      if (bytes[from] === HASH || bytes[from] === FIRST_OF_MARK) return from
+      const row = run.count * stride
+      let delimiters = everyDelimiter
+      let end = from - 1
+      for (let cell = 0; cell < width; cell++) {
+        let start = end + 1
+        end = findSpecial(view, start, last, delimiters)
+        const isQuoted = end === start && bytes[end] === QUOTE
+        if (isQuoted) end = findClosingQuote(view, ++start, last)
+        else if (end > start && bytes[end] === SPACE) end = pastInnerBlanks(view, end, last, delimiters)
+        if (end < 0 || (end - start === headingLength && (bytes[start] | SPACE) === initial)) return from
+        bounds[row + 2 * cell] = start
+        bounds[row + 2 * cell + 1] = end
+        if (isQuoted) end++
+        if (cell < width - 1 && bytes[end] !== delimiter) return from
+        // A repeated header has no digit there.
+        if (cell === lastWanted && cell < width - 2 && isDigit(bytes[start])) {
+          cell = width - 2
+          delimiters = NO_DELIMITERS
+        }
       }
-      if (end >= limit) return -1
-      if (cell < width ? bytes[end] !== delimiter : bytes[end] !== LINE_FEED && bytes[end] !== RETURN)
-        return -1
-      if (end - start === telltale.length && (bytes[start] | SPACE) === (telltale[0] | SPACE)) return -1
-      bounds[next++] = start
-      bounds[next++] = end
+      const ending = bytes[end]
+      const isEnded = ending === LINE_FEED || ending === RETURN
+      // Tabs and quotes cannot be passed over, and the rows that follow will have them too.
+      if (!isEnded && delimiters === NO_DELIMITERS) this.lastWanted = -1
+      // Nothing but delimiters is a blank row.
+      if (!isEnded || end - from < width) return from
+      bounds[row + stride - 2] = from
+      bounds[row + stride - 1] = end
+      from = ending === RETURN && bytes[end + 1] === LINE_FEED ? end + 2 : end + 1
     }
-    bounds[next++] = from
-    bounds[next] = end
-    // Nothing but delimiters is a blank row.
-    return end - from >= width ? end : -1
+    return from
   }
 }

@@ -17,6 +17,8 @@ import { INCOMPLETE, Tokenizer } from './tokenizer.ts'
 
 const MOST_CAPTIONS = 3
 const RECORDS_TO_LEARN_FROM = 1000
+/** It is not worth setting up for a short message. */
+const RECORDS_BEFORE_FAST_PATH = 50
 const SPREADSHEET_ERROR = /^#([A-Z/0]+[!?]|N\/A|#)/
 
 /** Reads one document: finds the table in it, and then writes a row for each record. */
@@ -191,15 +193,19 @@ export class CsvReader implements RecordReader {
       if (this.records++ < RECORDS_TO_LEARN_FROM && !this.notation?.decimalChar)
         table.showNumbersTo(this.notation as Notation)
       table.write()
-      if (this.records % RECORDS_TO_LEARN_FROM === 0 && this.allowsPlainRows())
+      if (this.records % RECORDS_BEFORE_FAST_PATH === 0 && this.allowsPlainRows())
         this.plain ??= table.plainRows()
     }
     return next
   }
 
-  /** The fast path knows no comment prefix and no runs of blanks, and its delimiter is no part of a number. */
+  /**
+   * The fast path learns no notation, and knows no comment prefix and no runs of blanks. Its delimiter is no part of
+   * a number.
+   */
   private allowsPlainRows(): boolean {
     const { prefix, isRagged, delimiter } = this
-    return !prefix && !isRagged && ',;|\t'.includes(String.fromCharCode(delimiter))
+    const hasLearnt = this.records >= RECORDS_TO_LEARN_FROM || this.notation?.decimalChar !== undefined
+    return hasLearnt && !prefix && !isRagged && ',;|\t'.includes(String.fromCharCode(delimiter))
   }
 }

@@ -1,5 +1,6 @@
 import type { Cell } from '../../core/schema.ts'
 import { BACKSLASH, QUOTE, SPACE } from '../bytes/ascii.ts'
+import { viewOf } from '../bytes/view.ts'
 import { LONGEST_NUMBER, putDouble } from './digits.ts'
 
 const ONE_DOUBLE = new Float64Array(1)
@@ -23,34 +24,34 @@ export function putPacked(view: DataView, at: number, { words, length }: Packed)
   return at + length
 }
 
-const viewOf = (buffer: Buffer) => new DataView(buffer.buffer, buffer.byteOffset, buffer.length)
+/** A whole word may be read or written where less is meant. */
+const SLACK = 8
 
-/**
- * A growing buffer for JSON, byte for byte as `JSON.stringify` would write it. The caller keeps the place, and may
- * write up to `slack` bytes into `view` by itself after each call.
- */
+/** A growing buffer for JSON, byte for byte as `JSON.stringify` would write it. The caller keeps the place. */
 export class ByteWriter {
   view: DataView
   private buffer: Buffer
-  private readonly slack: number
 
-  constructor(capacity: number, slack = 0) {
-    this.slack = slack + LONGEST_NUMBER
-    this.buffer = Buffer.allocUnsafe(capacity + this.slack)
+  constructor(capacity = 0) {
+    this.buffer = Buffer.allocUnsafe(capacity + SLACK)
     this.view = viewOf(this.buffer)
   }
 
-  upTo = (end: number): Buffer => this.buffer.subarray(0, end)
+  upTo(end: number): Buffer {
+    return this.buffer.subarray(0, end)
+  }
 
-  reserve(at: number, count = 0): void {
-    if (at + count + this.slack <= this.buffer.length) return
+  /** Makes room in `view` for this many bytes more. */
+  reserve(at: number, count: number): void {
+    if (at + count + SLACK <= this.buffer.length) return
     const full = this.buffer
-    this.buffer = Buffer.allocUnsafe(2 * (at + count + this.slack))
+    this.buffer = Buffer.allocUnsafe(2 * (at + count + SLACK))
     this.view = viewOf(this.buffer)
     full.copy(this.buffer, 0, 0, at)
   }
 
   text(at: number, text: string): number {
+    if (text === '') return at
     this.reserve(at, 3 * text.length)
     return at + this.buffer.write(text, at)
   }

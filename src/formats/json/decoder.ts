@@ -32,9 +32,12 @@ export const json: FormatDefinition<JsonSettings> = {
       keyName: settings.keyName,
       framingOf: framingFor(settings),
     })
-    const follower = new LineFollower(fields, rows, settings.maxRecordSize)
+    const follower = new LineFollower(fields, rows, settings)
+    const { records, keyName, columnar, encoding } = settings
+    const isPlain = !records?.length && !keyName && !columnar && !encoding
     return {
       open: () => readJson(settings, fields, createWaitingRoom(writer, settings.maxHeldSize), follower),
+      readWhole: isPlain ? (bytes) => follower.readMessage(bytes) : undefined,
     }
   },
 }

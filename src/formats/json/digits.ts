@@ -1,5 +1,6 @@
 // Numbers as the bytes that `JSON.stringify` gives, several times faster than by way of a string.
 // Each function gives the place after what it wrote. A whole word may be stored where less is meant.
+import { POWERS } from '../../core/powers.ts'
 import { MINUS, POINT, ZERO } from '../bytes/ascii.ts'
 
 /** The room that `putDouble` needs. */
@@ -8,16 +9,25 @@ export const LONGEST_NUMBER = 40
 const MILLION = 1e6
 /** Below this, JSON has an exponent. */
 const SMALLEST_PLAIN = 1e-6
-const POWERS = Float64Array.from({ length: 16 }, (_, power) => Number(`1e${power}`))
 const NULL = Buffer.from('null').readUInt32LE()
 
-/** The digits of 000 to 999, each as the low three bytes of a word. */
-const TRIPLES = Int32Array.from({ length: 1000 }, (_, n) =>
-  Buffer.from(`${n}`.padStart(3, '0')).readUIntLE(0, 3),
-)
+/** For each number below 1000, up to four characters as one word, and then how many they are. */
+function tableOf(spell: (value: number) => string): Int32Array {
+  const table = new Int32Array(2000)
+  for (let value = 0; value < 1000; value++) {
+    const text = spell(value)
+    for (let i = 0; i < text.length; i++) table[2 * value] |= text.charCodeAt(i) << (8 * i)
+    table[2 * value + 1] = text.length
+  }
+  return table
+}
+
+const LEADING = tableOf((value) => `${value}`)
+const TRIPLES = tableOf((value) => `${1000 + value}`.slice(1))
+const THOUSANDTHS = tableOf((value) => `${value / 1000}`.slice(1))
 
 function putTriple(view: DataView, at: number, value: number): number {
-  view.setInt32(at, TRIPLES[value], true)
+  view.setInt32(at, TRIPLES[2 * value], true)
   return at + 3
 }
 
@@ -27,9 +37,8 @@ function putSix(view: DataView, at: number, value: number): number {
 }
 
 function putLeading(view: DataView, at: number, value: number): number {
-  const zeros = Number(value < 10) + Number(value < 100)
-  view.setInt32(at, TRIPLES[value] >> (8 * zeros), true)
-  return at + 3 - zeros
+  view.setInt32(at, LEADING[2 * value], true)
+  return at + LEADING[2 * value + 1]
 }
 
 /** Up to nine digits. */
@@ -39,6 +48,13 @@ function putInteger(view: DataView, at: number, value: number): number {
   if (thousands < 1000) return putTriple(view, putLeading(view, at, thousands), value - 1000 * thousands)
   const millions = (thousands / 1000) | 0
   return putSix(view, putLeading(view, at, millions), value - MILLION * millions)
+}
+
+/** Up to 15 digits, such as a timestamp's. */
+function putWhole(view: DataView, at: number, value: number): number {
+  const millions = Math.floor(value / MILLION) | 0
+  const rest = (value - millions * MILLION) | 0
+  return millions > 0 ? putSix(view, putInteger(view, at, millions), rest) : putInteger(view, at, rest)
 }
 
 function withoutZeros(view: DataView, end: number): number {
@@ -53,6 +69,7 @@ function withoutZeros(view: DataView, end: number): number {
  */
 function putLong(view: DataView, from: number, column: Float64Array, row: number): number {
   const size = Math.abs(column[row])
+  if (size < 1e15 && Math.floor(size) === size) return putWhole(view, from, size)
   let places = 15
   while (places > 0 && size >= POWERS[15 - places]) places--
   const digits = Math.floor(size * POWERS[places] + 0.5)
@@ -61,10 +78,7 @@ function putLong(view: DataView, from: number, column: Float64Array, row: number
     return Number.isNaN(size) ? from + 4 : putAscii(view, from, `${size}`)
   }
   const whole = Math.floor(size)
-  const millions = Math.floor(whole / MILLION) | 0
-  const rest = (whole - millions * MILLION) | 0
-  let at = millions > 0 ? putSix(view, putInteger(view, from, millions), rest) : putInteger(view, from, rest)
-  if (whole === size) return at
+  let at = putWhole(view, from, whole)
   view.setUint8(at++, POINT)
   const decimals = (digits - whole * POWERS[places]) * POWERS[15 - places]
   const high = Math.floor(decimals / 1e12)
@@ -87,7 +101,8 @@ export function putDouble(view: DataView, from: number, column: Float64Array, ro
   const thousandths = Math.floor(Math.abs(value) * 1000 + 0.5)
   if (!(thousandths < 2e9 && thousandths / 1000 === Math.abs(value))) return putLong(view, at, column, row)
   const whole = ((thousandths | 0) / 1000) | 0
+  const decimals = (thousandths | 0) - 1000 * whole
   at = putInteger(view, at, whole)
-  view.setUint8(at, POINT)
-  return withoutZeros(view, putTriple(view, at + 1, (thousandths | 0) - 1000 * whole))
+  view.setInt32(at, THOUSANDTHS[2 * decimals], true)
+  return at + THOUSANDTHS[2 * decimals + 1]
 }

@@ -1,25 +1,27 @@
+// An event is fixed text with values between. The values are written first, a column at a time in a loop that knows
+// its type, and then joined with the text. That is a third faster than going from event to event.
 import { type Batch, type Column, cellAt } from '../../core/batch.ts'
-import { type Cell, type Leaf, leavesOf, type Shape, type Structure } from '../../core/schema.ts'
+import type { Cell, Leaf, Shape, Structure } from '../../core/schema.ts'
 import { formatIso } from '../../time/iso.ts'
 import { ByteWriter, type Packed, pack, putPacked } from './byte-writer.ts'
 import { LONGEST_NUMBER, putDouble } from './digits.ts'
+import { isIsoTime, stringify } from './stringify.ts'
 
 export interface Encoded {
   readonly bytes: Buffer
   readonly ends: Uint32Array
 }
 
-/** An event is fixed text with values between. A part is one value and the text before it. */
+/** One value and the text before it. */
 interface Part {
   readonly before: Packed
   /** For an optional field, its key, which is written only with a value. */
-  readonly key?: Packed
+  readonly key?: string
   readonly shape: Shape
-  /** The column of a leaf that needs no formatting, else -1. */
-  readonly plainColumn: number
 }
 
-const isIsoTime = (leaf: Leaf) => leaf.type === 'dateTime' && !leaf.epoch
+/** Few enough that their values stay in the processor's cache until they are joined. */
+const ROWS_AT_ONCE = 256
 
 /** A value as it stands in an event, without the quotes of JSON. */
 export const textOf = (leaf: Leaf, cell: Cell) =>
@@ -30,8 +32,7 @@ function split(event: Structure): { parts: Part[]; end: Packed } {
   let text = ''
   function add(shape: Shape, key?: string) {
     if (shape.kind !== 'structure') {
-      const plainColumn = shape.kind === 'leaf' && !isIsoTime(shape) ? shape.column : -1
-      parts.push({ before: pack(text), key: key ? pack(key) : undefined, shape, plainColumn })
+      parts.push({ before: pack(text), key, shape })
       text = ''
       return
     }
@@ -47,75 +48,95 @@ function split(event: Structure): { parts: Part[]; end: Packed } {
   return { parts, end: pack(`${text}\n`) }
 }
 
-/** The JSON of any shape. `indexes` says which item is meant of each list that encloses it. */
-function stringify(
-  shape: Shape,
-  columns: readonly Column[],
-  row: number,
-  indexes: readonly number[],
-): string {
-  const cellOf = ({ column, depth }: Leaf) =>
-    indexes
-      .slice(0, depth)
-      .reduce((cell: Cell, i) => (cell as Cell[] | null)?.[i] ?? null, cellAt(columns[column], row))
-  const inner = (part: Shape, at = indexes) => stringify(part, columns, row, at)
-  switch (shape.kind) {
-    case 'leaf': {
-      const cell = cellOf(shape)
-      if (cell !== null && isIsoTime(shape)) return `"${formatIso(cell as number)}"`
-      return typeof cell === 'string' ? JSON.stringify(cell) : String(cell)
+/** The values of some rows as JSON, one part after the other. Each ends at its bound, where the next one starts. */
+class Values {
+  readonly writer = new ByteWriter()
+  bounds = new Int32Array(1)
+  count = 0
+
+  clear(room: number): void {
+    if (room >= this.bounds.length) this.bounds = new Int32Array(room + 1)
+    this.count = 0
+  }
+
+  add({ key, shape }: Part, columns: readonly Column[], rows: Uint32Array): void {
+    const column = shape.kind === 'leaf' && !isIsoTime(shape) ? columns[shape.column] : undefined
+    const jsonAt = (row: number) => stringify(shape, columns, row, [])
+    if (!column) this.addTexts(rows, jsonAt)
+    else if (key) this.addTexts(rows, (row) => (cellAt(column, row) === null ? '' : key + jsonAt(row)))
+    else if (column instanceof Float64Array) this.addDoubles(rows, column)
+    else this.addCells(rows, column)
+    this.count += rows.length
+  }
+
+  private addDoubles(rows: Uint32Array, column: Float64Array): void {
+    const { writer, bounds, count } = this
+    writer.reserve(bounds[count], rows.length * LONGEST_NUMBER)
+    const { view } = writer
+    for (let i = 0, at = bounds[count]; i < rows.length; i++) {
+      at = putDouble(view, at, column, rows[i])
+      bounds[count + i + 1] = at
     }
-    case 'structure': {
-      const fields = shape.fields.filter((field) => !field.optional || inner(field.shape) !== 'null')
-      return `{${fields.map((field) => `${JSON.stringify(field.name)}:${inner(field.shape)}`)}}`
+  }
+
+  private addCells(rows: Uint32Array, column: readonly Cell[]): void {
+    const { writer, bounds, count } = this
+    for (let i = 0; i < rows.length; i++)
+      bounds[count + i + 1] = writer.cell(bounds[count + i], column[rows[i]])
+  }
+
+  private addTexts(rows: Uint32Array, textAt: (row: number) => string): void {
+    const { writer, bounds, count } = this
+    for (let i = 0; i < rows.length; i++)
+      bounds[count + i + 1] = writer.text(bounds[count + i], textAt(rows[i]))
+  }
+}
+
+/** Writes as many events as `ends` has room for, and notes where each one ends. */
+function join(
+  out: DataView,
+  from: number,
+  parts: readonly Part[],
+  end: Packed,
+  values: Values,
+  ends: Uint32Array,
+) {
+  const { bounds } = values
+  const { view } = values.writer
+  for (let event = 0, at = from; event < ends.length; event++) {
+    for (let index = 0, value = event; index < parts.length; index++, value += ends.length) {
+      at = putPacked(out, at, parts[index].before)
+      const start = bounds[value]
+      const length = bounds[value + 1] - start
+      for (let i = 0; i < length; i += 4) out.setInt32(at + i, view.getInt32(start + i, true), true)
+      at += length
     }
-    case 'tuple':
-      return `[${shape.elements.map((element) => inner(element))}]`
-    case 'list': {
-      const leaf = leavesOf(shape).find(({ depth }) => depth > indexes.length)
-      const items = leaf && cellOf(leaf)
-      return Array.isArray(items) ? `[${items.map((_, i) => inner(shape.items, [...indexes, i]))}]` : 'null'
-    }
+    at = putPacked(out, at, end)
+    ends[event] = at
   }
 }
 
 /** Encodes the live rows of a batch as JSON Lines. */
 export function createJsonEncoder(event: Structure): (batch: Batch) => Encoded {
   const { parts, end } = split(event)
-  const slack = parts.reduce(
-    (sum, { before, key }) => sum + before.length + (key?.length ?? 0) + LONGEST_NUMBER,
-    end.length,
-  )
+  const textLength = parts.reduce((sum, { before }) => sum + before.length, end.length)
+  const values = new Values()
   let bytesPerEvent = 64
 
   return ({ columns, rows }) => {
-    const writer = new ByteWriter(rows.length * bytesPerEvent, slack)
-    // Read apart from other columns, doubles need no boxing.
-    const doubles = parts.map(({ plainColumn }) => {
-      const column = columns[plainColumn] as Column | undefined
-      return column instanceof Float64Array ? column : undefined
-    })
+    const out = new ByteWriter(rows.length * bytesPerEvent)
     const ends = new Uint32Array(rows.length)
-    let at = 0
-    for (let i = 0; i < rows.length; i++) {
-      const row = rows[i]
-      writer.reserve(at)
-      for (let index = 0; index < parts.length; index++) {
-        const part = parts[index]
-        const numbers = doubles[index]
-        at = putPacked(writer.view, at, part.before)
-        if (part.key) {
-          if (cellAt(columns[part.plainColumn], row) === null) continue
-          at = putPacked(writer.view, at, part.key)
-        }
-        if (numbers) at = putDouble(writer.view, at, numbers, row)
-        else if (part.plainColumn >= 0) at = writer.cell(at, columns[part.plainColumn][row])
-        else at = writer.text(at, stringify(part.shape, columns, row, []))
-      }
-      at = putPacked(writer.view, at, end)
-      ends[i] = at
+    let length = 0
+    for (let first = 0; first < rows.length; first += ROWS_AT_ONCE) {
+      const some = rows.subarray(first, first + ROWS_AT_ONCE)
+      values.clear(parts.length * some.length)
+      for (const part of parts) values.add(part, columns, some)
+      const size = values.bounds[values.count] + textLength * some.length
+      out.reserve(length, size)
+      join(out.view, length, parts, end, values, ends.subarray(first, first + some.length))
+      length += size
     }
-    if (rows.length > 0) bytesPerEvent = Math.min(4096, Math.ceil((1.05 * at) / rows.length))
-    return { bytes: writer.upTo(at), ends }
+    if (length > 0) bytesPerEvent = Math.min(4096, Math.ceil((1.05 * length) / rows.length))
+    return { bytes: out.upTo(length), ends }
   }
 }

@@ -114,7 +114,7 @@ export class PlainLines {
     let end = from - 1
     for (run.count = 0; hasRoom(run); run.count++) {
       const next = this.scan(bytes, end + 1)
-      if (next < 0) break
+      if (next < 0 || next === bytes.length || bytes[next] !== LINE_FEED) break
       end = next
     }
     rows.framing = alone
@@ -122,6 +122,19 @@ export class PlainLines {
     return { count: run.count, end }
   }
 
+  /** Writes a message that is one such line with no line feed, or else gives false. */
+  readMessage(bytes: Buffer, rows: RowWriter): boolean {
+    const { run } = this
+    run.count = 0
+    if (this.scan(bytes, 0) !== bytes.length) return false
+    run.count = 1
+    run.bytes = bytes
+    rows.framing = alone
+    rows.addRun(run, 1)
+    return true
+  }
+
+  /** Notes the bounds of the record at `from`, and gives where it ends, or -1 if it does not fit. */
   private scan(bytes: Buffer, from: number): number {
     const { texts, last } = this
     const { bounds, stride, count, kinds = [] } = this.run
@@ -142,7 +155,6 @@ export class PlainLines {
     const end = at + last.length
     bounds[next++] = from
     bounds[next] = end
-    const endsAlike = end < bytes.length && bytes[end] === LINE_FEED && isAt(bytes, at, last)
-    return endsAlike && end - from <= this.longest ? end : -1
+    return isAt(bytes, at, last) && end - from <= this.longest ? end : -1
   }
 }

@@ -28,11 +28,18 @@ export type Repeats = ReadonlyMap<number, Map<number, number>>
 
 const UNREAD: CellReader = { read: () => null, readBytes: () => null }
 
+function cutTo(size: number, column: OpenColumn): Column {
+  if (column instanceof Float64Array) return column.subarray(0, size)
+  column.length = Math.min(size, column.length)
+  return column
+}
+
 /** Collects the rows that a decoder writes, as typed columns. */
 export class BatchBuilder implements RowWriter {
   size = 0
   notation?: NumberNotation
   framing?: Framing
+  readonly only?: ReadonlySet<number>
   /** Of the rows so far. Their columns hold the earlier reading. */
   repeats: Repeats
   onWarning: (message: string) => void = () => {}
@@ -41,7 +48,6 @@ export class BatchBuilder implements RowWriter {
   private readonly readers: readonly CellReader[]
   /** A reader for every column, so that a decoder decides the same with `only` as without. */
   private readonly judges: readonly CellReader[]
-  private readonly only?: ReadonlySet<number>
   private readonly warnings = new Set<string>()
   private readonly depths: readonly number[]
   private readonly supplied: readonly number[]
@@ -92,22 +98,18 @@ export class BatchBuilder implements RowWriter {
     while (first + run.count > this.capacity) this.grow()
     this.origins.addRun(this.document, run, firstLine, this)
     const mark = notation?.plainMark ?? POINT
-    const wanted = run.cells.flatMap((cell, column) =>
-      cell < 0 || this.readers[column] === UNREAD ? [] : column,
-    )
-    const unfinished = wanted.filter((column) => {
-      const [cell, whole] = [run.cells[column], this.readers[column].column]
-      const fits = whole && (!run.kinds || run.kinds[cell] === whole.kind)
-      return !(fits && whole.read(run, cell, this.columns[column], first, mark))
-    })
+    let isFinished = this.supplied.length === 0
+    for (let column = 0; column < run.cells.length; column++)
+      if (this.isInRun(column, run) && !this.readColumn(column, run, first, mark)) isFinished = false
 
     // The other cells go row by row, since one of them may show that those after it have another decimal mark.
-    for (let row = 0; row < run.count && unfinished.length + this.supplied.length > 0; row++) {
+    for (let row = 0; row < run.count && !isFinished; row++) {
       this.size = first + row + 1
       this.supply()
-      for (const column of wanted) {
+      for (let column = 0; column < run.cells.length; column++) {
         const isStale = notation !== undefined && notation.plainMark !== mark
-        if (isStale || cellAt(this.columns[column], first + row) === null) this.setFromRun(column, run, row)
+        if (this.isInRun(column, run) && (isStale || cellAt(this.columns[column], first + row) === null))
+          this.setFromRun(column, run, row)
       }
     }
     this.size = first + run.count
@@ -137,9 +139,7 @@ export class BatchBuilder implements RowWriter {
   /** Hands over the rows so far, and starts afresh. */
   take(arrival: number): Batch & { readonly origins: Origins } {
     const { size, flaws, origins } = this
-    const columns: Column[] = this.columns.map((column) =>
-      column instanceof Float64Array ? column.subarray(0, size) : column.slice(0, size),
-    )
+    const columns = this.columns.map((column) => cutTo(size, column))
     this.fields.forEach(({ name, terms }, column) => {
       for (let row = 0; terms.required && row < columns[column].length; row++) {
         const cell = columns[column][row]
@@ -163,6 +163,18 @@ export class BatchBuilder implements RowWriter {
     this.notation = undefined
     for (const column of this.supplied) this.set(column, this.document.values?.get(this.fields[column].name))
     this.notation = notation
+  }
+
+  private isInRun(column: number, { cells }: PlainRun): boolean {
+    return cells[column] >= 0 && this.readers[column] !== UNREAD
+  }
+
+  /** Reads the column's plain cells, and says whether those were all. */
+  private readColumn(column: number, run: PlainRun, first: number, mark: number): boolean {
+    const cell = run.cells[column]
+    const reader = this.readers[column].column
+    if (!reader || (run.kinds && run.kinds[cell] !== reader.kind)) return false
+    return reader.all(run, cell, this.columns[column], first, mark)
   }
 
   private setFromRun(column: number, { bytes, bounds, stride, cells, kinds }: PlainRun, row: number): void {

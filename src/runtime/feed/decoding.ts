@@ -1,4 +1,3 @@
-import { select } from '../../core/batch.ts'
 import type { Decoder, DocumentReader } from '../../core/format.ts'
 import type { Chunk, Delivery, Document } from '../../core/source.ts'
 import type { BatchBuilder } from '../../formats/rows/batch-builder.ts'
@@ -6,17 +5,13 @@ import type { FeedPlan } from '../../plan/plan.ts'
 import { type Span, withAgain } from './again.ts'
 import { createFlawCheck } from './flawed.ts'
 import type { Intake } from './intake.ts'
-import { type LastTimes, resolveRepeats } from './repeated-hour.ts'
+import { type DecodingCheckpoint, type Envelope, Passage } from './passage.ts'
+import { resolveRepeats } from './repeated-hour.ts'
 
-export interface DecodingCheckpoint {
-  /** The source's own checkpoint. */
-  readonly source?: unknown
-  /** For each unfinished document, how many of its records have been taken. */
-  readonly taken?: readonly (readonly [id: string, records: number])[]
-  readonly lastTimes?: LastTimes
-}
+const asBuffer = (bytes: Uint8Array) =>
+  Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)
 
-/** Turns a source's deliveries into intakes, and passes over the records of a document that comes again. */
+/** Turns a source's deliveries into intakes. */
 export class Decoding {
   checkpoint: DecodingCheckpoint
   /** Weak, since a source may give a document up without ending it. */
@@ -50,39 +45,30 @@ export class Decoding {
 
   /** One intake as a rule. A document that can be read only when it is whole gives several. */
   *decode(delivery: Delivery, arrival: number): Generator<Intake> {
+    const { builder } = this
     const { remember, partitions, checkpointAfter, handover } = delivery
     let spans: Span[] = []
     /** The chunks that earlier intakes of this delivery have finished. */
     let earlier = 0
     for (const chunk of delivery.chunks) {
       const { document, bytes, last } = chunk
-      const { builder } = this
-      if (document.ignored) {
-        spans.push({ chunk, from: builder.size, to: builder.size, before: 0 })
-        continue
-      }
-      builder.enter(document)
-      if (this.rejectIfFlawed(chunk)) {
-        spans.push({ chunk, from: builder.size - 1, to: builder.size, before: 0 })
-        continue
-      }
-      const isWhole = last && !this.open.has(document)
-      const state = this.open.get(document) ?? { reader: this.decoder.open(document), records: 0 }
       let from = builder.size
+      const isWhole = last && !this.open.has(document)
+      if (this.takeAtOnce(chunk, isWhole)) {
+        spans.push({ chunk, from, to: builder.size, before: 0 })
+        continue
+      }
+      const state = this.open.get(document) ?? { reader: this.decoder.open(document), records: 0 }
       const spanOf = (part: Chunk): Span => {
         const before = state.records
         state.records += builder.size - from
         return { chunk: part, from, to: builder.size, before, isWhole: isWhole && part.last && before === 0 }
       }
-      state.reader.write(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length))
+      state.reader.write(asBuffer(bytes))
       if (last) state.reader.end()
       while (last && state.reader.drain?.()) {
-        yield this.intakeOf(
-          [...spans, spanOf({ document, bytes, last: false })],
-          { remember, partitions, checkpointAfter, handover },
-          arrival,
-          earlier,
-        )
+        const soFar = [...spans, spanOf({ document, bytes, last: false })]
+        yield this.intakeOf(soFar, { remember, partitions, checkpointAfter, handover }, arrival, earlier)
         earlier += spans.length
         spans = []
         from = 0
@@ -95,61 +81,37 @@ export class Decoding {
     yield this.intakeOf(spans, delivery, arrival, earlier)
   }
 
-  private intakeOf(
-    spans: readonly Span[],
-    delivery: Omit<Delivery, 'chunks'>,
-    arrival: number,
-    earlier: number,
-  ): Intake {
-    const previous = this.checkpoint
-    const remembered = delivery.remember && new Set(delivery.remember)
-    const taken = new Map(previous.taken?.filter(([id]) => remembered?.has(id) ?? true))
-    const { repeats } = this.builder
-    const { origins, ...rows } = this.builder.take(arrival)
-    let batch = this.isKept ? withAgain(rows, origins, spans, this.feed.name) : rows
+  /** Deals with a chunk that needs no reader: one to ignore, one to reject, and one that the fast path takes. */
+  private takeAtOnce(chunk: Chunk, isWhole: boolean): boolean {
+    const { builder } = this
+    if (chunk.document.ignored) return true
+    builder.enter(chunk.document)
+    if (this.rejectIfFlawed(chunk)) return true
+    const from = builder.size
+    if (!isWhole || !this.decoder.readWhole?.(asBuffer(chunk.bytes))) return false
+    chunk.decoded?.(builder.size - from)
+    return true
+  }
+
+  private intakeOf(spans: readonly Span[], delivery: Envelope, arrival: number, earlier: number): Intake {
+    const { feed, builder, checkpoint: previous } = this
     const { partitions, checkpointAfter, skipped = 0, fraction, handover } = delivery
+    const { repeats } = builder
+    const { origins, ...rows } = builder.take(arrival)
+    let batch = this.isKept ? withAgain(rows, origins, spans, feed.name) : rows
     if (partitions) batch = { ...batch, partitions }
     // Word of the partitions alone is not worth a commit.
     if (partitions && !checkpointAfter && spans.length === 0 && delivery.checkpoint === undefined)
-      return { feed: this.feed, batch, skipped, fraction, handover }
-    for (const { chunk, from, to, before } of taken.size > 0 ? spans : []) {
-      const firstNew = from + (taken.get(chunk.document.id ?? '') ?? 0) - before
-      if (firstNew > from) batch = select(batch, (row) => row < from || row >= Math.min(firstNew, to))
-    }
+      return { feed, batch, skipped, fraction, handover }
 
-    const lastTimesAt = resolveRepeats(batch, repeats, this.feed.keyColumns, previous.lastTimes ?? [])
-    const { size } = batch
-    const checkpointAt = (through: number): DecodingCheckpoint => {
-      const isWhole = through >= size
-      const counts = new Map(taken)
-      let finished = earlier
-      for (const { chunk, from, to, before } of spans) {
-        const { id, mayReturn } = chunk.document
-        const isFinished = chunk.last && (checkpointAfter ? to <= through : isWhole)
-        if (isFinished) finished++
-        if (id === undefined || from > through) continue
-        if (!isFinished || mayReturn)
-          counts.set(id, Math.max(counts.get(id) ?? 0, before + Math.min(to, through) - from))
-        else if (counts.size > 0) counts.delete(id)
-      }
-      const reached = checkpointAfter?.(finished) ?? (isWhole ? delivery.checkpoint : undefined)
-      return {
-        source: reached ?? previous.source,
-        taken: [...counts],
-        lastTimes: lastTimesAt(through),
-      }
-    }
-    this.checkpoint = checkpointAt(size)
-
-    let acknowledged = 0
+    const passage = new Passage(previous, spans, delivery, earlier)
+    batch = passage.newRowsOf(batch)
+    const lastTimesAt = resolveRepeats(batch, repeats, feed.keyColumns, previous.lastTimes ?? [])
     const progress = (through: number) => ({
-      checkpoint: checkpointAt(through),
-      acknowledge() {
-        while (acknowledged < spans.length && spans[acknowledged].to <= through)
-          spans[acknowledged++].chunk.acknowledge?.()
-      },
+      checkpoint: { ...passage.positionAt(through, through >= rows.size), lastTimes: lastTimesAt(through) },
+      acknowledge: () => passage.acknowledge(through),
     })
-    const continues = handover && ((row: number) => spans.some(({ from, to }) => from < row && row < to))
-    return { feed: this.feed, batch, skipped, fraction, progress, handover, continues }
+    this.checkpoint = progress(rows.size).checkpoint
+    return { feed, batch, skipped, fraction, progress, handover, continues: handover && passage.continues }
   }
 }

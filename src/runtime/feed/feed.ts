@@ -4,8 +4,9 @@ import { BatchBuilder } from '../../formats/rows/batch-builder.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
 import { Backoff } from '../backoff.ts'
 import type { Surroundings } from '../surroundings.ts'
-import { Decoding, type DecodingCheckpoint } from './decoding.ts'
+import { Decoding } from './decoding.ts'
 import { type Intake, withPromise } from './intake.ts'
+import type { DecodingCheckpoint } from './passage.ts'
 import { isInTimeOrder, type SortedCheckpoint, sortByTime } from './time-order.ts'
 
 /** What its source has to know of the pipeline that it feeds. */

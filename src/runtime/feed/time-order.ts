@@ -2,10 +2,10 @@ import { createHash } from 'node:crypto'
 import { cellAt } from '../../core/batch.ts'
 import { FatalError } from '../../core/errors.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
-import type { DecodingCheckpoint } from './decoding.ts'
 import { ExternalSort } from './external-sort.ts'
 import { type Intake, timesOf } from './intake.ts'
 import { RowPacker } from './packed-rows.ts'
+import type { DecodingCheckpoint } from './passage.ts'
 
 /**
  * While sorted records are being taken, the checkpoint stays where their reading began. Sorting is repeatable,

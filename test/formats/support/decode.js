@@ -5,6 +5,7 @@ import { builtInFormats } from '../../../src/formats/index.ts'
 import { DEFAULT_LIMITS } from '../../../src/formats/limits.ts'
 import { BatchBuilder } from '../../../src/formats/rows/batch-builder.ts'
 import { withAgain } from '../../../src/runtime/feed/again.ts'
+import { Decoding } from '../../../src/runtime/feed/decoding.ts'
 
 export const field = (name, type, terms = {}) => ({ name, path: [name], type, supplied: false, terms })
 
@@ -18,9 +19,9 @@ export const FIELDS = [
  * `write` and `end` give the rows that came out: `cells` or a `reason`, with `line` and `raw`.
  * `traces` gathers the rest: warnings, drift, and what a retry of each rejected row would read.
  */
-export async function openDecoder(type, { fields = FIELDS, isAtRest = false, traces, ...terms } = {}) {
+export async function openDecoder(type, { fields = FIELDS, isAtRest = false, traces, only, ...terms } = {}) {
   const settings = { header: true, ...DEFAULT_LIMITS, ...terms }
-  const builder = new BatchBuilder(fields, settings)
+  const builder = new BatchBuilder(fields, settings, only)
   builder.onWarning = (warning) => traces?.push({ warning })
   builder.onLayout = createDriftWatch(({ message }) => traces?.push({ drift: message }))
   const decoder = await builtInFormats.formats[type].create(settings, fields, builder, {
@@ -58,6 +59,26 @@ export async function openDecoder(type, { fields = FIELDS, isAtRest = false, tra
 export async function decode(type, pieces, options) {
   const decoder = await openDecoder(type, options)
   return [...[pieces].flat().flatMap(decoder.write), ...decoder.end()]
+}
+
+/** All that one delivery of these messages leaves behind: cells, flaws, origins with what a retry reads, and drift. */
+export async function decodeMessages(type, texts, fields) {
+  const format = { type, ...DEFAULT_LIMITS }
+  const [builder, drifts] = [new BatchBuilder(fields, format), []]
+  builder.onLayout = createDriftWatch(({ message }) => drifts.push(message))
+  const decoder = await builtInFormats.formats[type].create(format, fields, builder, { now: () => 0 })
+  const decoding = new Decoding({ name: 'in', format, fields, keyColumns: [] }, decoder, builder, {}, true)
+  const chunks = texts.map((text) => ({
+    document: { position: { topic: 't' } },
+    bytes: Buffer.from(text),
+    last: true,
+  }))
+  const [{ batch }] = decoding.decode({ chunks }, 0)
+  const rows = Array.from(batch.rows, (row) => ({
+    content: batch.flaws.get(row) ?? batch.columns.map((column) => cellAt(column, row)),
+    origin: batch.originOf(row),
+  }))
+  return { rows, drifts }
 }
 
 /** Each row's last cell, or its line and the reason for its rejection. */
