@@ -39,6 +39,8 @@ export type StateEntry = readonly [key: string, value: unknown]
 /** One step of a sensor. Synchronous; its result never depends on where batches are cut. */
 export interface Agent {
   process(batch: Batch): Batch
+  /** It has a timer set, which time alone may bring to fire. */
+  readonly isWaiting?: boolean
   /** Takes the events of the sensor that steers this step. */
   control?(batch: Batch): void
   /** The entries that changed since the last call. */

@@ -157,7 +157,10 @@ export function keyReader(columns: readonly Column[], keys: readonly number[]): 
   if (keys.length === 0) return () => ''
   if (keys.length === 1) {
     const column = columns[keys[0]]
-    return (row) => `${column[row]}`
+    return (row) => {
+      const cell = column[row]
+      return typeof cell === 'string' ? cell : `${cell}`
+    }
   }
   const json = (cell: Cell) => (typeof cell === 'string' ? JSON.stringify(cell) : String(cell))
   return (row) => `[${keys.map((key) => json(cellAt(columns[key], row))).join(',')}]`

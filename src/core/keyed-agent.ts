@@ -1,5 +1,5 @@
 import type { Outcome, StateEntry } from './agent.ts'
-import type { Batch, Origin } from './batch.ts'
+import type { Batch, Column, Origin } from './batch.ts'
 import type { Cell } from './schema.ts'
 
 /** The event in hand. It is valid only during the call: keep `values()`, never the event. */
@@ -40,9 +40,16 @@ export interface KeyScope<State> {
   late(event: Event, why: string): void
 }
 
+export interface Absorber<State> {
+  /** Takes the event at a row if all it does is pass and add to the state. Else it changes nothing, and gives false. */
+  absorb(state: State, row: number): boolean
+}
+
 /** A step that remembers. It says what happens to one event or one timer; the driver does the rest. */
 export interface KeyedAgent<State> {
   onEvent(event: Event, key: KeyScope<State>): void
+  /** A fast path for a batch with these columns. The driver may offer it any event in place of `onEvent`. */
+  absorber?(columns: readonly Column[]): Absorber<State> | undefined
   onTimer?(time: number, key: KeyScope<State>): void
   /** The last time whose timers the end of input fires. Later ones are left for a later run. Without it, all fire. */
   horizon?(shared: KeyScope<State>['shared']): number
@@ -70,6 +77,11 @@ export interface Watermark {
   /** Called before a batch's events. Gives the time of each, if that is not their event time. */
   begin(batch: Batch): number | undefined
   observe(time: number, key: string): void
+  /**
+   * Events of this batch up to the time that it gives leave the watermark below `mark`, and it is enough to observe
+   * the latest of them.
+   */
+  quietUntil(mark: number): number
   /** Called after a batch's events. Gives the keys whose own watermark the clock has moved. */
   finish(batch: Batch): Iterable<string>
   save(): Iterable<StateEntry>

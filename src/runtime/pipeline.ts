@@ -147,13 +147,13 @@ export class Pipeline {
     const { clock } = this.surroundings
     const { keeper } = this.outbox
     if (heartbeat === undefined || streams.length === 0) return
+    const beats = () => streams.map(({ plan }) => promiseOf(plan, NO_WATERMARK, clock.now()))
     while (!signal.aborted) {
       // Sources that are paused for want of room are not silent, and get to speak first when there is room again.
       await keeper.room(signal)
       await clock.sleep(heartbeat, signal)
       while (keeper.hasRoom && !signal.aborted) {
-        const promises = streams.map(({ plan }) => promiseOf(plan, NO_WATERMARK, clock.now()))
-        await this.turns.take(promises, signal)
+        if (this.sensors.some((sensor) => sensor.needsHeartbeat)) await this.turns.take(beats(), signal)
         await sleepInStep(clock, heartbeat, signal)
       }
     }

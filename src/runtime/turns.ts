@@ -1,12 +1,12 @@
 import type { Batch } from '../core/batch.ts'
 import type { Handover } from '../core/source.ts'
-import type { PipelinePlan } from '../plan/plan.ts'
+import type { PipelinePlan, SensorPlan } from '../plan/plan.ts'
 import type { Store } from '../store/store.ts'
 import { type Intake, type Progress, partOf } from './feed/intake.ts'
 import type { Turn } from './feed/merge.ts'
 import type { Outbox } from './outbox/outbox.ts'
 import type { Outgoing } from './outbox/publisher.ts'
-import type { RunningSensor } from './sensor/running-sensor.ts'
+import type { Entry, RunningSensor } from './sensor/running-sensor.ts'
 import { feedSpace } from './state/spaces.ts'
 
 /** How many more events the run may publish. All its pipelines draw on it. */
@@ -25,6 +25,21 @@ export interface Retaken {
 }
 
 type Positions = readonly (readonly [feed: string, progress: Progress])[]
+
+type Entering = Intake | Retaken
+/** The events that each sensor has put out in this pass, by its name. */
+type Outputs = Map<string | undefined, Batch[]>
+
+/** What comes in on each of a sensor's inputs. */
+const entriesOf = ({ name, inputs }: SensorPlan, entering: Entering, outputs: Outputs): Entry[] =>
+  inputs.flatMap((from, input): Entry[] => {
+    if ('feed' in entering && 'feed' in from && from.feed === entering.feed.id)
+      return [{ input, records: entering.batch, skipped: entering.skipped }]
+    if ('sensor' in entering && entering.sensor === name && entering.input === input)
+      return [{ input, records: entering.batch, wasLate: entering.wasLate }]
+    const events = 'sensor' in from ? outputs.get(from.sensor) : undefined
+    return events?.map((records) => ({ input, records })) ?? []
+  })
 
 const carriedBy = (handover: Handover, outgoing: Outgoing): Outgoing =>
   outgoing.flatMap(([sink, parcel]): Outgoing => {
@@ -95,31 +110,15 @@ export class Turns {
     return positions.map(([, { checkpoint }]) => checkpoint)
   }
 
-  private async pass(entering: Intake | Retaken, outgoing: Outgoing, signal: AbortSignal): Promise<void> {
-    const skipped = 'feed' in entering ? entering.skipped : 0
+  private async pass(entering: Entering, outgoing: Outgoing, signal: AbortSignal): Promise<void> {
     const isFinal = this.store.durable || ('feed' in entering && entering.handover !== undefined)
-    const outputs = new Map<string | undefined, Batch[]>()
+    const outputs: Outputs = new Map()
     for (const sensor of this.sensors) {
-      const { name, inputs, control } = sensor.plan
-      const events: Batch[] = []
+      const { name, control } = sensor.plan
       for (const batch of outputs.get(control) ?? []) sensor.control(batch)
-      for (const [index, input] of inputs.entries()) {
-        const isEntry =
-          'feed' in entering
-            ? 'feed' in input && input.feed === entering.feed.id
-            : entering.sensor === name && entering.input === index
-        const batches = isEntry
-          ? [entering.batch]
-          : 'sensor' in input
-            ? (outputs.get(input.sensor) ?? [])
-            : []
-        const entry = {
-          input: index,
-          skipped: 'feed' in input ? skipped : 0,
-          wasLate: isEntry && 'wasLate' in entering && entering.wasLate,
-        }
-        for (const batch of batches) events.push(...(await sensor.process(entry, batch, signal)))
-      }
+      const events: Batch[] = []
+      for (const entry of entriesOf(sensor.plan, entering, outputs))
+        events.push(...(await sensor.process(entry, signal)))
       outputs.set(
         name,
         events.map((batch) => sensor.publisher.asInput(batch)),

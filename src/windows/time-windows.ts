@@ -1,7 +1,10 @@
-import type { Event, KeyedAgent, KeyScope } from '../core/keyed-agent.ts'
+import type { Column } from '../core/batch.ts'
+import type { Absorber, Event, KeyedAgent, KeyScope } from '../core/keyed-agent.ts'
 import {
   type Aggregation,
+  addDoubles,
   addToSummary,
+  doublesOf,
   type Summary,
   startSummary,
   summaryCells,
@@ -43,9 +46,11 @@ export function aggregateTimeWindows(windows: TimeWindows, aggregation: Aggregat
 
   function publish(pane: Pane, key: KeyScope<Pane[]>) {
     const { id, summary } = pane
-    const [start, end] = [startOf(id), endOf(id)]
-    const marks = marksOf(windows, start, pane.published++, key)
-    key.emit([...summaryCells(aggregation, summary, end - 1, end), id, start, end, summary.count, ...marks])
+    const start = startOf(id)
+    const end = endOf(id)
+    const cells = summaryCells(aggregation, summary, end - 1, end)
+    cells.push(id, start, end, summary.count, ...marksOf(windows, start, pane.published++, key))
+    key.emit(cells)
   }
 
   function setTimer(panes: Pane[], key: KeyScope<Pane[]>) {
@@ -54,18 +59,21 @@ export function aggregateTimeWindows(windows: TimeWindows, aggregation: Aggregat
     if (panes.length > 0) key.wakeAt(Math.min(dueAt(panes[0]), dueAt(unpublished ?? panes[0])))
   }
 
-  /** Most events of a tumbling window fall into their key's newest, while that is open. */
-  function onEvent(event: Event, key: KeyScope<Pane[]>) {
-    const { time } = event
-    const { state: panes, watermark } = key
-    const newest = isTumbling && panes ? panes[panes.length - 1] : undefined
-    const end = newest ? endOf(newest.id) : -Infinity
-    if (!newest || time >= end || end - 1 <= watermark || time < startOf(newest.id)) return place(event, key)
-    key.count('passed')
-    addToSummary(aggregation, newest.summary, event, watermark - lateness)
+  /** Most events of a tumbling window fall into their key's newest, which is open until it is published. */
+  function absorber(columns: readonly Column[]): Absorber<Pane[]> | undefined {
+    const doubles = doublesOf(aggregation, columns)
+    if (!doubles) return undefined
+    const { anchor, size } = windows
+    return {
+      absorb(panes, row) {
+        const { id, published, summary } = panes[panes.length - 1]
+        const offset = doubles.times[row] - (anchor + id * size)
+        return published === 0 && offset >= 0 && offset < size && addDoubles(doubles, summary, row)
+      },
+    }
   }
 
-  function place(event: Event, key: KeyScope<Pane[]>) {
+  function onEvent(event: Event, key: KeyScope<Pane[]>) {
     const last = lastId(event.time)
     let id = firstId(event.time)
     if (id > last) return key.count('skipped')
@@ -89,6 +97,7 @@ export function aggregateTimeWindows(windows: TimeWindows, aggregation: Aggregat
 
   return {
     onEvent,
+    absorber: isTumbling ? absorber : undefined,
     onTimer(time, key) {
       const panes = key.state as Pane[]
       const closing = panes.find((pane) => pane.published === 0 && dueAt(pane) <= time)

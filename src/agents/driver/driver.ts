@@ -5,7 +5,7 @@
 import type { Agent, Ledger, Outcome, StateEntry } from '../../core/agent.ts'
 import { type Batch, END, identityReader, NO_WATERMARK, type Origin } from '../../core/batch.ts'
 import { FatalError } from '../../core/errors.ts'
-import type { Event, KeyedAgent, KeyScope, Watermark } from '../../core/keyed-agent.ts'
+import type { Absorber, Event, KeyedAgent, KeyScope, Watermark } from '../../core/keyed-agent.ts'
 import type { Cell } from '../../core/schema.ts'
 import { formatIso } from '../../time/iso.ts'
 import { type Entry, KeyTable } from './key-table.ts'
@@ -74,19 +74,16 @@ export class Driver<State> implements Agent, KeyScope<State> {
     const rows = new Rows(batch, keying.width)
     const keyOf = identityReader(batch.columns, keying.keyColumns)
     const times = batch.columns[keying.timeColumn] as Float64Array
+    const absorber = agent.absorber?.(batch.columns)
     this.rows = rows
     const commonTime = marks.begin(batch)
     this.fireDue()
     for (let i = 0; i < batch.rows.length; i++) {
+      if (absorber) i = this.absorbFrom(i, batch.rows, times, keyOf, absorber)
+      if (i === batch.rows.length) break
       rows.row = batch.rows[i]
       rows.time = commonTime ?? times[rows.row]
-      const entry = table.open(keyOf(rows.row))
-      this.entry = entry
-      agent.onEvent(rows, this)
-      table.close(entry)
-      marks.observe(rows.time, entry.key)
-      this.fireDue()
-      this.fireOwn(entry)
+      this.handle(table.open(keyOf(rows.row)))
     }
     for (const key of marks.finish(batch)) this.fireOwn(table.find(key))
     this.fireDue()
@@ -130,6 +127,10 @@ export class Driver<State> implements Agent, KeyScope<State> {
     // What an earlier run left waiting is read again, so that this run's counters add up too.
     this.ledger.count('read', this.held)
     this.ledger.count('held', this.held)
+  }
+
+  get isWaiting(): boolean {
+    return this.table.timers.earliest < END
   }
 
   get state(): State | undefined {
@@ -178,6 +179,41 @@ export class Driver<State> implements Agent, KeyScope<State> {
     const now = watermark === END ? 'the input had ended' : `the watermark was at ${formatIso(watermark)}`
     const reason = `${why}: it is stamped ${formatIso(event.time)}, and ${now}. A larger sc:tolerance would wait for it`
     this.ledger.deadLetter('late', reason, event.origin())
+  }
+
+  private handle(entry: Entry<State>): void {
+    this.entry = entry
+    this.agent.onEvent(this.rows, this)
+    this.table.close(entry)
+    this.marks.observe(this.rows.time, entry.key)
+    this.fireDue()
+    this.fireOwn(entry)
+  }
+
+  /** Offers events to the agent's fast path while they fire no timer, and gives the position of the first that is left. */
+  private absorbFrom(
+    first: number,
+    rows: Uint32Array,
+    times: Float64Array,
+    keyOf: (row: number) => string,
+    absorber: Absorber<State>,
+  ): number {
+    const { marks, table } = this
+    const limit = marks.quietUntil(table.timers.earliest)
+    let latest = NO_WATERMARK
+    let at = first
+    for (; at < rows.length; at++) {
+      const row = rows[at]
+      const time = times[row]
+      if (!(time <= limit)) break
+      const entry = table.find(keyOf(row))
+      if (!entry || !absorber.absorb(entry.state as State, row)) break
+      table.close(entry)
+      if (time > latest) latest = time
+    }
+    this.passed += at - first
+    if (at > first) marks.observe(latest, '')
+    return at
   }
 
   /** Looks at every key, so only once for as many events as there are keys. */

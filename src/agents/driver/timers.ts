@@ -13,10 +13,13 @@ const isBefore = (a: Timed, b: Timed) =>
 export class Timers<Item extends Timed> {
   private readonly heap: Item[] = []
 
+  get earliest(): number {
+    return this.heap.length > 0 ? (this.heap[0].wakeAt as number) : Infinity
+  }
+
   /** The earliest item, if its time has come. */
   due(watermark: number): Item | undefined {
-    const first = this.heap[0]
-    return first !== undefined && (first.wakeAt as number) <= watermark ? first : undefined
+    return this.heap.length > 0 && this.earliest <= watermark ? this.heap[0] : undefined
   }
 
   /** Call after `wakeAt` has changed. */
@@ -33,20 +36,22 @@ export class Timers<Item extends Timed> {
   private settle(item: Item, from: number): void {
     const { heap } = this
     let slot = from
-    const moveHere = (other: Item) => {
-      const vacated = other.slot
-      heap[slot] = other
-      other.slot = slot
-      slot = vacated
-    }
-    while (slot > 0 && isBefore(item, heap[(slot - 1) >> 1])) moveHere(heap[(slot - 1) >> 1])
+    while (slot > 0 && isBefore(item, heap[(slot - 1) >> 1])) slot = this.move(heap[(slot - 1) >> 1], slot)
     while (slot >= from && 2 * slot + 1 < heap.length) {
-      const [left, right] = [heap[2 * slot + 1], heap[2 * slot + 2]]
-      const child = right !== undefined && isBefore(right, left) ? right : left
+      const left = 2 * slot + 1
+      const child =
+        left + 1 < heap.length && isBefore(heap[left + 1], heap[left]) ? heap[left + 1] : heap[left]
       if (!isBefore(child, item)) break
-      moveHere(child)
+      slot = this.move(child, slot)
     }
-    heap[slot] = item
-    item.slot = slot
+    this.move(item, slot)
+  }
+
+  /** Gives the slot that the item leaves. */
+  private move(item: Item, to: number): number {
+    const from = item.slot
+    this.heap[to] = item
+    item.slot = to
+    return from
   }
 }

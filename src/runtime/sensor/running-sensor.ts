@@ -16,11 +16,12 @@ interface Link {
   readonly agent: Agent
 }
 
-/** How records come into a sensor. */
-interface Entry {
+/** Records that come into a sensor. */
+export interface Entry {
   readonly input: number
-  readonly skipped: number
-  readonly wasLate: boolean
+  readonly records: Batch
+  readonly skipped?: number
+  readonly wasLate?: boolean
 }
 
 type Tally = Pick<Counters, 'read' | 'rejected'>
@@ -62,7 +63,7 @@ export class RunningSensor {
   }
 
   /** The events that these records cause. It waits only where a table must be fetched for a new window. */
-  async process({ input, skipped, wasLate }: Entry, records: Batch, signal: AbortSignal): Promise<Batch[]> {
+  async process({ input, records, skipped = 0, wasLate }: Entry, signal: AbortSignal): Promise<Batch[]> {
     const { counters } = this.account
     counters.read += records.rows.length + skipped
     counters.skipped += skipped
@@ -78,6 +79,14 @@ export class RunningSensor {
       this.promises[stream] = Math.max(this.promises[stream], events.watermark)
       return { ...events, watermark: Math.min(...this.promises) }
     })
+  }
+
+  /** Whether a heartbeat could change anything. Under sc:idleTimeout it decides what is late, even with no timer set. */
+  get needsHeartbeat(): boolean {
+    return this.shared.some(
+      ({ step, agent }) =>
+        agent.isWaiting || ('watermark' in step && step.watermark.idleTimeout !== undefined),
+    )
   }
 
   /** Takes the events of the sensor that resizes its window. */

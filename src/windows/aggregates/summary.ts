@@ -1,3 +1,4 @@
+import type { Column } from '../../core/batch.ts'
 import type { Event } from '../../core/keyed-agent.ts'
 import type { Cell, Scalar } from '../../core/schema.ts'
 import {
@@ -97,6 +98,35 @@ export function addToSummary(
     if (!summary.flags.includes(name)) summary.flags.push(name)
 }
 
+/** A batch's times, and the values of each aggregated property. */
+interface Doubles {
+  readonly times: Float64Array
+  readonly values: readonly Float64Array[]
+}
+
+/** Unless a summary needs more of an event than doubles in its accumulators. */
+export function doublesOf(aggregation: Aggregation, columns: readonly Column[]): Doubles | undefined {
+  const { timeColumn, aggregated, flagColumn } = aggregation
+  if (flagColumn !== undefined || aggregated.some((each) => each.circle || each.isTimeWeighted))
+    return undefined
+  const times = columns[timeColumn]
+  const values = aggregated.map(({ column }) => columns[column])
+  const areDoubles = times instanceof Float64Array && values.every((each) => each instanceof Float64Array)
+  return areDoubles ? { times, values } : undefined
+}
+
+/** As `addToSummary`. It leaves an event that brings a property's first value, and then gives false. */
+export function addDoubles({ times, values }: Doubles, summary: Summary, row: number): boolean {
+  const { accumulators } = summary
+  for (let i = 0; i < values.length; i++) if (!accumulators[i] && !Number.isNaN(values[i][row])) return false
+  for (let i = 0; i < values.length; i++) {
+    const value = values[i][row]
+    if (!Number.isNaN(value)) accumulate(accumulators[i] as Accumulator, value, times[row])
+  }
+  summary.count++
+  return true
+}
+
 export function mergeSummaries(into: Summary, later: Summary): void {
   into.count += later.count
   into.flags = [...new Set([...into.flags, ...later.flags])]
@@ -117,7 +147,8 @@ export function summaryCells(
   end: number,
 ): Cell[] {
   const cells: Cell[] = [time, ...summary.kept]
-  for (const [i, { aggregates, areWhole, circle }] of aggregated.entries()) {
+  for (let i = 0; i < aggregated.length; i++) {
+    const { aggregates, areWhole, circle } = aggregated[i]
     const values = summary.accumulators[i]
     for (const aggregate of aggregates) {
       if (aggregate === 'timeWeightedMean') cells.push(values && timeWeightedMean(traceOf(summary, i), end))

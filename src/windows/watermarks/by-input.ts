@@ -60,6 +60,12 @@ export class InputWatermark implements Watermark {
     this.advance(this.partitions?.mark ?? mark)
   }
 
+  quietUntil(mark: number): number {
+    const { by, inputs, tolerance } = this.plan
+    const followsEvents = (by === 'slowest' || by === 'fastest') && inputs === 1 && !this.partitions
+    return followsEvents ? mark + tolerance : -Infinity
+  }
+
   finish({ watermark }: Batch): Iterable<string> {
     if (this.partitions) this.advance(this.partitions.mark)
     this.promised[this.input] = Math.max(this.promised[this.input], watermark)
