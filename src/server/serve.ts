@@ -52,16 +52,11 @@ export const DEFAULT_PORT = 8470
 const LOOK_INTERVAL = 1000
 
 /** Two servers would overwrite each other's note of which files are trusted. */
-function claim(root: string): () => void {
-  try {
-    return lockFolder(path.join(root, OWN_FOLDER))
-  } catch (error) {
-    const holder = /in use by ([^.]+)\./.exec(messageOf(error))?.[1]
-    throw holder
-      ? new FatalError(`${root} is served already by ${holder}. Use that server, or stop it`)
-      : error
-  }
-}
+const claim = (root: string) =>
+  lockFolder(
+    path.join(root, OWN_FOLDER),
+    (holder) => `${root} is served already by ${holder}. Use that server, or stop it`,
+  )
 
 /** Runs the models in a folder behind the HTTP API and the editor. */
 export async function serve(folder: string, options: ServeOptions = {}): Promise<Server> {

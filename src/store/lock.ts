@@ -15,12 +15,13 @@ function removeIfDamaged(file: string): void {
 }
 
 /** Gives the function that releases it. */
-export function lockFolder(folder: string): () => void {
+export function lockFolder(
+  folder: string,
+  inUseBy = (holder: string) =>
+    `the state folder ${folder} is in use by ${holder}. Stop that one, or give this run its own --state`,
+): () => void {
   const file = path.join(folder, 'lock.mdb')
-  const refusal = (holder: string) =>
-    new FatalError(
-      `the state folder ${folder} is in use by ${holder}. Stop that one, or give this run its own --state`,
-    )
+  const refusal = (holder: string) => new FatalError(inUseBy(holder))
   removeIfDamaged(file)
   const database = openDatabase(file)
   let transaction: { done(): void } | undefined
