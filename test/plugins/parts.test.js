@@ -49,3 +49,13 @@ test.each([
   const { events } = await through({ agent }, { sensor: STEP.sensor + tolerance })
   expect(events.map(({ timestamp }) => timestamp)).toEqual(times)
 })
+
+test('a sink of files is opened with the head of its format', async () => {
+  const heads = []
+  const open = async (head) => heads.push(`${Buffer.from(head)}`)
+  const sink = { medium: 'file', create: async () => ({ open, write: async () => [], async close() {} }) }
+  const turtle = PLUGIN_PREFIX + model({ sensor: 'sc:sink [ a p:Printer ; sc:format [ a sc:Csv ] ]' })
+  const loaded = await loadModel(turtle, { in: 't,id,v\n1000,a,1\n' }, { plugins: [probe({ sink })] })
+  await finish(start(loaded, { onEvent: undefined }))
+  expect(heads.map((head) => head.trim())).toEqual(['timestamp,id,v'])
+})

@@ -83,7 +83,7 @@ const containSink = (owner: string, definition: SinkDefinition): SinkDefinition 
     const sink = await naming(owner, () => definition.create(settings, context), true)
     return {
       ...membersOf(sink),
-      open: () => naming(owner, () => sink.open()),
+      open: (head) => naming(owner, () => sink.open(head)),
       write: (parcels, sequence) => naming(owner, async () => (await sink.write(parcels, sequence)) ?? []),
       close: () => naming(owner, () => sink.close()),
     }
