@@ -49,6 +49,8 @@ export function createMqttSink(settings: MqttSinkSettings, { clientId }: SinkCon
   }
 
   return {
+    mayRepeat: true,
+
     async open() {
       opening = new AbortController()
       // Each connection takes its own id: a sink keeps no session, and two with one id would throw each other out.

@@ -39,6 +39,11 @@ export interface Refusal {
 
 /** A sink does not retry. When a call throws, the runtime calls `close`, backs off and starts again at `open`. */
 export interface Sink {
+  /**
+   * It promises at least once and no more. The next write then does not wait for the disk, and after a crash the
+   * last few writes may come again.
+   */
+  readonly mayRepeat?: boolean
   /** `head` is what a file in the sink's format starts with. */
   open(head?: Uint8Array): Promise<void>
   /**

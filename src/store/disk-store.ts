@@ -9,12 +9,12 @@ import type { Parcel } from '../core/sink.ts'
 import { formatSize } from '../core/text.ts'
 import type { Database } from './database.ts'
 import { diskSpaceAt } from './disk-space.ts'
-import { decode, encode } from './encoding.ts'
+import { decode, encode, lengthOfField } from './encoding.ts'
 import { HEAD_KEY, letterKey, lettersAfter, parcelKey, spaceKeys } from './keys.ts'
 import { type Commit, DiskFullError, type KeptLetter, type Limits, type Store } from './store.ts'
 
 /** The parcels from `first` up to `next` wait in it. */
-type Queue = { first: number; next: number; events: number; bytes: number }
+type Queue = Readonly<{ first: number; next: number; events: number; bytes: number }>
 
 interface Head {
   readonly id: string
@@ -35,9 +35,12 @@ const { ENOSPC, EDQUOT, EFBIG, EIO } = constants.errno
 const NO_ROOM = [ENOSPC, EDQUOT, EFBIG, EIO]
 const NEXT_TO_NO_BYTES = 1 << 20
 
+const bytesIn = ({ queues }: Head) => Object.values(queues).reduce((sum, { bytes }) => sum + bytes, 0)
+
 export class DiskStore implements Store {
   readonly durable = true
   private head: Head
+  private used: number
   private isOverQuota = false
   private commits = 0
   private isClosed = false
@@ -57,6 +60,7 @@ export class DiskStore implements Store {
     this.limits = limits
     this.release = release
     this.head = decode(database.get(HEAD_KEY) as Buffer) as Head
+    this.used = bytesIn(this.head)
   }
 
   get id(): string {
@@ -68,7 +72,8 @@ export class DiskStore implements Store {
   }
 
   commit(commit: Commit): void {
-    const head = structuredClone(this.head)
+    // A commit that fails leaves the head as it was, so a queue is replaced and never edited.
+    const head = { ...this.head, queues: { ...this.head.queues }, letters: { ...this.head.letters } }
     try {
       if (this.isClosed) throw new Error('it is closed')
       if (++this.commits % COMMITS_PER_SWEEP === 0) this.database.readerCheck()
@@ -82,6 +87,7 @@ export class DiskStore implements Store {
       throw this.explained(error)
     }
     this.head = head
+    this.used = bytesIn(head)
   }
 
   load(space: string): StateEntry[] {
@@ -94,13 +100,13 @@ export class DiskStore implements Store {
   holds = (space: string): boolean =>
     [...this.database.getKeys({ ...spaceKeys(space).range, limit: 1 })].length > 0
 
-  peek(queue: string, bytes: number): Parcel[] {
-    const { first = 0, next = 0 } = this.head.queues[queue] ?? {}
+  peek(queue: string, bytes: number, from = this.sequence(queue)): Parcel[] {
+    const { next = 0 } = this.head.queues[queue] ?? {}
     const parcels: Parcel[] = []
-    for (let sequence = first, total = 0; sequence < next && total < bytes; sequence++) {
-      const { parcel, size } = this.parcelAt(parcelKey(queue, sequence))
-      total += size
-      parcels.push(parcel)
+    for (let sequence = from, total = 0; sequence < next && total < bytes; sequence++) {
+      const value = this.lookAt(parcelKey(queue, sequence))
+      total += value.length
+      parcels.push(decode(value) as Parcel)
     }
     return parcels
   }
@@ -113,8 +119,7 @@ export class DiskStore implements Store {
 
   whyFull(): string | undefined {
     const { quota = QUOTA, diskFloor } = this.limits
-    const used = Object.values(this.head.queues).reduce((sum, { bytes }) => sum + bytes, 0)
-    this.isOverQuota = used >= (this.isOverQuota ? RESUME_AT * quota : quota)
+    this.isOverQuota = this.used >= (this.isOverQuota ? RESUME_AT * quota : quota)
     if (this.isOverQuota) return `the outbox has reached its --quota of ${formatSize(quota)}`
 
     const { free, total } = diskSpaceAt(this.file)
@@ -152,30 +157,37 @@ export class DiskStore implements Store {
     return fs.statSync(this.file).size - pages * stats.pageSize
   }
 
-  private writeParcels({ parcels = [], delivered }: Commit, { queues }: Head): void {
+  private writeParcels({ parcels = [], delivered = [] }: Commit, { queues }: Head): void {
     for (const [name, parcel] of parcels) {
-      queues[name] ??= { first: 0, next: 0, events: 0, bytes: 0 }
-      const [queue, value] = [queues[name], encode(parcel)]
-      this.database.putSync(parcelKey(name, queue.next++), value)
-      queue.events += parcel.ends.length
-      queue.bytes += value.length
+      const { first = 0, next = 0, events = 0, bytes = 0 } = queues[name] ?? {}
+      const value = encode(parcel)
+      this.database.putSync(parcelKey(name, next), value)
+      queues[name] = {
+        first,
+        next: next + 1,
+        events: events + parcel.ends.length,
+        bytes: bytes + value.length,
+      }
     }
-    const [name = '', count = 0] = delivered ?? []
-    for (let i = 0; i < count; i++) {
-      const queue = queues[name]
-      const key = parcelKey(name, queue.first++)
-      const { parcel, size } = this.parcelAt(key)
-      this.database.removeSync(key)
-      queue.events -= parcel.ends.length
-      queue.bytes -= size
-    }
+    for (const [name, count] of delivered)
+      for (let i = 0; i < count; i++) queues[name] = this.withoutOldest(name, queues[name])
   }
 
-  private parcelAt(key: Buffer): { parcel: Parcel; size: number } {
-    // This spares a copy, but is good only until the next read.
-    const value = this.database.getBinaryFast(key) as Buffer
-    return { size: value.length, parcel: decode(value) as Parcel }
+  private withoutOldest(name: string, { first, next, events, bytes }: Queue): Queue {
+    const key = parcelKey(name, first)
+    const value = this.lookAt(key)
+    const rest = {
+      first: first + 1,
+      next,
+      events: events - lengthOfField(value, 'ends'),
+      bytes: bytes - value.length,
+    }
+    this.database.removeSync(key)
+    return rest
   }
+
+  /** This spares a copy, but is good only until the next read. */
+  private lookAt = (key: Buffer) => this.database.getBinaryFast(key) as Buffer
 
   private writeLetters({ letters = [], settled = [] }: Commit, { letters: tally }: Head): void {
     for (const id of settled) tally.bytes -= this.take(letterKey(id))?.length ?? 0

@@ -74,3 +74,10 @@ export function decode(bytes: Buffer): unknown {
 
   return fromJson(JSON.parse(bytes.toString('utf8', HEAD, blobsAt)))
 }
+
+/** How many items the typed array under this name has, without the copies that decoding the whole would make. */
+export function lengthOfField(bytes: Buffer, name: string): number {
+  const json = JSON.parse(bytes.toString('utf8', HEAD, HEAD + bytes.readUInt32BE(CHECKSUM)))
+  const [kind, start, end] = json[name].$ as [TypedKind, number, number]
+  return (end - start) / TYPED_ARRAYS[kind].BYTES_PER_ELEMENT
+}

@@ -9,16 +9,24 @@ const numbered = (prefix: string, number: number) =>
 
 const under = (prefix: string) => ({ start: Buffer.from(prefix), end: Buffer.from(`${prefix}\x7f`) })
 
+/** The names of queues and spaces come from the model, so they are few, and each commit asks for them. */
+const digests = new Map<string, string>()
+
+function digestOfName(name: string): string {
+  if (!digests.has(name)) digests.set(name, digestOf(name))
+  return digests.get(name) as string
+}
+
 export const HEAD_KEY = Buffer.from('h')
 
 export const letterKey = (id: number) => numbered('l', id)
 
 export const lettersAfter = (id: number) => ({ ...under('l'), start: letterKey(id + 1) })
 
-export const parcelKey = (queue: string, sequence: number) => numbered(`p${digestOf(queue)}`, sequence)
+export const parcelKey = (queue: string, sequence: number) => numbered(`p${digestOfName(queue)}`, sequence)
 
 export function spaceKeys(space: string) {
-  const prefix = `s${digestOf(space)}`
+  const prefix = `s${digestOfName(space)}`
   return {
     range: under(prefix),
     of: (key: string) =>

@@ -34,13 +34,12 @@ export function createMemoryStore(quota: number): Store {
   return {
     id: randomUUID().slice(0, 8),
     durable: false,
-    commit({ parcels = [], delivered, letters = [] }) {
+    commit({ parcels = [], delivered = [], letters = [] }) {
       for (const [name, parcel] of parcels) {
         queue(name).parcels.push(parcel)
         used += sizeOf(parcel)
       }
-      if (delivered) {
-        const [name, count] = delivered
+      for (const [name, count] of delivered) {
         for (const parcel of queue(name).parcels.splice(0, count)) used -= sizeOf(parcel)
         queue(name).sequence += count
       }
@@ -48,11 +47,11 @@ export function createMemoryStore(quota: number): Store {
     },
     load: () => [],
     holds: () => false,
-    peek(name, bytes) {
-      const { parcels } = queue(name)
-      let count = 0
-      for (let total = 0; count < parcels.length && total < bytes; count++) total += sizeOf(parcels[count])
-      return parcels.slice(0, count)
+    peek(name, bytes, from = queue(name).sequence) {
+      const { parcels, sequence } = queue(name)
+      let end = from - sequence
+      for (let total = 0; end < parcels.length && total < bytes; end++) total += sizeOf(parcels[end])
+      return parcels.slice(from - sequence, end)
     },
     sequence: (name) => queue(name).sequence,
     queued: (name) => queue(name).parcels.reduce((count, parcel) => count + parcel.ends.length, 0),

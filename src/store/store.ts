@@ -19,8 +19,8 @@ export interface KeptLetter extends NewLetter {
 /** All that one turn of a pipeline, or one write to a sink, did. It takes effect whole or not at all. */
 export interface Commit {
   readonly parcels?: readonly (readonly [queue: string, parcel: Parcel])[]
-  /** The oldest parcels of a queue, which leave it. */
-  readonly delivered?: readonly [queue: string, parcels: number]
+  /** The oldest parcels of these queues, which leave them. */
+  readonly delivered?: readonly (readonly [queue: string, parcels: number])[]
   readonly letters?: readonly NewLetter[]
   /** The ids of dead letters that leave the store. */
   readonly settled?: readonly number[]
@@ -52,8 +52,11 @@ export interface Store extends LetterReader {
   load(space: string): Iterable<StateEntry>
   /** Whether a space has any entry. */
   holds(space: string): boolean
-  /** The oldest parcels of a queue, up to about this many bytes, and at least one if there is one. */
-  peek(queue: string, bytes: number): readonly Parcel[]
+  /**
+   * The oldest parcels of a queue, or those from the sequence `from` on. They come to about this many bytes, and
+   * are at least one if there is one.
+   */
+  peek(queue: string, bytes: number, from?: number): readonly Parcel[]
   /** How many parcels have ever left a queue. */
   sequence(queue: string): number
   /** How many events wait in a queue. */

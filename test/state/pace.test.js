@@ -10,11 +10,11 @@ const ROWS = 400
 const KEY = 'k'.repeat(20_000)
 const SILENT = { info() {}, warn() {}, error() {} }
 
-/** Runs 8 MB of events into a sink whose writes do what `write` does. */
-async function startWith(write) {
-  const create = async () => ({ async open() {}, async close() {}, write })
+/** Runs events of 20 KB each into a sink whose writes do what `write` does. */
+async function startWith(write, { mayRepeat, rows = ROWS } = {}) {
+  const create = async () => ({ async open() {}, async close() {}, write, mayRepeat })
   const it = project(model({ sensor: 'sc:sink [ a sc:Mqtt ; sc:url "mqtt://127.0.0.1" ; sc:topic "t" ]' }), {
-    in: csv(...Array.from({ length: ROWS }, (_, i) => `${i},${KEY},1`)),
+    in: csv(...Array.from({ length: rows }, (_, i) => `${i},${KEY},1`)),
   })
   const extensions = [{ sinks: { MqttSink: { isBroker: true, label: () => 't', create } } }]
   const running = run(await it.load({ extensions }), { state: it.state, log: SILENT })
@@ -47,6 +47,25 @@ test.each([
   await Promise.all([running.finished, vi.advanceTimersByTimeAsync(60_000)])
 })
 
+test.each([
+  ['waits for the receipt of each write', false],
+  ['goes on before the receipt of a write is committed, if it may repeat', true],
+])('a sink %s', async (_, mayRepeat) => {
+  const rows = 100
+  const [numbers, unreceipted] = [[], []]
+  const write = async (parcels) => {
+    while (numbers.length === 0 && waiting() < rows) await setImmediate()
+    unreceipted.push(numbers.length + waiting() - rows)
+    numbers.push(...parcels.flatMap(({ first, ends }) => Array.from(ends, (_, i) => first + i)))
+    return []
+  }
+  const { running, waiting } = await startWith(write, { mayRepeat, rows })
+  await running.finished
+  expect(numbers).toEqual([...new Array(rows).keys()])
+  expect(unreceipted.slice(1).map((events) => events > 0)).toEqual([mayRepeat, mayRepeat])
+  expect(waiting()).toBe(0)
+})
+
 function keeperOf(commit) {
   vi.useFakeTimers()
   onTestFinished(() => vi.useRealTimers())
@@ -55,14 +74,14 @@ function keeperOf(commit) {
 }
 
 const { signal } = new AbortController()
-const RECEIPT = { delivered: ['q', 1], state: [['outlets', []]] }
+const RECEIPT = { delivered: [['q', 1]], state: [['outlets', []]] }
 const TURN = { parcels: [], state: [['feed', []]] }
 
 test("a sink's receipt goes with the next commit, or soon by itself", async () => {
   const commits = []
   const keeper = keeperOf((commit) => commits.push(commit))
-  await Promise.all([keeper.commitSoon(RECEIPT, signal), keeper.commit(TURN, signal)])
-  await Promise.all([keeper.commitSoon(RECEIPT, signal), vi.runAllTimersAsync()])
+  await Promise.all([keeper.commitSoon(RECEIPT, 1, signal), keeper.commit(TURN, signal)])
+  await Promise.all([keeper.commitSoon(RECEIPT, 1, signal), vi.runAllTimersAsync()])
   expect(commits).toEqual([{ ...TURN, ...RECEIPT, state: [...RECEIPT.state, ...TURN.state] }, RECEIPT])
 })
 
@@ -72,6 +91,10 @@ test('a receipt is committed once, when a full disk refuses the commit that it w
     if (commit.parcels && commits.length === 0) throw new DiskFullError('full')
     commits.push(commit)
   })
-  await Promise.all([keeper.commitSoon(RECEIPT, signal), keeper.commit(TURN, signal), vi.runAllTimersAsync()])
-  expect(commits).toEqual([RECEIPT, TURN])
+  await Promise.all([
+    keeper.commitSoon(RECEIPT, 1, signal),
+    keeper.commit(TURN, signal),
+    vi.runAllTimersAsync(),
+  ])
+  expect(commits).toEqual([RECEIPT, { ...TURN, delivered: [] }])
 })

@@ -58,7 +58,7 @@ test('a commit takes effect whole or not at all, and keys may be long', () => {
       ],
     ],
   })
-  const failing = { delivered: ['q', 1], letters: [letter('x')], state: [['space', [['k', new Set()]]]] }
+  const failing = { delivered: [['q', 1]], letters: [letter('x')], state: [['space', [['k', new Set()]]]] }
   expect(() => first.commit(failing)).toThrow(root)
   first.commit({ state: [['space', [[`${long}1`, undefined]]]] })
   first.close()

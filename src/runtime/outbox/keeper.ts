@@ -5,8 +5,6 @@ import type { Surroundings } from '../surroundings.ts'
 
 /** Nobody tells us when another program frees the disk. */
 const LOOK_AGAIN = 1000
-/** In real milliseconds: about what a commit of its own would take. */
-const WAIT_FOR_COMPANY = 1
 
 /** That parcels have left their queue, and what their sink has to remember. */
 type Receipt = Required<Pick<Commit, 'delivered' | 'state'>>
@@ -14,7 +12,8 @@ type Receipt = Required<Pick<Commit, 'delivered' | 'state'>>
 /** Commits to the store, and waits wherever it has no room, with one line for each change of state. */
 export class Keeper {
   private readonly freed = new Bell()
-  private waiting?: { receipt: Receipt; settle(isCommitted: boolean): void }
+  /** Receipts that go with the next commit. */
+  private readonly waiting: { receipt: Receipt; onCommit(): void }[] = []
   private failingCommits = 0
   private isPaused = false
   private hasDiscarded = false
@@ -45,19 +44,18 @@ export class Keeper {
     if (this.failingCommits === 0) log.info('the state folder can be written again')
   }
 
-  /** As `commit`, but it goes with another if one comes in a moment, which spares the disk a flush. */
-  async commitSoon(receipt: Receipt, signal: AbortSignal): Promise<void> {
-    if (this.waiting || !this.surroundings.store.durable) return this.commit(receipt, signal)
-    const isCommitted = await new Promise<boolean>((resolve) => {
-      const settle = (outcome: boolean) => {
+  /** As `commit`, but it goes with another if one comes within these real milliseconds, which spares a flush. */
+  async commitSoon(receipt: Receipt, patience: number, signal: AbortSignal): Promise<void> {
+    if (!this.surroundings.store.durable) return this.commit(receipt, signal)
+    const hadCompany = await new Promise<boolean>((resolve) => {
+      const timer = setTimeout(resolve, patience, false)
+      const onCommit = () => {
         clearTimeout(timer)
-        this.waiting = undefined
-        resolve(outcome)
+        resolve(true)
       }
-      const timer = setTimeout(settle, WAIT_FOR_COMPANY, false)
-      this.waiting = { receipt, settle }
+      this.waiting.push({ receipt, onCommit })
     })
-    if (!isCommitted && !signal.aborted) await this.commit(receipt, signal)
+    if (!hadCompany && !signal.aborted) await this.commit({}, signal)
   }
 
   /** Resolves when the store can take more. */
@@ -76,20 +74,19 @@ export class Keeper {
 
   /** Gives the reason if the disk is full. */
   private tryCommit(own: Commit): string | undefined {
-    const company = own.delivered ? undefined : this.waiting
-    const commit = company
-      ? { ...own, ...company.receipt, state: [...company.receipt.state, ...(own.state ?? [])] }
-      : own
+    const parts = [...this.waiting.map(({ receipt }) => receipt), own]
+    const delivered = parts.flatMap((part) => part.delivered ?? [])
+    const state = parts.flatMap((part) => part.state ?? [])
     const { store, log } = this.surroundings
     const discarded = store.discardedLetters
     try {
-      store.commit(commit)
+      store.commit({ ...own, delivered, state })
     } catch (error) {
       if (error instanceof DiskFullError) return error.message
       throw error
     }
-    company?.settle(true)
-    if (commit.delivered) this.freed.ring()
+    for (const { onCommit } of this.waiting.splice(0)) onCommit()
+    if (delivered.length > 0) this.freed.ring()
     if (store.durable && !this.hasDiscarded && store.discardedLetters > discarded) {
       this.hasDiscarded = true
       const count = plural(store.discardedLetters, 'dead letter')

@@ -1,5 +1,5 @@
 import { FatalError } from '../../core/errors.ts'
-import type { Memo, Parcel, Sink } from '../../core/sink.ts'
+import type { Memo, Parcel, Refusal, Sink } from '../../core/sink.ts'
 import type { SinkPlan } from '../../plan/plan.ts'
 import type { Commit } from '../../store/store.ts'
 import { Backoff } from '../backoff.ts'
@@ -16,6 +16,9 @@ export const BYTES_PER_WRITE = 1 << 20
 const AMPLE_BACKLOG = 2 * BYTES_PER_WRITE
 /** A sink that has finished no write for this long counts as down. Its connection goes by real time, so this does too. */
 const PATIENCE = 5000
+
+/** How long a receipt waits for another commit, in real milliseconds. One of its own takes about one. */
+const WAIT_FOR_COMPANY = { whileHeld: 1, whileGoingOn: 10 }
 
 export interface OutletRecord {
   readonly destination: Destination
@@ -44,6 +47,9 @@ export class Outlet {
   private readonly ending = new AbortController()
   /** How many events have left the queue in this run. */
   private delivered = 0
+  /** The sequence of the first parcel that the sink lacks. The queue catches up as receipts are committed. */
+  private next: number
+  private lastReceipt = Promise.resolve()
   private isFinishing = false
   private waitedForUntil = performance.now() + PATIENCE
 
@@ -53,6 +59,7 @@ export class Outlet {
     this.outbox = outbox
     this.surroundings = surroundings
     this.record = record
+    this.next = surroundings.store.sequence(this.queue)
     this.transcoder = transcoderFor(plan, surroundings.catalogue, outbox.outlines)
   }
 
@@ -144,27 +151,46 @@ export class Outlet {
 
   private async deliver(sink: Sink, backoff: Backoff, abandon: AbortSignal): Promise<void> {
     const { store } = this.surroundings
-    const { queue, plan, transcoder } = this
-    await (transcoder ? transcoder.open(sink, store.peek(queue, 1)[0]) : sink.open())
+    const { queue, transcoder } = this
+    await (transcoder ? transcoder.open(sink, store.peek(queue, 1, this.next)[0]) : sink.open())
     while (!abandon.aborted) {
-      const parcels = ofOneHandover(store.peek(queue, BYTES_PER_WRITE))
-      if (parcels.length > 0) {
-        const { count, refusals } = transcoder
-          ? await transcoder.write(sink, parcels, store.sequence(queue))
-          : { count: parcels.length, refusals: await sink.write(parcels, store.sequence(queue)) }
-        if (abandon.aborted) return
-        const letters = refusals.map((refusal) => undeliverable(refusal, queue, plan.label))
-        const receipt = { delivered: [queue, count] as const, state: this.save() }
-        if (letters.length > 0) await this.outbox.commit({ ...receipt, letters }, abandon)
-        else await this.outbox.keeper.commitSoon(receipt, abandon)
-        for (const { ends } of parcels.slice(0, count)) this.delivered += ends.length
-        this.waitFor(PATIENCE)
-      }
+      const parcels = ofOneHandover(store.peek(queue, BYTES_PER_WRITE, this.next))
+      if (parcels.length > 0) await this.write(sink, parcels, abandon)
+      if (abandon.aborted) return
       backoff.succeeded()
       if (parcels.length > 0) continue
-      if (this.isFinishing) return
+      if (this.isFinishing) return this.lastReceipt
       await this.work.next(abandon)
       this.waitFor(PATIENCE)
     }
+  }
+
+  private async write(sink: Sink, parcels: readonly Parcel[], abandon: AbortSignal): Promise<void> {
+    const { count, refusals } = this.transcoder
+      ? await this.transcoder.write(sink, parcels, this.next)
+      : { count: parcels.length, refusals: await sink.write(parcels, this.next) }
+    if (abandon.aborted) return
+    this.next += count
+    const goesOn = sink.mayRepeat && refusals.length === 0 && parcels[0].handover === undefined
+    const patience = goesOn ? WAIT_FOR_COMPANY.whileGoingOn : WAIT_FOR_COMPANY.whileHeld
+    this.lastReceipt = this.commitReceipt(parcels.slice(0, count), refusals, patience, abandon)
+    // A receipt that fails stays for the next commit, and the last one is awaited at the end.
+    if (goesOn) this.lastReceipt.catch(() => {})
+    else await this.lastReceipt
+  }
+
+  private async commitReceipt(
+    parcels: readonly Parcel[],
+    refusals: readonly Refusal[],
+    patience: number,
+    abandon: AbortSignal,
+  ): Promise<void> {
+    const { queue, plan, outbox } = this
+    const letters = refusals.map((refusal) => undeliverable(refusal, queue, plan.label))
+    const receipt = { delivered: [[queue, parcels.length] as const], state: this.save() }
+    if (letters.length > 0) await outbox.commit({ ...receipt, letters }, abandon)
+    else await outbox.keeper.commitSoon(receipt, patience, abandon)
+    for (const { ends } of parcels) this.delivered += ends.length
+    this.waitFor(PATIENCE)
   }
 }

@@ -58,6 +58,6 @@ export function moveQueue(
     const movable = stuck < 0 ? moved : moved.slice(0, stuck)
     if (movable.length === 0) return
     const parcels = movable.flat().map(([sink, parcel]) => [queueOf(sink), parcel] as const)
-    store.commit({ parcels, delivered: [queue, movable.length] })
+    store.commit({ parcels, delivered: [[queue, movable.length]] })
   }
 }
