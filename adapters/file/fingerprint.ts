@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import { readRange } from './content.ts'
 
 /** How many bytes are hashed at each end. */
@@ -11,8 +11,7 @@ export interface Fingerprint {
   readonly tail: string
 }
 
-export const hashOf = (bytes: Uint8Array) =>
-  createHash('sha256').update(bytes).digest('base64url').slice(0, 16)
+export const hashOf = (bytes: Uint8Array) => hash('sha256', bytes, 'base64url').slice(0, 16)
 
 export const readHead = (path: string) => readRange(path, 0, SAMPLE)
 

@@ -27,6 +27,14 @@ async function syncFolder(path: string): Promise<void> {
   await folder?.close()
 }
 
+/** Gives their length. A write that stops short, as on a full disk, says why only when it is taken up again. */
+async function writeAll(file: FileHandle, pieces: Uint8Array[]): Promise<number> {
+  const length = pieces.reduce((sum, piece) => sum + piece.length, 0)
+  const { bytesWritten } = await file.writev(pieces)
+  if (bytesWritten < length) await file.writeFile(Buffer.concat(pieces).subarray(bytesWritten))
+  return length
+}
+
 async function checkHead(file: FileHandle, head: Uint8Array): Promise<void> {
   const { buffer } = await file.read(Buffer.alloc(head.length), 0, head.length, 0)
   if (!buffer.equals(head))
@@ -60,9 +68,9 @@ export function createFileSink(path: string, { fresh, durable, memo, log }: Sink
     replaces = false
   }
 
-  async function append(handle: FileHandle, bytes: Uint8Array, head?: Uint8Array) {
+  async function append(handle: FileHandle, pieces: Uint8Array[], head?: Uint8Array) {
     if (!isRegular) {
-      await handle.writeFile(head && !hasHead ? Buffer.concat([head, bytes]) : bytes)
+      await writeAll(handle, head && !hasHead ? [head, ...pieces] : pieces)
       hasHead = true
       return
     }
@@ -70,11 +78,10 @@ export function createFileSink(path: string, { fresh, durable, memo, log }: Sink
     // Log rotation may have emptied it.
     if (size !== (memo.get() as End).length) await noteEnd(handle, size)
     if (head && size > 0) await checkHead(handle, head)
-    const all = head && size === 0 ? Buffer.concat([head, bytes]) : bytes
-    await handle.writeFile(all)
+    const length = size + (await writeAll(handle, head && size === 0 ? [head, ...pieces] : pieces))
     if (durable) await handle.datasync()
-    const length = size + all.length
-    memo.set(all.length < TAIL ? await endAt(handle, length) : { length, tail: hashOf(all.subarray(-TAIL)) })
+    const tail = Buffer.concat(pieces.map((piece) => piece.subarray(-TAIL))).subarray(-TAIL)
+    memo.set(tail.length < TAIL ? await endAt(handle, length) : { length, tail: hashOf(tail) })
   }
 
   return {
@@ -87,12 +94,11 @@ export function createFileSink(path: string, { fresh, durable, memo, log }: Sink
       } catch (error) {
         throw explained(error, 'write it')
       }
-      if (head) await append(file, new Uint8Array(0), head)
+      if (head) await append(file, [], head)
     },
 
     async write(parcels) {
-      const bytes = parcels.length === 1 ? fileBytes(parcels[0]) : Buffer.concat(parcels.map(fileBytes))
-      await append(file as FileHandle, bytes, parcels[0].file?.head)
+      await append(file as FileHandle, parcels.map(fileBytes), parcels[0].file?.head)
       return []
     },
 
