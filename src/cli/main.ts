@@ -1,6 +1,5 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module'
-import v8 from 'node:v8'
 import { Command, CommanderError } from 'commander'
 import { FatalError, ModelError, messageOf, UsageError } from '../core/errors.ts'
 import { addCheck } from './commands/check.ts'
@@ -13,6 +12,7 @@ import { addRun } from './commands/run.ts'
 import { addServe } from './commands/serve.ts'
 import { addTest } from './commands/test.ts'
 import { addUnits } from './commands/units.ts'
+import { keepHeapSmall } from './heap.ts'
 import { type CommandLog, textLog } from './log.ts'
 import { terminal } from './terminal.ts'
 
@@ -27,11 +27,7 @@ Examples:
 Data goes to standard output, and everything else to standard error.
 Exit status: 0 done, 1 failed at run time, 2 wrong usage or model.`
 
-// Batches live in buffers outside the heap, which are freed only when the young generation is collected.
-// Left to grow, that would keep some 30 MB of dead ones.
-v8.setFlagsFromString('--semi-space-growth-factor=1')
-// By default the old generation grows to four times what is alive before it is collected.
-v8.setFlagsFromString('--heap-growing-percent=30')
+keepHeapSmall()
 
 let log = textLog
 
