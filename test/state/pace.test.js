@@ -1,7 +1,10 @@
+import { EventEmitter, once } from 'node:events'
 import { setImmediate } from 'node:timers/promises'
 import { expect, onTestFinished, test, vi } from 'vitest'
+import { FatalError } from '../../src/core/errors.ts'
 import { run } from '../../src/index.ts'
 import { Keeper } from '../../src/runtime/outbox/keeper.ts'
+import { DiskStore } from '../../src/store/disk-store.ts'
 import { DiskFullError } from '../../src/store/store.ts'
 import { model } from '../support/models.js'
 import { csv, project } from './support.js'
@@ -64,6 +67,48 @@ test.each([
   expect(numbers).toEqual([...new Array(rows).keys()])
   expect(unreceipted.slice(1).map((events) => events > 0)).toEqual([mayRepeat, mayRepeat])
   expect(waiting()).toBe(0)
+})
+
+test('what a sink took before it failed for good is not sent again', async () => {
+  const rows = 100
+  let taken = 0
+  const write = async (parcels) => {
+    if (taken > 0) throw new FatalError('forbidden')
+    while (waiting() < rows) await setImmediate()
+    for (const { ends } of parcels) taken += ends.length
+    return []
+  }
+  const { running, waiting } = await startWith(write, { mayRepeat: true, rows })
+  await expect(running.finished).rejects.toThrow('forbidden')
+  expect(waiting()).toBe(rows - taken)
+})
+
+test('a sink that may repeat does not run ahead of receipts that a full disk refuses', async () => {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'performance'] })
+  onTestFinished(() => vi.useRealTimers())
+  const [commit, outage] = [vi.spyOn(DiskStore.prototype, 'commit'), new EventEmitter()]
+  onTestFinished(() => commit.mockRestore())
+  let [writes, delivered] = [0, 0]
+  const { running, waiting } = await startWith(
+    async (parcels) => {
+      if (writes++ === 0) await once(outage, 'over')
+      await new Promise((resolve) => setTimeout(resolve, 50))
+      for (const { ends } of parcels) delivered += ends.length
+      return []
+    },
+    { mayRepeat: true },
+  )
+  while (waiting() < ROWS) await vi.advanceTimersByTimeAsync(100)
+  commit.mockImplementation(() => {
+    throw new DiskFullError('full')
+  })
+  outage.emit('over')
+  await vi.advanceTimersByTimeAsync(900)
+  expect(writes).toBeLessThanOrEqual(2)
+  commit.mockRestore()
+  while (waiting() > 0) await vi.advanceTimersByTimeAsync(100)
+  await running.finished
+  expect(delivered).toBe(ROWS)
 })
 
 function keeperOf(commit) {

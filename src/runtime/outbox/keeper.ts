@@ -23,8 +23,13 @@ export class Keeper {
     this.surroundings = surroundings
   }
 
+  /** False while a full disk holds a commit up. */
+  get canCommit(): boolean {
+    return this.failingCommits === 0
+  }
+
   get hasRoom(): boolean {
-    return this.failingCommits === 0 && !this.surroundings.store.whyFull()
+    return this.canCommit && !this.surroundings.store.whyFull()
   }
 
   /** Resolves once it is safe. If `signal` aborts while the disk is full, it throws the signal's reason. */

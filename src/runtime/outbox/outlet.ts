@@ -128,7 +128,8 @@ export class Outlet {
         await Promise.race([sink.close(), abandoned])
       } catch (error) {
         this.waitFor(0)
-        await Promise.race([sink.close().catch(() => {}), abandoned])
+        // The run may end on this error, and what the sink took before it must not come again.
+        await Promise.race([Promise.allSettled([sink.close(), this.lastReceipt]), abandoned])
         if (error instanceof FatalError || !isDone()) await backoff.failed(error, abandon)
       }
     } while (!isDone())
@@ -171,7 +172,9 @@ export class Outlet {
       : { count: parcels.length, refusals: await sink.write(parcels, this.next) }
     if (abandon.aborted) return
     this.next += count
-    const goesOn = sink.mayRepeat && refusals.length === 0 && parcels[0].handover === undefined
+    const isOrdinary = refusals.length === 0 && parcels[0].handover === undefined
+    // On a full disk it would send its whole queue with no receipt, and all of that again after a restart.
+    const goesOn = sink.mayRepeat && isOrdinary && this.outbox.keeper.canCommit
     const patience = goesOn ? WAIT_FOR_COMPANY.whileGoingOn : WAIT_FOR_COMPANY.whileHeld
     this.lastReceipt = this.commitReceipt(parcels.slice(0, count), refusals, patience, abandon)
     // A receipt that fails stays for the next commit, and the last one is awaited at the end.
