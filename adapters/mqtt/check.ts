@@ -3,14 +3,17 @@ import { checkTls } from '../tls/index.ts'
 import type { MqttSettings, MqttSinkSettings, MqttSourceSettings } from './settings.ts'
 import { whyNoFilter, whyNoTopicTemplate } from './topics.ts'
 
-const object = (term: string, message: string | false | undefined) => (message ? [{ term, message }] : [])
+const objectTo = (term: string, message: string | false | undefined) => (message ? [{ term, message }] : [])
 
 function checkBroker(settings: MqttSettings): Objection[] {
   const { url, stated } = settings
   return [
     ...checkTls(settings, /^(mqtts|wss):/.test(url)),
-    ...object('url', !URL.canParse(url) && 'sc:url is not a valid URL'),
-    ...object('password', stated.terms.password && !stated.terms.username && 'sc:password needs sc:username'),
+    ...objectTo('url', !URL.canParse(url) && 'sc:url is not a valid URL'),
+    ...objectTo(
+      'password',
+      stated.terms.password && !stated.terms.username && 'sc:password needs sc:username',
+    ),
   ]
 }
 
@@ -20,13 +23,13 @@ export function checkSource(settings: MqttSourceSettings, finite: boolean): Obje
   const lacksMemory = stated.terms.retained && retained === 'Once' && cleanSession
   return [
     ...checkBroker(settings),
-    ...topic.flatMap((template) => object('topic', whyNoFilter(template))),
-    ...object('url', finite && 'a subscription never ends. Make its raw data model a sc:DataStream'),
-    ...object(
+    ...topic.flatMap((template) => objectTo('topic', whyNoFilter(template))),
+    ...objectTo('url', finite && 'a subscription never ends. Make its raw data model a sc:DataStream'),
+    ...objectTo(
       'sessionExpiry',
       expiryIsIdle && 'sc:sessionExpiry has no effect on a clean session or under 3.1.1',
     ),
-    ...object(
+    ...objectTo(
       'retained',
       lacksMemory && 'a clean session cannot tell a restart. Choose sc:Never or sc:Always',
     ),
@@ -35,5 +38,5 @@ export function checkSource(settings: MqttSourceSettings, finite: boolean): Obje
 
 export const checkSink = (settings: MqttSinkSettings): Objection[] => [
   ...checkBroker(settings),
-  ...object('topic', whyNoTopicTemplate(settings.topic)),
+  ...objectTo('topic', whyNoTopicTemplate(settings.topic)),
 ]

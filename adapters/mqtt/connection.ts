@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto'
 import type { Socket } from 'node:net'
 import { connect, type IClientOptions, type IConnackPacket, type MqttClient } from 'mqtt'
 import { FatalError } from '../../src/plugin.ts'
@@ -10,15 +11,22 @@ const NOT_ALLOWED = [4, 5, 134, 135, 138, 140]
 const BAD_CLIENT_ID = [2, 133]
 /** A DISCONNECT code of MQTT 5. */
 const TAKEN_OVER = 142
+/** What brokers allow by default; an MQTT 5 broker may name its own figure. */
+const USUAL_UNACKNOWLEDGED = 20
 
 export interface Connection {
   readonly client: MqttClient
   readonly connack: IConnackPacket
   /** The largest packet that the broker takes. */
   readonly largestPacket: number
+  /** How many messages the broker takes before it has acknowledged one. */
+  readonly mostUnacknowledged: number
   /** Never resolves. Rejects when the connection ends. */
   readonly lost: Promise<never>
 }
+
+/** A client id that no other connection has. */
+export const withRandomEnd = (clientId: string) => `${clientId}-${randomBytes(3).toString('hex')}`
 
 const reasonFor = (code = 0) =>
   code === TAKEN_OVER
@@ -72,7 +80,8 @@ function attempt(
   signal.addEventListener('abort', abort)
   return new Promise<Connection>((resolve, reject) => {
     client.once('connect', (connack) => {
-      resolve({ client, connack, lost, largestPacket: connack.properties?.maximumPacketSize ?? Infinity })
+      const { maximumPacketSize = Infinity, receiveMaximum = USUAL_UNACKNOWLEDGED } = connack.properties ?? {}
+      resolve({ client, connack, lost, largestPacket: maximumPacketSize, mostUnacknowledged: receiveMaximum })
     })
     lost.catch((error) => {
       client.end(true)

@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto'
 import {
   eventId,
   FatalError,
@@ -8,12 +7,10 @@ import {
   type Sink,
   type SinkContext,
 } from '../../src/plugin.ts'
-import { type Connection, connectToBroker, disconnect } from './connection.ts'
+import { type Connection, connectToBroker, disconnect, withRandomEnd } from './connection.ts'
 import type { MqttSinkSettings } from './settings.ts'
 import { fillTopic } from './topics.ts'
 
-/** What brokers allow by default; an MQTT 5 broker may name its own figure. */
-const USUAL_IN_FLIGHT = 20
 const MOST_IN_FLIGHT = 1000
 const PACKET_OVERHEAD = 32
 
@@ -25,7 +22,6 @@ export function createMqttSink(settings: MqttSinkSettings, { clientId }: SinkCon
   const { qos, retain, maxPacketSize } = settings
   let connection: Connection | undefined
   let opening = new AbortController()
-  let inFlight = USUAL_IN_FLIGHT
 
   /** Resolves once the broker has the event, or with the reason why it never will. */
   async function publish({ client, largestPacket }: Connection, parcel: Parcel, index: number) {
@@ -54,15 +50,8 @@ export function createMqttSink(settings: MqttSinkSettings, { clientId }: SinkCon
     async open() {
       opening = new AbortController()
       // Each connection takes its own id: a sink keeps no session, and two with one id would throw each other out.
-      connection = await connectToBroker(
-        settings,
-        { clientId: settings.clientId ?? `${clientId}-${randomBytes(3).toString('hex')}` },
-        opening.signal,
-        (client) =>
-          client.once('connect', ({ properties }) => {
-            inFlight = Math.min(properties?.receiveMaximum ?? USUAL_IN_FLIGHT, MOST_IN_FLIGHT)
-          }),
-      )
+      const options = { clientId: settings.clientId ?? withRandomEnd(clientId) }
+      connection = await connectToBroker(settings, options, opening.signal)
       // Such a broker would hang up on every publish.
       const { maximumQoS = 1, retainAvailable = true } = connection.connack.properties ?? {}
       if (maximumQoS < qos) throw new FatalError('the broker takes only QoS 0. State sc:qos 0')
@@ -85,7 +74,8 @@ export function createMqttSink(settings: MqttSinkSettings, { clientId }: SinkCon
         }
       }
       const count = parcels.reduce((sum, parcel) => sum + parcel.ends.length, 0)
-      await untilLost(current, Promise.all(Array.from({ length: Math.min(count, inFlight) }, lane)))
+      const lanes = Math.min(count, current.mostUnacknowledged, MOST_IN_FLIGHT)
+      await untilLost(current, Promise.all(Array.from({ length: lanes }, lane)))
       return refusals
     },
 

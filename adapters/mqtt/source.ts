@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from 'node:crypto'
+import { createHash } from 'node:crypto'
 import type { IPublishPacket, MqttClient } from 'mqtt'
 import {
   type Chunk,
@@ -9,7 +9,7 @@ import {
   type SourceContext,
 } from '../../src/plugin.ts'
 import { createAcknowledger } from './acknowledgements.ts'
-import { connectToBroker, disconnect } from './connection.ts'
+import { connectToBroker, disconnect, withRandomEnd } from './connection.ts'
 import { filtersFor } from './filters.ts'
 import type { MqttSourceSettings } from './settings.ts'
 import { backlogEnd, subscribe } from './subscription.ts'
@@ -55,7 +55,7 @@ function forSharing(
     log.warn(`${shared} is shared, so sc:dedupe misses a double that the broker hands to another worker`)
   if (durable || settings.clientId !== undefined) return settings
   // Workers on one machine would take each other's id, and a session that nobody returns to would swallow its share.
-  return { ...settings, clientId: `${clientId}-${randomBytes(3).toString('hex')}`, cleanSession: true }
+  return { ...settings, clientId: withRandomEnd(clientId), cleanSession: true }
 }
 
 export function createMqttSource(stated: MqttSourceSettings, context: SourceContext): Source {
