@@ -190,7 +190,7 @@ export class DiskStore implements Store {
   private lookAt = (key: Buffer) => this.database.getBinaryFast(key) as Buffer
 
   private writeLetters({ letters = [], settled = [] }: Commit, { letters: tally }: Head): void {
-    for (const id of settled) tally.bytes -= this.take(letterKey(id))?.length ?? 0
+    for (const id of settled) tally.bytes -= this.remove(letterKey(id))?.length ?? 0
     for (const letter of letters) {
       const value = encode({ ...letter, id: ++tally.last })
       this.database.putSync(letterKey(tally.last), value)
@@ -198,7 +198,7 @@ export class DiskStore implements Store {
     }
     while (letters.length > 0 && tally.bytes > (this.limits.deadLetterQuota ?? DEAD_LETTER_QUOTA)) {
       const [oldest] = this.database.getKeys({ ...lettersAfter(0), limit: 1 })
-      tally.bytes -= (this.take(oldest) as Buffer).length
+      tally.bytes -= (this.remove(oldest) as Buffer).length
       tally.discarded++
     }
   }
@@ -215,7 +215,8 @@ export class DiskStore implements Store {
     }
   }
 
-  private take(key: Buffer): Buffer | undefined {
+  /** Gives the value that it removes. */
+  private remove(key: Buffer): Buffer | undefined {
     const value = this.database.get(key)
     this.database.removeSync(key)
     return value

@@ -24,6 +24,12 @@ import type { LetterReader, Limits, Store } from './store.ts'
 /** LMDB crashes if it cannot make its files, so it is not asked to without this much room. */
 const ROOM_TO_START = 128 << 10
 
+/** Always the built one: this file runs from `src/` under test, where a child could not load TypeScript. */
+const VERIFIER = new URL(
+  import.meta.url.endsWith('.ts') ? '../../dist/src/store/verify.js' : 'verify.js',
+  import.meta.url,
+)
+
 const dataIn = (folder: string) => path.join(folder, 'data.mdb')
 
 function verify(folder: string, { id }: Manifest, mode: 'read' | 'write'): void {
@@ -31,7 +37,7 @@ function verify(folder: string, { id }: Manifest, mode: 'read' | 'write'): void 
     throw damaged(folder, 'its data.mdb is missing or empty')
   for (const file of [dataIn(folder), `${dataIn(folder)}-lock`].filter(fs.existsSync))
     fs.accessSync(file, fs.constants.R_OK | fs.constants.W_OK)
-  const program = fileURLToPath(new URL('dist/src/store/verify.js', packageFile()))
+  const program = fileURLToPath(VERIFIER)
   const { status, signal, error } = spawnSync(process.execPath, [program, dataIn(folder), id, mode], {
     stdio: 'ignore',
   })
@@ -39,9 +45,6 @@ function verify(folder: string, { id }: Manifest, mode: 'read' | 'write'): void 
   if (['SIGINT', 'SIGTERM', 'SIGKILL'].includes(signal ?? '')) throw new Error(`${signal} ended its check`)
   if (status !== 0) throw damaged(folder, 'its data.mdb is cut short, altered or from another folder')
 }
-
-/** This file runs from `src/` under test, where a child could not load TypeScript. */
-const packageFile = () => new URL(import.meta.url.endsWith('.ts') ? '../../' : '../../../', import.meta.url)
 
 function create(folder: string, owner: unknown): Manifest {
   if (fs.existsSync(dataIn(folder)) && !hasDraft(folder))
