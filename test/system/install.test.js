@@ -48,7 +48,16 @@ async function copyOfCheckout() {
 
 async function expectToInstall(specifier) {
   const { root, at } = folderWith({ 'package.json': '{"type":"module"}', 'program.ts': PROGRAM })
-  await shell(root, 'npm', 'install', '--no-audit', '--no-fund', '--prefer-offline', specifier)
+  await shell(
+    root,
+    'npm',
+    'install',
+    '--engine-strict',
+    '--no-audit',
+    '--no-fund',
+    '--prefer-offline',
+    specifier,
+  )
   fs.cpSync(at('node_modules/streamconnect/models/csv-replay'), at('model'), { recursive: true })
   expect(await shell(root, at('node_modules/.bin/streamconnect'), 'run', 'model')).toBe(EXPECTED)
 
