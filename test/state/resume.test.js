@@ -199,6 +199,19 @@ test('--drop-removed drops the windows of a sensor that is gone, and no others',
   await run()
 })
 
+test.each([
+  ['its data set is then read in another order', model()],
+  ['its input is another too', model().replace('"in"', '"other"')],
+])('--drop-removed is not advised, and drops nothing, if a window is gone and %s', async (_, after) => {
+  const { remodel, run, values } = project(sums(), { in: csv('0,a,1', '1000,a,2', '1500,a,4'), other: csv() })
+  await run({ limit: 1 })
+  remodel(after)
+  for (const dropRemoved of [false, true])
+    await expect(run({ dropRemoved })).rejects.toThrow(/--reset-state.*--drop-removed is not enough/s)
+  remodel(sums())
+  expect(await values()).toEqual([6])
+})
+
 test('a reset keeps queued events, and gives no id twice', async () => {
   const { run, start } = project(model(), { in: csv('0,a,1', '1,a,2') })
   const refusing = await start({ onEvent: () => Promise.reject(new Error('not now')) })

@@ -38,19 +38,22 @@ function conflictsBetween(saved: Fingerprints, current: Fingerprints, store: Sto
   })
 }
 
+const isGone = (conflict: string) => conflict.endsWith(GONE)
+
+function refusal(conflicts: readonly string[], folder: string): UsageError {
+  const advice = `Undo that, or drop the open windows and positions in ${folder} with --reset-state. Queued events stay`
+  const orElse = conflicts.every(isGone)
+    ? '--drop-removed drops only the state of the steps that are gone'
+    : '--drop-removed is not enough here, since more has changed than the steps that are gone'
+  const facts = conflicts.map((each) => `${each} since its state was saved`)
+  return new UsageError([...facts, advice, ...(conflicts.some(isGone) ? [orElse] : [])].join('\n'))
+}
+
 /** Notes what the state is for from here on. Throws if it holds state that was made for something else. */
 export function resume(store: Store, current: Fingerprints, folder: string): void {
   const saved = savedIn<Fingerprint>(store, FINGERPRINTS)
   const conflicts = conflictsBetween(saved, current, store)
-  if (conflicts.length > 0) {
-    const advice = `Undo that, or drop the open windows and positions in ${folder} with --reset-state. Queued events stay`
-    const orElse = conflicts.some((each) => each.endsWith(GONE))
-      ? ['--drop-removed drops only the state of the steps that are gone']
-      : []
-    throw new UsageError(
-      [...conflicts.map((each) => `${each} since its state was saved`), advice, ...orElse].join('\n'),
-    )
-  }
+  if (conflicts.length > 0) throw refusal(conflicts, folder)
   const changed = [...current].filter(
     ([space, { digest, counting }]) =>
       saved.get(space)?.digest !== digest || saved.get(space)?.counting !== counting,
@@ -66,11 +69,15 @@ export function reset(store: Store): void {
   })
 }
 
-/** Drops the state of the steps that the plan no longer has, and gives their names. */
-export function dropRemoved(store: Store, current: Fingerprints): string[] {
-  const gone = [...savedIn<Fingerprint>(store, FINGERPRINTS)].filter(
-    ([space, { address }]) => !address && !current.has(space),
-  )
+/**
+ * Drops the state of the steps that the plan no longer has, and gives their names.
+ * If the plan could not go on even then, it throws and drops nothing, so that the change can be undone.
+ */
+export function dropRemoved(store: Store, current: Fingerprints, folder: string): string[] {
+  const saved = savedIn<Fingerprint>(store, FINGERPRINTS)
+  const conflicts = conflictsBetween(saved, current, store)
+  if (!conflicts.every(isGone)) throw refusal(conflicts, folder)
+  const gone = [...saved].filter(([space, { address }]) => !address && !current.has(space))
   const spaces = gone.map(([space]) => space)
   if (gone.length > 0)
     store.commit({ cleared: spaces, state: [[FINGERPRINTS, spaces.map((space) => [space, undefined])]] })
