@@ -1,8 +1,6 @@
 // Where a run keeps its state.
-import fs from 'node:fs'
 import path from 'node:path'
 import type { Catalogue } from '../core/catalogue.ts'
-import { digestOf } from '../core/digest.ts'
 import type { Model } from '../model/model.ts'
 import { feedsOf, type Plan, readsStream, sinksOf } from '../plan/plan.ts'
 import type { Fingerprint } from '../runtime/state/fingerprints.ts'
@@ -11,20 +9,10 @@ import { openStore } from '../store/folder.ts'
 import { readManifest } from '../store/manifest.ts'
 import { createMemoryStore } from '../store/memory-store.ts'
 import type { Store } from '../store/store.ts'
+import { type DefaultFolder, defaultFolder, openDefault } from './default-folder.ts'
 import type { RunOptions } from './options.ts'
-import { shardOf } from './shard.ts'
 
-/** Tells apart the runs whose models lie in one folder. */
-interface Owner {
-  readonly files: readonly string[]
-  /** A digest of the options that make it another run of the same files. */
-  readonly variant: string
-}
-
-export interface StateFolder {
-  readonly folder: string
-  readonly owner?: Owner
-}
+export type StateFolder = { readonly folder: string } | DefaultFolder
 
 /** A data set can wait for its sink at no cost. A stream needs room to ride out an outage. */
 const DATA_SET_OUTBOX = 2 << 20
@@ -36,37 +24,6 @@ const publishesStreamToBroker = (plan: Plan, { sinks }: Catalogue) =>
       readsStream(pipeline) &&
       sinksOf({ pipelines: [pipeline] }).some(({ settings }) => sinks[settings.type].isBroker),
   )
-
-/** A model that has gained or lost a file is still the same model. */
-function isOwnedBy(folder: string, { files, variant }: Owner): boolean {
-  try {
-    const other = readManifest(folder)?.owner as Owner | undefined
-    if (other?.variant !== variant) return false
-    return (
-      files.every((file) => other.files.includes(file)) || other.files.every((file) => files.includes(file))
-    )
-  } catch {
-    // Its own run will say what is wrong with it.
-    return false
-  }
-}
-
-/** One for each model and choice of --sensor, --input, --sink and --shard, under `.streamconnect/`. */
-function defaultFolder(model: Model, plan: Plan, { sensor, sink, input, shard }: RunOptions): StateFolder {
-  const home = path.dirname(path.resolve(model.files[0]))
-  const root = path.join(home, '.streamconnect')
-  const owner = {
-    files: model.files.map((file) => path.relative(home, file)).sort(),
-    variant: digestOf([sensor, input, sink && sinksOf(plan)[0]?.label, ...(shard ? [shardOf(shard)] : [])]),
-  }
-  const own = path.join(root, `${path.parse(model.files[0]).name}-${digestOf(owner, 8)}`)
-  const existing = fs.statSync(root, { throwIfNoEntry: false })?.isDirectory()
-    ? fs.readdirSync(root).sort()
-    : []
-  const folders = existing.map((name) => path.join(root, name))
-  const folder = folders.includes(own) ? own : folders.find((each) => isOwnedBy(each, owner))
-  return { folder: folder ?? own, owner }
-}
 
 export function stateFolderOf(
   model: Model,
@@ -82,6 +39,11 @@ export function stateFolderOf(
 export const willResume = ({ state, resetState }: RunOptions) =>
   Boolean(state && !resetState && readManifest(state))
 
+function open(state: StateFolder, options: RunOptions): Store {
+  if (!('owner' in state)) return openStore(state.folder, options)
+  return openDefault(state, Boolean(options.resetState), () => openStore(state.folder, options, state.owner))
+}
+
 /** Opens the store, and holds the plan to the state that is in it. */
 export function storeFor(
   plan: Plan,
@@ -93,11 +55,11 @@ export function storeFor(
     const areDataSets = feedsOf(plan).every(({ finite }) => finite)
     return createMemoryStore(options.quota ?? (areDataSets ? DATA_SET_OUTBOX : STREAM_OUTBOX))
   }
-  const store = openStore(state.folder, options, state.owner)
+  const store = open(state, options)
   try {
     if (options.resetState) reset(store)
     const current = fingerprints()
-    for (const name of options.dropRemoved ? dropRemoved(store, current) : [])
+    for (const name of options.dropRemoved ? dropRemoved(store, current, state.folder) : [])
       options.log?.warn(`${name} is gone, so its state is dropped`)
     resume(store, current, state.folder)
     return store

@@ -105,7 +105,7 @@ test('each model and each choice of ends has a default folder of its own', async
   expect(await folderOf(['c.ttl', 'common.ttl', 'a.ttl'])).toBe(first)
   for (const options of [{ state: false }, { onEvent() {} }, { input: at('in') }])
     expect(await folderOf(['a.ttl'], options)).toBe(undefined)
-  expect(fs.readdirSync(at('.streamconnect'))).toHaveLength(4)
+  expect(fs.readdirSync(at('.streamconnect')).filter((name) => name !== '.gitignore')).toHaveLength(4)
 })
 
 test('--log json writes every message as JSON, and a run with neither state nor that loads no such library', async () => {

@@ -19,6 +19,7 @@ interface Options extends Omit<LetterFilter, 'sensor'>, PluginFlags {
   readonly sensor?: string
   readonly input?: string
   readonly sink?: string
+  readonly shard?: string
 }
 
 const EXAMPLES = `
@@ -109,6 +110,7 @@ export function addDeadLetters(program: Command): void {
       .option('--sensor <name>', 'its one sensor')
       .option('--input <file>', 'its input')
       .option('--sink <url>', 'its sink')
+      .option('--shard <i/n>', 'its shard')
       .addOption(pluginOption())
       .addHelpText('after', EXAMPLES)
   add('list [model...]', 'print each as a line of JSON, oldest first', true).action(list)
