@@ -1,5 +1,8 @@
+import fs from 'node:fs'
+import path from 'node:path'
 import { UsageError } from '../core/errors.ts'
 import type { Report } from '../runtime/run.ts'
+import { lockFolder } from '../store/lock.ts'
 import { readManifest } from '../store/manifest.ts'
 import { type LetterFilter, matching } from './dead-letters.ts'
 import type { LoadedModel } from './load.ts'
@@ -21,7 +24,26 @@ export function stateFolderFor(loaded: LoadedModel, options: RunOptions = {}): s
   const { folder } = stateFolderOf(loaded.model, plan, catalogue, options) ?? {}
   if (folder && readManifest(folder)) return folder
   const fact = folder ? `${folder} holds no state` : 'this model keeps no state by default'
-  throw new UsageError(`${fact}. Give the --state, --sensor, --input and --sink that the run was given`)
+  throw new UsageError(
+    `${fact}. Give the --state, --sensor, --input, --sink and --shard that the run was given`,
+  )
+}
+
+/** A run would be told to take another folder, but the letters are in this one. */
+function checkStopped(folder: string): void {
+  try {
+    for (const name of ['lock.mdb', 'lock.mdb-lock'])
+      fs.accessSync(path.join(folder, name), fs.constants.R_OK | fs.constants.W_OK)
+  } catch {
+    // Opening the store says what is wrong with the folder, if anything is.
+    return
+  }
+  const release = lockFolder(
+    folder,
+    (holder) =>
+      `the state folder ${folder} is in use by ${holder}. Stop that adapter, retry, and start it again`,
+  )
+  release()
 }
 
 /** `options` are those of the run that left the letters, which must have stopped. No source is read. */
@@ -31,6 +53,7 @@ export async function retryDeadLetters(
   options: RunOptions = {},
 ): Promise<RetryResult> {
   const state = stateFolderFor(loaded, options)
+  checkStopped(state)
   const isMatch = matching(filter)
   const kept = new Map<string, number>()
   let retried = 0

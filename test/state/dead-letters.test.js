@@ -163,3 +163,14 @@ test('the command lists, filters, summarises and retries them', async () => {
   expect(jsonLines(stdout).map(({ v }) => v)).toEqual([7, 8])
   expect(stderr).toContain('3 dead letters retried, 1 dropped again')
 })
+
+test('a retry beside the running adapter says to stop it', async () => {
+  const it = project(model({ kind: 'DataStream' }), { in: csv() })
+  const running = await it.start()
+  const { message } = await retry(it).catch((error) => error)
+  running.stop()
+  await running.finished
+  expect(message).toBe(
+    `the state folder ${it.state} is in use by process ${process.pid}. Stop that adapter, retry, and start it again`,
+  )
+})
