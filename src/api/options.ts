@@ -3,7 +3,7 @@ import type { Clock } from '../core/clock.ts'
 import { UsageError } from '../core/errors.ts'
 import type { Log, Topic } from '../core/log.ts'
 import type { SensorChoice } from '../plan/lineage.ts'
-import { feedsOf, type Plan } from '../plan/plan.ts'
+import { feedsOf, type Plan, type SensorPlan } from '../plan/plan.ts'
 import type { ReplayOptions } from '../runtime/feed/replay.ts'
 import type { Tap } from '../runtime/surroundings.ts'
 import type { Limits } from '../store/store.ts'
@@ -41,6 +41,9 @@ const REPLAY_OPTIONS = ['speed', 'from', 'to', 'loop', 'shift'] as const
 
 export const replayOptionsIn = (options: RunOptions) =>
   REPLAY_OPTIONS.filter((name) => options[name] !== undefined && options[name] !== false)
+
+const takesDelta = ({ inputs, steps }: SensorPlan) =>
+  [...inputs.flatMap((input) => input.steps), ...steps].some(({ kind }) => kind === 'delta')
 
 /** Throws if the options make no sense, alone or for this plan. */
 export function checkOptions(options: RunOptions, plan: Plan): void {
@@ -82,4 +85,9 @@ export function checkOptions(options: RunOptions, plan: Plan): void {
       )
     }
   }
+  const counter = plan.pipelines.flatMap(({ sensors }) => sensors).find(takesDelta)
+  refuseIf(
+    loop && counter,
+    `--loop takes a counter back to its first reading, which the sc:delta of ${counter?.name} would publish as an increase. Leave out --loop, or choose another sensor with --sensor`,
+  )
 }

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
+import { UsageError } from '../../src/index.ts'
 import { handClock } from '../support/clock.js'
-import { model } from '../support/models.js'
+import { model, property } from '../support/models.js'
 import { finish, loadModel, runModel, start } from '../support/run.js'
 
 const rowsAt = (...times) => `t,id,v\n${times.map((time) => `${time},a,1\n`).join('')}`
@@ -38,4 +39,24 @@ test('a speed paces by event time, in time order', async () => {
 
 test('a stream cannot be replayed', async () => {
   await expect(runModel(model({ kind: 'DataStream' }), '', { speed: 2 })).rejects.toThrow('is a stream')
+})
+
+const reading = (sources) =>
+  `:next a sc:VirtualSensor ; sc:source ${sources} ; sc:schema ( ${property('v')} ) .`
+
+test.each([
+  ['a counter', model({ v: 'sc:delta []' }), undefined],
+  ['one that wraps', model({ v: 'sc:delta [ sc:rollover 65536 ]' }), undefined],
+  ['one behind the chosen sensor', model({ v: 'sc:delta []' }) + reading(':s'), 'next'],
+])('a loop is refused for %s, since each lap would look like a reset', async (_, turtle, sensor) => {
+  const input = 't,id,v\n1,a,100\n2,a,110\n3,a,125\n'
+  const error = await runModel(turtle, input, { loop: true, limit: 6, sensor }).catch((error) => error)
+  expect(error).toBeInstanceOf(UsageError)
+  expect(error.message).toMatch(/^--loop .* sc:delta of s /)
+})
+
+test('a sensor beside a counter can be looped', async () => {
+  const options = { loop: true, limit: 3, sensor: 'next' }
+  const { events } = await runModel(model({ v: 'sc:delta []' }) + reading(':raw'), rowsAt(10), options)
+  expect(events).toHaveLength(3)
 })
