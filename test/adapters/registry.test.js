@@ -219,6 +219,32 @@ test("each element of a tuple is held to the unit of the subject's array", async
   expect((await under(schema, 'sc:match sc:Lax', sensor('PSI'))).sent).toHaveLength(1)
 })
 
+test('a JSON Schema that counts time in another unit gets no milliseconds', async () => {
+  const written = (timestamp) => under(object({ timestamp }), 'sc:match sc:Lax')
+  for (const type of ['integer', 'number', undefined]) {
+    await expect(written({ type, ...unit('SEC') })).rejects.toThrow(
+      'timestamp: the sensor has unit:MilliSEC, and the subject has unit:SEC',
+    )
+  }
+  expect(texts(await written({ type: 'integer', unit: 'ms' }))).toEqual(['{"timestamp":1}'])
+  const either = { oneOf: [{ type: 'integer', ...unit('SEC') }, { type: 'string' }] }
+  expect(texts(await written(either))).toEqual(['{"timestamp":"1970-01-01T00:00:00.001Z"}'])
+})
+
+test("the unit of a JSON Schema's array holds for each element of a tuple", async () => {
+  const written = (name, elements) =>
+    under(object({ all: { type: 'array', ...unit(name) } }), 'sc:match sc:Lax', {
+      raw: RAW_TIME + property('v', 'sc:unit unit:BAR'),
+      rows: ['1,a,2'],
+      schema: TIME + property('all', `sc:elements ( ${elements} )`),
+    })
+  const [time, value] = ['[ sc:from "t" ; sc:unit unit:MilliSEC ]', '[ sc:from "v" ]']
+  await expect(written('PSI', value)).rejects.toThrow('all[0]: the sensor has unit:BAR, and the subject')
+  await expect(written('PSI', `[ sc:elements ( ${value} ) ]`)).rejects.toThrow('all[0][0]: the sensor has')
+  await expect(written('SEC', time)).rejects.toThrow('all[0]: the sensor has unit:MilliSEC')
+  expect(texts(await written('BAR', time + value))).toEqual(['{"all":[1,2]}'])
+})
+
 test('a type that cannot be a decimal is written as itself', async () => {
   const { sent } = await under(
     record({ v: { type: 'double', logicalType: 'decimal', scale: 2 } }),

@@ -3,13 +3,36 @@ import { instantOf, type PlainEvent, partOf } from '../../core/outline.ts'
 import { isFloat, isInteger, type Leaf, type Path, type Shape, type Structure } from '../../core/schema.ts'
 import { listOf } from '../../core/text.ts'
 import { formatIso } from '../../time/iso.ts'
+import { knownUnit } from '../../units/catalogue.ts'
+import { areConvertible } from '../../units/convert.ts'
 import { describeShape, isRoundedWhole, Pairing } from '../pairing.ts'
 import { stringifyExactly } from './exact.ts'
 import { type Part, type References, readJsonSchema, type View } from './schema-view.ts'
 
 type Convert = (value: unknown) => unknown
 
+/** What the `x-unit` of each array around a value can mean. It holds for all the items. */
+type OuterUnits = readonly (readonly string[])[]
+
 const same: Convert = (value) => value
+
+const COUNT_OF_TIME = 'MilliSEC'
+const measuresTime = (unit: string) => areConvertible(knownUnit(unit), knownUnit(COUNT_OF_TIME))
+
+function checkUnits(
+  leaf: Leaf,
+  isCountOfTime: boolean,
+  own: string[],
+  outer: OuterUnits,
+  path: Path,
+  trial: Pairing,
+) {
+  const written: Leaf = isCountOfTime ? { ...leaf, type: 'long', unit: COUNT_OF_TIME } : leaf
+  // In a pair of a time and a value, the array's unit may be meant for the value alone.
+  const around = isCountOfTime ? outer.map((units) => units.filter(measuresTime)) : outer
+  const other = [own, ...around].find((units) => units.length > 0 && !units.includes(written.unit ?? ''))
+  if (other) trial.unit(written, other, path)
+}
 
 function leafConverter(leaf: Leaf, view: View): Convert | undefined {
   const { type, epoch } = leaf
@@ -57,13 +80,23 @@ export function createJsonWriter(
   }
 
   /** For values other than null. Nothing if the form is of another kind altogether. */
-  function formConverter(shape: Shape, view: View, path: Path, trial: Pairing): Convert | undefined {
+  function formConverter(
+    shape: Shape,
+    view: View,
+    path: Path,
+    trial: Pairing,
+    units: OuterUnits,
+  ): Convert | undefined {
     if (shape.kind === 'structure')
       return view.allows('object') ? objectConverter(shape, view, path, trial) : undefined
-    trial.unit(shape, view.units, path)
-    if (shape.kind === 'leaf') return leafConverter(shape, view)
+    if (shape.kind === 'leaf') {
+      const convert = leafConverter(shape, view)
+      checkUnits(shape, convert === instantOf, view.units, units, path, trial)
+      return convert
+    }
     if (!view.allows('array')) return undefined
-    const inner = (item: Shape, parts: Part[], at: Path) => converterOf(item, viewsOf(parts), at, trial)
+    const inner = (item: Shape, parts: Part[], at: Path) =>
+      converterOf(item, viewsOf(parts), at, trial, [view.units, ...units])
     const converters =
       shape.kind === 'list'
         ? [inner(shape.items, view.item(), path)]
@@ -71,10 +104,16 @@ export function createJsonWriter(
     return (items) => (items as unknown[]).map((item, i) => (converters[i] ?? converters[0])(item))
   }
 
-  function converterOf(shape: Shape, views: readonly View[], path: Path, outer: Pairing): Convert {
+  function converterOf(
+    shape: Shape,
+    views: readonly View[],
+    path: Path,
+    outer: Pairing,
+    units: OuterUnits = [],
+  ): Convert {
     const candidates = views.flatMap((view) => {
       const trial = new Pairing(outer.isLax)
-      const convert = formConverter(shape, view, path, trial)
+      const convert = formConverter(shape, view, path, trial, units)
       return convert ? { convert, mismatches: trial.mismatches } : []
     })
     const [best] = candidates.sort((a, b) => a.mismatches.length - b.mismatches.length)
