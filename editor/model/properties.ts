@@ -1,4 +1,5 @@
 // The properties of a schema as rows, and the changes of structure that the forms offer.
+import { VALUE_TERMS } from '../../src/plan/property-terms.ts'
 import {
   has,
   type List,
@@ -46,8 +47,7 @@ export function rowsOf(
   })
 }
 
-const isMadeUp = (node: Node) =>
-  ['value', 'lookup', 'previous', 'compute', 'elements'].some((term) => has(node, term))
+const isMadeUp = (node: Node) => [...VALUE_TERMS, 'elements'].some((term) => has(node, term))
 
 /** What a sensor can take. In a union that is what the first source has, and under `sc:combine` each has its name in front. */
 export function sourceRowsOf(sensor: Node, nodes: Node[]): Row[] {

@@ -11,6 +11,7 @@ import type { Linear } from '../units/convert.ts'
 import type { WatermarkPlan } from '../windows/watermarks/by-input.ts'
 import type { KeyedStep, Note, Step, TablePlan } from './plan.ts'
 import type { Problems } from './problems.ts'
+import { STATEFUL_PROPERTY_TERMS } from './property-terms.ts'
 import type { RawSchema } from './raw-schema.ts'
 
 /** What a sensor reads: a raw data model, another sensor's events, or several side by side. */
@@ -70,7 +71,7 @@ export interface Binding {
 
 /** Its value is not known until a step that remembers has run. */
 export const comesLater = ({ property, agent }: Binding) =>
-  Boolean(property?.previous || property?.delta || agent)
+  Boolean(agent) || STATEFUL_PROPERTY_TERMS.some((term) => property?.[term])
 
 /** By its name in full, or by a nested name that is unique. */
 export function findByName<Named extends { name: string }>(all: readonly Named[], name: string) {

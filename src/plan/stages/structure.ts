@@ -4,14 +4,13 @@ import { causesOf } from '../../core/settings.ts'
 import { show } from '../../core/text.ts'
 import { isSound, type SensorProperty } from '../../model/model.ts'
 import type { Draft } from '../draft.ts'
+import { VALUE_TERMS } from '../property-terms.ts'
 import { LEAF_TERMS } from '../raw-schema.ts'
 import { bindConstant, bindCopy, bindPlaceholder, bindProvided } from '../structure/binding.ts'
 import { depthOf, type Found, holdsList, itemOf, rootOf } from '../structure/matching.ts'
 import { entering, findInItem, findSource, type Site, within } from '../structure/site.ts'
 
 const SENSOR_LEAF_TERMS = [...LEAF_TERMS, 'functionality', 'deadband', 'aggregate', 'map', 'delta']
-/** The terms that give one value, which is not taken from the source. */
-const VALUE_TERMS = ['value', 'lookup', 'previous', 'compute']
 const BUILDING_TERMS = [...VALUE_TERMS, 'elements', 'items', 'schema']
 
 const nameOf = ({ path }: Found) => show(formatPath(path))

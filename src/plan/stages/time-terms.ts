@@ -2,6 +2,7 @@ import { causesOf } from '../../core/settings.ts'
 import type { Sensor, SensorProperty } from '../../model/model.ts'
 import { formatDuration } from '../../time/duration.ts'
 import type { Draft } from '../draft.ts'
+import { STATEFUL_PROPERTY_TERMS } from '../property-terms.ts'
 
 const STATEFUL_TERMS = [
   'window',
@@ -14,7 +15,6 @@ const STATEFUL_TERMS = [
   'silence',
   'agent',
 ]
-const STATEFUL_PROPERTY_TERMS = ['previous', 'delta']
 
 const remembers = (property: SensorProperty): boolean =>
   STATEFUL_PROPERTY_TERMS.some((term) => property.stated.terms[term]) ||
