@@ -55,9 +55,13 @@ export function knownUnit(name: string): Unit {
 
 export const allUnits = (): Unit[] => [...ROWS.values()].map(parseUnit)
 
+let parsedAliases: readonly (readonly [string, string])[] | undefined
+
 /** Pairs of an everyday spelling and a unit's name, the usual meaning first. */
-export const aliases = (): (readonly [string, string])[] =>
-  ALIAS_ROWS.split('\n').flatMap((row) => {
+export function aliases(): readonly (readonly [string, string])[] {
+  parsedAliases ??= ALIAS_ROWS.split('\n').flatMap((row) => {
     const [name, ...spellings] = row.split('\t')
     return spellings.map((spelling) => [spelling, name] as const)
   })
+  return parsedAliases
+}
