@@ -5,6 +5,8 @@ import { type Timed, Timers } from './timers.ts'
 export interface Entry<State> extends Timed {
   readonly key: string
   state: State | undefined
+  /** The entry that was asked for after this one, the last time. */
+  next: Entry<State> | undefined
 }
 
 const FEWEST_KEYS_TO_SWEEP = 10_000
@@ -15,6 +17,7 @@ export class KeyTable<State> {
   private readonly entries = new Map<string, Entry<State>>()
   /** Absent until the first `save` or `restore`, so that a run with no durable state keeps no such list. */
   private changed?: Set<string>
+  private latest?: Entry<State>
   private nextOrder = 0
   private sweepAt = FEWEST_KEYS_TO_SWEEP
   private readonly maxKeys: number
@@ -35,15 +38,21 @@ export class KeyTable<State> {
     for (const { state } of this.entries.values()) yield state as State
   }
 
+  /** Devices tend to report in the same order each time, and with many keys a good guess is quicker than the map. */
   find(key: string): Entry<State> | undefined {
-    return this.entries.get(key)
+    const { latest } = this
+    const guess = latest?.next
+    const entry = guess?.key === key && guess.state !== undefined ? guess : this.entries.get(key)
+    if (latest && entry !== guess) latest.next = entry
+    this.latest = entry
+    return entry
   }
 
   open(key: string): Entry<State> {
     let entry = this.entries.get(key)
     if (!entry) {
       if (this.entries.size >= Math.min(this.sweepAt, this.maxKeys)) this.sweep()
-      entry = { key, state: undefined, wakeAt: undefined, order: 0, slot: -1 }
+      entry = { key, state: undefined, wakeAt: undefined, order: 0, slot: -1, next: undefined }
       this.entries.set(key, entry)
     }
     return entry
@@ -55,6 +64,7 @@ export class KeyTable<State> {
     if (entry.state !== undefined) return
     this.setTimer(entry, undefined)
     this.entries.delete(entry.key)
+    entry.next = undefined
   }
 
   setTimer(entry: Entry<State>, time: number | undefined, order?: number): void {
@@ -76,7 +86,7 @@ export class KeyTable<State> {
     this.changed = new Set()
     for (const [key, value] of saved) {
       const [state, wakeAt, order] = value as [State, number | null, number]
-      const entry = { key, state, wakeAt: wakeAt ?? undefined, order, slot: -1 }
+      const entry = { key, state, wakeAt: wakeAt ?? undefined, order, slot: -1, next: undefined }
       this.entries.set(key, entry)
       this.timers.update(entry)
       this.nextOrder = Math.max(this.nextOrder, order + 1)
