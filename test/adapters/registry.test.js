@@ -219,6 +219,18 @@ test("each element of a tuple is held to the unit of the subject's array", async
   expect((await under(schema, 'sc:match sc:Lax', sensor('PSI'))).sent).toHaveLength(1)
 })
 
+test.each([
+  ['tuple', 'sc:elements ( [ sc:from "t" ] )'],
+  ['list', 'sc:from "times"'],
+])('a time in a %s is not written in milliseconds into an array of seconds', async (_, terms) => {
+  const schema = record({ all: { field: { type: { type: 'array', items: 'long' }, ...unit('SEC') } } })
+  const raw = RAW_TIME + property('times', 'sc:items [ sc:runtimeType xsd:dateTime ]')
+  const sensor = { format: 'a sc:Json', raw, schema: TIME + property('all', terms) }
+  await expect(under(schema, 'sc:match sc:Lax', sensor)).rejects.toThrow(
+    'the sensor has unit:MilliSEC, and the subject has unit:SEC',
+  )
+})
+
 test('a JSON Schema that counts time in another unit gets no milliseconds', async () => {
   const written = (timestamp) => under(object({ timestamp }), 'sc:match sc:Lax')
   for (const type of ['integer', 'number', undefined]) {

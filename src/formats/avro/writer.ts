@@ -26,12 +26,17 @@ function absenceOf({ type, fallback = null }: AvroField): Buffer | undefined {
   return writeDefault(type, fallback, output) ? output.take() : undefined
 }
 
+const holdsCounts = (type: AvroType): boolean =>
+  branchesOf(type).some((each) =>
+    each.kind === 'array' ? holdsCounts(each.items) : each.kind === 'long' && !each.logical,
+  )
+
 /** A field's unit holds for each item of its array, and for a time that it takes as a bare count. */
 function checkUnits(shape: Shape, field: AvroField, path: Path, pairing: Pairing): void {
-  const isCount = branchesOf(field.type).some((type) => type.kind === 'long' && !type.logical)
-  if (shape.kind === 'tuple')
+  if (shape.kind === 'list') checkUnits(shape.items, field, path, pairing)
+  else if (shape.kind === 'tuple')
     for (const [i, element] of shape.elements.entries()) checkUnits(element, field, [...path, i], pairing)
-  else if (shape.kind === 'leaf' && shape.type === 'dateTime' && isCount)
+  else if (shape.kind === 'leaf' && shape.type === 'dateTime' && holdsCounts(field.type))
     pairing.unit({ ...shape, type: 'long', unit: 'MilliSEC' }, field.units, path)
   else pairing.unit(shape, field.units, path)
 }
