@@ -1,8 +1,7 @@
-import fs from 'node:fs'
-import path from 'node:path'
 import { UsageError } from '../core/errors.ts'
+import type { Retry } from '../runtime/retry.ts'
 import type { Report } from '../runtime/run.ts'
-import { lockFolder } from '../store/lock.ts'
+import { InUseError } from '../store/lock.ts'
 import { readManifest } from '../store/manifest.ts'
 import { type LetterFilter, matching } from './dead-letters.ts'
 import type { LoadedModel } from './load.ts'
@@ -29,23 +28,6 @@ export function stateFolderFor(loaded: LoadedModel, options: RunOptions = {}): s
   )
 }
 
-/** A run would be told to take another folder, but the letters are in this one. */
-function checkStopped(folder: string): void {
-  try {
-    for (const name of ['lock.mdb', 'lock.mdb-lock'])
-      fs.accessSync(path.join(folder, name), fs.constants.R_OK | fs.constants.W_OK)
-  } catch {
-    // Opening the store says what is wrong with the folder, if anything is.
-    return
-  }
-  const release = lockFolder(
-    folder,
-    (holder) =>
-      `the state folder ${folder} is in use by ${holder}. Stop that adapter, retry, and start it again`,
-  )
-  release()
-}
-
 /** `options` are those of the run that left the letters, which must have stopped. No source is read. */
 export async function retryDeadLetters(
   loaded: LoadedModel,
@@ -53,20 +35,22 @@ export async function retryDeadLetters(
   options: RunOptions = {},
 ): Promise<RetryResult> {
   const state = stateFolderFor(loaded, options)
-  checkStopped(state)
   const isMatch = matching(filter)
   const kept = new Map<string, number>()
   let retried = 0
-  const { finished } = launch(
-    loaded,
-    { ...options, state, resetState: false, limit: undefined },
-    {
-      isChosen: (letter) => isMatch(letter) && (letter.kind !== 'late' || filter.kind === 'late'),
-      onLetter(_, whyNot) {
-        if (whyNot) kept.set(whyNot, (kept.get(whyNot) ?? 0) + 1)
-        else retried++
-      },
+  const retry: Retry = {
+    isChosen: (letter) => isMatch(letter) && (letter.kind !== 'late' || filter.kind === 'late'),
+    onLetter(_, whyNot) {
+      if (whyNot) kept.set(whyNot, (kept.get(whyNot) ?? 0) + 1)
+      else retried++
     },
-  )
-  return { ...(await finished), retried, kept }
+  }
+  try {
+    const { finished } = launch(loaded, { ...options, state, resetState: false, limit: undefined }, retry)
+    return { ...(await finished), retried, kept }
+  } catch (error) {
+    if (!(error instanceof InUseError)) throw error
+    // A run is told to take another folder, but the letters are in this one.
+    throw new InUseError(state, error.holder, 'Stop that adapter, retry, and start it again')
+  }
 }

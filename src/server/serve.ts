@@ -7,7 +7,7 @@ import { FatalError, messageOf, UsageError } from '../core/errors.ts'
 import { type Log, SILENT } from '../core/log.ts'
 import type { Environment } from '../model/environment.ts'
 import { systemClock } from '../runtime/system-clock.ts'
-import { lockFolder } from '../store/lock.ts'
+import { InUseError, lockFolder } from '../store/lock.ts'
 import type { Limits } from '../store/store.ts'
 import { tokenOf } from './access.ts'
 import { createApp } from './app.ts'
@@ -52,11 +52,14 @@ export const DEFAULT_PORT = 8470
 const LOOK_INTERVAL = 1000
 
 /** Two servers would overwrite each other's note of which files are trusted. */
-const claim = (root: string) =>
-  lockFolder(
-    path.join(root, OWN_FOLDER),
-    (holder) => `${root} is served already by ${holder}. Use that server, or stop it`,
-  )
+function claim(root: string): () => void {
+  try {
+    return lockFolder(path.join(root, OWN_FOLDER))
+  } catch (error) {
+    if (!(error instanceof InUseError)) throw error
+    throw new FatalError(`${root} is served already by ${error.holder}. Use that server, or stop it`)
+  }
+}
 
 /** Runs the models in a folder behind the HTTP API and the editor. */
 export async function serve(folder: string, options: ServeOptions = {}): Promise<Server> {

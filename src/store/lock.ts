@@ -14,14 +14,18 @@ function removeIfDamaged(file: string): void {
   if (bytes.length > 0 && (bytes.length < EMPTY_DATABASE || !bytes.includes(MAGIC))) fs.rmSync(file)
 }
 
+export class InUseError extends FatalError {
+  readonly holder: string
+
+  constructor(folder: string, holder: string, advice = 'Stop that one, or give this run its own --state') {
+    super(`the state folder ${folder} is in use by ${holder}. ${advice}`)
+    this.holder = holder
+  }
+}
+
 /** Gives the function that releases it. */
-export function lockFolder(
-  folder: string,
-  inUseBy = (holder: string) =>
-    `the state folder ${folder} is in use by ${holder}. Stop that one, or give this run its own --state`,
-): () => void {
+export function lockFolder(folder: string): () => void {
   const file = path.join(folder, 'lock.mdb')
-  const refusal = (holder: string) => new FatalError(inUseBy(holder))
   removeIfDamaged(file)
   const database = openDatabase(file)
   let transaction: { done(): void } | undefined
@@ -35,11 +39,11 @@ export function lockFolder(
   } catch {
     // LMDB refuses a second reader with the same process id.
     release()
-    throw refusal('a process in another container')
+    throw new InUseError(folder, 'a process in another container')
   }
   database.readerCheck()
   const readers = [...database.readerList().matchAll(/^\s*(\d+) \w+ \d+$/gm)].map(([, pid]) => Number(pid))
   if (readers.length < 2) return release
   release()
-  throw refusal(`process ${readers.find((pid) => pid !== process.pid) ?? process.pid}`)
+  throw new InUseError(folder, `process ${readers.find((pid) => pid !== process.pid) ?? process.pid}`)
 }
