@@ -8,7 +8,7 @@ import { text } from 'node:stream/consumers'
 export const CLI = path.join(import.meta.dirname, '../dist/src/cli/main.js')
 export const ROUNDS = Number(process.env.ROUNDS ?? 3)
 
-/** Runs Node with these arguments. `wall` and `cpu` are in seconds, and `memory` is the peak in MB. */
+/** Runs Node with these arguments. `wall` and `cpu` are in seconds, and `memory` is the peak in MiB. */
 export async function measure(args, options = {}) {
   const started = performance.now()
   const child = spawn(process.execPath, ['--require', path.join(import.meta.dirname, 'usage.cjs'), ...args], {
@@ -44,7 +44,7 @@ export async function race(baseline, ours, options) {
       median(rounds.map((pair) => pair[side][key])),
     )
     console.log(
-      `  ${name.padEnd(14)} ${wall.toFixed(2)} s, ${cpu.toFixed(2)} s of CPU, ${memory.toFixed(0)} MB`,
+      `  ${name.padEnd(14)} ${wall.toFixed(2)} s, ${cpu.toFixed(2)} s of CPU, ${memory.toFixed(0)} MiB`,
     )
     return { wall, cpu, memory }
   })

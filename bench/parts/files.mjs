@@ -35,7 +35,7 @@ const WORKLOADS = [
     script: ['json-lines.mjs'],
   },
   {
-    workload: 'one-minute windows, rows in any order',
+    workload: 'one-minute windows, after a scan that finds the rows in order',
     baseline: 'papaparse and a Map',
     target: 3,
     model: MINUTES,

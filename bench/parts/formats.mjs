@@ -97,7 +97,7 @@ export default async function formats(cwd) {
       assert.equal(sensors.s.published, count, `${name} did not publish every record`)
     }
     const [small, large] = runs
-    const figures = runs.map(({ cpu, memory }) => `${cpu.toFixed(2)} s of CPU, ${memory.toFixed(0)} MB`)
+    const figures = runs.map(({ cpu, memory }) => `${cpu.toFixed(2)} s of CPU, ${memory.toFixed(0)} MiB`)
     console.log(`  ${name.padEnd(14)} ${rows} records: ${figures[0]}; ten times as many: ${figures[1]}`)
     if (large.cpu > 11 * small.cpu) faults.push(`${name} takes more than its share of time`)
     if (large.memory > 1.35 * small.memory) faults.push(`the memory for ${name} grows with the input`)

@@ -46,7 +46,7 @@ async function longStream(cwd) {
     fs.closeSync(input)
   }
   console.log(
-    `  peak memory on a stream: ${peaks[0].toFixed(0)} MB, and ${peaks[1].toFixed(0)} MB on one ten times as long`,
+    `  peak memory on a stream: ${peaks[0].toFixed(0)} MiB, and ${peaks[1].toFixed(0)} MiB on one ten times as long`,
   )
   assert(peaks[1] < 1.5 * peaks[0], 'memory grows with the stream')
 }
@@ -65,7 +65,7 @@ async function reversedFile(cwd) {
     `  a reversed file of ${size.toFixed(0)} MB under a heap limit of ${HEAP_LIMIT} MB: the same ${lines} windows,`,
   )
   console.log(
-    `  in ${(reversed.wall / sorted.wall).toFixed(1)} times the time of the sorted file, with a peak of ${reversed.memory.toFixed(0)} MB`,
+    `  in ${(reversed.wall / sorted.wall).toFixed(1)} times the time of the sorted file, with a peak of ${reversed.memory.toFixed(0)} MiB`,
   )
 }
 

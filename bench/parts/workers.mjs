@@ -94,7 +94,7 @@ export default async function workers(cwd) {
       )
       const rate = (seconds) => (Math.round(RECORDS / seconds / 1000) * 1000).toLocaleString('en').padStart(7)
       console.log(
-        `  ${name.padEnd(29)} ${rate(wall)} a second, ${rate(cpu)} a CPU second, ${memory.toFixed(0)} MB`,
+        `  ${name.padEnd(29)} ${rate(wall)} a second, ${rate(cpu)} a CPU second, ${memory.toFixed(0)} MiB`,
       )
     }
   } finally {
