@@ -114,3 +114,14 @@ test('a quick look at the times sees each one that a full reading takes', async 
   }
   await fc.assert(fc.asyncProperty(rows, dialect, holds), { numRuns: 100 })
 })
+
+test.each(['2m_temp', '4711', '2024-01 flow', ''])(
+  'a quick look follows a repeated header that has "%s" where the time was',
+  async (heading) => {
+    const fields = [field('t', 'dateTime'), field('v', 'double')]
+    const before = `t,${heading},id,v\n${'1970-01-01T00:00:09Z,1,a,1.5\n'.repeat(2 * WARM_UP)}`
+    const after = `${heading},t,id,v\n${'1,1970-01-01T00:00:01Z,a,1.5\n'.repeat(2)}`
+    const read = await decode('Csv', before + after, { fields, only: new Set([0]) })
+    expect(read.slice(-3).map(({ cells }) => cells[0])).toEqual([9000, 1000, 1000])
+  },
+)

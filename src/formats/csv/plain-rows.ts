@@ -1,8 +1,9 @@
 // The fast path for rows with nothing remarkable about them: the header's width, no blanks around a cell, and
 // quotes only around a whole one. It only finds their cells. Any other row is left to the general reader.
 import type { RowWriter } from '../../core/format.ts'
-import { FIRST_OF_MARK, HASH, LINE_FEED, QUOTE, RETURN, SPACE, ZERO } from '../bytes/ascii.ts'
+import { FIRST_OF_MARK, HASH, LINE_FEED, QUOTE, RETURN, SPACE } from '../bytes/ascii.ts'
 import { viewOf } from '../bytes/view.ts'
+import { plainSeconds } from '../cells/bytes.ts'
 import { emptyRun, hasRoom, type OpenRun } from '../rows/plain-run.ts'
 import { delimitersOf, findClosingQuote, findSpecial, NO_DELIMITERS, pastInnerBlanks } from './specials.ts'
 
@@ -13,8 +14,6 @@ export interface PlainLayout {
   /** A cell that could be this heading sends its row to the general reader, as perhaps a repeated header. */
   readonly telltale: Buffer
 }
-
-const isDigit = (byte: number) => byte >= ZERO && byte <= ZERO + 9
 
 export class PlainRows {
   private readonly run: OpenRun
@@ -66,10 +65,11 @@ export class PlainRows {
         if (end < 0 || (end - start === headingLength && (bytes[start] | SPACE) === initial)) return from
         bounds[row + 2 * cell] = start
         bounds[row + 2 * cell + 1] = end
+        // A row with an ISO time there is no repeated header, so the rest of it does not matter.
+        const isRestSpare = cell === lastWanted && cell < width - 2 && plainSeconds(bytes, start, end) >= 0
         if (isQuoted) end++
         if (cell < width - 1 && bytes[end] !== delimiter) return from
-        // A repeated header has no digit there.
-        if (cell === lastWanted && cell < width - 2 && isDigit(bytes[start])) {
+        if (isRestSpare) {
           cell = width - 2
           delimiters = NO_DELIMITERS
         }
