@@ -9,7 +9,7 @@ import type { Settings } from '../core/settings.ts'
 import { show } from '../core/text.ts'
 import { CASTS, checkTime } from '../scalars/casts.ts'
 import { createRounder } from '../units/rounding.ts'
-import type { Keying } from './driver/driver.ts'
+import type { Keying } from './driver/keying.ts'
 import { follow, routesOf, toPlain } from './plain-view.ts'
 import { createJudge } from './specification.ts'
 

@@ -1,4 +1,4 @@
-import type { Keying } from '../agents/driver/driver.ts'
+import type { Keying } from '../agents/driver/keying.ts'
 import type { ColumnSource } from '../agents/structural.ts'
 import type { Catalogue } from '../core/catalogue.ts'
 import { Unusable } from '../core/errors.ts'

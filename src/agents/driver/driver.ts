@@ -9,32 +9,12 @@ import type { Absorber, Event, KeyedAgent, KeyScope, Watermark } from '../../cor
 import type { Cell } from '../../core/schema.ts'
 import { formatIso } from '../../time/iso.ts'
 import { type Entry, KeyTable } from './key-table.ts'
+import { type Keying, keyLimitOf, tooManyEvents } from './keying.ts'
 import { Rows } from './rows.ts'
-
-export interface Keying {
-  readonly timeColumn: number
-  readonly keyColumns: readonly number[]
-  /** How many columns the step puts out. */
-  readonly width: number
-  readonly maxKeys: number
-  readonly maxBuffered: number
-  /** Each key stands for one event rather than a device, so `maxBuffered` bounds their number. */
-  readonly keysAreEvents?: boolean
-  /** No event comes after one with a later timestamp. */
-  readonly isInOrder?: boolean
-  /** Late events are counted, and leave no dead letter. */
-  readonly ignoresLate: boolean
-}
 
 const OWN_ENTRY = 'driver'
 const KEY_ENTRY = 'key '
 const WATERMARK_ENTRY = 'watermark '
-
-const tooManyKeys = (limit: number) =>
-  `more than ${limit} keys are in use at once. Check that sc:Key marks a device's identity, or raise sc:maxKeys`
-
-const tooManyEvents = (limit: number) =>
-  `more than ${limit} events are held at once. Shorten the time for which they are, or raise sc:maxBuffered`
 
 export class Driver<State> implements Agent, KeyScope<State> {
   shared: Record<string, number | undefined> = {}
@@ -55,18 +35,13 @@ export class Driver<State> implements Agent, KeyScope<State> {
 
   /** `now` is noted as `shared.since`, unless restored state says that the step ran before. */
   constructor(agent: KeyedAgent<State>, keying: Keying, marks: Watermark, ledger: Ledger, now: number) {
-    const { keysAreEvents, maxBuffered, maxKeys } = keying
-    const [limit, refusal] = keysAreEvents ? [maxBuffered, tooManyEvents] : [maxKeys, tooManyKeys]
+    const { most, refusal } = keyLimitOf(keying)
     this.agent = agent
     this.keying = keying
     this.marks = marks
     this.ledger = ledger
     this.shared.since = now
-    this.table = new KeyTable(
-      limit,
-      refusal(limit),
-      (state) => agent.isSpent?.(state, marks.current) ?? false,
-    )
+    this.table = new KeyTable(most, refusal, (state) => agent.isSpent?.(state, marks.current) ?? false)
   }
 
   process(batch: Batch): Batch {

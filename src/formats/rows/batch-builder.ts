@@ -1,10 +1,9 @@
-import { allRows, type Batch, type Column, cellAt, type Flaw, NO_WATERMARK } from '../../core/batch.ts'
+import { allRows, type Batch, cellAt, type Flaw, NO_WATERMARK } from '../../core/batch.ts'
 import { Unusable } from '../../core/errors.ts'
 import {
   EACH,
   type FormatSettings,
   type Framing,
-  holdsDoubles,
   type Layout,
   type NumberNotation,
   type PlainRun,
@@ -19,20 +18,13 @@ import { decodeText } from '../bytes/encoding.ts'
 import { type CellReader, createCellReader } from '../cells/cell-reader.ts'
 import { ANY_NOTATION } from '../cells/notation.ts'
 import { RepeatedTime } from '../cells/times.ts'
+import { cutTo, doubled, emptyColumn, type OpenColumn } from './open-column.ts'
 import { Origins } from './origins.ts'
-
-type OpenColumn = Float64Array | Cell[]
 
 /** For each column of local times, the rows in an hour that clocks repeat, with their later reading. */
 export type Repeats = ReadonlyMap<number, Map<number, number>>
 
 const UNREAD: CellReader = { read: () => null, readBytes: () => null }
-
-function cutTo(size: number, column: OpenColumn): Column {
-  if (column instanceof Float64Array) return column.subarray(0, size)
-  column.length = Math.min(size, column.length)
-  return column
-}
 
 /** Collects the rows that a decoder writes, as typed columns. */
 export class BatchBuilder implements RowWriter {
@@ -218,21 +210,13 @@ export class BatchBuilder implements RowWriter {
   }
 
   private emptyColumns(): OpenColumn[] {
-    return this.fields.map((field, column) => {
-      if (this.readers[column] === UNREAD) return []
-      return holdsDoubles(field)
-        ? new Float64Array(this.capacity).fill(Number.NaN)
-        : new Array(this.capacity).fill(null)
-    })
+    return this.fields.map((field, column) =>
+      this.readers[column] === UNREAD ? [] : emptyColumn(field, this.capacity),
+    )
   }
 
   private grow(): void {
-    const full = this.columns
     this.capacity *= 2
-    this.columns = this.emptyColumns()
-    this.columns.forEach((column, index) => {
-      for (let row = 0; row < Math.min(this.size, column.length); row++)
-        column[row] = full[index][row] as number
-    })
+    this.columns = this.columns.map(doubled)
   }
 }

@@ -1,0 +1,23 @@
+import type { Column } from '../../core/batch.ts'
+import { holdsDoubles, type RawField } from '../../core/format.ts'
+import type { Cell } from '../../core/schema.ts'
+
+/** A column that is being filled. The cells that are not set are missing. */
+export type OpenColumn = Float64Array | Cell[]
+
+export const emptyColumn = (field: RawField, capacity: number): OpenColumn =>
+  holdsDoubles(field) ? new Float64Array(capacity).fill(Number.NaN) : new Array(capacity).fill(null)
+
+/** The same cells, with room for as many again. */
+export function doubled(column: OpenColumn): OpenColumn {
+  if (!(column instanceof Float64Array)) return column.concat(new Array(column.length).fill(null))
+  const larger = new Float64Array(2 * column.length).fill(Number.NaN, column.length)
+  larger.set(column)
+  return larger
+}
+
+export function cutTo(size: number, column: OpenColumn): Column {
+  if (column instanceof Float64Array) return column.subarray(0, size)
+  column.length = Math.min(size, column.length)
+  return column
+}
