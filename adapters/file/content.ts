@@ -7,6 +7,8 @@ import { FatalError } from '../../src/plugin.ts'
 
 /** Each chunk is a batch and a commit. Smaller ones are slower, and larger ones take more memory. */
 export const CHUNK_SIZE = 1 << 18
+/** A run with no durable state has memory to spare for these, which saves it up to a tenth of its time. */
+export const LARGE_CHUNK_SIZE = 2 * CHUNK_SIZE
 export const NOTHING: Buffer = Buffer.alloc(0)
 
 const isZlibError = (error: unknown) => /^Z_/.test((error as NodeJS.ErrnoException).code ?? '')
@@ -31,10 +33,10 @@ export async function isGzip(path: string): Promise<boolean> {
 export async function* readContent(
   path: string,
   isPacked: boolean,
-  onBreak = (_: NodeJS.ErrnoException) => {},
+  { size = CHUNK_SIZE, onBreak = (_: NodeJS.ErrnoException) => {} } = {},
 ) {
-  const stored = createReadStream(path, { highWaterMark: CHUNK_SIZE })
-  const gunzip = isPacked ? pipeline(stored, createGunzip({ chunkSize: CHUNK_SIZE }), () => {}) : undefined
+  const stored = createReadStream(path, { highWaterMark: size })
+  const gunzip = isPacked ? pipeline(stored, createGunzip({ chunkSize: size }), () => {}) : undefined
   try {
     for await (const bytes of gunzip ?? stored)
       yield { bytes: bytes as Buffer, used: gunzip?.bytesWritten ?? stored.bytesRead }
@@ -64,7 +66,7 @@ export async function inspectGzip(path: string, limit: number, signal: AbortSign
   const onBreak = ({ code }: NodeJS.ErrnoException) => {
     state = code === 'Z_BUF_ERROR' ? 'cut' : 'damaged'
   }
-  for await (const { bytes } of readContent(path, true, onBreak)) {
+  for await (const { bytes } of readContent(path, true, { onBreak })) {
     size += bytes.length
     if (size > limit)
       throw new FatalError(

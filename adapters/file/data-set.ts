@@ -1,6 +1,15 @@
 import { type Delivery, FatalError, type Reading } from '../../src/plugin.ts'
 import { Bookmark } from './bookmark.ts'
-import { describeBreak, inspectGzip, isGzip, NOTHING, readContent, readRange } from './content.ts'
+import {
+  CHUNK_SIZE,
+  describeBreak,
+  inspectGzip,
+  isGzip,
+  LARGE_CHUNK_SIZE,
+  NOTHING,
+  readContent,
+  readRange,
+} from './content.ts'
 import { continues, type Fingerprint, readHead } from './fingerprint.ts'
 import { documentOf, type Listed } from './listing.ts'
 
@@ -36,7 +45,8 @@ export async function* readDataSet(
   const paths = new Set(files.map(({ path }) => path))
   const earlier = saved ? [...saved.done, saved.current] : []
   const seen = new Map(earlier.filter(({ path }) => paths.has(path)).map((each) => [each.path, each]))
-  const total = files.reduce((sum, { size }) => sum + size, 0)
+  const total = files.reduce((sum, file) => sum + file.size, 0)
+  const size = durable ? CHUNK_SIZE : LARGE_CHUNK_SIZE
   let before = 0
   const fractionAt = (used: number) => Math.min(1, (before + used) / (total || 1))
 
@@ -64,7 +74,7 @@ export async function* readDataSet(
         ? { ...resumed, stamp: undefined }
         : { ...bookmark.fingerprint(), path, id }
 
-    for await (const { bytes, used } of readContent(path, isPacked)) {
+    for await (const { bytes, used } of readContent(path, isPacked, { size })) {
       if (signal.aborted) return
       const isUnknown = durable && !resumed && bookmark.offset === 0
       bookmark.advance(bytes)
