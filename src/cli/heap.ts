@@ -7,15 +7,18 @@ import {
 } from 'node:perf_hooks'
 import v8 from 'node:v8'
 
-/** The heap may grow to this size before it is collected, or else by `LEAST_GROWTH` percent. */
-const SMALL_HEAP = 32 << 20
-const LEAST_GROWTH = 30
+/** A run that loads no broker's client and holds little state stays below this. */
+const SMALL_HEAP = 16 << 20
+/** Any heap is small while a run starts, so it has to be after this many full collections in a row. */
+const COLLECTIONS_TO_JUDGE = 4
 
-/** V8 counts the buffers of each batch as growth, so a small heap that is held tightly is collected all the time. */
-function allowGrowth(): void {
-  const percent = Math.round(100 * (SMALL_HEAP / v8.getHeapStatistics().used_heap_size - 1))
-  v8.setFlagsFromString(`--heap-growing-percent=${Math.max(LEAST_GROWTH, percent)}`)
-}
+/**
+ * By how many percent the heap may grow before it is collected. V8 counts the buffers of each batch as growth, so a
+ * small heap that was held as tightly would be collected all the time.
+ */
+const GROWTH = { small: 160, large: 30 }
+
+const allowGrowth = (percent: number) => v8.setFlagsFromString(`--heap-growing-percent=${percent}`)
 
 const isFullCollection = (entry: PerformanceEntry) =>
   (entry as PerformanceEntry & { detail: NodeGCPerformanceDetail }).detail.kind ===
@@ -24,8 +27,11 @@ const isFullCollection = (entry: PerformanceEntry) =>
 export function keepHeapSmall(): void {
   // Dead buffers are freed only when the young generation is collected. Left to grow, it keeps some 30 MB of them.
   v8.setFlagsFromString('--semi-space-growth-factor=1')
-  allowGrowth()
+  allowGrowth(GROWTH.large)
+  let timesSmall = 0
   new PerformanceObserver((list) => {
-    if (list.getEntries().some(isFullCollection)) allowGrowth()
+    if (!list.getEntries().some(isFullCollection)) return
+    timesSmall = v8.getHeapStatistics().used_heap_size < SMALL_HEAP ? timesSmall + 1 : 0
+    allowGrowth(timesSmall >= COLLECTIONS_TO_JUDGE ? GROWTH.small : GROWTH.large)
   }).observe({ entryTypes: ['gc'] })
 }
