@@ -13,14 +13,23 @@ export interface Packed {
 }
 
 export function pack(text: string): Packed {
-  const bytes = Buffer.from(text + '\0'.repeat(7))
+  const bytes = Buffer.from(text + '\0'.repeat(8))
   const words = Float64Array.from({ length: bytes.length >> 3 }, (_, i) => bytes.readDoubleLE(8 * i))
-  return { words, length: bytes.length - 7 }
+  return { words, length: bytes.length - 8 }
 }
 
 /** It needs room for its last word whole. The next write covers the rest of that. */
 export function putPacked(view: DataView, at: number, { words, length }: Packed): number {
-  for (let i = 0; i < words.length; i++) view.setFloat64(at + 8 * i, words[i], true)
+  view.setFloat64(at, words[0], true)
+  for (let i = 8; i < length; i += 8) view.setFloat64(at + i, words[i >> 3], true)
+  return at + length
+}
+
+/** Copies by words too. Most values are short, and need no loop. */
+export function putCopy(view: DataView, at: number, source: DataView, from: number, length: number): number {
+  view.setInt32(at, source.getInt32(from, true), true)
+  view.setInt32(at + 4, source.getInt32(from + 4, true), true)
+  for (let i = 8; i < length; i += 4) view.setInt32(at + i, source.getInt32(from + i, true), true)
   return at + length
 }
 

@@ -1,9 +1,9 @@
 // An event is fixed text with values between. The values are written first, a column at a time in a loop that knows
-// its type, and then joined with the text. That is a third faster than going from event to event.
+// its type, and then joined with the text. That is faster than going from event to event.
 import { type Batch, type Column, cellAt } from '../../core/batch.ts'
 import type { Cell, Leaf, Shape, Structure } from '../../core/schema.ts'
 import { formatIso } from '../../time/iso.ts'
-import { ByteWriter, type Packed, pack, putPacked } from './byte-writer.ts'
+import { ByteWriter, type Packed, pack, putCopy, putPacked } from './byte-writer.ts'
 import { LONGEST_NUMBER, putDouble } from './digits.ts'
 import { isIsoTime, stringify } from './stringify.ts'
 
@@ -106,10 +106,7 @@ function join(
   for (let event = 0, at = from; event < ends.length; event++) {
     for (let index = 0, value = event; index < parts.length; index++, value += ends.length) {
       at = putPacked(out, at, parts[index].before)
-      const start = bounds[value]
-      const length = bounds[value + 1] - start
-      for (let i = 0; i < length; i += 4) out.setInt32(at + i, view.getInt32(start + i, true), true)
-      at += length
+      at = putCopy(out, at, view, bounds[value], bounds[value + 1] - bounds[value])
     }
     at = putPacked(out, at, end)
     ends[event] = at
