@@ -55,6 +55,11 @@ const WORKLOADS = [
 export default async function files(cwd) {
   const at = (name) => path.join(cwd, name)
   const running = (input) => [CLI, 'run', 'model.ttl', '--input', input, '--sink', 'ours.jsonl']
+  /** Freeing the last round's output is no part of the work. */
+  const afresh = (output, args) => () => {
+    fs.rmSync(at(output), { force: true })
+    return args
+  }
   writeCsv(at('in.csv'))
   writeJsonLines(at('in.jsonl'))
   const [results, peaks] = [[], []]
@@ -62,7 +67,8 @@ export default async function files(cwd) {
     console.log(` ${workload}`)
     fs.writeFileSync(at('model.ttl'), model)
     const plain = [inBench(`baselines/${script[0]}`), input, 'plain.jsonl', ...script.slice(1)]
-    const { speedUp, memory } = await race(plain, running(input), { cwd })
+    const sides = [afresh('plain.jsonl', plain), afresh('ours.jsonl', running(input))]
+    const { speedUp, memory } = await race(...sides, { cwd })
     const { lines, identical } = await compareLines(at('ours.jsonl'), at('plain.jsonl'), areAlike)
     console.log(`  ${lines} events agree, ${identical} of them as text`)
     results.push({ workload, baseline, ...atLeast(target, speedUp) })

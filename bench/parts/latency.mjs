@@ -11,8 +11,8 @@ import { CLI, median, ROUNDS } from '../measure.mjs'
 import { under } from '../targets.mjs'
 import { asJson, createWells, ROWS } from '../wells.mjs'
 
-/** One goes each millisecond. The first are not timed, since Node is still compiling then. */
-const [WARMING, TIMED] = [5000, Math.min(ROWS, 15_000)]
+/** One goes each millisecond. The first are reported apart, since Node is still compiling then. */
+const [WARMING, TIMED] = [Math.min(ROWS, 20_000), Math.min(ROWS, 20_000)]
 const PATIENCE = 30_000
 
 function createReadings() {
@@ -33,7 +33,9 @@ async function until(isDone, meanwhile = () => {}) {
   }
 }
 
-/** The delays in milliseconds, in rising order. */
+const percentile = (share, delays) => delays.toSorted((a, b) => a - b)[Math.floor(share * delays.length)]
+
+/** The delay of each event, in milliseconds. */
 async function timeThrough(url, from, to) {
   const [probe, ...readings] = createReadings()
   const client = await mqtt.connectAsync(url, { protocolVersion: 5, properties: { receiveMaximum: 1000 } })
@@ -61,8 +63,7 @@ async function timeThrough(url, from, to) {
     await client.endAsync(true)
   }
   for (const [i, { event }] of received.entries()) assert.equal(event, readings[i]?.event)
-  const delays = received.map(({ time }, i) => time - sent[i])
-  return delays.slice(WARMING).sort((a, b) => a - b)
+  return received.map(({ time }, i) => time - sent[i])
 }
 
 export default async function latency(cwd) {
@@ -70,6 +71,7 @@ export default async function latency(cwd) {
   const at = (topic) => `a sc:Mqtt ; sc:url "${url}" ; sc:topic "${topic}"`
   const sides = {
     'plain script': (from, to) => [inBench('baselines/relay.mjs'), url, from, to],
+    'with a flush': (from, to) => [inBench('baselines/flushing-relay.mjs'), url, from, to],
     streamconnect(from, to) {
       fs.writeFileSync(path.join(cwd, 'model.ttl'), wellsFrom(at(from), at(to)))
       return [CLI, 'run', 'model.ttl', '--state', from]
@@ -88,15 +90,17 @@ export default async function latency(cwd) {
     await remove()
   }
 
-  const [plain, ours] = Object.keys(sides).map((side) => {
+  const [plain, flushing, ours] = Object.keys(sides).map((side) => {
     const own = rounds.filter(({ name }) => name === side)
-    const [p50, p99] = [0.5, 0.99].map((share) =>
-      median(own.map(({ delays }) => delays[Math.floor(share * delays.length)])),
+    const figure = (share, from, to) =>
+      median(own.map(({ delays }) => percentile(share, delays.slice(from, to))))
+    const [p50, p99, early] = [figure(0.5, WARMING), figure(0.99, WARMING), figure(0.99, 0, WARMING)]
+    console.log(
+      `  ${side.padEnd(14)} p50 ${p50.toFixed(1)} ms, p99 ${p99.toFixed(1)} ms; while warming, p99 ${early.toFixed(1)} ms`,
     )
-    console.log(`  ${side.padEnd(14)} p50 ${p50.toFixed(1)} ms, p99 ${p99.toFixed(1)} ms`)
     return p99
   })
-  console.log(`  ${TIMED} events timed, the same text and order from both`)
-  const baseline = `MQTT.js, keeping nothing: ${plain.toFixed(1)} ms`
+  console.log(`  ${TIMED} events timed, the same text and order from each`)
+  const baseline = `MQTT.js: ${plain.toFixed(1)} ms, with a flush ${flushing.toFixed(1)} ms`
   return [{ workload: 'p99 from MQTT to MQTT, 1,000 a second', baseline, ...under(10, ours, 'ms') }]
 }
