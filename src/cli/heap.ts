@@ -9,6 +9,8 @@ import v8 from 'node:v8'
 
 /** A run that loads no broker's client and holds little state stays below this. */
 const SMALL_HEAP = 16 << 20
+/** Above this a run holds much state, and full collections are dear. A larger young generation makes them rare. */
+const LARGE_HEAP = 48 << 20
 /** Any heap is small while a run starts, so it has to be after this many full collections in a row. */
 const COLLECTIONS_TO_JUDGE = 4
 
@@ -16,7 +18,7 @@ const COLLECTIONS_TO_JUDGE = 4
  * By how many percent the heap may grow before it is collected. V8 counts the buffers of each batch as growth, so a
  * small heap that was held as tightly would be collected all the time.
  */
-const GROWTH = { small: 160, large: 30 }
+const GROWTH = { small: 160, usual: 30 }
 
 const allowGrowth = (percent: number) => v8.setFlagsFromString(`--heap-growing-percent=${percent}`)
 
@@ -27,11 +29,13 @@ const isFullCollection = (entry: PerformanceEntry) =>
 export function keepHeapSmall(): void {
   // Dead buffers are freed only when the young generation is collected. Left to grow, it keeps some 30 MB of them.
   v8.setFlagsFromString('--semi-space-growth-factor=1')
-  allowGrowth(GROWTH.large)
+  allowGrowth(GROWTH.usual)
   let timesSmall = 0
   new PerformanceObserver((list) => {
     if (!list.getEntries().some(isFullCollection)) return
-    timesSmall = v8.getHeapStatistics().used_heap_size < SMALL_HEAP ? timesSmall + 1 : 0
-    allowGrowth(timesSmall >= COLLECTIONS_TO_JUDGE ? GROWTH.small : GROWTH.large)
+    const used = v8.getHeapStatistics().used_heap_size
+    if (used > LARGE_HEAP) v8.setFlagsFromString('--semi-space-growth-factor=2')
+    timesSmall = used < SMALL_HEAP ? timesSmall + 1 : 0
+    allowGrowth(timesSmall >= COLLECTIONS_TO_JUDGE ? GROWTH.small : GROWTH.usual)
   }).observe({ entryTypes: ['gc'] })
 }
