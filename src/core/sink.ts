@@ -1,3 +1,4 @@
+import { asBuffer } from './buffer.ts'
 import type { Clock } from './clock.ts'
 import type { Unusable } from './errors.ts'
 import type { Encoder, FormatSettings, Medium } from './format.ts'
@@ -113,7 +114,7 @@ export function eventBytes({ bytes, ends }: Parcel, index: number): Buffer {
 export function payloadOf(parcel: Parcel, index: number): Buffer | undefined {
   if (!parcel.payloads) return eventBytes(parcel, index)
   const bytes = parcel.payloads[index]
-  return bytes && Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)
+  return bytes && asBuffer(bytes)
 }
 
 /** The events as a part of a file in the sink's format. */

@@ -53,9 +53,13 @@ export function encode(value: unknown): Buffer {
   return bytes
 }
 
+const startOfBlobs = (bytes: Buffer) => HEAD + bytes.readUInt32BE(CHECKSUM)
+
+const jsonIn = (bytes: Buffer) => JSON.parse(bytes.toString('utf8', HEAD, startOfBlobs(bytes)))
+
 /** The result shares no memory with `bytes`. */
 export function decode(bytes: Buffer): unknown {
-  const blobsAt = HEAD + bytes.readUInt32BE(CHECKSUM)
+  const blobsAt = startOfBlobs(bytes)
   const objectOf = (entries: [string, Json][]) =>
     Object.fromEntries(entries.map(([name, field]) => [name, fromJson(field)]))
 
@@ -72,12 +76,11 @@ export function decode(bytes: Buffer): unknown {
     return new TYPED_ARRAYS[kind as TypedKind](buffer)
   }
 
-  return fromJson(JSON.parse(bytes.toString('utf8', HEAD, blobsAt)))
+  return fromJson(jsonIn(bytes))
 }
 
 /** How many items the typed array under this name has, without the copies that decoding the whole would make. */
 export function lengthOfField(bytes: Buffer, name: string): number {
-  const json = JSON.parse(bytes.toString('utf8', HEAD, HEAD + bytes.readUInt32BE(CHECKSUM)))
-  const [kind, start, end] = json[name].$ as [TypedKind, number, number]
+  const [kind, start, end] = jsonIn(bytes)[name].$ as [TypedKind, number, number]
   return (end - start) / TYPED_ARRAYS[kind].BYTES_PER_ELEMENT
 }

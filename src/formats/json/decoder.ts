@@ -4,7 +4,7 @@ import { RecordWriter } from '../tree/record-writer.ts'
 import { createWaitingRoom } from '../tree/waiting-room.ts'
 import { framingFor } from './framing.ts'
 import { LineFollower } from './line-follower.ts'
-import { type JsonSettings, readJson } from './walk.ts'
+import { type JsonSettings, objectIsRecord, readJson } from './walk.ts'
 
 function checkRecords(
   { records, keyName, columnar }: JsonSettings,
@@ -33,8 +33,7 @@ export const json: FormatDefinition<JsonSettings> = {
       framingOf: framingFor(settings),
     })
     const follower = new LineFollower(fields, rows, settings)
-    const { records, keyName, columnar, encoding } = settings
-    const isPlain = !records?.length && !keyName && !columnar && !encoding
+    const isPlain = objectIsRecord(settings) && !settings.encoding
     return {
       open: () => readJson(settings, fields, createWaitingRoom(writer, settings.maxHeldSize), follower),
       readWhole: isPlain ? (bytes) => follower.readMessage(bytes) : undefined,

@@ -22,6 +22,10 @@ export interface JsonSettings extends FormatSettings {
   readonly maxHeldSize: number
 }
 
+/** An object at the top is itself one record, and holds no others. */
+export const objectIsRecord = ({ records = [], keyName, columnar }: JsonSettings) =>
+  records.length === 0 && !keyName && !columnar
+
 type Scopes = readonly Tree[]
 
 const NO_SCOPES: Scopes = []
@@ -55,9 +59,9 @@ class Walk {
   }
 
   *documents(): Reading {
-    const { cursor, sink, path } = this
-    const { keyName, columnar, maxRecordSize } = this.settings
-    const isPlain = path.length === 0 && !keyName && !columnar
+    const { cursor, sink } = this
+    const { maxRecordSize } = this.settings
+    const isPlain = objectIsRecord(this.settings)
     for (;;) {
       const first = cursor.peekNow() ?? (yield* cursor.peek())
       if (first === ENDED) return

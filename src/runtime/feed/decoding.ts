@@ -1,3 +1,4 @@
+import { asBuffer } from '../../core/buffer.ts'
 import type { Decoder, DocumentReader } from '../../core/format.ts'
 import type { Chunk, Delivery, Document } from '../../core/source.ts'
 import type { BatchBuilder } from '../../formats/rows/batch-builder.ts'
@@ -7,9 +8,6 @@ import { createFlawCheck } from './flawed.ts'
 import type { Intake } from './intake.ts'
 import { type DecodingCheckpoint, type Envelope, Passage } from './passage.ts'
 import { resolveRepeats } from './repeated-hour.ts'
-
-const asBuffer = (bytes: Uint8Array) =>
-  Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)
 
 /** Turns a source's deliveries into intakes. */
 export class Decoding {
