@@ -53,7 +53,7 @@ await build({
 })
 
 const { writeParsedCopy } = await import('../dist/src/model/term-file.js')
-for (const file of globSync(['ontologies/*.ttl', 'adapters/**/*.ttl']).sort()) {
+for (const file of globSync(['ontologies/*.ttl', '{src,adapters}/**/*.ttl']).sort()) {
   fs.cpSync(file, path.join('dist', file))
   writeParsedCopy(pathToFileURL(path.join('dist', file)))
 }

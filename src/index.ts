@@ -1,6 +1,5 @@
 // The library: what the command line does, as functions.
-export type { Drift } from './agents/drift.ts'
-export type { StreamQuality } from './agents/schema.ts'
+
 export type { EventHandler, PublishedEvent } from './api/callback-sink.ts'
 export { type LetterPage, type LetterQuery, readDeadLetters, type StoredLetter } from './api/dead-letters.ts'
 export { type DescribeOptions, describe } from './api/describe.ts'
@@ -20,11 +19,16 @@ export { FatalError, type Finding, ModelError, UsageError } from './core/errors.
 export type { Log } from './core/log.ts'
 export type { Notation } from './export/index.ts'
 export type { Doubt, Guess } from './guess/index.ts'
+export type { StreamQuality } from './plan/step.ts'
 export type { Report, SensorReport } from './runtime/run.ts'
 export type { ServeOptions, Server } from './server/serve.ts'
+export type { Drift } from './steps/schema/drift.ts'
 export type { Unit } from './units/catalogue.ts'
 export { searchUnits } from './units/spellings.ts'
 
 /** Runs the models in a folder behind the HTTP API and the editor. The server is loaded only when this is called. */
 export const serve: typeof import('./server/serve.ts').serve = async (folder, options) =>
   (await import('./server/serve.ts')).serve(folder, options)
+
+export { checkState, type StateCheck } from './api/check-state.ts'
+export type { StateChange } from './runtime/state/changes.ts'

@@ -3,6 +3,7 @@ import { checkPoll } from './check.ts'
 import type { HttpPollSettings } from './settings.ts'
 
 const poll: SourceDefinition<HttpPollSettings> = {
+  positionTerms: ['url', 'body', 'since.nextFrom', 'since.parameter', 'since.bodyField'],
   check: checkPoll,
   create: async (settings, context) => (await import('./poll.ts')).createPollSource(settings, context),
 }

@@ -1,5 +1,4 @@
 // The properties of a schema as rows, and the changes of structure that the forms offer.
-import { VALUE_TERMS } from '../../src/plan/property-terms.ts'
 import {
   has,
   type List,
@@ -18,6 +17,9 @@ import {
   type Value,
   valuesOf,
 } from './tree.ts'
+
+/** They give one value, which is not taken from the source. */
+const VALUE_TERMS = ['value', 'lookup', 'previous', 'compute']
 
 export interface Row {
   readonly node: Node

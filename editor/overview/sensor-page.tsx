@@ -16,6 +16,7 @@ const WAITING: Partial<Record<Sensor['status'], string>> = {
 
 /** A flag of `run` that a message advises, and the button that does the same here. */
 const REPAIRS = [
+  ['--accept-changes', 'acceptChanges', 'Drop the changed state and start'],
   ['--reset-state', 'resetState', 'Forget the state and start'],
   ['--reroute', 'reroute', 'Send them to the new sink'],
 ]

@@ -1,6 +1,6 @@
 import type { DeadLetter } from '../core/agent.ts'
 import { publicLetter } from '../runtime/outbox/letters.ts'
-import { openLetters } from '../store/folder.ts'
+import { openReader } from '../store/folder.ts'
 import type { KeptLetter, LetterReader } from '../store/store.ts'
 
 export interface StoredLetter extends DeadLetter {
@@ -91,7 +91,7 @@ export function pageOf(reader: LetterReader, query: LetterQuery = {}): LetterPag
 
 /** A page of the dead letters in a state folder, whether or not a run holds it. */
 export function readDeadLetters(folder: string, query?: LetterQuery): LetterPage {
-  const reader = openLetters(folder)
+  const reader = openReader(folder)
   try {
     return pageOf(reader, query)
   } finally {

@@ -1,9 +1,9 @@
-import type { StreamQuality } from '../agents/schema.ts'
 import { UsageError } from '../core/errors.ts'
 import { listOf } from '../core/text.ts'
 import { DESCRIBERS, type Notation } from '../export/index.ts'
 import type { SensorPlan } from '../plan/plan.ts'
-import { planModel, STANDARD_OUTPUT } from '../plan/planner.ts'
+import type { StreamQuality } from '../plan/step.ts'
+import { planModel, STANDARD_OUTPUT } from '../planner/planner.ts'
 import type { LoadedModel } from './load.ts'
 
 export interface DescribeOptions {

@@ -9,7 +9,7 @@ import { NodeReader } from '../model/node-reader.ts'
 import { Graph } from '../model/rdf/graph.ts'
 import { SC } from '../model/rdf/namespaces.ts'
 import { parseTurtle } from '../model/rdf/turtle.ts'
-import { STANDARD_OUTPUT } from '../plan/planner.ts'
+import { STANDARD_OUTPUT } from '../planner/planner.ts'
 import type { LoadedModel } from './load.ts'
 
 const SINK_CLASSES: Readonly<Record<string, string>> = {

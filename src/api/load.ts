@@ -7,8 +7,9 @@ import { type Model, nameOf } from '../model/model.ts'
 import { type ModelText, readModelFiles } from '../model/rdf/load.ts'
 import { readModel } from '../model/read-model.ts'
 import { type Vocabulary, vocabularyOf } from '../model/vocabulary.ts'
-import { explainPlan } from '../plan/explain.ts'
-import { planModel } from '../plan/planner.ts'
+import { explainPlan } from '../planner/explain.ts'
+import { planModel } from '../planner/planner.ts'
+import { STEPS } from '../steps/index.ts'
 import { checkPlugin } from './plugins/check.ts'
 import { contain } from './plugins/contain.ts'
 
@@ -34,7 +35,12 @@ export interface LoadedModel {
 }
 
 export function catalogueWith({ extensions = [], plugins = [] }: LoadOptions = {}): Catalogue {
-  let catalogue = mergeCatalogues([builtInFormats, ...builtInAdapters, ...extensions])
+  let catalogue = mergeCatalogues([
+    { terms: STEPS.flatMap(({ terms }) => terms ?? []) },
+    builtInFormats,
+    ...builtInAdapters,
+    ...extensions,
+  ])
   for (const plugin of plugins) {
     checkPlugin(plugin, catalogue)
     catalogue = mergeCatalogues([catalogue, contain(plugin)])

@@ -2,10 +2,11 @@ import type { DeadLetter } from '../core/agent.ts'
 import type { Clock } from '../core/clock.ts'
 import { UsageError } from '../core/errors.ts'
 import type { Log, Topic } from '../core/log.ts'
-import type { SensorChoice } from '../plan/lineage.ts'
 import { feedsOf, type Plan, type SensorPlan } from '../plan/plan.ts'
+import type { SensorChoice } from '../planner/lineage.ts'
 import type { ReplayOptions } from '../runtime/feed/replay.ts'
 import type { Tap } from '../runtime/surroundings.ts'
+import { operatorOf } from '../steps/index.ts'
 import type { Limits } from '../store/store.ts'
 import type { EventHandler } from './callback-sink.ts'
 
@@ -23,6 +24,8 @@ export interface RunOptions extends ReplayOptions, Limits {
   /** Such as `0/2`. */
   readonly shard?: string
   readonly resetState?: boolean
+  /** Drops the state of the steps and inputs that have changed or are gone, and nothing else. */
+  readonly acceptChanges?: boolean
   readonly dropRemoved?: boolean
   readonly reroute?: boolean
   /** Takes the events in place of the model's sinks. If it returns a promise, the next event waits for it. */
@@ -42,8 +45,8 @@ const REPLAY_OPTIONS = ['speed', 'from', 'to', 'loop', 'shift'] as const
 export const replayOptionsIn = (options: RunOptions) =>
   REPLAY_OPTIONS.filter((name) => options[name] !== undefined && options[name] !== false)
 
-const takesDelta = ({ inputs, steps }: SensorPlan) =>
-  [...inputs.flatMap((input) => input.steps), ...steps].some(({ kind }) => kind === 'delta')
+const whyNoLoop = ({ name, steps }: SensorPlan) =>
+  steps.flatMap((step) => operatorOf(step).whyNoLoop?.(name) ?? [])
 
 /** Throws if the options make no sense, alone or for this plan. */
 export function checkOptions(options: RunOptions, plan: Plan): void {
@@ -85,9 +88,6 @@ export function checkOptions(options: RunOptions, plan: Plan): void {
       )
     }
   }
-  const counter = plan.pipelines.flatMap(({ sensors }) => sensors).find(takesDelta)
-  refuseIf(
-    loop && counter,
-    `--loop takes a counter back to its first reading, which the sc:delta of ${counter?.name} would publish as an increase. Leave out --loop, or choose another sensor with --sensor`,
-  )
+  const [why] = plan.pipelines.flatMap(({ sensors }) => sensors).flatMap(whyNoLoop)
+  refuseIf(loop && why, `--loop ${why}. Leave out --loop, or choose another sensor with --sensor`)
 }

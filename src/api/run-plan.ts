@@ -4,8 +4,8 @@ import { ModelError, UsageError } from '../core/errors.ts'
 import { UNSTATED } from '../core/settings.ts'
 import { listOf } from '../core/text.ts'
 import { nameOf } from '../model/model.ts'
-import { chooseSensors, rawModelsOf, tablesReadBy } from '../plan/lineage.ts'
-import { type Overrides, planModel } from '../plan/planner.ts'
+import { chooseSensors, rawModelsOf, tablesReadBy } from '../planner/lineage.ts'
+import { type Overrides, planModel } from '../planner/planner.ts'
 import { callbackSink } from './callback-sink.ts'
 import { readingFrom, sinkAt } from './ends.ts'
 import type { LoadedModel } from './load.ts'
@@ -42,7 +42,7 @@ export function checkVariables(loaded: LoadedModel, options: RunOptions): void {
 }
 
 /** The plan that these options make of the model. */
-export function planRun(loaded: LoadedModel, options: RunOptions) {
+export function planRun(loaded: LoadedModel, options: RunOptions, history?: Overrides['history']) {
   const { sensor, sink, onEvent, speed } = options
   const handler: Partial<Catalogue> = onEvent ? { sinks: { Callback: callbackSink(onEvent) } } : {}
   const catalogue = mergeCatalogues([loaded.catalogue, handler])
@@ -52,5 +52,5 @@ export function planRun(loaded: LoadedModel, options: RunOptions) {
   ]
   const input = inputOverride(loaded, options)
   const overrides = { sensor, input, sinks: sinks[0] && sinks, inTimeOrder: speed !== undefined }
-  return { plan: planModel(loaded.model, catalogue, overrides), catalogue }
+  return { plan: planModel(loaded.model, catalogue, { ...overrides, history }), catalogue }
 }

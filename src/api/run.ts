@@ -7,8 +7,7 @@ import type { Log, Topic } from '../core/log.ts'
 import { sinksOf } from '../plan/plan.ts'
 import type { Retry } from '../runtime/retry.ts'
 import { type Report, Run } from '../runtime/run.ts'
-import { feedFingerprints, stepFingerprints } from '../runtime/state/fingerprints.ts'
-import { generationOf } from '../runtime/state/resume.ts'
+import { generationOf, historyIn } from '../runtime/state/resume.ts'
 import { systemClock } from '../runtime/system-clock.ts'
 import { type LetterPage, type LetterQuery, pageOf, readDeadLetters } from './dead-letters.ts'
 import { fileSink } from './ends.ts'
@@ -44,7 +43,7 @@ export function launch(loaded: LoadedModel, options: RunOptions, retry?: Retry):
   const { model, environment } = loaded
   const { sensor, sink, onEvent, deadLetters, clock = systemClock } = options
   checkVariables(loaded, options)
-  const { plan, catalogue } = planRun(loaded, options)
+  let { plan, catalogue } = planRun(loaded, options)
   checkOptions(options, plan)
   const letterSink = deadLetters
     ? { settings: fileSink(loaded, deadLetters), label: path.resolve(deadLetters), keyed: false, needs: [] }
@@ -61,13 +60,10 @@ export function launch(loaded: LoadedModel, options: RunOptions, retry?: Retry):
   const shard = shardOf(options.shard)
   if (shard) checkShard(plan, catalogue, log)
   const state = stateFolderOf(model, plan, catalogue, options)
-  const withoutKeys = redacting(model.secrets.filter(({ isCertain }) => isCertain))
-  const fingerprints = () =>
-    new Map([
-      ...(retry ? [] : feedFingerprints(plan, options, withoutKeys, shard)),
-      ...stepFingerprints(plan),
-    ])
-  const store = storeFor(plan, state, options, fingerprints)
+  const reading = retry ? undefined : { from: options.from, to: options.to, shard }
+  const store = storeFor({ plan, reading, secrets: model.secrets }, state, options, log)
+  const history = historyIn(store)
+  if (history) plan = planRun(loaded, options, history).plan
   // A look at a model with other ends must not take over the broker session of the model as it stands.
   const identity = state
     ? store.id

@@ -1,10 +1,12 @@
 // Where a run keeps its state.
+
 import path from 'node:path'
 import type { Catalogue } from '../core/catalogue.ts'
+import type { Log } from '../core/log.ts'
 import type { Model } from '../model/model.ts'
 import { feedsOf, type Plan, readsStream, sinksOf } from '../plan/plan.ts'
-import type { Fingerprint } from '../runtime/state/fingerprints.ts'
-import { dropRemoved, reset, resume } from '../runtime/state/resume.ts'
+import type { Intent } from '../runtime/state/changes.ts'
+import { reset, resume } from '../runtime/state/resume.ts'
 import { openStore } from '../store/folder.ts'
 import { readManifest } from '../store/manifest.ts'
 import { createMemoryStore } from '../store/memory-store.ts'
@@ -46,22 +48,19 @@ function open(state: StateFolder, options: RunOptions): Store {
 
 /** Opens the store, and holds the plan to the state that is in it. */
 export function storeFor(
-  plan: Plan,
+  intent: Intent,
   state: StateFolder | undefined,
   options: RunOptions,
-  fingerprints: () => ReadonlyMap<string, Fingerprint>,
+  log: Log,
 ): Store {
   if (!state) {
-    const areDataSets = feedsOf(plan).every(({ finite }) => finite)
+    const areDataSets = feedsOf(intent.plan).every(({ finite }) => finite)
     return createMemoryStore(options.quota ?? (areDataSets ? DATA_SET_OUTBOX : STREAM_OUTBOX))
   }
   const store = open(state, options)
   try {
     if (options.resetState) reset(store)
-    const current = fingerprints()
-    for (const name of options.dropRemoved ? dropRemoved(store, current, state.folder) : [])
-      options.log?.warn(`${name} is gone, so its state is dropped`)
-    resume(store, current, state.folder)
+    for (const dropped of resume(store, intent, options, state.folder)) log.warn(dropped)
     return store
   } catch (error) {
     store.close()

@@ -17,3 +17,9 @@ export const deadLetterQuotaOption = () =>
 
 export const diskFloorOption = () =>
   sizeOption('--disk-floor', 'pause the sources when the disk has this little left (default: 100MB or 5%)')
+
+export const acceptChangesOption = () =>
+  new Option(
+    '--accept-changes',
+    'drop the state of the steps that have changed or are gone, and keep the rest',
+  )

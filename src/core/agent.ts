@@ -39,6 +39,8 @@ export type StateEntry = readonly [key: string, value: unknown]
 /** One step of a sensor. Synchronous; its result never depends on where batches are cut. */
 export interface Agent {
   process(batch: Batch): Batch
+  /** Cuts a batch where the agent must wait for something. Each piece is processed before the next is cut. */
+  split?(batch: Batch, signal: AbortSignal): AsyncIterable<Batch>
   /** It has a timer set, which time alone may bring to fire. */
   readonly isWaiting?: boolean
   /** Takes the events of the sensor that steers this step. */

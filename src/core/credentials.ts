@@ -1,11 +1,10 @@
 // Which parts of a URL are credentials, and how they are kept out of what is shown.
 
 /**
- * The names of parameters that hold credentials. A feed's fingerprint leaves out the certain ones, so that a
- * new key keeps its position. That makes them a part of the state's format: add to the possible ones alone.
- * Those may as well be a station or a page, so another value is another address.
+ * The names of parameters whose values are masked. The possible ones may as well be a station or a page.
+ * The migration from state format 1 depends on which are certain, so add to the possible ones alone.
  */
-const CERTAIN = '[^=&]*(?:key|token|secret|pass|pwd|sig|auth|appid)[^=&]*'
+const CERTAIN = '[^=&]*(?:key|token|secret|pass|pwd|sig(?!nal)|auth|appid)[^=&]*'
 const POSSIBLE = '[^=&]*(?:credential|session)[^=&]*|code|p'
 
 const NAME = new RegExp(`^(?:${CERTAIN}|${POSSIBLE})$`, 'i')
@@ -51,3 +50,13 @@ export function redacting(secrets: readonly Secret[]): (text: string) => string 
     .sort((a, b) => b.length - a.length)
   return (text) => forms.reduce((rest, secret) => rest.replaceAll(secret, MASK), text)
 }
+
+/** Fewer than are masked, since `keys` or `passes` may say what is read. Saved positions depend on this list. */
+const CREDENTIAL = String.raw`[\w-]*(?:api[-_]?key|access[-_]?key|token|secret|password|signature)|(?:(?:app|auth|subscription|user)[-_]?)?key|pass|passwd|pwd|sig|auth|authorization|appid`
+const CREDENTIAL_VALUE = new RegExp(
+  String.raw`(?<=(?:^|[?&])(?:${CREDENTIAL})=)[^&#]*|(?<="(?:${CREDENTIAL})"\s*:\s*")[^"]*|(?<=^\w+://)[^/]*@`,
+  'gi',
+)
+
+/** A URL or a request's body as it stays when its login or key is replaced. */
+export const withoutCredentials = (text: string) => text.replace(CREDENTIAL_VALUE, '')

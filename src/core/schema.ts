@@ -1,3 +1,5 @@
+import type { Fact } from './facts.ts'
+
 /** `any` is the type of a raw property that states none: its values pass as they come. */
 export type ValueType =
   'any' | 'string' | 'boolean' | 'integer' | 'int' | 'long' | 'double' | 'float' | 'decimal' | 'dateTime'
@@ -41,6 +43,8 @@ export interface Leaf {
   readonly promised?: ValueSpecification
   /** From raw counts to its values, if they differ. `varying` where that depends on the record. */
   readonly calibration?: { readonly factor: number; readonly offset: number } | 'varying'
+  /** How its values come about, from the raw record on. Names are no part of that. */
+  readonly facts?: readonly Fact[]
 }
 
 export interface Structure {

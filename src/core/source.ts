@@ -137,6 +137,11 @@ export interface SourceDefinition<S extends Settings = Settings> {
   provides?(settings: S): readonly string[]
   /** The one among them that is the event time of a sensor which names none. */
   readonly eventTime?: string
+  /**
+   * The terms that say what a position is a position in. With another value, a saved one is void.
+   * `since.nextFrom` is a term of the node under `since`. By default, `path` and `url`.
+   */
+  readonly positionTerms?: readonly string[]
   check?(settings: S, finite: boolean, format: Settings): readonly Objection[]
   /** Makes a chunk of a `wrapped` message again, when its dead letter is retried. */
   unwrap?(settings: S, document: Document, bytes: Buffer): Promise<Chunk>

@@ -1,11 +1,12 @@
 // A sensor as its consumers see it: every type and unit spelled out, and nothing of its source or credentials.
-import type { StreamQuality } from '../agents/schema.ts'
+
 import type { Field, Leaf, Scalar, Shape } from '../core/schema.ts'
 import type { Model } from '../model/model.ts'
 import type { Graph, Term } from '../model/rdf/graph.ts'
 import { PREFIXES, RDFS, SC, TYPE, XSD } from '../model/rdf/namespaces.ts'
 import type { RdfNode, RdfValue } from '../model/rdf/write.ts'
 import type { SensorPlan } from '../plan/plan.ts'
+import type { StreamQuality } from '../plan/step.ts'
 import { formatIso } from '../time/iso.ts'
 
 type Statements = RdfNode['statements']

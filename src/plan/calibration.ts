@@ -1,6 +1,8 @@
 // A counter rolls over in raw counts, so each value remembers its way from them, through any number of sensors.
+
 import { isDeepStrictEqual } from 'node:util'
 import type { Leaf } from '../core/schema.ts'
+import type { Target } from '../scalars/transform.ts'
 import { IDENTITY, type Linear } from '../units/convert.ts'
 import type { Upstream } from './draft.ts'
 
@@ -20,3 +22,6 @@ export function recalibrated({ calibration = IDENTITY }: Leaf, { factor, offset 
 
 export const commonCalibration = ([{ calibration }, ...others]: readonly Leaf[]): Calibration =>
   others.every((other) => isDeepStrictEqual(other.calibration, calibration)) ? calibration : 'varying'
+
+/** Calibration, a change of unit, or rounding to a resolution. */
+export type Adjustment = Target & ({ readonly linear: Linear } | { readonly resolution: number })

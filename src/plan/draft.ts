@@ -1,18 +1,24 @@
-import type { Keying } from '../agents/driver/keying.ts'
-import type { ColumnSource } from '../agents/structural.ts'
 import type { Catalogue } from '../core/catalogue.ts'
 import { Unusable } from '../core/errors.ts'
-import type { RawField } from '../core/format.ts'
-import { type Leaf, meaningsOf, type Shape, type Structure } from '../core/schema.ts'
+import type { Fact } from '../core/facts.ts'
+import { fact } from '../core/facts.ts'
+import { formatPath, type Leaf, leavesByPath, type Shape, type Structure } from '../core/schema.ts'
 import type { Cause, Settings } from '../core/settings.ts'
-import { listOf, nearest, show } from '../core/text.ts'
+import type { Keying } from '../driver/keying.ts'
+import type { WatermarkPlan } from '../driver/watermarks/by-input.ts'
 import type { RawModel, Sensor, SensorProperty } from '../model/model.ts'
-import type { Linear } from '../units/convert.ts'
-import type { WatermarkPlan } from '../windows/watermarks/by-input.ts'
-import type { KeyedStep, Note, Step, TablePlan } from './plan.ts'
+import type { Binding } from './binding.ts'
+import { findByName, whyNoValue } from './binding.ts'
+import type { ColumnSource } from './columns.ts'
+import { copyOfColumn } from './columns.ts'
+import { meaningsInFormat1 } from './format-1.ts'
+import type { Slot, StateIdentity } from './identity.ts'
+import { slotOf, UNUSED_SLOT, valueFacts } from './identity.ts'
+import type { Note, Stateful, StatefulStep, Step, TablePlan } from './plan.ts'
+import { isStateful } from './plan.ts'
 import type { Problems } from './problems.ts'
-import { STATEFUL_PROPERTY_TERMS } from './property-terms.ts'
 import type { RawSchema } from './raw-schema.ts'
+import type { Read, StepDefinition } from './step.ts'
 
 /** What a sensor reads: a raw data model, another sensor's events, or several side by side. */
 export interface Upstream {
@@ -26,6 +32,15 @@ export interface Upstream {
   readonly isCombined?: boolean
   /** Its events come in time order, provided that the data sets behind it are read so. */
   readonly isInOrder: boolean
+  readonly selectors?: readonly Slot[]
+}
+
+/** What changes of the model have done to the state of a step. */
+export interface History {
+  /** It began in the middle of the input. */
+  readonly isRestarted?: boolean
+  /** It has gained values that its saved state does not know. */
+  readonly isExtended?: boolean
 }
 
 /** What the drafts of one sensor share. */
@@ -37,6 +52,10 @@ export interface Context {
   readonly isStatedLive: boolean
   /** It reads windows that can be published again. */
   readonly readsRevisions: boolean
+  /** What it does with an event depends on the events before it. */
+  readonly keepsState: boolean
+  historyOf(stateName: string): History
+  readonly steps: readonly StepDefinition[]
   readonly tables: TablePlan[]
   readonly agents: Catalogue['agents']
   read(raw: RawModel): { raw: RawModel; schema: RawSchema }
@@ -44,48 +63,29 @@ export interface Context {
   draftOf(sensor: Sensor): Draft | undefined
 }
 
-/** One value of the sensor's events, and where it comes from. */
-export interface Binding {
-  readonly name: string
-  readonly column: number
-  /** Absent for a value that comes along inside a structure or list, and for an added timestamp. */
-  readonly property?: SensorProperty
-  readonly source: ColumnSource
-  /** The source's leaf, if the value is taken from the source. */
-  readonly from?: Leaf
-  /** For a looked-up value whose unit comes with its row: the table's field of that unit, and its column here. */
-  tableUnit?: { readonly field: RawField; readonly column: number }
-  /** It, or a structure around it, stays out of the event. */
-  isHidden?: boolean
-  /** The plugin's agent that gives its value. */
-  agent?: Settings
-  /** For a counter: from raw counts to the values in its column. */
-  calibration?: Linear
-  /** Its value is in the unit that the sensor states, whatever its record named. */
-  hasOneUnit?: boolean
-  /** For a computed value: all that goes into it. */
-  operands?: readonly Binding[]
-  /** As it will be published. Stages refine it. */
-  leaf: Leaf
+type Unplanned<Each> = Each extends unknown ? Omit<Each, keyof Stateful<unknown>> : never
+
+interface StateOptions extends Partial<StateIdentity> {
+  /** By default, one that serves only to forget. */
+  readonly watermark?: WatermarkPlan
+  readonly keying?: Partial<Keying>
+  /** By default, the step's kind. */
+  readonly name?: string
 }
 
-/** Its value is not known until a step that remembers has run. */
-export const comesLater = ({ property, agent }: Binding) =>
-  Boolean(agent) || STATEFUL_PROPERTY_TERMS.some((term) => property?.[term])
-
-/** By its name in full, or by a nested name that is unique. */
-export function findByName<Named extends { name: string }>(all: readonly Named[], name: string) {
-  const nested = all.filter((each) => each.name.endsWith(`.${name}`))
-  return all.find((each) => each.name === name) ?? (nested.length === 1 ? nested[0] : undefined)
-}
-
-/** A sensor while it is being planned. Each stage adds its steps and notes, in the order of work. */
+/** A sensor while it is being planned. Each step adds to it, in the order of work. */
 export class Draft {
   steps: Step[] = []
   notes: Note[] = []
-  /** What the structure step lays out. A stage may add helper columns, until the first stateful step. */
+  /** What the latest structure step lays out. */
   columns: ColumnSource[] = []
-  readonly bindings: Binding[] = []
+  /** What a further column can be taken from. Once `closed`, adding one takes another structure step. */
+  layout: 'source' | 'own' | 'closed' = 'source'
+  bindings: Binding[] = []
+  /** The values of which a window has left only its results. */
+  summarised: Binding[] = []
+  /** The conditions that pick one series out of the source's. */
+  selectors: Slot[]
   event: Structure = { kind: 'structure', fields: [] }
   timeColumn = 0
   keyColumns: number[] = []
@@ -95,6 +95,8 @@ export class Draft {
   readonly checked = new Set<Settings>()
   /** For each source, its own steps and the source's columns that hold the event time and the keys. */
   inputs: { steps: Step[]; time?: number; keys: number[] }[] = []
+  /** The source's columns that tell one series from the others as a key does. */
+  readonly seriesColumns: number[] = []
   /** How many inputs are still apart, each with its own watermark. A step that holds events makes them one. */
   streams = 1
   /** As `Upstream.isInOrder`, for the events so far. */
@@ -103,6 +105,17 @@ export class Draft {
   isSorted = false
   /** The data sets behind it must be read in time order. */
   wantsOrder = false
+  isStampedOnArrival = false
+  /** The records' own values have been tested, so each further one is tested as soon as it is known. */
+  isFiltered = false
+  /** A step has counted the records that pass. */
+  isCounted = false
+  /** A step may publish an event again. */
+  isRevised = false
+  /** A late event can still change what a step has published. */
+  takesUpdates = false
+  canBeLate = false
+  hasTimers = false
   readonly sensor: Sensor
   readonly upstream: Upstream
   readonly context: Context
@@ -114,16 +127,20 @@ export class Draft {
     this.context = context
     this.problems = context.problems
     this.isInOrder = upstream.isInOrder
+    this.selectors = [...(upstream.selectors ?? [])]
   }
 
-  addColumn = (source: ColumnSource): number => this.columns.push(source) - 1
+  addColumn(source: ColumnSource): number {
+    if (this.layout === 'closed') {
+      this.columns = this.columns.map((_, column) => copyOfColumn(column))
+      this.steps.push({ kind: 'structure', columns: this.columns })
+      this.layout = 'own'
+    }
+    return this.columns.push(source) - 1
+  }
 
   note(stage: string, text: string, because: readonly Cause[] = [], about?: string): void {
     this.notes.push({ stage, text, because, about })
-  }
-
-  get isStampedOnArrival(): boolean {
-    return 'arrival' in (this.columns[this.timeColumn] ?? {})
   }
 
   /** The watermark that the sensor's terms ask for, at this point of its steps. */
@@ -140,41 +157,74 @@ export class Draft {
     }
   }
 
-  /** A watermark for a step that uses time only to forget. */
-  forgetfulWatermark = (): WatermarkPlan => ({ ...this.watermark(), by: 'fastest', idleTimeout: undefined })
-
-  addStateful(step: KeyedStep, watermark: WatermarkPlan, unusual: Partial<Keying> = {}): void {
-    const { timeColumn, keyColumns, columns } = this
-    const { maxKeys, maxBuffered, onLate } = this.sensor
-    const usual = {
-      timeColumn,
-      keyColumns,
-      width: columns.length,
-      maxKeys,
-      maxBuffered,
-      ignoresLate: onLate === 'Ignore',
+  addStateful(step: Unplanned<StatefulStep>, options: StateOptions = {}): void {
+    const { timeColumn, keyColumns, columns, sensor } = this
+    const { maxKeys, maxBuffered, onLate } = sensor
+    const usual = { timeColumn, keyColumns, width: columns.length, maxKeys, maxBuffered }
+    const keying = { ...usual, ignoresLate: onLate === 'Ignore', ...options.keying }
+    const { name = step.kind, facts = [], slots } = options
+    const watermark = options.watermark ?? { ...this.watermark(), by: 'fastest', idleTimeout: undefined }
+    const taken = this.steps.filter(isStateful).map(({ stateName }) => stateName)
+    let stateName = name
+    for (let nth = 2; taken.includes(stateName); nth++) stateName = `${name} ${nth}`
+    if (this.isRevised) {
+      const message = `sc:Update publishes a window again, which sc:${step.kind} would take for the next one. Leave out one of the two`
+      this.problems.add(sensor, 'onLate', message)
     }
-    this.steps.push({ ...step, watermark, keying: { ...usual, ...unusual }, meanings: this.meanings() })
+    const identity = {
+      facts: [...facts, ...this.keyingFacts(keying, watermark)],
+      slots: { ...slots, selectors: [...this.selectors] },
+    }
+    const format1Meanings = meaningsInFormat1(this)
+    this.steps.push({ ...step, stateName, identity, watermark, keying, format1Meanings } as Step)
+    this.columns = Array.from({ length: keying.width }, (_, column) => copyOfColumn(column))
+    this.layout = 'closed'
   }
 
-  /** Adds a step that holds events back, and so makes one stream of its inputs. */
-  addHolding(step: KeyedStep, { sorts = false, watermark = this.watermark() }): void {
-    this.addStateful(step, watermark)
+  /** Adds a step that holds whole events back, and so makes one stream of its inputs. */
+  addHolding(step: Unplanned<StatefulStep>, { sorts, ...options }: StateOptions & { sorts: boolean }): void {
+    const { watermark = this.watermark() } = options
+    this.addStateful(step, { ...options, watermark, slots: { row: this.rowSlots() } })
     this.streams = 1
     if (!sorts) return
     this.isSorted = true
     this.isInOrder = watermark.by !== 'key'
   }
 
-  /** A step that combines sources comes before the sensor's own columns are laid out. */
-  private meanings(): string[] {
-    if (this.bindings.length === 0) return meaningsOf(this.upstream.shape)
-    const meanings = this.columns.map(() => '')
-    for (const { name, column, leaf, property } of this.bindings) {
-      const meaning = meaningsOf({ kind: 'structure', fields: [{ name, shape: leaf }] })[leaf.column]
-      meanings[column] = `${meaning} from ${property?.from ?? name}`
+  /** The value in a column. A step that combines sources comes before the sensor's own are laid out. */
+  valueAt(column: number): { name: string; leaf: Leaf; property?: SensorProperty } | undefined {
+    if (this.bindings.length > 0) return this.bindings.find((binding) => binding.column === column)
+    const { shape, time } = this.upstream
+    if (time?.column === column) return { name: 'timestamp', leaf: time }
+    const found = leavesByPath(shape).find(([leaf]) => leaf.column === column)
+    return found && { name: formatPath(found[1]), leaf: found[0] }
+  }
+
+  slotAt = (column: number): Slot => {
+    if (column === this.flagColumn) return { facts: fact('flags', true), initial: [] }
+    const value = this.valueAt(column)
+    // A value has no facts until a step has given it.
+    return value?.leaf.facts ? slotOf(value) : UNUSED_SLOT
+  }
+
+  /** One for each column. */
+  rowSlots = (): Slot[] => this.columns.map((_, column) => this.slotAt(column))
+
+  private keyingFacts({ timeColumn, keyColumns }: Keying, { by, inputs }: WatermarkPlan): Fact[] {
+    const { terms } = this.sensor.stated
+    const playing = (role: string, column: number) => {
+      const value = this.valueAt(column)
+      return [
+        ...fact(role, true, value?.property?.stated.terms.functionality),
+        ...(value ? valueFacts(value) : []),
+      ]
     }
-    return meanings
+    return [
+      ...keyColumns.flatMap((column, i) => playing(`key ${i + 1}`, column)),
+      ...playing('timestamp', timeColumn),
+      ...fact('watermark', by, terms.watermark),
+      ...fact('inputs', inputs, terms.source),
+    ]
   }
 
   isTagged = ({ source }: Binding): boolean => 'tag' in source && source.tag !== undefined
@@ -190,19 +240,22 @@ export class Draft {
   }
 
   findValue(name: string): Binding | Unusable | undefined {
-    const values = this.bindings.filter(({ leaf }) => leaf.depth === 0)
-    const found = findByName(values, name)
+    const found = findByName(
+      this.bindings.filter(({ leaf }) => leaf.depth === 0),
+      name,
+    )
+    if (found) return found.isBroken ? undefined : found
     // A property that is there but could not be bound has its finding already.
     const isUnbound = (property: SensorProperty) =>
       property.runtimeName === name && !this.event.fields.some((field) => field.name === name)
-    if (found || this.sensor.schema.some(isUnbound)) return found
-    const isNamed = (binding: Binding) => binding.name === name || binding.name.endsWith(`.${name}`)
-    if (this.bindings.some((binding) => binding.leaf.depth > 0 && isNamed(binding)))
-      return new Unusable(`${show(name)} is in a list, and no single value. Take one item with sc:from`)
-    const names = values.map((binding) => binding.name)
-    const meant = nearest(name, names)
-    const advice = meant ? `Did you mean ${show(meant)}?` : `It has ${listOf(names.map(show))}`
-    return new Unusable(`the sensor has no single value named ${show(name)}. ${advice}`)
+    if (this.sensor.schema.some(isUnbound)) return undefined
+    return new Unusable(whyNoValue(name, this.bindings, this.summarised))
+  }
+
+  /** What the next step to work on a value reads. */
+  readsOf({ pending: [term], property }: Binding): readonly Read[] {
+    const rule = this.context.steps.find(({ values }) => values && values.term === term)?.values
+    return (property && rule?.reads?.(this, property)) ?? []
   }
 
   /** Adds a property of the sensor's own making, such as `window`, after the described ones. */

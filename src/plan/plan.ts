@@ -1,73 +1,34 @@
 // A plan is plain data: all that the runtime needs of a model, with no RDF left in it.
-import type { AdmitStep, RequireStep } from '../agents/admission.ts'
-import type { ClockGuardStep } from '../agents/clock-guard.ts'
-import type { ComputeStep } from '../agents/compute.ts'
-import type { CustomStep } from '../agents/custom.ts'
-import type { DedupeStep } from '../agents/dedupe.ts'
-import type { DeltaStep } from '../agents/delta.ts'
-import type { Keying } from '../agents/driver/keying.ts'
-import type { FilterStep } from '../agents/filter.ts'
-import type { ReduceStep } from '../agents/frequency-reducer.ts'
-import type { DefaultStep, LookupStep } from '../agents/lookup.ts'
-import type { MapStep } from '../agents/map.ts'
-import type { PivotStep } from '../agents/pivot.ts'
-import type { PreviousStep } from '../agents/previous.ts'
-import type { RecordUnitStep } from '../agents/record-unit.ts'
-import type { SchemaStep } from '../agents/schema.ts'
-import type { SilenceStep } from '../agents/silence.ts'
-import type { CastStep, StructureStep } from '../agents/structural.ts'
-import type { TagWatchStep } from '../agents/tag-watch.ts'
-import type { UnitStep } from '../agents/unit.ts'
-import type { UnpivotStep } from '../agents/unpivot.ts'
+
 import type { FormatSettings, RawField } from '../core/format.ts'
 import type { Outline } from '../core/outline.ts'
 import type { Leaf, Structure } from '../core/schema.ts'
 import type { Cause, Settings } from '../core/settings.ts'
 import type { SinkSettings } from '../core/sink.ts'
-import type { Spacing } from '../windows/assigners.ts'
-import type { JoinStep, LatestStep } from '../windows/combine.ts'
-import type { HoldStep } from '../windows/order.ts'
-import type { WatermarkPlan } from '../windows/watermarks/by-input.ts'
-import type { WindowStep } from '../windows/window.ts'
+import type { Keying } from '../driver/keying.ts'
+import type { WatermarkPlan } from '../driver/watermarks/by-input.ts'
+import type { Spacing } from '../time/assigners.ts'
+import type { StructureStep } from './columns.ts'
+import type { StateIdentity } from './identity.ts'
 
-/** A step that remembers. The driver runs it. */
-export type KeyedStep =
-  | LatestStep
-  | JoinStep
-  | DedupeStep
-  | HoldStep
-  | PreviousStep
-  | ReduceStep
-  | WindowStep
-  | PivotStep
-  | DeltaStep
-  | SilenceStep
-  | CustomStep
-
-export type StatefulStep = KeyedStep & {
-  readonly keying: Keying
-  readonly watermark: WatermarkPlan
-  /** By column, what its values are. Saved state is void once this changes. */
-  readonly meanings: readonly string[]
+/** By its kind, each step of a plan. The folders of `steps/` add their own. */
+export interface Steps {
+  structure: StructureStep
 }
 
-export type Step =
-  | AdmitStep
-  | StructureStep
-  | (LookupStep & { readonly timeColumn: number })
-  | RequireStep
-  | CastStep
-  | UnitStep
-  | RecordUnitStep
-  | DefaultStep
-  | MapStep
-  | TagWatchStep
-  | UnpivotStep
-  | ComputeStep
-  | FilterStep
-  | ClockGuardStep
-  | SchemaStep
-  | StatefulStep
+export type Step = Steps[keyof Steps]
+
+/** A step that remembers. */
+export type Stateful<Settings> = Settings & {
+  /** Unique in its sensor. Its state is saved under it. */
+  readonly stateName: string
+  readonly identity: StateIdentity
+  readonly keying: Keying
+  readonly watermark: WatermarkPlan
+  readonly format1Meanings: readonly string[]
+}
+
+export type StatefulStep = Extract<Step, Stateful<unknown>>
 
 /** One line of `explain`. */
 export interface Note {
@@ -86,6 +47,7 @@ export interface FeedPlan {
   readonly finite: boolean
   readonly protocol: Settings
   readonly format: FormatSettings
+  readonly positionTerms?: readonly string[]
   readonly countingTerms?: readonly string[]
   readonly fields: readonly RawField[]
   /** Where its sensors take their event time and their keys from. */

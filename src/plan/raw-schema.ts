@@ -1,4 +1,4 @@
-import type { Adjustment } from '../agents/unit.ts'
+import { fact, termFacts } from '../core/facts.ts'
 import { EACH, type RawField } from '../core/format.ts'
 import {
   type Field,
@@ -13,6 +13,7 @@ import {
 import { causesOf } from '../core/settings.ts'
 import type { RawModel, RawProperty } from '../model/model.ts'
 import { knownUnit } from '../units/catalogue.ts'
+import type { Adjustment } from './calibration.ts'
 import type { Note } from './plan.ts'
 import type { Problems } from './problems.ts'
 import { checkReading, READING_TERMS } from './reading-terms.ts'
@@ -61,7 +62,7 @@ export class RawSchema {
     const field = this.fields[leaf.column]
     const known = this.fields.findIndex((other) => other.path === field.path && other.type === 'dateTime')
     const column = known >= 0 ? known : this.fields.push({ ...field, type: 'dateTime' }) - 1
-    return { kind: 'leaf', column, depth: leaf.depth, type: 'dateTime' }
+    return { kind: 'leaf', column, depth: leaf.depth, type: 'dateTime', facts: leaf.facts }
   }
 
   /** The time that the protocol gives each record, if it does. It is read only once it has been asked for. */
@@ -76,6 +77,7 @@ export class RawSchema {
       column: known >= 0 ? known : this.fields.push(field) - 1,
       depth: 0,
       type: 'dateTime',
+      facts: fact('field', name),
     }
   }
 
@@ -115,7 +117,7 @@ export class RawSchema {
   }
 
   private leafOf(property: RawProperty, path: RawField['path']): Leaf {
-    const { scale = 1, offset = 0, unit, difference } = property
+    const { scale = 1, offset = 0, unit, difference, stated } = property
     const name = path.map((step, i) => (step === EACH ? '[]' : i ? `.${step}` : step)).join('')
     const type = this.typeOf(property)
     const column = this.fields.length
@@ -132,6 +134,12 @@ export class RawSchema {
       type: isCalibrated ? 'double' : type,
       unit: type === 'dateTime' ? undefined : unit,
       difference,
+      facts: [
+        ...(stated.terms.column ? [] : fact('field', name, stated.terms.runtimeName)),
+        ...termFacts(property, 'column', 'parts', 'pattern', 'unit', 'unitFrom'),
+        ...fact('scale', scale, stated.terms.scale),
+        ...fact('offset', offset, stated.terms.offset),
+      ],
     }
     const [accuracy, precision] = (['Accuracy', 'Precision'] as const).map(
       (kind) => qualityOf(property, kind, bare, this.problems).size,

@@ -88,7 +88,7 @@ export class Pipeline {
     const { sensors } = this.plan
     const { shard, onlooker } = this.surroundings
     const kept = sensors.flatMap(({ steps }) => steps.filter(isStateful))
-    const state = { stateful: kept.length > 0, onlyDedupes: kept.every(({ kind }) => kind === 'dedupe') }
+    const state = { stateful: kept.length > 0, onlyDedupes: kept.every(({ keying }) => keying.keysAreEvents) }
     const sinks = this.sinks.map(({ settings }) => settings)
     const names = sensors.map(({ name }) => name)
     return Feed.create(feed, this.surroundings, { ...state, sensors: names, sinks, shard, onlooker })

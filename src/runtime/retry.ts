@@ -1,8 +1,10 @@
 // Takes dead letters through the model as it now is. Each goes only to the sensor that dropped it, and leaves
 // the store in the commit that holds what came of it, so nothing is published twice.
+
 import { setImmediate } from 'node:timers/promises'
 import { allRows, type Batch, type EventAgain, NO_WATERMARK, type RecordAgain } from '../core/batch.ts'
 import { FatalError, Unusable } from '../core/errors.ts'
+import { operatorOf } from '../steps/index.ts'
 import type { KeptLetter } from '../store/store.ts'
 import { decodeAgain } from './feed/again.ts'
 import type { Letter } from './outbox/letters.ts'
@@ -39,8 +41,8 @@ async function retake(
 ): Promise<Retaken | Unusable> {
   const { name, inputs, steps } =
     sensors.find(({ plan }) => plan.name === letter.sensor)?.plan ?? sensors[0].plan
-  if (steps.some(({ kind }) => kind === 'join' || kind === 'latest'))
-    return new Unusable('its sensor combines sources, and would publish the other pairs again')
+  const why = steps.map((step) => operatorOf(step).whyNoRetry).find(Boolean)
+  if (why) return new Unusable(`its sensor ${why}`)
   if (letter.generation !== generation && ('file' in letter.position || feeds.some(({ finite }) => finite)))
     return new Unusable('it is from before --reset-state, after which its input is read again')
 

@@ -15,7 +15,7 @@ import { OWN_FOLDER } from './files.ts'
 import { Journal } from './journal.ts'
 
 /** What a start does once to the state that it finds. */
-export type Repairs = Pick<RunOptions, 'resetState' | 'reroute'>
+export type Repairs = Pick<RunOptions, 'acceptChanges' | 'resetState' | 'reroute'>
 
 export interface AdapterContext {
   readonly root: string

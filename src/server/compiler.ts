@@ -7,7 +7,7 @@ import { nameOf } from '../model/model.ts'
 import { readModel } from '../model/read-model.ts'
 import { type Vocabulary, vocabularyOf } from '../model/vocabulary.ts'
 import type { Plan } from '../plan/plan.ts'
-import { planModel } from '../plan/planner.ts'
+import { planModel } from '../planner/planner.ts'
 import { checkSharedFiles } from './shared-files.ts'
 import { type Trust, withLinkedFiles } from './trust.ts'
 

@@ -56,7 +56,7 @@ export class Supervisor {
         throw new Refusal(409, `${name} reads a data set. POST to its replay instead`)
       if (!adapter.isStream) return adapter.active.includes(name) ? adapter.stop() : undefined
       for (const each of adapter.names) this.memory.mark('stopped', each, !isRunning)
-      if (isRunning && adapter.active.length > 0 && !repairs.resetState && !repairs.reroute) return
+      if (isRunning && adapter.active.length > 0 && !Object.values(repairs).some(Boolean)) return
       await adapter.stop()
       this.start(adapter, repairs)
     })

@@ -38,6 +38,7 @@ const NEXT_TO_NO_BYTES = 1 << 20
 const bytesIn = ({ queues }: Head) => Object.values(queues).reduce((sum, { bytes }) => sum + bytes, 0)
 
 export class DiskStore implements Store {
+  beforeCommit?: () => void
   readonly durable = true
   private head: Head
   private used: number
@@ -72,6 +73,7 @@ export class DiskStore implements Store {
   }
 
   commit(commit: Commit): void {
+    this.beforeCommit?.()
     // A commit that fails leaves the head as it was, so a queue is replaced and never edited.
     const head = { ...this.head, queues: { ...this.head.queues }, letters: { ...this.head.letters } }
     try {

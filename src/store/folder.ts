@@ -1,4 +1,5 @@
 // Makes, checks and opens a state folder.
+
 import { spawnSync } from 'node:child_process'
 import { randomBytes } from 'node:crypto'
 import fs from 'node:fs'
@@ -19,7 +20,7 @@ import {
   type Manifest,
   readManifest,
 } from './manifest.ts'
-import type { LetterReader, Limits, Store } from './store.ts'
+import type { LetterReader, Limits, StateReader, Store } from './store.ts'
 
 /** LMDB crashes if it cannot make its files, so it is not asked to without this much room. */
 const ROOM_TO_START = 128 << 10
@@ -85,12 +86,17 @@ export function openStore(folder: string, limits: Limits, owner?: unknown): Stor
     release = lockFolder(folder)
     const found = readManifest(folder)
     if (found) verify(folder, found, 'write')
-    const manifest = found ?? create(folder, owner)
-    if (owner && !isDeepStrictEqual(manifest.owner, owner)) {
-      draftManifest(folder, { ...manifest, owner })
+    let manifest = found ?? create(folder, owner)
+    const amend = (fields: Partial<Manifest>) => {
+      manifest = { ...manifest, ...fields }
+      draftManifest(folder, manifest)
       adoptManifest(folder)
     }
-    return new DiskStore(openDatabase(dataIn(folder)), dataIn(folder), limits, release)
+    if (owner && !isDeepStrictEqual(manifest.owner, owner)) amend({ owner })
+    const store = new DiskStore(openDatabase(dataIn(folder)), dataIn(folder), limits, release)
+    // Until something is written, the version that made the folder can still use it.
+    store.beforeCommit = () => manifest.format < FORMAT_VERSION && amend({ format: FORMAT_VERSION })
+    return store
   } catch (error) {
     release()
     throw explained(error, folder)
@@ -98,7 +104,7 @@ export function openStore(folder: string, limits: Limits, owner?: unknown): Stor
 }
 
 /** Takes no lock, so it works beside a running adapter. */
-export function openLetters(folder: string): LetterReader {
+export function openReader(folder: string): LetterReader & StateReader {
   try {
     const manifest = readManifest(folder)
     if (!manifest) throw new FatalError(`${folder} holds no state. Give the options that the run was given`)

@@ -2,8 +2,11 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { FatalError } from '../core/errors.ts'
 
-/** Raise it with any change to the keys, the encoding, the fingerprints or the shape of saved state. */
-export const FORMAT_VERSION = 1
+/**
+ * Raise it with any change to the keys, the encoding or the fingerprints. Each step has a version of its own.
+ * What is saved says which format it has, so a folder may hold both while it is migrated.
+ */
+export const FORMAT_VERSION = 2
 
 export interface Manifest {
   readonly format: number

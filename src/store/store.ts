@@ -73,3 +73,5 @@ export interface Limits {
   readonly deadLetterQuota?: number
   readonly diskFloor?: number
 }
+
+export type StateReader = Pick<Store, 'load' | 'holds'>

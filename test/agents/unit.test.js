@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { createUnitAgent } from '../../src/agents/unit.ts'
 import { allRows } from '../../src/core/batch.ts'
+import { createUnitAgent } from '../../src/steps/convert/unit-agent.ts'
 import { knownUnit } from '../../src/units/catalogue.ts'
 import { conversion } from '../../src/units/convert.ts'
 

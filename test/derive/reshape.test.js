@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { createTagWatch } from '../../src/agents/tag-watch.ts'
+import { createTagWatch } from '../../src/steps/pivot/tag-watch.ts'
 import { KEY, model, property, RAW_KEY, RAW_TIME, RAW_VALUE, TIME } from '../support/models.js'
 import { findingsOf, runModel } from '../support/run.js'
 import { stream, streamThrough } from '../windows/support.js'

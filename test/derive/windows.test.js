@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { createAssigner } from '../../src/windows/assigners.ts'
+import { createAssigner } from '../../src/time/assigners.ts'
 import { model, property, RAW_KEY, RAW_TIME } from '../support/models.js'
 import { findingsOf, runModel } from '../support/run.js'
 import { readings } from '../windows/support.js'

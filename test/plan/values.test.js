@@ -7,7 +7,7 @@ import {
   mergeAccumulators,
   resultOf,
   startAccumulator,
-} from '../../src/windows/aggregates/accumulator.ts'
+} from '../../src/steps/window/aggregates/accumulator.ts'
 import { KEY, model, property, RAW_KEY, RAW_TIME, TIME } from '../support/models.js'
 import { findingsOf, loadModel, runModel } from '../support/run.js'
 

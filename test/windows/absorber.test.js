@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { afterEach, expect, test, vi } from 'vitest'
-import { Driver } from '../../src/agents/driver/driver.ts'
+import { Driver } from '../../src/driver/driver.ts'
 import { KEY, property, TIME } from '../support/models.js'
 import { cut, cuts, ms, RAW, readings, stream, streamThrough } from './support.js'
 

@@ -5,7 +5,7 @@ import { load } from '../../api/load.ts'
 import { retryDeadLetters, stateFolderFor } from '../../api/retry.ts'
 import { UsageError } from '../../core/errors.ts'
 import { figure, plural, printable } from '../../core/text.ts'
-import { openLetters } from '../../store/folder.ts'
+import { openReader } from '../../store/folder.ts'
 import { formatIso } from '../../time/iso.ts'
 import { time } from '../arguments.ts'
 import { textLog } from '../log.ts'
@@ -35,7 +35,7 @@ const print = (line: string) => new Promise((done) => process.stdout.write(`${li
 async function* chosenLetters(models: string[], options: Options): AsyncGenerator<StoredLetter> {
   const { state, sensor, of } = options
   if (!state && models.length === 0) throw new UsageError('name the model, or its folder with --state')
-  const reader = openLetters(
+  const reader = openReader(
     state ? path.resolve(state) : stateFolderFor(await load(models, await pluginsIn(options)), options),
   )
   try {

@@ -1,10 +1,10 @@
 import fs from 'node:fs'
 import { type Command, Option } from 'commander'
-import type { StreamQuality } from '../../agents/schema.ts'
 import { type DescribeOptions, describe } from '../../api/describe.ts'
 import { load } from '../../api/load.ts'
 import { UsageError } from '../../core/errors.ts'
 import { DESCRIBERS } from '../../export/index.ts'
+import type { StreamQuality } from '../../plan/step.ts'
 import { type PluginFlags, pluginOption, pluginsIn } from '../plugins.ts'
 
 const EXAMPLES = `

@@ -4,7 +4,13 @@ import type { RunOptions } from '../../api/options.ts'
 import { run } from '../../api/run.ts'
 import { time } from '../arguments.ts'
 import { type CommandLog, createLog } from '../log.ts'
-import { deadLetterQuotaOption, diskFloorOption, logOption, quotaOption } from '../options.ts'
+import {
+  acceptChangesOption,
+  deadLetterQuotaOption,
+  diskFloorOption,
+  logOption,
+  quotaOption,
+} from '../options.ts'
 import { type PluginFlags, pluginOption, pluginsIn } from '../plugins.ts'
 import { showProgress } from '../progress.ts'
 import { Summary } from '../summary.ts'
@@ -63,6 +69,7 @@ export function addRun(program: Command, onLog: (log: CommandLog) => void): void
     .option('--state <folder>', 'keep positions, windows, queued events and dead letters here')
     .option('--no-state', 'keep nothing, even for a stream that publishes to a broker')
     .option('--reset-state', 'drop positions and windows; queued events and dead letters stay')
+    .addOption(acceptChangesOption())
     .option('--drop-removed', 'drop the state of steps that the model no longer has, and keep the rest')
     .option(
       '--reroute',

@@ -1,11 +1,13 @@
 // The steps that look at one record at a time. Each turns the plan's columns into others, or drops rows.
-import type { FilterStep } from '../../agents/filter.ts'
-import type { MapStep } from '../../agents/map.ts'
-import type { CastStep, ColumnSource } from '../../agents/structural.ts'
-import type { UnitStep } from '../../agents/unit.ts'
+
 import type { Scalar } from '../../core/schema.ts'
 import { show } from '../../core/text.ts'
+import type { ColumnSource } from '../../plan/columns.ts'
 import type { Step } from '../../plan/plan.ts'
+import type { UnitStep } from '../../steps/convert/unit-agent.ts'
+import type { FilterStep } from '../../steps/filter/agent.ts'
+import type { MapStep } from '../../steps/map/agent.ts'
+import type { CastStep } from '../../steps/structure/agent.ts'
 import { adjust } from './expressions/arithmetic.ts'
 import { castOf } from './expressions/casts.ts'
 import { computed } from './expressions/compute.ts'

@@ -1,7 +1,7 @@
-import { createAbsenceWatch, createDriftWatch, type Drift } from '../../agents/drift.ts'
 import type { Handover, Source, SourceContext } from '../../core/source.ts'
 import { BatchBuilder } from '../../formats/rows/batch-builder.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
+import { createAbsenceWatch, createDriftWatch, type Drift } from '../../steps/schema/drift.ts'
 import { Backoff } from '../backoff.ts'
 import type { Surroundings } from '../surroundings.ts'
 import { Decoding } from './decoding.ts'

@@ -3,8 +3,7 @@ import type { Outline } from '../../core/outline.ts'
 import type { Parcel } from '../../core/sink.ts'
 import type { SensorPlan } from '../../plan/plan.ts'
 import type { Store } from '../../store/store.ts'
-import { savedIn } from '../state/resume.ts'
-import { OUTLINES } from '../state/spaces.ts'
+import { OUTLINES, savedIn } from '../state/spaces.ts'
 import { queueOf } from './destination.ts'
 
 /** Every outline that events were published under, so that queued ones keep their own names and units. */

@@ -1,9 +1,9 @@
 // Which queues a run drains: those that its plan names, and those that earlier runs left behind.
+
 import { isDeepStrictEqual } from 'node:util'
 import { plural } from '../../core/text.ts'
 import type { SensorPlan, SinkPlan } from '../../plan/plan.ts'
-import { savedIn } from '../state/resume.ts'
-import { OUTLETS, SEQUENCES } from '../state/spaces.ts'
+import { OUTLETS, SEQUENCES, savedIn } from '../state/spaces.ts'
 import type { Surroundings } from '../surroundings.ts'
 import { destinationOf, queueOf, sinkFor } from './destination.ts'
 import type { OutletRecord } from './outlet.ts'

@@ -1,6 +1,6 @@
-import type { StreamQuality } from '../../agents/schema.ts'
 import { COUNTERS, type Counters, type Ledger, type Outcome } from '../../core/agent.ts'
 import type { Origin } from '../../core/batch.ts'
+import type { StreamQuality } from '../../plan/step.ts'
 import type { Letter } from '../outbox/letters.ts'
 
 /** What has become of one sensor's records. */
@@ -25,6 +25,18 @@ export class Account implements Ledger {
   ): void {
     this.counters[kind]++
     this.letters.push({ order, letter: { sensor: this.sensor, kind, reason, position, raw, again } })
+  }
+
+  /** For the steps after a window. A result that they drop counts as read too, so that the counters add up. */
+  readonly ofResults: Ledger = {
+    count: (counter, records) => {
+      if (counter !== 'read') this.count('read', records)
+      this.count(counter, records)
+    },
+    deadLetter: (kind, reason, origin) => {
+      this.count('read', 1)
+      this.deadLetter(kind, reason, origin)
+    },
   }
 
   /** The dead letters since the last call, in the order of their records rather than of the steps. */

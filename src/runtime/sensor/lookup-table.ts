@@ -1,14 +1,14 @@
-import type { Table } from '../../agents/lookup.ts'
 import { type Batch, cellAt, identityReader, slice } from '../../core/batch.ts'
 import { FatalError, messageOf } from '../../core/errors.ts'
 import type { Cell } from '../../core/schema.ts'
 import { plural } from '../../core/text.ts'
 import type { TablePlan } from '../../plan/plan.ts'
-import { createAssigner } from '../../windows/assigners.ts'
+import type { Table } from '../../plan/step.ts'
+import { createAgent } from '../../steps/index.ts'
+import { createAssigner } from '../../time/assigners.ts'
 import { Feed } from '../feed/feed.ts'
 import type { Surroundings } from '../surroundings.ts'
 import { Account } from './account.ts'
-import { createAgent } from './create-agent.ts'
 
 type Rows = Table['rows']
 type Bounds = Readonly<Record<'start' | 'end', number>>
@@ -59,7 +59,6 @@ export class RunningTable implements Table {
     }
   }
 
-  /** Cuts a batch where its window changes, and has the right table in place for each piece. */
   async *follow(batch: Batch, timeColumn: number, signal: AbortSignal): AsyncGenerator<Batch> {
     const spacing = this.plan.refresh as Extract<TablePlan['refresh'], object>
     const { lastId, startOf, endOf } = createAssigner(spacing)
@@ -111,7 +110,16 @@ export class RunningTable implements Table {
     const protocol = window ? forWindow(plan.protocol, window) : plan.protocol
     const feed = await Feed.create({ ...plan, protocol }, this.surroundings, { retries: !this.isLoaded })
     const account = new Account(plan.name)
-    const agents = steps.map((step) => createAgent(step, { account, tables: [], ...this.surroundings }))
+    const { catalogue, clock, log } = this.surroundings
+    const context = {
+      ledger: account,
+      quality: account.quality,
+      tables: [],
+      agents: catalogue.agents,
+      clock,
+      log,
+    }
+    const agents = steps.map((step) => createAgent(step, context))
     const rows = new Map<string, Cell[]>()
     let [total, firstReason] = [0, '']
     for await (const intake of feed.read(undefined, signal)) {

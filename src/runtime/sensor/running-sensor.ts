@@ -1,14 +1,14 @@
-import type { Agent, Counters } from '../../core/agent.ts'
+import type { Agent, Counters, Ledger } from '../../core/agent.ts'
 import { type Batch, NO_WATERMARK } from '../../core/batch.ts'
 import type { SensorPlan, Step } from '../../plan/plan.ts'
+import { isStateful } from '../../plan/plan.ts'
+import { createAgent, operatorOf } from '../../steps/index.ts'
 import type { Commit } from '../../store/store.ts'
 import { watchKeySpread } from '../key-spread.ts'
 import { Publisher } from '../outbox/publisher.ts'
-import { savedIn } from '../state/resume.ts'
-import { SEQUENCES, stepSpace, TALLIES } from '../state/spaces.ts'
+import { SEQUENCES, savedIn, stepSpace, TALLIES } from '../state/spaces.ts'
 import type { Surroundings } from '../surroundings.ts'
 import { Account } from './account.ts'
-import { createAgent } from './create-agent.ts'
 import { RunningTable } from './lookup-table.ts'
 
 interface Link {
@@ -47,19 +47,25 @@ export class RunningSensor {
     this.account = new Account(plan.name)
     this.publisher = new Publisher(plan, store, surroundings.tap)
     this.tables = plan.tables.map((table) => new RunningTable(table, surroundings))
-    const link = (step: Step) => ({
+    const { account, tables } = this
+    const context = { quality: account.quality, tables, agents: catalogue.agents, clock, log }
+    const link = (step: Step, ledger: Ledger = account) => ({
       step,
-      agent: createAgent(step, { account: this.account, tables: this.tables, catalogue, clock, log }),
+      agent: createAgent(step, { ...context, ledger }),
     })
-    this.shared = plan.steps.map(link)
-    this.chains = plan.inputs.map(({ steps }) => [...steps.map(link), ...this.shared])
+    const counting = plan.steps.findIndex((step) => operatorOf(step).countsPassed)
+    this.stepsCountPassed = counting >= 0
+    this.shared = plan.steps.map((step, i) =>
+      link(step, counting >= 0 && i > counting ? account.ofResults : account),
+    )
+    this.chains = plan.inputs.map(({ steps }) => [...steps.map((step) => link(step)), ...this.shared])
     this.promises = new Array(plan.streams).fill(NO_WATERMARK)
-    this.stepsCountPassed = plan.steps.some(({ kind }) => ['window', 'unpivot', 'silence'].includes(kind))
     if (surroundings.shard) this.seeKeys = watchKeySpread(plan, log)
     if (!store.durable) return
     this.publisher.sequence = savedIn<number>(store, SEQUENCES).get(plan.name) ?? 0
     this.earlier = savedIn<Tally>(store, TALLIES).get(plan.name) ?? this.earlier
-    for (const { step, agent } of this.shared) agent.restore?.(store.load(stepSpace(plan.name, step)))
+    for (const { step, agent } of this.shared)
+      if (isStateful(step)) agent.restore?.(store.load(stepSpace(plan.name, step)))
   }
 
   /** The events that these records cause. It waits only where a table must be fetched for a new window. */
@@ -68,9 +74,7 @@ export class RunningSensor {
     counters.read += records.rows.length + skipped
     counters.skipped += skipped
     const chain = this.chains[input]
-    const links = wasLate
-      ? chain.filter(({ step }) => step.kind !== 'dedupe' && step.kind !== 'reduce')
-      : chain
+    const links = wasLate ? chain.filter(({ step }) => !operatorOf(step).isSkippedByLateRetry) : chain
     const outputs = await this.through(links, { ...records, input }, signal)
     return outputs.map((events) => {
       // A step such as a window puts out more or fewer rows than it takes in, and counts the records itself.
@@ -84,8 +88,7 @@ export class RunningSensor {
   /** Whether a heartbeat could change anything. Under sc:idleTimeout it decides what is late, even with no timer set. */
   get needsHeartbeat(): boolean {
     return this.shared.some(
-      ({ step, agent }) =>
-        agent.isWaiting || ('watermark' in step && step.watermark.idleTimeout !== undefined),
+      ({ step, agent }) => agent.isWaiting || (isStateful(step) && step.watermark.idleTimeout !== undefined),
     )
   }
 
@@ -97,7 +100,7 @@ export class RunningSensor {
   /** The state that has changed since the last call. */
   save(): NonNullable<Commit['state']> {
     const steps = this.shared.flatMap(({ step, agent }) =>
-      agent.save ? [[stepSpace(this.plan.name, step), [...agent.save()]] as const] : [],
+      agent.save && isStateful(step) ? [[stepSpace(this.plan.name, step), [...agent.save()]] as const] : [],
     )
     const { name } = this.plan
     return [[SEQUENCES, [[name, this.publisher.sequence]]], [TALLIES, [[name, this.tally()]]], ...steps]
@@ -116,9 +119,9 @@ export class RunningSensor {
       partitions ? { ...agent.process(batch), partitions } : agent.process(batch)
     let batch = records
     for (const [i, { step, agent }] of links.entries()) {
-      if (step.kind === 'lookup' && this.tables[step.table].followsWindows) {
+      if (agent.split) {
         const outputs: Batch[] = []
-        for await (const piece of this.tables[step.table].follow(batch, step.timeColumn, signal)) {
+        for await (const piece of agent.split(batch, signal)) {
           outputs.push(...(await this.through(links.slice(i + 1), pass(agent, piece), signal)))
         }
         return outputs

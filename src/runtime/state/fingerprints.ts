@@ -1,82 +1,110 @@
-// What saved state depends on. Line numbers, comments, limits and sinks are no part of that.
+// What saved state was made for, as it is kept beside that state. Line numbers, limits and sinks are no part of it.
 
-import { publicUrl } from '../../core/credentials.ts'
+import { withoutCredentials } from '../../core/credentials.ts'
 import { digestOf } from '../../core/digest.ts'
+import type { Fact } from '../../core/facts.ts'
+import { fact, termFacts } from '../../core/facts.ts'
+import type { Settings } from '../../core/settings.ts'
 import type { Shard } from '../../core/source.ts'
-import { type FeedPlan, feedsOf, isStateful, type Plan, type StatefulStep } from '../../plan/plan.ts'
+import type { History } from '../../plan/draft.ts'
+import type { Slot } from '../../plan/identity.ts'
+import type { FeedPlan, StatefulStep } from '../../plan/plan.ts'
+import { operatorOf } from '../../steps/index.ts'
 import type { ReplayOptions } from '../feed/replay.ts'
-import { feedSpace, stepName, stepSpace } from './spaces.ts'
 
-export interface Fingerprint {
+/** A digest, so that no secret is saved, and the statement as messages show it. */
+export type SavedFact = readonly [digest: string, statement?: string]
+
+export interface SavedSlot {
+  readonly name?: string
+  readonly facts: readonly SavedFact[]
+  /** A digest of a constant's value. */
+  readonly constant?: string
+}
+
+export interface StepFingerprint extends History {
   /** For messages. */
   readonly name: string
-  readonly digest: string
-  /** Only a feed has one. */
-  readonly address?: string
-  /** What tells the records of a file apart, since a position in a file is a count of them. */
-  readonly counting?: string
+  /** Of the shape of its entries. */
+  readonly version: number
+  readonly facts: readonly SavedFact[]
+  readonly slots: Readonly<Record<string, readonly SavedSlot[]>>
 }
 
-const NO_PART_OF_STATE = new Set(['maxWindows', 'plausible', 'stated', 'view'])
-
-/** In the order of their names, so that neither the order of fields nor a new, absent one matters. */
-function canonical(value: unknown): unknown {
-  if (typeof value !== 'object' || value === null) return value === Infinity ? 'Infinity' : value
-  if (Array.isArray(value)) return value.map(canonical)
-  return Object.entries(value)
-    .filter(([name, field]) => field !== undefined && !NO_PART_OF_STATE.has(name))
-    .sort(([a], [b]) => (a < b ? -1 : 1))
-    .map(([name, field]) => [name, canonical(field)])
+export interface FeedFingerprint {
+  readonly name: string
+  /** What is read. */
+  readonly source: readonly SavedFact[]
+  /** Which of its records are read, and what tells them apart, since a position in a file is a count of them. */
+  readonly reading: readonly SavedFact[]
 }
 
-function digestOfStep({ keying, watermark: { by, inputs }, meanings, ...settings }: StatefulStep): string {
-  const { timeColumn, keyColumns, keysAreEvents } = keying
-  // Where the keys are all that is remembered, the other columns may change freely.
-  const layout = keysAreEvents
-    ? keyColumns.map((column) => meanings[column])
-    : [timeColumn, keyColumns, meanings]
-  return digestOf(canonical([settings, by, inputs, layout]))
+export type Fingerprint = StepFingerprint | FeedFingerprint
+
+/** The facts of a feed, before they are digested. */
+export interface FeedIdentity {
+  readonly source: readonly Fact[]
+  readonly reading: readonly Fact[]
 }
 
-function addressOf({ protocol }: FeedPlan, redact: (text: string) => string): string {
-  const { type, path, url } = protocol as { type: string; path?: string; url?: string }
-  const query = redact(url?.match(/\?.*/s)?.[0] ?? '')
-  return digestOf([type, path, url && publicUrl(url), query])
+/** What a run reads of its feeds. */
+export type Reading = Pick<ReplayOptions, 'from' | 'to'> & { readonly shard?: Shard }
+
+export const digestOfFact = ({ text }: Fact) => digestOf(text, 16)
+
+export function savedFact(each: Fact): SavedFact {
+  return each.cause ? [digestOfFact(each), each.cause.text] : [digestOfFact(each)]
 }
 
-function countingOf({ protocol, format, countingTerms = [] }: FeedPlan): string | undefined {
-  if (!('path' in protocol)) return undefined
-  const terms = Object.entries(format).filter(
-    ([term, value]) => ['type', ...countingTerms].includes(term) && value,
-  )
-  return digestOf(canonical(Object.fromEntries(terms)))
-}
+const savedSlot = ({ name, facts, isConstant, initial }: Slot): SavedSlot => ({
+  ...(name !== undefined && { name }),
+  facts: facts.map(savedFact),
+  ...(isConstant && { constant: digestOf(String(initial), 16) }),
+})
 
-/** By the space of the state that each stands for. */
-export function feedFingerprints(
-  plan: Plan,
-  { from, to }: ReplayOptions,
-  redact: (text: string) => string,
-  shard?: Shard,
-) {
-  return feedsOf(plan).map((feed): [string, Fingerprint] => {
-    const address = addressOf(feed, redact)
-    const digest = digestOf([address, feed.finite, from, to, ...(shard ? [shard] : [])])
-    return [
-      feedSpace(feed.id),
-      { name: `the input ${feed.name}`, digest, address, counting: countingOf(feed) },
-    ]
-  })
-}
+export const stepFingerprint = (sensor: string, step: StatefulStep): StepFingerprint => ({
+  name: `the ${step.stateName} step of ${sensor}`,
+  version: operatorOf(step).state?.version ?? 1,
+  facts: step.identity.facts.map(savedFact),
+  slots: Object.fromEntries(
+    Object.entries(step.identity.slots).map(([list, slots]) => [list, slots.map(savedSlot)]),
+  ),
+})
 
-export function stepFingerprints(plan: Plan) {
-  const sensors = plan.pipelines.flatMap((pipeline) => pipeline.sensors)
-  return sensors.flatMap(({ name, steps }) =>
-    steps
-      .filter(isStateful)
-      .map((step): [string, Fingerprint] => [
-        stepSpace(name, step),
-        { name: `the ${stepName(step)} step of ${name}`, digest: digestOfStep(step) },
-      ]),
+/** `term` may lead into a node, as `since.nextFrom` does. */
+function positionFact(protocol: Settings, term: string): Fact[] {
+  const [first, inner] = term.split('.')
+  const value = protocol[first as keyof Settings] as unknown
+  if (inner) return value ? termFacts(value as Settings, inner) : []
+  return fact(
+    term,
+    typeof value === 'string' ? withoutCredentials(value) : value,
+    protocol.stated.terms[term],
   )
 }
+
+export function feedIdentity(feed: FeedPlan, { from, to, shard }: Reading): FeedIdentity {
+  const { protocol, format, finite, positionTerms = ['path', 'url'], countingTerms = [] } = feed
+  const counting = ['type', ...countingTerms].filter(
+    (term) => 'path' in protocol && format[term as keyof Settings],
+  )
+  return {
+    source: [
+      ...termFacts(protocol, 'type'),
+      ...positionTerms.flatMap((term) => positionFact(protocol, term)),
+    ],
+    reading: [
+      ...termFacts(format, ...counting),
+      ...fact('finite', finite),
+      ...fact('--from', from),
+      ...fact('--to', to),
+      ...fact('--shard', shard),
+    ],
+  }
+}
+
+export const feedFingerprint = ({ name }: FeedPlan, { source, reading }: FeedIdentity): FeedFingerprint => ({
+  name: `the input ${name}`,
+  source: source.map(savedFact),
+  reading: reading.map(savedFact),
+})

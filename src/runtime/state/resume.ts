@@ -1,16 +1,15 @@
 // Decides whether a plan can go on from what a store holds.
+
+import { isDeepStrictEqual } from 'node:util'
+import type { StateEntry } from '../../core/agent.ts'
 import { UsageError } from '../../core/errors.ts'
+import type { History } from '../../plan/draft.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
+import type { Overrides } from '../../planner/planner.ts'
 import type { Store } from '../../store/store.ts'
-import type { Fingerprint } from './fingerprints.ts'
-import { FINGERPRINTS, feedSpace, RUN, TALLIES } from './spaces.ts'
-
-type Fingerprints = ReadonlyMap<string, Fingerprint>
-
-const GONE = 'is gone'
-
-export const savedIn = <Value>(store: Store, space: string) =>
-  new Map(store.load(space)) as Map<string, Value>
+import type { Intent, StateChange } from './changes.ts'
+import { isOfFeed, planChanges, savedFingerprints } from './changes.ts'
+import { FINGERPRINTS, feedSpace, RUN, savedIn, stepSpace, TALLIES } from './spaces.ts'
 
 export const generationOf = (store: Store) => savedIn<number>(store, RUN).get('generation') ?? 0
 
@@ -19,46 +18,67 @@ export const hasPosition = (store: Store, feeds: readonly FeedPlan[]) =>
 
 /** Counts the inputs that the model no longer has, too. */
 export const hasAnyPosition = (store: Store) =>
-  [...savedIn<Fingerprint>(store, FINGERPRINTS)].some(
-    ([space, { address }]) => address !== undefined && store.holds(space),
-  )
+  [...savedFingerprints(store)].some(([space, saved]) => isOfFeed(saved) && store.holds(space))
 
-function conflictsBetween(saved: Fingerprints, current: Fingerprints, store: Store): string[] {
-  const added = [...current].flatMap(([space, fingerprint]) => (saved.has(space) ? [] : fingerprint))
-  return [...saved].flatMap(([space, { name, digest, address, counting }]) => {
-    const now = current.get(space)
-    const countsAlike = counting === undefined || counting === now?.counting
-    if ((now?.digest === digest && countsAlike) || !store.holds(space)) return []
-    if (now?.digest === digest) return `${name} has a format that finds other records in its files`
-    if (address === undefined) return `${name} ${now ? 'has changed' : GONE}`
-    if (now) return `${name} has another protocol, address, --from or --to, or is another --shard`
-    // Its records would be taken a second time.
-    const isReadAnew = added.some((other) => other.address === address || other.name === name)
-    return isReadAnew ? `${name} has been renamed, or is read in another order` : []
-  })
+/** Which state a run may drop. */
+export interface Consent {
+  readonly acceptChanges?: boolean
+  /** Only that of steps that are gone. */
+  readonly dropRemoved?: boolean
 }
 
-const isGone = (conflict: string) => conflict.endsWith(GONE)
+const isVoid = ({ outcome }: StateChange) => ['changed', 'removed', 'reread'].includes(outcome)
 
-function refusal(conflicts: readonly string[], folder: string): UsageError {
-  const advice = `Undo that, or drop the open windows and positions in ${folder} with --reset-state. Queued events stay`
-  const orElse = conflicts.every(isGone)
-    ? '--drop-removed drops only the state of the steps that are gone'
-    : '--drop-removed is not enough here, since more has changed than the steps that are gone'
-  const facts = conflicts.map((each) => `${each} since its state was saved`)
-  return new UsageError([...facts, advice, ...(conflicts.some(isGone) ? [orElse] : [])].join('\n'))
+const headlineOf = ({ name, outcome }: StateChange) =>
+  `${name} ${outcome === 'removed' ? 'is gone' : 'has changed'}`
+
+/** Why a run cannot go on from the state in `folder`, if it cannot. */
+export function refusalOf(
+  changes: readonly StateChange[],
+  consent: Consent,
+  folder: string,
+): UsageError | undefined {
+  const isAccepted = ({ outcome }: StateChange) =>
+    outcome !== 'reread' && (consent.acceptChanges || (consent.dropRemoved && outcome === 'removed'))
+  const conflicts = changes.filter(isVoid)
+  if (conflicts.every(isAccepted)) return undefined
+  const reset = `As a last resort, --reset-state drops every position and open window in ${folder}. Queued events stay`
+  const advice = conflicts.some(({ outcome }) => outcome === 'reread')
+    ? 'Undo that, since its records would be read a second time.'
+    : 'Undo that, or go on with --accept-changes, which drops only the state named here.'
+  const lines = conflicts.flatMap((each) => [
+    `${headlineOf(each)} since its state was saved`,
+    ...each.reasons.map((reason) => `  ${reason}`),
+  ])
+  return new UsageError([...lines, advice, reset].join('\n'))
 }
 
-/** Notes what the state is for from here on. Throws if it holds state that was made for something else. */
-export function resume(store: Store, current: Fingerprints, folder: string): void {
-  const saved = savedIn<Fingerprint>(store, FINGERPRINTS)
-  const conflicts = conflictsBetween(saved, current, store)
-  if (conflicts.length > 0) throw refusal(conflicts, folder)
-  const changed = [...current].filter(
-    ([space, { digest, counting }]) =>
-      saved.get(space)?.digest !== digest || saved.get(space)?.counting !== counting,
+/**
+ * Fits the store to the plan in one commit, and gives what it dropped.
+ * If the plan cannot go on from it, it throws and alters nothing, so that the change can be undone.
+ */
+export function resume(store: Store, intent: Intent, consent: Consent, folder: string): string[] {
+  const changes = planChanges(store, intent)
+  const refusal = refusalOf(changes, consent, folder)
+  if (refusal) throw refusal
+  const saved = savedFingerprints(store)
+  const fingerprints = changes.flatMap(({ space, fingerprint }): StateEntry[] =>
+    isDeepStrictEqual(saved.get(space), fingerprint) ? [] : [[space, fingerprint]],
   )
-  if (changed.length > 0) store.commit({ state: [[FINGERPRINTS, changed]] })
+  const rewritten = changes.flatMap(({ space, entries }) => (entries ? [[space, entries()] as const] : []))
+  if (fingerprints.length + rewritten.length > 0)
+    store.commit({
+      cleared: rewritten.map(([space]) => space),
+      state: [[FINGERPRINTS, fingerprints], ...rewritten],
+    })
+  return changes.filter(isVoid).map((each) => `${headlineOf(each)}, so its state is dropped`)
+}
+
+/** For the planner. Undefined if no step has a history. */
+export function historyIn(store: Store): Overrides['history'] {
+  const saved = savedFingerprints(store) as ReadonlyMap<string, History>
+  if (![...saved.values()].some(({ isRestarted, isExtended }) => isRestarted || isExtended)) return undefined
+  return (sensor, stateName) => saved.get(stepSpace(sensor, { stateName }))
 }
 
 /** Drops positions and the state of steps. Queues, dead letters and the count of events stay. */
@@ -67,19 +87,4 @@ export function reset(store: Store): void {
     cleared: [...savedIn(store, FINGERPRINTS).keys(), FINGERPRINTS, TALLIES],
     state: [[RUN, [['generation', generationOf(store) + 1]]]],
   })
-}
-
-/**
- * Drops the state of the steps that the plan no longer has, and gives their names.
- * If the plan could not go on even then, it throws and drops nothing, so that the change can be undone.
- */
-export function dropRemoved(store: Store, current: Fingerprints, folder: string): string[] {
-  const saved = savedIn<Fingerprint>(store, FINGERPRINTS)
-  const conflicts = conflictsBetween(saved, current, store)
-  if (!conflicts.every(isGone)) throw refusal(conflicts, folder)
-  const gone = [...saved].filter(([space, { address }]) => !address && !current.has(space))
-  const spaces = gone.map(([space]) => space)
-  if (gone.length > 0)
-    store.commit({ cleared: spaces, state: [[FINGERPRINTS, spaces.map((space) => [space, undefined])]] })
-  return gone.map(([, { name }]) => name)
 }

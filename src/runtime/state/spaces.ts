@@ -1,5 +1,5 @@
 // What a run keeps in each space of its store.
-import type { Step } from '../../plan/plan.ts'
+import type { StateReader } from '../../store/store.ts'
 
 /** By space, what the state in it was made for. */
 export const FINGERPRINTS = 'fingerprints'
@@ -16,7 +16,8 @@ export const RUN = 'run'
 
 export const feedSpace = (id: string) => `feed ${id}`
 
-/** A sensor has one stateful step of each kind, except for agents. */
-export const stepName = (step: Step) => (step.kind === 'agent' ? `agent ${step.name}` : step.kind)
+export const stepSpace = (sensor: string, { stateName }: { stateName: string }) =>
+  `sensor ${sensor} ${stateName}`
 
-export const stepSpace = (sensor: string, step: Step) => `sensor ${sensor} ${stepName(step)}`
+export const savedIn = <Value>(store: StateReader, space: string) =>
+  new Map(store.load(space)) as Map<string, Value>

@@ -60,13 +60,16 @@ export const sensorRoutes = ({ supervisor, status, live }: Parts): Route[] => [
     path: '/api/sensors/:name/start',
     summary: 'Start a stream, with the sensors that share its input. This is remembered across restarts.',
     query: {
-      resetState: 'With true, it starts afresh, as a changed model may require.',
+      acceptChanges:
+        'With true, the state of the steps that have changed or are gone is dropped, and the rest is kept.',
+      resetState: 'With true, all positions and all state are dropped.',
       reroute: 'With true, events queued for a sink that is no longer named go to the new one.',
     },
     answers: { 200: 'The sensor.', 409: 'It reads a data set.', ...UNKNOWN },
     async handle(request) {
-      const { resetState, reroute } = queryOf(request)
+      const { acceptChanges, resetState, reroute } = queryOf(request)
       await supervisor.setRunning(nameIn(request), true, {
+        acceptChanges: acceptChanges === 'true',
         resetState: resetState === 'true',
         reroute: reroute === 'true',
       })

@@ -1,6 +1,6 @@
 // Runs one model again and again over a store that keeps its state, as a durable one does across kills.
 import { onTestFinished, vi } from 'vitest'
-import { planModel } from '../../../src/plan/planner.ts'
+import { planModel } from '../../../src/planner/planner.ts'
 import { Feed } from '../../../src/runtime/feed/feed.ts'
 import { systemClock } from '../../../src/runtime/system-clock.ts'
 

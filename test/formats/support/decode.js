@@ -1,11 +1,12 @@
 // Runs one decoder on its own, from a model's terms.
-import { createDriftWatch } from '../../../src/agents/drift.ts'
+
 import { cellAt } from '../../../src/core/batch.ts'
 import { builtInFormats } from '../../../src/formats/index.ts'
 import { DEFAULT_LIMITS } from '../../../src/formats/limits.ts'
 import { BatchBuilder } from '../../../src/formats/rows/batch-builder.ts'
 import { withAgain } from '../../../src/runtime/feed/again.ts'
 import { Decoding } from '../../../src/runtime/feed/decoding.ts'
+import { createDriftWatch } from '../../../src/steps/schema/drift.ts'
 
 export const field = (name, type, terms = {}) => ({ name, path: [name], type, supplied: false, terms })
 

@@ -1,5 +1,5 @@
 // src/units/rounding.ts in SQL, operation for operation, so that the same doubles come out.
-import type { Adjustment } from '../../../agents/unit.ts'
+import type { Adjustment } from '../../../plan/calibration.ts'
 import { createConverter, isIdentity, type Linear } from '../../../units/convert.ts'
 import { fraction } from '../../../units/fraction.ts'
 import { createRounder } from '../../../units/rounding.ts'

@@ -1,5 +1,5 @@
 // src/agents/compute.ts in SQL, with the same account of binary noise. A missing value is NULL.
-import type { ComputeStep, Expression, Operator } from '../../../agents/compute.ts'
+import type { ComputeStep, Expression, Operator } from '../../../steps/compute/agent.ts'
 import { UnknownStep } from '../refusals.ts'
 import type { Scope, Value } from '../scope.ts'
 import { double } from '../sql.ts'

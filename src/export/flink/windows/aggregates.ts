@@ -1,5 +1,5 @@
 // src/windows/aggregates/accumulator.ts in SQL. Flink's own AVG, STDDEV_SAMP and FIRST_VALUE give other results.
-import type { Aggregate } from '../../../windows/aggregates/summary.ts'
+import type { Aggregate } from '../../../steps/window/aggregates/summary.ts'
 import { asDouble, isFiniteSql, withoutNoise } from '../expressions/arithmetic.ts'
 import { UnknownStep } from '../refusals.ts'
 import type { Scope, Value } from '../scope.ts'

@@ -1,0 +1,94 @@
+// Checks a plan's two ends against the protocols and formats that will serve them.
+import type { Catalogue } from '../core/catalogue.ts'
+import type { Outline } from '../core/outline.ts'
+import { formatPath, leavesByPath } from '../core/schema.ts'
+import type { SinkSettings } from '../core/sink.ts'
+import { listOf, show } from '../core/text.ts'
+import { isSound, type RawModel } from '../model/model.ts'
+import type { SensorPlan, SinkPlan } from '../plan/plan.ts'
+import type { Problems } from '../plan/problems.ts'
+import { RawSchema } from '../plan/raw-schema.ts'
+
+export function planRawSchema(raw: RawModel, { sources, formats }: Catalogue, problems: Problems): RawSchema {
+  const { protocol, format } = raw
+  const source = sources[protocol.type]
+  for (const { term, message } of source?.check?.(protocol, raw.type === 'DataSet', format) ?? []) {
+    problems.add(protocol, term, message)
+  }
+  const schema = new RawSchema(
+    raw,
+    { names: source?.provides?.(protocol) ?? [], eventTime: source?.eventTime },
+    problems,
+  )
+  // Without its protocol, it is not known which properties the format has to find.
+  for (const { field, term, message } of (source && formats[format.type]?.check?.(format, schema.fields)) ??
+    []) {
+    problems.add(field?.terms ?? format, term, message)
+  }
+  return schema
+}
+
+function checkFormat(
+  sink: SinkSettings,
+  outline: Outline,
+  formats: Catalogue['formats'],
+  problems: Problems,
+) {
+  const { format } = sink
+  if (!format || !isSound(format)) return
+  const encoding = formats[format.type]?.encoding
+  if (!encoding) {
+    const written = Object.keys(formats).flatMap((type) => (formats[type].encoding ? `sc:${type}` : []))
+    problems.add(sink, 'format', `sc:${format.type} is only read. A sink writes ${listOf(written, 'or')}`)
+    return
+  }
+  const idle = Object.keys(format.stated.terms).filter((term) => !encoding.terms.includes(term))
+  problems.noEffect(format, idle, "in a sink's format")
+  for (const { term, message } of encoding.check?.(format, outline) ?? []) problems.add(format, term, message)
+}
+
+/** Sinks with one destination share a queue and a connection, and so a way of writing. */
+export function checkSharedSinks(
+  sensors: readonly SensorPlan[],
+  catalogue: Catalogue,
+  problems: Problems,
+): void {
+  const sinks = sensors.flatMap((sensor) => sensor.sinks)
+  const spelling = ({ settings }: SinkPlan) => {
+    const { type, format, ...terms } = settings as SinkSettings & Record<string, unknown>
+    const { encodingTerms = [] } = catalogue.sinks[type]
+    const ownFormat = format?.type === 'Json' ? undefined : format && { ...format, stated: undefined }
+    return JSON.stringify([ownFormat, encodingTerms.map((term) => terms[term])])
+  }
+  for (const sink of sinks) {
+    const first = sinks.find(
+      ({ label, settings }) => label === sink.label && settings.type === sink.settings.type,
+    )
+    if (spelling(first as SinkPlan) !== spelling(sink))
+      problems.add(
+        sink.settings,
+        'format',
+        `another sink writes to ${sink.label} in another format. Make them agree`,
+      )
+  }
+}
+
+export function planSink(
+  settings: SinkSettings,
+  outline: Outline,
+  { sinks, formats }: Catalogue,
+  problems: Problems,
+): SinkPlan[] {
+  const definition = sinks[settings.type]
+  if (!definition) return []
+  for (const { term, message } of definition.check?.(settings) ?? []) problems.add(settings, term, message)
+  checkFormat(settings, outline, formats, problems)
+
+  const single = leavesByPath(outline.event).filter(([{ depth }]) => depth === 0)
+  const values = new Map(single.map(([leaf, path]) => [formatPath(path), leaf]))
+  const needs = (definition.needs?.(settings) ?? []).flatMap((name) => {
+    const message = `the event has no value "${name}" for {${name}}. It has ${listOf([...values.keys()].map(show))}`
+    return values.get(name) ?? problems.add(settings, 'topic', message) ?? []
+  })
+  return [{ settings, label: definition.label(settings), keyed: definition.keyed ?? false, needs }]
+}

@@ -1,0 +1,31 @@
+import type { Outline } from '../core/outline.ts'
+import type { Shape, Structure } from '../core/schema.ts'
+import type { Graph } from '../model/rdf/graph.ts'
+import { RDFS } from '../model/rdf/namespaces.ts'
+
+export function outlineOf(
+  name: string,
+  node: string,
+  { event, timeColumn, keyColumns }: Pick<Outline, 'event' | 'timeColumn' | 'keyColumns'>,
+  graph: Graph,
+): Outline {
+  const wording = (id = '') => ({
+    label: graph.values(id, `${RDFS}label`)[0],
+    comment: graph.values(id, `${RDFS}comment`)[0],
+  })
+
+  function published(shape: Shape): Shape {
+    if (shape.kind === 'leaf') return { ...shape, calibration: undefined, facts: undefined }
+    if (shape.kind === 'list') return { ...shape, items: published(shape.items) }
+    if (shape.kind === 'tuple') return { ...shape, elements: shape.elements.map(published) }
+    const fields = shape.fields.map((field) => ({
+      name: field.name,
+      optional: field.optional,
+      shape: published(field.shape),
+      ...wording(field.node),
+    }))
+    return { kind: 'structure', fields }
+  }
+
+  return { name, ...wording(node), event: published(event) as Structure, timeColumn, keyColumns }
+}

@@ -1,0 +1,57 @@
+import type { FeedPlan, PipelinePlan, SensorPlan } from '../plan/plan.ts'
+import { isStateful } from '../plan/plan.ts'
+import { operatorOf } from '../steps/index.ts'
+
+const [SHORTEST_HEARTBEAT, LONGEST_HEARTBEAT] = [10, 1000]
+
+const inputIdsOf = ({ inputs, control }: SensorPlan) => [
+  ...(control === undefined ? [] : [`sensor ${control}`]),
+  ...inputs.map((input) => ('feed' in input ? `feed ${input.feed}` : `sensor ${input.sensor}`)),
+]
+
+/** Whether the records of one feed reach some sensor by two ways. */
+function hasDiamond(sensors: readonly SensorPlan[]): boolean {
+  const feedsBehind = new Map<string, string[]>()
+  return sensors.some((sensor) => {
+    const feeds = inputIdsOf(sensor).flatMap((id) => feedsBehind.get(id) ?? id)
+    feedsBehind.set(`sensor ${sensor.name}`, feeds)
+    return new Set(feeds).size < feeds.length
+  })
+}
+
+/** A tenth of the shortest time that any step waits for by the clock. */
+function heartbeatOf(sensors: readonly SensorPlan[]): number | undefined {
+  const waits = sensors
+    .flatMap(({ steps }) => steps)
+    .flatMap((step) => {
+      if (!isStateful(step)) return []
+      const { by, idleTimeout } = step.watermark
+      return (by === 'clock' ? operatorOf(step).clockPeriod?.(step) : idleTimeout) ?? []
+    })
+  return waits.length > 0
+    ? Math.max(SHORTEST_HEARTBEAT, Math.min(LONGEST_HEARTBEAT, Math.min(...waits) / 10))
+    : undefined
+}
+
+/** Puts sensors that share an input, or feed one another, into one pipeline. Their order is kept. */
+export function groupIntoPipelines(
+  feeds: readonly FeedPlan[],
+  sensors: readonly SensorPlan[],
+): PipelinePlan[] {
+  let groups: Set<string>[] = []
+  for (const sensor of sensors) {
+    const ids = [`sensor ${sensor.name}`, ...inputIdsOf(sensor)]
+    const joined = groups.filter((group) => ids.some((id) => group.has(id)))
+    const merged = new Set([...ids, ...joined.flatMap((group) => [...group])])
+    groups = [...groups.filter((group) => !joined.includes(group)), merged]
+  }
+  return groups.map((group) => {
+    const members = sensors.filter(({ name }) => group.has(`sensor ${name}`))
+    return {
+      feeds: feeds.filter(({ id }) => group.has(`feed ${id}`)),
+      sensors: members,
+      oneAtATime: hasDiamond(members),
+      heartbeat: heartbeatOf(members),
+    }
+  })
+}

@@ -1,0 +1,190 @@
+// Works out what a plan means for the state in a store, and alters nothing.
+
+import { isDeepStrictEqual } from 'node:util'
+import type { StateEntry } from '../../core/agent.ts'
+import type { Secret } from '../../core/credentials.ts'
+import { FatalError } from '../../core/errors.ts'
+import { listOf, plural, show } from '../../core/text.ts'
+import { heldRecordsIn, MIDWAY_ENTRY } from '../../driver/driver.ts'
+import type { Remap } from '../../plan/identity.ts'
+import type { FeedPlan, Plan, StatefulStep, Step } from '../../plan/plan.ts'
+import { feedsOf, isStateful } from '../../plan/plan.ts'
+import type { Operator } from '../../plan/step.ts'
+import { operatorOf } from '../../steps/index.ts'
+import type { StateReader } from '../../store/store.ts'
+import { compareStep, differences } from './compare.ts'
+import type { FeedFingerprint, Fingerprint, Reading, StepFingerprint } from './fingerprints.ts'
+import { feedFingerprint, feedIdentity, stepFingerprint } from './fingerprints.ts'
+import type { Format1Fingerprint } from './format-1.ts'
+import { feedInFormat1, migrateFeed, migrateStep } from './format-1.ts'
+import { FINGERPRINTS, feedSpace, savedIn, stepSpace } from './spaces.ts'
+
+export interface StateChange {
+  /** Such as `the window step of hourly`, or `the input meters`. */
+  readonly name: string
+  /**
+   * - `kept`: it goes on as it is.
+   * - `carried`: it goes on, fitted to what has been added or removed.
+   * - `new`: it has no state yet.
+   * - `changed`, `removed`: its state is void. `acceptChanges` drops it.
+   * - `reread`: an input's records would be taken a second time. Only `resetState` allows that.
+   */
+  readonly outcome: 'kept' | 'carried' | 'new' | 'changed' | 'removed' | 'reread'
+  /** The statements that have changed, and what follows from that. */
+  readonly reasons: readonly string[]
+}
+
+/** A change, and what to write for it once it is accepted. */
+export interface PlannedChange extends StateChange {
+  readonly space: string
+  /** Absent once the state is gone for good. */
+  readonly fingerprint?: Fingerprint
+  /** All that the space holds from then on, unless it stays as it is. */
+  readonly entries?: () => readonly StateEntry[]
+}
+
+export interface Intent {
+  readonly plan: Plan
+  /** Absent if no feed is read. */
+  readonly reading?: Reading
+  readonly secrets: readonly Secret[]
+}
+
+type Saved = ReadonlyMap<string, Fingerprint | Format1Fingerprint>
+
+export const savedFingerprints = (store: StateReader): Saved => savedIn(store, FINGERPRINTS)
+
+export const isOfFeed = (saved: Fingerprint | Format1Fingerprint) => 'source' in saved || 'address' in saved
+
+const NOTHING = () => []
+
+function feedChanges(store: StateReader, saved: Saved, { plan, reading, secrets }: Intent): PlannedChange[] {
+  if (!reading) return []
+  const feeds = feedsOf(plan)
+  const unused = [...saved].filter(
+    ([space, each]) =>
+      isOfFeed(each) && store.holds(space) && !feeds.some(({ id }) => feedSpace(id) === space),
+  )
+  return feeds.map((feed): PlannedChange => {
+    const [space, identity] = [feedSpace(feed.id), feedIdentity(feed, reading)]
+    const fingerprint = feedFingerprint(feed, identity)
+    const change = { space, name: fingerprint.name, fingerprint, reasons: [] }
+    const migrated = (each: Fingerprint | Format1Fingerprint) =>
+      'digest' in each
+        ? migrateFeed(each, feedInFormat1(feed, reading, secrets), fingerprint)
+        : (each as FeedFingerprint)
+    const own = saved.get(space)
+    if (!own) {
+      const isRenamed = unused.some(
+        ([, each]) => each.name === change.name || !differences(migrated(each).source, identity.source),
+      )
+      return isRenamed
+        ? { ...change, outcome: 'reread', reasons: ['It has been renamed, or is read in another order'] }
+        : { ...change, outcome: 'new' }
+    }
+    if (!store.holds(space)) return { ...change, outcome: 'new' }
+    const then = migrated(own)
+    const source = differences(then.source, identity.source)
+    if (source)
+      return {
+        ...change,
+        outcome: 'changed',
+        reasons: [...source, 'Its position is in another source'],
+        entries: NOTHING,
+      }
+    const read = differences(then.reading, identity.reading)
+    const why = 'It has another --from, --to or --shard, or a format that finds other records in its files'
+    return read ? { ...change, outcome: 'reread', reasons: [...read, why] } : { ...change, outcome: 'kept' }
+  })
+}
+
+/** The entries in today's shape, and in today's slots. */
+function carried(store: StateReader, space: string, step: StatefulStep, from: number, remap: Remap) {
+  const { version, upgrade, carryOver } = operatorOf(step).state as NonNullable<Operator<Step>['state']>
+  let entries = [...store.load(space)]
+  for (let at = from; at < version && upgrade; at++) entries = upgrade(entries, at)
+  return carryOver(entries, remap, step)
+}
+
+function stepChange(
+  store: StateReader,
+  saved: Saved,
+  sensor: string,
+  step: StatefulStep,
+  isMidway: boolean,
+): PlannedChange {
+  const [space, now] = [stepSpace(sensor, step), stepFingerprint(sensor, step)]
+  const own = store.holds(space)
+    ? (saved.get(space) as StepFingerprint | Format1Fingerprint | undefined)
+    : undefined
+  const afresh = {
+    space,
+    name: now.name,
+    fingerprint: isMidway ? { ...now, isRestarted: true } : now,
+    entries: () => (isMidway ? [[MIDWAY_ENTRY, true] as const] : []),
+  }
+  if (!own) return { ...afresh, outcome: 'new', reasons: [], entries: isMidway ? afresh.entries : undefined }
+
+  const then = 'digest' in own ? migrateStep(own, step, now) : own
+  if (then.version > now.version)
+    throw new FatalError(
+      `the state of ${now.name} is from a newer streamconnect. Run the version that wrote it`,
+    )
+  const { isChanged, reasons, remap, added } = compareStep(then, step.identity)
+  if (isChanged) return { ...afresh, outcome: 'changed', reasons: [...reasons, ...heldIn(store, space)] }
+  const fingerprint = {
+    ...now,
+    ...(then.isRestarted && { isRestarted: true }),
+    ...((then.isExtended || added.length > 0) && { isExtended: true }),
+  }
+  const layoutOf = ({ slots }: StepFingerprint) =>
+    Object.values(slots).map((list) =>
+      list.map(({ facts, constant }) => [facts.map(([digest]) => digest), constant]),
+    )
+  const isMoved = !isDeepStrictEqual(layoutOf(then), layoutOf(now))
+  const names = [...new Set(added.flatMap(({ name }) => (name === undefined ? [] : show(name))))]
+  return {
+    space,
+    name: now.name,
+    fingerprint,
+    outcome: isMoved ? 'carried' : 'kept',
+    reasons: names.length > 0 ? [`What it has saved knows nothing of ${listOf(names)}`] : [],
+    entries:
+      isMoved || then.version < now.version
+        ? () => carried(store, space, step, then.version, remap)
+        : undefined,
+  }
+}
+
+function heldIn(store: StateReader, space: string): string[] {
+  const held = heldRecordsIn(store.load(space))
+  return held > 0 ? [`It holds ${plural(held, 'record')} that would be lost`] : []
+}
+
+export function planChanges(store: StateReader, intent: Intent): PlannedChange[] {
+  const saved = savedFingerprints(store)
+  const feeds = feedChanges(store, saved, intent)
+  const goesOn = ({ id }: FeedPlan) =>
+    feeds.some(({ space, outcome }) => space === feedSpace(id) && outcome === 'kept')
+  const steps = intent.plan.pipelines.flatMap((pipeline) =>
+    pipeline.sensors.flatMap(({ name, steps }) =>
+      steps
+        .filter(isStateful)
+        .map((step) => stepChange(store, saved, name, step, pipeline.feeds.some(goesOn))),
+    ),
+  )
+  const removed = [...saved]
+    .filter(
+      ([space, each]) => !isOfFeed(each) && store.holds(space) && !steps.some((step) => step.space === space),
+    )
+    .map(
+      ([space, { name }]): PlannedChange => ({
+        space,
+        name,
+        outcome: 'removed',
+        reasons: heldIn(store, space),
+        entries: NOTHING,
+      }),
+    )
+  return [...feeds, ...steps, ...removed]
+}

@@ -1,0 +1,66 @@
+// The steps that decide whether a record is the sensor's business, and whether it is whole.
+
+import type { Agent, Ledger } from '../../core/agent.ts'
+import { type Column, cellAt, select } from '../../core/batch.ts'
+import type { Cell, Scalar, ValueSpecification } from '../../core/schema.ts'
+import type { ColumnSource } from '../../plan/columns.ts'
+import { createJudge } from '../../scalars/specification.ts'
+import { rejectRows, type Target } from '../../scalars/transform.ts'
+import { columnOf } from '../structure/agent.ts'
+
+/** From `sc:where`. A structure has several columns, and is present if any of them is. */
+export interface Condition {
+  readonly sources: readonly ColumnSource[]
+  readonly specification: ValueSpecification
+}
+
+export interface AdmitStep {
+  readonly kind: 'admit'
+  readonly conditions: readonly Condition[]
+}
+
+export interface RequireStep {
+  readonly kind: 'require'
+  readonly required: readonly Target[]
+}
+
+/** Skips the records that fail a condition, and only then rejects those that the decoder found flawed. */
+export function createAdmitAgent({ conditions }: AdmitStep, ledger: Ledger): Agent {
+  const judges = conditions.map(({ specification }) => createJudge(specification))
+  return {
+    process(input) {
+      const { flaws } = input
+      const selected = conditions.reduce((batch, { sources }, i) => {
+        const columns = sources.map((source) => columnOf(batch, source))
+        return select(batch, (row) => {
+          let value: Cell = null
+          for (const column of columns) value ??= cellAt(column, row)
+          // What could not be read is not known to be someone else's, so it goes on to be rejected.
+          return value === null ? flaws?.get(row)?.undecodable === true : !judges[i](value as Scalar)
+        })
+      }, input)
+      ledger.count('skipped', input.rows.length - selected.rows.length)
+      if (!flaws?.size) return selected
+      return { ...rejectRows(selected, ledger, (row) => flaws.get(row)?.reason), flaws: undefined }
+    },
+  }
+}
+
+const hasGap = (cell: Cell): boolean => cell === null || (Array.isArray(cell) && cell.some(hasGap))
+
+function isComplete(cells: Column): boolean {
+  if (cells instanceof Float64Array) return !cells.includes(Number.NaN)
+  for (let row = 0; row < cells.length; row++)
+    if (typeof cells[row] === 'object' && hasGap(cells[row])) return false
+  return true
+}
+
+export const createRequireAgent = ({ required }: RequireStep, ledger: Ledger): Agent => ({
+  process: (input) =>
+    required.reduce((batch, { name, column }) => {
+      const cells = batch.columns[column]
+      if (isComplete(cells)) return batch
+      const reason = `${name} is missing, and is required`
+      return rejectRows(batch, ledger, (row) => (hasGap(cellAt(cells, row)) ? reason : undefined))
+    }, input),
+})

@@ -1,0 +1,76 @@
+import { Unusable } from '../../core/errors.ts'
+import { fact } from '../../core/facts.ts'
+import type { Path, ValueSpecification } from '../../core/schema.ts'
+import { formatPath, leavesOf } from '../../core/schema.ts'
+import type { Settings } from '../../core/settings.ts'
+import { causesOf } from '../../core/settings.ts'
+import { isSound } from '../../model/model.ts'
+import type { Draft } from '../../plan/draft.ts'
+import { describeSpecification, SPECIFICATION_TERMS, specificationOf } from '../../plan/specifications.ts'
+import type { StepDefinition } from '../../plan/step.ts'
+import { follow, rootOf } from '../structure/matching.ts'
+import type { AdmitStep, Condition, RequireStep } from './agent.ts'
+import { createAdmitAgent, createRequireAgent } from './agent.ts'
+
+export interface Selection extends Settings, ValueSpecification {
+  readonly from: Path
+  readonly required?: boolean
+}
+
+declare module '../../model/model.ts' {
+  interface Sensor {
+    readonly where: readonly Selection[]
+  }
+}
+
+declare module '../../plan/plan.ts' {
+  interface Steps {
+    admit: AdmitStep
+    require: RequireStep
+  }
+}
+
+function conditionOf(draft: Draft, where: Selection): Condition | undefined {
+  const { upstream, problems } = draft
+  const found = follow(rootOf(upstream.shape), where.from)
+  if (found instanceof Unusable) return problems.add(where, 'from', found.why)
+  const { shape, picks } = found
+  const leaves = leavesOf(shape)
+  const hasSpecification = SPECIFICATION_TERMS.some((term) => where.stated.terms[term])
+  if (shape.kind !== 'leaf' && hasSpecification)
+    return problems.add(where, 'from', 'of a structure or a list, sc:where can only ask sc:required true')
+  if (!hasSpecification && !where.required && !problems.isMisread(where))
+    problems.add(where, undefined, 'sc:where needs a condition, such as sc:oneOf or sc:required true')
+  const [rule] = specificationOf(where, leaves[0], problems)
+  const specification = rule?.specification ?? {}
+  const text = `only records whose ${formatPath(where.from)} ${describeSpecification(specification, leaves[0])}`
+  draft.note('where', text, rule?.because ?? causesOf(where, 'required'))
+  if (specification.oneOf?.length === 1) {
+    if (picks.length === 0) draft.seriesColumns.push(leaves[0].column)
+    const facts = fact('is', specification.oneOf[0], where.stated.terms.oneOf)
+    draft.selectors.push({ name: formatPath(where.from), facts })
+  }
+  return { sources: leaves.map(({ column }) => ({ from: column, picks })), specification }
+}
+
+/** Calibration, `sc:where`, and the rejection of records that the decoder found flawed. */
+function planAdmission(draft: Draft): void {
+  const { sensor, upstream } = draft
+  const calibrations = upstream.raw?.calibrations ?? []
+  if (calibrations.length > 0) {
+    draft.steps.push({ kind: 'unit', adjustments: calibrations.map(({ adjustment }) => adjustment) })
+    draft.notes.push(...calibrations.map(({ note }) => note))
+  }
+
+  const conditions = sensor.where.filter(isSound).flatMap((where) => conditionOf(draft, where) ?? [])
+  draft.steps.push({ kind: 'admit', conditions })
+}
+
+export const admitStep: StepDefinition = {
+  terms: new URL('terms.ttl', import.meta.url),
+  read: planAdmission,
+  operators: {
+    admit: { create: (step, { ledger }) => createAdmitAgent(step, ledger) },
+    require: { create: (step, { ledger }) => createRequireAgent(step, ledger) },
+  },
+}

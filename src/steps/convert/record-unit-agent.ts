@@ -1,0 +1,70 @@
+import type { Agent, Ledger } from '../../core/agent.ts'
+import { cellAt, withColumn } from '../../core/batch.ts'
+import { Unusable } from '../../core/errors.ts'
+import type { Cell } from '../../core/schema.ts'
+import { show } from '../../core/text.ts'
+import { rejectRows, type Target } from '../../scalars/transform.ts'
+import { knownUnit } from '../../units/catalogue.ts'
+import { areConvertible, conversion, createConverter } from '../../units/convert.ts'
+import { unitsSpelled } from '../../units/spellings.ts'
+
+/** Converts each value from the unit that its record names. */
+export interface RecordUnitStep extends Target {
+  readonly kind: 'recordUnit'
+  readonly unitName: string
+  readonly unitColumn: number
+  readonly unit: string
+  readonly difference?: boolean
+}
+
+type Converter = ((value: number) => number) | Unusable
+
+const MOST_SPELLINGS = 1000
+
+export function createRecordUnitAgent(step: RecordUnitStep, ledger: Ledger): Agent {
+  const { name, column, unitName, unitColumn, difference } = step
+  const to = knownUnit(step.unit)
+  const converters = new Map<string, Converter>()
+
+  function converterFrom(spelling: string): Converter {
+    const units = unitsSpelled(spelling.trim())
+    const from = units.find((unit) => areConvertible(unit, to))
+    if (from) return createConverter(conversion(from, to, difference))
+    const why = units.length > 0 ? `does not convert to unit:${to.name}` : 'is not a known unit'
+    return new Unusable(`is in ${show(spelling)}, which ${why}`)
+  }
+
+  function convert(value: number, spelling: Cell): number | Unusable {
+    if (typeof spelling !== 'string') return new Unusable(`has no unit in ${unitName}`)
+    if (converters.size >= MOST_SPELLINGS) converters.clear()
+    const converter = converters.get(spelling) ?? converterFrom(spelling)
+    converters.set(spelling, converter)
+    if (converter instanceof Unusable) return converter
+    const converted = converter(value)
+    return Number.isFinite(converted) ? converted : new Unusable('is too large to convert')
+  }
+
+  return {
+    process(batch) {
+      const converted: Cell[] = new Array(batch.size).fill(null)
+      let reason: string | undefined
+      function convertCell(cell: Cell, spelling: Cell): Cell {
+        if (Array.isArray(cell))
+          return cell.map((item, i) => convertCell(item, (spelling as Cell[])?.[i] ?? null))
+        const result = cell === null ? null : convert(Number(cell), spelling)
+        if (!(result instanceof Unusable)) return result
+        reason ??= `${name}: ${show(cell)} ${result.why}`
+        return null
+      }
+      const kept = rejectRows(batch, ledger, (row) => {
+        reason = undefined
+        converted[row] = convertCell(
+          cellAt(batch.columns[column], row),
+          cellAt(batch.columns[unitColumn], row),
+        )
+        return reason
+      })
+      return withColumn(kept, column, converted)
+    },
+  }
+}

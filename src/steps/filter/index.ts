@@ -1,0 +1,155 @@
+import { fact } from '../../core/facts.ts'
+import type { Leaf } from '../../core/schema.ts'
+import type { InvalidValuePolicy } from '../../model/model.ts'
+import type { Binding } from '../../plan/binding.ts'
+import type { Draft } from '../../plan/draft.ts'
+import { describeSpecification, type Rule, rulesOf } from '../../plan/specifications.ts'
+import type { StepDefinition } from '../../plan/step.ts'
+import type { Target } from '../../scalars/transform.ts'
+import { applyBindings } from '../convert/index.ts'
+import type { Check, FilterStep } from './agent.ts'
+import { createFilterAgent } from './agent.ts'
+
+declare module '../../plan/plan.ts' {
+  interface Steps {
+    filter: FilterStep
+  }
+}
+
+const CONSEQUENCES = { Drop: 'the event is dropped', SetNull: 'it becomes null', Flag: 'it is flagged' }
+
+export function policyOf(
+  { sensor }: Draft,
+  binding?: Binding,
+  stated?: InvalidValuePolicy,
+): InvalidValuePolicy {
+  const policy = stated ?? binding?.property?.onInvalid ?? sensor.onInvalid
+  return policy === 'SetNull' && binding?.leaf.required ? 'Drop' : policy
+}
+
+/** Gathers the checks of one filter step. */
+class FilterPlanner {
+  private readonly checks: Check[] = []
+  private readonly draft: Draft
+
+  constructor(draft: Draft) {
+    this.draft = draft
+  }
+
+  /** A raw range is tested on a helper column that keeps the value in its raw unit. */
+  addRawRules(): this {
+    const { draft } = this
+    for (const { name, leaf, property, rule } of draft.upstream.raw?.rules ?? []) {
+      const users = draft.bindings.filter(({ from }) => from?.column === leaf.column)
+      for (const binding of users.length > 0 ? users : [undefined]) {
+        const policy = policyOf(draft, binding, property.onInvalid)
+        const source = binding && policy !== 'Drop' ? binding.source : { from: leaf.column, picks: [] }
+        this.add({ name, column: draft.addColumn(source) }, leaf, rule, policy, binding)
+      }
+    }
+    return this
+  }
+
+  addOwnRules(bindings: readonly Binding[]): this {
+    const { draft } = this
+    for (const binding of bindings) {
+      const { name, column, leaf, property } = binding
+      if (!property) continue
+      const policy = policyOf(draft, binding)
+      const rules = rulesOf(property, leaf, draft.problems)
+      for (const rule of rules) this.add({ name, column }, leaf, rule, policy, binding)
+      if (policy !== 'Flag') binding.leaf = { ...leaf, promised: rules[0]?.specification }
+      if (property.onInvalid === 'SetNull' && leaf.required)
+        draft.problems.add(
+          property,
+          'onInvalid',
+          'a required value cannot be set to null. Use sc:Drop or sc:Flag',
+        )
+    }
+    return this
+  }
+
+  finish(flagsLater = false): void {
+    const { draft, checks } = this
+    applyBindings(draft)
+    if (checks.length === 0 && !flagsLater) return
+    const flags =
+      flagsLater || draft.sensor.onInvalid === 'Flag' || checks.some(({ policy }) => policy === 'Flag')
+    if (flags && draft.flagColumn === undefined) addFlags(draft)
+    draft.steps.push({ kind: 'filter', checks, flagColumn: draft.flagColumn })
+  }
+
+  private add(tested: Target, leaf: Leaf, rule: Rule, policy: InvalidValuePolicy, binding?: Binding): void {
+    const { draft, checks } = this
+    const { specification, because } = rule
+    const affects = binding ? { name: binding.name, column: binding.column } : tested
+    const check = { ...tested, specification, isTime: leaf.type === 'dateTime', policy, affects }
+    checks.push(check)
+    draft.checked.add(draft.sensor)
+    if (binding?.property) draft.checked.add(binding.property)
+    const text = `${tested.name} ${describeSpecification(specification, leaf)}, or ${CONSEQUENCES[policy]}`
+    draft.note('filter', text, because, tested.name)
+
+    // What is computed from a value that is set to null would be wrong, and look right.
+    for (const { name, column, leaf: computed, operands } of policy === 'SetNull' ? draft.bindings : []) {
+      if (operands?.includes(binding as Binding))
+        checks.push({ ...check, policy: computed.required ? 'Drop' : 'SetNull', affects: { name, column } })
+    }
+  }
+}
+
+/** Before a pivot, for each record by itself. */
+export const planRawFilter = (draft: Draft) => new FilterPlanner(draft).addRawRules().finish()
+
+/** Tests the values that are known. If a later one will be flagged, the column for flags is laid out now. */
+function planFilter(draft: Draft): void {
+  const { sensor, bindings, problems } = draft
+  const willFlag = (binding: Binding) =>
+    binding.property !== undefined &&
+    binding.pending.length > 0 &&
+    (binding.property.compute === undefined || binding.property.delta !== undefined) &&
+    [sensor.onInvalid, policyOf(draft, binding)].includes('Flag') &&
+    rulesOf(binding.property, binding.leaf, problems).length > 0
+  const planner = new FilterPlanner(draft)
+  if (draft.layout === 'source') planner.addRawRules()
+  planner.addOwnRules(bindings.filter(({ pending }) => pending.length === 0))
+  planner.finish(bindings.some(willFlag))
+  draft.isFiltered = true
+}
+
+/** Tests the values that a step has just given, unless the records' own filter is still to come. */
+export function testValues(draft: Draft, bindings: readonly Binding[]): void {
+  const known = bindings.filter(({ pending }) => pending.length === 0)
+  if (draft.isFiltered) new FilterPlanner(draft).addOwnRules(known).finish()
+}
+
+export function addFlags(draft: Draft): void {
+  draft.flagColumn = draft.addColumn({ constant: null })
+  const items: Leaf = {
+    kind: 'leaf',
+    column: draft.flagColumn,
+    depth: 1,
+    type: 'string',
+    required: true,
+    facts: fact('flags', true),
+  }
+  draft.appendField('invalid', { kind: 'list', items }, 'the list of flagged values')
+}
+
+/** Runs once the sources are united, since a range in any one of them gives `sc:onInvalid` an effect. */
+function checkOnInvalid({ sensor, bindings, summarised, checked, problems }: Draft): void {
+  const properties = [...bindings, ...summarised].flatMap(({ property }) => property ?? [])
+  const sound = properties.filter((property) => !problems.isMisread(property))
+  if (!checked.has(sensor) && sound.length === properties.length && problems.findings.length === 0)
+    problems.noEffect(sensor, ['onInvalid'], 'when no property has a range or a list of values')
+  for (const property of sound) {
+    if (!checked.has(property) && property.previous === undefined)
+      problems.noEffect(property, ['onInvalid'], 'without a range or a list of values')
+  }
+}
+
+export const filterStep: StepDefinition = {
+  derive: planFilter,
+  check: checkOnInvalid,
+  operators: { filter: { create: (step, { ledger }) => createFilterAgent(step, ledger) } },
+}

@@ -1,0 +1,232 @@
+import { Unusable } from '../../core/errors.ts'
+import { termFacts } from '../../core/facts.ts'
+import type { Leaf, Path, Scalar } from '../../core/schema.ts'
+import type { Settings } from '../../core/settings.ts'
+import { causesOf } from '../../core/settings.ts'
+import { show } from '../../core/text.ts'
+import type { RawModel } from '../../model/model.ts'
+import { isSound, nameOf, type SensorProperty } from '../../model/model.ts'
+import type { Binding, Described } from '../../plan/binding.ts'
+import { copyOfColumn } from '../../plan/columns.ts'
+import type { Draft } from '../../plan/draft.ts'
+import { valueFacts, withFacts } from '../../plan/identity.ts'
+import type { Step, TablePlan } from '../../plan/plan.ts'
+import type { RawSchema } from '../../plan/raw-schema.ts'
+import type { StepDefinition } from '../../plan/step.ts'
+import { readsOf } from '../../plan/step.ts'
+import { CASTS } from '../../scalars/casts.ts'
+import { formatDuration } from '../../time/duration.ts'
+import { AS_READ, planValuesOf } from '../convert/index.ts'
+import { testValues } from '../filter/index.ts'
+import { follow, rootOf } from '../structure/matching.ts'
+import { isAligned, spacingOf } from '../window/spacing.ts'
+import type { DefaultStep, LookupStep } from './agent.ts'
+import { createDefaultAgent, createLookupAgent } from './agent.ts'
+
+export interface Lookup extends Settings {
+  readonly table: RawModel
+  readonly on: readonly string[]
+  readonly take: Path
+  readonly refresh?: number | 'OnWindowChange'
+}
+
+declare module '../../model/model.ts' {
+  interface SensorProperty {
+    readonly lookup?: Lookup
+    readonly default?: Scalar
+  }
+}
+
+declare module '../../plan/plan.ts' {
+  interface Steps {
+    lookup: LookupStep
+    default: DefaultStep
+  }
+}
+
+const isUsable = (lookup?: Lookup): lookup is Lookup =>
+  lookup !== undefined && isSound(lookup) && isSound(lookup.table)
+
+function tableLeaf({ context, problems }: Draft, lookup: Lookup, term: string, path: Path): Leaf | undefined {
+  const found = follow(rootOf(context.read(lookup.table).schema.shape), path)
+  if (found instanceof Unusable)
+    return problems.add(lookup, term, found.why.replace('the source', 'the table'))
+  const isValue = found.shape.kind === 'leaf' && found.shape.depth === 0
+  return isValue
+    ? found.shape
+    : problems.add(lookup, term, `sc:${term} must name one value of the table, outside any list`)
+}
+
+/** What a lookup takes from its table. */
+const lookedUpLeaf = (draft: Draft, lookup?: Lookup) =>
+  isUsable(lookup) ? tableLeaf(draft, lookup, 'take', lookup.take) : undefined
+
+/** A table's rows are calibrated and checked as any raw records are. One outside a range is left out. */
+function stepsFor({ calibrations, rules }: RawSchema): Step[] {
+  const checks = rules.map(({ name, leaf: { column, type }, rule: { specification } }) => ({
+    name,
+    column,
+    specification,
+    isTime: type === 'dateTime',
+    policy: 'Drop' as const,
+    affects: { name, column },
+  }))
+  return [
+    { kind: 'unit', adjustments: calibrations.map(({ adjustment }) => adjustment) },
+    { kind: 'admit', conditions: [] },
+    { kind: 'filter', checks },
+  ]
+}
+
+function refreshOf({ sensor, problems }: Draft, lookup: Lookup): TablePlan['refresh'] {
+  const { refresh, table } = lookup
+  if (refresh === 'OnWindowChange') {
+    const { window } = sensor
+    if (!isAligned(window))
+      return problems.add(
+        lookup,
+        'refresh',
+        'sc:OnWindowChange needs a tumbling or sliding sc:window on the sensor',
+      )
+    return { ...spacingOf(window, problems), byClock: window.time === 'ProcessingTime' }
+  }
+  const statements = Object.values(table.protocol.stated.terms)
+  if (statements.some((cause) => cause?.text.includes('{window.'))) {
+    problems.add(
+      lookup,
+      'table',
+      "this table's address names a window, which needs sc:refresh sc:OnWindowChange",
+    )
+  }
+  return refresh
+}
+
+/** The table's index among the sensor's. Lookups that read a table in the same way share it. */
+function planTable(draft: Draft, lookup: Lookup): number {
+  const { context, sensor } = draft
+  const { raw, schema } = context.read(lookup.table)
+  const id = `table ${raw.stated.id} ${lookup.on} ${lookup.refresh}`
+  const on = lookup.on.flatMap((name) => tableLeaf(draft, lookup, 'on', [name])?.column ?? [])
+  const refresh = refreshOf(draft, lookup)
+  const known = context.tables.findIndex(({ feed }) => feed.id === id)
+  if (known >= 0) return known
+  const { protocol, format } = raw
+  const feed = {
+    id,
+    name: nameOf(raw),
+    finite: true,
+    protocol,
+    format,
+    fields: schema.fields,
+    keyColumns: [],
+    ordered: false,
+  }
+  return context.tables.push({ feed, steps: stepsFor(schema), on, refresh, maxRows: sensor.maxKeys }) - 1
+}
+
+/** A key that the sensor has no value of is taken from the source, while its columns are there. */
+function sourceKey(draft: Draft, name: string): Leaf | undefined {
+  const isOwn = draft.bindings.some((binding) => binding.name === name && binding.leaf.depth === 0)
+  const found = follow(rootOf(draft.upstream.shape), [name])
+  if (isOwn || draft.layout !== 'source' || found instanceof Unusable) return undefined
+  return found.shape.kind === 'leaf' ? found.shape : undefined
+}
+
+/** The event's side of a key. */
+function keyOf(draft: Draft, lookup: Lookup, name: string): { column: number; leaf: Leaf } | undefined {
+  const leaf = sourceKey(draft, name)
+  return leaf
+    ? { leaf, column: draft.addColumn(copyOfColumn(leaf.column)) }
+    : draft.valueNamed(name, lookup, 'on')
+}
+
+function describeRefresh({ refresh }: Lookup): string {
+  if (refresh === undefined) return ''
+  return `, read again ${typeof refresh === 'number' ? `every ${formatDuration(refresh)}` : 'for each window'}`
+}
+
+/** A default is stated as it is published, so it goes in after the conversions. */
+function planDefault(
+  draft: Draft,
+  { column, leaf }: Binding,
+  property: SensorProperty,
+  missed: number,
+): void {
+  const stated = property.default as Scalar
+  const value = CASTS[leaf.type](stated)
+  if (value instanceof Unusable)
+    draft.problems.add(
+      property,
+      'default',
+      `sc:default does not fit the property's type: ${show(stated)} ${value.why}`,
+    )
+  else draft.steps.push({ kind: 'default', column, missed, value })
+}
+
+function planLookup(draft: Draft, binding: Described): void {
+  const { problems, timeColumn, context } = draft
+  const { name, column, property } = binding
+  const { lookup } = property
+  const taken = lookedUpLeaf(draft, lookup)
+  if (!lookup || !taken) return
+  const take = taken.column
+  const keys = lookup.on.flatMap((key) => keyOf(draft, lookup, key) ?? [])
+  const on = keys.map(({ column }) => column)
+  binding.leaf = withFacts(
+    binding.leaf,
+    taken.facts ?? [],
+    termFacts(lookup, 'on', 'take'),
+    ...keys.map(valueFacts),
+  )
+  if (column === timeColumn)
+    problems.add(property, 'lookup', 'a timestamp must come from the data, not from a table')
+
+  const step = { kind: 'lookup', table: planTable(draft, lookup), on, timeColumn } as const
+  const missed = property.default === undefined ? undefined : draft.addColumn({ constant: null })
+  draft.steps.push({ ...step, take, into: column, missed })
+  const { fields, unitColumns } = context.read(lookup.table).schema
+  const units = unitColumns.get(take)
+  if (units !== undefined) {
+    binding.tableUnit = { field: fields[units], column: draft.addColumn({ constant: null }) }
+    draft.steps.push({ ...step, take: units, into: binding.tableUnit.column })
+  }
+  const text = `${name} from ${nameOf(lookup.table)}, by ${lookup.on.join(' and ')}${describeRefresh(lookup)}`
+  draft.note('lookup', text, causesOf(property, 'lookup'))
+
+  planValuesOf(draft, [binding], property.delta && AS_READ)
+  if (missed !== undefined) planDefault(draft, binding, property, missed)
+  testValues(draft, [binding])
+}
+
+function checkDefaults({ bindings, problems }: Draft): void {
+  for (const { property } of bindings) {
+    if (property && !property.stated.terms.lookup && !property.map && !problems.isMisread(property))
+      problems.noEffect(property, ['default'], 'without sc:lookup or sc:map')
+  }
+}
+
+export const lookupStep: StepDefinition = {
+  terms: new URL('terms.ttl', import.meta.url),
+  tables: ({ lookup }) => (lookup ? [lookup.table] : []),
+  read: checkDefaults,
+  values: {
+    term: 'lookup',
+    placeholder: (draft, { lookup }) => lookedUpLeaf(draft, lookup),
+    reads: (draft, { lookup }) =>
+      isUsable(lookup)
+        ? readsOf(
+            draft,
+            lookup,
+            'on',
+            lookup.on.filter((name) => !sourceKey(draft, name)),
+          )
+        : [],
+    plan(draft, ready) {
+      for (const binding of ready) planLookup(draft, binding)
+    },
+  },
+  operators: {
+    lookup: { create: (step, { tables }) => createLookupAgent(step, tables[step.table]) },
+    default: { create: createDefaultAgent },
+  },
+}

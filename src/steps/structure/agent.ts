@@ -1,0 +1,50 @@
+import type { Agent, Ledger } from '../../core/agent.ts'
+import { type Batch, type Column, cellAt, END, NO_WATERMARK } from '../../core/batch.ts'
+import type { Unusable } from '../../core/errors.ts'
+import { type Cell, isNumeric, type Scalar, type ValueType } from '../../core/schema.ts'
+import type { ColumnSource, Picks, StructureStep } from '../../plan/columns.ts'
+import { CASTS } from '../../scalars/casts.ts'
+import { buildColumn, type Target, transform } from '../../scalars/transform.ts'
+import { formatIso } from '../../time/iso.ts'
+
+export interface CastStep {
+  readonly kind: 'cast'
+  readonly casts: readonly (Target & { readonly from: ValueType; readonly to: ValueType })[]
+}
+
+export function pick(cell: Cell, picks: Picks, depth = 0): Cell {
+  if (depth === picks.length || !Array.isArray(cell)) return cell
+  const index = picks[depth]
+  if (index === null) return cell.map((item) => pick(item, picks, depth + 1))
+  return pick(cell[index] ?? null, picks, depth + 1)
+}
+
+export function columnOf(batch: Batch, source: ColumnSource): Column {
+  if ('arrival' in source) return new Float64Array(batch.size).fill(batch.arrival)
+  if ('constant' in source) return new Array(batch.size).fill(source.constant)
+  const { tag } = source
+  if (tag) {
+    const [values, names] = [columnOf(batch, { ...source, tag: undefined }), batch.columns[tag.column]]
+    return buildColumn(batch, (row) => (`${names[row]}` === tag.name ? cellAt(values, row) : null))
+  }
+  const column = batch.columns[source.from]
+  if (source.picks.every((index) => index === null)) return column
+  return (column as readonly Cell[]).map((cell) => pick(cell, source.picks))
+}
+
+export const createStructuralAgent = ({ columns, hasOwnTime }: StructureStep): Agent => ({
+  process: (batch) => ({
+    ...batch,
+    columns: columns.map((source) => columnOf(batch, source)),
+    watermark: hasOwnTime && batch.watermark !== END ? NO_WATERMARK : batch.watermark,
+  }),
+})
+
+function casterOf({ from, to }: CastStep['casts'][number]): (value: Scalar) => Scalar | Unusable {
+  if (from === 'dateTime' && to === 'string') return (time) => formatIso(time as number)
+  return from === 'boolean' && isNumeric(to) ? Number : CASTS[to]
+}
+
+export const createCastAgent = ({ casts }: CastStep, ledger: Ledger): Agent => ({
+  process: (input) => casts.reduce((batch, cast) => transform(batch, cast, ledger, casterOf(cast)), input),
+})

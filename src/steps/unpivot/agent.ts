@@ -1,0 +1,42 @@
+import type { Agent, Ledger } from '../../core/agent.ts'
+import { allRows, cellAt } from '../../core/batch.ts'
+import type { Cell } from '../../core/schema.ts'
+
+/** Repeats each row for each part that has a value. The part's name and its columns follow the row's own. */
+export interface UnpivotStep {
+  readonly kind: 'unpivot'
+  /** A part is missing if all its `telling` columns are. */
+  readonly parts: readonly {
+    readonly name: string
+    readonly columns: readonly number[]
+    readonly telling: readonly number[]
+  }[]
+  /** A window has counted the records already. */
+  readonly isAfterWindow: boolean
+}
+
+export const createUnpivotAgent = ({ parts, isAfterWindow }: UnpivotStep, ledger: Ledger): Agent => ({
+  process(batch) {
+    const { columns } = batch
+    const sources: number[] = []
+    const added: Cell[][] = [[], ...parts[0].columns.map(() => [])]
+    for (const row of batch.rows) {
+      const present = parts.filter(({ telling }) =>
+        telling.some((column) => cellAt(columns[column], row) !== null),
+      )
+      if (!isAfterWindow) ledger.count(present.length > 0 ? 'passed' : 'skipped', 1)
+      for (const part of present) {
+        sources.push(row)
+        added[0].push(part.name)
+        for (const [i, column] of part.columns.entries()) added[i + 1].push(cellAt(columns[column], row))
+      }
+    }
+    return {
+      ...batch,
+      columns: [...columns.map((column) => sources.map((row) => cellAt(column, row))), ...added],
+      size: sources.length,
+      rows: allRows(sources.length),
+      originOf: (row) => batch.originOf(sources[row]),
+    }
+  },
+})

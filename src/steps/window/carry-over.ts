@@ -1,0 +1,64 @@
+// Fits the open windows of a key to a changed model.
+
+import type { Remap } from '../../plan/identity.ts'
+import type { WindowStep } from './agent.ts'
+import type { Aggregate, Aggregation, Summary } from './aggregates/summary.ts'
+import { AGGREGATES } from './aggregates/summary.ts'
+import type { Counting, Run } from './count-and-change.ts'
+import type { HeldEvents, Session } from './sessions.ts'
+import type { Pane } from './time-windows.ts'
+
+function carrySummaryOver(saved: Summary, remap: Remap, { aggregated, flagColumn }: Aggregation): Summary {
+  const summary: Required<Summary> = {
+    count: saved.count,
+    kept: remap('kept', saved.kept),
+    accumulators: remap('aggregated', saved.accumulators),
+    directions: {},
+    traces: {},
+    flags: flagColumn === undefined ? [] : saved.flags,
+    unknown: {},
+  }
+  for (const [i, was] of remap.places('aggregated').entries()) {
+    if (was === undefined) {
+      summary.unknown[i] = AGGREGATES
+      continue
+    }
+    const { circle, isTimeWeighted } = aggregated[i]
+    const [direction, trace] = [saved.directions?.[was], saved.traces?.[was]]
+    if (circle && direction) summary.directions[i] = direction
+    if (isTimeWeighted && trace) summary.traces[i] = trace
+    const missed: Aggregate[] = [
+      ...(circle && !direction ? (['circularMean'] as const) : []),
+      ...(isTimeWeighted && !trace ? (['timeWeightedMean'] as const) : []),
+    ]
+    summary.unknown[i] = [...(saved.unknown?.[was] ?? []), ...(saved.accumulators[was] ? missed : [])]
+  }
+  return summary
+}
+
+export function carryWindowsOver(
+  state: unknown,
+  remap: Remap,
+  { windows, aggregation }: WindowStep,
+): unknown {
+  const summary = (saved: Summary) => (aggregation ? carrySummaryOver(saved, remap, aggregation) : saved)
+  const run = (saved: { summary?: Summary }) => ({
+    ...saved,
+    summary: saved.summary && summary(saved.summary),
+  })
+  const events = (held: HeldEvents) =>
+    held.map(([time, values, origin]) => [time, remap('row', values), origin])
+  switch (windows.type) {
+    case 'time':
+      return (state as Pane[]).map(run)
+    case 'session':
+      return (state as Session<unknown>[]).map(({ content, ...session }) => ({
+        ...session,
+        content: aggregation ? summary(content as Summary) : events(content as HeldEvents),
+      }))
+    case 'count':
+      return { ...(state as Counting), open: (state as Counting).open.map(run) }
+    case 'change':
+      return run(state as Run)
+  }
+}

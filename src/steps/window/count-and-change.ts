@@ -1,0 +1,143 @@
+// Windows that follow the order of a key's events rather than their time: count and on-change windows.
+import { END } from '../../core/batch.ts'
+import type { Event, KeyedAgent, KeyScope } from '../../core/keyed-agent.ts'
+import type { Log } from '../../core/log.ts'
+import type { Cell } from '../../core/schema.ts'
+import { show } from '../../core/text.ts'
+import {
+  type Aggregation,
+  addToSummary,
+  type Summary,
+  startSummary,
+  summaryCells,
+} from './aggregates/summary.ts'
+
+export interface CountWindows {
+  readonly type: 'count'
+  readonly size: number
+  /** Without it, each window starts where the last one ends. */
+  readonly advance?: number
+  readonly maxWindows: number
+  /** Where the steering sensor's events have their `size` and `advance`. */
+  readonly control?: { readonly size: number; readonly advance?: number }
+}
+
+export interface ChangeWindows {
+  readonly type: 'change'
+  readonly on: readonly number[]
+}
+
+export interface Run {
+  id: number
+  /** The time of its last event. */
+  time: number
+  summary?: Summary
+}
+
+/** How an event joins a window, and how a window leaves: as tagged events at once, or as one summary. */
+function createContent(aggregation?: Aggregation) {
+  return {
+    add(run: Run, event: Event, key: KeyScope<unknown>) {
+      if (!aggregation) return event.forward(run.id)
+      run.time = event.time
+      run.summary ??= startSummary(aggregation, event)
+      addToSummary(aggregation, run.summary, event, key.watermark)
+      key.wakeAt(END)
+    },
+    /** `end` is the time of the event that ends it without being in it. */
+    close({ id, time, summary }: Run, key: KeyScope<unknown>, end = time) {
+      if (aggregation && summary)
+        key.emit([...summaryCells(aggregation, summary, time, end), id, summary.count])
+    },
+    /** A summary bears the time of its last event, however long ago that was. */
+    promise: aggregation && (() => -Infinity),
+  }
+}
+
+export interface Counting {
+  nextId: number
+  /** How many more events come before the next window opens. */
+  wait: number
+  open: (Run & { room: number })[]
+}
+
+export function countWindows(
+  windows: CountWindows,
+  aggregation: Aggregation | undefined,
+  log: Log,
+): KeyedAgent<Counting> {
+  const { add, close, promise } = createContent(aggregation)
+  const isCount = (value: number) => Number.isSafeInteger(value) && value > 0
+  let isRefusing = false
+
+  return {
+    promise,
+    oldest: ({ open }) => open[0]?.time ?? Infinity,
+    onEvent(event, key) {
+      key.state ??= { nextId: 0, wait: 0, open: [] }
+      const { state, shared } = key
+      if (state.wait === 0) {
+        const size = shared.size ?? windows.size
+        state.open.push({ id: state.nextId++, time: event.time, room: size })
+        state.wait = shared.advance ?? windows.advance ?? size
+      }
+      state.wait--
+      key.count(state.open.length > 0 ? 'passed' : 'skipped')
+      for (const run of state.open) {
+        add(run, event, key)
+        if (--run.room === 0) close(run, key)
+      }
+      state.open = state.open.filter(({ room }) => room > 0)
+    },
+
+    onTimer(_, key) {
+      for (const run of (key.state as Counting).open.splice(0)) close(run, key)
+    },
+
+    onControl(event, shared) {
+      const { control, maxWindows } = windows
+      const given = [control?.size, control?.advance].map((column) =>
+        column === undefined ? null : event.get(column),
+      )
+      const size = Number(given[0] ?? shared.size ?? windows.size)
+      const advance = given[1] === null ? shared.advance : Number(given[1])
+      const step = advance ?? windows.advance ?? size
+      const isUsable = isCount(size) && isCount(step) && size <= step * maxWindows
+      if (isUsable) Object.assign(shared, { size, advance })
+      else if (!isRefusing)
+        log.warn(
+          `the window size ${show(size)} with the advance ${show(step)} cannot be used, so the old ones stay`,
+        )
+      isRefusing = !isUsable
+    },
+  }
+}
+
+export function changeWindows(
+  { on }: ChangeWindows,
+  aggregation?: Aggregation,
+): KeyedAgent<Run & { values: Cell[] }> {
+  const { add, close, promise } = createContent(aggregation)
+  return {
+    promise,
+    oldest: ({ time }) => time,
+    onEvent(event, key) {
+      const current = key.state
+      if (!current || on.some((column, i) => event.get(column) !== current.values[i])) {
+        if (current) close(current, key, event.time)
+        key.state = {
+          id: current ? current.id + 1 : 0,
+          time: event.time,
+          values: on.map((column) => event.get(column)),
+        }
+      }
+      key.count('passed')
+      add(key.state as Run, event, key)
+    },
+
+    onTimer(_, key) {
+      close(key.state as Run, key)
+      key.state = undefined
+    },
+  }
+}

@@ -1,0 +1,132 @@
+import type { Origin } from '../../core/batch.ts'
+import type { Event, KeyedAgent, KeyScope } from '../../core/keyed-agent.ts'
+import type { Cell } from '../../core/schema.ts'
+import {
+  type Aggregation,
+  addToSummary,
+  mergeSummaries,
+  type Summary,
+  startSummary,
+  summaryCells,
+} from './aggregates/summary.ts'
+import { type Closing, marksOf } from './closing.ts'
+
+export interface Sessions extends Closing {
+  readonly type: 'session'
+  readonly gap: number
+}
+
+export interface Session<Content> {
+  start: number
+  end: number
+  /** How often it, or a session merged into it, has gone out. */
+  published: number
+  /** It has events that have not gone out. */
+  hasNews: boolean
+  content: Content
+}
+
+/** What a session keeps of its events, and how that goes out. */
+interface ContentRule<Content> {
+  start(event: Event): Content
+  add(content: Content, event: Event, key: KeyScope<unknown>): void
+  merge(into: Content, other: Content): void
+  publish(session: Session<Content>, key: KeyScope<unknown>): void
+}
+
+/** Each event opens [time, time + gap], and merges every session of its key that this touches. */
+function sessions<Content>(
+  { gap, lateness }: Sessions,
+  keeper: ContentRule<Content>,
+): KeyedAgent<Session<Content>[]> {
+  type Key = KeyScope<Session<Content>[]>
+  const dueAt = ({ end, hasNews }: Session<Content>) => end + (hasNews ? 0 : lateness)
+
+  /** Publishes what has closed by `time`, and forgets what can no longer be updated. */
+  function settle(all: Session<Content>[], time: number, key: Key) {
+    for (const session of all) {
+      if (!session.hasNews || session.end > time) continue
+      keeper.publish(session, key)
+      session.published++
+      session.hasNews = false
+    }
+    while (all.length > 0 && dueAt(all[0]) <= time) all.shift()
+    key.state = all.length > 0 ? all : undefined
+    if (all.length > 0)
+      key.wakeAt(all.reduce((earliest, session) => Math.min(earliest, dueAt(session)), Infinity))
+  }
+
+  return {
+    onEvent(event, key) {
+      const { time } = event
+      const all = key.state ?? []
+      let to = all.length
+      while (to > 0 && all[to - 1].start > time + gap) to--
+      let from = to
+      while (from > 0 && all[from - 1].end >= time) from--
+      if (from === to) {
+        if (time + gap + lateness <= key.watermark) return key.late(event, 'its session had closed')
+        all.splice(to++, 0, {
+          start: time,
+          end: time,
+          published: 0,
+          hasNews: true,
+          content: keeper.start(event),
+        })
+      }
+      const session = all[from]
+      for (const other of all.splice(from + 1, to - from - 1)) {
+        keeper.merge(session.content, other.content)
+        session.end = other.end
+        session.published = Math.max(session.published, other.published)
+      }
+      keeper.add(session.content, event, key)
+      session.start = Math.min(session.start, time)
+      session.end = Math.max(session.end, time + gap)
+      session.hasNews = true
+      settle(all, key.watermark, key)
+    },
+    onTimer: (time, key) => settle(key.state as Session<Content>[], time, key),
+  }
+}
+
+export function aggregateSessions(windows: Sessions, aggregation: Aggregation) {
+  const agent = sessions<Summary>(windows, {
+    start: (event) => startSummary(aggregation, event),
+    add(summary, event, key) {
+      key.count('passed')
+      addToSummary(aggregation, summary, event, key.watermark - windows.lateness)
+    },
+    merge: mergeSummaries,
+    publish({ start, end, published, content }, key) {
+      const marks = marksOf(windows, start, published, key)
+      key.emit([...summaryCells(aggregation, content, end - 1, end), start, end, content.count, ...marks])
+    },
+  })
+  return { ...agent, promise: (watermark: number) => watermark - windows.lateness - 1 }
+}
+
+export type HeldEvents = [time: number, values: Cell[], origin: Origin][]
+
+/** A session's bounds are known only when it closes, so its events wait until then, and leave in time order. */
+export function tagSessions(windows: Sessions) {
+  const agent = sessions<HeldEvents>(windows, {
+    start: () => [],
+    add(held, event, key) {
+      key.hold(1)
+      held.push([event.time, event.values(), event.origin()])
+    },
+    merge(into, other) {
+      for (const event of other) into.push(event)
+    },
+    publish({ start, end, content }, key) {
+      const marks = marksOf(windows, start, 0, key)
+      key.hold(-content.length)
+      key.count('passed', content.length)
+      const events = content.splice(0).sort((a, b) => a[0] - b[0])
+      for (const [, values, origin] of events) key.emit([...values, start, end, ...marks], origin)
+    },
+  })
+  // A session that is still open may have begun at any time.
+  return { ...agent, promise: () => -Infinity, oldest: ([first]: Session<HeldEvents>[]) => first.start }
+}
