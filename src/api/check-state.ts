@@ -22,7 +22,7 @@ export interface StateCheck {
  * beside a running adapter. `options` are those of the run.
  *
  * @example
- * const { changes, refusal } = checkState(await loadModel('plant.ttl'), { state: 'state' })
+ * const { changes, refusal } = checkState(await load('plant.ttl'), { state: 'state' })
  */
 export function checkState(
   loaded: LoadedModel,
@@ -34,7 +34,12 @@ export function checkState(
   const store = readManifest(state) && openReader(state)
   try {
     const planned = planChanges(store ?? createMemoryStore(0), intent)
-    const changes = planned.map(({ name, outcome, reasons }) => ({ name, outcome, reasons }))
+    const changes = planned.map(({ name, outcome, summary, reasons }) => ({
+      name,
+      outcome,
+      summary,
+      reasons,
+    }))
     return { changes, refusal: refusalOf(changes, options, state) }
   } finally {
     store?.close()

@@ -1,5 +1,6 @@
 // Parsing the ontology would be a quarter of each start, so the build leaves a parsed copy beside each of its files.
 import fs from 'node:fs'
+import path from 'node:path'
 import type { ParsedFile, Term } from './rdf/graph.ts'
 import { parseTurtle } from './rdf/turtle.ts'
 
@@ -34,7 +35,7 @@ export function readTermFile(url: URL): ParsedFile {
 export function writeParsedCopy(url: URL): void {
   const { prefixes, statements } = parse(url)
   // Each process numbers its blank nodes from zero, so these would meet those of a plugin's terms.
-  const apart = (label: string) => label.replace(/^_:/, `_:${url.pathname.split('/').slice(-2).join('-')}-`)
+  const apart = (label: string) => label.replace(/^_:/, `_:${path.basename(url.pathname, '.ttl')}-`)
   const rows = statements.map(({ subject, predicate, object, place }) => {
     const own = object.kind === 'blank' ? { ...object, value: apart(object.value) } : object
     return [apart(subject), predicate, own, place.line, place.column]

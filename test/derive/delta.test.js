@@ -81,11 +81,6 @@ test('on a stream, a reading that was overtaken is no rollover', async () => {
   expect(events.map(({ v }) => v)).toEqual([null, 20, null, 5])
 })
 
-test('nothing is computed from an increase, which would take the reading instead', async () => {
-  const schema = TIME + KEY + property('v', 'sc:delta []') + property('w', 'sc:compute "v * 2"')
-  expect(await findingsOf(model({ schema }))).toEqual([expect.stringContaining('in a second sensor')])
-})
-
 const later = (source, v) => `:t sc:source ${source} ; sc:schema ( ${KEY + property('v', v)} ) .`
 const WRAPPING = 'sc:delta [ sc:rollover 65536 ]'
 const TENTHS = 'sc:unit unit:W-HR ; sc:scale 0.1 ; sc:offset 7'

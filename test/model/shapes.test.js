@@ -8,7 +8,7 @@ import { ROOT } from '../support/cli.js'
 import { model, PREFIXES } from '../support/models.js'
 import { findingsOf } from '../support/run.js'
 
-const files = globSync(['ontologies/*.ttl', 'adapters/**/*.ttl'], { cwd: ROOT, absolute: true })
+const files = globSync(['ontologies/*.ttl', '{src,adapters}/**/*.ttl'], { cwd: ROOT, absolute: true })
 const ontology = files.flatMap((file) => new Parser().parse(fs.readFileSync(file, 'utf8')))
 const hierarchy = ontology.filter(({ predicate }) => predicate.value.endsWith('subClassOf'))
 

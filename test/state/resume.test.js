@@ -191,7 +191,7 @@ test('--drop-removed drops the windows of a sensor that is gone, and no others',
   const { remodel, run } = project(sums() + second, { in: csv('0,a,1', '1000,a,2', '1500,a,4') })
   await run({ limit: 2 })
   remodel(sums())
-  await expect(run()).rejects.toThrow(/the window step of second is gone.*--drop-removed/s)
+  await expect(run()).rejects.toThrow(/the window step of second is gone.*--accept-changes.*--reset-state/s)
   expect(await run({ dropRemoved: true })).toMatchObject({
     events: [{ v: { sum: 6 } }],
     messages: ['the window step of second is gone, so its state is dropped'],
@@ -207,7 +207,9 @@ test.each([
   await run({ limit: 1 })
   remodel(after)
   for (const dropRemoved of [false, true])
-    await expect(run({ dropRemoved })).rejects.toThrow(/--reset-state.*--drop-removed is not enough/s)
+    await expect(run({ dropRemoved })).rejects.toThrow(
+      dropRemoved ? '--drop-removed is not enough' : '--reset-state',
+    )
   remodel(sums())
   expect(await values()).toEqual([6])
 })

@@ -116,8 +116,8 @@ test.each([
 })
 
 test('a newer format is refused, and its folder left alone', () => {
-  const { root } = folderWith({ 'manifest.json': '{"format":2}' })
-  expect(() => openStore(root, {})).toThrow('has format 2, and this streamconnect reads up to 1')
+  const { root } = folderWith({ 'manifest.json': '{"format":3}' })
+  expect(() => openStore(root, {})).toThrow('has format 3, and this streamconnect reads up to 2')
   expect(fs.readdirSync(root)).toEqual(['manifest.json'])
 })
 

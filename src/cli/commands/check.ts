@@ -1,8 +1,34 @@
 import type { Command } from 'commander'
-import { check } from '../../api/load.ts'
+import { checkState } from '../../api/check-state.ts'
+import { check, load } from '../../api/load.ts'
+import type { RunOptions } from '../../api/options.ts'
+import { redacting } from '../../core/credentials.ts'
 import { ModelError } from '../../core/errors.ts'
-import { type PluginFlags, pluginOption, pluginsIn } from '../plugins.ts'
+import { isVoid } from '../../runtime/state/resume.ts'
+import { time } from '../arguments.ts'
+import { acceptChangesOption } from '../options.ts'
+import type { PluginFlags } from '../plugins.ts'
+import { pluginOption, pluginsIn } from '../plugins.ts'
 import { terminal } from '../terminal.ts'
+
+type Flags = PluginFlags &
+  Pick<RunOptions, 'acceptChanges' | 'sensor' | 'input' | 'shard' | 'from' | 'to'> & { state?: string }
+
+async function reportState(models: string[], state: string, { plugin, ...flags }: Flags): Promise<void> {
+  const loaded = await load(models, await pluginsIn({ plugin }))
+  const { changes, refusal } = checkState(loaded, { ...flags, state })
+  const redact = redacting(loaded.model.secrets)
+  for (const change of changes) {
+    // The refusal names the others.
+    if (refusal && isVoid(change)) continue
+    const label = isVoid(change)
+      ? terminal.paint('yellow', 'drop: ')
+      : terminal.paint('green', change.outcome === 'new' ? 'new: ' : 'keep: ')
+    terminal.line(`${change.name} ${change.summary}`, label)
+    for (const reason of change.reasons) terminal.line(`  ${redact(reason)}`)
+  }
+  if (refusal) throw refusal
+}
 
 export function addCheck(program: Command): void {
   program
@@ -10,10 +36,22 @@ export function addCheck(program: Command): void {
     .description('report every problem in a model, and connect to nothing')
     .argument('<model...>', 'model files, or folders of them')
     .addOption(pluginOption())
-    .addHelpText('after', '\nExample:\n  streamconnect check rig.ttl shared-properties.ttl')
-    .action(async (models: string[], flags: PluginFlags) => {
+    .option('--state <folder>', 'also say what a run would keep and drop of this state, and alter nothing')
+    .optionsGroup('With --state, as they would be given to run:')
+    .addOption(acceptChangesOption())
+    .option('--sensor <name>', 'only this sensor')
+    .option('--input <file>', 'this file in place of the protocol')
+    .option('--shard <i/n>', 'worker i of n')
+    .option('--from <time>', 'records from this time', time)
+    .option('--to <time>', 'records before this time', time)
+    .addHelpText(
+      'after',
+      '\nExamples:\n  streamconnect check rig.ttl shared-properties.ttl\n  streamconnect check rig.ttl --state state',
+    )
+    .action(async (models: string[], flags: Flags) => {
       const findings = await check(models, await pluginsIn(flags))
       if (findings.length > 0) throw new ModelError(findings)
+      if (flags.state !== undefined) await reportState(models, flags.state, flags)
       terminal.line(`no problems in ${models.join(', ')}`, terminal.paint('green', 'ok: '))
     })
 }

@@ -30,12 +30,16 @@ export interface StateChange {
    * - `reread`: an input's records would be taken a second time. Only `resetState` allows that.
    */
   readonly outcome: 'kept' | 'carried' | 'new' | 'changed' | 'removed' | 'reread'
+  /** Follows the name in a sentence, such as `is gone`. */
+  readonly summary: string
   /** The statements that have changed, and what follows from that. */
   readonly reasons: readonly string[]
 }
 
 /** A change, and what to write for it once it is accepted. */
-export interface PlannedChange extends StateChange {
+export interface PlannedChange extends Omit<StateChange, 'summary'> {
+  /** Where the outcome does not say enough. */
+  readonly summary?: string
   readonly space: string
   /** Absent once the state is gone for good. */
   readonly fingerprint?: Fingerprint
@@ -79,7 +83,7 @@ function feedChanges(store: StateReader, saved: Saved, { plan, reading, secrets 
         ([, each]) => each.name === change.name || !differences(migrated(each).source, identity.source),
       )
       return isRenamed
-        ? { ...change, outcome: 'reread', reasons: ['It has been renamed, or is read in another order'] }
+        ? { ...change, outcome: 'reread', summary: 'has been renamed, or is read in another order' }
         : { ...change, outcome: 'new' }
     }
     if (!store.holds(space)) return { ...change, outcome: 'new' }
@@ -89,12 +93,13 @@ function feedChanges(store: StateReader, saved: Saved, { plan, reading, secrets 
       return {
         ...change,
         outcome: 'changed',
-        reasons: [...source, 'Its position is in another source'],
+        summary: 'has another protocol, address or request',
+        reasons: source,
         entries: NOTHING,
       }
     const read = differences(then.reading, identity.reading)
-    const why = 'It has another --from, --to or --shard, or a format that finds other records in its files'
-    return read ? { ...change, outcome: 'reread', reasons: [...read, why] } : { ...change, outcome: 'kept' }
+    const summary = 'has a format that finds other records in its files, or another --from, --to or --shard'
+    return read ? { ...change, outcome: 'reread', summary, reasons: read } : { ...change, outcome: 'kept' }
   })
 }
 
@@ -161,7 +166,16 @@ function heldIn(store: StateReader, space: string): string[] {
   return held > 0 ? [`It holds ${plural(held, 'record')} that would be lost`] : []
 }
 
-export function planChanges(store: StateReader, intent: Intent): PlannedChange[] {
+const SUMMARIES = {
+  kept: 'carries on',
+  carried: 'carries on, fitted to the new model',
+  new: 'starts afresh',
+  changed: 'has changed',
+  removed: 'is gone',
+  reread: 'would be read again',
+}
+
+export function planChanges(store: StateReader, intent: Intent): (PlannedChange & StateChange)[] {
   const saved = savedFingerprints(store)
   const feeds = feedChanges(store, saved, intent)
   const goesOn = ({ id }: FeedPlan) =>
@@ -186,5 +200,5 @@ export function planChanges(store: StateReader, intent: Intent): PlannedChange[]
         entries: NOTHING,
       }),
     )
-  return [...feeds, ...steps, ...removed]
+  return [...feeds, ...steps, ...removed].map((change) => ({ summary: SUMMARIES[change.outcome], ...change }))
 }

@@ -27,10 +27,7 @@ export interface Consent {
   readonly dropRemoved?: boolean
 }
 
-const isVoid = ({ outcome }: StateChange) => ['changed', 'removed', 'reread'].includes(outcome)
-
-const headlineOf = ({ name, outcome }: StateChange) =>
-  `${name} ${outcome === 'removed' ? 'is gone' : 'has changed'}`
+export const isVoid = ({ outcome }: StateChange) => ['changed', 'removed', 'reread'].includes(outcome)
 
 /** Why a run cannot go on from the state in `folder`, if it cannot. */
 export function refusalOf(
@@ -47,10 +44,13 @@ export function refusalOf(
     ? 'Undo that, since its records would be read a second time.'
     : 'Undo that, or go on with --accept-changes, which drops only the state named here.'
   const lines = conflicts.flatMap((each) => [
-    `${headlineOf(each)} since its state was saved`,
+    `${each.name} ${each.summary} since its state was saved`,
     ...each.reasons.map((reason) => `  ${reason}`),
   ])
-  return new UsageError([...lines, advice, reset].join('\n'))
+  const tooLittle = consent.dropRemoved
+    ? ['--drop-removed is not enough here, since more has changed than steps that are gone']
+    : []
+  return new UsageError([...lines, ...tooLittle, advice, reset].join('\n'))
 }
 
 /**
@@ -71,7 +71,7 @@ export function resume(store: Store, intent: Intent, consent: Consent, folder: s
       cleared: rewritten.map(([space]) => space),
       state: [[FINGERPRINTS, fingerprints], ...rewritten],
     })
-  return changes.filter(isVoid).map((each) => `${headlineOf(each)}, so its state is dropped`)
+  return changes.filter(isVoid).map((each) => `${each.name} ${each.summary}, so its state is dropped`)
 }
 
 /** For the planner. Undefined if no step has a history. */
