@@ -33,7 +33,7 @@ export type AgentResult = AgentEvent | readonly AgentEvent[] | undefined
 
 /** The agent of `sc:agent [ a CLASS ]`. It is synchronous, and keeps nothing outside `state`. */
 export interface AgentDefinition<S extends Settings = Settings, State = unknown> {
-  /** Raise it when saved state no longer fits. A state folder then asks for `--reset-state`. */
+  /** Raise it when saved state no longer fits. A state folder then asks for `--accept-changes`. */
   readonly stateVersion?: number
   check?(settings: S, properties: readonly AgentProperty[]): readonly Objection[]
   /** The values that it adds. A sensor publishes one by listing its name in `sc:schema`. */

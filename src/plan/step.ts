@@ -92,6 +92,8 @@ export interface StepDefinition {
   readonly terms?: URL
   /** With one of these terms, on the sensor or on a property, an event depends on those before it. */
   readonly statefulTerms?: readonly string[]
+  /** Its terms for a single value that is read, which have no effect on a structure or a list. */
+  readonly leafTerms?: readonly string[]
   /** With this term on the sensor, its task adds values that others may read, under names with a dot. */
   readonly resultsTerm?: string
   /** Sensors that it reads besides the sources. Their events go to its agent's `control`. */

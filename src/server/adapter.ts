@@ -1,5 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
+import { checkState } from '../api/check-state.ts'
 import { type LetterPage, type LetterQuery, readDeadLetters } from '../api/dead-letters.ts'
 import type { RunOptions } from '../api/options.ts'
 import { type RunHandle, run } from '../api/run.ts'
@@ -8,6 +9,7 @@ import { digestOf } from '../core/digest.ts'
 import { FatalError, messageOf } from '../core/errors.ts'
 import type { Log, Topic } from '../core/log.ts'
 import { type PipelinePlan, readsStream } from '../plan/plan.ts'
+import type { StateChange } from '../runtime/state/changes.ts'
 import type { Tap } from '../runtime/surroundings.ts'
 import type { Limits } from '../store/store.ts'
 import type { Compiled } from './compiler.ts'
@@ -98,6 +100,12 @@ export class Adapter {
       () => {},
       (error) => void this.fail(error),
     )
+  }
+
+  /** What starting it would keep and drop. */
+  stateChanges(): readonly StateChange[] {
+    const { names, stateFolder: state } = this
+    return this.isStream ? checkState(this.compiled.modelFor(names), { sensor: names, state }).changes : []
   }
 
   deadLetters(query: LetterQuery): LetterPage {

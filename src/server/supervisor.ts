@@ -1,7 +1,9 @@
 import { ModelError } from '../core/errors.ts'
 import { listOf } from '../core/text.ts'
 import type { SensorPlan } from '../plan/plan.ts'
+import type { StateChange } from '../runtime/state/changes.ts'
 import { Adapter, type AdapterContext, fingerprintOf, type Repairs } from './adapter.ts'
+import type { Compiled } from './compiler.ts'
 import type { Memory } from './memory.ts'
 import type { ModelFolder } from './model-folder.ts'
 import { Refusal } from './refusal.ts'
@@ -63,6 +65,14 @@ export class Supervisor {
   }
 
   isStopped = ({ names }: Adapter): boolean => names.some((name) => this.memory.stopped.has(name))
+
+  /** What would become of the state of the streams that these sensors are on, if `compiled` were served. */
+  stateChanges(compiled: Compiled, sensors: readonly string[]): StateChange[] {
+    return compiled.plan.pipelines
+      .map((plan) => new Adapter(plan, compiled, this.context))
+      .filter(({ names }) => names.some((name) => sensors.includes(name)))
+      .flatMap((adapter) => adapter.stateChanges())
+  }
 
   close(): Promise<void> {
     return this.inTurn(async () => {

@@ -70,7 +70,10 @@ test('a changed file restarts its own pipeline alone, and a broken one restarts 
   expect(server.messages.filter((message) => message.includes('last sound version'))).toHaveLength(1)
 })
 
-test('a changed window fails until its state is reset', async () => {
+test.each([
+  ['resetState', 4],
+  ['acceptChanges', 1],
+])('a changed window is foretold, and fails until it is started with %s', async (repair, windows) => {
   const windowed = (size) =>
     modelFile('w', {
       ...FOLLOWED,
@@ -79,13 +82,16 @@ test('a changed window fails until its state is reset', async () => {
     })
   const server = await served({ 'w.ttl': windowed('PT2S'), in: HEADER + rows(5) })
   await expect.poll(published(server, 'w'), PATIENTLY).toBe(2)
+  const { changes } = await (await server.post('/api/check-state?file=w.ttl', windowed('PT1S'))).json()
+  expect(changes.map(({ outcome }) => outcome)).toEqual(['kept', 'changed'])
   await server.put('w.ttl', windowed('PT1S'))
   expect(await server.sensor('w')).toMatchObject({
     status: 'failed',
     lastError: expect.stringContaining('--reset-state'),
   })
-  await server.post('/api/sensors/w/start?resetState=true')
-  await expect.poll(published(server, 'w'), PATIENTLY).toBe(4)
+  if (repair === 'acceptChanges') fs.appendFileSync(server.folder.at('in'), rows(7).slice(rows(5).length))
+  await server.post(`/api/sensors/w/start?${repair}=true`)
+  await expect.poll(published(server, 'w'), PATIENTLY).toBe(windows)
 })
 
 test('the schema comes in the notation that Accept asks for, with what was measured', async () => {

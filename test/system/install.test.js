@@ -6,6 +6,7 @@ import { pathToFileURL } from 'node:url'
 import { promisify } from 'node:util'
 import { expect, onTestFinished, test } from 'vitest'
 import { freePort } from '../../scripts/services/service.mjs'
+import { thaw } from '../released/site.js'
 import { ROOT } from '../support/cli.js'
 import { folderWith, jsonLines } from '../support/folder.js'
 import { openPage } from './support/browser.js'
@@ -76,9 +77,9 @@ async function expectToInstall(specifier) {
 }
 
 /** Builds the example plugin against the installed package, and posts to it before and after a kill. */
-async function expectPluginToWork(root, cli) {
-  const folder = path.join(root, 'lora')
-  fs.cpSync(path.join(root, 'node_modules/streamconnect/examples/lora-plugin'), folder, { recursive: true })
+async function expectPluginToWork(root, cli, example) {
+  const folder = fs.mkdtempSync(path.join(root, 'lora-'))
+  fs.cpSync(example, folder, { recursive: true })
   for (const file of ['uplink.ts', 'hysteresis.ts'])
     expect(fs.readFileSync(path.join(folder, file), 'utf8').split('\n').length).toBeLessThan(50)
   await shell(folder, `${ROOT}/node_modules/.bin/tsc`, '--typeRoots', `${ROOT}/node_modules/@types`)
@@ -120,7 +121,8 @@ test('the packed tarball runs a model, is a typed library, serves the editor and
   await page.getByRole('button', { name: 'Show here' }).click()
   await page.getByText(EXPECTED.trim().split('\n').at(-1)).waitFor()
 
-  await expectPluginToWork(root, cli)
+  await expectPluginToWork(root, cli, path.join(root, 'node_modules/streamconnect/examples/lora-plugin'))
+  await expectPluginToWork(root, cli, thaw('lora-plugin').root)
 })
 
 test('so does a git URL', async () => {

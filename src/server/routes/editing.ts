@@ -87,6 +87,19 @@ export function editingRoutes({ compiler, supervisor, samples }: Parts): Route[]
     },
     {
       method: 'POST',
+      path: '/api/check-state',
+      summary: "What saving a model would keep and drop of its streams' state. It alters nothing.",
+      ...DRAFT,
+      answers: {
+        200: 'Its `findings`, and `changes`: a `name`, `outcome`, `summary` and `reasons` for each input and each step that remembers.',
+      },
+      async handle(request) {
+        const { findings, sensors, compiled } = await checkDraft(request)
+        return { findings, changes: compiled ? supervisor.stateChanges(compiled, sensors) : [] }
+      },
+    },
+    {
+      method: 'POST',
       path: '/api/preview',
       summary: 'Run a model on a sample of its source, with no sinks and no state',
       ...DRAFT,

@@ -185,8 +185,8 @@ export function planValuesOf(
   }
 
   // A tag is missing in all records but one, until they are merged.
-  const canBeMissing = ({ from, agent, property }: Binding) =>
-    from || agent || property?.compute || (property?.lookup && property.default === undefined)
+  const canBeMissing = ({ from, leaf, property }: Binding) =>
+    from || (property && leaf.constant === undefined && property.default === undefined)
   planRequired(
     draft,
     bindings.filter((each) => each.leaf.required && canBeMissing(each) && !draft.isTagged(each)),

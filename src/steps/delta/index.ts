@@ -115,6 +115,7 @@ function planDeltas(draft: Draft, ready: readonly Described[]): void {
 
 export const deltaStep: StepDefinition = {
   terms: new URL('terms.ttl', import.meta.url),
+  leafTerms: ['delta'],
   statefulTerms: ['delta'],
   read: planReadings,
   values: { term: 'delta', plan: planDeltas },

@@ -75,6 +75,7 @@ function planMaps(draft: Draft): void {
 
 export const mapStep: StepDefinition = {
   terms: new URL('terms.ttl', import.meta.url),
+  leafTerms: ['map'],
   read: planMaps,
   operators: { map: { create: (step, { ledger }) => createMapAgent(step, ledger) } },
 }

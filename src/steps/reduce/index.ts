@@ -71,6 +71,7 @@ function planReduce(draft: Draft): void {
 
 export const reduceStep: StepDefinition = {
   terms: new URL('terms.ttl', import.meta.url),
+  leafTerms: ['deadband'],
   statefulTerms: ['reduce'],
   stream({ bindings }) {
     const reads = bindings.flatMap(({ name, property }) => (property?.deadband === undefined ? [] : name))

@@ -20,8 +20,13 @@ declare module '../../plan/plan.ts' {
   }
 }
 
-const SENSOR_LEAF_TERMS = [...LEAF_TERMS, 'functionality', 'deadband', 'aggregate', 'map', 'delta']
 const SHAPE_TERMS = ['elements', 'items', 'schema']
+
+const leafTermsOf = ({ context }: Draft) => [
+  ...LEAF_TERMS,
+  'functionality',
+  ...context.steps.flatMap(({ leafTerms = [] }) => leafTerms),
+]
 
 /** The steps that give a value which is not taken from the source. */
 const valueRulesOf = ({ context }: Draft) =>
@@ -52,7 +57,7 @@ function wayOf(draft: Draft, property: SensorProperty): string | undefined {
     `beside sc:${way}`,
   )
   if (way && !isValue)
-    problems.noEffect(property, SENSOR_LEAF_TERMS, 'on a structure or a list. State it on the values inside')
+    problems.noEffect(property, leafTermsOf(draft), 'on a structure or a list. State it on the values inside')
   return way
 }
 
@@ -107,7 +112,7 @@ function reshape(draft: Draft, property: SensorProperty, site: Site, found: Foun
   if (items) return isSound(items) ? listOf(draft, property, site, found) : undefined
   if (found.shape.kind !== 'leaf') {
     const where = `here: ${nameOf(found)} is not one value. Use sc:items or sc:schema`
-    problems.noEffect(property, SENSOR_LEAF_TERMS, where)
+    problems.noEffect(property, leafTermsOf(draft), where)
   }
   const [to, from] = [site.path, found.path].map(formatPath)
   const because = causesOf(property, 'from', 'domainProperty', 'runtimeName').slice(0, 1)

@@ -196,6 +196,7 @@ function planWindow(draft: Draft): void {
 
 export const windowStep: StepDefinition = {
   terms: new URL('terms.ttl', import.meta.url),
+  leafTerms: ['aggregate'],
   statefulTerms: ['window'],
   resultsTerm: 'window',
   controls: ({ window }) =>
