@@ -1,5 +1,4 @@
 import { type Delivery, FatalError, type Reading } from '../../src/plugin.ts'
-import { Bookmark } from './bookmark.ts'
 import {
   CHUNK_SIZE,
   describeBreak,
@@ -10,6 +9,7 @@ import {
   readContent,
   readRange,
 } from './content.ts'
+import { FileCursor } from './cursor.ts'
 import { continues, type Fingerprint, readHead } from './fingerprint.ts'
 import { documentOf, type Listed } from './listing.ts'
 
@@ -65,19 +65,19 @@ export async function* readDataSet(
       )
     const id = resumed?.id ?? `${stamp} ${path}`
     const document = { ...documentOf(file), id, strict: true, mayReturn: durable }
-    const bookmark = new Bookmark(document)
+    const cursor = new FileCursor(document)
     seen.delete(path)
     const done = [...seen.values()]
     const remember = durable ? [...done.map((each) => each.id), id] : [id]
     const reached = (): Seen =>
-      resumed && bookmark.offset < resumed.length
+      resumed && cursor.offset < resumed.length
         ? { ...resumed, stamp: undefined }
-        : { ...bookmark.fingerprint(), path, id }
+        : { ...cursor.fingerprint(), path, id }
 
     for await (const { bytes, used } of readContent(path, isPacked, { size })) {
       if (signal.aborted) return
-      const isUnknown = durable && !resumed && bookmark.offset === 0
-      bookmark.advance(bytes)
+      const isUnknown = durable && !resumed && cursor.offset === 0
+      cursor.advance(bytes)
       const next = { checkpoint: { done, current: reached() }, remember }
       // A stop within a delivery keeps the checkpoint before it, which must already give the file its id.
       if (isUnknown) yield { chunks: [], ...next, fraction: fractionAt(0) }

@@ -1,16 +1,16 @@
 // Follows the files of a stream. A record takes effect once, because:
-// - a file's entry in the ledger is committed before any of its bytes are delivered;
+// - a file's entry in the tracker is committed before any of its bytes are delivered;
 // - the entry's id is the document's id, under which the runtime counts the records taken;
-// - a file with no bookmark, as after a restart, is delivered from its start, and those records are passed over.
+// - a file with no cursor, as after a restart, is delivered from its start, and those records are passed over.
 import { type Delivery, type Reading, type SourceContext, sleepInStep } from '../../src/plugin.ts'
-import { Bookmark } from './bookmark.ts'
 import { describeBreak, inspectGzip, isGzip, NOTHING, readContent } from './content.ts'
+import { FileCursor } from './cursor.ts'
 import { unlessGone } from './errors.ts'
 import { hasHead } from './fingerprint.ts'
 import { byName, type Glob } from './glob.ts'
 import type { FileSourceSettings } from './index.ts'
-import { type Entry, Ledger, type LedgerCheckpoint } from './ledger.ts'
-import { documentOf, filesAmong, glanceAt, type Listed } from './listing.ts'
+import { documentOf, filesAmong, type Listed, signatureOf } from './listing.ts'
+import { FileTracker, type TrackedFile, type TrackerCheckpoint } from './tracker.ts'
 
 /** A rotation, a copy or an upload counts as over when its file has not changed for this long. */
 const SETTLING_TIME = 5000
@@ -27,8 +27,8 @@ export class Follower {
   private readonly settings: FileSourceSettings
   private readonly context: SourceContext
   private readonly reading: Reading
-  private readonly ledger: Ledger
-  private readonly bookmarks = new Map<string, Bookmark>()
+  private readonly tracker: FileTracker
+  private readonly cursors = new Map<string, FileCursor>()
   /** When each stamp was first seen. The file's own time may come from another machine's clock. */
   private seen = new Map<string, number>()
   private readonly reported = new Set<string>()
@@ -39,26 +39,26 @@ export class Follower {
     this.settings = settings
     this.context = context
     this.reading = reading
-    this.ledger = new Ledger(reading.checkpoint as LedgerCheckpoint | undefined, context.written)
+    this.tracker = new FileTracker(reading.checkpoint as TrackerCheckpoint | undefined, context.written)
   }
 
   async *follow(): AsyncGenerator<Delivery> {
     const { signal, connected } = this.reading
     const { clock, log, written } = this.context
-    /** How the files stood at the last look, if that left nothing to wait for but a change in them. */
-    let atRest: string | undefined
+    /** How the files stood at the last scan, if that left nothing to wait for but a change in them. */
+    let idleSignature: string | undefined
     for (let isFirst = true; !signal.aborted; isFirst = false) {
       const matches = await this.glob.list()
-      const glance = glanceAt(matches)
-      if (glance !== atRest) {
+      const signature = signatureOf(matches)
+      if (signature !== idleSignature) {
         const listed = filesAmong(matches, written)
         if (isFirst && listed.length === 0) log.info(`waiting for ${this.settings.path} to appear`)
-        atRest = undefined
+        idleSignature = undefined
         try {
-          yield* this.look(listed)
-          if (this.isDoneWith(listed) && glanceAt(matches) === glance) atRest = glance
+          yield* this.scan(listed)
+          if (this.isDoneWith(listed) && signatureOf(matches) === signature) idleSignature = signature
         } catch (error) {
-          // The next look finds where it went.
+          // The next scan finds where it went.
           unlessGone(error as NodeJS.ErrnoException)
         }
       }
@@ -70,52 +70,52 @@ export class Follower {
   /** Whether each file is read to its end, none is outside the glob, and none waits for time to pass. */
   private isDoneWith(listed: readonly Listed[]): boolean {
     const unread = new Map(listed.filter(({ size }) => size > 0).map(({ path, stamp }) => [path, stamp]))
-    for (const { id, path, stamp, gone, closed, rotated } of this.ledger.entries.values()) {
+    for (const { id, path, stamp, gone, closed, rotated } of this.tracker.entries.values()) {
       if (gone) continue
-      const isTimed = rotated || this.settings.closeAfter !== undefined || this.bookmarks.get(id)?.isInLine
+      const isTimed = rotated || this.settings.closeAfter !== undefined || this.cursors.get(id)?.isInLine
       if ((isTimed && !closed) || unread.get(path) !== stamp || !unread.delete(path)) return false
     }
     return unread.size === 0
   }
 
-  private async *look(listed: readonly Listed[]): AsyncGenerator<Delivery> {
-    const { ledger } = this
-    const { found, strangers } = await ledger.locate(listed)
+  private async *scan(listed: readonly Listed[]): AsyncGenerator<Delivery> {
+    const { tracker } = this
+    const { found, untracked } = await tracker.locate(listed)
     const now = this.context.clock.now()
     const known = [...found.values()]
-    this.seen = new Map([...known, ...strangers].map(({ stamp }) => [stamp, this.seen.get(stamp) ?? now]))
+    this.seen = new Map([...known, ...untracked].map(({ stamp }) => [stamp, this.seen.get(stamp) ?? now]))
     const paths = new Set(listed.map(({ path }) => path))
     let hasChanged = false
-    for (const entry of ledger.entries.values())
+    for (const entry of tracker.entries.values())
       hasChanged = this.track(entry, found.get(entry.id)) || hasChanged
 
     const queue = [...found].sort(([a], [b]) => Number(a) - Number(b))
-    for (const file of strangers.toSorted(byArrival)) {
+    for (const file of untracked.toSorted(byArrival)) {
       const isPackedTwin = /\.gz$/i.test(file.path) && paths.has(file.path.slice(0, -3))
       const mayBeCopy = isPackedTwin || this.quietFor(file) < SETTLING_TIME
       const originals = isPackedTwin ? listed.filter(({ path }) => `${path}.gz` === file.path) : known
-      if (mayBeCopy && (await ledger.isCopy(file, originals))) continue
-      const id = await ledger.add(file)
+      if (mayBeCopy && (await tracker.isCopy(file, originals))) continue
+      const id = await tracker.add(file)
       if (id !== undefined) queue.push([id, file])
       else if (file.size > 0 && this.quietFor(file) >= SETTLING_TIME) await this.reportIfBroken(file)
     }
-    if (queue.length > found.size) ledger.forgetOldest()
+    if (queue.length > found.size) tracker.forgetOldest()
     if (hasChanged || queue.length > found.size)
-      yield { chunks: [], checkpoint: ledger.checkpoint(), remember: [...ledger.entries.keys()] }
-    for (const [id, file] of queue) if (!this.reading.signal.aborted) yield* this.catchUp(id, file)
+      yield { chunks: [], checkpoint: tracker.checkpoint(), remember: [...tracker.entries.keys()] }
+    for (const [id, file] of queue) if (!this.reading.signal.aborted) yield* this.readNew(id, file)
   }
 
-  /** Notes where the entry's file is now, and tells whether that is news. */
-  private track({ id, path, inode, gone, rotated }: Entry, file?: Listed): boolean {
+  /** Notes where the entry's file is now, and tells whether that has changed. */
+  private track({ id, path, inode, gone, rotated }: TrackedFile, file?: Listed): boolean {
     if (file ? !gone && file.path === path && file.inode === inode : gone) return false
-    if (!file && this.bookmarks.get(id)?.isInLine)
+    if (!file && this.cursors.get(id)?.isInLine)
       this.context.log.warn(
         `${path} was removed or emptied before its last line was finished. That line is not read`,
       )
-    if (file?.inode !== inode) this.bookmarks.delete(id)
-    if (!file) this.ledger.update(id, { gone: true })
+    if (file?.inode !== inode) this.cursors.delete(id)
+    if (!file) this.tracker.update(id, { gone: true })
     else
-      this.ledger.update(id, {
+      this.tracker.update(id, {
         gone: false,
         path: file.path,
         inode: file.inode,
@@ -124,15 +124,15 @@ export class Follower {
     return true
   }
 
-  private async *catchUp(id: string, file: Listed): AsyncGenerator<Delivery> {
-    const entry = this.ledger.entries.get(id) as Entry
+  private async *readNew(id: string, file: Listed): AsyncGenerator<Delivery> {
+    const entry = this.tracker.entries.get(id) as TrackedFile
     const { closeAfter = entry.rotated ? SETTLING_TIME : Infinity, maxUnpackedSize } = this.settings
     const quiet = this.quietFor(file)
     const isComplete = quiet >= closeAfter
     if (file.stamp === entry.stamp && (entry.closed || !isComplete)) {
-      if (quiet >= UNFINISHED_LINE_NOTICE && this.bookmarks.get(id)?.isInLine)
+      if (quiet >= UNFINISHED_LINE_NOTICE && this.cursors.get(id)?.isInLine)
         this.warnOnce(
-          `${file.path} has no line end after its last line, which waits. If such files are complete, state sc:closeAfter`,
+          `${file.path} has no line end after its last line, which waits. If such files are complete, set sc:closeAfter`,
         )
       return
     }
@@ -140,36 +140,36 @@ export class Follower {
 
     const state = await inspectGzip(file.path, maxUnpackedSize, this.reading.signal)
     if (this.reading.signal.aborted || (state === 'cut' && quiet < SETTLING_TIME)) return
-    this.bookmarks.delete(id)
+    this.cursors.delete(id)
     if (state !== 'damaged') yield* this.deliver(entry, file, true, state === 'whole')
     if (state === 'whole' || this.reading.signal.aborted) return
     this.context.log.error(describeBreak(file.path, state))
-    this.bookmarks.delete(id)
-    this.ledger.update(id, { stamp: file.stamp, closed: true })
+    this.cursors.delete(id)
+    this.tracker.update(id, { stamp: file.stamp, closed: true })
   }
 
-  private async *deliver(entry: Entry, file: Listed, isPacked: boolean, isComplete: boolean) {
+  private async *deliver(entry: TrackedFile, file: Listed, isPacked: boolean, isComplete: boolean) {
     const { id } = entry
-    const { ledger, bookmarks } = this
-    const bookmark = bookmarks.get(id) ?? new Bookmark({ ...documentOf(entry), id, mayReturn: true })
-    const { document } = bookmark
-    bookmarks.set(id, bookmark)
+    const { tracker, cursors } = this
+    const cursor = cursors.get(id) ?? new FileCursor({ ...documentOf(entry), id, mayReturn: true })
+    const { document } = cursor
+    cursors.set(id, cursor)
     for await (const { bytes } of isPacked
       ? readContent(file.path, true)
-      : bookmark.readOn(file.path, file.size)) {
-      const isReplaced = bookmark.offset === 0 && !hasHead(bytes, entry)
+      : cursor.readOn(file.path, file.size)) {
+      const isReplaced = cursor.offset === 0 && !hasHead(bytes, entry)
       if (isReplaced || this.reading.signal.aborted) return
-      bookmark.advance(bytes)
-      if (bookmark.offset > entry.length) ledger.update(id, bookmark.fingerprint())
-      yield { chunks: [{ document, bytes, last: false }], checkpoint: ledger.checkpoint() }
+      cursor.advance(bytes)
+      if (cursor.offset > entry.length) tracker.update(id, cursor.fingerprint())
+      yield { chunks: [{ document, bytes, last: false }], checkpoint: tracker.checkpoint() }
     }
-    if (!isPacked && bookmark.offset < file.size) return
+    if (!isPacked && cursor.offset < file.size) return
 
     // Only now are all its records committed, so only now may a restart leave it unread.
-    ledger.update(id, { stamp: file.stamp, closed: isComplete })
+    tracker.update(id, { stamp: file.stamp, closed: isComplete })
     if (!isComplete) return
-    bookmarks.delete(id)
-    yield { chunks: [{ document, bytes: NOTHING, last: true }], checkpoint: ledger.checkpoint() }
+    cursors.delete(id)
+    yield { chunks: [{ document, bytes: NOTHING, last: true }], checkpoint: tracker.checkpoint() }
   }
 
   /** For a file that gives no first bytes to know it by. */

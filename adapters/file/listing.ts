@@ -44,7 +44,7 @@ export function filesAmong(matches: readonly Match[], written: readonly string[]
 }
 
 /** Changes when any of the matches does, and costs much less than a listing. */
-export const glanceAt = (matches: readonly Match[]): string =>
+export const signatureOf = (matches: readonly Match[]): string =>
   matches
     .map(({ path }) => {
       const stats = statOf(path)

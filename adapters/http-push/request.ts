@@ -7,7 +7,7 @@ import { gunzip } from 'node:zlib'
 import type { Document } from '../../src/plugin.ts'
 
 /** An answer other than success. */
-export class Refusal extends Error {
+export class HttpError extends Error {
   readonly status: number
   readonly headers: Readonly<Record<string, string>>
 
@@ -32,7 +32,7 @@ function tokenOf({ headers, url = '' }: IncomingMessage): string {
 
 export function documentOf(request: IncomingMessage, url: string, token: string): Document {
   if (!timingSafeEqual(digest(tokenOf(request)), digest(token))) {
-    throw new Refusal(401, 'the token is missing or wrong', {
+    throw new HttpError(401, 'the token is missing or wrong', {
       'www-authenticate': 'Basic realm="streamconnect"',
     })
   }
@@ -46,10 +46,10 @@ export function documentOf(request: IncomingMessage, url: string, token: string)
   const [expected, given] = [levelsOf(url.replace(/^https?:\/\/[^/]+/, '')), levelsOf(path)]
   const nameOf = (level: string) => /^\{(.+)\}$/.exec(level)?.[1]
   if (given.length !== expected.length || expected.some((level, i) => !nameOf(level) && level !== given[i])) {
-    throw new Refusal(404, 'nothing takes data at this path')
+    throw new HttpError(404, 'nothing takes data at this path')
   }
   if (request.method !== 'POST' && request.method !== 'PUT')
-    throw new Refusal(405, 'use POST', { allow: 'POST, PUT' })
+    throw new HttpError(405, 'use POST', { allow: 'POST, PUT' })
   const values = expected.flatMap((level, i) =>
     nameOf(level) ? [[nameOf(level) as string, given[i] || null] as const] : [],
   )
@@ -62,12 +62,13 @@ export async function bodyOf(
   limit: number,
   onBytes: (count: number) => void,
 ): Promise<Buffer> {
-  const tooLarge = new Refusal(
+  const tooLarge = new HttpError(
     413,
     `the body is larger than ${limit} bytes. Send less at a time, or raise sc:maxBodySize`,
   )
   const encoding = request.headers['content-encoding'] ?? 'identity'
-  if (encoding !== 'identity' && encoding !== 'gzip') throw new Refusal(415, 'the body must be plain or gzip')
+  if (encoding !== 'identity' && encoding !== 'gzip')
+    throw new HttpError(415, 'the body must be plain or gzip')
   if (Number(request.headers['content-length']) > limit) throw tooLarge
   const pieces: Buffer[] = []
   let size = 0
@@ -80,7 +81,7 @@ export async function bodyOf(
   if (encoding === 'identity') return Buffer.concat(pieces)
   const body = await promisify(gunzip)(Buffer.concat(pieces), { maxOutputLength: limit }).catch(
     ({ code }) => {
-      throw code === 'ERR_BUFFER_TOO_LARGE' ? tooLarge : new Refusal(400, 'the body is not valid gzip')
+      throw code === 'ERR_BUFFER_TOO_LARGE' ? tooLarge : new HttpError(400, 'the body is not valid gzip')
     },
   )
   onBytes(body.length)

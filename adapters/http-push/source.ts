@@ -4,22 +4,22 @@ import https from 'node:https'
 import { type Chunk, FatalError, Inbox, messageOf, type Source } from '../../src/plugin.ts'
 import { readTlsOptions } from '../tls/options.ts'
 import type { HttpPushSettings } from './index.ts'
-import { bodyOf, documentOf, Refusal } from './request.ts'
+import { bodyOf, documentOf, HttpError } from './request.ts'
 
 const LARGEST_BODIES_WAITING = 4
 const REQUEST_TIMEOUT = 60_000
 const TRY_AGAIN = { 'retry-after': '1' }
 
-function refuse(response: ServerResponse, { status, message, headers }: Refusal): void {
+function refuse(response: ServerResponse, { status, message, headers }: HttpError): void {
   if (response.headersSent) return
   response.writeHead(status, { ...headers, 'content-type': 'text/plain; charset=utf-8', connection: 'close' })
   response.end(`${message}\n`)
 }
 
-/** The endpoints that this process runs, each with the samples that are looking on. Its port is taken. */
-const onlookers = new Map<string, Set<Inbox<Chunk>>>()
+/** The endpoints that this process runs, each with the samples that listen in on it, since its port is taken. */
+const samplers = new Map<string, Set<Inbox<Chunk>>>()
 
-async function* lookOn(inboxes: Set<Inbox<Chunk>>, signal: AbortSignal) {
+async function* sampleRunning(inboxes: Set<Inbox<Chunk>>, signal: AbortSignal) {
   const inbox = new Inbox<Chunk>()
   inboxes.add(inbox)
   try {
@@ -37,12 +37,12 @@ export function createPushSource(settings: HttpPushSettings, isSample: boolean):
 
   return {
     async *read({ signal, connected }) {
-      const running = isSample && onlookers.get(endpoint)
-      if (running) return yield* lookOn(running, signal)
-      const looking = new Set<Inbox<Chunk>>()
+      const running = isSample && samplers.get(endpoint)
+      if (running) return yield* sampleRunning(running, signal)
+      const sampling = new Set<Inbox<Chunk>>()
       const inbox = new Inbox<Chunk>()
       const waiting = new Set<ServerResponse>()
-      const busy = new Refusal(429, 'too much is waiting to be stored. Try again', TRY_AGAIN)
+      const busy = new HttpError(429, 'too much is waiting to be stored. Try again', TRY_AGAIN)
       let waitingBytes = 0
 
       async function take(request: IncomingMessage, response: ServerResponse) {
@@ -66,15 +66,18 @@ export function createPushSource(settings: HttpPushSettings, isSample: boolean):
             if (isSample)
               refuse(
                 response,
-                new Refusal(503, 'it was taken as a sample, and not stored. Try again', TRY_AGAIN),
+                new HttpError(503, 'it was taken as a sample, and not stored. Try again', TRY_AGAIN),
               )
             else if (!response.headersSent) response.writeHead(204).end()
           }
           inbox.push({ document, bytes, last: true, acknowledge })
-          for (const other of looking) other.push({ document, bytes, last: true })
+          for (const other of sampling) other.push({ document, bytes, last: true })
         } catch (error) {
           release()
-          refuse(response, error instanceof Refusal ? error : new Refusal(400, 'the request was cut short'))
+          refuse(
+            response,
+            error instanceof HttpError ? error : new HttpError(400, 'the request was cut short'),
+          )
         }
       }
 
@@ -86,14 +89,14 @@ export function createPushSource(settings: HttpPushSettings, isSample: boolean):
         throw error.code === 'EACCES' ? new FatalError(message) : new Error(message)
       })
       server.on('error', (error) => inbox.fail(error))
-      if (!isSample) onlookers.set(endpoint, looking)
+      if (!isSample) samplers.set(endpoint, sampling)
       connected()
       try {
         for await (const chunks of inbox.takeUntil(signal)) yield { chunks }
       } finally {
-        if (!isSample) onlookers.delete(endpoint)
+        if (!isSample) samplers.delete(endpoint)
         for (const response of waiting)
-          refuse(response, new Refusal(503, 'it was not stored. Try again', TRY_AGAIN))
+          refuse(response, new HttpError(503, 'it was not stored. Try again', TRY_AGAIN))
         await new Promise(setImmediate)
         server.close().closeAllConnections()
       }

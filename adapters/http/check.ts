@@ -25,7 +25,7 @@ export function checkPoll(settings: HttpPollSettings, finite: boolean): Objectio
   object('url', !URL.canParse(url), 'sc:url is not a valid URL')
   object('proxy', proxy && !URL.canParse(proxy), 'sc:proxy is not a valid URL')
   object('auth', loginUrl && !URL.canParse(loginUrl), 'the sc:url of sc:auth is not a valid URL')
-  object('body', stated.terms.body && method === 'GET', 'a GET has no sc:body. State another sc:method')
+  object('body', stated.terms.body && method === 'GET', 'a GET has no sc:body. Set another sc:method')
   for (const term of ['interval', 'since', 'conditional'])
     object(
       term,

@@ -31,7 +31,7 @@ const NO_RECORD: Document = { position: {}, ignored: true }
 const NOT_YET = new Error('acknowledged after the commit')
 
 /** A session of its own that ends with the connection, outside any shared subscription. */
-const forOneLook = (settings: MqttSourceSettings): MqttSourceSettings => ({
+const forSampling = (settings: MqttSourceSettings): MqttSourceSettings => ({
   ...settings,
   topic: settings.topic.map((topic) => topic.replace(SHARE, '')),
   clientId: undefined,
@@ -59,7 +59,7 @@ function forSharing(
 }
 
 export function createMqttSource(stated: MqttSourceSettings, context: SourceContext): Source {
-  const settings = context.throwaway ? forOneLook(stated) : forSharing(stated, context)
+  const settings = context.throwaway ? forSampling(stated) : forSharing(stated, context)
   const { topic: topics, qos, cleanSession, sessionExpiry, retained } = settings
   const documentOn = createTopicReader(topics)
   const filters = filtersFor(topics)

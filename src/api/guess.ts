@@ -26,7 +26,7 @@ const MOST_BYTES = 8_000_000
 /** A workbook can be read only when it is whole. */
 const MOST_WORKBOOK_BYTES = 1 << 26
 const MOST_DOCUMENTS = 200
-const PATIENCE = 60_000
+const TIMEOUT = 60_000
 
 function checkHints({ timeZone, encoding, wait = 1 }: GuessOptions): void {
   if (timeZone !== undefined && !zoneNamed(timeZone))
@@ -64,12 +64,12 @@ export async function guess(source: string, options: GuessOptions = {}): Promise
   const found = sourceAt(source, options)
   const { settings, catalogue, secrets } = await settingsOf(found, options)
   const isTopic = settings.type === 'MqttSource' || settings.type === 'KafkaSource'
-  const time = isTopic ? wait * 1000 : PATIENCE
+  const time = isTopic ? wait * 1000 : TIMEOUT
   if (settings.type === 'MqttSource') log.info(`listening for messages, for ${wait} s after the first`)
   const look = (bytes: number) =>
     takeSample(
       settings,
-      { documents: MOST_DOCUMENTS, bytes, patience: time, linger: time },
+      { documents: MOST_DOCUMENTS, bytes, timeout: time, linger: time },
       { catalogue, clock, log },
     ).catch((error) => {
       throw new FatalError(redacting(secrets)(messageOf(error)))

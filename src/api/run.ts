@@ -19,7 +19,7 @@ import { stateFolderOf, storeFor, willResume } from './state.ts'
 import { checkNothingIsOverwritten, filesWritten, writeReport } from './written-files.ts'
 
 export interface RunHandle extends Pick<Run, 'report' | 'fraction' | 'waiting'> {
-  /** Stops intake, and gives the sinks a bounded time to take what is queued. */
+  /** Stops reading, and gives the sinks a bounded time to take what is queued. */
   stop(): void
   /** The same, with this many milliseconds for the sinks. */
   stopWithin(drainTime: number): void

@@ -99,15 +99,10 @@ export class RawSchema {
 
   private shapeOf(property: RawProperty, path: RawField['path']): Shape {
     const { schema, items } = property
-    if (path.length > 1)
-      this.problems.noEffect(property, ['outer'], 'here. State it on the outermost property')
+    if (path.length > 1) this.problems.noEffect(property, ['outer'], 'here. Set it on the outermost property')
     if (path.length === 1) this.isOuter = property.outer
     if (!schema && !items?.type) return this.leafOf(property, path)
-    this.problems.noEffect(
-      property,
-      RAW_LEAF_TERMS,
-      'on a structure or a list. State it on the values inside',
-    )
+    this.problems.noEffect(property, RAW_LEAF_TERMS, 'on a structure or a list. Set it on the values inside')
     if (schema)
       this.problems.noEffect(property, ['items'], 'beside sc:schema. Put the sc:schema inside sc:items')
     if (schema?.length === 0)

@@ -5,8 +5,8 @@ import { sleepInStep } from '../core/clock.ts'
 import { FatalError } from '../core/errors.ts'
 import { type FeedPlan, isStateful, type PipelinePlan, type SinkPlan } from '../plan/plan.ts'
 import { Feed } from './feed/feed.ts'
-import type { Intake } from './feed/intake.ts'
-import { mergeByTime, promiseOf } from './feed/merge.ts'
+import type { FeedBatch } from './feed/feed-batch.ts'
+import { mergeByTime, watermarkBatch } from './feed/merge.ts'
 import { type ReplayOptions, replay } from './feed/replay.ts'
 import type { Outbox } from './outbox/outbox.ts'
 import { RunningSensor } from './sensor/running-sensor.ts'
@@ -100,7 +100,7 @@ export class Pipeline {
   }
 
   private async pump(feed: Feed, signal: AbortSignal): Promise<void> {
-    const turn: Intake[] = []
+    const turn: FeedBatch[] = []
     for await (const intake of feed.read(this.checkpointOf(feed), signal)) {
       turn.push(intake)
       if (intake.batch.partitions?.current !== undefined) continue
@@ -109,7 +109,7 @@ export class Pipeline {
       await this.outbox.keeper.room(signal)
       if (signal.aborted) return
     }
-    await this.turns.take([promiseOf(feed.plan, END, this.surroundings.clock.now())], signal)
+    await this.turns.take([watermarkBatch(feed.plan, END, this.surroundings.clock.now())], signal)
     if (!signal.aborted) await this.conclude([feed], signal)
   }
 
@@ -127,9 +127,9 @@ export class Pipeline {
         () => clock.now(),
         signal,
       )
-    const isUseless = () =>
+    const publishesNothing = () =>
       this.sensors.every(({ account: { counters } }) => counters.passed + counters.held === 0)
-    for await (const turn of replay(read, options, { clock, signal, isUseless })) {
+    for await (const turn of replay(read, options, { clock, signal, publishesNothing })) {
       await this.turns.take(turn, signal)
       for (const { feed, fraction, progress } of turn) if (progress) this.fractions.set(feed.id, fraction)
       // A data set can keep the loop busy with no I/O at all, which would starve signals and sinks.
@@ -147,7 +147,7 @@ export class Pipeline {
     const { clock } = this.surroundings
     const { keeper } = this.outbox
     if (heartbeat === undefined || streams.length === 0) return
-    const beats = () => streams.map(({ plan }) => promiseOf(plan, NO_WATERMARK, clock.now()))
+    const beats = () => streams.map(({ plan }) => watermarkBatch(plan, NO_WATERMARK, clock.now()))
     while (!signal.aborted) {
       // Sources that are paused for want of room are not silent, and get to speak first when there is room again.
       await keeper.room(signal)

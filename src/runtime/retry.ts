@@ -6,13 +6,13 @@ import { allRows, type Batch, type EventAgain, NO_WATERMARK, type RecordAgain } 
 import { FatalError, Unusable } from '../core/errors.ts'
 import { operatorOf } from '../steps/index.ts'
 import type { KeptLetter } from '../store/store.ts'
-import { decodeAgain } from './feed/again.ts'
+import { decodeForRetry } from './feed/retry-data.ts'
 import type { Letter } from './outbox/letters.ts'
 import type { Outbox } from './outbox/outbox.ts'
 import type { Outgoing } from './outbox/publisher.ts'
 import type { Pipeline } from './pipeline.ts'
 import type { Surroundings } from './surroundings.ts'
-import type { Retaken } from './turns.ts'
+import type { RetriedRecord } from './turns.ts'
 
 export interface Retry {
   isChosen(letter: KeptLetter): boolean
@@ -33,12 +33,12 @@ function eventBatch(letter: KeptLetter, again: EventAgain): Batch {
   return { columns, size: 1, rows: allRows(1), arrival: letter.time, watermark: NO_WATERMARK, originOf }
 }
 
-async function retake(
+async function recordOf(
   letter: KeptLetter,
   again: RecordAgain | EventAgain,
   { plan: { feeds }, sensors }: Pipeline,
   { catalogue, generation }: Surroundings,
-): Promise<Retaken | Unusable> {
+): Promise<RetriedRecord | Unusable> {
   const { name, inputs, steps } =
     sensors.find(({ plan }) => plan.name === letter.sensor)?.plan ?? sensors[0].plan
   const why = steps.map((step) => operatorOf(step).whyNoRetry).find(Boolean)
@@ -59,9 +59,12 @@ async function retake(
   const input = read.findIndex((feed) => feed?.name === again.feed)
   const feed = read[input]
   if (!feed) return new Unusable(`its sensor no longer reads ${again.feed}`)
-  const batch = await decodeAgain(feed, { position: letter.position, again }, letter.time, catalogue).catch(
-    (error) => (error instanceof FatalError ? undefined : Promise.reject(error)),
-  )
+  const batch = await decodeForRetry(
+    feed,
+    { position: letter.position, again },
+    letter.time,
+    catalogue,
+  ).catch((error) => (error instanceof FatalError ? undefined : Promise.reject(error)))
   return batch
     ? { sensor: name, input, batch, wasLate }
     : new Unusable('the format no longer finds its record')
@@ -78,7 +81,7 @@ export async function retryLetters(
   const names = pipeline.plan.sensors.map(({ name }) => name)
   for (const page of pagesOf(surroundings)) {
     if (page[0].id > last || signal.aborted) return
-    const work = { retaken: [] as Retaken[], outgoing: [] as Outgoing, settled: [] as number[] }
+    const work = { records: [] as RetriedRecord[], outgoing: [] as Outgoing, settled: [] as number[] }
     const chosen = page.filter((each) => each.id <= last && names.includes(each.sensor) && isChosen(each))
     const reasons = new Map<KeptLetter, string>()
     for (const letter of chosen) {
@@ -87,16 +90,16 @@ export async function retryLetters(
         ? new Unusable('its record was not kept whole')
         : 'parcel' in again
           ? outbox.requeue(again)
-          : await retake(letter, again, pipeline, surroundings)
+          : await recordOf(letter, again, pipeline, surroundings)
       if (outcome instanceof Unusable) {
         reasons.set(letter, outcome.why)
         continue
       }
       if (Array.isArray(outcome)) work.outgoing.push(...outcome)
-      else work.retaken.push(outcome)
+      else work.records.push(outcome)
       work.settled.push(letter.id)
     }
-    await pipeline.turns.retake(work, signal)
+    await pipeline.turns.retry(work, signal)
     for (const letter of chosen) onLetter(letter, reasons.get(letter))
     await setImmediate()
     await outbox.keeper.room(signal)
@@ -104,7 +107,7 @@ export async function retryLetters(
 }
 
 /** Reports the chosen letters of sensors that do not run. Gives the last id, since a letter that fails again is a new one. */
-export function surveyLetters(
+export function reportOrphanedLetters(
   sensors: readonly string[],
   { isChosen, onLetter }: Retry,
   surroundings: Surroundings,

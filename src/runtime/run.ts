@@ -10,7 +10,7 @@ import { queueOf } from './outbox/destination.ts'
 import { Outbox } from './outbox/outbox.ts'
 import type { Outlet } from './outbox/outlet.ts'
 import { Pipeline } from './pipeline.ts'
-import { type Retry, retryLetters, surveyLetters } from './retry.ts'
+import { type Retry, reportOrphanedLetters, retryLetters } from './retry.ts'
 import { hasAnyPosition } from './state/resume.ts'
 import type { Surroundings } from './surroundings.ts'
 
@@ -73,7 +73,7 @@ export class Run {
     )
     this.outbox.start(this.abandon.signal)
     const last = retry
-      ? surveyLetters(
+      ? reportOrphanedLetters(
           sensors.map(({ name }) => name),
           retry,
           surroundings,
@@ -88,7 +88,7 @@ export class Run {
     )
   }
 
-  /** Stops intake, and gives the sinks a bounded time to take what is queued. Open windows stay open. */
+  /** Stops reading, and gives the sinks a bounded time to take what is queued. Open windows stay open. */
   stop(drainTime = DRAIN_TIME): void {
     if (this.isStopping) return
     this.isStopping = true

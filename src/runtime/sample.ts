@@ -17,22 +17,22 @@ export interface SampleLimits {
   readonly documents: number
   readonly bytes: number
   /** Milliseconds to wait for the first bytes, and after them for more. */
-  readonly patience: number
+  readonly timeout: number
   readonly linger: number
 }
 
-type Means = Pick<Surroundings, 'catalogue' | 'clock' | 'log'> & { readonly guard?: Guard }
+type SampleContext = Pick<Surroundings, 'catalogue' | 'clock' | 'log'> & { readonly guard?: Guard }
 
 /**
- * A look at what a protocol delivers, which leaves no trace: no state, no retry, and a throwaway identity,
+ * A sample of what a protocol delivers. It has no state, no retry and a throwaway identity,
  * so that it takes nothing from a running adapter. It is empty if nothing came in time.
  */
 export async function takeSample(
   protocol: Settings,
   limits: SampleLimits,
-  means: Means,
+  sampleContext: SampleContext,
 ): Promise<SampledDocument[]> {
-  const { catalogue, clock, log, guard } = means
+  const { catalogue, clock, log, guard } = sampleContext
   const clientId = `sc-look-${randomUUID().slice(0, 8)}`
   const context = { finite: true, throwaway: true, durable: false, written: [], clientId, clock, log, guard }
   const source = await catalogue.sources[protocol.type].create(protocol, context)
@@ -41,7 +41,7 @@ export async function takeSample(
   const found: { document: Document; pieces: Uint8Array[]; isWhole: boolean; flaw?: string }[] = []
   let [documents, size] = [0, 0]
 
-  clock.sleep(limits.patience, signal).then(() => size === 0 && over.abort())
+  clock.sleep(limits.timeout, signal).then(() => size === 0 && over.abort())
   try {
     for await (const { chunks } of source.read({ checkpoint: undefined, signal, connected() {} })) {
       for (const { document, bytes, last, flaw, acknowledge } of chunks) {

@@ -2,7 +2,7 @@ import type { Batch } from '../core/batch.ts'
 import type { Handover } from '../core/source.ts'
 import type { PipelinePlan, SensorPlan } from '../plan/plan.ts'
 import type { Store } from '../store/store.ts'
-import { type Intake, type Progress, partOf } from './feed/intake.ts'
+import { type FeedBatch, type Progress, partOf } from './feed/feed-batch.ts'
 import type { Turn } from './feed/merge.ts'
 import type { Outbox } from './outbox/outbox.ts'
 import type { Outgoing } from './outbox/publisher.ts'
@@ -16,7 +16,7 @@ export interface Allowance {
 }
 
 /** A record that goes to one input of one sensor alone, and on to the sensors that read that one. */
-export interface Retaken {
+export interface RetriedRecord {
   readonly sensor: string
   readonly input: number
   readonly batch: Batch
@@ -26,17 +26,17 @@ export interface Retaken {
 
 type Positions = readonly (readonly [feed: string, progress: Progress])[]
 
-type Entering = Intake | Retaken
+type TurnInput = FeedBatch | RetriedRecord
 /** The events that each sensor has put out in this pass, by its name. */
 type Outputs = Map<string | undefined, Batch[]>
 
 /** What comes in on each of a sensor's inputs. */
-const entriesOf = ({ name, inputs }: SensorPlan, entering: Entering, outputs: Outputs): Entry[] =>
+const entriesOf = ({ name, inputs }: SensorPlan, incoming: TurnInput, outputs: Outputs): Entry[] =>
   inputs.flatMap((from, input): Entry[] => {
-    if ('feed' in entering && 'feed' in from && from.feed === entering.feed.id)
-      return [{ input, records: entering.batch, skipped: entering.skipped }]
-    if ('sensor' in entering && entering.sensor === name && entering.input === input)
-      return [{ input, records: entering.batch, wasLate: entering.wasLate }]
+    if ('feed' in incoming && 'feed' in from && from.feed === incoming.feed.id)
+      return [{ input, records: incoming.batch, skipped: incoming.skipped }]
+    if ('sensor' in incoming && incoming.sensor === name && incoming.input === input)
+      return [{ input, records: incoming.batch, wasLate: incoming.wasLate }]
     const events = 'sensor' in from ? outputs.get(from.sensor) : undefined
     return events?.map((records) => ({ input, records })) ?? []
   })
@@ -79,24 +79,24 @@ export class Turns {
   }
 
   /** A turn for dead letters, in which those with the ids `settled` leave the store. */
-  async retake(
-    { retaken, outgoing, settled }: { retaken: Retaken[]; outgoing: Outgoing; settled: number[] },
+  async retry(
+    { records, outgoing, settled }: { records: RetriedRecord[]; outgoing: Outgoing; settled: number[] },
     signal: AbortSignal,
   ): Promise<void> {
-    for (const each of retaken) await this.pass(each, outgoing, signal)
+    for (const each of records) await this.pass(each, outgoing, signal)
     await this.commit(outgoing, [], signal, settled)
   }
 
   private async run(turn: Turn, signal: AbortSignal): Promise<unknown[]> {
     const outgoing: Outgoing = []
     const reached = new Map<string, () => Progress>()
-    for (const intake of turn) {
+    for (const item of turn) {
       if (this.allowance.left === 0) break
-      const { feed, batch, progress, continues } = intake
+      const { feed, batch, progress, continues } = item
       // Under a limit, records go in no faster than events may come out, so that none is read in vain.
       let taken = 0
       do {
-        const part = partOf(intake, taken, taken + (this.plan.oneAtATime ? 1 : this.allowance.left || 1))
+        const part = partOf(item, taken, taken + (this.plan.oneAtATime ? 1 : this.allowance.left || 1))
         taken += part.batch.rows.length
         await this.pass(part, outgoing, signal)
         // A position that is shared with other workers cannot be inside a message.
@@ -110,14 +110,14 @@ export class Turns {
     return positions.map(([, { checkpoint }]) => checkpoint)
   }
 
-  private async pass(entering: Entering, outgoing: Outgoing, signal: AbortSignal): Promise<void> {
-    const isFinal = this.store.durable || ('feed' in entering && entering.handover !== undefined)
+  private async pass(incoming: TurnInput, outgoing: Outgoing, signal: AbortSignal): Promise<void> {
+    const isFinal = this.store.durable || ('feed' in incoming && incoming.handover !== undefined)
     const outputs: Outputs = new Map()
     for (const sensor of this.sensors) {
       const { name, control } = sensor.plan
       for (const batch of outputs.get(control) ?? []) sensor.control(batch)
       const events: Batch[] = []
-      for (const entry of entriesOf(sensor.plan, entering, outputs))
+      for (const entry of entriesOf(sensor.plan, incoming, outputs))
         events.push(...(await sensor.process(entry, signal)))
       outputs.set(
         name,
@@ -136,7 +136,7 @@ export class Turns {
     return publisher.pack({ ...events, rows })
   }
 
-  /** A heartbeat that causes nothing is not worth a commit. What it moved goes with the next one. */
+  /** Skips the commit for a heartbeat that causes nothing. What it moved goes with the next one. */
   private async commit(
     outgoing: Outgoing,
     positions: Positions,

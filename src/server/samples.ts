@@ -5,7 +5,7 @@ import type { Settings } from '../core/settings.ts'
 import type { Source } from '../core/source.ts'
 import { type SampledDocument, takeSample } from '../runtime/sample.ts'
 
-const LIMITS = { documents: 50, bytes: 16 << 20, patience: 10_000, linger: 2000 }
+const LIMITS = { documents: 50, bytes: 16 << 20, timeout: 10_000, linger: 2000 }
 const KEPT_FOR = 300_000
 const MOST_KEPT = 8
 const PIECE_SIZE = 1 << 14

@@ -11,17 +11,22 @@ export interface Member {
   readonly memberMetadata: Buffer
 }
 
-/** `purpose` tells the other members what this one makes of its records. */
-export const protocolsFor = (topics: readonly string[], purpose: string) => [
+/** `sensorsDigest` tells the other members what this one makes of its records. */
+export const protocolsFor = (topics: readonly string[], sensorsDigest: string) => [
   {
     name: 'range',
-    metadata: MemberMetadata.encode({ version: 0, topics: [...topics], userData: Buffer.from(purpose) }),
+    metadata: MemberMetadata.encode({
+      version: 0,
+      topics: [...topics],
+      userData: Buffer.from(sensorsDigest),
+    }),
   },
 ]
 
 export const topicsOf = ({ memberMetadata }: Member) => MemberMetadata.decode(memberMetadata)?.topics ?? []
 
-export const purposeOf = ({ memberMetadata }: Member) => `${MemberMetadata.decode(memberMetadata)?.userData}`
+export const sensorsDigestOf = ({ memberMetadata }: Member) =>
+  `${MemberMetadata.decode(memberMetadata)?.userData}`
 
 export function partitionsIn(bytes: Buffer): Partition[] {
   const topics = Object.entries(MemberAssignment.decode(bytes)?.assignment ?? {})

@@ -4,16 +4,20 @@ import { FatalError, listOf } from '../../../src/plugin.ts'
 import { type Checkpoint, sizesOf } from '../source/checkpoint.ts'
 import { readStream } from '../source/from-checkpoint.ts'
 import type { Deliveries, Reader } from '../source/reader.ts'
-import { hasMovedOn } from '../wire/errors.ts'
+import { isRebalanced } from '../wire/errors.ts'
 import type { Offsets, Partition } from '../wire/partition.ts'
-import { Membership, type Rival } from './membership.ts'
+import { Membership, type OtherMember } from './membership.ts'
 import { commitOffsets } from './offsets.ts'
 
 /** A newcomer leaves as soon as it sees that it is not alone. The one that was there gives it this long. */
 const TIME_TO_LEAVE = 3000
 
-function refusal({ context }: Reader, groupId: string, rivals: readonly Rival[]): FatalError {
-  const sharing = `it shares the consumer group ${groupId} with a member at ${listOf([...new Set(rivals.map(({ host }) => host))])}`
+function sharedGroupError(
+  { context }: Reader,
+  groupId: string,
+  otherMembers: readonly OtherMember[],
+): FatalError {
+  const sharing = `it shares the consumer group ${groupId} with a member at ${listOf([...new Set(otherMembers.map(({ host }) => host))])}`
   return new FatalError(
     context.shard
       ? `${sharing}, so this shard runs twice. Give each worker its own --shard`
@@ -30,10 +34,10 @@ export async function* readExclusively(reader: Reader, name: string, saved?: Che
     for (let isWaiting = mayWait; ; ) {
       const all = await reader.allPartitions()
       await group.join(all)
-      const rivals = await group.rivals()
-      if (rivals?.length === 0) return all
-      if (!rivals) continue
-      if (!isWaiting) throw refusal(reader, groupId, rivals)
+      const otherMembers = await group.otherMembers()
+      if (otherMembers?.length === 0) return all
+      if (!otherMembers) continue
+      if (!isWaiting) throw sharedGroupError(reader, groupId, otherMembers)
       await clock.sleep(TIME_TO_LEAVE, reader.signal)
       isWaiting = false
     }
@@ -41,13 +45,13 @@ export async function* readExclusively(reader: Reader, name: string, saved?: Che
 
   let shown = ''
   async function afterRound(own: readonly Partition[], offsets: Offsets): Promise<void> {
-    if (!group.isSeated()) await joinAlone(true)
+    if (!group.isCurrent()) await joinAlone(true)
     if (shown === `${[...offsets]}`) return
     try {
-      await reader.unlessStopped(commitOffsets(group.seat, own, offsets))
+      await reader.unlessStopped(commitOffsets(group.generation, own, offsets))
       shown = `${[...offsets]}`
     } catch (error) {
-      if (!hasMovedOn(error)) throw error
+      if (!isRebalanced(error)) throw error
     }
   }
 

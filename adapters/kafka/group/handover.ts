@@ -4,9 +4,9 @@ import type { KafkaSinkSettings } from '../settings.ts'
 import type { EventRecord } from '../sink/records.ts'
 import type { Checkpoint } from '../source/checkpoint.ts'
 import type { Reader } from '../source/reader.ts'
-import { errorTypeOf, hasMovedOn } from '../wire/errors.ts'
+import { errorTypeOf, isRebalanced } from '../wire/errors.ts'
 import type { Partition } from '../wire/partition.ts'
-import type { Seat } from './membership.ts'
+import type { GroupGeneration } from './membership.ts'
 import { commitOffsets } from './offsets.ts'
 import type { TransactionalSinks } from './transactional-sinks.ts'
 import type { Transactor } from './transactor.ts'
@@ -20,19 +20,19 @@ export class RoundHandover implements Handover {
   /** The sinks take turns, as they share one producer. */
   private sending: Promise<unknown> = Promise.resolve()
   private readonly reader: Reader
-  private readonly seat: Seat
+  private readonly generation: GroupGeneration
   private readonly own: readonly Partition[]
   private readonly transactional: TransactionalSinks
 
   constructor(
     reader: Reader,
-    seat: Seat,
+    generation: GroupGeneration,
     own: readonly Partition[],
     transactional: TransactionalSinks,
     isRepeat: boolean,
   ) {
     this.reader = reader
-    this.seat = seat
+    this.generation = generation
     this.own = own
     this.transactional = transactional
     this.isRepeat = isRepeat
@@ -53,12 +53,14 @@ export class RoundHandover implements Handover {
   }
 
   async complete(checkpoint: unknown): Promise<void> {
-    const { seat, own, reader } = this
+    const { generation, own, reader } = this
     const { transactor } = this.transactional
     const offsets = new Map((checkpoint as Checkpoint).offsets)
     try {
       if (this.failure) throw this.failure.error
-      await (transactor?.isOpen ? transactor.commit(seat, own, offsets) : commitOffsets(seat, own, offsets))
+      await (transactor?.isOpen
+        ? transactor.commit(generation, own, offsets)
+        : commitOffsets(generation, own, offsets))
       this.isComplete = true
     } catch (error) {
       this.failure = { error }
@@ -77,9 +79,9 @@ export class RoundHandover implements Handover {
       throw new Error(
         'its transaction took longer than sc:sessionTimeout, so its last records are read again',
       )
-    throw hasMovedOn(error)
+    throw isRebalanced(error)
       ? new Error(
-          `the group ${this.seat.groupId} went on without this worker, so its last records are read again`,
+          `the group ${this.generation.groupId} went on without this worker, so its last records are read again`,
         )
       : error
   }

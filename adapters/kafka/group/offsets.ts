@@ -3,7 +3,7 @@
 
 import { byTopic, type Offsets, type Partition, partitionOf } from '../wire/partition.ts'
 import { ask, Decoder, Encoder, errorFor, send } from '../wire/requests.ts'
-import type { Seat } from './membership.ts'
+import type { GroupGeneration } from './membership.ts'
 
 export interface Producer {
   readonly transactionalId: string
@@ -58,7 +58,7 @@ function readPartitions(decoder: Writer, read: (partition: Partition) => void): 
 
 /** Of the partitions that have one. Fails with UNSTABLE_OFFSET_COMMIT while a transaction may still change one. */
 export function stableOffsets(
-  { coordinator, groupId }: Seat,
+  { coordinator, groupId }: GroupGeneration,
   partitions: readonly Partition[],
 ): Promise<Offsets> {
   const body = new Encoder()
@@ -81,13 +81,17 @@ export function stableOffsets(
   return send(coordinator, exchange(OFFSET_FETCH, 7, body, read))
 }
 
-export async function commitOffsets(seat: Seat, partitions: readonly Partition[], offsets: Offsets) {
+export async function commitOffsets(
+  generation: GroupGeneration,
+  partitions: readonly Partition[],
+  offsets: Offsets,
+) {
   const topics = byTopic(partitions, ({ name, partition }) => ({ partition, offset: offsets.get(name) }))
-  await ask(seat.coordinator, 'OffsetCommit', 5, { ...seat, topics })
+  await ask(generation.coordinator, 'OffsetCommit', 5, { ...generation, topics })
 }
 
 export async function commitInTransaction(
-  { coordinator, groupId, groupGenerationId, memberId }: Seat,
+  { coordinator, groupId, groupGenerationId, memberId }: GroupGeneration,
   { transactionalId, producerId, producerEpoch }: Producer,
   partitions: readonly Partition[],
   offsets: Offsets,

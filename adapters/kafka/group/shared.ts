@@ -9,7 +9,7 @@ import { deliveriesOf } from '../source/deliveries.ts'
 import type { Deliveries, Reader } from '../source/reader.ts'
 import type { Offsets, Partition } from '../wire/partition.ts'
 import { RoundHandover } from './handover.ts'
-import { LOOK_AGAIN, Membership } from './membership.ts'
+import { Membership, POLL_INTERVAL } from './membership.ts'
 import { RoundSize } from './round-size.ts'
 import { type TransactionalSinks, transactionalSinksOf } from './transactional-sinks.ts'
 import { ifReachable } from './waiting.ts'
@@ -38,8 +38,8 @@ class Worker {
     // With no transaction to make up for, there is nothing to read again.
     const taken = transactional.transactor ? [] : this.repeatsAt(shared)
     let from: Offsets = new Map([...shared, ...taken.map(([name, , to]) => [name, to] as const)])
-    const isOn = async () => !reader.signal.aborted && group.isSeated() && !(await reader.hasGrown(all))
-    for (let isFirst = true; await isOn(); isFirst = false) {
+    const isRunning = async () => !reader.signal.aborted && group.isCurrent() && !(await reader.hasGrown(all))
+    for (let isFirst = true; await isRunning(); isFirst = false) {
       const repeats = this.repeatsAt(from)
       const isRepeat = repeats.length > 0
       const to = isRepeat ? new Map(repeats.map(([name, , end]) => [name, end])) : undefined
@@ -62,7 +62,9 @@ class Worker {
         patience,
       })
       const handover =
-        isFirst || hasMoved ? new RoundHandover(reader, group.seat, own, transactional, isRepeat) : undefined
+        isFirst || hasMoved
+          ? new RoundHandover(reader, group.generation, own, transactional, isRepeat)
+          : undefined
       const began = clock.now()
       for (const delivery of deliveries) yield { ...delivery, handover }
       handover?.check()
@@ -114,17 +116,17 @@ export async function* readShared(reader: Reader, groupId: string, saved?: Check
       const share = `in the group ${groupId}, this worker has ${plural(own.length, 'partition')}${names}`
       if (share !== said) context.log.info(share)
       said = share
-      const stranger = (await group.rivals())?.find(({ isAlike }) => !isAlike)
-      if (stranger)
+      const different = (await group.otherMembers())?.find(({ runsSameSensors }) => !runsSameSensors)
+      if (different)
         context.log.warn(
-          `a member of the group ${groupId} at ${stranger.host} does not run the same sensors, so these miss the records that it takes. Give each its own sc:group`,
+          `a member of the group ${groupId} at ${different.host} does not run the same sensors, so these miss the records that it takes. Give each its own sc:group`,
         )
       if (own.length > 0) yield* worker.read(all, own)
       else reader.connected()
-      while (own.length === 0 && !signal.aborted && group.isSeated())
-        await context.clock.sleep(LOOK_AGAIN, signal)
+      while (own.length === 0 && !signal.aborted && group.isCurrent())
+        await context.clock.sleep(POLL_INTERVAL, signal)
       // The topic has grown, and only a member that comes or goes makes the group divide it anew.
-      if (group.isSeated()) await group.leave()
+      if (group.isCurrent()) await group.leave()
     }
   } finally {
     if (transactional.transactor) await ifReachable(context.clock, transactional.transactor.abort())

@@ -6,7 +6,7 @@ import { CODEC_NUMBERS } from '../wire/codecs.ts'
 import { isRecordRefused } from '../wire/errors.ts'
 import { byTopic, type Offsets, type Partition, partitionOf } from '../wire/partition.ts'
 import { ask, type Broker } from '../wire/requests.ts'
-import type { Seat } from './membership.ts'
+import type { GroupGeneration } from './membership.ts'
 import { commitInTransaction, type Producer } from './offsets.ts'
 import { retryWhileBusy } from './waiting.ts'
 
@@ -55,9 +55,15 @@ export class Transactor {
     return refusals
   }
 
-  async commit(seat: Seat, partitions: readonly Partition[], offsets: Offsets): Promise<void> {
-    await this.tell('AddOffsetsToTxn', { groupId: seat.groupId })
-    await retryWhileBusy(this.clock, () => commitInTransaction(seat, this.producer, partitions, offsets))
+  async commit(
+    generation: GroupGeneration,
+    partitions: readonly Partition[],
+    offsets: Offsets,
+  ): Promise<void> {
+    await this.tell('AddOffsetsToTxn', { groupId: generation.groupId })
+    await retryWhileBusy(this.clock, () =>
+      commitInTransaction(generation, this.producer, partitions, offsets),
+    )
     await this.tell('EndTxn', { transactionResult: true })
     this.isOpen = false
   }

@@ -32,24 +32,24 @@ class RecordDocument implements Document {
 }
 
 /** One partition's part of a round. */
-export interface Portion extends Fetched {
+export interface PartitionData extends Fetched {
   readonly chunks: readonly Chunk[]
   /** The offset of each chunk. */
   readonly offsets: readonly number[]
   readonly tombstones: number
 }
 
-export interface PortionTools {
+export interface MessageTools {
   readonly readMessages: MessageReader
   readonly log: Log
   /** A message that comes again is one whose first records have taken effect. */
   readonly hasIds: boolean
 }
 
-export async function portionOf(
+export async function partitionDataOf(
   fetched: Fetched,
-  { readMessages, log, hasIds }: PortionTools,
-): Promise<Portion> {
+  { readMessages, log, hasIds }: MessageTools,
+): Promise<PartitionData> {
   const kept = fetched.entries.filter((entry) => 'reason' in entry || entry.value !== null)
   const documentOf = (entry: Message | Loss) => new RecordDocument(fetched.partition, entry, hasIds)
   const arrivals: Arrival[] = []
@@ -66,10 +66,10 @@ export async function portionOf(
 }
 
 /** Where a partition stands once so many of the portion's chunks are taken. */
-const offsetAfter = ({ offsets, next }: Portion, chunks: number) => offsets[chunks] ?? next
+const offsetAfter = ({ offsets, next }: PartitionData, chunks: number) => offsets[chunks] ?? next
 
 export interface Round extends Pick<Partitions, 'asOf' | 'patience'> {
-  readonly portions: readonly Portion[]
+  readonly portions: readonly PartitionData[]
   /** Where the round began. */
   readonly from: Offsets
   /** Those that are read at all. */
@@ -81,7 +81,7 @@ export interface Round extends Pick<Partitions, 'asOf' | 'patience'> {
 
 export function deliveriesOf({ portions, from, isFirst, checkpointOf, asOf, patience, partitions }: Round) {
   const moved = portions.filter(({ partition, next }) => next !== from.get(partition.name))
-  const namesOf = (some: readonly Portion[]) => some.map(({ partition }) => partition.name)
+  const namesOf = (some: readonly PartitionData[]) => some.map(({ partition }) => partition.name)
   const behind = namesOf(portions.filter(({ hasMore }) => hasMore))
   const status = { all: partitions.map(({ name }) => name), asOf, patience }
   const unread = new Set([...behind, ...namesOf(moved)])

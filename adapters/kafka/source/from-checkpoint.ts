@@ -3,7 +3,7 @@ import { FatalError, type Log, listOf, type Shard } from '../../../src/plugin.ts
 import { LATEST } from '../wire/cluster.ts'
 import type { Offsets, Partition } from '../wire/partition.ts'
 import { type Checkpoint, sizesOf } from './checkpoint.ts'
-import { deliveriesOf, type Portion } from './deliveries.ts'
+import { deliveriesOf, type PartitionData } from './deliveries.ts'
 import type { Deliveries, Reader } from './reader.ts'
 
 /** A key's state is in one shard, so its records must stay in one partition. */
@@ -18,7 +18,7 @@ function checkSizes({ context }: Reader, all: readonly Partition[], saved?: Chec
 
 function watchForKeys({ context }: Reader) {
   let isWatching = context.stateful && context.shard !== undefined
-  return (portions: readonly Portion[]) => {
+  return (portions: readonly PartitionData[]) => {
     if (!isWatching || !portions.some(({ entries }) => entries.some((each) => 'key' in each && !each.key)))
       return
     isWatching = false
@@ -29,7 +29,7 @@ function watchForKeys({ context }: Reader) {
 }
 
 /** No shard knows of the others, so this is how to see that they divide the partitions as meant. */
-function tellOfShard({ index, count }: Shard, own: readonly Partition[], log: Log): void {
+function logShard({ index, count }: Shard, own: readonly Partition[], log: Log): void {
   const names = index === 0 ? `0/${count} (the same as ${count}/${count})` : `${index}/${count}`
   log.info(`the shard ${names} reads ${listOf(own.map(({ name }) => name))}`)
 }
@@ -37,7 +37,7 @@ function tellOfShard({ index, count }: Shard, own: readonly Partition[], log: Lo
 async function positionsOf(reader: Reader, all: readonly Partition[], saved?: Checkpoint) {
   checkSizes(reader, all, saved)
   const own = reader.ownAmong(all)
-  if (reader.context.shard) tellOfShard(reader.context.shard, own, reader.context.log)
+  if (reader.context.shard) logShard(reader.context.shard, own, reader.context.log)
   const [known, topics] = [new Map(saved?.offsets), new Map(saved?.sizes)]
   const unknown = own.filter(({ name }) => !known.has(name))
   const offsets = new Map([...known, ...(await reader.startOf(unknown, ({ topic }) => topics.has(topic)))])

@@ -2,12 +2,12 @@ import { type Delivery, FatalError, plural, type Reading, type SourceContext } f
 import type { KafkaSourceSettings } from '../settings.ts'
 import { type Cluster, EARLIEST, LATEST } from '../wire/cluster.ts'
 import type { Offsets, Partition } from '../wire/partition.ts'
-import { type Portion, type PortionTools, portionOf } from './deliveries.ts'
+import { type MessageTools, type PartitionData, partitionDataOf } from './deliveries.ts'
 import { fetchRound } from './fetch.ts'
 
 /** An idle broker keeps a round waiting, and so the records of the others, for this long. */
 const LONGEST_WAIT = 200
-const LOOK_FOR_PARTITIONS = 10_000
+const METADATA_REFRESH_INTERVAL = 10_000
 
 export type Deliveries = AsyncGenerator<Delivery>
 
@@ -18,16 +18,16 @@ export class Reader {
   readonly context: SourceContext
   readonly signal: AbortSignal
   readonly connected: () => void
-  private readonly tools: Omit<PortionTools, 'hasIds'>
+  private readonly tools: Omit<MessageTools, 'hasIds'>
   private rounds = 0
   private isBehind = true
-  private lookedAt = 0
+  private refreshedAt = 0
 
   constructor(
     cluster: Cluster,
     settings: KafkaSourceSettings,
     context: SourceContext,
-    readMessages: PortionTools['readMessages'],
+    readMessages: MessageTools['readMessages'],
     { signal, connected }: Reading,
   ) {
     this.cluster = cluster
@@ -50,13 +50,13 @@ export class Reader {
   }
 
   allPartitions(): Promise<Partition[]> {
-    this.lookedAt = this.context.clock.now()
+    this.refreshedAt = this.context.clock.now()
     return this.unlessStopped(this.cluster.partitionsOf([...new Set(this.settings.topic)].sort()))
   }
 
   /** Whether there are more than these by now. It asks only now and then. */
   async hasGrown(known: readonly Partition[]): Promise<boolean> {
-    if (this.context.clock.now() - this.lookedAt < LOOK_FOR_PARTITIONS) return false
+    if (this.context.clock.now() - this.refreshedAt < METADATA_REFRESH_INTERVAL) return false
     return (await this.allPartitions()).length > known.length
   }
 
@@ -94,9 +94,9 @@ export class Reader {
     const { maxUnpackedSize } = this.settings
     const wanted = { from, to, most, wait: this.isBehind ? 0 : LONGEST_WAIT, maxUnpackedSize }
     const asOf = this.context.clock.now()
-    const portions: Portion[] = []
+    const portions: PartitionData[] = []
     for (const fetched of await this.unlessStopped(fetchRound(this.cluster, inTurn, wanted)))
-      portions.push(await this.unlessStopped(portionOf(fetched, { ...this.tools, hasIds })))
+      portions.push(await this.unlessStopped(partitionDataOf(fetched, { ...this.tools, hasIds })))
     const hasMoved = portions.some(({ partition, next }) => next !== from.get(partition.name))
     this.isBehind = hasMoved && portions.some(({ hasMore }) => hasMore)
     return { portions, asOf, from }

@@ -2,7 +2,7 @@ import { EARLIEST, LATEST } from '../wire/cluster.ts'
 import type { Deliveries, Reader } from './reader.ts'
 
 /** Of each partition. Transactions take up offsets too. */
-const OFFSETS_LOOKED_AT = 400
+const OFFSETS_SAMPLED = 400
 const MOST_MESSAGES = 200
 
 /** The latest messages in time order, or else the next that come. It joins no group and leaves no trace. */
@@ -12,7 +12,7 @@ export async function* readSample(reader: Reader): Deliveries {
   const starts = await cluster.offsetsAt(partitions, EARLIEST)
   const ends = await cluster.offsetsAt(partitions, LATEST)
   const offsets = new Map(
-    [...ends].map(([name, end]) => [name, Math.max(starts.get(name) as number, end - OFFSETS_LOOKED_AT)]),
+    [...ends].map(([name, end]) => [name, Math.max(starts.get(name) as number, end - OFFSETS_SAMPLED)]),
   )
   const found = []
   let isAtEnd = false

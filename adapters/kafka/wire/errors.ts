@@ -14,7 +14,7 @@ export const isRecordRefused = (error: unknown) =>
   isOfType(error, 'MESSAGE_TOO_LARGE', 'RECORD_LIST_TOO_LARGE', 'INVALID_TIMESTAMP', 'INVALID_RECORD')
 
 /** The group has changed since this member joined. */
-export const hasMovedOn = (error: unknown) =>
+export const isRebalanced = (error: unknown) =>
   isOfType(error, 'REBALANCE_IN_PROGRESS', 'ILLEGAL_GENERATION', 'UNKNOWN_MEMBER_ID')
 
 /** A refusal that will not pass by itself becomes fatal. */

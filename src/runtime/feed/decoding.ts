@@ -3,19 +3,18 @@ import type { Decoder, DocumentReader } from '../../core/format.ts'
 import type { Chunk, Delivery, Document } from '../../core/source.ts'
 import type { BatchBuilder } from '../../formats/rows/batch-builder.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
-import { type Span, withAgain } from './again.ts'
+import { BatchCheckpoints, type DecodingCheckpoint, type DeliveryMetadata } from './checkpoints.ts'
+import type { FeedBatch } from './feed-batch.ts'
 import { createFlawCheck } from './flawed.ts'
-import type { Intake } from './intake.ts'
-import { type DecodingCheckpoint, type Envelope, Passage } from './passage.ts'
 import { resolveRepeats } from './repeated-hour.ts'
+import { type Span, withRetryData } from './retry-data.ts'
 
-/** Turns a source's deliveries into intakes. */
+/** Decodes a source's deliveries into batches. */
 export class Decoding {
   checkpoint: DecodingCheckpoint
   /** Weak, since a source may give a document up without ending it. */
   private open = new WeakMap<Document, { reader: DocumentReader; records: number }>()
-  /** Its dead letters are kept for a retry. */
-  private readonly isKept: boolean
+  private readonly keepsRetryData: boolean
   private readonly feed: FeedPlan
   private readonly decoder: Decoder
   private readonly builder: BatchBuilder
@@ -26,9 +25,9 @@ export class Decoding {
     decoder: Decoder,
     builder: BatchBuilder,
     checkpoint: DecodingCheckpoint,
-    isKept: boolean,
+    keepsRetryData: boolean,
   ) {
-    this.isKept = isKept
+    this.keepsRetryData = keepsRetryData
     this.feed = feed
     this.decoder = decoder
     this.builder = builder
@@ -41,12 +40,12 @@ export class Decoding {
     this.open = new WeakMap()
   }
 
-  /** One intake as a rule. A document that can be read only when it is whole gives several. */
-  *decode(delivery: Delivery, arrival: number): Generator<Intake> {
+  /** One batch as a rule. A document that can be read only when it is whole gives several. */
+  *decode(delivery: Delivery, arrival: number): Generator<FeedBatch> {
     const { builder } = this
     const { remember, partitions, checkpointAfter, handover } = delivery
     let spans: Span[] = []
-    /** The chunks that earlier intakes of this delivery have finished. */
+    /** The chunks that earlier batches of this delivery have finished. */
     let earlier = 0
     for (const chunk of delivery.chunks) {
       const { document, bytes, last } = chunk
@@ -66,7 +65,7 @@ export class Decoding {
       if (last) state.reader.end()
       while (last && state.reader.drain?.()) {
         const soFar = [...spans, spanOf({ document, bytes, last: false })]
-        yield this.intakeOf(soFar, { remember, partitions, checkpointAfter, handover }, arrival, earlier)
+        yield this.batchOf(soFar, { remember, partitions, checkpointAfter, handover }, arrival, earlier)
         earlier += spans.length
         spans = []
         from = 0
@@ -76,7 +75,7 @@ export class Decoding {
       if (last) this.open.delete(document)
       else this.open.set(document, state)
     }
-    yield this.intakeOf(spans, delivery, arrival, earlier)
+    yield this.batchOf(spans, delivery, arrival, earlier)
   }
 
   /** Deals with a chunk that needs no reader: one to ignore, one to reject, and one that the fast path takes. */
@@ -91,25 +90,41 @@ export class Decoding {
     return true
   }
 
-  private intakeOf(spans: readonly Span[], delivery: Envelope, arrival: number, earlier: number): Intake {
+  private batchOf(
+    spans: readonly Span[],
+    delivery: DeliveryMetadata,
+    arrival: number,
+    earlier: number,
+  ): FeedBatch {
     const { feed, builder, checkpoint: previous } = this
     const { partitions, checkpointAfter, skipped = 0, fraction, handover } = delivery
     const { repeats } = builder
     const { origins, ...rows } = builder.take(arrival)
-    let batch = this.isKept ? withAgain(rows, origins, spans, feed.name) : rows
+    let batch = this.keepsRetryData ? withRetryData(rows, origins, spans, feed.name) : rows
     if (partitions) batch = { ...batch, partitions }
-    // Word of the partitions alone is not worth a commit.
+    // Skip the commit when only metadata arrived.
     if (partitions && !checkpointAfter && spans.length === 0 && delivery.checkpoint === undefined)
       return { feed, batch, skipped, fraction, handover }
 
-    const passage = new Passage(previous, spans, delivery, earlier)
-    batch = passage.newRowsOf(batch)
+    const checkpoints = new BatchCheckpoints(previous, spans, delivery, earlier)
+    batch = checkpoints.newRowsOf(batch)
     const lastTimesAt = resolveRepeats(batch, repeats, feed.keyColumns, previous.lastTimes ?? [])
     const progress = (through: number) => ({
-      checkpoint: { ...passage.positionAt(through, through >= rows.size), lastTimes: lastTimesAt(through) },
-      acknowledge: () => passage.acknowledge(through),
+      checkpoint: {
+        ...checkpoints.positionAt(through, through >= rows.size),
+        lastTimes: lastTimesAt(through),
+      },
+      acknowledge: () => checkpoints.acknowledge(through),
     })
     this.checkpoint = progress(rows.size).checkpoint
-    return { feed, batch, skipped, fraction, progress, handover, continues: handover && passage.continues }
+    return {
+      feed,
+      batch,
+      skipped,
+      fraction,
+      progress,
+      handover,
+      continues: handover && checkpoints.continues,
+    }
   }
 }

@@ -4,9 +4,9 @@ import type { FeedPlan } from '../../plan/plan.ts'
 import { createAbsenceWatch, createDriftWatch, type Drift } from '../../steps/schema/drift.ts'
 import { Backoff } from '../backoff.ts'
 import type { Surroundings } from '../surroundings.ts'
+import type { DecodingCheckpoint } from './checkpoints.ts'
 import { Decoding } from './decoding.ts'
-import { type Intake, withPromise } from './intake.ts'
-import type { DecodingCheckpoint } from './passage.ts'
+import { type FeedBatch, withWatermark } from './feed-batch.ts'
 import { isInTimeOrder, type SortedCheckpoint, sortByTime } from './time-order.ts'
 
 /** What its source has to know of the pipeline that it feeds. */
@@ -59,7 +59,7 @@ export class Feed {
   }
 
   /** Reads from the checkpoint until the input ends or `signal` aborts. */
-  async *read(checkpoint: unknown, signal: AbortSignal): AsyncGenerator<Intake> {
+  async *read(checkpoint: unknown, signal: AbortSignal): AsyncGenerator<FeedBatch> {
     const { ordered, timeColumn = 0, keyColumns, fields } = this.plan
     // Keys bear on times only in the hour that a zone repeats.
     const scanned = () => new Set([timeColumn, ...(fields[timeColumn].terms.timeZone ? keyColumns : [])])
@@ -71,7 +71,7 @@ export class Feed {
     if (!signal.aborted) this.absence.end()
   }
 
-  /** With `only`, a quick look at those columns that leaves no other trace. */
+  /** With `only`, a scan of those columns that has no side effects. */
   private async *decode(checkpoint: DecodingCheckpoint, signal: AbortSignal, only?: ReadonlySet<number>) {
     const { name, format, fields } = this.plan
     const { catalogue, clock, log, store } = this.surroundings
@@ -94,10 +94,10 @@ export class Feed {
           handover = delivery.handover
           isDecoding = true
           let portions = 0
-          for (const intake of decoding.decode(delivery, clock.now())) {
+          for (const item of decoding.decode(delivery, clock.now())) {
             if (portions++ > 0 && signal.aborted) return
-            if (!only) this.absence.see(intake.batch)
-            yield this.plan.ordered ? withPromise(intake) : intake
+            if (!only) this.absence.see(item.batch)
+            yield this.plan.ordered ? withWatermark(item) : item
           }
           isDecoding = false
         }

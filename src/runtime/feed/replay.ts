@@ -1,6 +1,6 @@
 import { END, select, withColumn } from '../../core/batch.ts'
 import type { Clock } from '../../core/clock.ts'
-import { type Intake, partOf, timesOf } from './intake.ts'
+import { type FeedBatch, partOf, timesOf } from './feed-batch.ts'
 import type { Turn } from './merge.ts'
 
 export interface ReplayOptions {
@@ -23,29 +23,29 @@ const DEFAULT_GAP = 1000
 
 /** The event times of the live rows that have one. */
 function* liveTimes(turn: Turn): Generator<number> {
-  for (const intake of turn) {
-    if (intake.feed.timeColumn === undefined) continue
-    const times = timesOf(intake)
-    for (const row of intake.batch.rows) if (Number.isFinite(times[row])) yield times[row]
+  for (const item of turn) {
+    if (item.feed.timeColumn === undefined) continue
+    const times = timesOf(item)
+    for (const row of item.batch.rows) if (Number.isFinite(times[row])) yield times[row]
   }
 }
 
-function moved(intake: Intake, by: number): Intake {
-  const { batch, feed } = intake
-  if (by === 0 || feed.timeColumn === undefined) return intake
-  const times = Float64Array.from(timesOf(intake), (time) => (time ?? Number.NaN) + by)
+function moved(item: FeedBatch, by: number): FeedBatch {
+  const { batch, feed } = item
+  if (by === 0 || feed.timeColumn === undefined) return item
+  const times = Float64Array.from(timesOf(item), (time) => (time ?? Number.NaN) + by)
   return {
-    ...intake,
+    ...item,
     batch: { ...withColumn(batch, feed.timeColumn, times), watermark: batch.watermark + by },
   }
 }
 
-/** A record with no readable time stays, to be rejected. No promise reaches past the slot, where a loop goes on. */
+/** A record with no readable time stays, to be rejected. No watermark reaches past the slot, where a loop goes on. */
 async function* withinSlot(turns: Turns, from = -Infinity, to = Infinity): Turns {
-  const keep = (intake: Intake): Intake => {
-    const times = timesOf(intake)
+  const keep = (item: FeedBatch): FeedBatch => {
+    const times = timesOf(item)
     const batch = select(
-      intake.batch,
+      item.batch,
       (row) => !Number.isFinite(times[row]) || (times[row] >= from && times[row] < to),
     )
     const watermark =
@@ -53,29 +53,29 @@ async function* withinSlot(turns: Turns, from = -Infinity, to = Infinity): Turns
         ? batch.watermark
         : -Infinity
     return {
-      ...intake,
+      ...item,
       batch: { ...batch, watermark },
-      skipped: intake.skipped + intake.batch.rows.length - batch.rows.length,
+      skipped: item.skipped + item.batch.rows.length - batch.rows.length,
     }
   }
   for await (const turn of turns) yield turn.map(keep)
 }
 
 /** Each pass starts one usual step after the last one ended, so that time never runs backwards. */
-async function* looped(read: () => Turns, isUseless: () => boolean, signal: AbortSignal): Turns {
-  const isEnd = ({ batch }: Intake) => batch.watermark === END
+async function* looped(read: () => Turns, publishesNothing: () => boolean, signal: AbortSignal): Turns {
+  const isEnd = ({ batch }: FeedBatch) => batch.watermark === END
   for (let offset = 0; !signal.aborted; ) {
     let [earliest, latest, steps, previous] = [Infinity, -Infinity, -1, Number.NaN]
-    const ends: Intake[] = []
+    const ends: FeedBatch[] = []
     for await (const turn of read()) {
       for (const time of liveTimes(turn)) {
         if (time !== previous) steps++
         ;[earliest, latest, previous] = [Math.min(earliest, time), Math.max(latest, time), time]
       }
       ends.push(...turn.filter(isEnd))
-      yield turn.flatMap((intake) => (isEnd(intake) ? [] : { ...moved(intake, offset), fraction: undefined }))
+      yield turn.flatMap((item) => (isEnd(item) ? [] : { ...moved(item, offset), fraction: undefined }))
     }
-    if (isUseless()) return yield ends
+    if (publishesNothing()) return yield ends
     if (steps >= 0)
       offset += latest - earliest + (steps > 0 ? Math.ceil((latest - earliest) / steps) : DEFAULT_GAP)
   }
@@ -86,12 +86,10 @@ async function* shifted(turns: Turns, clock: Clock): Turns {
   for await (const turn of turns) {
     const [first] = by === undefined ? liveTimes(turn) : []
     if (first !== undefined) by = clock.now() - first
-    // Until the first event there is no telling what a promise means in shifted time.
-    const unshifted = (intake: Intake) =>
-      intake.batch.watermark === END
-        ? intake
-        : { ...intake, batch: { ...intake.batch, watermark: -Infinity } }
-    yield turn.map((intake) => (by === undefined ? unshifted(intake) : moved(intake, by)))
+    // Until the first event there is no telling what a watermark means in shifted time.
+    const unshifted = (item: FeedBatch) =>
+      item.batch.watermark === END ? item : { ...item, batch: { ...item.batch, watermark: -Infinity } }
+    yield turn.map((item) => (by === undefined ? unshifted(item) : moved(item, by)))
   }
 }
 
@@ -99,39 +97,39 @@ async function* shifted(turns: Turns, clock: Clock): Turns {
 async function* paced(turns: Turns, speed: number, clock: Clock, signal: AbortSignal): Turns {
   let start: { time: number; at: number } | undefined
 
-  async function* pace(intake: Intake): Turns {
-    const { rows } = intake.batch
-    const times = timesOf(intake)
+  async function* pace(item: FeedBatch): Turns {
+    const { rows } = item.batch
+    const times = timesOf(item)
     const dueAt = (index: number) => {
       const time = times[rows[index]]
       if (!Number.isFinite(time)) return -Infinity
       start ??= { time, at: clock.now() }
       return start.at + (time - start.time) / speed
     }
-    if (rows.length === 0) yield [intake]
+    if (rows.length === 0) yield [item]
     for (let from = 0; from < rows.length; ) {
       await clock.sleep(dueAt(from) - clock.now(), signal)
       if (signal.aborted) return
       const arrival = clock.now()
       let to = from + 1
       while (to < rows.length && dueAt(to) <= arrival) to++
-      const part = partOf(intake, from, to)
+      const part = partOf(item, from, to)
       yield [{ ...part, batch: { ...part.batch, arrival } }]
       from = to
     }
   }
 
-  for await (const turn of turns) for (const intake of turn) yield* pace(intake)
+  for await (const turn of turns) for (const item of turn) yield* pace(item)
 }
 
-/** Applies the options to a finite input. `isUseless` ends a loop whose passes come to nothing. */
+/** Applies the options to a finite input. `publishesNothing` ends a loop whose passes come to nothing. */
 export function replay(
   read: () => Turns,
   { speed, from, to, loop, shift }: ReplayOptions,
-  { clock, signal, isUseless }: { clock: Clock; signal: AbortSignal; isUseless: () => boolean },
+  { clock, signal, publishesNothing }: { clock: Clock; signal: AbortSignal; publishesNothing: () => boolean },
 ): Turns {
   const pass = from === undefined && to === undefined ? read : () => withinSlot(read(), from, to)
-  let turns = loop ? looped(pass, isUseless, signal) : pass()
+  let turns = loop ? looped(pass, publishesNothing, signal) : pass()
   if (shift) turns = shifted(turns, clock)
   return speed ? paced(turns, speed, clock, signal) : turns
 }

@@ -2,10 +2,10 @@ import { createHash } from 'node:crypto'
 import { cellAt } from '../../core/batch.ts'
 import { FatalError } from '../../core/errors.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
+import type { DecodingCheckpoint } from './checkpoints.ts'
 import { ExternalSort } from './external-sort.ts'
-import { type Intake, timesOf } from './intake.ts'
+import { type FeedBatch, timesOf } from './feed-batch.ts'
 import { RowPacker } from './packed-rows.ts'
-import type { DecodingCheckpoint } from './passage.ts'
 
 /**
  * While sorted records are being taken, the checkpoint stays where their reading began. Sorting is repeatable,
@@ -18,10 +18,10 @@ export interface SortedCheckpoint extends DecodingCheckpoint {
 const SORT_MEMORY = 8 << 20
 const ROWS_PER_BATCH = 1024
 
-export async function isInTimeOrder(intakes: AsyncIterable<Intake>): Promise<boolean> {
+export async function isInTimeOrder(items: AsyncIterable<FeedBatch>): Promise<boolean> {
   let latest = -Infinity
-  for await (const intake of intakes) {
-    latest = latestOf(timesOf(intake), latest)
+  for await (const item of items) {
+    latest = latestOf(timesOf(item), latest)
     if (Number.isNaN(latest)) return false
   }
   return true
@@ -40,18 +40,18 @@ function latestOf(times: Float64Array, before: number): number {
 /** The same records by event time, ties in the order of the input. Records with no time come first. */
 export async function* sortByTime(
   feed: FeedPlan,
-  intakes: AsyncIterable<Intake>,
+  items: AsyncIterable<FeedBatch>,
   checkpoint: SortedCheckpoint,
   signal: AbortSignal,
-): AsyncGenerator<Intake> {
+): AsyncGenerator<FeedBatch> {
   const sort = new ExternalSort(SORT_MEMORY)
   const packer = new RowPacker()
   const hash = createHash('sha256')
   let [total, arrival, skipped] = [0, 0, 0]
   let end: unknown = checkpoint
   try {
-    for await (const { batch, progress, ...intake } of intakes) {
-      skipped += intake.skipped
+    for await (const { batch, progress, ...item } of items) {
+      skipped += item.skipped
       const times = new Float64Array(batch.rows.length)
       arrival = batch.arrival
       end = progress?.(batch.size).checkpoint ?? end

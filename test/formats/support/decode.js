@@ -4,8 +4,8 @@ import { cellAt } from '../../../src/core/batch.ts'
 import { builtInFormats } from '../../../src/formats/index.ts'
 import { DEFAULT_LIMITS } from '../../../src/formats/limits.ts'
 import { BatchBuilder } from '../../../src/formats/rows/batch-builder.ts'
-import { withAgain } from '../../../src/runtime/feed/again.ts'
 import { Decoding } from '../../../src/runtime/feed/decoding.ts'
+import { withRetryData } from '../../../src/runtime/feed/retry-data.ts'
 import { createDriftWatch } from '../../../src/steps/schema/drift.ts'
 
 export const field = (name, type, terms = {}) => ({ name, path: [name], type, supplied: false, terms })
@@ -34,7 +34,7 @@ export async function openDecoder(type, { fields = FIELDS, isAtRest = false, tra
   const reader = decoder.open(document)
   function take() {
     const batch = builder.take(0)
-    const kept = withAgain(batch, batch.origins, [{ chunk: {}, to: Infinity }], 'in')
+    const kept = withRetryData(batch, batch.origins, [{ chunk: {}, to: Infinity }], 'in')
     for (const row of traces ? [...batch.flaws.keys()].sort((a, b) => a - b) : [])
       traces.push(kept.originOf(row))
     return Array.from(batch.rows, (row) => {

@@ -4,7 +4,7 @@ import { CHUNK_SIZE, NOTHING } from './content.ts'
 import { type Fingerprint, hashOf, SAMPLE } from './fingerprint.ts'
 
 /** How far the decoder has got in a file that is being followed. */
-export class Bookmark {
+export class FileCursor {
   readonly document: Document
   offset = 0
   private head = NOTHING

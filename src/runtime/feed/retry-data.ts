@@ -1,4 +1,4 @@
-// Keeps with each record what it takes to decode it again, and decodes it again.
+// Keeps with each record what a retry of its dead letter needs, and decodes the record from that.
 import { type Batch, type Origin, type RecordAgain, select } from '../../core/batch.ts'
 import type { Catalogue } from '../../core/catalogue.ts'
 import type { Chunk } from '../../core/source.ts'
@@ -20,8 +20,8 @@ export interface Span {
 /** A message is kept whole for each of its records, unless that could come to more than this. */
 const MOST_KEPT_OF_MESSAGE = 4 << 20
 
-export function withAgain(batch: Batch, origins: Origins, spans: readonly Span[], feed: string): Batch {
-  function againOf(row: number, raw: string): RecordAgain | undefined {
+export function withRetryData(batch: Batch, origins: Origins, spans: readonly Span[], feed: string): Batch {
+  function retryDataOf(row: number, raw: string): RecordAgain | undefined {
     const { document, framing, notation } = origins.runOf(row)
     const values = [...(document.values ?? [])]
     if (framing) {
@@ -40,13 +40,13 @@ export function withAgain(batch: Batch, origins: Origins, spans: readonly Span[]
     ...batch,
     originOf(row) {
       const origin = origins.at(row)
-      return { ...origin, again: againOf(row, origin.raw) }
+      return { ...origin, again: retryDataOf(row, origin.raw) }
     },
   }
 }
 
 /** The record as the feed now reads it, or nothing if it cannot be found in what was kept. */
-export async function decodeAgain(
+export async function decodeForRetry(
   { protocol, format, fields }: FeedPlan,
   { position, again }: Pick<Origin, 'position'> & { again: RecordAgain },
   arrival: number,

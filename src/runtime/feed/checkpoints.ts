@@ -1,7 +1,7 @@
 import { type Batch, select } from '../../core/batch.ts'
 import type { Delivery } from '../../core/source.ts'
-import type { Span } from './again.ts'
 import type { LastTimes } from './repeated-hour.ts'
+import type { Span } from './retry-data.ts'
 
 export interface DecodingCheckpoint {
   /** The source's own checkpoint. */
@@ -12,19 +12,24 @@ export interface DecodingCheckpoint {
 }
 
 /** What a delivery says beside its chunks. */
-export type Envelope = Omit<Delivery, 'chunks'>
+export type DeliveryMetadata = Omit<Delivery, 'chunks'>
 
-/** The stretch of a source that one batch came from: which of its rows are new, and where each leaves the feed. */
-export class Passage {
+/** Maps one batch back to its source: which of its rows are new, and the checkpoint after each. */
+export class BatchCheckpoints {
   private acknowledged = 0
   private readonly spans: readonly Span[]
-  private readonly delivery: Envelope
+  private readonly delivery: DeliveryMetadata
   private readonly earlier: number
   private readonly source: unknown
   private readonly taken: ReadonlyMap<string, number>
 
   /** `earlier` counts the chunks of this delivery that batches before this one have finished. */
-  constructor(previous: DecodingCheckpoint, spans: readonly Span[], delivery: Envelope, earlier: number) {
+  constructor(
+    previous: DecodingCheckpoint,
+    spans: readonly Span[],
+    delivery: DeliveryMetadata,
+    earlier: number,
+  ) {
     const remembered = delivery.remember && new Set(delivery.remember)
     this.spans = spans
     this.delivery = delivery

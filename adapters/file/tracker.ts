@@ -8,7 +8,7 @@ import type { Match } from './glob.ts'
 import { filesAmong, type Listed } from './listing.ts'
 
 /** One file of the stream, under whatever name it has now. Plain data. */
-export interface Entry extends Fingerprint, Match {
+export interface TrackedFile extends Fingerprint, Match {
   readonly id: string
   readonly inode: string
   /** The file's stamp when it was last read through. */
@@ -20,8 +20,8 @@ export interface Entry extends Fingerprint, Match {
   readonly gone?: boolean
 }
 
-export interface LedgerCheckpoint {
-  readonly entries: readonly Entry[]
+export interface TrackerCheckpoint {
+  readonly entries: readonly TrackedFile[]
   readonly nextId: number
 }
 
@@ -31,23 +31,23 @@ const MOST_GONE = 1000
 const stemOf = (path: string) => basename(path).replace(/(?<=.)\..*/s, '')
 const haveSameValues = (a: Match, b: Match) => JSON.stringify(a.values) === JSON.stringify(b.values)
 
-export class Ledger {
-  readonly entries: Map<string, Entry>
+export class FileTracker {
+  readonly entries: Map<string, TrackedFile>
   private nextId: number
   private readonly written: readonly string[]
   private readonly heads = new Map<string, Buffer>()
 
-  constructor(saved: LedgerCheckpoint | undefined, written: readonly string[]) {
+  constructor(saved: TrackerCheckpoint | undefined, written: readonly string[]) {
     this.entries = new Map(saved?.entries?.map((entry) => [entry.id, entry]))
     this.nextId = saved?.nextId ?? 0
     this.written = written
   }
 
-  checkpoint = (): LedgerCheckpoint => ({ entries: [...this.entries.values()], nextId: this.nextId })
+  checkpoint = (): TrackerCheckpoint => ({ entries: [...this.entries.values()], nextId: this.nextId })
 
   /** Entries are replaced and never edited, since earlier checkpoints hold them. */
-  update(id: string, changes: Partial<Entry>): void {
-    this.entries.set(id, { ...(this.entries.get(id) as Entry), ...changes })
+  update(id: string, changes: Partial<TrackedFile>): void {
+    this.entries.set(id, { ...(this.entries.get(id) as TrackedFile), ...changes })
   }
 
   /** Gives the new entry's id, or nothing while the file is empty. */
@@ -64,13 +64,13 @@ export class Ledger {
     for (const { id } of gone.slice(0, -MOST_GONE)) this.entries.delete(id)
   }
 
-  /** Finds each entry's file, by its id. `strangers` are the listed files that belong to no entry. */
+  /** Finds each entry's file, by its id. `untracked` are the listed files that belong to no entry. */
   async locate(listed: readonly Listed[]) {
     this.heads.clear()
     const found = new Map<string, Listed>()
     const free = new Map(listed.map((file) => [file.path, file]))
     const missing = () => [...this.entries.values()].filter(({ id }) => !found.has(id))
-    const claim = async (entry: Entry, file: Listed) => {
+    const claim = async (entry: TrackedFile, file: Listed) => {
       const isUnchanged = file.stamp === entry.stamp
       const isIt =
         isUnchanged || (await continues(file.path, await this.headOf(file.path), entry).catch(unlessGone))
@@ -94,11 +94,11 @@ export class Ledger {
       if (!taken.has(file.path) && !free.has(file.path)) free.set(file.path, file)
     // The same inode is the best evidence, and after it the longest run of the same bytes.
     const lost = free.size > 0 ? missing().sort((a, b) => b.length - a.length) : []
-    for (const fits of [(entry: Entry, file: Listed) => entry.inode === file.inode, haveSameValues]) {
+    for (const fits of [(entry: TrackedFile, file: Listed) => entry.inode === file.inode, haveSameValues]) {
       for (const entry of lost.filter(({ id }) => !found.has(id)))
         for (const file of free.values()) if (fits(entry, file) && (await claim(entry, file))) break
     }
-    return { found, strangers: listed.filter(({ path }) => free.has(path)) }
+    return { found, untracked: listed.filter(({ path }) => free.has(path)) }
   }
 
   /** Whether the file looks like one of the others being copied or compressed, which is then removed or emptied. */
@@ -115,7 +115,7 @@ export class Ledger {
   }
 
   /** Where a rotation may have put them, outside the glob. */
-  private async neighboursOf(entries: readonly Entry[]): Promise<Listed[]> {
+  private async neighboursOf(entries: readonly TrackedFile[]): Promise<Listed[]> {
     const neighbours: Listed[] = []
     for (const folder of new Set(entries.map(({ path }) => dirname(path)))) {
       const names = (await readdir(folder).catch(unlessGone)) ?? []

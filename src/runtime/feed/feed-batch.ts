@@ -10,7 +10,7 @@ export interface Progress {
 }
 
 /** Decoded records on their way into a pipeline. */
-export interface Intake {
+export interface FeedBatch {
   readonly feed: FeedPlan
   readonly batch: Batch
   /** Records that were read but are outside the time slot. */
@@ -24,27 +24,28 @@ export interface Intake {
   progress?(through: number): Progress
 }
 
-export const timesOf = ({ batch, feed }: Intake) => batch.columns[feed.timeColumn as number] as Float64Array
+export const timesOf = ({ batch, feed }: FeedBatch) =>
+  batch.columns[feed.timeColumn as number] as Float64Array
 
-/** Some of an intake's live rows, by their positions among them. The first part carries its skipped records. */
-export function partOf(intake: Intake, from: number, to: number): Intake {
-  const { batch, feed, progress } = intake
+/** Some of a batch's live rows, by their positions among them. The first part carries its skipped records. */
+export function partOf(item: FeedBatch, from: number, to: number): FeedBatch {
+  const { batch, feed, progress } = item
   const { rows, size } = batch
-  if (from === 0 && to >= rows.length) return intake
+  if (from === 0 && to >= rows.length) return item
   const part = slice(batch, from, to)
-  // In a feed that is in time order, the next row's time is a promise.
-  const next = feed.ordered && to < rows.length ? timesOf(intake)[rows[to]] : undefined
+  // In a feed that is in time order, the next row's time gives a watermark.
+  const next = feed.ordered && to < rows.length ? timesOf(item)[rows[to]] : undefined
   return {
-    ...intake,
+    ...item,
     batch: Number.isFinite(next) ? { ...part, watermark: (next as number) - 1 } : part,
-    skipped: from === 0 ? intake.skipped : 0,
+    skipped: from === 0 ? item.skipped : 0,
     progress:
       progress && ((through) => progress(through < part.size ? rows[from] + through : (rows[to] ?? size))),
   }
 }
 
-/** In a feed that is in time order, nothing earlier than an intake's last row follows it. */
-export function withPromise(intake: Intake): Intake {
-  const last = timesOf(intake).findLast(Number.isFinite)
-  return last === undefined ? intake : { ...intake, batch: { ...intake.batch, watermark: last - 1 } }
+/** In a feed that is in time order, nothing earlier than a batch's last row follows it. */
+export function withWatermark(item: FeedBatch): FeedBatch {
+  const last = timesOf(item).findLast(Number.isFinite)
+  return last === undefined ? item : { ...item, batch: { ...item.batch, watermark: last - 1 } }
 }
