@@ -19,6 +19,7 @@ const LAYERS = [
   'src/runtime/',
   'src/guess/',
   'src/export/',
+  'src/deprecated.ts',
   'src/plugin.ts',
   'adapters/',
   'src/api/',

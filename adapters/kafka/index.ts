@@ -25,7 +25,7 @@ const sink: SinkDefinition<KafkaSinkSettings> = {
   encoders: (settings) =>
     settings.registry === undefined
       ? undefined
-      : async (outline) => (await import('./registry/writer.ts')).createRegistryEncoder(settings, outline),
+      : async (schema) => (await import('./registry/writer.ts')).createRegistryEncoder(settings, schema),
   encodingTerms: ['registry', 'subject', 'match', 'version'],
   keyed: true,
   isBroker: true,

@@ -3,7 +3,7 @@ import {
   FatalError,
   type Parcel,
   payloadOf,
-  type Refusal,
+  type RefusedEvent,
   type Sink,
   type SinkContext,
 } from '../../src/plugin.ts'
@@ -54,14 +54,14 @@ export function createMqttSink(settings: MqttSinkSettings, { clientId }: SinkCon
       connection = await connectToBroker(settings, options, opening.signal)
       // Such a broker would hang up on every publish.
       const { maximumQoS = 1, retainAvailable = true } = connection.connack.properties ?? {}
-      if (maximumQoS < qos) throw new FatalError('the broker takes only QoS 0. State sc:qos 0')
+      if (maximumQoS < qos) throw new FatalError('the broker takes only QoS 0. Set sc:qos 0')
       if (retain && !retainAvailable) throw new FatalError('the broker retains nothing. Remove sc:retain')
     },
 
     async write(parcels) {
       const current = connection as Connection
       if (!current.client.connected) await current.lost
-      const refusals: Refusal[] = []
+      const refusals: RefusedEvent[] = []
       const events = (function* () {
         for (const parcel of parcels)
           for (let index = 0; index < parcel.ends.length; index++) yield { parcel, index }

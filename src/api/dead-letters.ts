@@ -1,7 +1,7 @@
 import type { DeadLetter } from '../core/agent.ts'
-import { publicLetter } from '../runtime/outbox/letters.ts'
+import { publicDeadLetter } from '../runtime/outbox/dead-letters.ts'
 import { openReader } from '../store/folder.ts'
-import type { KeptLetter, LetterReader } from '../store/store.ts'
+import type { DeadLetterReader, StoredDeadLetter } from '../store/store.ts'
 
 export interface StoredLetter extends DeadLetter {
   readonly id: number
@@ -40,19 +40,19 @@ const LETTERS_PER_READ = 200
 
 export const matching =
   ({ sensor, kind, reason = '', since = -Infinity }: LetterFilter) =>
-  (letter: KeptLetter) =>
+  (letter: StoredDeadLetter) =>
     letter.sensor === (sensor ?? letter.sensor) &&
     letter.kind === (kind ?? letter.kind) &&
     letter.time >= since &&
     letter.reason.toLowerCase().includes(reason.toLowerCase())
 
-const storedLetter = (letter: KeptLetter): StoredLetter => ({
+const storedLetter = (letter: StoredDeadLetter): StoredLetter => ({
   id: letter.id,
   time: letter.time,
-  ...publicLetter(letter),
+  ...publicDeadLetter(letter),
 })
 
-export function* lettersIn(reader: LetterReader, query: LetterQuery): Generator<StoredLetter> {
+export function* lettersIn(reader: DeadLetterReader, query: LetterQuery): Generator<StoredLetter> {
   let read = reader.letters(query.after ?? 0, LETTERS_PER_READ)
   for (; read.length > 0; read = reader.letters(read[read.length - 1].id, LETTERS_PER_READ)) {
     yield* read.filter(matching(query)).map(storedLetter)
@@ -60,13 +60,17 @@ export function* lettersIn(reader: LetterReader, query: LetterQuery): Generator<
 }
 
 /** Ids rise by one, so the newest is found by halving. */
-function newestId(reader: LetterReader): number {
+function newestId(reader: DeadLetterReader): number {
   let id = 0
   for (let step = 2 ** 40; step >= 1; step /= 2) if (reader.letters(id + step - 1, 1).length > 0) id += step
   return id
 }
 
-function* lettersBefore(reader: LetterReader, before: number, filter: LetterFilter): Generator<StoredLetter> {
+function* lettersBefore(
+  reader: DeadLetterReader,
+  before: number,
+  filter: LetterFilter,
+): Generator<StoredLetter> {
   for (let end = Math.min(before - 1, newestId(reader)); end > 0; end -= LETTERS_PER_READ) {
     const read = reader.letters(Math.max(0, end - LETTERS_PER_READ), LETTERS_PER_READ)
     if (read[0].id > end) return
@@ -77,9 +81,9 @@ function* lettersBefore(reader: LetterReader, before: number, filter: LetterFilt
   }
 }
 
-export function pageOf(reader: LetterReader, query: LetterQuery = {}): LetterPage {
+export function pageOf(reader: DeadLetterReader, query: LetterQuery = {}): LetterPage {
   const letters: StoredLetter[] = []
-  const discarded = reader.discardedLetters
+  const discarded = reader.discardedDeadLetters
   const all =
     query.before === undefined ? lettersIn(reader, query) : lettersBefore(reader, query.before, query)
   for (const letter of all) {

@@ -45,7 +45,7 @@ export function launch(loaded: LoadedModel, options: RunOptions, retry?: Retry):
   checkVariables(loaded, options)
   let { plan, catalogue } = planRun(loaded, options)
   checkOptions(options, plan)
-  const letterSink = deadLetters
+  const deadLetterSink = deadLetters
     ? { settings: fileSink(loaded, deadLetters), label: path.resolve(deadLetters), keyed: false, needs: [] }
     : undefined
   const written = filesWritten(plan, options)
@@ -85,7 +85,7 @@ export function launch(loaded: LoadedModel, options: RunOptions, retry?: Retry):
       shard,
       onlooker: sink === '-' && !state,
     }
-    running = new Run(plan, { ...options, letterSink, retry }, surroundings)
+    running = new Run(plan, { ...options, deadLetterSink, retry }, surroundings)
   } catch (error) {
     store.close()
     throw error

@@ -1,5 +1,5 @@
 import type { Unusable } from './errors.ts'
-import type { Outline, PlainEvent } from './outline.ts'
+import type { EventSchema, PlainEvent } from './event-schema.ts'
 import { isFloat, type Path, type Scalar, type ValueType } from './schema.ts'
 import type { Objection, Settings } from './settings.ts'
 import type { Document } from './source.ts'
@@ -149,9 +149,9 @@ export interface Encoding<S extends Settings = Settings> {
   readonly mediaType: string
   /** The format's terms that bear on writing. To state another on a sink is an error. */
   readonly terms: readonly string[]
-  check?(settings: S, outline: Outline): readonly Objection[]
-  /** An `Unusable` says why no event of this outline can be written. */
-  create(settings: S, outline: Outline, medium: Medium): Promise<Encoder | Unusable>
+  check?(settings: S, schema: EventSchema): readonly Objection[]
+  /** An `Unusable` says why no event of this schema can be written. */
+  create(settings: S, schema: EventSchema, medium: Medium): Promise<Encoder | Unusable>
 }
 
 export interface FormatDefinition<S extends FormatSettings = FormatSettings> {

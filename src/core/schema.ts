@@ -73,7 +73,7 @@ export interface Field {
   readonly optional?: boolean
   /** A helper. The event in a plan has none left. */
   readonly hidden?: boolean
-  /** Only in an outline. */
+  /** Only in an `EventSchema`. */
   readonly label?: string
   readonly comment?: string
 }

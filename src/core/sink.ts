@@ -1,9 +1,9 @@
 import { asBuffer } from './buffer.ts'
 import type { Clock } from './clock.ts'
 import type { Unusable } from './errors.ts'
+import type { EventSchema } from './event-schema.ts'
 import type { Encoder, FormatSettings, Medium } from './format.ts'
 import type { Log } from './log.ts'
-import type { Outline } from './outline.ts'
 import type { Objection, Settings } from './settings.ts'
 import type { Handover } from './source.ts'
 
@@ -24,7 +24,7 @@ export interface Parcel {
   readonly keys?: readonly string[]
   /** For each property that the sink `needs`, its text in each event. */
   readonly values?: readonly (readonly (string | null)[])[]
-  /** Names the outline that its events were published under. */
+  /** The digest of the schema that its events were published under. */
   readonly outline?: string
   /** The events in the sink's format, which are never stored. Use `payloadOf` and `fileBytes`. */
   readonly payloads?: readonly (Uint8Array | undefined)[]
@@ -32,7 +32,7 @@ export interface Parcel {
 }
 
 /** An event that the other end will never take. It becomes a dead letter. */
-export interface Refusal {
+export interface RefusedEvent {
   readonly parcel: Parcel
   readonly index: number
   readonly reason: string
@@ -52,12 +52,12 @@ export interface Sink {
    * `sequence` counts the queue's earlier parcels. After a failure or a crash, the same parcels come again under
    * the same sequence, perhaps with more behind them.
    */
-  write(parcels: readonly Parcel[], sequence: number): Promise<readonly Refusal[]>
+  write(parcels: readonly Parcel[], sequence: number): Promise<readonly RefusedEvent[]>
   /** May be called at any moment, and more than once. */
   close(): Promise<void>
 }
 
-/** A sink's own note in the store, as plain data. It is committed as the parcels of a write leave their queue. */
+/** A sink's own state in the store, as plain data. It is committed as the parcels of a write leave their queue. */
 export interface Memo {
   get(): unknown
   set(value: unknown): void
@@ -88,7 +88,7 @@ export interface SinkDefinition<S extends Settings = Settings> {
   /** What its `sc:format` has to make. The default is messages. */
   readonly medium?: Medium
   /** Encodes in place of its `sc:format`, if these settings ask for that. What it throws is retried. */
-  encoders?(settings: S): ((outline: Outline) => Promise<Encoder | Unusable>) | undefined
+  encoders?(settings: S): ((schema: EventSchema) => Promise<Encoder | Unusable>) | undefined
   /** The terms that `encoders` goes by. Sinks with one destination must agree on them, as on the format. */
   readonly encodingTerms?: readonly string[]
   readonly keyed?: boolean

@@ -1,7 +1,7 @@
 // A sensor's brokers, topics and messages as AsyncAPI 3.0, with no credentials.
 import type { Catalogue } from '../core/catalogue.ts'
 import { publicUrl } from '../core/credentials.ts'
-import type { Outline } from '../core/outline.ts'
+import type { EventSchema } from '../core/event-schema.ts'
 import type { Settings } from '../core/settings.ts'
 import type { SinkSettings } from '../core/sink.ts'
 import { toAvroSchema } from '../formats/avro/schema-of.ts'
@@ -44,16 +44,16 @@ const idOf = (name: string) => name.replace(/[^\w-]/g, '_')
 const isKafka = ({ type }: Settings) => type === 'KafkaSink'
 
 function payloadOf(
-  outline: Outline,
+  schema: EventSchema,
   { format, match, version, subject, topic }: BrokerSink,
 ): object | undefined {
   if (match || version)
     return { description: `Version ${version ?? 'latest'} of the subject ${subject ?? `${topic}-value`}.` }
   switch (format?.type ?? 'Json') {
     case 'Json':
-      return { ...toJsonSchema(outline, { dialect: 'draft-07' }), $schema: undefined }
+      return { ...toJsonSchema(schema, { dialect: 'draft-07' }), $schema: undefined }
     case 'Avro':
-      return { schemaFormat: 'application/vnd.apache.avro+json;version=1.9.0', schema: toAvroSchema(outline) }
+      return { schemaFormat: 'application/vnd.apache.avro+json;version=1.9.0', schema: toAvroSchema(schema) }
     case 'SenML':
       return SENML_PACK
     case 'Csv':
@@ -63,9 +63,9 @@ function payloadOf(
   }
 }
 
-function messageOf(outline: Outline, sink: BrokerSink, { formats }: Catalogue) {
+function messageOf(schema: EventSchema, sink: BrokerSink, { formats }: Catalogue) {
   const kafka = {
-    key: outline.keyColumns.length > 0 ? { type: 'string' } : undefined,
+    key: schema.keyColumns.length > 0 ? { type: 'string' } : undefined,
     ...(sink.registry && { schemaIdLocation: 'payload', schemaIdPayloadEncoding: 'confluent' }),
   }
   const id = {
@@ -73,10 +73,10 @@ function messageOf(outline: Outline, sink: BrokerSink, { formats }: Catalogue) {
     description: 'Differs for each event, and stays the same if one is sent again.',
   }
   return {
-    name: outline.name,
+    name: schema.name,
     contentType: formats[sink.format?.type ?? 'Json'].encoding?.mediaType,
     headers: sink.topic ? { type: 'object', properties: { id } } : undefined,
-    payload: payloadOf(outline, sink),
+    payload: payloadOf(schema, sink),
     bindings: isKafka(sink) ? { kafka } : undefined,
   }
 }
@@ -106,9 +106,9 @@ function addressOf(topic?: string) {
 }
 
 /** One channel for each broker. A sensor with none has one channel of unknown address. */
-export function toAsyncApi(outline: Outline, sinks: readonly BrokerSink[], catalogue: Catalogue): object {
+export function toAsyncApi(schema: EventSchema, sinks: readonly BrokerSink[], catalogue: Catalogue): object {
   const brokers = sinks.filter(({ type }) => catalogue.sinks[type]?.isBroker)
-  const name = idOf(outline.name)
+  const name = idOf(schema.name)
   const servers = new Map<string, object>()
   const channels: [string, object][] = []
   const operations: [string, object][] = []
@@ -120,7 +120,7 @@ export function toAsyncApi(outline: Outline, sinks: readonly BrokerSink[], catal
       servers.set(serverId, server)
       return { $ref: `#/servers/${serverId}` }
     })
-    const messages = { event: messageOf(outline, sink, catalogue) }
+    const messages = { event: messageOf(schema, sink, catalogue) }
     channels.push([id, { ...addressOf(sink.topic), servers: own.length > 0 ? own : undefined, messages }])
     const bindings = sink.type === 'MqttSink' ? { mqtt: { qos: sink.qos, retain: sink.retain } } : undefined
     operations.push([`publish-${id}`, { action: 'send', channel: { $ref: `#/channels/${id}` }, bindings }])
@@ -128,7 +128,7 @@ export function toAsyncApi(outline: Outline, sinks: readonly BrokerSink[], catal
 
   return {
     asyncapi: '3.0.0',
-    info: { title: outline.label ?? outline.name, version: '1.0.0', description: outline.comment },
+    info: { title: schema.label ?? schema.name, version: '1.0.0', description: schema.comment },
     servers: servers.size > 0 ? Object.fromEntries(servers) : undefined,
     channels: Object.fromEntries(channels),
     operations: Object.fromEntries(operations),

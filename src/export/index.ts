@@ -27,12 +27,12 @@ export const DESCRIBERS = {
     writeTurtle(describeSensor(sensor, model, quality), model.graph.prefixes),
   jsonld: (sensor, { model }, quality) =>
     writeJsonLd(describeSensor(sensor, model, quality), model.graph.prefixes),
-  'json-schema': ({ outline }, _, quality) => asJson({ ...toJsonSchema(outline), ...measured(quality) }),
+  'json-schema': ({ schema }, _, quality) => asJson({ ...toJsonSchema(schema), ...measured(quality) }),
   // A measurement would make each printing another version of the schema.
-  avro: ({ outline }) => asJson(toAvroSchema(outline)),
-  asyncapi: ({ outline, node }, { model, catalogue }, quality) => {
+  avro: ({ schema }) => asJson(toAvroSchema(schema)),
+  asyncapi: ({ schema, node }, { model, catalogue }, quality) => {
     const sinks = model.sensors.find(({ stated }) => stated.id === node)?.sink ?? []
-    return asJson({ ...toAsyncApi(outline, sinks, catalogue), ...measured(quality) })
+    return asJson({ ...toAsyncApi(schema, sinks, catalogue), ...measured(quality) })
   },
 } satisfies Record<string, Describer>
 

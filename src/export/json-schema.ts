@@ -1,4 +1,4 @@
-import { isNullable, type Outline } from '../core/outline.ts'
+import { type EventSchema, isNullable } from '../core/event-schema.ts'
 import {
   type Field,
   isInteger,
@@ -59,7 +59,7 @@ interface Style {
 }
 
 /** The JSON Schema that every event of the sensor satisfies. */
-export function toJsonSchema(outline: Outline, { dialect = '2020-12', mayGrow }: Style = {}): Schema {
+export function toJsonSchema(schema: EventSchema, { dialect = '2020-12', mayGrow }: Style = {}): Schema {
   const { id, tuple } = DIALECTS[dialect]
   const isRequired = ({ shape, optional }: Field) =>
     !optional && !(mayGrow && leavesOf(shape).every(isNullable))
@@ -85,6 +85,6 @@ export function toJsonSchema(outline: Outline, { dialect = '2020-12', mayGrow }:
     }
   }
 
-  const { name, label = name, comment, event } = outline
+  const { name, label = name, comment, event } = schema
   return { $schema: id, title: label, description: comment, ...schemaOf(event) }
 }

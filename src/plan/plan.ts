@@ -1,7 +1,7 @@
 // A plan is plain data: all that the runtime needs of a model, with no RDF left in it.
 
+import type { EventSchema } from '../core/event-schema.ts'
 import type { FormatSettings, RawField } from '../core/format.ts'
-import type { Outline } from '../core/outline.ts'
 import type { Leaf, Structure } from '../core/schema.ts'
 import type { Cause, Settings } from '../core/settings.ts'
 import type { SinkSettings } from '../core/sink.ts'
@@ -95,7 +95,7 @@ export interface SensorPlan {
   readonly event: Structure
   readonly timeColumn: number
   readonly keyColumns: readonly number[]
-  readonly outline: Outline
+  readonly schema: EventSchema
   readonly sinks: readonly SinkPlan[]
   readonly notes: readonly Note[]
 }

@@ -1,6 +1,6 @@
 // Checks a plan's two ends against the protocols and formats that will serve them.
 import type { Catalogue } from '../core/catalogue.ts'
-import type { Outline } from '../core/outline.ts'
+import type { EventSchema } from '../core/event-schema.ts'
 import { formatPath, leavesByPath } from '../core/schema.ts'
 import type { SinkSettings } from '../core/sink.ts'
 import { listOf, show } from '../core/text.ts'
@@ -30,7 +30,7 @@ export function planRawSchema(raw: RawModel, { sources, formats }: Catalogue, pr
 
 function checkFormat(
   sink: SinkSettings,
-  outline: Outline,
+  schema: EventSchema,
   formats: Catalogue['formats'],
   problems: Problems,
 ) {
@@ -44,7 +44,7 @@ function checkFormat(
   }
   const idle = Object.keys(format.stated.terms).filter((term) => !encoding.terms.includes(term))
   problems.noEffect(format, idle, "in a sink's format")
-  for (const { term, message } of encoding.check?.(format, outline) ?? []) problems.add(format, term, message)
+  for (const { term, message } of encoding.check?.(format, schema) ?? []) problems.add(format, term, message)
 }
 
 /** Sinks with one destination share a queue and a connection, and so a way of writing. */
@@ -75,16 +75,16 @@ export function checkSharedSinks(
 
 export function planSink(
   settings: SinkSettings,
-  outline: Outline,
+  schema: EventSchema,
   { sinks, formats }: Catalogue,
   problems: Problems,
 ): SinkPlan[] {
   const definition = sinks[settings.type]
   if (!definition) return []
   for (const { term, message } of definition.check?.(settings) ?? []) problems.add(settings, term, message)
-  checkFormat(settings, outline, formats, problems)
+  checkFormat(settings, schema, formats, problems)
 
-  const single = leavesByPath(outline.event).filter(([{ depth }]) => depth === 0)
+  const single = leavesByPath(schema.event).filter(([{ depth }]) => depth === 0)
   const values = new Map(single.map(([leaf, path]) => [formatPath(path), leaf]))
   const needs = (definition.needs?.(settings) ?? []).flatMap((name) => {
     const message = `the event has no value "${name}" for {${name}}. It has ${listOf([...values.keys()].map(show))}`

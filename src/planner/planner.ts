@@ -9,6 +9,7 @@ import { Problems } from '../plan/problems.ts'
 import type { RawSchema } from '../plan/raw-schema.ts'
 import { STEPS } from '../steps/index.ts'
 import { checkSharedSinks, planRawSchema, planSink } from './ends.ts'
+import { eventSchemaOf } from './event-schema.ts'
 import { Feeds } from './feeds.ts'
 import {
   chooseSensors,
@@ -18,7 +19,6 @@ import {
   sensorsReadBy,
   withUpstream,
 } from './lineage.ts'
-import { outlineOf } from './outline.ts'
 import { groupIntoPipelines } from './pipelines.ts'
 import { draftSensor } from './sensor.ts'
 import { keepsState } from './time-terms.ts'
@@ -140,8 +140,8 @@ export function planModel(model: Model, catalogue: Catalogue, overrides: Overrid
   const plans = [...drafts].map(([sensor, draft]): SensorPlan => {
     const { inputs, notes } = feeds.inputsOf(sensor)
     const event = withoutHidden(draft.event)
-    const outline = outlineOf(nameOf(sensor), sensor.stated.id, { ...draft, event }, model.graph)
-    const sinks = sinksOf(sensor).flatMap((sink) => planSink(sink, outline, catalogue, problems))
+    const schema = eventSchemaOf(nameOf(sensor), sensor.stated.id, { ...draft, event }, model.graph)
+    const sinks = sinksOf(sensor).flatMap((sink) => planSink(sink, schema, catalogue, problems))
     const sinkNotes = sinks.map(({ label, settings }) => ({
       stage: 'publish',
       text: `to ${label}${settings.format ? ` as sc:${settings.format.type}` : ''}`,
@@ -160,7 +160,7 @@ export function planModel(model: Model, catalogue: Catalogue, overrides: Overrid
       event,
       timeColumn,
       keyColumns,
-      outline,
+      schema,
       sinks,
       notes: [...notes, ...draft.notes, ...sinkNotes],
     }

@@ -54,7 +54,7 @@ export class Pipeline {
     try {
       await Promise.all(tables.map((table) => table.start(signal)))
       this.feeds = await Promise.all(this.plan.feeds.map((feed) => this.createFeed(feed)))
-      await this.outbox.keeper.room(signal)
+      await this.outbox.committer.room(signal)
       const [dataSets, streams] = [true, false].map((finite) =>
         this.feeds.filter(({ plan }) => plan.finite === finite),
       )
@@ -106,7 +106,7 @@ export class Pipeline {
       if (intake.batch.partitions?.current !== undefined) continue
       const take = () => this.turns.take(turn.splice(0), signal)
       await (intake.handover ? this.outbox.handOver(intake.handover, this.sinks, take) : take())
-      await this.outbox.keeper.room(signal)
+      await this.outbox.committer.room(signal)
       if (signal.aborted) return
     }
     await this.turns.take([watermarkBatch(feed.plan, END, this.surroundings.clock.now())], signal)
@@ -135,7 +135,7 @@ export class Pipeline {
       // A data set can keep the loop busy with no I/O at all, which would starve signals and sinks.
       await setImmediate()
       if (store.durable) await this.outbox.demand(this.sinks, signal)
-      await this.outbox.keeper.room(signal)
+      await this.outbox.committer.room(signal)
       if (signal.aborted) return
     }
     if (!signal.aborted) await this.conclude(feeds, signal)
@@ -145,14 +145,14 @@ export class Pipeline {
   private async beat(streams: readonly Feed[], signal: AbortSignal): Promise<void> {
     const { heartbeat } = this.plan
     const { clock } = this.surroundings
-    const { keeper } = this.outbox
+    const { committer } = this.outbox
     if (heartbeat === undefined || streams.length === 0) return
     const beats = () => streams.map(({ plan }) => watermarkBatch(plan, NO_WATERMARK, clock.now()))
     while (!signal.aborted) {
       // Sources that are paused for want of room are not silent, and get to speak first when there is room again.
-      await keeper.room(signal)
+      await committer.room(signal)
       await clock.sleep(heartbeat, signal)
-      while (keeper.hasRoom && !signal.aborted) {
+      while (committer.hasRoom && !signal.aborted) {
         if (this.sensors.some((sensor) => sensor.needsHeartbeat)) await this.turns.take(beats(), signal)
         await sleepInStep(clock, heartbeat, signal)
       }

@@ -5,9 +5,9 @@ import { setImmediate } from 'node:timers/promises'
 import { allRows, type Batch, type EventAgain, NO_WATERMARK, type RecordAgain } from '../core/batch.ts'
 import { FatalError, Unusable } from '../core/errors.ts'
 import { operatorOf } from '../steps/index.ts'
-import type { KeptLetter } from '../store/store.ts'
+import type { StoredDeadLetter } from '../store/store.ts'
 import { decodeForRetry } from './feed/retry-data.ts'
-import type { Letter } from './outbox/letters.ts'
+import type { RetryableDeadLetter } from './outbox/dead-letters.ts'
 import type { Outbox } from './outbox/outbox.ts'
 import type { Outgoing } from './outbox/publisher.ts'
 import type { Pipeline } from './pipeline.ts'
@@ -15,26 +15,26 @@ import type { Surroundings } from './surroundings.ts'
 import type { RetriedRecord } from './turns.ts'
 
 export interface Retry {
-  isChosen(letter: KeptLetter): boolean
+  isChosen(letter: StoredDeadLetter): boolean
   /** Is told of each chosen letter, and why it stays as it is if it does. */
-  onLetter(letter: KeptLetter, whyNot?: string): void
+  onLetter(letter: StoredDeadLetter, whyNot?: string): void
 }
 
 const LETTERS_PER_TURN = 500
 
-function* pagesOf({ store }: Surroundings): Generator<KeptLetter[]> {
+function* pagesOf({ store }: Surroundings): Generator<StoredDeadLetter[]> {
   let page = store.letters(0, LETTERS_PER_TURN)
   for (; page.length > 0; page = store.letters(page[page.length - 1].id, LETTERS_PER_TURN)) yield page
 }
 
-function eventBatch(letter: KeptLetter, again: EventAgain): Batch {
+function eventBatch(letter: StoredDeadLetter, again: EventAgain): Batch {
   const originOf = () => ({ position: letter.position, raw: letter.raw, order: 0, again })
   const columns = again.cells.map((cell) => [cell])
   return { columns, size: 1, rows: allRows(1), arrival: letter.time, watermark: NO_WATERMARK, originOf }
 }
 
 async function recordOf(
-  letter: KeptLetter,
+  letter: StoredDeadLetter,
   again: RecordAgain | EventAgain,
   { plan: { feeds }, sensors }: Pipeline,
   { catalogue, generation }: Surroundings,
@@ -83,9 +83,9 @@ export async function retryLetters(
     if (page[0].id > last || signal.aborted) return
     const work = { records: [] as RetriedRecord[], outgoing: [] as Outgoing, settled: [] as number[] }
     const chosen = page.filter((each) => each.id <= last && names.includes(each.sensor) && isChosen(each))
-    const reasons = new Map<KeptLetter, string>()
+    const reasons = new Map<StoredDeadLetter, string>()
     for (const letter of chosen) {
-      const { again } = letter as Letter
+      const { again } = letter as RetryableDeadLetter
       const outcome = !again
         ? new Unusable('its record was not kept whole')
         : 'parcel' in again
@@ -102,7 +102,7 @@ export async function retryLetters(
     await pipeline.turns.retry(work, signal)
     for (const letter of chosen) onLetter(letter, reasons.get(letter))
     await setImmediate()
-    await outbox.keeper.room(signal)
+    await outbox.committer.room(signal)
   }
 }
 

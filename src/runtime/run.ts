@@ -8,7 +8,7 @@ import type { Drift } from '../steps/schema/drift.ts'
 import type { ReplayOptions } from './feed/replay.ts'
 import { queueOf } from './outbox/destination.ts'
 import { Outbox } from './outbox/outbox.ts'
-import type { Outlet } from './outbox/outlet.ts'
+import type { SinkWriter } from './outbox/sink-writer.ts'
 import { Pipeline } from './pipeline.ts'
 import { type Retry, reportOrphanedLetters, retryLetters } from './retry.ts'
 import { hasAnyPosition } from './state/resume.ts'
@@ -17,7 +17,7 @@ import type { Surroundings } from './surroundings.ts'
 export interface RunSettings extends ReplayOptions {
   /** Stops after this many events. */
   readonly limit?: number
-  readonly letterSink?: SinkPlan
+  readonly deadLetterSink?: SinkPlan
   readonly reroute?: boolean
   /** Takes dead letters in place of the feeds. */
   readonly retry?: Retry
@@ -51,9 +51,9 @@ export class Run {
   private isStopping = false
 
   constructor(plan: Plan, settings: RunSettings, surroundings: Surroundings) {
-    const { limit = Infinity, letterSink, reroute, retry, onDeadLetter = () => {} } = settings
+    const { limit = Infinity, deadLetterSink, reroute, retry, onDeadLetter = () => {} } = settings
     const sensors = plan.pipelines.flatMap((pipeline) => pipeline.sensors)
-    const onFailure = (error: unknown, outlet: Outlet) => this.failOutlet(error, outlet)
+    const onFailure = (error: unknown, writer: SinkWriter) => this.failSink(error, writer)
     const allowance = {
       left: limit,
       spend: (events: number) => {
@@ -64,7 +64,10 @@ export class Run {
     this.surroundings = surroundings
     const feeds = feedsOf(plan)
     const fresh = !retry && feeds.every(({ finite }) => finite) && !hasAnyPosition(surroundings.store)
-    this.outbox = new Outbox({ sensors, letterSink, fresh, reroute, onDeadLetter, onFailure }, surroundings)
+    this.outbox = new Outbox(
+      { sensors, deadLetterSink, fresh, reroute, onDeadLetter, onFailure },
+      surroundings,
+    )
     this.pipelines = new Map(
       plan.pipelines.map((each) => [
         new Pipeline(each, surroundings, this.outbox, allowance),
@@ -136,7 +139,7 @@ export class Run {
     return this.report()
   }
 
-  private failOutlet(error: unknown, { queue }: Outlet): void {
+  private failSink(error: unknown, { queue }: SinkWriter): void {
     const all = [...this.pipelines.keys()]
     const users = all.filter(({ plan }) =>
       plan.sensors.some(({ sinks }) => sinks.some((sink) => queueOf(sink) === queue)),

@@ -147,7 +147,7 @@ export class Turns {
     if (positions.length + outgoing.length + letters.length + settled.length === 0) return
     const state = this.store.durable ? this.sensors.flatMap((sensor) => sensor.save()) : []
     for (const [id, { checkpoint }] of positions) state.push([feedSpace(id), [['checkpoint', checkpoint]]])
-    await this.outbox.commit({ outgoing, letters, state, settled }, signal)
+    await this.outbox.commit({ outgoing, letters, state, removedLetters: settled }, signal)
     for (const [, { acknowledge }] of positions) acknowledge()
   }
 }

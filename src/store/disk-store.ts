@@ -10,13 +10,13 @@ import { formatSize } from '../core/text.ts'
 import type { Database } from './database.ts'
 import { diskSpaceAt } from './disk-space.ts'
 import { decode, encode, lengthOfField } from './encoding.ts'
-import { HEAD_KEY, letterKey, lettersAfter, parcelKey, spaceKeys } from './keys.ts'
-import { type Commit, DiskFullError, type KeptLetter, type Limits, type Store } from './store.ts'
+import { deadLetterKey, deadLettersAfter, METADATA_KEY, parcelKey, spaceKeys } from './keys.ts'
+import { type Commit, DiskFullError, type Limits, type Store, type StoredDeadLetter } from './store.ts'
 
 /** The parcels from `first` up to `next` wait in it. */
 type Queue = Readonly<{ first: number; next: number; events: number; bytes: number }>
 
-interface Head {
+interface Metadata {
   readonly id: string
   readonly queues: Record<string, Queue>
   readonly letters: { last: number; bytes: number; discarded: number }
@@ -28,19 +28,19 @@ const DISK_FLOOR = { bytes: 100e6, share: 0.05 }
 /** Paused sources go on below this share of the quota, so that they do not stop and start with each write. */
 const RESUME_AT = 0.9
 
-/** A reader that was killed keeps freed pages from being used again, until it is swept away. */
-const COMMITS_PER_SWEEP = 100
+/** A reader that was killed keeps freed pages from being used again, until its slot is cleared. */
+const COMMITS_PER_READER_CHECK = 100
 
 const { ENOSPC, EDQUOT, EFBIG, EIO } = constants.errno
 const NO_ROOM = [ENOSPC, EDQUOT, EFBIG, EIO]
-const NEXT_TO_NO_BYTES = 1 << 20
+const NEARLY_FULL_BYTES = 1 << 20
 
-const bytesIn = ({ queues }: Head) => Object.values(queues).reduce((sum, { bytes }) => sum + bytes, 0)
+const bytesIn = ({ queues }: Metadata) => Object.values(queues).reduce((sum, { bytes }) => sum + bytes, 0)
 
 export class DiskStore implements Store {
   beforeCommit?: () => void
   readonly durable = true
-  private head: Head
+  private metadata: Metadata
   private used: number
   private isOverQuota = false
   private commits = 0
@@ -51,8 +51,8 @@ export class DiskStore implements Store {
   private readonly release: () => void
 
   static initialise(database: Database, id: string): void {
-    const head: Head = { id, queues: {}, letters: { last: 0, bytes: 0, discarded: 0 } }
-    database.transactionSync(() => database.putSync(HEAD_KEY, encode(head)))
+    const metadata: Metadata = { id, queues: {}, letters: { last: 0, bytes: 0, discarded: 0 } }
+    database.transactionSync(() => database.putSync(METADATA_KEY, encode(metadata)))
   }
 
   constructor(database: Database, file: string, limits: Limits = {}, release = () => {}) {
@@ -60,36 +60,40 @@ export class DiskStore implements Store {
     this.file = file
     this.limits = limits
     this.release = release
-    this.head = decode(database.get(HEAD_KEY) as Buffer) as Head
-    this.used = bytesIn(this.head)
+    this.metadata = decode(database.get(METADATA_KEY) as Buffer) as Metadata
+    this.used = bytesIn(this.metadata)
   }
 
   get id(): string {
-    return this.head.id
+    return this.metadata.id
   }
 
-  get discardedLetters(): number {
-    return this.head.letters.discarded
+  get discardedDeadLetters(): number {
+    return this.metadata.letters.discarded
   }
 
   commit(commit: Commit): void {
     this.beforeCommit?.()
-    // A commit that fails leaves the head as it was, so a queue is replaced and never edited.
-    const head = { ...this.head, queues: { ...this.head.queues }, letters: { ...this.head.letters } }
+    // A commit that fails leaves the metadata as it was, so a queue is replaced and never edited.
+    const metadata = {
+      ...this.metadata,
+      queues: { ...this.metadata.queues },
+      letters: { ...this.metadata.letters },
+    }
     try {
       if (this.isClosed) throw new Error('it is closed')
-      if (++this.commits % COMMITS_PER_SWEEP === 0) this.database.readerCheck()
+      if (++this.commits % COMMITS_PER_READER_CHECK === 0) this.database.readerCheck()
       this.database.transactionSync(() => {
-        this.writeParcels(commit, head)
-        this.writeLetters(commit, head)
+        this.writeParcels(commit, metadata)
+        this.writeDeadLetters(commit, metadata)
         this.writeState(commit)
-        this.database.putSync(HEAD_KEY, encode(head))
+        this.database.putSync(METADATA_KEY, encode(metadata))
       })
     } catch (error) {
       throw this.explained(error)
     }
-    this.head = head
-    this.used = bytesIn(head)
+    this.metadata = metadata
+    this.used = bytesIn(metadata)
   }
 
   load(space: string): StateEntry[] {
@@ -103,21 +107,21 @@ export class DiskStore implements Store {
     [...this.database.getKeys({ ...spaceKeys(space).range, limit: 1 })].length > 0
 
   peek(queue: string, bytes: number, from = this.sequence(queue)): Parcel[] {
-    const { next = 0 } = this.head.queues[queue] ?? {}
+    const { next = 0 } = this.metadata.queues[queue] ?? {}
     const parcels: Parcel[] = []
     for (let sequence = from, total = 0; sequence < next && total < bytes; sequence++) {
-      const value = this.lookAt(parcelKey(queue, sequence))
+      const value = this.readInPlace(parcelKey(queue, sequence))
       total += value.length
       parcels.push(decode(value) as Parcel)
     }
     return parcels
   }
 
-  sequence = (queue: string): number => this.head.queues[queue]?.first ?? 0
+  sequence = (queue: string): number => this.metadata.queues[queue]?.first ?? 0
 
-  queued = (queue: string): number => this.head.queues[queue]?.events ?? 0
+  queued = (queue: string): number => this.metadata.queues[queue]?.events ?? 0
 
-  backlog = (queue: string): number => this.head.queues[queue]?.bytes ?? 0
+  backlog = (queue: string): number => this.metadata.queues[queue]?.bytes ?? 0
 
   whyFull(): string | undefined {
     const { quota = QUOTA, diskFloor } = this.limits
@@ -131,9 +135,9 @@ export class DiskStore implements Store {
     return `the disk of ${path.dirname(this.file)} is down to its --disk-floor of ${formatSize(floor)}`
   }
 
-  letters(after: number, count: number): KeptLetter[] {
-    const range = this.database.getRange({ ...lettersAfter(after), limit: count })
-    return Array.from(range, ({ value }) => decode(value) as KeptLetter)
+  letters(after: number, count: number): StoredDeadLetter[] {
+    const range = this.database.getRange({ ...deadLettersAfter(after), limit: count })
+    return Array.from(range, ({ value }) => decode(value) as StoredDeadLetter)
   }
 
   close(): void {
@@ -146,7 +150,7 @@ export class DiskStore implements Store {
   private explained(error: unknown): Error {
     const { code } = error as { code: number }
     // LMDB reports a write that the full disk cut short as EIO.
-    const isFull = code === EIO && diskSpaceAt(this.file).free < NEXT_TO_NO_BYTES
+    const isFull = code === EIO && diskSpaceAt(this.file).free < NEARLY_FULL_BYTES
     const why = isFull ? 'No space left on device' : messageOf(error)
     const message = `cannot write to the state folder ${path.dirname(this.file)}: ${why}`
     return NO_ROOM.includes(code) ? new DiskFullError(message) : new FatalError(message)
@@ -159,7 +163,7 @@ export class DiskStore implements Store {
     return fs.statSync(this.file).size - pages * stats.pageSize
   }
 
-  private writeParcels({ parcels = [], delivered = [] }: Commit, { queues }: Head): void {
+  private writeParcels({ parcels = [], delivered = [] }: Commit, { queues }: Metadata): void {
     for (const [name, parcel] of parcels) {
       const { first = 0, next = 0, events = 0, bytes = 0 } = queues[name] ?? {}
       const value = encode(parcel)
@@ -177,7 +181,7 @@ export class DiskStore implements Store {
 
   private withoutOldest(name: string, { first, next, events, bytes }: Queue): Queue {
     const key = parcelKey(name, first)
-    const value = this.lookAt(key)
+    const value = this.readInPlace(key)
     const rest = {
       first: first + 1,
       next,
@@ -189,19 +193,22 @@ export class DiskStore implements Store {
   }
 
   /** This spares a copy, but is good only until the next read. */
-  private lookAt = (key: Buffer) => this.database.getBinaryFast(key) as Buffer
+  private readInPlace = (key: Buffer) => this.database.getBinaryFast(key) as Buffer
 
-  private writeLetters({ letters = [], settled = [] }: Commit, { letters: tally }: Head): void {
-    for (const id of settled) tally.bytes -= this.remove(letterKey(id))?.length ?? 0
+  private writeDeadLetters(
+    { letters = [], removedLetters = [] }: Commit,
+    { letters: totals }: Metadata,
+  ): void {
+    for (const id of removedLetters) totals.bytes -= this.remove(deadLetterKey(id))?.length ?? 0
     for (const letter of letters) {
-      const value = encode({ ...letter, id: ++tally.last })
-      this.database.putSync(letterKey(tally.last), value)
-      tally.bytes += value.length
+      const value = encode({ ...letter, id: ++totals.last })
+      this.database.putSync(deadLetterKey(totals.last), value)
+      totals.bytes += value.length
     }
-    while (letters.length > 0 && tally.bytes > (this.limits.deadLetterQuota ?? DEAD_LETTER_QUOTA)) {
-      const [oldest] = this.database.getKeys({ ...lettersAfter(0), limit: 1 })
-      tally.bytes -= (this.remove(oldest) as Buffer).length
-      tally.discarded++
+    while (letters.length > 0 && totals.bytes > (this.limits.deadLetterQuota ?? DEAD_LETTER_QUOTA)) {
+      const [oldest] = this.database.getKeys({ ...deadLettersAfter(0), limit: 1 })
+      totals.bytes -= (this.remove(oldest) as Buffer).length
+      totals.discarded++
     }
   }
 

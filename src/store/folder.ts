@@ -20,7 +20,7 @@ import {
   type Manifest,
   readManifest,
 } from './manifest.ts'
-import type { LetterReader, Limits, StateReader, Store } from './store.ts'
+import type { DeadLetterReader, Limits, StateReader, Store } from './store.ts'
 
 /** LMDB crashes if it cannot make its files, so it is not asked to without this much room. */
 const ROOM_TO_START = 128 << 10
@@ -104,7 +104,7 @@ export function openStore(folder: string, limits: Limits, owner?: unknown): Stor
 }
 
 /** Takes no lock, so it works beside a running adapter. */
-export function openReader(folder: string): LetterReader & StateReader {
+export function openReader(folder: string): DeadLetterReader & StateReader {
   try {
     const manifest = readManifest(folder)
     if (!manifest) throw new FatalError(`${folder} holds no state. Give the options that the run was given`)

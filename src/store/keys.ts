@@ -17,11 +17,11 @@ function digestOfName(name: string): string {
   return digests.get(name) as string
 }
 
-export const HEAD_KEY = Buffer.from('h')
+export const METADATA_KEY = Buffer.from('h')
 
-export const letterKey = (id: number) => numbered('l', id)
+export const deadLetterKey = (id: number) => numbered('l', id)
 
-export const lettersAfter = (id: number) => ({ ...under('l'), start: letterKey(id + 1) })
+export const deadLettersAfter = (id: number) => ({ ...under('l'), start: deadLetterKey(id + 1) })
 
 export const parcelKey = (queue: string, sequence: number) => numbered(`p${digestOfName(queue)}`, sequence)
 

@@ -1,18 +1,18 @@
 import { randomUUID } from 'node:crypto'
 import type { Parcel } from '../core/sink.ts'
-import type { KeptLetter, NewLetter, Store } from './store.ts'
+import type { NewDeadLetter, Store, StoredDeadLetter } from './store.ts'
 
 /** What a parcel or a letter takes beside its bytes, so that many small ones are not taken for nothing. */
 const OVERHEAD = 1024
-const LETTER_QUOTA = 2 << 20
+const DEAD_LETTER_QUOTA = 2 << 20
 
 const sizeOf = (parcel: Parcel) => parcel.bytes.length + OVERHEAD
-const sizeOfLetter = ({ raw }: NewLetter) => raw.length + OVERHEAD
+const sizeOfLetter = ({ raw }: NewDeadLetter) => raw.length + OVERHEAD
 
 /** An outbox of at most about `quota` bytes and the latest dead letters, for a run that keeps nothing. */
 export function createMemoryStore(quota: number): Store {
   const queues = new Map<string, { parcels: Parcel[]; sequence: number }>()
-  const letters: NewLetter[] = []
+  const letters: NewDeadLetter[] = []
   let [used, usedByLetters, discarded] = [0, 0, 0]
 
   function queue(name: string) {
@@ -21,13 +21,13 @@ export function createMemoryStore(quota: number): Store {
     return found
   }
 
-  function keep(added: readonly NewLetter[]) {
+  function keep(added: readonly NewDeadLetter[]) {
     for (const letter of added) {
       letters.push(letter)
       usedByLetters += sizeOfLetter(letter)
     }
     let count = 0
-    while (usedByLetters > LETTER_QUOTA) usedByLetters -= sizeOfLetter(letters[count++])
+    while (usedByLetters > DEAD_LETTER_QUOTA) usedByLetters -= sizeOfLetter(letters[count++])
     discarded += letters.splice(0, count).length
   }
 
@@ -59,13 +59,13 @@ export function createMemoryStore(quota: number): Store {
     whyFull: () => (used < quota ? undefined : 'the outbox in memory is full'),
     letters(after, count) {
       const first = Math.max(0, after - discarded)
-      const numbered = (letter: NewLetter, i: number): KeptLetter => ({
+      const numbered = (letter: NewDeadLetter, i: number): StoredDeadLetter => ({
         ...letter,
         id: discarded + first + i + 1,
       })
       return letters.slice(first, first + count).map(numbered)
     },
-    get discardedLetters() {
+    get discardedDeadLetters() {
       return discarded
     },
     close() {},

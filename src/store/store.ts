@@ -2,7 +2,7 @@ import type { DeadLetter, StateEntry } from '../core/agent.ts'
 import { FatalError } from '../core/errors.ts'
 import type { Parcel } from '../core/sink.ts'
 
-export interface NewLetter extends DeadLetter {
+export interface NewDeadLetter extends DeadLetter {
   /** When it was written, in epoch milliseconds. */
   readonly time: number
   /** How often the state had been reset by then. */
@@ -11,20 +11,20 @@ export interface NewLetter extends DeadLetter {
   readonly again?: unknown
 }
 
-export interface KeptLetter extends NewLetter {
-  /** Rises with each letter of a store, from 1. */
+export interface StoredDeadLetter extends NewDeadLetter {
+  /** Rises with each dead letter of a store, from 1. */
   readonly id: number
 }
 
-/** All that one turn of a pipeline, or one write to a sink, did. It takes effect whole or not at all. */
+/** The effects of one turn of a pipeline, or of one write to a sink. It takes effect whole or not at all. */
 export interface Commit {
   readonly parcels?: readonly (readonly [queue: string, parcel: Parcel])[]
   /** The oldest parcels of these queues, which leave them. */
   readonly delivered?: readonly (readonly [queue: string, parcels: number])[]
-  readonly letters?: readonly NewLetter[]
+  readonly letters?: readonly NewDeadLetter[]
   /** The ids of dead letters that leave the store. */
-  readonly settled?: readonly number[]
-  /** Spaces that are emptied before `state` is written. */
+  readonly removedLetters?: readonly number[]
+  /** Key spaces that are emptied before `state` is written. */
   readonly cleared?: readonly string[]
   /** Source positions and the state of steps, each under a space of its own. */
   readonly state?: readonly (readonly [space: string, entries: readonly StateEntry[]])[]
@@ -33,16 +33,16 @@ export interface Commit {
 /** The commit had no effect, and may succeed once there is room. */
 export class DiskFullError extends FatalError {}
 
-export interface LetterReader {
+export interface DeadLetterReader {
   /** Up to `count` dead letters with an id above `after`, oldest first. */
-  letters(after: number, count: number): KeptLetter[]
+  letters(after: number, count: number): StoredDeadLetter[]
   /** How many dead letters have gone to keep within their quota. */
-  readonly discardedLetters: number
+  readonly discardedDeadLetters: number
   close(): void
 }
 
 /** The outbox, with one queue for each destination, the dead letters and the state of a run. */
-export interface Store extends LetterReader {
+export interface Store extends DeadLetterReader {
   /** Part of every event id and client id, so that two adapters never share one. */
   readonly id: string
   /** State outlives the process, so it is worth saving. */

@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { FatalError } from '../../src/core/errors.ts'
 import { run } from '../../src/index.ts'
-import { Keeper } from '../../src/runtime/outbox/keeper.ts'
+import { Committer } from '../../src/runtime/outbox/committer.ts'
 import { DiskStore } from '../../src/store/disk-store.ts'
 import { DiskFullError } from '../../src/store/store.ts'
 import { model } from '../support/models.js'
@@ -111,11 +111,11 @@ test('a sink that may repeat does not run ahead of receipts that a full disk ref
   expect(delivered).toBe(ROWS)
 })
 
-function keeperOf(commit) {
+function committerOf(commit) {
   vi.useFakeTimers()
   onTestFinished(() => vi.useRealTimers())
   const clock = { sleep: () => new Promise(() => {}) }
-  return new Keeper({ store: { durable: true, commit }, clock, log: SILENT })
+  return new Committer({ store: { durable: true, commit }, clock, log: SILENT })
 }
 
 const { signal } = new AbortController()
@@ -124,21 +124,21 @@ const TURN = { parcels: [], state: [['feed', []]] }
 
 test("a sink's receipt goes with the next commit, or soon by itself", async () => {
   const commits = []
-  const keeper = keeperOf((commit) => commits.push(commit))
-  await Promise.all([keeper.commitSoon(RECEIPT, 1, signal), keeper.commit(TURN, signal)])
-  await Promise.all([keeper.commitSoon(RECEIPT, 1, signal), vi.runAllTimersAsync()])
+  const committer = committerOf((commit) => commits.push(commit))
+  await Promise.all([committer.commitSoon(RECEIPT, 1, signal), committer.commit(TURN, signal)])
+  await Promise.all([committer.commitSoon(RECEIPT, 1, signal), vi.runAllTimersAsync()])
   expect(commits).toEqual([{ ...TURN, ...RECEIPT, state: [...RECEIPT.state, ...TURN.state] }, RECEIPT])
 })
 
 test('a receipt is committed once, when a full disk refuses the commit that it went with', async () => {
   const commits = []
-  const keeper = keeperOf((commit) => {
+  const committer = committerOf((commit) => {
     if (commit.parcels && commits.length === 0) throw new DiskFullError('full')
     commits.push(commit)
   })
   await Promise.all([
-    keeper.commitSoon(RECEIPT, 1, signal),
-    keeper.commit(TURN, signal),
+    committer.commitSoon(RECEIPT, 1, signal),
+    committer.commit(TURN, signal),
     vi.runAllTimersAsync(),
   ])
   expect(commits).toEqual([RECEIPT, { ...TURN, delivered: [] }])

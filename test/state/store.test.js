@@ -79,7 +79,7 @@ test('the oldest dead letters go at their quota, counted', () => {
   const store = opened(undefined, { deadLetterQuota: 3500 })
   store.commit({ letters: [...'abcde'].map((name) => letter(name.repeat(1000))) })
   expect(store.letters(0, 9).map(({ id }) => id)).toEqual([3, 4, 5])
-  expect(store.discardedLetters).toBe(2)
+  expect(store.discardedDeadLetters).toBe(2)
 })
 
 test('a folder has one holder at a time', () => {

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { type Handover, messageOf, type Refusal, type Settings } from '../../../src/plugin.ts'
+import { type Handover, messageOf, type RefusedEvent, type Settings } from '../../../src/plugin.ts'
 import type { KafkaSinkSettings } from '../settings.ts'
 import type { EventRecord } from '../sink/records.ts'
 import type { Checkpoint } from '../source/checkpoint.ts'
@@ -41,7 +41,7 @@ export class RoundHandover implements Handover {
   carries = (sink: Settings) => this.transactional.sinks.has(sink)
 
   /** A failure is the source's to report, since it is the source that starts again. */
-  send(sink: KafkaSinkSettings, groups: readonly EventRecord[][]): Promise<Refusal[]> {
+  send(sink: KafkaSinkSettings, groups: readonly EventRecord[][]): Promise<RefusedEvent[]> {
     const sent = this.sending
       .then(() => (this.failure ? [] : (this.transactional.transactor as Transactor).send(sink, groups)))
       .catch((error) => {

@@ -1,4 +1,4 @@
-import { type Clock, messageOf, type Refusal } from '../../../src/plugin.ts'
+import { type Clock, messageOf, type RefusedEvent } from '../../../src/plugin.ts'
 import type { KafkaSinkSettings } from '../settings.ts'
 import { type EventRecord, sendsOf } from '../sink/records.ts'
 import type { Cluster } from '../wire/cluster.ts'
@@ -39,13 +39,13 @@ export class Transactor {
   }
 
   /** Takes the records of each partition, and gives those that Kafka never will. */
-  async send(sink: KafkaSinkSettings, groups: readonly EventRecord[][]): Promise<Refusal[]> {
+  async send(sink: KafkaSinkSettings, groups: readonly EventRecord[][]): Promise<RefusedEvent[]> {
     if (groups.length === 0) return []
     const partitions = groups.map(([{ message }]) => partitionOf(sink.topic, message.partition as number))
     await this.cluster.learnOf(partitions)
     await this.tell('AddPartitionsToTxn', { topics: byTopic(partitions, ({ partition }) => partition) })
     this.isOpen = true
-    const refusals: Refusal[] = []
+    const refusals: RefusedEvent[] = []
     const sending = groups.map(async (records, i) => {
       for (const some of sendsOf(records)) await this.produce(sink, partitions[i], some, refusals)
     })
@@ -78,7 +78,12 @@ export class Transactor {
     retryWhileBusy(this.clock, () => ask(this.coordinator, api, 1, { ...this.producer, ...fields }))
 
   /** A send that is refused leaves no trace, so it is halved until the record at fault is found. */
-  private async produce(sink: KafkaSinkSettings, to: Partition, records: EventRecord[], refusals: Refusal[]) {
+  private async produce(
+    sink: KafkaSinkSettings,
+    to: Partition,
+    records: EventRecord[],
+    refusals: RefusedEvent[],
+  ) {
     const { name, topic, partition } = to
     const firstSequence = this.sequences.get(name) ?? 0
     const fields = {

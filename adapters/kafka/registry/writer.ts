@@ -3,8 +3,8 @@ import {
   createAvroWriter,
   createJsonWriter,
   type Encoder,
+  type EventSchema,
   messageOf,
-  type Outline,
   Pairing,
   parseAvroSchema,
   show,
@@ -32,7 +32,7 @@ const framing = (id: number, encode: Encode): Encoder => ({
 })
 
 /** `pairing` is told of each field that does not fit. Throws if the schema cannot be used. */
-function encoderUnder(registered: Registered, { event }: Outline, pairing: Pairing): Encode {
+function encoderUnder(registered: Registered, { event }: EventSchema, pairing: Pairing): Encode {
   const { type, text, references } = registered
   if (type === 'AVRO')
     return createAvroWriter(event, parseAvroSchema([...references.map(([, each]) => each), text]), pairing)
@@ -45,7 +45,7 @@ function encoderUnder(registered: Registered, { event }: Outline, pairing: Pairi
   }
 }
 
-async function toVersion(registry: Registry, settings: SubjectSettings, outline: Outline) {
+async function toVersion(registry: Registry, settings: SubjectSettings, eventSchema: EventSchema) {
   const { version = 'latest', match = 'Strict', format } = settings
   const registered = await registry.version(subjectOf(settings), version)
   const name = `version ${registered.version} of the subject ${show(subjectOf(settings))}`
@@ -54,35 +54,37 @@ async function toVersion(registry: Registry, settings: SubjectSettings, outline:
     return new Unusable(`${name} needs the sc:format sc:${needed}, not sc:${format.type}`)
   const pairing = new Pairing(match === 'Lax')
   try {
-    const encode = encoderUnder(registered, outline, pairing)
+    const encode = encoderUnder(registered, eventSchema, pairing)
     if (pairing.mismatches.length === 0) return framing(registered.id, encode)
   } catch (error) {
     return new Unusable(`${name} cannot be used: ${messageOf(error)}`)
   }
-  return new Unusable(`${outline.name} does not fit ${name} under sc:${match}:${asList(pairing.mismatches)}`)
+  return new Unusable(
+    `${eventSchema.name} does not fit ${name} under sc:${match}:${asList(pairing.mismatches)}`,
+  )
 }
 
-async function toOwnSchema(registry: Registry, settings: SubjectSettings, outline: Outline) {
+async function toOwnSchema(registry: Registry, settings: SubjectSettings, eventSchema: EventSchema) {
   const subject = subjectOf(settings)
   if (settings.format?.type !== 'Avro') {
-    const schema = JSON.stringify(toJsonSchema(outline, { dialect: 'draft-07', mayGrow: true }))
+    const schema = JSON.stringify(toJsonSchema(eventSchema, { dialect: 'draft-07', mayGrow: true }))
     return framing(await registry.register(subject, 'JSON', schema), (_, json) => json)
   }
-  const schema = JSON.stringify(toAvroSchema(outline))
-  const encode = createAvroWriter(outline.event, parseAvroSchema([schema]), new Pairing(false))
+  const schema = JSON.stringify(toAvroSchema(eventSchema))
+  const encode = createAvroWriter(eventSchema.event, parseAvroSchema([schema]), new Pairing(false))
   return framing(await registry.register(subject, 'AVRO', schema), encode)
 }
 
 export async function createRegistryEncoder(
   settings: SubjectSettings,
-  outline: Outline,
+  eventSchema: EventSchema,
 ): Promise<Encoder | Unusable> {
   const { match, version } = settings
   const registry = new Registry(settings)
   const subject = `the subject ${show(subjectOf(settings))}`
   const registers = match === undefined && version === undefined
   try {
-    return await (registers ? toOwnSchema : toVersion)(registry, settings, outline)
+    return await (registers ? toOwnSchema : toVersion)(registry, settings, eventSchema)
   } catch (error) {
     if (!(error instanceof Refused)) throw error
     if (!registers) {
@@ -92,10 +94,10 @@ export async function createRegistryEncoder(
         `the registry has no ${version ? `version ${version}` : 'version'} of ${subject} to give (${error.message}). ${advice}`,
       )
     }
-    const refusal = `the registry refuses the schema of ${outline.name} for ${subject} (${error.message})`
+    const refusal = `the registry refuses the schema of ${eventSchema.name} for ${subject} (${error.message})`
     if (error.status !== CONFLICT) return new Unusable(refusal)
     // The registry's own reason often names no field.
-    const latest = await toVersion(registry, settings, outline).catch(() => undefined)
+    const latest = await toVersion(registry, settings, eventSchema).catch(() => undefined)
     const advice = 'Name another sc:subject, or write to its latest version with sc:match'
     return new Unusable(
       `${refusal}. ${advice}${latest instanceof Unusable ? `. As it is, ${latest.why}` : ''}`,

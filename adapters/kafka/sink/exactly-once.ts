@@ -5,7 +5,7 @@ import {
   digestOf,
   FatalError,
   type Parcel,
-  type Refusal,
+  type RefusedEvent,
   type Sink,
   type SinkContext,
 } from '../../../src/plugin.ts'
@@ -42,8 +42,8 @@ export function exactlyOnce(
   }
 
   /** Leaves all that Kafka takes in one open transaction. */
-  async function sendAll(parcels: readonly Parcel[]): Promise<Refusal[]> {
-    const refusals: Refusal[] = []
+  async function sendAll(parcels: readonly Parcel[]): Promise<RefusedEvent[]> {
+    const refusals: RefusedEvent[] = []
     let sends = recordsByPartition(parcels, sender.partitions).flatMap(sendsOf)
     for (;;) {
       const taken: EventRecord[][] = []
@@ -86,7 +86,7 @@ export function exactlyOnce(
       const lastDone = parcels[through - sequence - 1]
       const done = lastDone && nameOf(lastDone) === last ? through - sequence : 0
       const saved = (memo.get() ?? []) as SavedRefusals
-      const refusals: Refusal[] = saved
+      const refusals: RefusedEvent[] = saved
         .filter(([at]) => at >= sequence && at < sequence + done)
         .map(([at, index, reason]) => ({ parcel: parcels[at - sequence], index, reason }))
 

@@ -114,8 +114,8 @@ function containDecoder(owner: string, decoder: Decoder): Decoder {
 /** An event that cannot be encoded is undeliverable. */
 const containEncoding = (owner: string, encoding: Encoding<FormatSettings>): Encoding<FormatSettings> => ({
   ...whilePlanning(owner, encoding),
-  async create(settings, outline, medium) {
-    const encoder = await naming(owner, () => encoding.create(settings, outline, medium), true)
+  async create(settings, schema, medium) {
+    const encoder = await naming(owner, () => encoding.create(settings, schema, medium), true)
     if (encoder instanceof Unusable) return encoder
     return {
       ...membersOf(encoder),

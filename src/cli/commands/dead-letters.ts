@@ -40,9 +40,9 @@ async function* chosenLetters(models: string[], options: Options): AsyncGenerato
   )
   try {
     yield* lettersIn(reader, filterOf({ ...options, of: of ?? (state && sensor) }))
-    if (reader.discardedLetters > 0)
+    if (reader.discardedDeadLetters > 0)
       terminal.warn(
-        `the --dead-letter-quota has cost ${plural(reader.discardedLetters, 'older dead letter')}`,
+        `the --dead-letter-quota has cost ${plural(reader.discardedDeadLetters, 'older dead letter')}`,
       )
   } finally {
     reader.close()

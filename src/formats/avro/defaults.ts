@@ -1,4 +1,4 @@
-import { partOf } from '../../core/outline.ts'
+import { partOf } from '../../core/event-schema.ts'
 import { isObject } from '../tree/values.ts'
 import type { Output } from './binary.ts'
 import { scalarWriter } from './scalar-writer.ts'

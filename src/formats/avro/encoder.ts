@@ -10,10 +10,12 @@ export const avroEncoding: Encoding = {
   mediaType: 'application/avro',
   terms: [],
 
-  async create(_, outline, medium) {
+  async create(_, eventSchema, medium) {
     // Rewording a comment must not make it another file.
-    const schema = JSON.stringify(toAvroSchema(outline), (key, value) => (key === 'doc' ? undefined : value))
-    const encode = createAvroWriter(outline.event, parseSchema([schema]), new Pairing(false))
+    const schema = JSON.stringify(toAvroSchema(eventSchema), (key, value) =>
+      key === 'doc' ? undefined : value,
+    )
+    const encode = createAvroWriter(eventSchema.event, parseSchema([schema]), new Pairing(false))
     return medium === 'file' ? { encode, ...writeContainer(schema) } : { encode }
   },
 }

@@ -1,5 +1,5 @@
 // Which of Avro's types can hold a value of an event, and how it is written there.
-import { instantOf } from '../../core/outline.ts'
+import { instantOf } from '../../core/event-schema.ts'
 import { isFloat, isInteger, isNumeric, type Leaf } from '../../core/schema.ts'
 import { formatIso } from '../../time/iso.ts'
 import { isRoundedWhole } from '../pairing.ts'

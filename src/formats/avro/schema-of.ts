@@ -1,5 +1,5 @@
 // The Avro schema of a sensor's events.
-import { isNullable, type Outline } from '../../core/outline.ts'
+import { type EventSchema, isNullable } from '../../core/event-schema.ts'
 import {
   type Field,
   isFloat,
@@ -54,7 +54,7 @@ function annotationsOf(shape: Shape): object {
   return { 'x-unit': unit && UNIT_NAMESPACE + unit, 'x-resolution': common('resolution') }
 }
 
-export function toAvroSchema(outline: Outline): object {
+export function toAvroSchema(schema: EventSchema): object {
   const recordNames = new Set('null boolean int long float double bytes string'.split(' '))
 
   function recordOf(fields: readonly Field[], wanted: string) {
@@ -88,6 +88,6 @@ export function toAvroSchema(outline: Outline): object {
     return types.length === 1 ? types[0] : types
   }
 
-  const { type, name, fields } = recordOf(outline.event.fields, outline.name)
-  return { type, name, namespace: 'streamconnect', doc: outline.comment ?? outline.label, fields }
+  const { type, name, fields } = recordOf(schema.event.fields, schema.name)
+  return { type, name, namespace: 'streamconnect', doc: schema.comment ?? schema.label, fields }
 }

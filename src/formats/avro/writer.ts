@@ -1,6 +1,6 @@
 // Writes events under an Avro schema, their own or another's, and finds beforehand what does not fit it.
 import { Unusable } from '../../core/errors.ts'
-import { type PlainEvent, partOf } from '../../core/outline.ts'
+import { type PlainEvent, partOf } from '../../core/event-schema.ts'
 import { type Field, formatPath, type Path, type Shape, type Structure } from '../../core/schema.ts'
 import { listOf, show } from '../../core/text.ts'
 import { describeShape, Pairing } from '../pairing.ts'

@@ -1,5 +1,5 @@
+import { partOf, slotsOf } from '../../core/event-schema.ts'
 import type { Encoding } from '../../core/format.ts'
-import { partOf, slotsOf } from '../../core/outline.ts'
 import { formatPath } from '../../core/schema.ts'
 import { stringifyExactly } from '../json/exact.ts'
 import type { CsvSettings } from './settings.ts'

@@ -1,5 +1,5 @@
 // Shapes events for a JSON Schema that somebody else owns, and finds beforehand what does not fit it.
-import { instantOf, type PlainEvent, partOf } from '../../core/outline.ts'
+import { instantOf, type PlainEvent, partOf } from '../../core/event-schema.ts'
 import { isFloat, isInteger, type Leaf, type Path, type Shape, type Structure } from '../../core/schema.ts'
 import { listOf } from '../../core/text.ts'
 import { formatIso } from '../../time/iso.ts'

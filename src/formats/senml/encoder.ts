@@ -1,7 +1,7 @@
 // Each event is one pack: its sensor and key are the base name, its time the base time, and each value a record.
 import { Unusable } from '../../core/errors.ts'
+import { instantOf, partOf, slotsOf } from '../../core/event-schema.ts'
 import type { Encoding } from '../../core/format.ts'
-import { instantOf, partOf, slotsOf } from '../../core/outline.ts'
 import { formatPath, type Leaf, leavesByPath, leavesOf, type Path, type Shape } from '../../core/schema.ts'
 import { formatIso } from '../../time/iso.ts'
 import { stringifyExactly } from '../json/exact.ts'

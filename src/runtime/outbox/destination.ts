@@ -47,7 +47,7 @@ export function sinkFor(
   named: readonly SinkPlan[],
   environment: Environment,
 ): SinkPlan | undefined {
-  const twin = named
+  const sameLogin = named
     .map(({ settings }) => ({ ...settings }) as Terms)
     .find(
       (each) =>
@@ -58,7 +58,7 @@ export function sinkFor(
     )
   const secrets = withheld.map(([term, template]) => {
     const fromVariable = expandVariables(template ?? '', environment).expanded
-    return [term, twin?.[term] ?? (fromVariable || undefined)]
+    return [term, sameLogin?.[term] ?? (fromVariable || undefined)]
   })
   if (secrets.some(([, value]) => value === undefined)) return undefined
   const settings = { stated: UNSTATED, ...terms, ...Object.fromEntries(secrets) } as Settings

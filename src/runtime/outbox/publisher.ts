@@ -26,7 +26,7 @@ export class Publisher {
     this.plan = plan
     this.encode = createJsonEncoder(plan.event)
     this.idPrefix = `${id}-${plan.name}-`
-    this.outline = digestOf(plan.outline)
+    this.outline = digestOf(plan.schema)
     if (durable) this.layout = digestOf(meaningsOf(plan.event))
   }
 

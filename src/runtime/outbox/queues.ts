@@ -3,16 +3,16 @@
 import { isDeepStrictEqual } from 'node:util'
 import { plural } from '../../core/text.ts'
 import type { SensorPlan, SinkPlan } from '../../plan/plan.ts'
-import { OUTLETS, SEQUENCES, savedIn } from '../state/spaces.ts'
+import { QUEUES, SEQUENCES, savedIn } from '../state/spaces.ts'
 import type { Surroundings } from '../surroundings.ts'
 import { destinationOf, queueOf, sinkFor } from './destination.ts'
-import type { OutletRecord } from './outlet.ts'
 import { moveQueue } from './reroute.ts'
+import type { QueueRecord } from './sink-writer.ts'
 
 export interface QueueOptions {
   readonly sensors: readonly SensorPlan[]
   /** Where dead letters are written, as JSON Lines. */
-  readonly letterSink?: SinkPlan
+  readonly deadLetterSink?: SinkPlan
   /** All the input is data sets, read from their start. */
   readonly fresh: boolean
   readonly reroute?: boolean
@@ -22,18 +22,18 @@ export interface Queues {
   readonly named: readonly SinkPlan[]
   readonly former: readonly SinkPlan[]
   /** By queue. */
-  readonly records: ReadonlyMap<string, OutletRecord>
+  readonly records: ReadonlyMap<string, QueueRecord>
 }
 
 /** Each destination is in the store before anything is queued for it. */
 export function openQueues(
-  { sensors, letterSink, fresh, reroute }: QueueOptions,
+  { sensors, deadLetterSink, fresh, reroute }: QueueOptions,
   surroundings: Surroundings,
 ): Queues {
   const { store, catalogue, environment, log } = surroundings
-  const records = savedIn<OutletRecord>(store, OUTLETS)
+  const records = savedIn<QueueRecord>(store, QUEUES)
   const sequences = savedIn<number>(store, SEQUENCES)
-  const sinks = [...sensors.flatMap((sensor) => sensor.sinks), ...(letterSink ? [letterSink] : [])]
+  const sinks = [...sensors.flatMap((sensor) => sensor.sinks), ...(deadLetterSink ? [deadLetterSink] : [])]
   const named = new Map(sinks.map((sink) => [queueOf(sink), sink]))
 
   for (const [queue, sink] of named) {
@@ -47,7 +47,7 @@ export function openQueues(
       fresh: fresh || !!saved?.fresh,
       memo: saved?.memo,
     }
-    if (!isDeepStrictEqual(record, saved)) store.commit({ state: [[OUTLETS, [[queue, record]]]] })
+    if (!isDeepStrictEqual(record, saved)) store.commit({ state: [[QUEUES, [[queue, record]]]] })
     records.set(queue, record)
   }
 

@@ -3,10 +3,10 @@ import { eventBytes, type Parcel } from '../../core/sink.ts'
 import type { SensorPlan, SinkPlan } from '../../plan/plan.ts'
 import type { Surroundings } from '../surroundings.ts'
 import { queueOf } from './destination.ts'
-import { BYTES_PER_WRITE, type OutletRecord } from './outlet.ts'
 import type { Outgoing } from './publisher.ts'
+import { BYTES_PER_WRITE, type QueueRecord } from './sink-writer.ts'
 
-type Records = ReadonlyMap<string, OutletRecord>
+type Records = ReadonlyMap<string, QueueRecord>
 
 function textIn(parcel: Parcel, index: number, name: string): string | null {
   const event = JSON.parse(eventBytes(parcel, index).toString())

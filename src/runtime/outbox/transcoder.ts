@@ -2,15 +2,15 @@
 // to a sink of another format, and intake goes on while a schema registry is down.
 import type { Catalogue } from '../../core/catalogue.ts'
 import { FatalError, Unusable } from '../../core/errors.ts'
+import type { EventSchema, PlainEvent } from '../../core/event-schema.ts'
 import type { Encoder, Medium } from '../../core/format.ts'
-import type { Outline, PlainEvent } from '../../core/outline.ts'
-import { eventBytes, type Parcel, type Refusal, type Sink } from '../../core/sink.ts'
+import { eventBytes, type Parcel, type RefusedEvent, type Sink } from '../../core/sink.ts'
 import { parseExactly } from '../../formats/json/exact.ts'
 import type { SinkPlan } from '../../plan/plan.ts'
 import { queueOf } from './destination.ts'
-import type { Outlines } from './outlines.ts'
+import type { SchemaHistory } from './schemas.ts'
 
-type EncoderSource = (outline: Outline) => Promise<Encoder | Unusable>
+type EncoderSource = (outline: EventSchema) => Promise<Encoder | Unusable>
 
 const LINE_FEED = Buffer.from('\n')
 
@@ -25,23 +25,23 @@ const haveOneHead = (a: Encoder, b: Encoder) =>
 
 /** Hands one queue's parcels to its sink in the sink's format. */
 export class Transcoder {
-  private readonly encoders = new Map<Outline, Encoder>()
+  private readonly encoders = new Map<EventSchema, Encoder>()
   private readonly create: EncoderSource
   private readonly medium: Medium
-  private readonly outlines: Outlines
+  private readonly schemas: SchemaHistory
   private readonly queue: string
 
-  constructor(create: EncoderSource, medium: Medium, outlines: Outlines, queue: string) {
+  constructor(create: EncoderSource, medium: Medium, schemas: SchemaHistory, queue: string) {
     this.create = create
     this.medium = medium
-    this.outlines = outlines
+    this.schemas = schemas
     this.queue = queue
   }
 
   /** Stops the run if a sensor's events cannot be written at all. `next` is the queue's first parcel. */
   async open(sink: Sink, next?: Parcel): Promise<void> {
     const current: Encoder[] = []
-    for (const outline of this.outlines.feeding(this.queue)) {
+    for (const outline of this.schemas.feeding(this.queue)) {
       const encoder = this.encoders.get(outline) ?? (await this.create(outline))
       if (encoder instanceof Unusable) throw new FatalError(encoder.why)
       this.encoders.set(outline, encoder)
@@ -57,7 +57,7 @@ export class Transcoder {
   /** Writes the parcels up to the first that needs a file with another head, and says how many those are. */
   async write(sink: Sink, parcels: readonly Parcel[], sequence: number) {
     const first = await this.encoderOf(parcels[0])
-    const refusals: Refusal[] = []
+    const refusals: RefusedEvent[] = []
     const originals = new Map<Parcel, Parcel>()
     for (const parcel of parcels) {
       const encoder = await this.encoderOf(parcel)
@@ -69,7 +69,7 @@ export class Transcoder {
     return { count: originals.size, refusals }
   }
 
-  private encode(parcel: Parcel, encoder: Encoder, refusals: Refusal[]): Parcel {
+  private encode(parcel: Parcel, encoder: Encoder, refusals: RefusedEvent[]): Parcel {
     const payloads = Array.from(parcel.ends, (_, index) => {
       const json = eventBytes(parcel, index)
       const payload = encoder.encode(parseExactly(json.toString()) as PlainEvent, json)
@@ -83,7 +83,7 @@ export class Transcoder {
   }
 
   private async encoderOf(parcel: Parcel): Promise<Encoder> {
-    const outline = this.outlines.of(parcel)
+    const outline = this.schemas.of(parcel)
     if (!outline) return refusing('the schema of its sensor is no longer known')
     const made = this.encoders.get(outline) ?? (await this.create(outline))
     const encoder =
@@ -94,7 +94,7 @@ export class Transcoder {
 }
 
 /** Nothing for a sink that takes JSON as it is. */
-export function transcoderFor(plan: SinkPlan, { sinks, formats }: Catalogue, outlines: Outlines) {
+export function transcoderFor(plan: SinkPlan, { sinks, formats }: Catalogue, schemas: SchemaHistory) {
   const { settings } = plan
   const { type, format } = settings
   const medium = sinks[type].medium ?? 'messages'
@@ -106,5 +106,5 @@ export function transcoderFor(plan: SinkPlan, { sinks, formats }: Catalogue, out
       throw new FatalError(`its queued events need the plugin that writes sc:${format?.type}`)
     return encoding.create(format, outline, medium)
   }
-  return new Transcoder(own ?? byFormat, medium, outlines, queueOf(plan))
+  return new Transcoder(own ?? byFormat, medium, schemas, queueOf(plan))
 }

@@ -1,13 +1,13 @@
 import { COUNTERS, type Counters, type Ledger, type Outcome } from '../../core/agent.ts'
 import type { Origin } from '../../core/batch.ts'
 import type { StreamQuality } from '../../plan/step.ts'
-import type { Letter } from '../outbox/letters.ts'
+import type { RetryableDeadLetter } from '../outbox/dead-letters.ts'
 
 /** What has become of one sensor's records. */
 export class Account implements Ledger {
   readonly counters = Object.fromEntries(COUNTERS.map((name) => [name, 0])) as Counters
   readonly quality: StreamQuality = { frequency: null, latency: null }
-  private letters: { order: number; letter: Letter }[] = []
+  private letters: { order: number; letter: RetryableDeadLetter }[] = []
   private readonly sensor: string
 
   constructor(sensor: string) {
@@ -40,7 +40,7 @@ export class Account implements Ledger {
   }
 
   /** The dead letters since the last call, in the order of their records rather than of the steps. */
-  takeLetters(): Letter[] {
+  takeLetters(): RetryableDeadLetter[] {
     const { letters } = this
     this.letters = []
     return letters.sort((a, b) => a.order - b.order || 0).map(({ letter }) => letter)

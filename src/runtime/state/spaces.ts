@@ -8,9 +8,9 @@ export const SEQUENCES = 'sequences'
 /** By sensor, how many records it has read and rejected since its input last ended. */
 export const TALLIES = 'tallies'
 /** By queue, its destination and its sink's memo. */
-export const OUTLETS = 'outlets'
-/** By its digest, each outline that events were published under. */
-export const OUTLINES = 'outlines'
+export const QUEUES = 'outlets'
+/** By its digest, each schema that events were published under. */
+export const SCHEMAS = 'outlines'
 /** `generation` counts the resets. */
 export const RUN = 'run'
 

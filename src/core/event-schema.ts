@@ -1,7 +1,7 @@
 import type { Leaf, Path, Shape, Structure } from './schema.ts'
 
 /** A sensor's events as its consumers see them, with no hidden field. Plain data, as it waits in the store. */
-export interface Outline {
+export interface EventSchema {
   readonly name: string
   readonly label?: string
   readonly comment?: string

@@ -3,17 +3,17 @@ import { type Commit, DiskFullError } from '../../store/store.ts'
 import { Bell } from '../bell.ts'
 import type { Surroundings } from '../surroundings.ts'
 
-/** Nobody tells us when another program frees the disk. */
-const LOOK_AGAIN = 1000
+/** Nothing signals that another program has freed the disk, so it is polled. */
+const DISK_POLL_MS = 1000
 
-/** That parcels have left their queue, and what their sink has to remember. */
-type Receipt = Required<Pick<Commit, 'delivered' | 'state'>>
+/** Acknowledges a write: its parcels leave their queue, and the sink's memo is saved. */
+type Ack = Required<Pick<Commit, 'delivered' | 'state'>>
 
 /** Commits to the store, and waits wherever it has no room, with one line for each change of state. */
-export class Keeper {
+export class Committer {
   private readonly freed = new Bell()
-  /** Receipts that go with the next commit. */
-  private readonly waiting: { receipt: Receipt; onCommit(): void }[] = []
+  /** Acks that go with the next commit. */
+  private readonly waiting: { ack: Ack; onCommit(): void }[] = []
   private failingCommits = 0
   private isPaused = false
   private hasDiscarded = false
@@ -32,12 +32,12 @@ export class Keeper {
     return this.canCommit && !this.surroundings.store.whyFull()
   }
 
-  /** Resolves once it is safe. If `signal` aborts while the disk is full, it throws the signal's reason. */
+  /** Resolves once it is durable. If `signal` aborts while the disk is full, it throws the signal's reason. */
   async commit(commit: Commit, signal: AbortSignal): Promise<void> {
     const { log } = this.surroundings
-    const refusal = this.tryCommit(commit)
-    if (!refusal) return
-    if (this.failingCommits++ === 0) log.warn(`${refusal}. Nothing is acknowledged until there is room`)
+    const whyFull = this.tryCommit(commit)
+    if (!whyFull) return
+    if (this.failingCommits++ === 0) log.warn(`${whyFull}. Nothing is acknowledged until there is room`)
     try {
       do {
         await this.change(signal)
@@ -49,25 +49,25 @@ export class Keeper {
     if (this.failingCommits === 0) log.info('the state folder can be written again')
   }
 
-  /** As `commit`, but it goes with another if one comes within these real milliseconds, which spares a flush. */
-  async commitSoon(receipt: Receipt, patience: number, signal: AbortSignal): Promise<void> {
-    if (!this.surroundings.store.durable) return this.commit(receipt, signal)
-    const hadCompany = await new Promise<boolean>((resolve) => {
-      const timer = setTimeout(resolve, patience, false)
+  /** As `commit`, but it joins another commit that comes within `delay` real milliseconds, which saves a flush. */
+  async commitSoon(ack: Ack, delay: number, signal: AbortSignal): Promise<void> {
+    if (!this.surroundings.store.durable) return this.commit(ack, signal)
+    const wasGrouped = await new Promise<boolean>((resolve) => {
+      const timer = setTimeout(resolve, delay, false)
       const onCommit = () => {
         clearTimeout(timer)
         resolve(true)
       }
-      this.waiting.push({ receipt, onCommit })
+      this.waiting.push({ ack, onCommit })
     })
-    if (!hadCompany && !signal.aborted) await this.commit({}, signal)
+    if (!wasGrouped && !signal.aborted) await this.commit({}, signal)
   }
 
   /** Resolves when the store can take more. */
   async room(signal: AbortSignal): Promise<void> {
     const { store, log } = this.surroundings
     for (let why = store.whyFull(); why && !signal.aborted; why = store.whyFull()) {
-      // A run with no state waits for its sinks all the time, which is no news.
+      // A run with no state waits for its sinks all the time, which is not worth a warning.
       if (store.durable && !this.isPaused) log.warn(`sources are paused: ${why}`)
       this.isPaused = store.durable
       await this.change(signal)
@@ -79,11 +79,11 @@ export class Keeper {
 
   /** Gives the reason if the disk is full. */
   private tryCommit(own: Commit): string | undefined {
-    const parts = [...this.waiting.map(({ receipt }) => receipt), own]
+    const parts = [...this.waiting.map(({ ack }) => ack), own]
     const delivered = parts.flatMap((part) => part.delivered ?? [])
     const state = parts.flatMap((part) => part.state ?? [])
     const { store, log } = this.surroundings
-    const discarded = store.discardedLetters
+    const discarded = store.discardedDeadLetters
     try {
       store.commit({ ...own, delivered, state })
     } catch (error) {
@@ -92,9 +92,9 @@ export class Keeper {
     }
     for (const { onCommit } of this.waiting.splice(0)) onCommit()
     if (delivered.length > 0) this.freed.ring()
-    if (store.durable && !this.hasDiscarded && store.discardedLetters > discarded) {
+    if (store.durable && !this.hasDiscarded && store.discardedDeadLetters > discarded) {
       this.hasDiscarded = true
-      const count = plural(store.discardedLetters, 'dead letter')
+      const count = plural(store.discardedDeadLetters, 'dead letter')
       log.warn(`the --dead-letter-quota is reached, so the oldest go: ${count} so far`)
     }
     return undefined
@@ -104,7 +104,7 @@ export class Keeper {
     const { store, clock } = this.surroundings
     if (!store.durable) return this.freed.next(signal)
     const timer = new AbortController()
-    clock.sleep(LOOK_AGAIN, timer.signal).then(() => timer.signal.aborted || this.freed.ring())
+    clock.sleep(DISK_POLL_MS, timer.signal).then(() => timer.signal.aborted || this.freed.ring())
     await this.freed.next(signal)
     timer.abort()
   }

@@ -1,30 +1,30 @@
 import { FatalError } from '../../core/errors.ts'
-import type { Memo, Parcel, Refusal, Sink } from '../../core/sink.ts'
+import type { Memo, Parcel, RefusedEvent, Sink } from '../../core/sink.ts'
 import type { SinkPlan } from '../../plan/plan.ts'
 import type { Commit } from '../../store/store.ts'
 import { Backoff } from '../backoff.ts'
 import { Bell } from '../bell.ts'
-import { OUTLETS } from '../state/spaces.ts'
+import { QUEUES } from '../state/spaces.ts'
 import type { Surroundings } from '../surroundings.ts'
+import { undeliverable } from './dead-letters.ts'
 import { type Destination, queueOf } from './destination.ts'
-import { undeliverable } from './letters.ts'
 import type { Outbox } from './outbox.ts'
 import { type Transcoder, transcoderFor } from './transcoder.ts'
 
 export const BYTES_PER_WRITE = 1 << 20
 /** Enough to fill the next write while one is on its way. */
-const AMPLE_BACKLOG = 2 * BYTES_PER_WRITE
+const ENOUGH_BACKLOG = 2 * BYTES_PER_WRITE
 /** A sink that has finished no write for this long counts as down. Its connection goes by real time, so this does too. */
-const PATIENCE = 5000
+const STALL_TIMEOUT_MS = 5000
 
-/** How long a receipt waits for another commit, in real milliseconds. One of its own takes about one. */
-const WAIT_FOR_COMPANY = { whileHeld: 1, whileGoingOn: 10 }
+/** How long an ack waits for another commit, in real milliseconds. One of its own takes about one. */
+const GROUP_COMMIT_DELAY_MS = { blocking: 1, pipelined: 10 }
 
-export interface OutletRecord {
+export interface QueueRecord {
   readonly destination: Destination
   /** By sensor, the number of its first event that was queued here. */
   readonly since: readonly (readonly [sensor: string, event: number])[]
-  /** The sink has yet to learn that its output starts anew. */
+  /** The sink has yet to replace its earlier output. */
   readonly fresh: boolean
   readonly memo: unknown
 }
@@ -35,10 +35,10 @@ function ofOneHandover(parcels: readonly Parcel[]): readonly Parcel[] {
 }
 
 /** Drains one queue of the outbox into its sink, in order and at the sink's own pace. */
-export class Outlet {
+export class SinkWriter {
   readonly queue: string
   readonly plan: SinkPlan
-  private record: OutletRecord
+  private record: QueueRecord
   private readonly outbox: Outbox
   private readonly surroundings: Surroundings
   private readonly transcoder?: Transcoder
@@ -47,24 +47,24 @@ export class Outlet {
   private readonly ending = new AbortController()
   /** How many events have left the queue in this run. */
   private delivered = 0
-  /** The sequence of the first parcel that the sink lacks. The queue catches up as receipts are committed. */
+  /** The sequence of the first parcel that the sink lacks. The queue catches up as acks are committed. */
   private next: number
-  private lastReceipt = Promise.resolve()
+  private lastAck = Promise.resolve()
   private isFinishing = false
-  private waitedForUntil = performance.now() + PATIENCE
+  private stallsAt = performance.now() + STALL_TIMEOUT_MS
 
-  constructor(plan: SinkPlan, record: OutletRecord, outbox: Outbox, surroundings: Surroundings) {
+  constructor(plan: SinkPlan, record: QueueRecord, outbox: Outbox, surroundings: Surroundings) {
     this.queue = queueOf(plan)
     this.plan = plan
     this.outbox = outbox
     this.surroundings = surroundings
     this.record = record
     this.next = surroundings.store.sequence(this.queue)
-    this.transcoder = transcoderFor(plan, surroundings.catalogue, outbox.outlines)
+    this.transcoder = transcoderFor(plan, surroundings.catalogue, outbox.schemas)
   }
 
   private save(): NonNullable<Commit['state']> {
-    return [[OUTLETS, [[this.queue, this.record]]]]
+    return [[QUEUES, [[this.queue, this.record]]]]
   }
 
   wake(): void {
@@ -81,22 +81,20 @@ export class Outlet {
 
   /** Resolves when it could use more events, or is down. */
   async demand(signal: AbortSignal): Promise<void> {
-    while (this.isAmplySupplied && !signal.aborted) {
-      const timer = setTimeout(() => this.progress.ring(), this.waitedForUntil - performance.now())
+    while (this.hasEnoughBacklog && !signal.aborted) {
+      const timer = setTimeout(() => this.progress.ring(), this.stallsAt - performance.now())
       await this.progress.next(signal)
       clearTimeout(timer)
     }
   }
 
-  get isAmplySupplied(): boolean {
-    return (
-      performance.now() < this.waitedForUntil && this.surroundings.store.backlog(this.queue) > AMPLE_BACKLOG
-    )
+  get hasEnoughBacklog(): boolean {
+    return performance.now() < this.stallsAt && this.surroundings.store.backlog(this.queue) > ENOUGH_BACKLOG
   }
 
-  /** It delivers no more. */
+  /** Called when `drain` has ended. */
   end(): void {
-    this.waitFor(0)
+    this.stallIn(0)
     this.ending.abort()
   }
 
@@ -127,16 +125,16 @@ export class Outlet {
         await Promise.race([this.deliver(sink, backoff, abandon), abandoned])
         await Promise.race([sink.close(), abandoned])
       } catch (error) {
-        this.waitFor(0)
+        this.stallIn(0)
         // The run may end on this error, and what the sink took before it must not come again.
-        await Promise.race([Promise.allSettled([sink.close(), this.lastReceipt]), abandoned])
+        await Promise.race([Promise.allSettled([sink.close(), this.lastAck]), abandoned])
         if (error instanceof FatalError || !isDone()) await backoff.failed(error, abandon)
       }
     } while (!isDone())
   }
 
-  private waitFor(milliseconds: number): void {
-    this.waitedForUntil = performance.now() + milliseconds
+  private stallIn(milliseconds: number): void {
+    this.stallsAt = performance.now() + milliseconds
     this.progress.ring()
   }
 
@@ -160,9 +158,9 @@ export class Outlet {
       if (abandon.aborted) return
       backoff.succeeded()
       if (parcels.length > 0) continue
-      if (this.isFinishing) return this.lastReceipt
+      if (this.isFinishing) return this.lastAck
       await this.work.next(abandon)
-      this.waitFor(PATIENCE)
+      this.stallIn(STALL_TIMEOUT_MS)
     }
   }
 
@@ -173,27 +171,27 @@ export class Outlet {
     if (abandon.aborted) return
     this.next += count
     const isOrdinary = refusals.length === 0 && parcels[0].handover === undefined
-    // On a full disk it would send its whole queue with no receipt, and all of that again after a restart.
-    const goesOn = sink.mayRepeat && isOrdinary && this.outbox.keeper.canCommit
-    const patience = goesOn ? WAIT_FOR_COMPANY.whileGoingOn : WAIT_FOR_COMPANY.whileHeld
-    this.lastReceipt = this.commitReceipt(parcels.slice(0, count), refusals, patience, abandon)
-    // A receipt that fails stays for the next commit, and the last one is awaited at the end.
-    if (goesOn) this.lastReceipt.catch(() => {})
-    else await this.lastReceipt
+    // On a full disk it would send its whole queue with no ack, and all of that again after a restart.
+    const isPipelined = sink.mayRepeat && isOrdinary && this.outbox.committer.canCommit
+    const delay = isPipelined ? GROUP_COMMIT_DELAY_MS.pipelined : GROUP_COMMIT_DELAY_MS.blocking
+    this.lastAck = this.commitAck(parcels.slice(0, count), refusals, delay, abandon)
+    // An ack that fails stays for the next commit, and the last one is awaited at the end.
+    if (isPipelined) this.lastAck.catch(() => {})
+    else await this.lastAck
   }
 
-  private async commitReceipt(
+  private async commitAck(
     parcels: readonly Parcel[],
-    refusals: readonly Refusal[],
-    patience: number,
+    refusals: readonly RefusedEvent[],
+    delay: number,
     abandon: AbortSignal,
   ): Promise<void> {
     const { queue, plan, outbox } = this
     const letters = refusals.map((refusal) => undeliverable(refusal, queue, plan.label))
-    const receipt = { delivered: [[queue, parcels.length] as const], state: this.save() }
-    if (letters.length > 0) await outbox.commit({ ...receipt, letters }, abandon)
-    else await outbox.keeper.commitSoon(receipt, patience, abandon)
+    const ack = { delivered: [[queue, parcels.length] as const], state: this.save() }
+    if (letters.length > 0) await outbox.commit({ ...ack, letters }, abandon)
+    else await outbox.committer.commitSoon(ack, delay, abandon)
     for (const { ends } of parcels) this.delivered += ends.length
-    this.waitFor(PATIENCE)
+    this.stallIn(STALL_TIMEOUT_MS)
   }
 }

@@ -1,19 +1,19 @@
 import type { DeadLetter } from '../../core/agent.ts'
 import type { Again } from '../../core/batch.ts'
-import { eventBytes, eventId, type Parcel, type Refusal } from '../../core/sink.ts'
+import { eventBytes, eventId, type Parcel, type RefusedEvent } from '../../core/sink.ts'
 
 /** An event that a sink refused, as it waited in its queue. */
-export interface RefusedEvent {
+export interface QueuedEvent {
   readonly queue: string
   readonly parcel: Parcel
 }
 
 /** A dead letter with what a retry needs. */
-export interface Letter extends DeadLetter {
-  readonly again?: Again | RefusedEvent
+export interface RetryableDeadLetter extends DeadLetter {
+  readonly again?: Again | QueuedEvent
 }
 
-export const publicLetter = ({ sensor, kind, reason, position, raw }: DeadLetter): DeadLetter => ({
+export const publicDeadLetter = ({ sensor, kind, reason, position, raw }: DeadLetter): DeadLetter => ({
   sensor,
   kind,
   reason,
@@ -22,8 +22,8 @@ export const publicLetter = ({ sensor, kind, reason, position, raw }: DeadLetter
 })
 
 /** The lines of a dead-letter file. */
-export function packLetters(letters: readonly Letter[]): Parcel {
-  const lines = letters.map((letter) => Buffer.from(`${JSON.stringify(publicLetter(letter))}\n`))
+export function deadLetterParcel(letters: readonly RetryableDeadLetter[]): Parcel {
+  const lines = letters.map((letter) => Buffer.from(`${JSON.stringify(publicDeadLetter(letter))}\n`))
   let end = 0
   const ends = Uint32Array.from(lines, (line) => {
     end += line.length
@@ -33,7 +33,11 @@ export function packLetters(letters: readonly Letter[]): Parcel {
   return { sensor: '', idPrefix: '', first: 0, bytes: Buffer.concat(lines), ends, times }
 }
 
-export function undeliverable({ parcel, index, reason }: Refusal, queue: string, sink: string): Letter {
+export function undeliverable(
+  { parcel, index, reason }: RefusedEvent,
+  queue: string,
+  sink: string,
+): RetryableDeadLetter {
   const raw = eventBytes(parcel, index).toString()
   const bytes = Buffer.from(`${raw}\n`)
   const alone = {

@@ -1,14 +1,14 @@
-import type { Outline } from '../core/outline.ts'
+import type { EventSchema } from '../core/event-schema.ts'
 import type { Shape, Structure } from '../core/schema.ts'
 import type { Graph } from '../model/rdf/graph.ts'
 import { RDFS } from '../model/rdf/namespaces.ts'
 
-export function outlineOf(
+export function eventSchemaOf(
   name: string,
   node: string,
-  { event, timeColumn, keyColumns }: Pick<Outline, 'event' | 'timeColumn' | 'keyColumns'>,
+  { event, timeColumn, keyColumns }: Pick<EventSchema, 'event' | 'timeColumn' | 'keyColumns'>,
   graph: Graph,
-): Outline {
+): EventSchema {
   const wording = (id = '') => ({
     label: graph.values(id, `${RDFS}label`)[0],
     comment: graph.values(id, `${RDFS}comment`)[0],
