@@ -1,4 +1,5 @@
 import type { Batch, Origin } from './batch.ts'
+import type { RowRef } from './origins.ts'
 
 /** Each record that a sensor reads ends in exactly one of these. */
 export const OUTCOMES = [
@@ -30,7 +31,7 @@ export interface DeadLetter {
 export interface Ledger {
   count(counter: Outcome | 'read', records: number): void
   /** Counts the record and keeps a dead letter. */
-  deadLetter(kind: 'rejected' | 'filtered' | 'late', reason: string, origin: Origin): void
+  deadLetter(kind: 'rejected' | 'filtered' | 'late', reason: string, record: RowRef): void
 }
 
 /** An entry of an agent's state, as plain data. `undefined` deletes it. */

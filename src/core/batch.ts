@@ -1,3 +1,4 @@
+import type { Origins } from './origins.ts'
 import type { Cell } from './schema.ts'
 
 /** A missing value is NaN in a Float64Array, which holds only finite numbers otherwise, and null in an array. */
@@ -62,7 +63,7 @@ export interface Partitions {
   readonly patience?: number
 }
 
-/** Rows as columns. A step returns a new batch and never edits a column, since sensors share them. */
+/** Rows as columns, in plain data. A step returns a new batch and never edits a column, since sensors share them. */
 export interface Batch {
   readonly columns: readonly Column[]
   /** The length of every column. */
@@ -77,7 +78,7 @@ export interface Batch {
   /** Which of a sensor's several inputs it came on. The watermark speaks for that input alone. */
   readonly input?: number
   readonly partitions?: Partitions
-  originOf(row: number): Origin
+  readonly origins: Origins
 }
 
 export const NO_WATERMARK = Number.NEGATIVE_INFINITY
@@ -119,7 +120,7 @@ export function slice(batch: Batch, from: number, to: number): Batch {
     rows: rows.map((row) => row - start),
     flaws,
     watermark: to >= batch.rows.length ? batch.watermark : NO_WATERMARK,
-    originOf: (row) => batch.originOf(start + row),
+    origins: { kind: 'sliced', from: batch.origins, start },
   }
 }
 
@@ -142,7 +143,7 @@ export function emptyBatch(width: number, arrival: number, watermark: number): B
     rows: new Uint32Array(0),
     arrival,
     watermark,
-    originOf: () => ({ position: {}, raw: '', order: 0 }),
+    origins: { kind: 'picked', from: [], picks: [] },
   }
 }
 

@@ -66,6 +66,17 @@ export type Framing = (raw: string) => {
   readonly format?: Readonly<Record<string, unknown>>
 }
 
+/**
+ * A framing as plain data: text around the record's own, the whole document, or the JSON objects that enclose the
+ * record. It costs nothing until a dead letter needs it, whereas with durable state a function is called for each row.
+ */
+export type Frame = Pick<ReturnType<Framing>, 'format'> &
+  (
+    | { readonly before: string; readonly after: string }
+    | { readonly text: string | Uint8Array }
+    | { readonly scopes: readonly object[]; readonly key?: string }
+  )
+
 /** Records whose cells are ranges of one buffer. An empty range is a missing value. */
 export interface PlainRun {
   readonly bytes: Buffer
@@ -84,7 +95,7 @@ export interface RowWriter {
   /** For the cells set from here on. Without one, numbers in text have a decimal point and no groups. */
   notation?: NumberNotation
   /** For the rows started from here on. Without one, a dead letter can be retried only if its whole message is kept. */
-  framing?: Framing
+  framing?: Frame | Framing
   /** In a quick look at the order of the records, the columns that are read. A flaw elsewhere may then go unseen. */
   readonly only?: ReadonlySet<number>
   /** `raw` is kept for a dead letter: text, a range of bytes, or a value that is shown as JSON. */

@@ -1,15 +1,15 @@
 import type { Outcome, StateEntry } from './agent.ts'
 import type { Batch, Column, Origin } from './batch.ts'
+import type { RowRef } from './origins.ts'
 import type { Cell } from './schema.ts'
 
 /** The event in hand. It is valid only during the call: keep `values()`, never the event. */
-export interface Event {
+export interface Event extends RowRef {
   /** Event time or, in a step that goes by the clock, the time of arrival. */
   readonly time: number
   get(column: number): Cell
   /** The whole column if it holds only doubles, with NaN for a missing one. Read at `row`, they need no boxing. */
   doubles(column: number): Float64Array | undefined
-  readonly row: number
   values(): Cell[]
   origin(): Origin
   /** Sends it on, followed by any further columns. */

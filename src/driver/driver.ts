@@ -185,7 +185,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
     const { watermark } = this
     const now = watermark === END ? 'the input had ended' : `the watermark was at ${formatIso(watermark)}`
     const reason = `${why}: it is stamped ${formatIso(event.time)}, and ${now}. A larger sc:tolerance would wait for it`
-    this.ledger.deadLetter('late', reason, event.origin())
+    this.ledger.deadLetter('late', reason, event)
   }
 
   /** Events before the first one that it sees may be as late as it, under another key, or later by the tolerance. */

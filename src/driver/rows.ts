@@ -1,6 +1,7 @@
 import { allRows, type Batch, cellAt, type Origin } from '../core/batch.ts'
 import type { Event } from '../core/keyed-agent.ts'
 import type { Cell } from '../core/schema.ts'
+import { originOf } from '../formats/rows/origin-of.ts'
 
 /** The origin of a row that stands for many records. */
 const NO_ORIGIN: Origin = { position: {}, raw: '', order: Infinity }
@@ -13,12 +14,16 @@ export class Rows implements Event {
   private readonly numbers: readonly (Float64Array | undefined)[]
   private readonly output: Cell[][]
   /** An index is a row of the input. */
-  private readonly origins: (number | Origin)[] = []
+  private readonly picks: (number | Origin)[] = []
 
   constructor(input: Batch, outputWidth: number) {
     this.input = input
     this.numbers = input.columns.map((column) => (column instanceof Float64Array ? column : undefined))
     this.output = Array.from({ length: outputWidth }, () => [])
+  }
+
+  get origins() {
+    return this.input.origins
   }
 
   get(column: number): Cell {
@@ -34,14 +39,14 @@ export class Rows implements Event {
   }
 
   origin(): Origin {
-    return this.input.originOf(this.row)
+    return originOf(this.origins, this.row)
   }
 
   forward(...extra: Cell[]): void {
     const width = this.output.length - extra.length
     for (let column = 0; column < width; column++) this.output[column].push(this.get(column))
     for (let i = 0; i < extra.length; i++) this.output[width + i].push(extra[i])
-    this.origins.push(this.row)
+    this.picks.push(this.row)
   }
 
   replace(values: readonly Cell[]): void {
@@ -50,16 +55,12 @@ export class Rows implements Event {
 
   emit(values: readonly Cell[], origin: Origin | number = NO_ORIGIN): void {
     for (let column = 0; column < this.output.length; column++) this.output[column].push(values[column])
-    this.origins.push(origin)
+    this.picks.push(origin)
   }
 
   toBatch(watermark: number, inputIndex?: number): Batch {
-    const { input, origins } = this
-    const originOf = (row: number) => {
-      const origin = origins[row]
-      return typeof origin === 'number' ? input.originOf(origin) : origin
-    }
-    const size = origins.length
+    const { input, picks } = this
+    const size = picks.length
     return {
       columns: this.output,
       size,
@@ -67,7 +68,7 @@ export class Rows implements Event {
       arrival: input.arrival,
       watermark,
       input: inputIndex,
-      originOf,
+      origins: { kind: 'picked', from: [input.origins], picks },
     }
   }
 }

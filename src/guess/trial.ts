@@ -6,6 +6,7 @@ import { plural } from '../core/text.ts'
 import { builtInFormats } from '../formats/index.ts'
 import { DEFAULT_LIMITS } from '../formats/limits.ts'
 import { BatchBuilder } from '../formats/rows/batch-builder.ts'
+import { originOf } from '../formats/rows/origin-of.ts'
 import type { SampledDocument } from '../runtime/sample.ts'
 import type { Property, Survey } from './survey.ts'
 
@@ -56,7 +57,7 @@ export async function tryOut(
   const batch = rows.take(0)
   const [[row, flaw] = []] = batch.flaws ?? []
   const rejected = batch.flaws?.size ?? 0
-  const { line } = row === undefined ? { line: undefined } : batch.originOf(row).position
+  const { line } = row === undefined ? { line: undefined } : originOf(batch.origins, row).position
   const first = `${line ? `line ${line}: ` : ''}${flaw?.reason}`
   if (rejected === batch.size && (rejected > 0 || sample.every(({ isWhole }) => isWhole)))
     throw new UsageError(

@@ -1,5 +1,6 @@
 import type { Batch } from '../core/batch.ts'
 import type { Log } from '../core/log.ts'
+import { originOf } from '../formats/rows/origin-of.ts'
 import { isStateful, type SensorPlan, type Step } from '../plan/plan.ts'
 
 const ROWS_OF_A_BATCH = 32
@@ -16,7 +17,7 @@ export function watchKeySpread({ name, steps }: SensorPlan, log: Log): (step: St
     if (step !== watched || watched.keying.keyColumns.length === 0) return
     const { keyColumns } = watched.keying
     for (const row of batch.rows.subarray(0, ROWS_OF_A_BATCH)) {
-      const { partition } = batch.originOf(row).position
+      const { partition } = originOf(batch.origins, row).position
       if (partition === undefined) return
       const key = keyColumns.map((column) => JSON.stringify(`${batch.columns[column][row]}`)).join(', ')
       const first = partitions.get(key) ?? partition

@@ -28,9 +28,10 @@ function* pagesOf({ store }: Surroundings): Generator<StoredDeadLetter[]> {
 }
 
 function eventBatch(letter: StoredDeadLetter, again: EventAgain): Batch {
-  const originOf = () => ({ position: letter.position, raw: letter.raw, order: 0, again })
+  const picks = [{ position: letter.position, raw: letter.raw, order: 0, again }]
+  const origins = { kind: 'picked', from: [], picks } as const
   const columns = again.cells.map((cell) => [cell])
-  return { columns, size: 1, rows: allRows(1), arrival: letter.time, watermark: NO_WATERMARK, originOf }
+  return { columns, size: 1, rows: allRows(1), arrival: letter.time, watermark: NO_WATERMARK, origins }
 }
 
 async function recordOf(

@@ -24,7 +24,7 @@ export function rejectRows(
 ): Batch {
   return select(batch, (row) => {
     const reason = reasonOf(row)
-    if (reason !== undefined) ledger.deadLetter('rejected', reason, batch.originOf(row))
+    if (reason !== undefined) ledger.deadLetter('rejected', reason, { origins: batch.origins, row })
     return reason === undefined
   })
 }

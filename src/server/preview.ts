@@ -4,6 +4,7 @@ import type { DeadLetter } from '../core/agent.ts'
 import type { Origin } from '../core/batch.ts'
 import { messageOf } from '../core/errors.ts'
 import { SILENT } from '../core/log.ts'
+import { originOf } from '../formats/rows/origin-of.ts'
 import { type FeedPlan, feedsOf } from '../plan/plan.ts'
 import { rawModelsOf } from '../planner/lineage.ts'
 import { planModel } from '../planner/planner.ts'
@@ -33,7 +34,7 @@ async function firstRecords(plan: FeedPlan, { catalogue }: LoadedModel, signal: 
   const records: Pick<Origin, 'position' | 'raw'>[] = []
   for await (const { batch } of feed.read(undefined, signal)) {
     for (const row of batch.rows.subarray(0, MOST_SHOWN - records.length)) {
-      const { position, raw } = batch.originOf(row)
+      const { position, raw } = originOf(batch.origins, row)
       records.push({ position, raw: raw.slice(0, LONGEST_SHOWN) })
     }
     if (records.length === MOST_SHOWN) break

@@ -40,7 +40,7 @@ function writingTo(rows: RowWriter, fields: readonly RawField[]): RecordListener
           schema,
           unitConflict((path) => declaredAt(schema.type, path).units, fields),
         )
-      const framing = () => ({ text: bytes, format: { writerSchema: schema.texts } })
+      const framing = { text: bytes, format: { writerSchema: schema.texts } }
       // A schema may be of one bare value, which is then read as sc:Text would name it.
       const record = isObject(value) ? value : { value }
       writer.write({ value: record, line, scopes: [], problem: conflicts.get(schema), framing })

@@ -1,10 +1,10 @@
-import type { Framing } from '../../core/format.ts'
+import type { Frame } from '../../core/format.ts'
 import type { CsvSettings } from './settings.ts'
 
 const quoted = (name: string) => `"${name.replaceAll('"', '""')}"`
 
 /** A row under its header, with nothing else around it. It is CSV even if it came from a sheet. */
-export function under(names: readonly string[], delimiter: string, sheet?: CsvSettings): Framing {
+export function under(names: readonly string[], delimiter: string, sheet?: CsvSettings): Frame {
   const header = names.length > 0
   const format = {
     type: 'Csv',
@@ -17,8 +17,6 @@ export function under(names: readonly string[], delimiter: string, sheet?: CsvSe
   }
   // A sheet's row ends at its last value.
   const padding = sheet ? delimiter.repeat(names.length) : ''
-  return (row) => ({
-    text: `${header ? `${names.map(quoted).join(delimiter)}\n` : ''}${row}${padding}\n`,
-    format,
-  })
+  const before = header ? `${names.map(quoted).join(delimiter)}\n` : ''
+  return { before, after: `${padding}\n`, format }
 }

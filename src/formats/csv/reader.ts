@@ -1,5 +1,5 @@
 import { FatalError } from '../../core/errors.ts'
-import type { Framing, RawField, RowWriter } from '../../core/format.ts'
+import type { Frame, RawField, RowWriter } from '../../core/format.ts'
 import type { Document } from '../../core/source.ts'
 import { HASH } from '../bytes/ascii.ts'
 import { decodeText } from '../bytes/encoding.ts'
@@ -31,7 +31,7 @@ export class CsvReader implements RecordReader {
   /** It has no header, and the rest of it is not read. */
   isAbandoned = false
   private plain?: PlainRows
-  private framing?: Framing
+  private framing?: Frame
   private delimiter = 0
   /** Lines still to pass over, as the model states. */
   private skipping: number

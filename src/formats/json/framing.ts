@@ -1,4 +1,4 @@
-import type { Framing } from '../../core/format.ts'
+import type { Frame } from '../../core/format.ts'
 import { alone, asText } from '../rows/origins.ts'
 import type { TreeRecord } from '../tree/record-writer.ts'
 import type { JsonSettings } from './walk.ts'
@@ -12,14 +12,14 @@ const withMember = (scope: object, key: string, json: string) => {
 }
 
 /** A record inside what was kept of the objects around it, which is where its outer values and units are. */
-export function framingFor({ columnar }: JsonSettings): (record: TreeRecord) => Framing {
-  return ({ scopes, key }) => {
-    if (scopes.length === 0 && !columnar) return alone
-    return (raw) => {
-      let text = key === undefined ? `[${raw}]` : withMember(scopes[scopes.length - 1], key, raw)
-      const around = key === undefined ? scopes : scopes.slice(0, -1)
-      for (const scope of around.toReversed()) text = withMember(scope, INWARD, text)
-      return { text, format: { records: around.map(() => INWARD), columnar: false } }
-    }
-  }
+export function enclosed(raw: string, { scopes, key }: Extract<Frame, { scopes: unknown }>) {
+  let text = key === undefined ? `[${raw}]` : withMember(scopes[scopes.length - 1], key, raw)
+  const around = key === undefined ? scopes : scopes.slice(0, -1)
+  for (const scope of around.toReversed()) text = withMember(scope, INWARD, text)
+  return { text, format: { records: around.map(() => INWARD), columnar: false } }
 }
+
+export const framingFor =
+  ({ columnar }: JsonSettings) =>
+  ({ scopes, key }: TreeRecord): Frame =>
+    scopes.length === 0 && !columnar ? alone : { scopes, key }

@@ -3,7 +3,6 @@ import { Unusable } from '../../core/errors.ts'
 import {
   EACH,
   type FormatSettings,
-  type Framing,
   type Layout,
   type NumberNotation,
   type PlainRun,
@@ -19,7 +18,7 @@ import { type CellReader, createCellReader } from '../cells/cell-reader.ts'
 import { ANY_NOTATION } from '../cells/notation.ts'
 import { RepeatedTime } from '../cells/times.ts'
 import { cutTo, doubled, emptyColumn, type OpenColumn } from './open-column.ts'
-import { Origins } from './origins.ts'
+import { OriginsBuilder, type RetrySource } from './origins.ts'
 
 /** For each column of local times, the rows in an hour that clocks repeat, with their later reading. */
 export type Repeats = ReadonlyMap<number, Map<number, number>>
@@ -30,7 +29,7 @@ const UNREAD: CellReader = { read: () => null, readBytes: () => null }
 export class BatchBuilder implements RowWriter {
   size = 0
   notation?: NumberNotation
-  framing?: Framing
+  framing?: RowWriter['framing']
   readonly only?: ReadonlySet<number>
   /** Of the rows so far. Their columns hold the earlier reading. */
   repeats: Repeats
@@ -47,7 +46,7 @@ export class BatchBuilder implements RowWriter {
   private capacity = 1
   private columns: OpenColumn[]
   private flaws = new Map<number, Flaw>()
-  private origins = new Origins(0)
+  private origins = new OriginsBuilder(0)
 
   /** With `only`, the other columns stay empty, which saves the work of reading them. */
   constructor(fields: readonly RawField[], format: FormatSettings, only?: ReadonlySet<number>) {
@@ -129,8 +128,9 @@ export class BatchBuilder implements RowWriter {
   }
 
   /** Hands over the rows so far, and starts afresh. */
-  take(arrival: number): Batch & { readonly origins: Origins } {
-    const { size, flaws, origins } = this
+  take(arrival: number, retry?: RetrySource): Batch {
+    const { size, flaws } = this
+    const origins = this.origins.build(retry)
     const columns = this.columns.map((column) => cutTo(size, column))
     this.fields.forEach(({ name, terms }, column) => {
       for (let row = 0; terms.required && row < columns[column].length; row++) {
@@ -143,9 +143,8 @@ export class BatchBuilder implements RowWriter {
     this.columns = this.emptyColumns()
     this.flaws = new Map()
     this.repeats = this.noRepeats()
-    this.origins = new Origins(origins.next, this.capacity)
-    const originOf = (row: number) => origins.at(row)
-    return { columns, size, rows: allRows(size), flaws, arrival, watermark: NO_WATERMARK, originOf, origins }
+    this.origins = new OriginsBuilder(origins.first + size, this.capacity)
+    return { columns, size, rows: allRows(size), flaws, arrival, watermark: NO_WATERMARK, origins }
   }
 
   private supply(): void {

@@ -1,26 +1,35 @@
-import type { Origin, Position } from '../../core/batch.ts'
-import type { Framing, NumberNotation, PlainRun, RowWriter } from '../../core/format.ts'
-import type { Document } from '../../core/source.ts'
+import { asBuffer } from '../../core/buffer.ts'
+import type { Frame, PlainRun, RowWriter } from '../../core/format.ts'
+import type { DecodedOrigins, KeptMessage, OriginRun } from '../../core/origins.ts'
+import type { Chunk, Document } from '../../core/source.ts'
 import { decodeText } from '../bytes/encoding.ts'
 import { digitsOf } from '../tree/values.ts'
 
 type Writer = Pick<RowWriter, 'framing' | 'notation'>
 
-/** For a record whose own text is a whole document. */
-export const alone: Framing = (text) => ({ text })
+/** For a feed whose dead letters can be retried: its name, and the rows that each chunk gave. */
+export interface RetrySource {
+  readonly feed: string
+  readonly spans: readonly { chunk: Chunk; from: number; to: number; isWhole?: boolean }[]
+}
 
-/** Where each row of a batch came from. Its text is worked out only if a dead letter needs it. */
-export class Origins {
+/** For a record whose own text is a whole document. */
+export const alone: Frame = { before: '', after: '' }
+
+/** A message is kept whole for each of its records, unless that could come to more than this. */
+const MOST_KEPT_OF_MESSAGE = 4 << 20
+
+const keptMessages = ({ spans }: RetrySource) =>
+  spans.flatMap(({ chunk: { wrapped, bytes }, from, to, isWhole }): KeptMessage[] =>
+    (isWhole || wrapped) && bytes.length * (to - from) <= MOST_KEPT_OF_MESSAGE
+      ? [{ from, to, bytes: wrapped ?? bytes, isWrapped: wrapped !== undefined }]
+      : [],
+  )
+
+/** Notes where each row of a batch came from, while it is decoded. */
+export class OriginsBuilder {
   private readonly first: number
-  /** Rows that share a document and a buffer share one entry. */
-  private readonly runs: {
-    firstRow: number
-    document: Document
-    raw: unknown
-    framing?: Framing
-    notation?: NumberNotation
-  }[] = []
-  /** For each row: its line, and the start and end of its bytes. */
+  private readonly runs: (Writer & { firstRow: number; document: Document; raw: unknown })[] = []
   private spans: Float64Array
   private size = 0
 
@@ -28,10 +37,6 @@ export class Origins {
   constructor(first: number, capacity = 1) {
     this.spans = new Float64Array(3 * capacity)
     this.first = first
-  }
-
-  get next(): number {
-    return this.first + this.size
   }
 
   add(document: Document, line: number, raw: unknown, from: number, to: number, writer: Writer): void {
@@ -71,33 +76,28 @@ export class Origins {
     return at
   }
 
-  runOf(row: number) {
-    let [low, high] = [0, this.runs.length - 1]
-    while (low < high) {
-      const middle = (low + high + 1) >> 1
-      if (this.runs[middle].firstRow <= row) low = middle
-      else high = middle - 1
+  build(retry?: RetrySource): DecodedOrigins {
+    const { first, spans } = this
+    const runs: OriginRun[] = []
+    for (const [i, { firstRow, document, raw, framing, notation }] of this.runs.entries()) {
+      const { position, values } = document
+      const frame = typeof framing === 'function' ? undefined : framing
+      const run = { firstRow, position, values, raw, frame, decimalChar: notation?.decimalChar }
+      if (retry && typeof framing === 'function') {
+        // A function cannot travel with the batch, so its results do.
+        for (let row = firstRow; row < (this.runs[i + 1]?.firstRow ?? this.size); row++)
+          runs.push({ ...run, firstRow: row, frame: framing(rawText(raw, spans, row)) })
+      } else runs.push(run)
     }
-    return this.runs[low]
-  }
-
-  at(row: number): Origin {
-    const { document, raw } = this.runOf(row)
-    const [line, from, to] = [this.spans[3 * row], this.spans[3 * row + 1], this.spans[3 * row + 2]]
-    const isMessage = line === 1 && !('file' in document.position)
-    return {
-      position: isMessage ? document.position : withLine(document.position, line),
-      raw: from >= 0 ? decodeText(raw as Buffer, from, to) : asText(raw),
-      order: this.first + row,
-    }
+    const messages = retry && runs.some(({ frame }) => !frame) ? keptMessages(retry) : []
+    return { kind: 'decoded', first, runs, spans, retry: retry && { feed: retry.feed, messages } }
   }
 }
 
-// A spread that adds a field takes ten times as long, which tells when every row is asked, as in sorting.
-const withLine = (position: Position, line: number): Position =>
-  'file' in position && Object.keys(position).length === 1
-    ? { file: position.file, line }
-    : { ...position, line }
+export function rawText(raw: unknown, spans: Float64Array, row: number): string {
+  const from = spans[3 * row + 1]
+  return from >= 0 ? decodeText(asBuffer(raw as Uint8Array), from, spans[3 * row + 2]) : asText(raw)
+}
 
 const withDigits = (_: string, value: unknown) => digitsOf(value) ?? value
 

@@ -1,4 +1,4 @@
-import { EACH, type Framing, type RawField, type RowWriter } from '../../core/format.ts'
+import { EACH, type Frame, type RawField, type RowWriter } from '../../core/format.ts'
 import type { Path } from '../../core/schema.ts'
 import { createLayoutWatch } from './layout.ts'
 import { childOf, digitsOf, isObject, TEXT, type Tree, valueAt } from './values.ts'
@@ -15,7 +15,7 @@ export interface TreeRecord {
   /** Why it cannot be read. */
   readonly problem?: string
   /** In place of what `framingOf` would give. */
-  readonly framing?: Framing
+  readonly framing?: Frame
 }
 
 export interface TreeOptions {
@@ -24,7 +24,7 @@ export interface TreeOptions {
   readonly isMarkup?: boolean
   /** With false, a change of keys is no drift. */
   readonly isUniform?: boolean
-  framingOf?(record: TreeRecord): Framing
+  framingOf?(record: TreeRecord): Frame
   /** Is asked about each object that stands where one value is described. */
   convert?(value: unknown, column: number): unknown
 }

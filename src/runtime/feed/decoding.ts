@@ -7,7 +7,7 @@ import { BatchCheckpoints, type DecodingCheckpoint, type DeliveryMetadata } from
 import type { FeedBatch } from './feed-batch.ts'
 import { createFlawCheck } from './flawed.ts'
 import { resolveRepeats } from './repeated-hour.ts'
-import { type Span, withRetryData } from './retry-data.ts'
+import type { Span } from './retry-data.ts'
 
 /** Decodes a source's deliveries into batches. */
 export class Decoding {
@@ -99,9 +99,8 @@ export class Decoding {
     const { feed, builder, checkpoint: previous } = this
     const { partitions, checkpointAfter, skipped = 0, fraction, handover } = delivery
     const { repeats } = builder
-    const { origins, ...rows } = builder.take(arrival)
-    let batch = this.keepsRetryData ? withRetryData(rows, origins, spans, feed.name) : rows
-    if (partitions) batch = { ...batch, partitions }
+    const rows = builder.take(arrival, this.keepsRetryData ? { feed: feed.name, spans } : undefined)
+    let batch = partitions ? { ...rows, partitions } : rows
     // Skip the commit when only metadata arrived.
     if (partitions && !checkpointAfter && spans.length === 0 && delivery.checkpoint === undefined)
       return { feed, batch, skipped, fraction, handover }

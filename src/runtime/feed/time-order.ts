@@ -1,11 +1,12 @@
 import { createHash } from 'node:crypto'
 import { cellAt } from '../../core/batch.ts'
 import { FatalError } from '../../core/errors.ts'
+import { originOf } from '../../formats/rows/origin-of.ts'
+import { RowPacker } from '../../formats/rows/packed-rows.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
 import type { DecodingCheckpoint } from './checkpoints.ts'
 import { ExternalSort } from './external-sort.ts'
 import { type FeedBatch, timesOf } from './feed-batch.ts'
-import { RowPacker } from './packed-rows.ts'
 
 /**
  * While sorted records are being taken, the checkpoint stays where their reading began. Sorting is repeatable,
@@ -58,7 +59,7 @@ export async function* sortByTime(
       for (const [i, row] of batch.rows.entries()) {
         times[i] =
           (cellAt(batch.columns[feed.timeColumn as number], row) as number | null) ?? Number.MIN_SAFE_INTEGER
-        sort.add(times[i], ...packer.pack(batch, row))
+        sort.add(times[i], ...packer.pack(batch, row, originOf(batch.origins, row)))
       }
       total += times.length
       hash.update(new Uint8Array(times.buffer))

@@ -53,19 +53,10 @@ export class Publisher {
     })
   }
 
-  /** The events as the input of another sensor. One that stands for many records is its own origin. */
+  /** The events as the input of another sensor. */
   asInput(events: Batch): Batch {
-    const { layout } = this
-    const sensor = this.plan.name
-    const originOf = (row: number) => {
-      const origin = events.originOf(row)
-      const again = layout
-        ? { sensor, layout, cells: events.columns.map((column) => cellAt(column, row)) }
-        : undefined
-      if (origin.raw) return again ? { ...origin, again } : origin
-      const { bytes } = this.encode({ ...events, rows: Uint32Array.of(row) })
-      return { position: { sensor }, raw: bytes.toString().trimEnd(), order: row, again }
-    }
-    return { ...events, originOf }
+    const { name: sensor, event } = this.plan
+    const { origins: from, columns } = events
+    return { ...events, origins: { kind: 'events', from, sensor, event, columns, layout: this.layout } }
   }
 }

@@ -1,5 +1,6 @@
 import { COUNTERS, type Counters, type Ledger, type Outcome } from '../../core/agent.ts'
-import type { Origin } from '../../core/batch.ts'
+import type { RowRef } from '../../core/origins.ts'
+import { originOf } from '../../formats/rows/origin-of.ts'
 import type { StreamQuality } from '../../plan/step.ts'
 import type { RetryableDeadLetter } from '../outbox/dead-letters.ts'
 
@@ -18,11 +19,8 @@ export class Account implements Ledger {
     this.counters[counter] += records
   }
 
-  deadLetter(
-    kind: 'rejected' | 'filtered' | 'late',
-    reason: string,
-    { position, raw, order, again }: Origin,
-  ): void {
+  deadLetter(kind: 'rejected' | 'filtered' | 'late', reason: string, { origins, row }: RowRef): void {
+    const { position, raw, order, again } = originOf(origins, row)
     this.counters[kind]++
     this.letters.push({ order, letter: { sensor: this.sensor, kind, reason, position, raw, again } })
   }
@@ -33,9 +31,9 @@ export class Account implements Ledger {
       if (counter !== 'read') this.count('read', records)
       this.count(counter, records)
     },
-    deadLetter: (kind, reason, origin) => {
+    deadLetter: (kind, reason, record) => {
       this.count('read', 1)
-      this.deadLetter(kind, reason, origin)
+      this.deadLetter(kind, reason, record)
     },
   }
 

@@ -64,7 +64,10 @@ function createDrop(check: Check, ledger: Ledger) {
       if (isSafe?.[row]) return true
       const value = firstBreach(cellAt(column, row), judge)
       if (value === undefined) return true
-      ledger.deadLetter('filtered', `${check.name}: ${write(value)} ${judge(value)}`, batch.originOf(row))
+      ledger.deadLetter('filtered', `${check.name}: ${write(value)} ${judge(value)}`, {
+        origins: batch.origins,
+        row,
+      })
       return false
     })
   }

@@ -157,7 +157,7 @@ export function customAgent(
         for (const each of rows) event.replace(each)
       } catch (error) {
         if (error instanceof FatalError) throw new FatalError(`${label}: ${error.message}`)
-        ledger.deadLetter('rejected', `${label}: ${messageOf(error)}`, event.origin())
+        ledger.deadLetter('rejected', `${label}: ${messageOf(error)}`, event)
       }
     },
 

@@ -36,7 +36,7 @@ export const createUnpivotAgent = ({ parts, isAfterWindow }: UnpivotStep, ledger
       columns: [...columns.map((column) => sources.map((row) => cellAt(column, row))), ...added],
       size: sources.length,
       rows: allRows(sources.length),
-      originOf: (row) => batch.originOf(sources[row]),
+      origins: { kind: 'picked', from: [batch.origins], picks: sources },
     }
   },
 })

@@ -4,8 +4,8 @@ import { cellAt } from '../../../src/core/batch.ts'
 import { builtInFormats } from '../../../src/formats/index.ts'
 import { DEFAULT_LIMITS } from '../../../src/formats/limits.ts'
 import { BatchBuilder } from '../../../src/formats/rows/batch-builder.ts'
+import { originOf } from '../../../src/formats/rows/origin-of.ts'
 import { Decoding } from '../../../src/runtime/feed/decoding.ts'
-import { withRetryData } from '../../../src/runtime/feed/retry-data.ts'
 import { createDriftWatch } from '../../../src/steps/schema/drift.ts'
 
 export const field = (name, type, terms = {}) => ({ name, path: [name], type, supplied: false, terms })
@@ -33,12 +33,11 @@ export async function openDecoder(type, { fields = FIELDS, isAtRest = false, tra
   builder.enter(document)
   const reader = decoder.open(document)
   function take() {
-    const batch = builder.take(0)
-    const kept = withRetryData(batch, batch.origins, [{ chunk: {}, to: Infinity }], 'in')
+    const batch = structuredClone(builder.take(0, { feed: 'in', spans: [] }))
     for (const row of traces ? [...batch.flaws.keys()].sort((a, b) => a - b) : [])
-      traces.push(kept.originOf(row))
+      traces.push(originOf(batch.origins, row))
     return Array.from(batch.rows, (row) => {
-      const { position, raw } = batch.originOf(row)
+      const { position, raw } = originOf(batch.origins, row)
       const reason = batch.flaws.get(row)?.reason
       const content = reason ? { reason } : { cells: batch.columns.map((column) => cellAt(column, row)) }
       return { line: position.line, raw, ...content }
@@ -77,7 +76,7 @@ export async function decodeMessages(type, texts, fields) {
   const [{ batch }] = decoding.decode({ chunks }, 0)
   const rows = Array.from(batch.rows, (row) => ({
     content: batch.flaws.get(row) ?? batch.columns.map((column) => cellAt(column, row)),
-    origin: batch.originOf(row),
+    origin: originOf(batch.origins, row),
   }))
   return { rows, drifts }
 }

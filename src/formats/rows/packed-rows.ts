@@ -1,7 +1,9 @@
 // A decoded row as bytes, and back: each cell, its flaw, and last its origin, which few rows will ever need.
 import v8 from 'node:v8'
 import { allRows, type Batch, cellAt, type Flaw, NO_WATERMARK, type Origin } from '../../core/batch.ts'
+import { asBuffer } from '../../core/buffer.ts'
 import { holdsDoubles, type RawField } from '../../core/format.ts'
+import type { PackedOrigins } from '../../core/origins.ts'
 import type { Cell } from '../../core/schema.ts'
 
 const [MISSING, NUMBER, TEXT, OTHER] = [0, 1, 2, 3]
@@ -51,8 +53,11 @@ export class RowPacker {
   private readonly files: string[] = []
 
   /** How many bytes the row may take, and how to write it. */
-  pack(batch: Batch, row: number): [most: number, write: (bytes: Buffer, at: number) => number] {
-    const { position, raw, again } = batch.originOf(row)
+  pack(
+    batch: Batch,
+    row: number,
+    { position, raw, again }: Origin,
+  ): [most: number, write: (bytes: Buffer, at: number) => number] {
     const { files } = this
     const isInFile =
       typeof position.file === 'string' && Object.keys(position).length === 2 && 'line' in position
@@ -72,7 +77,7 @@ export class RowPacker {
       holdsDoubles(field) ? new Float64Array(size).fill(Number.NaN) : new Array<Cell>(size).fill(null),
     )
     const flaws = new Map<number, Flaw>()
-    const originsAt = rows.map((bytes, row) => {
+    const offsets = rows.map((bytes, row) => {
       const reader = new PartReader(bytes)
       for (const column of columns) {
         const cell = reader.next()
@@ -83,13 +88,14 @@ export class RowPacker {
       return reader.at
     })
 
-    const originOf = (row: number): Origin => {
-      const reader = new PartReader(rows[row].subarray(originsAt[row]))
-      const [raw, again, file, rest] = Array.from({ length: 4 }, () => reader.next())
-      const position =
-        file === null ? JSON.parse(rest as string) : { file: this.files[file as number], line: rest }
-      return { position, raw, order: first + row, again: again ?? undefined } as Origin
-    }
-    return { columns, size, rows: allRows(size), flaws, arrival, watermark: NO_WATERMARK, originOf }
+    const origins = { kind: 'packed', first, rows, offsets, files: this.files } as const
+    return { columns, size, rows: allRows(size), flaws, arrival, watermark: NO_WATERMARK, origins }
   }
+}
+
+export function unpackOrigin({ first, rows, offsets, files }: PackedOrigins, row: number): Origin {
+  const reader = new PartReader(asBuffer(rows[row]).subarray(offsets[row]))
+  const [raw, again, file, rest] = Array.from({ length: 4 }, () => reader.next())
+  const position = file === null ? JSON.parse(rest as string) : { file: files[file as number], line: rest }
+  return { position, raw, order: first + row, again: again ?? undefined } as Origin
 }
