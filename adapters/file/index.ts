@@ -24,6 +24,7 @@ const source: SourceDefinition<FileSourceSettings> = {
 
 const sink: SinkDefinition<FileSettings> = {
   medium: 'file',
+  url: { schemes: [''], usage: 'a file path', terms: (path) => ({ path }) },
   label: ({ path }) => path,
   create: async ({ path }, context) => createFileSink(path, context),
 }

@@ -1,6 +1,16 @@
 import { type FileHandle, mkdir, open } from 'node:fs/promises'
 import { dirname } from 'node:path'
-import { FatalError, fileBytes, plural, type Sink, type SinkContext } from '../../src/plugin.ts'
+import {
+  FatalError,
+  type FileFrame,
+  type Footer,
+  fileBytes,
+  messageOf,
+  type Parcel,
+  plural,
+  type Sink,
+  type SinkContext,
+} from '../../src/plugin.ts'
 import { explained } from './errors.ts'
 import { hashOf } from './fingerprint.ts'
 import { statOf } from './listing.ts'
@@ -10,6 +20,8 @@ interface End {
   readonly length: number
   /** A hash of the bytes before it, so that a file which has taken this one's name is never cut. */
   readonly tail: string
+  /** The state of the format's footer. The footer itself lies behind the end, and is cut off to go on. */
+  readonly footer?: unknown
 }
 
 const TAIL = 256
@@ -43,67 +55,107 @@ async function checkHead(file: FileHandle, head: Uint8Array): Promise<void> {
     )
 }
 
+const cannotGoOn = () =>
+  new FatalError(
+    'its format ends in a footer, so it must be a regular file that no other run or program has written to. Move it away, or name another sc:path',
+  )
+
 export function createFileSink(path: string, { fresh, durable, memo, log }: SinkContext): Sink {
   let file: FileHandle | undefined
   /** A pipe or a device has no length to go back to. */
   let isRegular = false
   let replaces = fresh
   let hasHead = false
+  /** The footer that the open file lacks. */
+  let unwritten: Footer | undefined
+  let writing: Promise<unknown> = Promise.resolve()
 
-  async function noteEnd(handle: FileHandle, length: number) {
+  /** Goes on from an end that is not of its own making. */
+  async function startAt(handle: FileHandle, length: number, footer?: Footer) {
+    unwritten = undefined
+    if (footer && length > 0) throw cannotGoOn()
     memo.set(await endAt(handle, length))
     await memo.save()
   }
 
-  async function cutBack(handle: FileHandle) {
+  async function cutBack(handle: FileHandle, { head, footer }: FileFrame) {
     const known = memo.get() as End | undefined
     const { size } = await handle.stat()
     const isOurs = known && size >= known.length && (await endAt(handle, known.length)).tail === known.tail
     const length = replaces ? 0 : isOurs ? known.length : size
+    // A file that is refused keeps its footer.
+    if (head && length > 0) await checkHead(handle, head)
     if (size > length) await handle.truncate(length)
-    if (size > length && !replaces)
+    if (size > length && !replaces && !footer)
       log.info(`${path} is cut back by ${plural(size - length, 'byte')}, to its last committed event`)
     if (durable) await syncFolder(dirname(path))
-    if (replaces || !isOurs) await noteEnd(handle, length)
+    if (replaces || !isOurs) await startAt(handle, length, footer)
     replaces = false
   }
 
-  async function append(handle: FileHandle, pieces: Uint8Array[], head?: Uint8Array) {
+  async function append(handle: FileHandle, parcels: readonly Parcel[], { head, footer }: FileFrame = {}) {
+    const pieces = parcels.map(fileBytes)
     if (!isRegular) {
+      if (footer) throw cannotGoOn()
       await writeAll(handle, head && !hasHead ? [head, ...pieces] : pieces)
       hasHead = true
       return
     }
     const { size } = await handle.stat()
     // Log rotation may have emptied it.
-    if (size !== (memo.get() as End).length) await noteEnd(handle, size)
+    if (size !== (memo.get() as End).length) await startAt(handle, size, footer)
     if (head && size > 0) await checkHead(handle, head)
+    unwritten = footer
+    let state = (memo.get() as End).footer
+    let offset = size || (head?.length ?? 0)
+    for (const [i, { length }] of pieces.entries()) {
+      state = footer?.add(state, { offset, length, summary: parcels[i].file?.summary })
+      offset += length
+    }
     const length = size + (await writeAll(handle, head && size === 0 ? [head, ...pieces] : pieces))
     if (durable) await handle.datasync()
     const tail = Buffer.concat(pieces.map((piece) => piece.subarray(-TAIL))).subarray(-TAIL)
-    memo.set(tail.length < TAIL ? await endAt(handle, length) : { length, tail: hashOf(tail) })
+    const end = tail.length < TAIL ? await endAt(handle, length) : { length, tail: hashOf(tail) }
+    memo.set({ ...end, footer: state })
+  }
+
+  async function finish(handle: FileHandle, footer: Footer) {
+    await writing.catch(() => {})
+    const end = memo.get() as End
+    try {
+      await handle.truncate(end.length)
+      await writeAll(handle, [footer.bytes(end.footer)])
+      await handle.datasync()
+    } catch (error) {
+      // Once the queue is empty nothing is retried, and the run must not seem to have succeeded.
+      throw new FatalError(`its footer cannot be written: ${messageOf(error)}`)
+    }
   }
 
   return {
-    async open(head) {
+    async open(head, footer) {
       try {
         await mkdir(dirname(path), { recursive: true })
         isRegular = statOf(path)?.isFile() ?? true
         file = await open(path, isRegular ? 'a+' : 'a')
-        if (isRegular) await cutBack(file)
+        if (isRegular) await cutBack(file, { head, footer })
       } catch (error) {
         throw explained(error, 'write it')
       }
-      if (head) await append(file, [], head)
+      if (head || footer) await append(file, [], { head, footer })
     },
 
     async write(parcels) {
-      await append(file as FileHandle, parcels.map(fileBytes), parcels[0].file?.head)
+      writing = append(file as FileHandle, parcels, parcels[0].file)
+      await writing
       return []
     },
 
     async close() {
-      await file?.close()
+      const [handle, footer] = [file, unwritten]
+      unwritten = undefined
+      if (handle && footer) await finish(handle, footer).finally(() => handle.close())
+      else await handle?.close()
     },
   }
 }

@@ -1,4 +1,4 @@
-import type { Catalogue, SinkDefinition, SourceDefinition } from '../../src/plugin.ts'
+import { type Catalogue, type SinkDefinition, type SourceDefinition, urlAndTopic } from '../../src/plugin.ts'
 import { checkConnection, checkReading } from './check.ts'
 import { checkRegistry } from './registry/settings.ts'
 import type { KafkaSinkSettings, KafkaSourceSettings } from './settings.ts'
@@ -29,6 +29,7 @@ const sink: SinkDefinition<KafkaSinkSettings> = {
   encodingTerms: ['registry', 'subject', 'match', 'version'],
   keyed: true,
   isBroker: true,
+  url: { schemes: ['kafka', 'kafkas'], usage: 'kafka://host:port/topic', terms: urlAndTopic },
   label: ({ url, topic }) => `${url.replace(/\/$/, '')}/${topic}`,
   create: async (settings, context) => (await import('./sink/index.ts')).createKafkaSink(settings, context),
 }

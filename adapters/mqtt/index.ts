@@ -4,6 +4,7 @@ import {
   publicUrl,
   type SinkDefinition,
   type SourceDefinition,
+  urlAndTopic,
 } from '../../src/plugin.ts'
 import { checkSink, checkSource } from './check.ts'
 import type { MqttSinkSettings, MqttSourceSettings } from './settings.ts'
@@ -23,6 +24,7 @@ const recording: SourceDefinition<MqttSourceSettings & { path: string }> = {
 }
 
 const sink: SinkDefinition<MqttSinkSettings> = {
+  url: { schemes: ['mqtt', 'mqtts'], usage: 'mqtt://host:port/topic', terms: urlAndTopic },
   isBroker: true,
   needs: ({ topic }) => placeholdersIn(topic),
   label: ({ url, topic }) => `${publicUrl(url).replace(/\/$/, '')}/${topic}`,

@@ -64,7 +64,7 @@ export function createMqttSink(settings: MqttSinkSettings, { clientId }: SinkCon
       const refusals: RefusedEvent[] = []
       const events = (function* () {
         for (const parcel of parcels)
-          for (let index = 0; index < parcel.ends.length; index++) yield { parcel, index }
+          for (let index = 0; index < parcel.times.length; index++) yield { parcel, index }
       })()
       // The lanes draw on one iterator, so events are sent in order, with a bounded number unacknowledged.
       const lane = async () => {
@@ -73,7 +73,7 @@ export function createMqttSink(settings: MqttSinkSettings, { clientId }: SinkCon
           if (reason) refusals.push({ parcel, index, reason })
         }
       }
-      const count = parcels.reduce((sum, parcel) => sum + parcel.ends.length, 0)
+      const count = parcels.reduce((sum, parcel) => sum + parcel.times.length, 0)
       const lanes = Math.min(count, current.mostUnacknowledged, MOST_IN_FLIGHT)
       await untilLost(current, Promise.all(Array.from({ length: lanes }, lane)))
       return refusals

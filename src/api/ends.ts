@@ -1,8 +1,10 @@
 // The protocols and sinks that a run's options put in place of the model's.
 
+import type { Catalogue } from '../core/catalogue.ts'
 import { publicUrl } from '../core/credentials.ts'
 import { UsageError } from '../core/errors.ts'
 import { type Settings, UNSTATED } from '../core/settings.ts'
+import { listOf } from '../core/text.ts'
 import { Inference } from '../model/inference.ts'
 import type { RawModel } from '../model/model.ts'
 import { NodeReader } from '../model/node-reader.ts'
@@ -12,13 +14,6 @@ import { parseTurtle } from '../model/rdf/turtle.ts'
 import { STANDARD_OUTPUT } from '../planner/planner.ts'
 import type { LoadedModel } from './load.ts'
 
-const SINK_CLASSES: Readonly<Record<string, string>> = {
-  kafka: 'Kafka',
-  kafkas: 'Kafka',
-  mqtt: 'Mqtt',
-  mqtts: 'Mqtt',
-}
-
 /** Read as a model's own statements are, so that they get the same checks and defaults. */
 function readEnd(
   { vocabulary, environment }: LoadedModel,
@@ -26,9 +21,12 @@ function readEnd(
   type: string,
   terms: Record<string, string>,
 ) {
-  const statements = Object.entries(terms).map(([term, value]) => `<${SC}${term}> ${JSON.stringify(value)}`)
+  // A plugin's class and terms are in a namespace of its own.
+  const kind = vocabulary.classNamed(type) ?? SC + type
+  const iriOf = (term: string) => vocabulary.termsOf(kind).find(({ name }) => name === term)?.iri ?? SC + term
+  const statements = Object.entries(terms).map(([term, value]) => `<${iriOf(term)}> ${JSON.stringify(value)}`)
   const graph = new Graph([
-    parseTurtle(`<urn:option> a <${SC}${type}> ; ${statements.join(' ; ')} .`, 'option', 'urn:'),
+    parseTurtle(`<urn:option> a <${kind}> ; ${statements.join(' ; ')} .`, 'option', 'urn:'),
   ])
   const reader = new NodeReader(
     { graph, vocabulary, inference: new Inference(graph, vocabulary.graph) },
@@ -41,19 +39,26 @@ function readEnd(
   return { ...settings, stated: UNSTATED }
 }
 
-export const fileSink = (loaded: LoadedModel, path: string) => readEnd(loaded, 'Sink', 'File', { path })
+/** What `--sink` takes. */
+export const sinkUsage = ({ sinks }: Catalogue) =>
+  listOf(['-', ...Object.values(sinks).flatMap(({ url }) => url?.usage ?? [])], 'or')
 
-/** `-`, a file path, `kafka://host:port/topic` or `mqtt://host:port/topic`. */
+function sinkWithScheme(loaded: LoadedModel, scheme: string, target: string): Settings {
+  const { catalogue } = loaded
+  const [type, sink] =
+    Object.entries(catalogue.sinks).find(([, { url }]) => url?.schemes.includes(scheme)) ?? []
+  if (!type) throw new UsageError(`no sink knows the scheme ${scheme}. --sink takes ${sinkUsage(catalogue)}`)
+  const terms = sink?.url?.terms(target)
+  if (!terms) throw new UsageError(`--sink takes ${sink?.url?.usage}, not ${publicUrl(target)}`)
+  return readEnd(loaded, 'Sink', type, terms)
+}
+
+export const fileSink = (loaded: LoadedModel, path: string) => sinkWithScheme(loaded, '', path)
+
 export function sinkAt(loaded: LoadedModel, target: string): Settings {
   if (target === '-') return STANDARD_OUTPUT
-  const [, scheme, authority, topic] = target.match(/^([a-z]+):\/\/([^/]*)\/?(.*)$/s) ?? []
-  if (!scheme) return fileSink(loaded, target)
-  if (!Object.hasOwn(SINK_CLASSES, scheme) || !topic) {
-    throw new UsageError(
-      `--sink takes -, a file path, kafka://host:port/topic or mqtt://host:port/topic, not ${publicUrl(target)}`,
-    )
-  }
-  return readEnd(loaded, 'Sink', SINK_CLASSES[scheme], { url: `${scheme}://${authority}`, topic })
+  // One letter is a drive on Windows.
+  return sinkWithScheme(loaded, target.match(/^([a-z][\w+.-]+):\/\//i)?.[1] ?? '', target)
 }
 
 /** The raw data model, read from a file or from standard input (`-`) in place of its protocol. */

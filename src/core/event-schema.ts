@@ -20,6 +20,20 @@ export interface Slot {
   readonly shape: Exclude<Shape, { kind: 'structure' | 'tuple' }>
 }
 
+/** A missing value is NaN in a Float64Array, and null in an array. `valueAt` gives null for both. */
+export type RowColumn = Float64Array | readonly unknown[]
+
+/** Events as a table. A time is epoch milliseconds, and a list is an array as its JSON reads. */
+export interface Rows {
+  readonly schema: EventSchema
+  readonly count: number
+  /** One for each of `slotsOf(schema.event)`. */
+  readonly columns: readonly RowColumn[]
+}
+
+export const valueAt = (column: RowColumn, row: number): unknown =>
+  Number.isNaN(column[row]) ? null : column[row]
+
 export function slotsOf(shape: Shape, path: Path = []): Slot[] {
   if (shape.kind === 'structure')
     return shape.fields.flatMap((each) => slotsOf(each.shape, [...path, each.name]))

@@ -1,5 +1,5 @@
 import type { Unusable } from './errors.ts'
-import type { EventSchema, PlainEvent } from './event-schema.ts'
+import type { EventSchema, PlainEvent, Rows } from './event-schema.ts'
 import { isFloat, type Path, type Scalar, type ValueType } from './schema.ts'
 import type { Objection, Settings } from './settings.ts'
 import type { Document } from './source.ts'
@@ -146,13 +146,40 @@ export type FieldObjection = Objection & { readonly field?: RawField }
 /** A file holds many events after one head. A message holds one, and stands alone. */
 export type Medium = 'file' | 'messages'
 
-export interface Encoder {
-  /** `json` is the same event as JSON. An `Unusable` makes it a dead letter. */
-  encode(event: PlainEvent, json: Uint8Array): Uint8Array | Unusable
+/** What a file ends with. Its state is plain data that the sink commits, so a later run can go on with the file. */
+export interface Footer<State = unknown> {
+  /** The state after one more part of the file. Before the first, there is none. */
+  add(state: State | undefined, part: { offset: number; length: number; summary?: unknown }): State
+  bytes(state: State | undefined): Uint8Array
+}
+
+/** What stands around the events of a file. */
+export interface FileFrame {
   /** What a file starts with. A file that starts otherwise is not appended to. */
   readonly head?: Uint8Array
+  readonly footer?: Footer
+}
+
+export interface Encoder extends FileFrame {
+  /** `json` is the same event as JSON. An `Unusable` makes it a dead letter. */
+  encode(event: PlainEvent, json: Uint8Array): Uint8Array | Unusable
   /** Encoded events as they follow one another in a file. Without it, each is a line. */
   join?(events: readonly Uint8Array[]): Uint8Array
+}
+
+export interface EncodedRows {
+  /** A part of a file, or the messages one after the other. */
+  readonly bytes: Uint8Array
+  /** For messages: where each row's ends in `bytes`. A refused row has no bytes. */
+  readonly ends?: Uint32Array
+  /** What the footer needs to know of this part. */
+  readonly summary?: unknown
+}
+
+/** Encodes many events at once, and is faster for it: no JSON is written or parsed on the way. */
+export interface RowEncoder extends FileFrame {
+  /** A row that it refuses becomes a dead letter. */
+  encodeRows(rows: Rows, refuse: (row: number, reason: string) => void): EncodedRows
 }
 
 /** How a format writes events, as the `sc:format` of a sink. */
@@ -162,7 +189,7 @@ export interface Encoding<S extends Settings = Settings> {
   readonly terms: readonly string[]
   check?(settings: S, schema: EventSchema): readonly Objection[]
   /** An `Unusable` says why no event of this schema can be written. */
-  create(settings: S, schema: EventSchema, medium: Medium): Promise<Encoder | Unusable>
+  create(settings: S, schema: EventSchema, medium: Medium): Promise<Encoder | RowEncoder | Unusable>
 }
 
 export interface FormatDefinition<S extends FormatSettings = FormatSettings> {

@@ -1,22 +1,23 @@
 import { asBuffer } from './buffer.ts'
 import type { Clock } from './clock.ts'
 import type { Unusable } from './errors.ts'
-import type { EventSchema } from './event-schema.ts'
-import type { Encoder, FormatSettings, Medium } from './format.ts'
+import type { EventSchema, Rows } from './event-schema.ts'
+import type { EncodedRows, Encoder, FileFrame, Footer, FormatSettings, Medium, RowEncoder } from './format.ts'
 import type { Log } from './log.ts'
 import type { Objection, Settings } from './settings.ts'
 import type { Handover } from './source.ts'
 
-/** Consecutive events of one sensor, encoded. Plain data, as it waits in the store. */
+/** Consecutive events of one sensor, as a sink gets them. */
 export interface Parcel {
   readonly sensor: string
   /** An event's id is this prefix followed by `first` plus its index. */
   readonly idPrefix: string
   readonly first: number
-  /** JSON Lines. */
+  /** JSON Lines. For a sink that takes rows or another format, this and `ends` are made on first use. */
   readonly bytes: Uint8Array
   /** Where each event's line ends in `bytes`, its line feed included. */
   readonly ends: Uint32Array
+  /** The time of each event. Its length is their count. */
   readonly times: Float64Array
   /** The id of the handover that carries it. The parcels of one write all have the same, or none. */
   readonly handover?: string
@@ -26,9 +27,10 @@ export interface Parcel {
   readonly values?: readonly (readonly (string | null)[])[]
   /** The digest of the schema that its events were published under. */
   readonly outline?: string
-  /** The events in the sink's format, which are never stored. Use `payloadOf` and `fileBytes`. */
+  /** The events as the sink's `medium` asks for them. Use `payloadOf`, `fileBytes` and `rowsOf`. */
   readonly payloads?: readonly (Uint8Array | undefined)[]
-  readonly file?: { readonly head?: Uint8Array; readonly bytes: Uint8Array }
+  readonly file?: FileFrame & EncodedRows
+  readonly rows?: Rows
 }
 
 /** An event that the other end will never take. It becomes a dead letter. */
@@ -45,8 +47,8 @@ export interface Sink {
    * last few writes may come again.
    */
   readonly mayRepeat?: boolean
-  /** `head` is what a file in the sink's format starts with. */
-  open(head?: Uint8Array): Promise<void>
+  /** A file in the sink's format starts with `head`. The sink ends it with `footer`, at the latest in `close`. */
+  open(head?: Uint8Array, footer?: Footer): Promise<void>
   /**
    * Resolves once the other end has every event but the refused ones. Calls never overlap.
    * `sequence` counts the queue's earlier parcels. After a failure or a crash, the same parcels come again under
@@ -71,6 +73,8 @@ export interface SinkContext {
   /** The queue and the memo outlive the process. */
   readonly durable: boolean
   readonly memo: Memo
+  /** Of the sensors that publish here. Events that were queued under an earlier model keep its schema. */
+  readonly schemas: readonly EventSchema[]
   /** The handover with this id, unless it is over. */
   handover?(id: string): Handover | undefined
   /** With durable state it belongs to the state folder, and outlasts a reset. */
@@ -84,11 +88,22 @@ export interface SinkSettings extends Settings {
   readonly format?: FormatSettings
 }
 
+/** How `--sink` names a sink. */
+export interface SinkUrl {
+  /** Without the `://`. The empty scheme stands for a plain path. */
+  readonly schemes: readonly string[]
+  /** For help and messages, such as `kafka://host:port/topic`. */
+  readonly usage: string
+  /** The terms that the URL states, by their local names, or nothing if it lacks a part. */
+  terms(url: string): Readonly<Record<string, string>> | undefined
+}
+
 export interface SinkDefinition<S extends Settings = Settings> {
-  /** What its `sc:format` has to make. The default is messages. */
-  readonly medium?: Medium
+  /** What it takes: messages (the default) or a file in its `sc:format`, or rows, which need no format. */
+  readonly medium?: Medium | 'rows'
+  readonly url?: SinkUrl
   /** Encodes in place of its `sc:format`, if these settings ask for that. What it throws is retried. */
-  encoders?(settings: S): ((schema: EventSchema) => Promise<Encoder | Unusable>) | undefined
+  encoders?(settings: S): ((schema: EventSchema) => Promise<Encoder | RowEncoder | Unusable>) | undefined
   /** The terms that `encoders` goes by. Sinks with one destination must agree on them, as on the format. */
   readonly encodingTerms?: readonly string[]
   readonly keyed?: boolean
@@ -98,7 +113,8 @@ export interface SinkDefinition<S extends Settings = Settings> {
   needs?(settings: S): readonly string[]
   /** Names the destination in messages, without secrets. */
   label(settings: S): string
-  check?(settings: S): readonly Objection[]
+  /** Called for each sensor that publishes here, with the schema of its events. */
+  check?(settings: S, schema: EventSchema): readonly Objection[]
   create(settings: S, context: SinkContext): Promise<Sink>
 }
 
@@ -119,3 +135,12 @@ export function payloadOf(parcel: Parcel, index: number): Buffer | undefined {
 
 /** The events as a part of a file in the sink's format. */
 export const fileBytes = (parcel: Parcel) => (parcel.file ?? parcel).bytes
+
+/** The events as a table, for a sink whose `medium` is rows. */
+export const rowsOf = (parcel: Parcel) => parcel.rows as Rows
+
+/** For a `SinkUrl` of the form `scheme://host:port/topic`. */
+export function urlAndTopic(text: string) {
+  const [, url, topic] = text.match(/^([^/]+\/\/[^/]*)\/(.+)$/s) ?? []
+  return topic ? { url, topic } : undefined
+}

@@ -62,6 +62,8 @@ export interface SinkPlan {
   readonly label: string
   readonly keyed: boolean
   readonly needs: readonly Leaf[]
+  /** It takes rows or a format other than JSON, so its queue holds columns. */
+  readonly isColumnar?: boolean
 }
 
 /** A data set that a lookup keeps in memory. */

@@ -81,14 +81,19 @@ export function planSink(
 ): SinkPlan[] {
   const definition = sinks[settings.type]
   if (!definition) return []
-  for (const { term, message } of definition.check?.(settings) ?? []) problems.add(settings, term, message)
+  for (const { term, message } of definition.check?.(settings, schema) ?? [])
+    problems.add(settings, term, message)
   checkFormat(settings, schema, formats, problems)
 
   const single = leavesByPath(schema.event).filter(([{ depth }]) => depth === 0)
   const values = new Map(single.map(([leaf, path]) => [formatPath(path), leaf]))
   const needs = (definition.needs?.(settings) ?? []).flatMap((name) => {
     const message = `the event has no value "${name}" for {${name}}. It has ${listOf([...values.keys()].map(show))}`
-    return values.get(name) ?? problems.add(settings, 'topic', message) ?? []
+    const [term] = Object.entries(settings).find(([, text]) => String(text).includes(`{${name}}`)) ?? ['type']
+    return values.get(name) ?? problems.add(settings, term, message) ?? []
   })
-  return [{ settings, label: definition.label(settings), keyed: definition.keyed ?? false, needs }]
+  const isColumnar = definition.medium === 'rows' || (settings.format?.type ?? 'Json') !== 'Json'
+  return [
+    { settings, label: definition.label(settings), keyed: definition.keyed ?? false, needs, isColumnar },
+  ]
 }

@@ -5,13 +5,19 @@ import { constants } from 'node:os'
 import path from 'node:path'
 import type { StateEntry } from '../core/agent.ts'
 import { FatalError, messageOf } from '../core/errors.ts'
-import type { Parcel } from '../core/sink.ts'
 import { formatSize } from '../core/text.ts'
 import type { Database } from './database.ts'
 import { diskSpaceAt } from './disk-space.ts'
 import { decode, encode, lengthOfField } from './encoding.ts'
 import { deadLetterKey, deadLettersAfter, METADATA_KEY, parcelKey, spaceKeys } from './keys.ts'
-import { type Commit, DiskFullError, type Limits, type Store, type StoredDeadLetter } from './store.ts'
+import {
+  type Commit,
+  DiskFullError,
+  type Limits,
+  type QueuedParcel,
+  type Store,
+  type StoredDeadLetter,
+} from './store.ts'
 
 /** The parcels from `first` up to `next` wait in it. */
 type Queue = Readonly<{ first: number; next: number; events: number; bytes: number }>
@@ -106,13 +112,13 @@ export class DiskStore implements Store {
   holds = (space: string): boolean =>
     [...this.database.getKeys({ ...spaceKeys(space).range, limit: 1 })].length > 0
 
-  peek(queue: string, bytes: number, from = this.sequence(queue)): Parcel[] {
+  peek(queue: string, bytes: number, from = this.sequence(queue)): QueuedParcel[] {
     const { next = 0 } = this.metadata.queues[queue] ?? {}
-    const parcels: Parcel[] = []
+    const parcels: QueuedParcel[] = []
     for (let sequence = from, total = 0; sequence < next && total < bytes; sequence++) {
       const value = this.readInPlace(parcelKey(queue, sequence))
       total += value.length
-      parcels.push(decode(value) as Parcel)
+      parcels.push(decode(value) as QueuedParcel)
     }
     return parcels
   }
@@ -171,7 +177,7 @@ export class DiskStore implements Store {
       queues[name] = {
         first,
         next: next + 1,
-        events: events + parcel.ends.length,
+        events: events + parcel.times.length,
         bytes: bytes + value.length,
       }
     }
@@ -185,7 +191,7 @@ export class DiskStore implements Store {
     const rest = {
       first: first + 1,
       next,
-      events: events - lengthOfField(value, 'ends'),
+      events: events - lengthOfField(value, 'times'),
       bytes: bytes - value.length,
     }
     this.database.removeSync(key)

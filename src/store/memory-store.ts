@@ -1,17 +1,21 @@
 import { randomUUID } from 'node:crypto'
-import type { Parcel } from '../core/sink.ts'
-import type { NewDeadLetter, Store, StoredDeadLetter } from './store.ts'
+import type { NewDeadLetter, QueuedParcel, Store, StoredDeadLetter } from './store.ts'
 
 /** What a parcel or a letter takes beside its bytes, so that many small ones are not taken for nothing. */
 const OVERHEAD = 1024
 const DEAD_LETTER_QUOTA = 2 << 20
 
-const sizeOf = (parcel: Parcel) => parcel.bytes.length + OVERHEAD
+function sizeOfValue(value: unknown): number {
+  if (typeof value === 'string') return value.length + 8
+  if (ArrayBuffer.isView(value)) return value.byteLength
+  return Array.isArray(value) ? value.reduce((sum, item) => sum + sizeOfValue(item), 8) : 8
+}
+
 const sizeOfLetter = ({ raw }: NewDeadLetter) => raw.length + OVERHEAD
 
 /** An outbox of at most about `quota` bytes and the latest dead letters, for a run that keeps nothing. */
 export function createMemoryStore(quota: number): Store {
-  const queues = new Map<string, { parcels: Parcel[]; sequence: number }>()
+  const queues = new Map<string, { parcels: { parcel: QueuedParcel; size: number }[]; sequence: number }>()
   const letters: NewDeadLetter[] = []
   let [used, usedByLetters, discarded] = [0, 0, 0]
 
@@ -36,11 +40,12 @@ export function createMemoryStore(quota: number): Store {
     durable: false,
     commit({ parcels = [], delivered = [], letters = [] }) {
       for (const [name, parcel] of parcels) {
-        queue(name).parcels.push(parcel)
-        used += sizeOf(parcel)
+        const size = sizeOfValue('columns' in parcel ? parcel.columns : parcel.bytes) + OVERHEAD
+        queue(name).parcels.push({ parcel, size })
+        used += size
       }
       for (const [name, count] of delivered) {
-        for (const parcel of queue(name).parcels.splice(0, count)) used -= sizeOf(parcel)
+        for (const { size } of queue(name).parcels.splice(0, count)) used -= size
         queue(name).sequence += count
       }
       keep(letters)
@@ -50,12 +55,12 @@ export function createMemoryStore(quota: number): Store {
     peek(name, bytes, from = queue(name).sequence) {
       const { parcels, sequence } = queue(name)
       let end = from - sequence
-      for (let total = 0; end < parcels.length && total < bytes; end++) total += sizeOf(parcels[end])
-      return parcels.slice(from - sequence, end)
+      for (let total = 0; end < parcels.length && total < bytes; end++) total += parcels[end].size
+      return parcels.slice(from - sequence, end).map(({ parcel }) => parcel)
     },
     sequence: (name) => queue(name).sequence,
-    queued: (name) => queue(name).parcels.reduce((count, parcel) => count + parcel.ends.length, 0),
-    backlog: (name) => queue(name).parcels.reduce((bytes, parcel) => bytes + sizeOf(parcel), 0),
+    queued: (name) => queue(name).parcels.reduce((count, { parcel }) => count + parcel.times.length, 0),
+    backlog: (name) => queue(name).parcels.reduce((bytes, { size }) => bytes + size, 0),
     whyFull: () => (used < quota ? undefined : 'the outbox in memory is full'),
     letters(after, count) {
       const first = Math.max(0, after - discarded)

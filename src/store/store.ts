@@ -1,6 +1,11 @@
 import type { DeadLetter, StateEntry } from '../core/agent.ts'
+import type { Column } from '../core/batch.ts'
 import { FatalError } from '../core/errors.ts'
 import type { Parcel } from '../core/sink.ts'
+
+/** A parcel as plain data. Its events are JSON, or the columns that the leaves of its schema name. */
+export type QueuedParcel = Omit<Parcel, 'bytes' | 'ends' | 'payloads' | 'file' | 'rows'> &
+  (Pick<Parcel, 'bytes' | 'ends'> | { readonly columns: readonly Column[] })
 
 export interface NewDeadLetter extends DeadLetter {
   /** When it was written, in epoch milliseconds. */
@@ -18,7 +23,7 @@ export interface StoredDeadLetter extends NewDeadLetter {
 
 /** The effects of one turn of a pipeline, or of one write to a sink. It takes effect whole or not at all. */
 export interface Commit {
-  readonly parcels?: readonly (readonly [queue: string, parcel: Parcel])[]
+  readonly parcels?: readonly (readonly [queue: string, parcel: QueuedParcel])[]
   /** The oldest parcels of these queues, which leave them. */
   readonly delivered?: readonly (readonly [queue: string, parcels: number])[]
   readonly letters?: readonly NewDeadLetter[]
@@ -56,7 +61,7 @@ export interface Store extends DeadLetterReader {
    * The oldest parcels of a queue, or those from the sequence `from` on. They come to about this many bytes, and
    * are at least one if there is one.
    */
-  peek(queue: string, bytes: number, from?: number): readonly Parcel[]
+  peek(queue: string, bytes: number, from?: number): readonly QueuedParcel[]
   /** How many parcels have ever left a queue. */
   sequence(queue: string): number
   /** How many events wait in a queue. */

@@ -8,7 +8,7 @@ export const FORMATS: Readonly<Record<string, string | undefined>> = { AVRO: 'Av
 export const idIn = (frame: Buffer) =>
   frame.length >= HEAD_SIZE && frame[0] === 0 ? frame.readUInt32BE(1) : undefined
 
-export function framed(id: number, value: Uint8Array): Buffer {
+export function framed(id: number, value: Uint8Array = Buffer.alloc(0)): Buffer {
   const frame = Buffer.allocUnsafe(HEAD_SIZE + value.length)
   frame[0] = 0
   frame.writeUInt32BE(id, 1)

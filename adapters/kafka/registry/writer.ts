@@ -1,12 +1,13 @@
 // Finds the schema that a sensor's events are written under: its own, or a version of the subject.
 import {
-  createAvroWriter,
+  createAvroEncoder,
   createJsonWriter,
   type Encoder,
   type EventSchema,
   messageOf,
   Pairing,
   parseAvroSchema,
+  type RowEncoder,
   show,
   toAvroSchema,
   toJsonSchema,
@@ -18,30 +19,31 @@ import { CONFLICT, Refused } from './http.ts'
 import type { SubjectSettings } from './settings.ts'
 import { createValidator } from './validator.ts'
 
-type Encode = Encoder['encode']
-
 const subjectOf = ({ subject, topic }: SubjectSettings) => subject ?? `${topic}-value`
 
 const asList = (lines: readonly string[]) => lines.map((line) => `\n  ${line}`).join('')
 
-const framing = (id: number, encode: Encode): Encoder => ({
-  encode(event, json) {
-    const value = encode(event, json)
-    return value instanceof Unusable ? value : framed(id, value)
-  },
-})
-
 /** `pairing` is told of each field that does not fit. Throws if the schema cannot be used. */
-function encoderUnder(registered: Registered, { event }: EventSchema, pairing: Pairing): Encode {
-  const { type, text, references } = registered
-  if (type === 'AVRO')
-    return createAvroWriter(event, parseAvroSchema([...references.map(([, each]) => each), text]), pairing)
+function encoderUnder(
+  registered: Registered,
+  { event }: EventSchema,
+  pairing: Pairing,
+): Encoder | RowEncoder {
+  const { id, type, text, references } = registered
+  if (type === 'AVRO') {
+    const schema = parseAvroSchema([...references.map(([, each]) => each), text])
+    return createAvroEncoder(event, schema, pairing, framed(id))
+  }
   if (type !== 'JSON') throw new Error(`it is of type ${type}, and only Avro and JSON Schema are written`)
   const [write, validate] = [createJsonWriter(event, text, references, pairing), createValidator(registered)]
-  return (values) => {
-    const json = write(values)
-    const why = validate(json)
-    return why ? new Unusable(`the event does not fit the subject's schema: ${why}`) : Buffer.from(json)
+  return {
+    encode(values) {
+      const json = write(values)
+      const why = validate(json)
+      return why
+        ? new Unusable(`the event does not fit the subject's schema: ${why}`)
+        : framed(id, Buffer.from(json))
+    },
   }
 }
 
@@ -54,8 +56,8 @@ async function toVersion(registry: Registry, settings: SubjectSettings, eventSch
     return new Unusable(`${name} needs the sc:format sc:${needed}, not sc:${format.type}`)
   const pairing = new Pairing(match === 'Lax')
   try {
-    const encode = encoderUnder(registered, eventSchema, pairing)
-    if (pairing.mismatches.length === 0) return framing(registered.id, encode)
+    const encoder = encoderUnder(registered, eventSchema, pairing)
+    if (pairing.mismatches.length === 0) return encoder
   } catch (error) {
     return new Unusable(`${name} cannot be used: ${messageOf(error)}`)
   }
@@ -68,17 +70,18 @@ async function toOwnSchema(registry: Registry, settings: SubjectSettings, eventS
   const subject = subjectOf(settings)
   if (settings.format?.type !== 'Avro') {
     const schema = JSON.stringify(toJsonSchema(eventSchema, { dialect: 'draft-07', mayGrow: true }))
-    return framing(await registry.register(subject, 'JSON', schema), (_, json) => json)
+    const id = await registry.register(subject, 'JSON', schema)
+    return { encode: (_, json) => framed(id, json) } satisfies Encoder
   }
   const schema = JSON.stringify(toAvroSchema(eventSchema))
-  const encode = createAvroWriter(eventSchema.event, parseAvroSchema([schema]), new Pairing(false))
-  return framing(await registry.register(subject, 'AVRO', schema), encode)
+  const id = await registry.register(subject, 'AVRO', schema)
+  return createAvroEncoder(eventSchema.event, parseAvroSchema([schema]), new Pairing(false), framed(id))
 }
 
 export async function createRegistryEncoder(
   settings: SubjectSettings,
   eventSchema: EventSchema,
-): Promise<Encoder | Unusable> {
+): Promise<Encoder | RowEncoder | Unusable> {
   const { match, version } = settings
   const registry = new Registry(settings)
   const subject = `the subject ${show(subjectOf(settings))}`

@@ -40,7 +40,7 @@ export function recordsByPartition(parcels: readonly Parcel[], partitions: numbe
   const groups = new Map<number, EventRecord[]>()
 
   for (const parcel of parcels) {
-    for (let index = 0; index < parcel.ends.length; index++) {
+    for (let index = 0; index < parcel.times.length; index++) {
       const value = payloadOf(parcel, index)
       if (!value) continue
       const key = parcel.keys?.[index] ?? null

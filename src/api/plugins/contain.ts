@@ -1,12 +1,19 @@
 // Whatever a plugin throws bears its name, and costs one record or one pipeline, never the process.
 import type { Catalogue, Plugin } from '../../core/catalogue.ts'
 import { BusyError, FatalError, messageOf, notAPromise, Unusable, UsageError } from '../../core/errors.ts'
-import type { Decoder, Encoding, FormatDefinition, FormatSettings, RowWriter } from '../../core/format.ts'
+import type {
+  Decoder,
+  Encoding,
+  Footer,
+  FormatDefinition,
+  FormatSettings,
+  RowWriter,
+} from '../../core/format.ts'
 import type { SinkDefinition } from '../../core/sink.ts'
 import type { SourceDefinition } from '../../core/source.ts'
 
 /** The methods that are asked while a model is planned. */
-const PLANNING = ['check', 'provides', 'explain', 'label', 'needs']
+const PLANNING = ['check', 'provides', 'explain', 'label', 'needs', 'terms']
 
 /** A fault in the code itself, which no retry will mend. Those of the network and the system have a code or cause. */
 const isBug = (error: unknown) =>
@@ -55,7 +62,7 @@ function whilePlanning<Definition extends object>(owner: string, definition: Def
         throw new UsageError(`${owner} failed in ${name}: ${messageOf(error)}`)
       }
     }
-    return [name, PLANNING.includes(name) && member ? ask : member]
+    return [name, PLANNING.includes(name) && typeof member === 'function' ? ask : member]
   })
   return Object.fromEntries(guarded)
 }
@@ -79,26 +86,31 @@ const containSource = (owner: string, definition: SourceDefinition): SourceDefin
 
 const containSink = (owner: string, definition: SinkDefinition): SinkDefinition => ({
   ...whilePlanning(owner, definition),
+  url: definition.url && whilePlanning(owner, definition.url),
   async create(settings, context) {
     const sink = await naming(owner, () => definition.create(settings, context), true)
     return {
       ...membersOf(sink),
-      open: (head) => naming(owner, () => sink.open(head)),
+      open: (head, footer) => naming(owner, () => sink.open(head, footer)),
       write: (parcels, sequence) => naming(owner, async () => (await sink.write(parcels, sequence)) ?? []),
       close: () => naming(owner, () => sink.close()),
     }
   },
 })
 
-/** A decoder that throws may have left a row half written, which must not be published. So its pipeline stops. */
-function containDecoder(owner: string, decoder: Decoder): Decoder {
-  const fatally = <Result>(work: () => Result) => {
+const fatalIn =
+  (owner: string, part: string) =>
+  <Result>(work: () => Result) => {
     try {
-      return notAPromise(work(), 'a decoder')
+      return notAPromise(work(), part)
     } catch (error) {
       throw named(owner, error, true)
     }
   }
+
+/** A decoder that throws may have left a row half written, which must not be published. So its pipeline stops. */
+function containDecoder(owner: string, decoder: Decoder): Decoder {
+  const fatally = fatalIn(owner, 'a decoder')
   return {
     open(document) {
       const reader = fatally(() => decoder.open(document))
@@ -111,14 +123,23 @@ function containDecoder(owner: string, decoder: Decoder): Decoder {
   }
 }
 
-/** An event that cannot be encoded is undeliverable. */
+/** An event that cannot be encoded is undeliverable. Any other throw is no one event's fault, and stops the pipeline. */
 const containEncoding = (owner: string, encoding: Encoding<FormatSettings>): Encoding<FormatSettings> => ({
   ...whilePlanning(owner, encoding),
   async create(settings, schema, medium) {
     const encoder = await naming(owner, () => encoding.create(settings, schema, medium), true)
     if (encoder instanceof Unusable) return encoder
+    const fatally = fatalIn(owner, 'an encoder')
+    const { head, footer: own } = encoder
+    const footer: Footer | undefined = own && {
+      add: (state, part) => fatally(() => own.add(state, part)),
+      bytes: (state) => fatally(() => own.bytes(state)),
+    }
+    if ('encodeRows' in encoder)
+      return { head, footer, encodeRows: (rows, refuse) => fatally(() => encoder.encodeRows(rows, refuse)) }
     return {
       ...membersOf(encoder),
+      footer,
       encode(event, json) {
         try {
           return notAPromise(encoder.encode(event, json), 'encode')

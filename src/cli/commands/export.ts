@@ -18,7 +18,7 @@ export function addExport(program: Command): void {
     .description('print Flink SQL that publishes the same events as "run"')
     .argument('<model...>', 'model files, or folders of them')
     .option('--sensor <name>', 'which sensor, if several publish')
-    .option('--sink <url>', 'replace the sinks with -, a folder or kafka://host:port/topic')
+    .option('--sink <url>', 'replace the sinks with -, a folder or a URL, as for run')
     .option('--since <time>', "when a stream's sensor counts as having first run (default: now)", time)
     .addOption(pluginOption())
     .addHelpText('after', EXAMPLES)

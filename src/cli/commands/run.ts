@@ -1,5 +1,6 @@
 import type { Command } from 'commander'
-import { load } from '../../api/load.ts'
+import { sinkUsage } from '../../api/ends.ts'
+import { catalogueWith, load } from '../../api/load.ts'
 import type { RunOptions } from '../../api/options.ts'
 import { run } from '../../api/run.ts'
 import { time } from '../arguments.ts'
@@ -58,7 +59,7 @@ export function addRun(program: Command, onLog: (log: CommandLog) => void): void
     .argument('<model...>', 'model files, or folders of them')
     .option('--sensor <name>', 'print or publish only this sensor')
     .option('--input <file>', 'read this file, or - for standard input, in place of the protocol')
-    .option('--sink <url>', 'replace the sinks: -, a file, kafka://host:port/topic or mqtt://host:port/topic')
+    .option('--sink <url>', `replace the sinks: ${sinkUsage(catalogueWith())}`)
     .option('--limit <n>', 'stop after this many events', Number)
     .option('--dead-letters <file>', 'write each dropped record, with its place and reason, as JSON Lines')
     .option('--report <file>', "write each sensor's counters and measurements as JSON")

@@ -1,4 +1,5 @@
 // Avro's primitive values as bytes.
+import { putText } from '../bytes/put-text.ts'
 
 /** The bytes end before the value does. */
 export class CutShort extends Error {
@@ -77,7 +78,7 @@ export class Output {
   long(value: number | bigint): this {
     if (typeof value === 'number' && Math.abs(value) < 2 ** 51) {
       let rest = value < 0 ? -2 * value - 1 : 2 * value
-      for (; rest > 127; rest = Math.floor(rest / 128)) this.byte((rest % 128) + 128)
+      for (; rest > 127; rest = Math.floor(rest / 128)) this.byte((rest & 127) + 128)
       return this.byte(rest)
     }
     let rest = (BigInt(value) << 1n) ^ (BigInt(value) >> 63n)
@@ -106,8 +107,11 @@ export class Output {
 
   /** With its length before it. */
   sized(value: string | Uint8Array): this {
-    const bytes = typeof value === 'string' ? Buffer.from(value) : value
-    return this.long(bytes.length).raw(bytes)
+    if (typeof value !== 'string') return this.long(value.length).raw(value)
+    const size = Buffer.byteLength(value)
+    const at = this.long(size).reserve(size)
+    putText(this.bytes, at, value)
+    return this
   }
 
   /** A copy of what was written. It then starts afresh. */

@@ -1,7 +1,7 @@
 // Avro's object container file: a header with the schema, and then blocks of records, each ending in a marker.
 import { digestOf } from '../../core/digest.ts'
 import { messageOf } from '../../core/errors.ts'
-import type { DocumentReader } from '../../core/format.ts'
+import type { DocumentReader, RowEncoder } from '../../core/format.ts'
 import { listOf, plural, show } from '../../core/text.ts'
 import { tooMuchHeld } from '../limits.ts'
 import { CutShort, Input, Output } from './binary.ts'
@@ -105,16 +105,20 @@ export function readContainer(listener: ContainerListener, limit: number): Docum
   }
 }
 
-/** The marker follows from the schema, so that a later run can append to the file. */
-export function writeContainer(schema: string) {
+/** Makes a block of each call's records. The marker follows from the schema, so that a later run can append to the file. */
+export function writeContainer(schema: string, records: RowEncoder): RowEncoder {
   const marker = Buffer.from(digestOf(schema, 2 * MARKER_SIZE), 'hex')
   const output = new Output().raw(MAGIC).long(2)
   for (const text of ['avro.schema', schema, 'avro.codec', 'null']) output.sized(text)
   return {
     head: output.long(0).raw(marker).take(),
-    join: (records: readonly Uint8Array[]) =>
-      records.length === 0
-        ? Buffer.alloc(0)
-        : output.long(records.length).sized(Buffer.concat(records)).raw(marker).take(),
+    encodeRows(rows, refuse) {
+      let { count } = rows
+      const { bytes } = records.encodeRows(rows, (row, reason) => {
+        count--
+        refuse(row, reason)
+      })
+      return { bytes: count > 0 ? output.long(count).sized(bytes).raw(marker).take() : bytes }
+    },
   }
 }

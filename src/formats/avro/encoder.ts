@@ -3,7 +3,7 @@ import { Pairing } from '../pairing.ts'
 import { writeContainer } from './container.ts'
 import { parseSchema } from './schema.ts'
 import { toAvroSchema } from './schema-of.ts'
-import { createAvroWriter } from './writer.ts'
+import { createAvroEncoder } from './writer.ts'
 
 /** A file is a container. A message is a bare record, under the schema that `describe --as avro` prints. */
 export const avroEncoding: Encoding = {
@@ -15,7 +15,7 @@ export const avroEncoding: Encoding = {
     const schema = JSON.stringify(toAvroSchema(eventSchema), (key, value) =>
       key === 'doc' ? undefined : value,
     )
-    const encode = createAvroWriter(eventSchema.event, parseSchema([schema]), new Pairing(false))
-    return medium === 'file' ? { encode, ...writeContainer(schema) } : { encode }
+    const records = createAvroEncoder(eventSchema.event, parseSchema([schema]), new Pairing(false))
+    return medium === 'file' ? writeContainer(schema, records) : records
   },
 }

@@ -1,6 +1,7 @@
 // Writes events under an Avro schema, their own or another's, and finds beforehand what does not fit it.
 import { Unusable } from '../../core/errors.ts'
-import { type PlainEvent, partOf } from '../../core/event-schema.ts'
+import { type PlainEvent, partOf, type RowColumn, valueAt } from '../../core/event-schema.ts'
+import type { RowEncoder } from '../../core/format.ts'
 import { type Field, formatPath, type Path, type Shape, type Structure } from '../../core/schema.ts'
 import { listOf, show } from '../../core/text.ts'
 import { describeShape, Pairing } from '../pairing.ts'
@@ -53,7 +54,7 @@ function recordWriter(ours: readonly Field[], type: AvroRecord, path: Path, pair
     const position = ours.indexOf(field)
     checkUnits(shape, type.fields[i], [...path, name], pairing)
     const write = writerOf(shape, type.fields[i].type, [...path, name], pairing)
-    return (value, output) => write(partOf(value, Array.isArray(value) ? position : name), output)
+    return (value, output) => write(Array.isArray(value) ? value[position] : partOf(value, name), output)
   })
   return (value, output) => {
     for (const write of writers) {
@@ -132,5 +133,47 @@ export function createAvroWriter(event: Structure, type: AvroType, pairing: Pair
     output.length = 0
     const why = write(values, output)
     return why ? new Unusable(why) : output.take()
+  }
+}
+
+/** Gives a row with each structure as an array of its fields, which it reuses. It takes its slots' columns off the list. */
+function rowReader(shape: Shape, columns: RowColumn[]): (row: number) => unknown {
+  if (shape.kind === 'leaf' || shape.kind === 'list') {
+    const column = columns.shift() as RowColumn
+    return (row) => valueAt(column, row)
+  }
+  const parts = shape.kind === 'tuple' ? shape.elements : shape.fields.map((field) => field.shape)
+  const readers = parts.map((part) => rowReader(part, columns))
+  const values: unknown[] = []
+  return (row) => {
+    for (let i = 0; i < readers.length; i++) values[i] = readers[i](row)
+    return values
+  }
+}
+
+/** As `createAvroWriter`, for many events at once. Each record follows `prefix`. */
+export function createAvroEncoder(
+  event: Structure,
+  type: AvroType,
+  pairing: Pairing,
+  prefix?: Uint8Array,
+): RowEncoder {
+  const write = writerOf(event, type, [], pairing)
+  const output = new Output()
+  return {
+    encodeRows({ columns, count }, refuse) {
+      const read = rowReader(event, [...columns])
+      const ends = new Uint32Array(count)
+      for (let row = 0; row < count; row++) {
+        const { length } = output
+        const why = write(read(row), prefix ? output.raw(prefix) : output)
+        if (why) {
+          output.length = length
+          refuse(row, why)
+        }
+        ends[row] = output.length
+      }
+      return { bytes: output.take(), ends }
+    },
   }
 }

@@ -1,7 +1,12 @@
-import { partOf, slotsOf } from '../../core/event-schema.ts'
+import { type RowColumn, slotsOf, valueAt } from '../../core/event-schema.ts'
 import type { Encoding } from '../../core/format.ts'
 import { formatPath } from '../../core/schema.ts'
+import { formatIso } from '../../time/iso.ts'
+import { POINT } from '../bytes/ascii.ts'
+import { ByteWriter } from '../json/byte-writer.ts'
+import { LONGEST_NUMBER, putDouble } from '../json/digits.ts'
 import { stringifyExactly } from '../json/exact.ts'
+import { isIsoTime } from '../json/stringify.ts'
 import type { CsvSettings } from './settings.ts'
 
 /** Spreadsheets run a cell that starts so, even inside quotes. */
@@ -33,15 +38,40 @@ export const csvEncoding: Encoding<CsvSettings> = {
       return NEEDS_QUOTES.test(text) || text.includes(delimiter) ? `"${text.replaceAll('"', '""')}"` : text
     }
 
-    const paths = slotsOf(event).map(({ path }) => path)
-    const names = header ? `${paths.map((path) => cellOf(formatPath(path))).join(delimiter)}\n` : ''
-    const before = medium === 'messages' ? names : ''
+    const slots = slotsOf(event)
+    const isIso = slots.map(({ shape }) => shape.kind === 'leaf' && isIsoTime(shape))
+    const names = header ? `${slots.map(({ path }) => cellOf(formatPath(path))).join(delimiter)}\n` : ''
+    const [before, after] = medium === 'file' ? ['', '\n'] : [names, '']
+    const mark = decimalChar.charCodeAt(0)
+    const out = new ByteWriter()
+
+    function putCell(at: number, column: RowColumn, row: number, isTime: boolean): number {
+      if (isTime || !(column instanceof Float64Array)) {
+        const value = valueAt(column, row)
+        return out.text(at, cellOf(isTime && value !== null ? formatIso(value as number) : value))
+      }
+      if (Number.isNaN(column[row])) return at
+      out.reserve(at, LONGEST_NUMBER)
+      const { view } = out
+      const end = putDouble(view, at, column, row)
+      if (mark !== POINT)
+        for (let i = at; i < end; i++) if (view.getUint8(i) === POINT) view.setUint8(i, mark)
+      return end
+    }
+
     return {
       head: medium === 'file' && header ? Buffer.from(names) : undefined,
-      encode: (values) =>
-        Buffer.from(
-          before + paths.map((path) => cellOf(path.reduce<unknown>(partOf, values))).join(delimiter),
-        ),
+      encodeRows({ columns, count }) {
+        const ends = new Uint32Array(count)
+        let at = 0
+        for (let row = 0; row < count; row++) {
+          for (let i = 0; i < columns.length; i++)
+            at = putCell(out.text(at, i ? delimiter : before), columns[i], row, isIso[i])
+          at = out.text(at, after)
+          ends[row] = at
+        }
+        return { bytes: Buffer.from(out.upTo(at)), ends }
+      },
     }
   },
 }

@@ -1,5 +1,6 @@
 import type { Cell } from '../../core/schema.ts'
 import { BACKSLASH, QUOTE, SPACE } from '../bytes/ascii.ts'
+import { putText } from '../bytes/put-text.ts'
 import { viewOf } from '../bytes/view.ts'
 import { LONGEST_NUMBER, putDouble } from './digits.ts'
 
@@ -60,9 +61,8 @@ export class ByteWriter {
   }
 
   text(at: number, text: string): number {
-    if (text === '') return at
     this.reserve(at, 3 * text.length)
-    return at + this.buffer.write(text, at)
+    return putText(this.buffer, at, text)
   }
 
   cell(at: number, cell: Cell): number {

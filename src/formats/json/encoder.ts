@@ -114,7 +114,7 @@ function join(
 }
 
 /** Encodes the live rows of a batch as JSON Lines. */
-export function createJsonEncoder(event: Structure): (batch: Batch) => Encoded {
+export function createJsonEncoder(event: Structure): (batch: Pick<Batch, 'columns' | 'rows'>) => Encoded {
   const { parts, end } = split(event)
   const textLength = parts.reduce((sum, { before }) => sum + before.length, end.length)
   const values = new Values()

@@ -41,9 +41,10 @@ export function undeliverable(
   const raw = eventBytes(parcel, index).toString()
   const bytes = Buffer.from(`${raw}\n`)
   const alone = {
-    ...parcel,
+    sensor: parcel.sensor,
+    idPrefix: parcel.idPrefix,
+    outline: parcel.outline,
     first: parcel.first + index,
-    handover: undefined,
     bytes,
     ends: Uint32Array.of(bytes.length),
     times: parcel.times.slice(index, index + 1),

@@ -14,9 +14,8 @@ import {
 } from './dead-letters.ts'
 import { queueOf } from './destination.ts'
 import type { Outgoing } from './publisher.ts'
-import { openQueues, type QueueOptions, type Queues } from './queues.ts'
-import { rerouted } from './reroute.ts'
-import { SchemaHistory } from './schemas.ts'
+import { openQueues, type QueueOptions } from './queues.ts'
+import { type Routes, rerouted } from './reroute.ts'
 import { type QueueRecord, SinkWriter } from './sink-writer.ts'
 
 export interface OutboxOptions extends QueueOptions {
@@ -33,7 +32,7 @@ export interface Work extends Omit<Commit, 'parcels' | 'letters'> {
 /** Commits each turn to the store, and runs a writer for each destination. */
 export class Outbox {
   readonly committer: Committer
-  readonly schemas: SchemaHistory
+  readonly routes: Routes
   /** The open ones, by id. */
   readonly handovers = new Map<string, Handover>()
   private readonly writers = new Map<string, SinkWriter>()
@@ -42,17 +41,20 @@ export class Outbox {
   private readonly drains = new Map<SinkWriter, Promise<void>>()
   private readonly options: OutboxOptions
   private readonly surroundings: Surroundings
-  private readonly records: Queues['records']
 
   constructor(options: OutboxOptions, surroundings: Surroundings) {
-    const { named, former, records } = openQueues(options, surroundings)
+    const { named, former, routes } = openQueues(options, surroundings)
     this.options = options
     this.surroundings = surroundings
-    this.records = records
+    this.routes = routes
     this.committer = new Committer(surroundings)
-    this.schemas = new SchemaHistory(options.sensors, surroundings.store)
     for (const sink of [...named, ...former]) {
-      const writer = new SinkWriter(sink, records.get(queueOf(sink)) as QueueRecord, this, surroundings)
+      const writer = new SinkWriter(
+        sink,
+        routes.records.get(queueOf(sink)) as QueueRecord,
+        this,
+        surroundings,
+      )
       this.writers.set(writer.queue, writer)
       if (former.includes(sink)) this.former.add(writer)
     }
@@ -131,7 +133,7 @@ export class Outbox {
 
   /** Where an event that was refused goes if it is tried again. */
   requeue({ parcel, queue }: QueuedEvent): Outgoing | Unusable {
-    const outgoing = rerouted(parcel, queue, this.options.sensors, this.records, this.surroundings)
+    const outgoing = rerouted(parcel, queue, this.routes)
     return outgoing.length > 0
       ? outgoing
       : new Unusable('its sink is gone, and no new one has taken its place')

@@ -1,22 +1,22 @@
-import { type Batch, cellAt, keyReader } from '../../core/batch.ts'
+import { type Batch, type Column, cellAt, keyReader } from '../../core/batch.ts'
 import { digestOf } from '../../core/digest.ts'
 import { meaningsOf } from '../../core/schema.ts'
-import type { Parcel } from '../../core/sink.ts'
-import { createJsonEncoder, textOf } from '../../formats/json/encoder.ts'
+import { createJsonEncoder, type Encoded, textOf } from '../../formats/json/encoder.ts'
 import type { SensorPlan, SinkPlan } from '../../plan/plan.ts'
-import type { Store } from '../../store/store.ts'
+import type { QueuedParcel, Store } from '../../store/store.ts'
 import type { Tap } from '../surroundings.ts'
+import { publishedColumns } from './forms.ts'
 
-export type Outgoing = (readonly [SinkPlan, Parcel])[]
+export type Outgoing = (readonly [SinkPlan, QueuedParcel])[]
 
-/** Encodes one sensor's events, and numbers them. */
+/** Numbers one sensor's events, and packs them for its sinks' queues. */
 export class Publisher {
   /** How many events the sensor has ever published. */
   sequence = 0
   private readonly plan: SensorPlan
   private readonly encode: ReturnType<typeof createJsonEncoder>
   private readonly idPrefix: string
-  private readonly outline: string
+  private readonly schemaDigest: string
   private readonly tap?: Tap
   /** Only with durable state, for the retry of dead letters. */
   readonly layout?: string
@@ -26,13 +26,13 @@ export class Publisher {
     this.plan = plan
     this.encode = createJsonEncoder(plan.event)
     this.idPrefix = `${id}-${plan.name}-`
-    this.outline = digestOf(plan.schema)
+    this.schemaDigest = digestOf(plan.schema)
     if (durable) this.layout = digestOf(meaningsOf(plan.event))
   }
 
   /** A parcel of the events for each sink. */
   pack(events: Batch): Outgoing {
-    const { name, sinks, timeColumn, keyColumns } = this.plan
+    const { name, schema, sinks, timeColumn, keyColumns } = this.plan
     const { rows, columns } = events
     const first = this.sequence
     this.sequence += rows.length
@@ -41,15 +41,21 @@ export class Publisher {
 
     const times = new Float64Array(rows.length)
     for (let i = 0; i < rows.length; i++) times[i] = columns[timeColumn][rows[i]] as number
-    const { idPrefix, outline } = this
-    const common = { sensor: name, idPrefix, outline, first, times, ...this.encode(events) }
+    const common = { sensor: name, idPrefix: this.idPrefix, outline: this.schemaDigest, first, times }
+    let json: Encoded | undefined
+    let table: Column[] | undefined
     return sinks.map((sink) => {
       const keys =
         sink.keyed && keyColumns.length > 0 ? Array.from(rows, keyReader(columns, keyColumns)) : undefined
       const values = sink.needs.map((leaf) =>
         Array.from(rows, (row) => textOf(leaf, cellAt(columns[leaf.column], row))),
       )
-      return [sink, { ...common, keys, values }]
+      if (sink.isColumnar) {
+        table ??= publishedColumns(events, schema)
+        return [sink, { ...common, columns: table, keys, values }]
+      }
+      json ??= this.encode(events)
+      return [sink, { ...common, ...json, keys, values }]
     })
   }
 

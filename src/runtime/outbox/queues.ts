@@ -6,7 +6,8 @@ import type { SensorPlan, SinkPlan } from '../../plan/plan.ts'
 import { QUEUES, SEQUENCES, savedIn } from '../state/spaces.ts'
 import type { Surroundings } from '../surroundings.ts'
 import { destinationOf, queueOf, sinkFor } from './destination.ts'
-import { moveQueue } from './reroute.ts'
+import { moveQueue, type Routes } from './reroute.ts'
+import { SchemaHistory } from './schemas.ts'
 import type { QueueRecord } from './sink-writer.ts'
 
 export interface QueueOptions {
@@ -21,8 +22,7 @@ export interface QueueOptions {
 export interface Queues {
   readonly named: readonly SinkPlan[]
   readonly former: readonly SinkPlan[]
-  /** By queue. */
-  readonly records: ReadonlyMap<string, QueueRecord>
+  readonly routes: Routes
 }
 
 /** Each destination is in the store before anything is queued for it. */
@@ -32,6 +32,7 @@ export function openQueues(
 ): Queues {
   const { store, catalogue, environment, log } = surroundings
   const records = savedIn<QueueRecord>(store, QUEUES)
+  const routes = { sensors, records, catalogue, schemas: new SchemaHistory(sensors, store) }
   const sequences = savedIn<number>(store, SEQUENCES)
   const sinks = [...sensors.flatMap((sensor) => sensor.sinks), ...(deadLetterSink ? [deadLetterSink] : [])]
   const named = new Map(sinks.map((sink) => [queueOf(sink), sink]))
@@ -54,7 +55,7 @@ export function openQueues(
   const former = [...records].flatMap(([queue, { destination }]) => {
     if (named.has(queue)) return []
     const before = store.queued(queue)
-    if (reroute) moveQueue(queue, sensors, records, surroundings)
+    if (reroute) moveQueue(queue, routes, store)
     const left = store.queued(queue)
     if (left < before)
       log.info(`moved ${plural(before - left, 'event')} from ${destination.label} to the new sinks`)
@@ -68,5 +69,5 @@ export function openQueues(
     )
     return canSend ? sink : []
   })
-  return { named: [...named.values()], former, records }
+  return { named: [...named.values()], former, routes }
 }

@@ -1,30 +1,41 @@
 // Sends queued events to the sinks that have taken their destination's place.
-import { eventBytes, type Parcel } from '../../core/sink.ts'
+
+import type { Catalogue } from '../../core/catalogue.ts'
+import { type EventSchema, type Rows, slotsOf, valueAt } from '../../core/event-schema.ts'
+import { type Cell, formatPath } from '../../core/schema.ts'
+import { textOf } from '../../formats/json/encoder.ts'
 import type { SensorPlan, SinkPlan } from '../../plan/plan.ts'
-import type { Surroundings } from '../surroundings.ts'
+import type { QueuedParcel, Store } from '../../store/store.ts'
 import { queueOf } from './destination.ts'
+import { toRows } from './forms.ts'
 import type { Outgoing } from './publisher.ts'
+import type { SchemaHistory } from './schemas.ts'
 import { BYTES_PER_WRITE, type QueueRecord } from './sink-writer.ts'
 
-type Records = ReadonlyMap<string, QueueRecord>
+/** All that decides where a queued event goes. */
+export interface Routes {
+  readonly sensors: readonly SensorPlan[]
+  /** By queue. */
+  readonly records: ReadonlyMap<string, QueueRecord>
+  readonly schemas: SchemaHistory
+  readonly catalogue: Catalogue
+}
 
-function textIn(parcel: Parcel, index: number, name: string): string | null {
-  const event = JSON.parse(eventBytes(parcel, index).toString())
-  const value =
-    event[name] ?? name.split(/[.[\]]+/).reduce((part, step) => (step ? part?.[step] : part), event)
-  // Parsing has rounded a larger number.
-  return typeof value === 'string' || Math.abs(value ?? Infinity) <= Number.MAX_SAFE_INTEGER
-    ? `${value}`
-    : null
+/** Null in each row if the events are from a schema without this value. */
+function textsOf({ schema, columns, count }: Rows, name: string): (string | null)[] {
+  const slots = slotsOf(schema.event)
+  const index = slots.findIndex(({ path }) => formatPath(path) === name)
+  const shape = slots[index]?.shape
+  return Array.from({ length: count }, (_, row) =>
+    shape?.kind === 'leaf' ? textOf(shape, valueAt(columns[index], row) as Cell) : null,
+  )
 }
 
 /** The parcel for its own queue if the sensor still names that, or else for each sink added since it was made. */
 export function rerouted(
-  parcel: Parcel,
+  parcel: QueuedParcel,
   queue: string,
-  sensors: readonly SensorPlan[],
-  records: Records,
-  { catalogue }: Surroundings,
+  { sensors, records, schemas, catalogue }: Routes,
 ): Outgoing {
   const { sinks = [], keyColumns = [] } = sensors.find(({ name }) => name === parcel.sensor) ?? {}
   const own = sinks.find((sink) => queueOf(sink) === queue)
@@ -37,23 +48,15 @@ export function rerouted(
     .filter((sink) => hasMissedIt(sink) && hasItsKeys(sink))
     .map((sink) => {
       const names = catalogue.sinks[sink.settings.type].needs?.(sink.settings) ?? []
-      const values = names.map((name) => Array.from(parcel.ends, (_, index) => textIn(parcel, index, name)))
+      const values = names.map((name) => textsOf(toRows(parcel, schemas.of(parcel) as EventSchema), name))
       return [sink, { ...parcel, values }]
     })
 }
 
 /** Moves a former destination's queue, up to the first parcel that has nowhere to go. */
-export function moveQueue(
-  queue: string,
-  sensors: readonly SensorPlan[],
-  records: Records,
-  surroundings: Surroundings,
-): void {
-  const { store } = surroundings
+export function moveQueue(queue: string, routes: Routes, store: Store): void {
   for (;;) {
-    const moved = store
-      .peek(queue, BYTES_PER_WRITE)
-      .map((parcel) => rerouted(parcel, queue, sensors, records, surroundings))
+    const moved = store.peek(queue, BYTES_PER_WRITE).map((parcel) => rerouted(parcel, queue, routes))
     const stuck = moved.findIndex((outgoing) => outgoing.length === 0)
     const movable = stuck < 0 ? moved : moved.slice(0, stuck)
     if (movable.length === 0) return

@@ -1,8 +1,7 @@
 import { digestOf } from '../../core/digest.ts'
 import type { EventSchema } from '../../core/event-schema.ts'
-import type { Parcel } from '../../core/sink.ts'
 import type { SensorPlan } from '../../plan/plan.ts'
-import type { Store } from '../../store/store.ts'
+import type { QueuedParcel, Store } from '../../store/store.ts'
 import { SCHEMAS, savedIn } from '../state/spaces.ts'
 import { queueOf } from './destination.ts'
 
@@ -28,7 +27,7 @@ export class SchemaHistory {
   }
 
   /** A parcel that names none is taken to fit its sensor as that now is. */
-  of({ outline = '', sensor }: Parcel): EventSchema | undefined {
+  of({ outline = '', sensor }: QueuedParcel): EventSchema | undefined {
     return this.byDigest.get(outline) ?? this.sensors.find(({ name }) => name === sensor)?.schema
   }
 }

@@ -1,15 +1,15 @@
 import { FatalError } from '../../core/errors.ts'
 import type { Memo, Parcel, RefusedEvent, Sink } from '../../core/sink.ts'
 import type { SinkPlan } from '../../plan/plan.ts'
-import type { Commit } from '../../store/store.ts'
+import type { Commit, QueuedParcel } from '../../store/store.ts'
 import { Backoff } from '../backoff.ts'
 import { Bell } from '../bell.ts'
 import { QUEUES } from '../state/spaces.ts'
 import type { Surroundings } from '../surroundings.ts'
 import { undeliverable } from './dead-letters.ts'
 import { type Destination, queueOf } from './destination.ts'
+import { ParcelEncoder } from './encoding.ts'
 import type { Outbox } from './outbox.ts'
-import { type Transcoder, transcoderFor } from './transcoder.ts'
 
 export const BYTES_PER_WRITE = 1 << 20
 /** Enough to fill the next write while one is on its way. */
@@ -29,7 +29,7 @@ export interface QueueRecord {
   readonly memo: unknown
 }
 
-function ofOneHandover(parcels: readonly Parcel[]): readonly Parcel[] {
+function ofOneHandover(parcels: readonly QueuedParcel[]): readonly QueuedParcel[] {
   const other = parcels.findIndex(({ handover }) => handover !== parcels[0].handover)
   return other < 0 ? parcels : parcels.slice(0, other)
 }
@@ -41,7 +41,7 @@ export class SinkWriter {
   private record: QueueRecord
   private readonly outbox: Outbox
   private readonly surroundings: Surroundings
-  private readonly transcoder?: Transcoder
+  private readonly encoder: ParcelEncoder
   private readonly work = new Bell()
   private readonly progress = new Bell()
   private readonly ending = new AbortController()
@@ -60,7 +60,7 @@ export class SinkWriter {
     this.surroundings = surroundings
     this.record = record
     this.next = surroundings.store.sequence(this.queue)
-    this.transcoder = transcoderFor(plan, surroundings.catalogue, outbox.schemas)
+    this.encoder = new ParcelEncoder(plan.settings, surroundings.catalogue, outbox.routes.schemas)
   }
 
   private save(): NonNullable<Commit['state']> {
@@ -112,6 +112,7 @@ export class SinkWriter {
       fresh: this.record.fresh,
       durable: store.durable,
       memo: this.memo(abandon),
+      schemas: this.outbox.routes.schemas.feeding(this.queue),
       handover: (id) => this.outbox.handovers.get(id),
       clientId: clientId(this.queue),
       clock,
@@ -150,8 +151,10 @@ export class SinkWriter {
 
   private async deliver(sink: Sink, backoff: Backoff, abandon: AbortSignal): Promise<void> {
     const { store } = this.surroundings
-    const { queue, transcoder } = this
-    await (transcoder ? transcoder.open(sink, store.peek(queue, 1, this.next)[0]) : sink.open())
+    const { queue, encoder, outbox } = this
+    const [first] = store.peek(queue, 1, this.next)
+    const { head, footer } = await encoder.frame(outbox.routes.schemas.feeding(queue), first)
+    await sink.open(head, footer)
     while (!abandon.aborted) {
       const parcels = ofOneHandover(store.peek(queue, BYTES_PER_WRITE, this.next))
       if (parcels.length > 0) await this.write(sink, parcels, abandon)
@@ -164,17 +167,16 @@ export class SinkWriter {
     }
   }
 
-  private async write(sink: Sink, parcels: readonly Parcel[], abandon: AbortSignal): Promise<void> {
-    const { count, refusals } = this.transcoder
-      ? await this.transcoder.write(sink, parcels, this.next)
-      : { count: parcels.length, refusals: await sink.write(parcels, this.next) }
+  private async write(sink: Sink, queued: readonly QueuedParcel[], abandon: AbortSignal): Promise<void> {
+    const { parcels, refusals: unencoded } = await this.encoder.encode(queued)
+    const refusals = [...unencoded, ...(await sink.write(parcels, this.next))]
     if (abandon.aborted) return
-    this.next += count
+    this.next += parcels.length
     const isOrdinary = refusals.length === 0 && parcels[0].handover === undefined
     // On a full disk it would send its whole queue with no ack, and all of that again after a restart.
     const isPipelined = sink.mayRepeat && isOrdinary && this.outbox.committer.canCommit
     const delay = isPipelined ? GROUP_COMMIT_DELAY_MS.pipelined : GROUP_COMMIT_DELAY_MS.blocking
-    this.lastAck = this.commitAck(parcels.slice(0, count), refusals, delay, abandon)
+    this.lastAck = this.commitAck(parcels, refusals, delay, abandon)
     // An ack that fails stays for the next commit, and the last one is awaited at the end.
     if (isPipelined) this.lastAck.catch(() => {})
     else await this.lastAck
@@ -191,7 +193,7 @@ export class SinkWriter {
     const ack = { delivered: [[queue, parcels.length] as const], state: this.save() }
     if (letters.length > 0) await outbox.commit({ ...ack, letters }, abandon)
     else await outbox.committer.commitSoon(ack, delay, abandon)
-    for (const { ends } of parcels) this.delivered += ends.length
+    for (const { times } of parcels) this.delivered += times.length
     this.stallIn(STALL_TIMEOUT_MS)
   }
 }
