@@ -1,5 +1,6 @@
 // The protocols and sinks that a run's options put in place of the model's.
 
+import { builtInAdapters } from '../../adapters/index.ts'
 import type { Catalogue } from '../core/catalogue.ts'
 import { publicUrl } from '../core/credentials.ts'
 import { UsageError } from '../core/errors.ts'
@@ -45,8 +46,9 @@ export const sinkUsage = ({ sinks }: Catalogue) =>
 
 function sinkWithScheme(loaded: LoadedModel, scheme: string, target: string): Settings {
   const { catalogue } = loaded
-  const [type, sink] =
-    Object.entries(catalogue.sinks).find(([, { url }]) => url?.schemes.includes(scheme)) ?? []
+  // An extension that replaces a built-in sink keeps its class, and so its URLs.
+  const sinks = [catalogue, ...builtInAdapters].flatMap((part) => Object.entries(part.sinks ?? {}))
+  const [type, sink] = sinks.find(([, { url }]) => url?.schemes.includes(scheme)) ?? []
   if (!type) throw new UsageError(`no sink knows the scheme ${scheme}. --sink takes ${sinkUsage(catalogue)}`)
   const terms = sink?.url?.terms(target)
   if (!terms) throw new UsageError(`--sink takes ${sink?.url?.usage}, not ${publicUrl(target)}`)

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict'
+import fs from 'node:fs'
 import type { Chunk } from '../core/source.ts'
 import {
   type Case,
@@ -9,6 +10,7 @@ import {
   type Subject,
   start,
   wholeMessage,
+  withStateFolder,
 } from './harness.ts'
 
 export interface FormatSubject extends Subject {
@@ -18,6 +20,8 @@ export interface FormatSubject extends Subject {
   /** One message or file, and its records as they would be published. */
   readonly sample: Uint8Array | string
   readonly records: readonly Readonly<Record<string, unknown>>[]
+  /** For a format that reads what it writes: what stands in the brackets of a sink's `sc:format [ … ]`. */
+  readonly sinkFormat?: string
 }
 
 const MOST_PLACES = 40
@@ -28,9 +32,10 @@ export function formatSuite(subject: FormatSubject): Case[] {
   const step = Math.ceil(sample.length / MOST_PLACES)
   const places = numbersFrom(0, Math.ceil(sample.length / step)).map((i) => i * step)
 
+  const names = Object.keys(records[0]).map((name) => JSON.stringify(name))
+  const properties = names.map((name) => `[ sc:runtimeName ${name} ; sc:from ${name} ]`).join(' ')
+
   async function decode(deliveries: Chunk[][]): Promise<unknown[]> {
-    const names = Object.keys(records[0]).map((name) => JSON.stringify(name))
-    const properties = names.map((name) => `[ sc:runtimeName ${name} ; sc:from ${name} ]`).join(' ')
     const sensor = `<urn:case:sensor> sc:source <urn:case:raw> ; sc:schema ( [ sc:runtimeName "record" ; sc:schema ( ${properties} ) ] ) .`
     const loaded = await loadText(subject, fedStream(format, schema) + sensor)
     return (await start(feeding(loaded, deliveries)).ended).map(({ record }) => record)
@@ -45,7 +50,23 @@ export function formatSuite(subject: FormatSubject): Case[] {
     }))
   }
 
+  async function writeAndRead(state: string) {
+    const file = `${state}.out`
+    const sink = `a sc:File ; sc:path ${JSON.stringify(file)} ; sc:format [ ${subject.sinkFormat} ]`
+    const sensor = `<urn:case:sensor> sc:source <urn:case:raw> ; sc:schema ( ${properties} ) ; sc:sink [ ${sink} ] .`
+    const loaded = await loadText(subject, fedStream(format, schema) + sensor)
+    const deliveries = [[wholeMessage(sample)], [wholeMessage(sample)]]
+    for (const count of [1, 2])
+      await start(feeding(loaded, deliveries.slice(0, count)), { state, onEvent: undefined }).ended
+    assert.deepEqual(await decode([[wholeMessage(fs.readFileSync(file))]]), [...records, ...records])
+  }
+  const writing = {
+    name: 'it reads a file that it wrote in two runs',
+    run: () => withStateFolder(writeAndRead),
+  }
+
   return [
+    ...(subject.sinkFormat ? [writing] : []),
     {
       name: 'it reads its sample',
       run: async () => assert.deepEqual(await decode([[wholeMessage(sample)]]), records),

@@ -1,4 +1,6 @@
+import assert from 'node:assert/strict'
 import type { LoadedModel } from '../api/load.ts'
+import { FatalError } from '../core/errors.ts'
 import type { SinkDefinition } from '../core/sink.ts'
 import {
   assertArrived,
@@ -19,7 +21,7 @@ import {
 export interface Receiver {
   /** What stands in the brackets of `sc:sink [ … ]`. */
   readonly sink: string
-  /** The JSON of each event that has arrived so far. */
+  /** The JSON of each event that has arrived so far, whatever form the sink gave it. Only its `n` is read. */
   received(): Promise<readonly string[]> | readonly string[]
   close?(): Promise<unknown> | unknown
 }
@@ -49,7 +51,7 @@ const losingAnAnswer = (definition: SinkDefinition): SinkDefinition => ({
     let writes = 0
     return {
       ...sink,
-      open: () => sink.open(),
+      open: (head, footer) => sink.open(head, footer),
       close: () => sink.close().then(() => sink.close()),
       async write(parcels, sequence) {
         const refusals = await sink.write(parcels, sequence)
@@ -61,15 +63,44 @@ const losingAnAnswer = (definition: SinkDefinition): SinkDefinition => ({
   },
 })
 
+/** A sink of JSON that takes nothing, so that its queue is left for another. */
+const BROKEN: SinkDefinition = {
+  label: () => 'the broken sink',
+  create: async () => ({
+    async open() {},
+    write: () => Promise.reject(new FatalError('the case broke this sink')),
+    async close() {},
+  }),
+}
+
 export function sinkSuite(subject: SinkSubject): Case[] {
+  function publishingTo(sink: string) {
+    const sensor = `<urn:case:sensor> sc:source <urn:case:raw> ; sc:schema ( [ sc:runtimeName "n" ] ) ; sc:sink [ ${sink} ] .`
+    return loadText(
+      subject,
+      fedStream('a sc:Json', '[ sc:runtimeName "n" ; sc:runtimeType xsd:int ]') + sensor,
+    )
+  }
+
+  async function leaveQueued(state: string) {
+    const loaded = withEach(await publishingTo('a sc:Discard'), 'sinks', () => BROKEN)
+    const { ended } = start(feeding(loaded, DELIVERIES.slice(0, 2)), { state, onEvent: undefined })
+    await assert.rejects(ended, /the case broke this sink/)
+  }
+
   const publishing =
-    (isExact: boolean | undefined, lives: (loaded: LoadedModel) => LoadedModel[]) => async () => {
+    (
+      isExact: boolean | undefined,
+      runs: (loaded: LoadedModel) => LoadedModel[],
+      prepare?: typeof leaveQueued,
+    ) =>
+    async () => {
       const receiver = await subject.open()
-      const sensor = `<urn:case:sensor> sc:source <urn:case:raw> ; sc:schema ( [ sc:runtimeName "n" ] ) ; sc:sink [ ${receiver.sink} ] .`
       const arrived = async () => (await receiver.received()).map((json) => JSON.parse(json).n)
       await withStateFolder(async (state) => {
-        const loaded = await loadText(subject, fedStream('a sc:Json', '[ sc:runtimeName "n" ]') + sensor)
-        for (const life of lives(loaded)) await start(life, { state, onEvent: undefined }).ended
+        await prepare?.(state)
+        for (const loaded of runs(await publishingTo(receiver.sink)))
+          await start(loaded, { state, reroute: true, onEvent: undefined }).ended
         await until(async () => (await arrived()).includes(NUMBERS.at(-1)), 'the last event')
         assertArrived(await arrived(), NUMBERS, isExact)
       }).finally(() => receiver.close?.())
@@ -86,6 +117,10 @@ export function sinkSuite(subject: SinkSubject): Case[] {
         feeding(loaded, DELIVERIES.slice(0, 1)),
         feeding(loaded, DELIVERIES),
       ]),
+    },
+    {
+      name: 'it takes over the events that were queued for another sink',
+      run: publishing(true, (loaded) => [feeding(loaded, DELIVERIES)], leaveQueued),
     },
     {
       name: 'after a lost answer it can be closed twice and opened again, and loses nothing',

@@ -3,10 +3,16 @@ import { avro } from './avro/decoder.ts'
 import { csv } from './csv/decoder.ts'
 import { json } from './json/decoder.ts'
 import { senml } from './senml/decoder.ts'
-import { text } from './text.ts'
+import { text } from './text/decoder.ts'
 import { xlsx } from './xlsx/decoder.ts'
 import { xml } from './xml/decoder.ts'
 
+/** Each has a folder, named as its class in lower case, with its `terms.ttl`. */
+const formats = { Csv: csv, Json: json, Text: text, SenML: senml, Xml: xml, Xlsx: xlsx, Avro: avro }
+
+const folders = ['.', ...Object.keys(formats).map((type) => type.toLowerCase())]
+
 export const builtInFormats: Partial<Catalogue> = {
-  formats: { Csv: csv, Json: json, Text: text, SenML: senml, Xml: xml, Xlsx: xlsx, Avro: avro },
+  terms: folders.map((folder) => new URL(`${folder}/terms.ttl`, import.meta.url)),
+  formats,
 }

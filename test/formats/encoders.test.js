@@ -69,6 +69,22 @@ test('any other text comes back as it was, from CSV and from Avro', async () => 
   expect(await readContainer((await written('a sc:Avro', { v: TEXT }, records)).bytes)).toMatchObject(records)
 })
 
+test('CSV spells each number as JavaScript does, with either decimal mark', async () => {
+  const doubles = fc.oneof(
+    fc.double({ noNaN: true, noDefaultInfinity: true }),
+    fc.integer().map((n) => n / 1000),
+  )
+  const numbers = fc.sample(doubles, 2000)
+  for (const mark of '.,') {
+    const { text } = await written(
+      `a sc:Csv ; sc:delimiter "§" ; sc:decimalChar "${mark}" ; sc:header false`,
+      { v: 'sc:runtimeType xsd:double' },
+      numbers.map((v) => ({ v })),
+    )
+    expect(text).toBe(numbers.map((v) => `${T}§a§${String(v).replace('.', mark)}\n`).join(''))
+  }
+})
+
 test('SenML states units from its own registry, and converts those that it lacks', async () => {
   const units = { c: 'DEG_C', f: 'DEG_F', p: 'PSI', share: 'PERCENT', rise: 'DEG_C ; sc:difference true' }
   const values = Object.fromEntries(

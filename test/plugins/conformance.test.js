@@ -13,6 +13,7 @@ import { listening } from '../server/support.js'
 import { folderWith } from '../support/folder.js'
 import { KEY, model, property, TIME } from '../support/models.js'
 import { PLUGIN_PREFIX, probe } from './support.js'
+import { database, INDEX, indexedFile, typed } from './typed.js'
 
 const holds = (title, cases) => describe(title, () => test.each(cases)('$name', ({ run }) => run()))
 
@@ -29,7 +30,16 @@ for (const [format, sample] of [
   ['a sc:Avro', container(record({ n: 'string', v: 'double' }), [records])],
   ['a sc:Xlsx', workbook({ one: [['n', 'v'], ...records.map(Object.values)] })],
 ])
-  holds(format, formatSuite({ format, schema, sample, records }))
+  holds(
+    format,
+    formatSuite({
+      format,
+      schema,
+      sample,
+      records,
+      sinkFormat: /Csv|Json|Avro/.test(format) ? format : undefined,
+    }),
+  )
 holds(
   'a sc:Text',
   formatSuite({
@@ -105,6 +115,31 @@ async function mqttReceiver() {
 holds('the sink File', sinkSuite({ open: fileReceiver, isExact: true }))
 holds('the sink Mqtt', sinkSuite({ open: mqttReceiver }))
 
+function rowSinkSuite(options) {
+  const table = database(options)
+  const open = () => {
+    table.clear()
+    return {
+      sink: 'a p:Table ; p:server "tbl://here"',
+      received: () => table.rows.map((row) => JSON.stringify(row)),
+    }
+  }
+  return sinkSuite({ plugins: [typed(table)], prefixes: PLUGIN_PREFIX, open, isExact: true })
+}
+holds('a sink of rows', rowSinkSuite())
+
+const footerSuite = (format) =>
+  formatSuite({
+    plugins: [typed(database(), format)],
+    prefixes: PLUGIN_PREFIX,
+    format: 'a p:Indexed',
+    sinkFormat: 'a p:Indexed',
+    schema,
+    sample: indexedFile(records),
+    records,
+  })
+holds('a format with a footer', footerSuite())
+
 test("an agent's model needs no variable of its protocol, and may look values up", async () => {
   const table = `:sites a sc:DataSet ; sc:protocol [ a sc:File ; sc:path "${folderWith({ in: 'id,site\na,north\n' }).at('in')}" ] ;
     sc:format [ a sc:Csv ] ; sc:schema ( ${property('id') + property('site')} ) .`
@@ -145,6 +180,16 @@ describe('the suites find', () => {
       events: [1, 2].map((v) => ({ timestamp: v, id: 'a', v })),
     }
     expect(await failures(agentSuite(subject))).toEqual([expect.stringContaining('restart')])
+  })
+
+  test('a sink of rows that takes no notice of the sequence', async () => {
+    for (const each of rowSinkSuite({ isExact: false }))
+      expect(await failures([each])).toHaveLength(each.name.includes('lost answer') ? 1 : 0)
+  })
+
+  test('a footer that forgets the parts of an earlier run', async () => {
+    const footer = { ...INDEX, add: (_, part) => INDEX.add(undefined, part) }
+    expect(await failures(footerSuite({ footer }))).toEqual([expect.stringContaining('two runs')])
   })
 
   test('a format that takes each chunk for a message', async () => {

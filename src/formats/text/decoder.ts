@@ -1,10 +1,10 @@
-import type { FormatDefinition } from '../core/format.ts'
-import { decodeText, inUtf8 } from './bytes/encoding.ts'
-import { inWholeLines, withLineFeeds } from './bytes/lines.ts'
-import { Notation, type NotationSettings } from './cells/notation.ts'
-import { checkEncoding, checkNotation, unusedTerms } from './checks.ts'
-import { rejectRecord, tooLong } from './limits.ts'
-import { alone } from './rows/origins.ts'
+import type { FormatDefinition } from '../../core/format.ts'
+import { decodeText, inUtf8 } from '../bytes/encoding.ts'
+import { inWholeLines, withLineFeeds } from '../bytes/lines.ts'
+import { Notation, type NotationSettings } from '../cells/notation.ts'
+import { checkEncoding, checkNotation, unusedTerms } from '../checks.ts'
+import { rejectRecord, tooLong } from '../limits.ts'
+import { alone } from '../rows/origins.ts'
 
 export const text: FormatDefinition<NotationSettings> = {
   check: (settings, fields) => [
