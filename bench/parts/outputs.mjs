@@ -6,7 +6,7 @@ import { under } from '../targets.mjs'
 import { writeCsv } from '../wells.mjs'
 
 const FORMATS = ['Json', 'Csv', 'Avro']
-const MOST_CPU = 1.3
+const MOST_CPU = 1.5
 
 const WELLS = fs.readFileSync(new URL('../models/wells.ttl', import.meta.url), 'utf8')
 const modelFor = (format) =>

@@ -1,6 +1,7 @@
 // Sends queued events to the sinks that have taken their destination's place.
 
 import type { Catalogue } from '../../core/catalogue.ts'
+import { digestOf } from '../../core/digest.ts'
 import { type EventSchema, type Rows, slotsOf, valueAt } from '../../core/event-schema.ts'
 import { type Cell, formatPath } from '../../core/schema.ts'
 import { textOf } from '../../formats/json/encoder.ts'
@@ -48,8 +49,9 @@ export function rerouted(
     .filter((sink) => hasMissedIt(sink) && hasItsKeys(sink))
     .map((sink) => {
       const names = catalogue.sinks[sink.settings.type].needs?.(sink.settings) ?? []
-      const values = names.map((name) => textsOf(toRows(parcel, schemas.of(parcel) as EventSchema), name))
-      return [sink, { ...parcel, values }]
+      const schema = schemas.of(parcel) as EventSchema
+      const values = names.map((name) => textsOf(toRows(parcel, schema), name))
+      return [sink, { ...parcel, outline: parcel.outline ?? digestOf(schema), values }]
     })
 }
 
