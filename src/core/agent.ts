@@ -44,8 +44,8 @@ export interface Agent {
   split?(batch: Batch, signal: AbortSignal): AsyncIterable<Batch>
   /** It has a timer set, which time alone may bring to fire. */
   readonly isWaiting?: boolean
-  /** Takes the events of the sensor that steers this step. */
-  control?(batch: Batch): void
+  /** Takes the events of the sensor that controls this step, before the others that the same records caused. */
+  control?(batches: readonly Batch[]): void
   /** The entries that changed since the last call. */
   save?(): Iterable<StateEntry>
   /** Called at most once, before the first batch. */

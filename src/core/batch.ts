@@ -4,6 +4,9 @@ import type { Cell } from './schema.ts'
 /** A missing value is NaN in a Float64Array, which holds only finite numbers otherwise, and null in an array. */
 export type Column = Float64Array | readonly Cell[]
 
+/** A decoder numbers the texts of a key column, with 0 for none. A code may be used again for another text. */
+export type TextColumn = readonly Cell[] & { readonly codes?: Uint32Array }
+
 /** Where a record came from: a file and line, a topic, a URL, or another sensor. */
 export type Position = Readonly<Record<string, string | number>>
 
@@ -63,6 +66,20 @@ export interface Partitions {
   readonly patience?: number
 }
 
+/**
+ * Makes one batch of many small ones in a row, each of what one record of the feed has caused. Where a record reaches
+ * a sensor by two ways, this keeps the order that it would have if each went all the way before the next.
+ */
+export interface Segments {
+  /** For each segment, the index of the row before which it ends. */
+  readonly ends: Uint32Array
+  /** The position of its record in the feed's batch. It never falls. */
+  readonly causes: Uint32Array
+  /** These stand for the batch's own `watermark` and `input`. */
+  readonly watermarks: Float64Array
+  readonly inputs?: Uint32Array
+}
+
 /** Rows as columns, in plain data. A step returns a new batch and never edits a column, since sensors share them. */
 export interface Batch {
   readonly columns: readonly Column[]
@@ -79,6 +96,7 @@ export interface Batch {
   readonly input?: number
   readonly partitions?: Partitions
   readonly origins: Origins
+  readonly segments?: Segments
 }
 
 export const NO_WATERMARK = Number.NEGATIVE_INFINITY
@@ -121,7 +139,40 @@ export function slice(batch: Batch, from: number, to: number): Batch {
     flaws,
     watermark: to >= batch.rows.length ? batch.watermark : NO_WATERMARK,
     origins: { kind: 'sliced', from: batch.origins, start },
+    segments: batch.segments && sliceSegments(batch, batch.segments, from, to),
   }
+}
+
+/** An empty segment goes with the rows before it, and one that is cut has its watermark in its last piece. */
+function sliceSegments({ rows }: Batch, all: Segments, from: number, to: number): Segments {
+  const segmentAt = (position: number) => all.ends.findIndex((end) => end > rows[position])
+  const isCut = to < rows.length && segmentAt(to - 1) === segmentAt(to)
+  const first = from > 0 ? segmentAt(from) : 0
+  const last = to < rows.length ? segmentAt(to) + Number(isCut) : all.ends.length
+  const watermarks = all.watermarks.slice(first, last)
+  if (isCut) watermarks[watermarks.length - 1] = NO_WATERMARK
+  const ends = all.ends
+    .slice(first, last)
+    .map((end) => Math.max(0, Math.min(end, rows[to - 1] + 1) - rows[from]))
+  return { ends, watermarks, causes: all.causes.slice(first, last), inputs: all.inputs?.slice(first, last) }
+}
+
+/** A batch with no segments is one. */
+export const segmentsOf = ({ segments, size, watermark }: Batch): Segments =>
+  segments ?? {
+    ends: Uint32Array.of(size),
+    causes: Uint32Array.of(0),
+    watermarks: Float64Array.of(watermark),
+  }
+
+/** Replaces the watermark of each segment, in their order. */
+export function mapWatermarks(batch: Batch, change: (watermark: number, input: number) => number): Batch {
+  const { segments, input = 0 } = batch
+  if (!segments) return { ...batch, watermark: change(batch.watermark, input) }
+  const watermarks = segments.watermarks.slice()
+  for (let i = 0; i < watermarks.length; i++)
+    watermarks[i] = change(watermarks[i], segments.inputs?.[i] ?? input)
+  return { ...batch, watermark: watermarks[watermarks.length - 1], segments: { ...segments, watermarks } }
 }
 
 export const withColumn = (batch: Batch, index: number, column: Column): Batch => {
@@ -143,7 +194,7 @@ export function emptyBatch(width: number, arrival: number, watermark: number): B
     rows: new Uint32Array(0),
     arrival,
     watermark,
-    origins: { kind: 'picked', from: [], picks: [] },
+    origins: { kind: 'listed', list: [] },
   }
 }
 
@@ -159,7 +210,7 @@ export function keyReader(columns: readonly Column[], keys: readonly number[]): 
   if (keys.length === 1) {
     const column = columns[keys[0]]
     return (row) => {
-      const cell = column[row]
+      const cell = cellAt(column, row)
       return typeof cell === 'string' ? cell : `${cell}`
     }
   }

@@ -10,17 +10,45 @@ export interface Event extends RowRef {
   get(column: number): Cell
   /** The whole column if it holds only doubles, with NaN for a missing one. Read at `row`, they need no boxing. */
   doubles(column: number): Float64Array | undefined
-  values(): Cell[]
+  /** Of all columns, or of those from `from` up to `to`. */
+  values(from?: number, to?: number): Cell[]
   origin(): Origin
   /** Sends it on, followed by any further columns. */
   forward(...extra: Cell[]): void
+  /** After `forward`, changes a value of what was sent, at most once for each column. */
+  set(column: number, cell: Cell): void
   /** Sends these values on in its place. */
   replace(values: readonly Cell[]): void
 }
 
+/** Plain data. An agent may add fields of its own. */
+export interface HeldContent {
+  readonly values: readonly Cell[]
+  readonly origin?: Origin
+}
+
+export interface HeldEvent<Content = HeldContent | undefined> {
+  /** Rises with each event that the step holds. */
+  readonly id: number
+  readonly time: number
+  readonly content: Content
+}
+
+/** Events that a key holds, by time and then by arrival. The driver bounds their number, and saves them one by one. */
+export interface EventBuffer<Content = HeldContent | undefined> {
+  readonly first: HeldEvent<Content> | undefined
+  /** Without `content`, it holds the whole event for `release`, and copies it only if it outlasts its batch. */
+  add(event: Event, content?: Content): void
+  /** Both bounds are inclusive. */
+  between(from: number, to: number): HeldEvent<Content>[]
+  /** Takes the first one out. */
+  shift(): HeldEvent<Content>
+  update(held: HeldEvent<Content>, content: Content): void
+}
+
 /** One key's part of the driver. It is valid only during the call. */
 export interface KeyScope<State> {
-  /** Plain data, which may be edited in place. A key with no state is forgotten. */
+  /** Plain data, which may be edited in place. A key with no state and no held event is forgotten. */
   state: State | undefined
   /** Plain data that all keys of the step share. */
   readonly shared: Record<string, number | undefined>
@@ -30,12 +58,12 @@ export interface KeyScope<State> {
    * Timers of one time fire in the order in which they were set, or else by `order`.
    */
   wakeAt(time: number | undefined, order?: number): void
-  emit(values: readonly Cell[], origin?: Origin): void
+  emit(values: readonly Cell[]): void
   count(outcome: Outcome, records?: number): void
-  /** Counts events that go into the state or, if negative, come out of it. The driver bounds their number. */
-  remember(events: number): void
-  /** As `remember`, for records whose outcome waits until they come out. */
-  hold(records: number): void
+  /** Its name is that of the slots which describe its events' values, so that they follow a change of model. */
+  buffer<Content extends HeldContent | undefined = undefined>(name?: string): EventBuffer<Content>
+  /** Sends on an event that has left its buffer, followed by any further columns. */
+  release(held: HeldEvent, ...extra: Cell[]): void
   /** Accounts for an event that came too late. `why` starts its dead letter's reason. */
   late(event: Event, why: string): void
 }
@@ -53,18 +81,18 @@ export interface KeyedAgent<State> {
   onTimer?(time: number, key: KeyScope<State>): void
   /** The last time whose timers the end of input fires. Later ones are left for a later run. Without it, all fire. */
   horizon?(shared: KeyScope<State>['shared']): number
-  /** An event of the sensor that steers this step. */
-  onControl?(event: Event, shared: KeyScope<State>['shared']): void
+  /** An event of the sensor that controls this step. */
+  onControl?(values: readonly Cell[], shared: KeyScope<State>['shared']): void
   /** Whether forgetting this state changes nothing for events after the watermark. */
   isSpent?(state: State, watermark: number): boolean
   /**
-   * For a step that holds events back, and so makes one stream of its inputs: what the next step may
-   * rely on, given this step's own watermark. Without it, each input's own promise is passed on.
+   * For a step that holds events back, and so makes one stream of its inputs: the watermark of its
+   * output, given its own. Without it, each input's watermark is passed on.
    */
-  promise?(watermark: number): number
+  outputWatermark?(watermark: number): number
   /**
-   * For a step that can promise nothing from its watermark alone: the earliest timestamp that may still
-   * come of this state. If the input is in time order, the driver makes a promise of that.
+   * For a step that cannot tell that from its own watermark alone: the earliest timestamp that may still
+   * come of this state. If the input is in time order, the driver makes a watermark of that.
    */
   oldest?(state: State): number
 }
@@ -74,16 +102,16 @@ export interface Watermark {
   /** What holds for every key. */
   readonly current: number
   of(key: string): number
-  /** Called before a batch's events. Gives the time of each, if that is not their event time. */
-  begin(batch: Batch): number | undefined
+  /** Called before a segment's events. Gives the time of each, if that is not their event time. */
+  begin(batch: Batch, input: number, hasEvents: boolean): number | undefined
   observe(time: number, key: string): void
   /**
    * Events of this batch up to the time that it gives leave the watermark below `mark`, and it is enough to observe
    * the latest of them.
    */
   quietUntil(mark: number): number
-  /** Called after a batch's events. Gives the keys whose own watermark the clock has moved. */
-  finish(batch: Batch): Iterable<string>
+  /** Called after them, with their input's watermark. Gives the keys whose own watermark the clock has moved. */
+  finish(watermark: number, hasEvents: boolean): Iterable<string>
   save(): Iterable<StateEntry>
   restore(entries: Iterable<StateEntry>): void
   /** Takes back the end of input that an earlier run met. If all had ended, time goes on from `reached`. */

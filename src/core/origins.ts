@@ -58,13 +58,13 @@ export type Origins =
   | PackedOrigins
   | EventOrigins
   | { readonly kind: 'sliced'; readonly from: Origins; readonly start: number }
+  | { readonly kind: 'listed'; readonly list: readonly Origin[] }
   | {
       readonly kind: 'picked'
       readonly from: readonly Origins[]
-      /** For each row, its origin or its row in an earlier batch. */
-      readonly picks: ArrayLike<number | Origin>
-      /** For each row, which of several earlier batches that is. */
-      readonly parts?: ArrayLike<number>
+      /** For each row, its row in one of those, and in which if they are several. */
+      readonly rows: Uint32Array
+      readonly parts?: Uint32Array
     }
 
 /** One row of a batch. */

@@ -4,41 +4,32 @@
 // So nothing that an agent sees depends on where batches are cut.
 
 import type { Agent, Ledger, Outcome, StateEntry } from '../core/agent.ts'
-import { type Batch, END, identityReader, NO_WATERMARK, type Origin } from '../core/batch.ts'
-import { FatalError } from '../core/errors.ts'
-import type { Absorber, Event, KeyedAgent, KeyScope, Watermark } from '../core/keyed-agent.ts'
+import { type Batch, cellAt, END, NO_WATERMARK, segmentsOf } from '../core/batch.ts'
+import type {
+  Absorber,
+  Event,
+  EventBuffer,
+  HeldEvent,
+  KeyedAgent,
+  KeyScope,
+  Watermark,
+} from '../core/keyed-agent.ts'
 import type { Cell } from '../core/schema.ts'
 import { formatIso } from '../time/iso.ts'
-import { type Entry, KeyTable } from './key-table.ts'
-import { type Keying, keyLimitOf, tooManyEvents } from './keying.ts'
-import { Rows } from './rows.ts'
+import { Cursor } from './cursor.ts'
+import { type Held, HeldEvents, SortedBuffer } from './event-buffer.ts'
+import { type KeyEntry, KeyTable } from './key-table.ts'
+import { type Keying, keyLimitOf } from './keying.ts'
+import { HELD_ENTRY, KEY_ENTRY, MIDWAY_ENTRY, OWN_ENTRY, WATERMARK_ENTRY } from './saved-state.ts'
 import type { WatermarkPlan } from './watermarks/by-input.ts'
 import { createWatermark } from './watermarks/index.ts'
 
-const OWN_ENTRY = 'driver'
-const KEY_ENTRY = 'key '
-const WATERMARK_ENTRY = 'watermark '
-
-/** The entry of a step that begins in the middle of its input, with nothing else saved. */
-export const MIDWAY_ENTRY = 'midway'
-
-/** Saved entries, with the state of each key replaced. */
-export const mapKeyStates = <State>(entries: readonly StateEntry[], change: (state: State) => State) =>
-  entries.map(([name, value]): StateEntry => {
-    if (!name.startsWith(KEY_ENTRY)) return [name, value]
-    const [state, ...timer] = value as [State, ...unknown[]]
-    return [name, [change(state), ...timer]]
-  })
-
-export function heldRecordsIn(entries: Iterable<StateEntry>): number {
-  for (const [name, value] of entries) if (name === OWN_ENTRY) return (value as number[])[2]
-  return 0
-}
-
 export class Driver<State> implements Agent, KeyScope<State> {
   shared: Record<string, number | undefined> = {}
-  private remembered = 0
+  /** How many records are counted as held. */
   private held = 0
+  /** Events of the controlling sensor, each waiting for the segment of the record that caused it. */
+  private controls: { cause: number; values: Cell[] }[] = []
   /** Of the batch in hand. The ledger is told once, since this is counted for nearly every event. */
   private passed = 0
   private isMidway = false
@@ -51,8 +42,9 @@ export class Driver<State> implements Agent, KeyScope<State> {
   private readonly tolerance: number
   private readonly ledger: Ledger
   private readonly table: KeyTable<State>
-  private entry!: Entry<State>
-  private rows!: Rows
+  private readonly buffered: HeldEvents
+  private entry!: KeyEntry<State>
+  private cursor!: Cursor
 
   /** `now` is noted as `shared.since`, unless restored state says that the step ran before. */
   constructor(
@@ -70,48 +62,79 @@ export class Driver<State> implements Agent, KeyScope<State> {
     this.marks = marks
     this.ledger = ledger
     this.shared.since = now
+    this.buffered = new HeldEvents(keying.maxBuffered)
     this.table = new KeyTable(most, refusal, (state) => agent.isSpent?.(state, marks.current) ?? false)
   }
 
   process(batch: Batch): Batch {
-    const { agent, marks, table, keying } = this
-    const rows = new Rows(batch, keying.width)
-    const keyOf = identityReader(batch.columns, keying.keyColumns)
-    const times = batch.columns[keying.timeColumn] as Float64Array
-    const absorber = agent.absorber?.(batch.columns)
-    this.rows = rows
-    const commonTime = marks.begin(batch)
-    if (this.isMidway && batch.rows.length > 0)
-      this.shared.missedUntil ??= this.missedUntil(times[batch.rows[0]])
-    this.fireDue()
-    for (let i = 0; i < batch.rows.length; i++) {
-      if (absorber) i = this.absorbFrom(i, batch.rows, times, keyOf, absorber)
-      if (i === batch.rows.length) break
-      rows.row = batch.rows[i]
-      rows.time = commonTime ?? times[rows.row]
-      this.handle(table.open(keyOf(rows.row)))
+    const { agent, marks, keying } = this
+    const { rows, columns, arrival, input = 0 } = batch
+    const { ends, causes, watermarks, inputs } = segmentsOf(batch)
+    const cursor = new Cursor(batch, keying.width)
+    const times = columns[keying.timeColumn] as Float64Array
+    const absorber = agent.absorber?.(columns)
+    const [counts, outputWatermarks] = [new Uint32Array(ends.length), watermarks.slice()]
+    this.cursor = cursor
+    this.table.begin(columns, keying.keyColumns)
+    if (this.isMidway && rows.length > 0) this.shared.missedUntil ??= this.missedUntil(times[rows[0]])
+
+    for (let segment = 0, from = 0, to = 0; segment < ends.length; segment++, from = to) {
+      while (to < rows.length && rows[to] < ends[segment]) to++
+      this.applyControls(causes[segment])
+      const commonTime = marks.begin(batch, inputs ? inputs[segment] : input, to > from)
+      this.fireDue()
+      for (let at = from; at < to; at++) {
+        if (absorber) at = this.absorbFrom(at, to, rows, times, absorber)
+        if (at === to) break
+        cursor.row = rows[at]
+        cursor.time = commonTime ?? times[cursor.row]
+        this.handle(cursor)
+      }
+      for (const key of marks.finish(watermarks[segment], to > from)) this.fireOwn(this.table.find(key))
+      this.fireDue()
+      counts[segment] = cursor.output.size
+      if (agent.outputWatermark) outputWatermarks[segment] = this.outputWatermark(to - from)
     }
-    for (const key of marks.finish(batch)) this.fireOwn(table.find(key))
-    this.fireDue()
+
+    this.buffered.endBatch(cursor)
     this.ledger.count('passed', this.passed)
     this.passed = 0
-    if (!agent.promise) return rows.toBatch(batch.watermark, batch.input)
-    if (marks.current === END) return rows.toBatch(END, 0)
-    return rows.toBatch(Math.max(agent.promise(marks.current), this.searchPromise(batch)), 0)
+    // A step with a watermark of its own makes one stream of its inputs.
+    const isMerging = agent.outputWatermark !== undefined
+    return {
+      ...cursor.output.finish(batch),
+      arrival,
+      watermark: outputWatermarks[ends.length - 1],
+      input: isMerging ? 0 : input,
+      segments: batch.segments && {
+        ends: cursor.output.endsOf(counts),
+        causes,
+        watermarks: outputWatermarks,
+        inputs: isMerging ? undefined : inputs,
+      },
+    }
   }
 
-  control(batch: Batch): void {
-    const rows = new Rows(batch, 0)
-    for (const row of batch.rows) {
-      rows.row = row
-      this.agent.onControl?.(rows, this.shared)
-    }
+  control(batches: readonly Batch[]): void {
+    if (!this.agent.onControl) return
+    this.applyControls(Infinity)
+    this.controls = batches.flatMap((batch) => {
+      const { ends, causes } = segmentsOf(batch)
+      let segment = 0
+      return Array.from(batch.rows, (row) => {
+        while (ends[segment] <= row) segment++
+        return { cause: causes[segment], values: batch.columns.map((column) => cellAt(column, row)) }
+      })
+    })
+    this.applyControls(0)
   }
 
   *save(): Iterable<StateEntry> {
-    yield [OWN_ENTRY, [this.shared, this.remembered, this.held, this.reached]]
+    this.applyControls(Infinity)
+    yield [OWN_ENTRY, [this.shared, this.buffered.count, this.held, this.reached]]
     for (const [name, value] of this.marks.save()) yield [WATERMARK_ENTRY + name, value]
     for (const [key, value] of this.table.save()) yield [KEY_ENTRY + key, value]
+    for (const [id, value] of this.buffered.save()) yield [HELD_ENTRY + id, value]
   }
 
   restore(saved: Iterable<StateEntry>): void {
@@ -121,16 +144,14 @@ export class Driver<State> implements Agent, KeyScope<State> {
         name.startsWith(prefix) ? [[name.slice(prefix.length), value]] : [],
       )
     for (const [, own] of under(OWN_ENTRY))
-      [this.shared, this.remembered, this.held, this.reached] = own as [
-        typeof this.shared,
-        number,
-        number,
-        number,
-      ]
+      [this.shared, , this.held, this.reached] = own as [typeof this.shared, number, number, number]
     this.isMidway = under(MIDWAY_ENTRY).length > 0
     this.marks.restore(under(WATERMARK_ENTRY))
     this.marks.reopen(this.reached)
     this.table.restore(under(KEY_ENTRY))
+    this.buffered.restore(under(HELD_ENTRY), (key, name) =>
+      this.bufferOf(this.table.find(key) as KeyEntry<State>, name),
+    )
     // What an earlier run left waiting is read again, so that this run's counters add up too.
     this.ledger.count('read', this.held)
     this.ledger.count('held', this.held)
@@ -156,25 +177,25 @@ export class Driver<State> implements Agent, KeyScope<State> {
     this.table.setTimer(this.entry, time, order)
   }
 
-  emit(values: readonly Cell[], origin?: Origin): void {
-    this.rows.emit(values, origin)
+  emit(values: readonly Cell[]): void {
+    this.cursor.output.emit(values)
+  }
+
+  buffer<Content>(name = 'row'): EventBuffer<Content> {
+    return this.bufferOf(this.entry, name) as EventBuffer<unknown> as EventBuffer<Content>
+  }
+
+  release(held: HeldEvent, ...extra: Cell[]): void {
+    const { output } = this.cursor
+    if (held.content) output.emit(held.content.values, held.content.origin, extra.length)
+    else output.forward((held as Held).row)
+    output.setLast(extra)
   }
 
   count(outcome: Outcome, records = 1): void {
     if (outcome === 'held') this.held += records
     if (outcome === 'passed') this.passed += records
     else this.ledger.count(outcome, records)
-  }
-
-  remember(events: number): void {
-    this.remembered += events
-    if (this.remembered > this.keying.maxBuffered)
-      throw new FatalError(tooManyEvents(this.keying.maxBuffered))
-  }
-
-  hold(records: number): void {
-    this.count('held', records)
-    this.remember(records)
   }
 
   late(event: Event, why: string): void {
@@ -193,11 +214,27 @@ export class Driver<State> implements Agent, KeyScope<State> {
     return firstTime + this.tolerance + (this.keying.keyColumns.length > 0 ? 1 : 0)
   }
 
-  private handle(entry: Entry<State>): void {
+  private bufferOf(entry: KeyEntry<State>, name: string): SortedBuffer {
+    entry.buffers ??= []
+    for (const buffer of entry.buffers) if (buffer.name === name) return buffer
+    const buffer = new SortedBuffer(this.buffered, entry.key, name)
+    entry.buffers.push(buffer)
+    return buffer
+  }
+
+  private applyControls(upToCause: number): void {
+    const { controls } = this
+    while (controls.length > 0 && controls[0].cause <= upToCause)
+      this.agent.onControl?.(controls.shift()?.values ?? [], this.shared)
+  }
+
+  private handle(cursor: Cursor): void {
+    const { table } = this
+    const entry = table.open(cursor.row)
     this.entry = entry
-    this.agent.onEvent(this.rows, this)
-    this.table.close(entry)
-    this.marks.observe(this.rows.time, entry.key)
+    this.agent.onEvent(cursor, this)
+    table.close(entry)
+    this.marks.observe(cursor.time, entry.key)
     this.fireDue()
     this.fireOwn(entry)
   }
@@ -205,21 +242,21 @@ export class Driver<State> implements Agent, KeyScope<State> {
   /** Offers events to the agent's fast path while they fire no timer, and gives the position of the first that is left. */
   private absorbFrom(
     first: number,
+    end: number,
     rows: Uint32Array,
     times: Float64Array,
-    keyOf: (row: number) => string,
     absorber: Absorber<State>,
   ): number {
     const { marks, table } = this
     const limit = marks.quietUntil(table.timers.earliest)
     let latest = NO_WATERMARK
     let at = first
-    for (; at < rows.length; at++) {
+    for (; at < end; at++) {
       const row = rows[at]
       const time = times[row]
       if (!(time <= limit)) break
-      const entry = table.find(keyOf(row))
-      if (!entry || !absorber.absorb(entry.state as State, row)) break
+      const entry = table.at(row)
+      if (!entry.isLive || !absorber.absorb(entry.state as State, row)) break
       table.close(entry)
       if (time > latest) latest = time
     }
@@ -228,32 +265,36 @@ export class Driver<State> implements Agent, KeyScope<State> {
     return at
   }
 
-  /** Looks at every key, so only once for as many events as there are keys. */
-  private searchPromise({ rows }: Batch): number {
+  private outputWatermark(newEvents: number): number {
     const { agent, table } = this
-    this.eventsSinceSearch += rows.length
-    if (!agent.oldest || !this.keying.isInOrder || this.eventsSinceSearch < table.size) return NO_WATERMARK
+    const { current } = this.marks
+    if (current === END) return END
+    const stated = agent.outputWatermark?.(current) ?? NO_WATERMARK
+    // The search looks at every key, so it runs only once for as many events as there are keys.
+    this.eventsSinceSearch += newEvents
+    if (!agent.oldest || !this.keying.isInOrder || this.eventsSinceSearch < table.size) return stated
     this.eventsSinceSearch = 0
-    let promise = this.marks.current
-    for (const state of table.states()) promise = Math.min(promise, agent.oldest(state) - 1)
-    return promise
+    let found = current
+    for (const state of table.states()) found = Math.min(found, agent.oldest(state) - 1)
+    return Math.max(stated, found)
   }
 
   private fireDue(): void {
     const { timers } = this.table
     const { current } = this.marks
     if (current !== END) this.reached = current
+    if (timers.earliest > current) return
     const limit = current === END ? (this.agent.horizon?.(this.shared) ?? END) : current
     for (let entry = timers.due(limit); entry; entry = timers.due(limit)) this.fire(entry)
   }
 
   /** A key's own watermark can be ahead of the one that holds for all. */
-  private fireOwn(entry?: Entry<State>): void {
+  private fireOwn(entry?: KeyEntry<State>): void {
     if (this.marks.current === END && this.agent.horizon) return
     while (entry?.wakeAt !== undefined && entry.wakeAt <= this.marks.of(entry.key)) this.fire(entry)
   }
 
-  private fire(entry: Entry<State>): void {
+  private fire(entry: KeyEntry<State>): void {
     const time = entry.wakeAt as number
     if (this.marks.current === END && time < END) this.reached = Math.max(this.reached, time)
     this.entry = entry

@@ -1,23 +1,38 @@
 import type { StateEntry } from '../core/agent.ts'
+import { type Column, identityReader } from '../core/batch.ts'
 import { FatalError } from '../core/errors.ts'
+import type { SortedBuffer } from './event-buffer.ts'
+import { KeyCache } from './key-cache.ts'
 import { type Timed, Timers } from './timers.ts'
 
-export interface Entry<State> extends Timed {
+export interface KeyEntry<State> extends Timed {
   readonly key: string
   state: State | undefined
-  /** The entry that was asked for after this one, the last time. */
-  next: Entry<State> | undefined
+  buffers: SortedBuffer[] | undefined
+  /** It is in the table. The cache may still have one that is not. */
+  isLive: boolean
 }
+
+const newEntry = <State>(key: string): KeyEntry<State> => ({
+  key,
+  state: undefined,
+  buffers: undefined,
+  isLive: false,
+  wakeAt: undefined,
+  order: 0,
+  slot: -1,
+})
 
 const FEWEST_KEYS_TO_SWEEP = 10_000
 
 /** The state and the timer of each key, bounded in number, with a note of which have changed. */
 export class KeyTable<State> {
-  readonly timers = new Timers<Entry<State>>()
-  private readonly entries = new Map<string, Entry<State>>()
-  /** Absent until the first `save` or `restore`, so that a run with no durable state keeps no such list. */
+  readonly timers = new Timers<KeyEntry<State>>()
+  private readonly entries = new Map<string, KeyEntry<State>>()
+  /** Absent until `restore`, so that a run with no durable state keeps no such list. */
   private changed?: Set<string>
-  private latest?: Entry<State>
+  private readonly cache = new KeyCache<KeyEntry<State>>()
+  private keyOf!: (row: number) => string
   private nextOrder = 0
   private sweepAt = FEWEST_KEYS_TO_SWEEP
   private readonly maxKeys: number
@@ -38,36 +53,48 @@ export class KeyTable<State> {
     for (const { state } of this.entries.values()) yield state as State
   }
 
-  /** Devices tend to report in the same order each time, and with many keys a good guess is quicker than the map. */
-  find(key: string): Entry<State> | undefined {
-    const { latest } = this
-    const guess = latest?.next
-    const entry = guess?.key === key && guess.state !== undefined ? guess : this.entries.get(key)
-    if (latest && entry !== guess) latest.next = entry
-    this.latest = entry
+  /** Turns to a batch, whose rows `at` and `open` then take. */
+  begin(columns: readonly Column[], keyColumns: readonly number[]): void {
+    this.keyOf = identityReader(columns, keyColumns)
+    this.cache.begin(
+      keyColumns.map((column) => columns[column]),
+      this.size,
+    )
+  }
+
+  find(key: string): KeyEntry<State> | undefined {
+    return this.entries.get(key)
+  }
+
+  /** The entry of a row's key, which is not in the table if the key is new. */
+  at(row: number): KeyEntry<State> {
+    const cached = this.cache.get(row)
+    if (cached?.isLive) return cached
+    const key = cached?.key ?? this.keyOf(row)
+    const entry = this.entries.get(key) ?? cached ?? newEntry<State>(key)
+    this.cache.set(row, entry)
     return entry
   }
 
-  open(key: string): Entry<State> {
-    let entry = this.entries.get(key)
-    if (!entry) {
-      if (this.entries.size >= Math.min(this.sweepAt, this.maxKeys)) this.sweep()
-      entry = { key, state: undefined, wakeAt: undefined, order: 0, slot: -1, next: undefined }
-      this.entries.set(key, entry)
-    }
+  open(row: number): KeyEntry<State> {
+    const entry = this.at(row)
+    if (entry.isLive) return entry
+    if (this.entries.size >= Math.min(this.sweepAt, this.maxKeys)) this.sweep()
+    this.entries.set(entry.key, entry)
+    entry.isLive = true
     return entry
   }
 
-  /** Call when an agent has had the entry in hand. */
-  close(entry: Entry<State>): void {
+  /** Call when an agent is done with the entry. */
+  close(entry: KeyEntry<State>): void {
     this.changed?.add(entry.key)
-    if (entry.state !== undefined) return
+    if (entry.state !== undefined || entry.buffers?.some(({ first }) => first)) return
     this.setTimer(entry, undefined)
     this.entries.delete(entry.key)
-    entry.next = undefined
+    entry.isLive = false
   }
 
-  setTimer(entry: Entry<State>, time: number | undefined, order?: number): void {
+  setTimer(entry: KeyEntry<State>, time: number | undefined, order?: number): void {
     if (entry.wakeAt === time && (order ?? entry.order) === entry.order) return
     entry.wakeAt = time
     entry.order = order ?? this.nextOrder++
@@ -75,18 +102,23 @@ export class KeyTable<State> {
   }
 
   *save(): Iterable<StateEntry> {
-    for (const key of this.changed ?? this.entries.keys()) {
+    for (const key of this.changed ?? []) {
       const entry = this.entries.get(key)
       yield [key, entry && [entry.state, entry.wakeAt ?? null, entry.order]]
     }
-    this.changed = new Set()
+    this.changed?.clear()
   }
 
   restore(saved: Iterable<StateEntry>): void {
     this.changed = new Set()
     for (const [key, value] of saved) {
       const [state, wakeAt, order] = value as [State, number | null, number]
-      const entry = { key, state, wakeAt: wakeAt ?? undefined, order, slot: -1, next: undefined }
+      const entry = Object.assign(newEntry<State>(key), {
+        state,
+        wakeAt: wakeAt ?? undefined,
+        order,
+        isLive: true,
+      })
       this.entries.set(key, entry)
       this.timers.update(entry)
       this.nextOrder = Math.max(this.nextOrder, order + 1)

@@ -91,6 +91,8 @@ export class Draft {
   keyColumns: number[] = []
   /** Holds the `invalid` array. */
   flagColumn?: number
+  /** While sources are being combined, holds the index of each event's own. */
+  sourceColumn?: number
   /** The properties that a filter tests and, if it tests anything, the sensor. */
   readonly checked = new Set<Settings>()
   /** For each source, its own steps and the source's columns that hold the event time and the keys. */
@@ -202,6 +204,7 @@ export class Draft {
 
   slotAt = (column: number): Slot => {
     if (column === this.flagColumn) return { facts: fact('flags', true), initial: [] }
+    if (column === this.sourceColumn) return { facts: fact('source', true) }
     const value = this.valueAt(column)
     // A value has no facts until a step has given it.
     return value?.leaf.facts ? slotOf(value) : UNUSED_SLOT

@@ -107,8 +107,8 @@ export interface PipelinePlan {
   readonly feeds: readonly FeedPlan[]
   /** Each after the sensors that it reads. */
   readonly sensors: readonly SensorPlan[]
-  /** A record reaches some sensor by two ways, so each goes all the way before the next starts. */
-  readonly oneAtATime: boolean
+  /** A record reaches some sensor by two ways, so its batches have a segment for each record. */
+  readonly rejoins: boolean
   /** Milliseconds between looks at the clock, if a step goes by it. */
   readonly heartbeat?: number
 }

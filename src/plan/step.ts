@@ -8,7 +8,8 @@ import type { KeyedAgent } from '../core/keyed-agent.ts'
 import type { Log } from '../core/log.ts'
 import type { Cell, Leaf, Path } from '../core/schema.ts'
 import type { Settings } from '../core/settings.ts'
-import { Driver, mapKeyStates } from '../driver/driver.ts'
+import { Driver } from '../driver/driver.ts'
+import { mapSaved } from '../driver/saved-state.ts'
 import type { RawModel, Sensor, SensorProperty } from '../model/model.ts'
 import type { Described } from './binding.ts'
 import type { Context, Draft, Upstream } from './draft.ts'
@@ -131,7 +132,7 @@ interface KeyedOperator<Planned, State> extends Omit<Operator<Planned>, 'create'
   agent(step: Planned, context: StepContext): KeyedAgent<State>
   readonly version: number
   upgrade?(entries: readonly StateEntry[], from: number): StateEntry[]
-  /** Needed if the state of a key holds the values of slots. */
+  /** Needed if the state of a key holds the values of slots. The events in its buffers follow by themselves. */
   carryOver?(state: State, remap: Remap, step: Planned): State
 }
 
@@ -151,7 +152,7 @@ export function keyed<Planned, State>({
       version,
       upgrade,
       carryOver: (entries, remap, step) =>
-        mapKeyStates<State>(entries, (state) => carryOver(state, remap, step)),
+        mapSaved<State>(entries, (state) => carryOver(state, remap, step), remap),
     },
   }
 }

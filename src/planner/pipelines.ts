@@ -50,7 +50,7 @@ export function groupIntoPipelines(
     return {
       feeds: feeds.filter(({ id }) => group.has(`feed ${id}`)),
       sensors: members,
-      oneAtATime: hasDiamond(members),
+      rejoins: hasDiamond(members),
       heartbeat: heartbeatOf(members),
     }
   })

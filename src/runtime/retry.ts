@@ -28,8 +28,8 @@ function* pagesOf({ store }: Surroundings): Generator<StoredDeadLetter[]> {
 }
 
 function eventBatch(letter: StoredDeadLetter, again: EventAgain): Batch {
-  const picks = [{ position: letter.position, raw: letter.raw, order: 0, again }]
-  const origins = { kind: 'picked', from: [], picks } as const
+  const list = [{ position: letter.position, raw: letter.raw, order: 0, again }]
+  const origins = { kind: 'listed', list } as const
   const columns = again.cells.map((cell) => [cell])
   return { columns, size: 1, rows: allRows(1), arrival: letter.time, watermark: NO_WATERMARK, origins }
 }

@@ -1,12 +1,13 @@
 import type { Batch } from '../core/batch.ts'
 import type { Handover } from '../core/source.ts'
-import type { PipelinePlan, SensorPlan } from '../plan/plan.ts'
+import type { PipelinePlan, SensorPlan, SinkPlan } from '../plan/plan.ts'
 import type { Store } from '../store/store.ts'
-import { type FeedBatch, type Progress, partOf } from './feed/feed-batch.ts'
+import { type FeedBatch, type Progress, partOf, timesOf } from './feed/feed-batch.ts'
 import type { Turn } from './feed/merge.ts'
 import type { Outbox } from './outbox/outbox.ts'
 import type { Outgoing } from './outbox/publisher.ts'
-import type { Entry, RunningSensor } from './sensor/running-sensor.ts'
+import type { RunningSensor, SensorInput } from './sensor/running-sensor.ts'
+import { eachSegment, segmentByRecord } from './sensor/segments.ts'
 import { feedSpace } from './state/spaces.ts'
 
 /** How many more events the run may publish. All its pipelines draw on it. */
@@ -31,8 +32,8 @@ type TurnInput = FeedBatch | RetriedRecord
 type Outputs = Map<string | undefined, Batch[]>
 
 /** What comes in on each of a sensor's inputs. */
-const entriesOf = ({ name, inputs }: SensorPlan, incoming: TurnInput, outputs: Outputs): Entry[] =>
-  inputs.flatMap((from, input): Entry[] => {
+const inputsOf = ({ name, inputs }: SensorPlan, incoming: TurnInput, outputs: Outputs): SensorInput[] =>
+  inputs.flatMap((from, input): SensorInput[] => {
     if ('feed' in incoming && 'feed' in from && from.feed === incoming.feed.id)
       return [{ input, records: incoming.batch, skipped: incoming.skipped }]
     if ('sensor' in incoming && incoming.sensor === name && incoming.input === input)
@@ -53,6 +54,7 @@ export class Turns {
   private last: Promise<unknown> = Promise.resolve()
   private readonly plan: PipelinePlan
   private readonly sensors: readonly RunningSensor[]
+  private readonly sharingSinks: ReadonlySet<RunningSensor>
   private readonly store: Store
   private readonly outbox: Outbox
   private readonly allowance: Allowance
@@ -66,6 +68,9 @@ export class Turns {
   ) {
     this.plan = plan
     this.sensors = sensors
+    const labels = plan.sensors.flatMap(({ sinks }) => sinks.map(({ label }) => label))
+    const isShared = ({ label }: SinkPlan) => labels.indexOf(label) < labels.lastIndexOf(label)
+    this.sharingSinks = new Set(sensors.filter((sensor) => sensor.plan.sinks.some(isShared)))
     this.store = store
     this.outbox = outbox
     this.allowance = allowance
@@ -93,10 +98,9 @@ export class Turns {
     for (const item of turn) {
       if (this.allowance.left === 0) break
       const { feed, batch, progress, continues } = item
-      // Under a limit, records go in no faster than events may come out, so that none is read in vain.
       let taken = 0
       do {
-        const part = partOf(item, taken, taken + (this.plan.oneAtATime ? 1 : this.allowance.left || 1))
+        const part = this.nextPart(item, taken)
         taken += part.batch.rows.length
         await this.pass(part, outgoing, signal)
         // A position that is shared with other workers cannot be inside a message.
@@ -110,21 +114,44 @@ export class Turns {
     return positions.map(([, { checkpoint }]) => checkpoint)
   }
 
+  /** Under a limit, records go in no faster than events may come out, so that none is read in vain. */
+  private nextPart(item: FeedBatch, taken: number): FeedBatch {
+    const { left } = this.allowance
+    if (!this.plan.rejoins) return partOf(item, taken, taken + (left || 1))
+    // A record that goes two ways makes several events.
+    if (left < Infinity) return partOf(item, taken, taken + 1)
+    return {
+      ...item,
+      batch: segmentByRecord(item.batch, item.feed.ordered ? timesOf(item) : undefined),
+    }
+  }
+
   private async pass(incoming: TurnInput, outgoing: Outgoing, signal: AbortSignal): Promise<void> {
     const isFinal = this.store.durable || ('feed' in incoming && incoming.handover !== undefined)
     const outputs: Outputs = new Map()
+    const interleaved: { sensor: RunningSensor; batch: Batch }[] = []
     for (const sensor of this.sensors) {
       const { name, control } = sensor.plan
-      for (const batch of outputs.get(control) ?? []) sensor.control(batch)
-      const events: Batch[] = []
-      for (const entry of entriesOf(sensor.plan, incoming, outputs))
-        events.push(...(await sensor.process(entry, signal)))
+      if (control !== undefined) sensor.control(outputs.get(control) ?? [])
+      const events = await sensor.process(inputsOf(sensor.plan, incoming, outputs), signal)
       outputs.set(
         name,
         events.map((batch) => sensor.publisher.asInput(batch)),
       )
-      for (const batch of events) outgoing.push(...this.publish(sensor, batch, isFinal))
+      for (const batch of events) {
+        if (batch.segments && this.sharingSinks.has(sensor)) interleaved.push({ sensor, batch })
+        else outgoing.push(...this.publish(sensor, batch, isFinal))
+      }
     }
+    // A sink of several sensors gets their events record by record too.
+    eachSegment(
+      interleaved.map(({ batch }) => batch),
+      (part, _, from, to) => {
+        const { sensor, batch } = interleaved[part]
+        if (to > from)
+          outgoing.push(...this.publish(sensor, { ...batch, rows: batch.rows.subarray(from, to) }, isFinal))
+      },
+    )
   }
 
   private publish({ plan, account, publisher }: RunningSensor, events: Batch, isFinal: boolean): Outgoing {

@@ -64,6 +64,19 @@ describe('what is added carries over', () => {
     await fc.assert(fc.asyncProperty(fc.integer({ min: 1, max: 23 }), check), { seed: 14, numRuns: 3 })
   })
 
+  test.each(['a sc:Latest', 'a sc:Join ; sc:within "PT1S"'])(
+    'under sc:combine [ %s ], a property of a source leaves the held events as they were',
+    async (combine) => {
+      const sides = property('l', 'sc:from ( "s" "v" )') + property('r', 'sc:from ( "right" "v" )')
+      const [before, after] = [property('v'), property('w') + property('v')].map(
+        (schema) => `${sensor(schema)}
+          :right sc:source :raw ; sc:delay "PT1S" ; sc:schema ( ${TIME + KEY + property('v')} ) .
+          :both sc:source :s, :right ; sc:combine [ ${combine} ] ; sc:schema ( ${KEY + sides} ) .`,
+      )
+      expect(await changed(before, after, { limit: 20 })).toEqual(await undisturbed(before))
+    },
+  )
+
   test('an open window knows a new plain aggregate, and no other', async () => {
     const more = `${SUM} , sc:Max , sc:TimeWeightedMean`
     const after = sensor(property('v', more) + property('w', 'sc:aggregate sc:Count'), SECONDS)

@@ -14,17 +14,19 @@ export interface WatermarkPlan {
   readonly idleTimeout?: number
 }
 
+export const NO_KEYS: readonly string[] = []
+
 type SavedPartitions = [input: number, marks: [string, number][]][]
-type Saved = [current: number, observed: number[], promised: number[], partitions?: SavedPartitions]
+type Saved = [current: number, observed: number[], declared: number[], partitions?: SavedPartitions]
 
 /** The clock never comes in but as a batch's time of arrival. An empty batch is a heartbeat. */
 export class InputWatermark implements Watermark {
   current = NO_WATERMARK
   protected input = 0
   protected readonly plan: WatermarkPlan
-  /** For each input: the watermark that its events give, what its source has promised, and when it last spoke. */
+  /** For each input: the watermark that its events give, the one that its batches declare, and when its last event came. */
   private observed: number[]
-  private promised: number[]
+  private declared: number[]
   private readonly heardAt: number[]
   /** Of the inputs that come in partitions, and of the batch's own. */
   private readonly partitioned = new Map<number, PartitionMarks>()
@@ -34,7 +36,7 @@ export class InputWatermark implements Watermark {
   constructor(plan: WatermarkPlan, now: number) {
     this.plan = plan
     this.observed = new Array(plan.inputs).fill(NO_WATERMARK)
-    this.promised = new Array(plan.inputs).fill(NO_WATERMARK)
+    this.declared = new Array(plan.inputs).fill(NO_WATERMARK)
     this.heardAt = new Array(plan.inputs).fill(now)
     this.now = now
   }
@@ -43,14 +45,14 @@ export class InputWatermark implements Watermark {
     return this.current
   }
 
-  begin({ input = 0, rows, arrival, partitions }: Batch): number | undefined {
+  begin({ arrival, partitions }: Batch, input: number, hasEvents: boolean): number | undefined {
     this.input = input
     this.now = arrival
-    if (rows.length > 0) this.heardAt[input] = arrival
+    if (hasEvents) this.heardAt[input] = arrival
     if (partitions && !this.partitioned.has(input))
       this.partitioned.set(input, new PartitionMarks(this.plan.idleTimeout))
     this.partitions = this.partitioned.get(input)
-    this.partitions?.begin(partitions, arrival, rows.length > 0)
+    this.partitions?.begin(partitions, arrival, hasEvents)
     return undefined
   }
 
@@ -66,29 +68,29 @@ export class InputWatermark implements Watermark {
     return followsEvents ? mark + tolerance : -Infinity
   }
 
-  finish({ watermark }: Batch): Iterable<string> {
+  finish(watermark: number, _hasEvents: boolean): Iterable<string> {
     if (this.partitions) this.advance(this.partitions.mark)
-    this.promised[this.input] = Math.max(this.promised[this.input], watermark)
+    this.declared[this.input] = Math.max(this.declared[this.input], watermark)
     this.update()
-    return []
+    return NO_KEYS
   }
 
   *save(): Iterable<StateEntry> {
     const partitions = [...this.partitioned].map(([input, marks]) => [input, marks.save()])
-    yield ['', [this.current, this.observed, this.promised, ...(partitions.length > 0 ? [partitions] : [])]]
+    yield ['', [this.current, this.observed, this.declared, ...(partitions.length > 0 ? [partitions] : [])]]
   }
 
   restore(entries: Iterable<StateEntry>): void {
     for (const [name, value] of entries) {
       if (name !== '') continue
-      ;[this.current, this.observed, this.promised] = value as Saved
+      ;[this.current, this.observed, this.declared] = value as Saved
       for (const [input, marks] of (value as Saved)[3] ?? [])
         this.partitioned.set(input, new PartitionMarks(this.plan.idleTimeout, marks))
     }
   }
 
   reopen(reached: number): void {
-    this.promised = this.promised.map((mark) => (mark === END ? NO_WATERMARK : mark))
+    this.declared = this.declared.map((mark) => (mark === END ? NO_WATERMARK : mark))
     if (this.current === END) this.current = reached
   }
 
@@ -107,14 +109,18 @@ export class InputWatermark implements Watermark {
   /** The slowest input that is not idle counts. When all are, time moves on with the clock from the furthest. */
   private update(): void {
     const { idleTimeout = Infinity } = this.plan
-    let [slowest, furthest, isAnyIdle] = [Infinity, NO_WATERMARK, false]
+    let slowest = Infinity
+    let furthest = NO_WATERMARK
+    let isAnyIdle = false
     for (let input = 0; input < this.observed.length; input++) {
-      const silence = this.silenceOn(input, this.heardAt[input])
-      const isIdle = silence >= idleTimeout && this.promised[input] < Infinity
-      const seen = this.partitioned.get(input)?.furthest ?? this.observed[input]
-      if (isIdle) furthest = Math.max(furthest, seen + silence)
-      else slowest = Math.min(slowest, Math.max(this.observed[input], this.promised[input]))
-      isAnyIdle ||= isIdle
+      const silence = idleTimeout < Infinity ? this.silenceOn(input, this.heardAt[input]) : 0
+      if (silence >= idleTimeout && this.declared[input] < END) {
+        furthest = Math.max(
+          furthest,
+          (this.partitioned.get(input)?.furthest ?? this.observed[input]) + silence,
+        )
+        isAnyIdle = true
+      } else slowest = Math.min(slowest, Math.max(this.observed[input], this.declared[input]))
     }
     this.current = Math.max(this.current, slowest === Infinity && isAnyIdle ? furthest : slowest)
   }

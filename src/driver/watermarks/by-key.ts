@@ -1,7 +1,7 @@
 import type { StateEntry } from '../../core/agent.ts'
 import { type Batch, NO_WATERMARK } from '../../core/batch.ts'
 import { FatalError } from '../../core/errors.ts'
-import { InputWatermark, type WatermarkPlan } from './by-input.ts'
+import { InputWatermark, NO_KEYS, type WatermarkPlan } from './by-input.ts'
 
 interface KeyMark {
   mark: number
@@ -9,7 +9,7 @@ interface KeyMark {
   observed: (number | null)[]
 }
 
-/** Each key's events move only its own watermark. Promises and the end of input move all. */
+/** Each key's events move only its own watermark. Those of the inputs, and their end, move all. */
 export class KeyWatermark extends InputWatermark {
   private readonly keys = new Map<string, KeyMark & { heardAt: number }>()
   private changed?: Set<string>
@@ -28,8 +28,8 @@ export class KeyWatermark extends InputWatermark {
     return Math.max(this.current, this.keys.get(key)?.mark ?? NO_WATERMARK)
   }
 
-  override begin(batch: Batch): undefined {
-    super.begin(batch)
+  override begin(batch: Batch, input: number, hasEvents: boolean): undefined {
+    super.begin(batch, input, hasEvents)
     this.arrival = batch.arrival
   }
 
@@ -48,10 +48,13 @@ export class KeyWatermark extends InputWatermark {
     this.changed?.add(key)
   }
 
-  override *finish(batch: Batch): Iterable<string> {
-    super.finish(batch)
+  override finish(watermark: number, hasEvents: boolean): Iterable<string> {
+    super.finish(watermark, hasEvents)
     // Looking at every key is for heartbeats, not for each batch of events.
-    if (this.idleTimeout === Infinity || batch.rows.length > 0) return
+    return this.idleTimeout === Infinity || hasEvents ? NO_KEYS : this.advanceIdleKeys()
+  }
+
+  private *advanceIdleKeys(): Iterable<string> {
     for (const [key, own] of this.keys) {
       const silence = this.silenceOn(this.input, own.heardAt)
       if (silence < this.idleTimeout) continue

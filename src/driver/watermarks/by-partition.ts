@@ -5,7 +5,7 @@ const SETTLING_TIME = 2000
 
 /**
  * The watermark of an input that comes in partitions: that of the slowest one which has unread records or has
- * spoken lately. An idle one is taken to stand where the furthest stood a moment ago. Silence is judged by what
+ * had one lately. An idle one is taken to stand where the furthest stood a moment ago. Silence is judged by what
  * the source last knew, never by the clock alone, so a source that is slow or cut off makes nothing late.
  */
 export class PartitionMarks {
@@ -40,7 +40,7 @@ export class PartitionMarks {
     return !status || status.behind.size > 0 ? 0 : status.asOf - Math.max(heardAt, since)
   }
 
-  /** A batch with no word of the partitions, such as a heartbeat, moves none of them. */
+  /** A batch with no partition metadata, such as a heartbeat, moves none of them. */
   begin(status: Partitions | undefined, arrival: number, hasRows: boolean): void {
     this.own = status?.current
     this.others = NO_WATERMARK

@@ -51,7 +51,11 @@ function plainReaders({ type, terms }: RawField, texts: TextCache): Plain | unde
   return factor ? wholes(FIRST_TIME, LAST_TIME, factor) : undefined
 }
 
-export function createCellReader(field: RawField, format: Pick<FormatSettings, 'missingValue'>): CellReader {
+export function createCellReader(
+  field: RawField,
+  format: Pick<FormatSettings, 'missingValue'>,
+  isKey = false,
+): CellReader {
   const { type, terms } = field
   const sentinels = [...(terms.missingValue ?? []), ...(format.missingValue ?? [])].map(String)
   const isText = type === 'string' || type === 'any'
@@ -97,7 +101,7 @@ export function createCellReader(field: RawField, format: Pick<FormatSettings, '
     return isSentinelNumber(value) ? null : cast(value)
   }
 
-  const texts = new TextCache()
+  const texts = new TextCache(isKey)
   const readers = plainReaders(field, texts)
   const plain =
     type === 'dateTime' && sentinels.length > 0 && terms.unit !== 'MilliSEC' ? undefined : readers?.one

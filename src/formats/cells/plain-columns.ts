@@ -1,5 +1,6 @@
 // Reads one cell of every row of a run, in a loop that knows its type. Each kind has a loop of its own, since a
 // shared one could inline none of them. A cell that is not plain stays missing, and the loop then gives false.
+import type { TextColumn } from '../../core/batch.ts'
 import type { PlainRun } from '../../core/format.ts'
 import type { Cell } from '../../core/schema.ts'
 import { viewOf } from '../bytes/view.ts'
@@ -63,12 +64,14 @@ export const readingTexts =
   (cache: TextCache): ColumnReader =>
   ({ bytes, bounds, stride, count }, cell, into, first) => {
     const texts = into as Cell[]
+    const { codes } = into as TextColumn
     let isAllPlain = true
     for (let row = 0, at = 2 * cell; row < count; row++, at += stride) {
       if (bounds[at] === bounds[at + 1]) continue
-      const text = cache.get(bytes, bounds[at], bounds[at + 1])
-      if (text === undefined) isAllPlain = false
-      else texts[first + row] = text
+      const code = cache.codeOf(bytes, bounds[at], bounds[at + 1])
+      if (code === 0) isAllPlain = false
+      else texts[first + row] = cache.texts[code] as string
+      if (codes) codes[first + row] = code
     }
     return isAllPlain
   }

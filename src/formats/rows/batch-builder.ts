@@ -36,6 +36,7 @@ export class BatchBuilder implements RowWriter {
   onWarning: (message: string) => void = () => {}
   onLayout: (layout: Layout) => void = () => {}
   private readonly fields: readonly RawField[]
+  private readonly keyColumns: readonly number[]
   private readonly readers: readonly CellReader[]
   /** A reader for every column, so that a decoder decides the same with `only` as without. */
   private readonly judges: readonly CellReader[]
@@ -49,10 +50,16 @@ export class BatchBuilder implements RowWriter {
   private origins = new OriginsBuilder(0)
 
   /** With `only`, the other columns stay empty, which saves the work of reading them. */
-  constructor(fields: readonly RawField[], format: FormatSettings, only?: ReadonlySet<number>) {
+  constructor(
+    fields: readonly RawField[],
+    format: FormatSettings,
+    only?: ReadonlySet<number>,
+    keyColumns: readonly number[] = [],
+  ) {
+    this.keyColumns = keyColumns
     this.fields = fields
     this.only = only
-    this.judges = fields.map((field) => createCellReader(field, format))
+    this.judges = fields.map((field, column) => createCellReader(field, format, keyColumns.includes(column)))
     this.readers = this.judges.map((reader, column) => (only?.has(column) === false ? UNREAD : reader))
     this.depths = fields.map(({ path }) => path.filter((step) => step === EACH).length)
     this.supplied = fields.flatMap((field, column) => (field.supplied ? column : []))
@@ -210,7 +217,9 @@ export class BatchBuilder implements RowWriter {
 
   private emptyColumns(): OpenColumn[] {
     return this.fields.map((field, column) =>
-      this.readers[column] === UNREAD ? [] : emptyColumn(field, this.capacity),
+      this.readers[column] === UNREAD
+        ? []
+        : emptyColumn(field, this.capacity, this.keyColumns.includes(column)),
     )
   }
 

@@ -1,16 +1,26 @@
-import type { Column } from '../../core/batch.ts'
+import type { Column, TextColumn } from '../../core/batch.ts'
 import { holdsDoubles, type RawField } from '../../core/format.ts'
 import type { Cell } from '../../core/schema.ts'
 
 /** A column that is being filled. The cells that are not set are missing. */
 export type OpenColumn = Float64Array | Cell[]
 
-export const emptyColumn = (field: RawField, capacity: number): OpenColumn =>
-  holdsDoubles(field) ? new Float64Array(capacity).fill(Number.NaN) : new Array(capacity).fill(null)
+const withCodes = (cells: Cell[]) => Object.assign(cells, { codes: new Uint32Array(cells.length) })
+
+export function emptyColumn(field: RawField, capacity: number, isKey: boolean): OpenColumn {
+  if (holdsDoubles(field)) return new Float64Array(capacity).fill(Number.NaN)
+  const cells = new Array(capacity).fill(null)
+  return isKey && field.type === 'string' ? withCodes(cells) : cells
+}
 
 /** The same cells, with room for as many again. */
 export function doubled(column: OpenColumn): OpenColumn {
-  if (!(column instanceof Float64Array)) return column.concat(new Array(column.length).fill(null))
+  if (!(column instanceof Float64Array)) {
+    const cells = column.concat(new Array(column.length).fill(null))
+    const { codes } = column as TextColumn
+    if (codes) withCodes(cells).codes.set(codes)
+    return cells
+  }
   const larger = new Float64Array(2 * column.length).fill(Number.NaN, column.length)
   larger.set(column)
   return larger

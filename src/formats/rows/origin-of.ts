@@ -17,10 +17,10 @@ export function originOf(origins: Origins, row: number): Origin {
       return eventOrigin(origins, row)
     case 'sliced':
       return originOf(origins.from, origins.start + row)
-    case 'picked': {
-      const pick = origins.picks[row]
-      return typeof pick === 'number' ? originOf(origins.from[origins.parts?.[row] ?? 0], pick) : pick
-    }
+    case 'listed':
+      return origins.list[row]
+    case 'picked':
+      return originOf(origins.from[origins.parts?.[row] ?? 0], origins.rows[row])
   }
 }
 

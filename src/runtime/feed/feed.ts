@@ -75,7 +75,7 @@ export class Feed {
   private async *decode(checkpoint: DecodingCheckpoint, signal: AbortSignal, only?: ReadonlySet<number>) {
     const { name, format, fields } = this.plan
     const { catalogue, clock, log, store } = this.surroundings
-    const builder = new BatchBuilder(fields, format, only)
+    const builder = new BatchBuilder(fields, format, only, this.plan.keyColumns)
     if (!only) builder.onLayout = this.watchLayout
     if (!only) builder.onWarning = (message) => log.warn(`${name}: ${message}`)
     const context = { isAtRest: this.plan.finite && this.source.rereadable === true, now: () => clock.now() }

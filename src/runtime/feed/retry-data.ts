@@ -57,10 +57,10 @@ export async function decodeForRetry(
   if (batch.size === 0 || batch.size !== count) return undefined
   // What has turned out to be several records must not be retried as a whole for one of them.
   const placeOf = (row: number) => (count > 1 ? ([row, count] as const) : undefined)
-  const picks = Array.from(batch.rows, (row) => ({
+  const list = Array.from(batch.rows, (row) => ({
     ...originOf(batch.origins, row),
     position,
     again: { ...again, place: placeOf(row) },
   }))
-  return select({ ...batch, origins: { kind: 'picked', from: [], picks } }, (row) => row === (index ?? row))
+  return select({ ...batch, origins: { kind: 'listed', list } }, (row) => row === (index ?? row))
 }

@@ -1,5 +1,5 @@
 import type { Agent, Counters, Ledger } from '../../core/agent.ts'
-import { type Batch, NO_WATERMARK } from '../../core/batch.ts'
+import { type Batch, END, mapWatermarks, NO_WATERMARK } from '../../core/batch.ts'
 import type { SensorPlan, Step } from '../../plan/plan.ts'
 import { isStateful } from '../../plan/plan.ts'
 import { createAgent, operatorOf } from '../../steps/index.ts'
@@ -10,6 +10,7 @@ import { SEQUENCES, savedIn, stepSpace, TALLIES } from '../state/spaces.ts'
 import type { Surroundings } from '../surroundings.ts'
 import { Account } from './account.ts'
 import { RunningTable } from './lookup-table.ts'
+import { interleave } from './segments.ts'
 
 interface Link {
   readonly step: Step
@@ -17,7 +18,7 @@ interface Link {
 }
 
 /** Records that come into a sensor. */
-export interface Entry {
+export interface SensorInput {
   readonly input: number
   readonly records: Batch
   readonly skipped?: number
@@ -33,10 +34,10 @@ export class RunningSensor {
   readonly publisher: Publisher
   readonly tables: readonly RunningTable[]
   private readonly shared: readonly Link[]
-  /** For each input, its own steps and then the shared ones. */
-  private readonly chains: readonly (readonly Link[])[]
-  /** What each of the streams that leave the last step has promised. */
-  private readonly promises: number[]
+  /** For each input, the steps that come before the shared ones. */
+  private readonly own: readonly (readonly Link[])[]
+  /** Of each of the streams that leave the last step. */
+  private readonly watermarks: number[]
   private readonly stepsCountPassed: boolean
   private readonly earlier: Tally = { read: 0, rejected: 0 }
   private readonly seeKeys?: (step: Step, batch: Batch) => void
@@ -58,8 +59,8 @@ export class RunningSensor {
     this.shared = plan.steps.map((step, i) =>
       link(step, counting >= 0 && i > counting ? account.ofResults : account),
     )
-    this.chains = plan.inputs.map(({ steps }) => [...steps.map((step) => link(step)), ...this.shared])
-    this.promises = new Array(plan.streams).fill(NO_WATERMARK)
+    this.own = plan.inputs.map(({ steps }) => steps.map((step) => link(step)))
+    this.watermarks = new Array(plan.streams).fill(NO_WATERMARK)
     if (surroundings.shard) this.seeKeys = watchKeySpread(plan, log)
     if (!store.durable) return
     this.publisher.sequence = savedIn<number>(store, SEQUENCES).get(plan.name) ?? 0
@@ -69,20 +70,36 @@ export class RunningSensor {
   }
 
   /** The events that these records cause. It waits only where a table must be fetched for a new window. */
-  async process({ input, records, skipped = 0, wasLate }: Entry, signal: AbortSignal): Promise<Batch[]> {
+  async process(inputs: readonly SensorInput[], signal: AbortSignal): Promise<Batch[]> {
     const { counters } = this.account
-    counters.read += records.rows.length + skipped
-    counters.skipped += skipped
-    const chain = this.chains[input]
-    const links = wasLate ? chain.filter(({ step }) => !operatorOf(step).isSkippedByLateRetry) : chain
-    const outputs = await this.through(links, { ...records, input }, signal)
-    return outputs.map((events) => {
+    let batches: Batch[] = []
+    for (const { input, records, skipped = 0 } of inputs) {
+      counters.read += records.rows.length + skipped
+      counters.skipped += skipped
+      batches.push(...(await this.through(this.own[input], { ...records, input }, signal)))
+    }
+    if (batches.length > 1 && batches[0].segments) batches = [interleave(batches)]
+
+    const wasLate = inputs.some((each) => each.wasLate)
+    const links = wasLate
+      ? this.shared.filter(({ step }) => !operatorOf(step).isSkippedByLateRetry)
+      : this.shared
+    const outputs: Batch[] = []
+    for (const batch of batches) outputs.push(...(await this.through(links, batch, signal)))
+    return outputs.map((output) => {
       // A step such as a window puts out more or fewer rows than it takes in, and counts the records itself.
-      if (!this.stepsCountPassed) counters.passed += events.rows.length
-      const stream = events.input ?? 0
-      this.promises[stream] = Math.max(this.promises[stream], events.watermark)
-      return { ...events, watermark: Math.min(...this.promises) }
+      if (!this.stepsCountPassed) counters.passed += output.rows.length
+      const { segments, ...events } = mapWatermarks(output, this.slowestWatermark)
+      return { ...events, segments: segments && { ...segments, inputs: undefined } }
     })
+  }
+
+  private readonly slowestWatermark = (watermark: number, stream: number): number => {
+    const { watermarks } = this
+    watermarks[stream] = Math.max(watermarks[stream], watermark)
+    let slowest = END
+    for (const each of watermarks) slowest = Math.min(slowest, each)
+    return slowest
   }
 
   /** Whether a heartbeat could change anything. Under sc:idleTimeout it decides what is late, even with no timer set. */
@@ -93,7 +110,7 @@ export class RunningSensor {
   }
 
   /** Takes the events of the sensor that resizes its window. */
-  control(events: Batch): void {
+  control(events: readonly Batch[]): void {
     for (const { agent } of this.shared) agent.control?.(events)
   }
 

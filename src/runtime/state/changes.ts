@@ -5,7 +5,7 @@ import type { StateEntry } from '../../core/agent.ts'
 import type { Secret } from '../../core/credentials.ts'
 import { FatalError } from '../../core/errors.ts'
 import { listOf, plural, show } from '../../core/text.ts'
-import { heldRecordsIn, MIDWAY_ENTRY } from '../../driver/driver.ts'
+import { heldRecordsIn, MIDWAY_ENTRY } from '../../driver/saved-state.ts'
 import type { Remap } from '../../plan/identity.ts'
 import type { FeedPlan, Plan, StatefulStep, Step } from '../../plan/plan.ts'
 import { feedsOf, isStateful } from '../../plan/plan.ts'
@@ -104,11 +104,11 @@ function feedChanges(store: StateReader, saved: Saved, { plan, reading, secrets 
 }
 
 /** The entries in today's shape, and in today's slots. */
-function carried(store: StateReader, space: string, step: StatefulStep, from: number, remap: Remap) {
+function carried(store: StateReader, space: string, step: StatefulStep, from: number, remap?: Remap) {
   const { version, upgrade, carryOver } = operatorOf(step).state as NonNullable<Operator<Step>['state']>
   let entries = [...store.load(space)]
   for (let at = from; at < version && upgrade; at++) entries = upgrade(entries, at)
-  return carryOver(entries, remap, step)
+  return remap ? carryOver(entries, remap, step) : entries
 }
 
 function stepChange(
@@ -156,7 +156,7 @@ function stepChange(
     reasons: names.length > 0 ? [`What it has saved knows nothing of ${listOf(names)}`] : [],
     entries:
       isMoved || then.version < now.version
-        ? () => carried(store, space, step, then.version, remap)
+        ? () => carried(store, space, step, then.version, isMoved ? remap : undefined)
         : undefined,
   }
 }

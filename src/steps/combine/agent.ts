@@ -1,5 +1,5 @@
 // Both steps take rows in one wide layout: the time, the source's index, the keys, then each source's columns.
-import type { Event, KeyedAgent, KeyScope } from '../../core/keyed-agent.ts'
+import type { EventBuffer, KeyedAgent, KeyScope } from '../../core/keyed-agent.ts'
 import type { Cell } from '../../core/schema.ts'
 
 export const TIME_COLUMN = 0
@@ -20,90 +20,86 @@ export interface JoinStep {
   readonly within: number
 }
 
-interface Part {
+export interface Part {
   time: number
   cells: Cell[]
-}
-
-function split(event: Event, spans: Spans) {
-  const source = event.get(SOURCE_COLUMN) as number
-  const row = event.values()
-  return { source, row, own: { time: event.time, cells: row.slice(...spans[source]) } }
 }
 
 export function latest({ spans, timeout = Infinity }: LatestStep): KeyedAgent<(Part | null)[]> {
   return {
     onEvent(event, key) {
-      const { source, row, own } = split(event, spans)
+      const { time } = event
+      const source = event.get(SOURCE_COLUMN) as number
       key.state ??= spans.map(() => null)
       const parts = key.state
-      for (const [other, part] of parts.entries()) {
-        const isCurrent = part && other !== source && event.time - part.time <= timeout
-        if (isCurrent) row.splice(spans[other][0], part.cells.length, ...part.cells)
+      event.forward()
+      for (let other = 0; other < parts.length; other++) {
+        const part = parts[other]
+        if (!part || other === source || time - part.time > timeout) continue
+        for (let i = 0; i < part.cells.length; i++) event.set(spans[other][0] + i, part.cells[i])
       }
-      if (own.time >= (parts[source]?.time ?? -Infinity)) parts[source] = own
-      event.replace(row)
+      parts[source] ??= { time, cells: [] }
+      const own = parts[source]
+      if (time < own.time) return
+      own.time = time
+      const [from, to] = spans[source]
+      for (let column = from; column < to; column++) own.cells[column - from] = event.get(column)
     },
     isSpent: (parts, watermark) => parts.every((part) => !part || watermark - part.time >= timeout),
   }
 }
 
-/** For each of the two sources, its events in time order. One that has been in no pair yet is `isWaiting`. */
-type Sides = (Part & { isWaiting: boolean })[][]
+/** The values of an event's own source. One that has been in no pair yet is `isWaiting`. */
+type Half = { values: readonly Cell[]; isWaiting: boolean }
+
+/** The names of the buffers of a join's two sources. */
+export const SIDES = ['source 0', 'source 1']
 
 /**
  * A record is accounted for by the first pair that it completes. One that only waits for its partner
  * ends as reduced, or as skipped if none comes. Each further pair counts as one more record read.
  */
-export function join({ spans, within }: JoinStep, addRecords: (count: number) => void): KeyedAgent<Sides> {
+export function join({ spans, within }: JoinStep, addRecords: (count: number) => void): KeyedAgent<never> {
   // An event is late once `within` behind the watermark, and its partners lie up to `within` before that.
-  const expiryOf = (part?: Part) => (part ? part.time + 2 * within : Infinity)
+  const expiryOf = ({ first }: EventBuffer<Half>) => (first ? first.time + 2 * within : Infinity)
+  const setTimer = (key: KeyScope<never>) =>
+    key.wakeAt(Math.min(expiryOf(key.buffer(SIDES[0])), expiryOf(key.buffer(SIDES[1]))))
 
-  function keep(sides: Sides, key: KeyScope<Sides>) {
-    key.state = sides.some((side) => side.length > 0) ? sides : undefined
-    key.wakeAt(key.state && Math.min(...sides.map(([first]) => expiryOf(first))))
-  }
-
-  function stopWaiting(part: Sides[0][0], outcome: 'reduced' | 'skipped', key: KeyScope<Sides>) {
-    if (!part.isWaiting) return
-    part.isWaiting = false
+  function stopWaiting(outcome: 'reduced' | 'skipped', key: KeyScope<never>) {
     key.count('held', -1)
     key.count(outcome)
   }
 
   return {
     onEvent(event, key) {
-      if (event.time + within <= key.watermark)
-        return key.late(event, 'the events that it could pair with had gone')
-      const { source, row, own } = split(event, spans)
-      const sides = key.state ?? [[], []]
-      const partners = sides[1 - source].filter(({ time }) => Math.abs(time - own.time) <= within)
+      const { time } = event
+      if (time + within <= key.watermark) return key.late(event, 'it arrived too late to be joined')
+      const source = event.get(SOURCE_COLUMN) as number
+      const others = key.buffer<Half>(SIDES[1 - source])
+      const partners = others.between(time - within, time + within)
       for (const partner of partners) {
-        const pair = row.toSpliced(spans[1 - source][0], partner.cells.length, ...partner.cells)
-        event.replace(pair.with(TIME_COLUMN, Math.max(own.time, partner.time)))
-        stopWaiting(partner, 'reduced', key)
+        const { values, isWaiting } = partner.content
+        event.forward()
+        event.set(TIME_COLUMN, Math.max(time, partner.time))
+        for (let i = 0; i < values.length; i++) event.set(spans[1 - source][0] + i, values[i])
+        if (!isWaiting) continue
+        others.update(partner, { values, isWaiting: false })
+        stopWaiting('reduced', key)
       }
       if (partners.length > 0) addRecords(partners.length - 1)
       else key.count('held')
 
-      const side = sides[source]
-      side.splice(side.findLastIndex(({ time }) => time <= own.time) + 1, 0, {
-        ...own,
-        isWaiting: partners.length === 0,
-      })
-      key.remember(1)
-      keep(sides, key)
+      const values = event.values(spans[source][0], spans[source][1])
+      key.buffer<Half>(SIDES[source]).add(event, { values, isWaiting: partners.length === 0 })
+      setTimer(key)
     },
 
     onTimer(time, key) {
-      const sides = key.state as Sides
-      for (const side of sides) {
-        while (side.length > 0 && expiryOf(side[0]) <= time) {
-          stopWaiting(side.shift() as Sides[0][0], 'skipped', key)
-          key.remember(-1)
-        }
+      for (const name of SIDES) {
+        const side = key.buffer<Half>(name)
+        while (expiryOf(side) <= time) if (side.shift().content.isWaiting) stopWaiting('skipped', key)
       }
-      keep(sides, key)
+      setTimer(key)
     },
   }
 }

@@ -12,6 +12,7 @@ import {
 import type { Settings } from '../../core/settings.ts'
 import { causesOf } from '../../core/settings.ts'
 import { listOf } from '../../core/text.ts'
+import { movingEventsOut } from '../../driver/saved-state.ts'
 import { isSound, type Sensor } from '../../model/model.ts'
 import type { ColumnSource } from '../../plan/columns.ts'
 import { copyOfColumn } from '../../plan/columns.ts'
@@ -20,8 +21,8 @@ import type { Step } from '../../plan/plan.ts'
 import type { Phases, StepDefinition } from '../../plan/step.ts'
 import { keyed } from '../../plan/step.ts'
 import { formatDuration } from '../../time/duration.ts'
-import type { JoinStep, LatestStep } from './agent.ts'
-import { join, latest, SOURCE_COLUMN, TIME_COLUMN } from './agent.ts'
+import type { JoinStep, LatestStep, Part } from './agent.ts'
+import { join, latest, SIDES, SOURCE_COLUMN, TIME_COLUMN } from './agent.ts'
 
 export type Combination = Settings &
   (
@@ -151,7 +152,9 @@ function draftCombination(
   draft.columns = layouts[0]
   draft.keyColumns = keys.map(({ column }) => column)
   draft.selectors = sources.flatMap(({ selectors = [] }) => selectors)
+  draft.sourceColumn = SOURCE_COLUMN
   phases.merge(draft)
+  draft.sourceColumn = undefined
 
   const names = listOf(sources.map(({ name }) => name))
   const row = draft.rowSlots()
@@ -193,9 +196,11 @@ export const combineStep: StepDefinition = {
     }),
     join: keyed({
       agent: (step, { ledger }) => join(step, (records) => ledger.count('read', records)),
-      version: 1,
-      carryOver: (sides, remap) =>
-        sides.map((side, i) => side.map((part) => ({ ...part, cells: remap(`source ${i}`, part.cells) }))),
+      version: 2,
+      upgrade: movingEventsOut<Part[][]>((sides, hold) => {
+        for (const [i, side] of sides.entries())
+          for (const { time, cells, ...flags } of side) hold(SIDES[i], time, { values: cells, ...flags })
+      }),
       whyNoRetry,
     }),
   },

@@ -1,5 +1,5 @@
 import type { KeyedAgent } from '../../core/keyed-agent.ts'
-import type { Cell, ValueSpecification } from '../../core/schema.ts'
+import type { ValueSpecification } from '../../core/schema.ts'
 import { createJudge } from '../../scalars/specification.ts'
 import { createConverter, type Linear } from '../../units/convert.ts'
 import { withoutNoise } from '../../units/rounding.ts'
@@ -82,16 +82,15 @@ export function delta({ counters }: DeltaStep): KeyedAgent<(Memory | null)[]> {
   const advancers = counters.map(createCounter)
   return {
     onEvent(event, key) {
-      const row: Cell[] = event.values()
       const before = key.state ?? counters.map(() => null)
       const advances = counters.map(({ column }, i) =>
-        advancers[i](before[i], row[column] as Reading | null, event.time),
+        advancers[i](before[i], event.get(column) as Reading | null, event.time),
       )
-      for (const [i, { column }] of counters.entries()) row[column] = advances[i].increase
+      event.forward()
+      for (const [i, { column }] of counters.entries()) event.set(column, advances[i].increase)
       // The other counters' increases would go with a dropped event, so they are left for the next.
       const isLost = advances.some(({ isDropped }) => isDropped)
       key.state = advances.map(({ memory, isDropped }, i) => (isLost && !isDropped && before[i]) || memory)
-      event.replace(row)
     },
   }
 }

@@ -1,13 +1,16 @@
 // The steps that restore or stretch the order of events in time.
 
+import type { Origin } from '../../core/batch.ts'
 import { termFacts } from '../../core/facts.ts'
+import type { Cell } from '../../core/schema.ts'
 import { causesOf } from '../../core/settings.ts'
+import { movingEventsOut } from '../../driver/saved-state.ts'
 import type { Draft } from '../../plan/draft.ts'
 import type { Stateful } from '../../plan/plan.ts'
 import type { StepDefinition } from '../../plan/step.ts'
 import { keyed } from '../../plan/step.ts'
 import { formatDuration } from '../../time/duration.ts'
-import type { Held, HoldStep } from './agent.ts'
+import type { HoldStep } from './agent.ts'
 import { holdEvents } from './agent.ts'
 
 declare module '../../model/model.ts' {
@@ -27,7 +30,7 @@ declare module '../../plan/plan.ts' {
 
 /**
  * A data set with no tolerance gives the result of its rows in time order. Reading it in that order is
- * enough, unless sources are merged or the source sensor loses the order. Then events wait for its promises.
+ * enough, unless sources are merged or the source sensor loses the order. Then events wait for its watermarks.
  */
 function planSort(draft: Draft): void {
   const { sensor, context } = draft
@@ -71,9 +74,10 @@ function planDelay(draft: Draft): void {
 
 const holding = keyed({
   agent: (step: Stateful<HoldStep>) => holdEvents(step),
-  version: 1,
-  carryOver: (held, remap) =>
-    held.map(([time, arrival, values, origin]): Held => [time, arrival, remap('row', values), origin]),
+  version: 2,
+  upgrade: movingEventsOut<[number, number, Cell[], Origin][]>((events, hold) => {
+    for (const [time, id, values, origin] of events) hold('row', time, { values, origin }, id)
+  }),
   clockPeriod: ({ wait }) => wait,
 })
 

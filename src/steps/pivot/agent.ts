@@ -1,6 +1,7 @@
 import type { Origin } from '../../core/batch.ts'
-import type { KeyedAgent, KeyScope } from '../../core/keyed-agent.ts'
+import type { Event, KeyedAgent } from '../../core/keyed-agent.ts'
 import type { Cell } from '../../core/schema.ts'
+import { releaseFirst, wakeForFirst } from '../order/agent.ts'
 
 /** Merges the rows that share key and time. Each has its value in its own tag's column, and null in the others. */
 export interface PivotStep {
@@ -8,8 +9,7 @@ export interface PivotStep {
   readonly flagColumn?: number
 }
 
-/** `arrival` counts the step's rows, and keeps ties in the order in which they began. */
-type Merged = { time: number; arrival: number; values: Cell[]; origin: Origin }
+type Merged = { values: readonly Cell[]; origin: Origin }
 
 const LONGEST_RAW = 65_536
 
@@ -20,49 +20,32 @@ const together = ({ position, raw, order }: Origin, next: Origin): Origin => ({
   raw: raw.length < LONGEST_RAW ? `${raw}\n${next.raw}` : raw,
 })
 
-export function pivot({ flagColumn }: PivotStep): KeyedAgent<Merged[]> {
-  function keep(open: Merged[], key: KeyScope<Merged[]>) {
-    key.state = open.length > 0 ? open : undefined
-    if (open.length > 0) key.wakeAt(open[0].time, open[0].arrival)
-  }
-
-  function merge({ values }: Merged, later: readonly Cell[]) {
-    for (const [column, cell] of later.entries()) {
-      if (column === flagColumn) values[column] = [...new Set([values[column], cell].flat())]
-      else if (cell !== null) values[column] = cell
-    }
-  }
+export function pivot({ flagColumn }: PivotStep): KeyedAgent<never> {
+  const merge = ({ values, origin }: Merged, later: Event): Merged => ({
+    values: values.map((earlier, column) =>
+      column === flagColumn
+        ? [...new Set([earlier, later.get(column)].flat())]
+        : (later.get(column) ?? earlier),
+    ),
+    origin: together(origin, later.origin()),
+  })
 
   return {
     onEvent(event, key) {
       const { time } = event
-      if (time <= key.watermark) return key.late(event, 'the other tags of its time had gone')
-      const open = key.state ?? []
-      const before = open.findLastIndex((each) => each.time <= time)
-      if (open[before]?.time === time) {
-        merge(open[before], event.values())
-        open[before].origin = together(open[before].origin, event.origin())
+      if (time <= key.watermark)
+        return key.late(event, 'it arrived too late to be merged with the other tags of its time')
+      const buffer = key.buffer<Merged>()
+      const [open] = buffer.between(time, time)
+      if (open) {
+        buffer.update(open, merge(open.content, event))
         return key.count('reduced')
       }
-      key.shared.arrivals = (key.shared.arrivals ?? 0) + 1
-      open.splice(before + 1, 0, {
-        time,
-        arrival: key.shared.arrivals,
-        values: event.values(),
-        origin: event.origin(),
-      })
-      key.hold(1)
-      keep(open, key)
+      buffer.add(event, { values: event.values(), origin: event.origin() })
+      key.count('held')
+      wakeForFirst(key)
     },
-
-    onTimer(_, key) {
-      const open = key.state as Merged[]
-      const { values, origin } = open.shift() as Merged
-      key.hold(-1)
-      key.emit(values, origin)
-      keep(open, key)
-    },
-
-    promise: (watermark) => watermark,
+    onTimer: (_, key) => releaseFirst(key),
+    outputWatermark: (watermark) => watermark,
   }
 }

@@ -1,9 +1,11 @@
 // Each record is typed, converted and tested by itself, so that a bad one costs no other. Then they are merged.
 
+import type { HeldContent } from '../../core/keyed-agent.ts'
 import type { Path } from '../../core/schema.ts'
 import type { Settings } from '../../core/settings.ts'
 import { causesOf } from '../../core/settings.ts'
 import { listOf, show } from '../../core/text.ts'
+import { movingEventsOut } from '../../driver/saved-state.ts'
 import type { Sensor } from '../../model/model.ts'
 import { nameOf } from '../../model/model.ts'
 import type { Binding } from '../../plan/binding.ts'
@@ -112,8 +114,10 @@ export const pivotStep: StepDefinition = {
   operators: {
     pivot: keyed({
       agent: pivot,
-      version: 1,
-      carryOver: (merged, remap) => merged.map((each) => ({ ...each, values: remap('row', each.values) })),
+      version: 2,
+      upgrade: movingEventsOut<({ time: number; arrival: number } & HeldContent)[]>((events, hold) => {
+        for (const { time, arrival, ...content } of events) hold('row', time, content, arrival)
+      }),
     }),
     tagWatch: { create: (step, { log }) => createTagWatch(step, (message) => log.warn(message)) },
   },

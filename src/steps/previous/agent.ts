@@ -9,12 +9,11 @@ export interface PreviousStep {
 export function previous({ copies }: PreviousStep): KeyedAgent<Cell[]> {
   return {
     onEvent(event, key) {
-      const row = event.values()
-      const current = copies.map(({ from }) => row[from])
+      const current = copies.map(({ from }) => event.get(from))
       const before = key.state ?? current
-      for (const [i, { into }] of copies.entries()) row[into] = before[i]
+      event.forward()
+      for (const [i, { into }] of copies.entries()) event.set(into, before[i])
       key.state = current
-      event.replace(row)
     },
   }
 }

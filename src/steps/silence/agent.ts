@@ -39,7 +39,7 @@ export function silenceByClock(
       key.emit([state.last + after, ...state.keys, true])
     },
     horizon: () => -Infinity,
-    promise: () => -Infinity,
+    outputWatermark: () => -Infinity,
   }
 }
 
@@ -63,7 +63,7 @@ export function silenceByEventTime({ after, keyColumns }: SilenceStep): KeyedAge
       const { spells } = state
       const isCovered = !state.isSilent && spells[0]?.[0] <= time
       if (time <= key.watermark && !isCovered && key.state)
-        return key.late(event, 'its silence had been judged')
+        return key.late(event, 'it arrived after its time had been checked for silence')
       const touched = spells.filter(([start, end]) => start <= time + after && end >= time)
       const start = Math.min(time, touched[0]?.[0] ?? time)
       const end = Math.max(time + after, touched.at(-1)?.[1] ?? time)
@@ -82,6 +82,6 @@ export function silenceByEventTime({ after, keyColumns }: SilenceStep): KeyedAge
     },
     // The data says nothing about the time after its last event.
     horizon: ({ latest }) => latest ?? -Infinity,
-    promise: (watermark) => watermark,
+    outputWatermark: (watermark) => watermark,
   }
 }

@@ -1,5 +1,5 @@
 import type { Agent, Ledger } from '../../core/agent.ts'
-import { type Batch, type Column, cellAt, END, NO_WATERMARK } from '../../core/batch.ts'
+import { type Batch, type Column, cellAt, END, mapWatermarks, NO_WATERMARK } from '../../core/batch.ts'
 import type { Unusable } from '../../core/errors.ts'
 import { type Cell, isNumeric, type Scalar, type ValueType } from '../../core/schema.ts'
 import type { ColumnSource, Picks, StructureStep } from '../../plan/columns.ts'
@@ -32,12 +32,13 @@ export function columnOf(batch: Batch, source: ColumnSource): Column {
   return (column as readonly Cell[]).map((cell) => pick(cell, source.picks))
 }
 
+const keepOnlyEnd = (watermark: number) => (watermark === END ? END : NO_WATERMARK)
+
 export const createStructuralAgent = ({ columns, hasOwnTime }: StructureStep): Agent => ({
-  process: (batch) => ({
-    ...batch,
-    columns: columns.map((source) => columnOf(batch, source)),
-    watermark: hasOwnTime && batch.watermark !== END ? NO_WATERMARK : batch.watermark,
-  }),
+  process(batch) {
+    const moved = { ...batch, columns: columns.map((source) => columnOf(batch, source)) }
+    return hasOwnTime ? mapWatermarks(moved, keepOnlyEnd) : moved
+  },
 })
 
 function casterOf({ from, to }: CastStep['casts'][number]): (value: Scalar) => Scalar | Unusable {

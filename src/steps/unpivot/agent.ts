@@ -1,5 +1,6 @@
 import type { Agent, Ledger } from '../../core/agent.ts'
 import { allRows, cellAt } from '../../core/batch.ts'
+import { assemble, RowList } from '../../core/columns.ts'
 import type { Cell } from '../../core/schema.ts'
 
 /** Repeats each row for each part that has a value. The part's name and its columns follow the row's own. */
@@ -17,8 +18,8 @@ export interface UnpivotStep {
 
 export const createUnpivotAgent = ({ parts, isAfterWindow }: UnpivotStep, ledger: Ledger): Agent => ({
   process(batch) {
-    const { columns } = batch
-    const sources: number[] = []
+    const { columns, segments } = batch
+    const repeated = new RowList()
     const added: Cell[][] = [[], ...parts[0].columns.map(() => [])]
     for (const row of batch.rows) {
       const present = parts.filter(({ telling }) =>
@@ -26,17 +27,27 @@ export const createUnpivotAgent = ({ parts, isAfterWindow }: UnpivotStep, ledger
       )
       if (!isAfterWindow) ledger.count(present.length > 0 ? 'passed' : 'skipped', 1)
       for (const part of present) {
-        sources.push(row)
+        repeated.push(row)
         added[0].push(part.name)
         for (const [i, column] of part.columns.entries()) added[i + 1].push(cellAt(columns[column], row))
       }
     }
+    const sources = repeated.rows
+    let end = 0
+    function movedEnd(before: number) {
+      while (sources[end] < before) end++
+      return end
+    }
     return {
       ...batch,
-      columns: [...columns.map((column) => sources.map((row) => cellAt(column, row))), ...added],
+      columns: [
+        ...columns.map((cells) => assemble(sources.length, [{ cells, from: sources }])),
+        ...added.map((cells) => assemble(sources.length, [{ cells }])),
+      ],
       size: sources.length,
       rows: allRows(sources.length),
-      origins: { kind: 'picked', from: [batch.origins], picks: sources },
+      origins: { kind: 'picked', from: [batch.origins], rows: sources },
+      segments: segments && { ...segments, ends: segments.ends.map(movedEnd) },
     }
   },
 })

@@ -1,11 +1,14 @@
 // Fits the open windows of a key to a changed model.
 
+import type { Origin } from '../../core/batch.ts'
+import type { Cell } from '../../core/schema.ts'
+import { movingEventsOut } from '../../driver/saved-state.ts'
 import type { Remap } from '../../plan/identity.ts'
 import type { WindowStep } from './agent.ts'
 import type { Aggregate, Aggregation, Summary } from './aggregates/summary.ts'
 import { AGGREGATES } from './aggregates/summary.ts'
 import type { Counting, Run } from './count-and-change.ts'
-import type { HeldEvents, Session } from './sessions.ts'
+import type { Session } from './sessions.ts'
 import type { Pane } from './time-windows.ts'
 
 function carrySummaryOver(saved: Summary, remap: Remap, { aggregated, flagColumn }: Aggregation): Summary {
@@ -46,15 +49,13 @@ export function carryWindowsOver(
     ...saved,
     summary: saved.summary && summary(saved.summary),
   })
-  const events = (held: HeldEvents) =>
-    held.map(([time, values, origin]) => [time, remap('row', values), origin])
   switch (windows.type) {
     case 'time':
       return (state as Pane[]).map(run)
     case 'session':
-      return (state as Session<unknown>[]).map(({ content, ...session }) => ({
+      return (state as Session<Summary | null>[]).map(({ content, ...session }) => ({
         ...session,
-        content: aggregation ? summary(content as Summary) : events(content as HeldEvents),
+        content: content && summary(content),
       }))
     case 'count':
       return { ...(state as Counting), open: (state as Counting).open.map(run) }
@@ -62,3 +63,12 @@ export function carryWindowsOver(
       return run(state as Run)
   }
 }
+
+/** Of the windows of version 1, only sessions that tag events had a list as their content. */
+export const upgradeWindows = movingEventsOut((state, hold) => {
+  if (!Array.isArray(state) || !Array.isArray(state[0].content)) return state
+  return (state as Session<[number, Cell[], Origin][]>[]).map((session) => {
+    for (const [time, values, origin] of session.content) hold('row', time, { values, origin })
+    return { ...session, content: null }
+  })
+})

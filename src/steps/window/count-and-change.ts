@@ -18,7 +18,7 @@ export interface CountWindows {
   /** Without it, each window starts where the last one ends. */
   readonly advance?: number
   readonly maxWindows: number
-  /** Where the steering sensor's events have their `size` and `advance`. */
+  /** Where the controlling sensor's events have their `size` and `advance`. */
   readonly control?: { readonly size: number; readonly advance?: number }
 }
 
@@ -50,7 +50,7 @@ function createContent(aggregation?: Aggregation) {
         key.emit([...summaryCells(aggregation, summary, time, end), id, summary.count])
     },
     /** A summary bears the time of its last event, however long ago that was. */
-    promise: aggregation && (() => -Infinity),
+    outputWatermark: aggregation && (() => -Infinity),
   }
 }
 
@@ -66,12 +66,12 @@ export function countWindows(
   aggregation: Aggregation | undefined,
   log: Log,
 ): KeyedAgent<Counting> {
-  const { add, close, promise } = createContent(aggregation)
+  const { add, close, outputWatermark } = createContent(aggregation)
   const isCount = (value: number) => Number.isSafeInteger(value) && value > 0
   let isRefusing = false
 
   return {
-    promise,
+    outputWatermark,
     oldest: ({ open }) => open[0]?.time ?? Infinity,
     onEvent(event, key) {
       key.state ??= { nextId: 0, wait: 0, open: [] }
@@ -94,10 +94,10 @@ export function countWindows(
       for (const run of (key.state as Counting).open.splice(0)) close(run, key)
     },
 
-    onControl(event, shared) {
+    onControl(values, shared) {
       const { control, maxWindows } = windows
       const given = [control?.size, control?.advance].map((column) =>
-        column === undefined ? null : event.get(column),
+        column === undefined ? null : values[column],
       )
       const size = Number(given[0] ?? shared.size ?? windows.size)
       const advance = given[1] === null ? shared.advance : Number(given[1])
@@ -117,9 +117,9 @@ export function changeWindows(
   { on }: ChangeWindows,
   aggregation?: Aggregation,
 ): KeyedAgent<Run & { values: Cell[] }> {
-  const { add, close, promise } = createContent(aggregation)
+  const { add, close, outputWatermark } = createContent(aggregation)
   return {
-    promise,
+    outputWatermark,
     oldest: ({ time }) => time,
     onEvent(event, key) {
       const current = key.state

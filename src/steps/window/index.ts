@@ -12,7 +12,7 @@ import type { Spacing } from '../../time/assigners.ts'
 import { formatDuration } from '../../time/duration.ts'
 import { type WindowStep, type Windows, windowAgent, windowFieldNames } from './agent.ts'
 import { bindResults, planAggregation } from './aggregation.ts'
-import { carryWindowsOver } from './carry-over.ts'
+import { carryWindowsOver, upgradeWindows } from './carry-over.ts'
 import type { CountWindows } from './count-and-change.ts'
 import type { Window } from './model.ts'
 import { describeSpacing, isAligned, spacingOf } from './spacing.ts'
@@ -206,7 +206,8 @@ export const windowStep: StepDefinition = {
   operators: {
     window: keyed({
       agent: (step, { log }) => windowAgent(step, log),
-      version: 1,
+      version: 2,
+      upgrade: upgradeWindows,
       carryOver: carryWindowsOver,
       countsPassed: true,
       clockPeriod: ({ windows }) =>

@@ -1,6 +1,4 @@
-import type { Origin } from '../../core/batch.ts'
 import type { Event, KeyedAgent, KeyScope } from '../../core/keyed-agent.ts'
-import type { Cell } from '../../core/schema.ts'
 import {
   type Aggregation,
   addToSummary,
@@ -37,7 +35,7 @@ interface ContentRule<Content> {
 /** Each event opens [time, time + gap], and merges every session of its key that this touches. */
 function sessions<Content>(
   { gap, lateness }: Sessions,
-  keeper: ContentRule<Content>,
+  rule: ContentRule<Content>,
 ): KeyedAgent<Session<Content>[]> {
   type Key = KeyScope<Session<Content>[]>
   const dueAt = ({ end, hasNews }: Session<Content>) => end + (hasNews ? 0 : lateness)
@@ -46,7 +44,7 @@ function sessions<Content>(
   function settle(all: Session<Content>[], time: number, key: Key) {
     for (const session of all) {
       if (!session.hasNews || session.end > time) continue
-      keeper.publish(session, key)
+      rule.publish(session, key)
       session.published++
       session.hasNews = false
     }
@@ -71,16 +69,16 @@ function sessions<Content>(
           end: time,
           published: 0,
           hasNews: true,
-          content: keeper.start(event),
+          content: rule.start(event),
         })
       }
       const session = all[from]
       for (const other of all.splice(from + 1, to - from - 1)) {
-        keeper.merge(session.content, other.content)
+        rule.merge(session.content, other.content)
         session.end = other.end
         session.published = Math.max(session.published, other.published)
       }
-      keeper.add(session.content, event, key)
+      rule.add(session.content, event, key)
       session.start = Math.min(session.start, time)
       session.end = Math.max(session.end, time + gap)
       session.hasNews = true
@@ -103,30 +101,28 @@ export function aggregateSessions(windows: Sessions, aggregation: Aggregation) {
       key.emit([...summaryCells(aggregation, content, end - 1, end), start, end, content.count, ...marks])
     },
   })
-  return { ...agent, promise: (watermark: number) => watermark - windows.lateness - 1 }
+  return { ...agent, outputWatermark: (watermark: number) => watermark - windows.lateness - 1 }
 }
-
-export type HeldEvents = [time: number, values: Cell[], origin: Origin][]
 
 /** A session's bounds are known only when it closes, so its events wait until then, and leave in time order. */
 export function tagSessions(windows: Sessions) {
-  const agent = sessions<HeldEvents>(windows, {
-    start: () => [],
-    add(held, event, key) {
-      key.hold(1)
-      held.push([event.time, event.values(), event.origin()])
+  const agent = sessions<null>(windows, {
+    start: () => null,
+    add(_, event, key) {
+      key.count('held')
+      key.buffer().add(event)
     },
-    merge(into, other) {
-      for (const event of other) into.push(event)
-    },
-    publish({ start, end, content }, key) {
+    merge() {},
+    publish({ start, end }, key) {
       const marks = marksOf(windows, start, 0, key)
-      key.hold(-content.length)
-      key.count('passed', content.length)
-      const events = content.splice(0).sort((a, b) => a[0] - b[0])
-      for (const [, values, origin] of events) key.emit([...values, start, end, ...marks], origin)
+      // A key's sessions do not overlap and go out earliest first, so its events are the first in the buffer.
+      for (const buffer = key.buffer(); buffer.first && buffer.first.time <= end; ) {
+        key.count('held', -1)
+        key.count('passed')
+        key.release(buffer.shift(), start, end, ...marks)
+      }
     },
   })
   // A session that is still open may have begun at any time.
-  return { ...agent, promise: () => -Infinity, oldest: ([first]: Session<HeldEvents>[]) => first.start }
+  return { ...agent, outputWatermark: () => -Infinity, oldest: ([first]: Session<null>[]) => first.start }
 }

@@ -105,6 +105,6 @@ export function aggregateTimeWindows(windows: TimeWindows, aggregation: Aggregat
       while (panes.length > 0 && panes[0].published > 0 && dueAt(panes[0]) <= time) panes.shift()
       setTimer(panes, key)
     },
-    promise: (watermark) => watermark - lateness,
+    outputWatermark: (watermark) => watermark - lateness,
   }
 }

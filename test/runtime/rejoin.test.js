@@ -1,0 +1,131 @@
+// A feed that is split and joined again runs in batches, and must give what it gives one record at a time.
+import fc from 'fast-check'
+import { afterEach, expect, test, vi } from 'vitest'
+import { Driver } from '../../src/driver/driver.ts'
+import { originOf } from '../../src/formats/rows/origin-of.ts'
+import { handClock } from '../support/clock.js'
+import { KEY, property, RAW_KEY, TIME } from '../support/models.js'
+import { runModel } from '../support/run.js'
+import { asLines, cut, cuts, live, ms, RAW, readings } from '../windows/support.js'
+
+const STAMP = property('timestamp', 'sc:functionality sc:Timestamp')
+const TOLERANCE = `sc:tolerance ${ms(9)}`
+const V = property('v')
+const SUMMED = property('v', 'sc:aggregate sc:Sum')
+const tumbling = (size) => `sc:window [ a sc:Tumbling ; sc:size ${ms(size)} ]`
+const DEPTH = property(
+  'depth',
+  'sc:lookup [ sc:table :sites ; sc:on "id" ; sc:take "depth" ; sc:refresh sc:OnWindowChange ]',
+)
+
+/** The terms of a branch, its values, and the path of the one that the last sensor reads. */
+const branch = fc.constantFrom(
+  ['', V, '"v"'],
+  ['', property('v', 'sc:minValue 100'), '"v"'],
+  ['', property('v', 'sc:delta []'), '"v"'],
+  [`sc:order sc:Chronological ; ${TOLERANCE} ;`, V, '"v"'],
+  [`sc:delay ${ms(7)} ;`, V, '"v"'],
+  [`${tumbling(6)} ; ${TOLERANCE} ;`, SUMMED, '"v" "sum"'],
+  [`${tumbling(8)} ;`, SUMMED, '"v" "sum"'],
+  [`${tumbling(8)} ; sc:watermark sc:PerKey ;`, SUMMED, '"v" "sum"'],
+  [`${tumbling(10)} ; ${TOLERANCE} ;`, V + DEPTH, '"v"'],
+  [`sc:window [ a sc:Session ; sc:gap ${ms(4)} ] ;`, V, '"v"'],
+  ['sc:window [ a sc:Counting ; sc:size 2 ] ;', SUMMED, '"v" "sum"'],
+  ['sc:window [ a sc:Counting ; sc:size 2 ; sc:sizeFrom :sizes ] ;', SUMMED, '"v" "sum"'],
+  ['sc:unpivot [ sc:on ( "v" "mode" ) ] ;', V + property('mode'), '"value"'],
+)
+
+const last = fc.constantFrom(
+  'sc:combine [ a sc:Latest ]',
+  `sc:combine [ a sc:Latest ] ; ${tumbling(10)}`,
+  `sc:combine [ a sc:Join ; sc:within ${ms(5)} ]`,
+  `sc:combine [ a sc:Join ; sc:within ${ms(5)} ] ; sc:order sc:Chronological ; ${TOLERANCE}`,
+  `sc:combine [ a sc:Latest ] ; sc:window [ a sc:Counting ; sc:size 3 ; sc:sizeFrom :sizes ]`,
+)
+
+/** `:sizes` is a second last sensor, which shares the sink, unless a window reads it. */
+function rejoined(kind, left, right, terms) {
+  const protocol = kind === 'DataSet' ? 'a sc:File ; sc:path "in"' : 'a :Hand'
+  const sensor = (name, [own, values]) =>
+    `:${name} sc:source :raw ; ${own} sc:schema ( ${TIME} ${KEY} ${values} ) .`
+  const side = (name, [, , path]) => property(`${name}Value`, `sc:from ( "${name}" ${path} )`)
+  return `:raw a sc:${kind} ; sc:protocol [ ${protocol} ] ; sc:format [ a sc:Json ] ;
+      sc:schema ( ${RAW} ${property('mode', 'sc:runtimeType xsd:int')} ) .
+    :sites a sc:DataSet ; sc:protocol [ a sc:File ; sc:path "sites" ] ; sc:format [ a sc:Csv ] ;
+      sc:schema ( ${RAW_KEY} ${property('depth')} ) .
+    :sizes sc:source :raw ; sc:schema ( ${TIME} ${property('mode')} ${property('size', 'sc:compute "2 * mode + 1"')} ) .
+    ${sensor('left', left)} ${sensor('right', right)}
+    :s sc:source :left, :right ; ${terms} ;
+      sc:schema ( ${STAMP} ${KEY} ${side('left', left)} ${side('right', right)} ) .`
+}
+
+const sites = 'id,depth\na,1\nb,2\n'
+
+const outcomeOf = ({ lines, letters, sensors }) => ({
+  lines,
+  letters: letters.map(({ sensor, kind, reason, raw }) => `${sensor} ${kind} ${reason} ${raw}`).sort(),
+  sensors,
+})
+
+async function streamed(turtle, batches) {
+  const running = await live(turtle, { files: { sites } })
+  for (const batch of batches) await running.send(batch)
+  return outcomeOf(await running.end())
+}
+
+/** Of `:s` alone, since `:sizes` may read a data set in another order, and is then a pipeline of its own. */
+const replayed = async (turtle, events, options) =>
+  outcomeOf(
+    await runModel(turtle, { in: asLines(events), sites }, { clock: handClock(0), sensor: 's', ...options }),
+  )
+
+afterEach(() => vi.restoreAllMocks())
+
+test('a stream gives the same in any batches as one record at a time', () =>
+  fc.assert(
+    fc.asyncProperty(readings, cuts, branch, branch, last, async (events, where, ...parts) => {
+      const turtle = rejoined('DataStream', ...parts)
+      const expected = await streamed(turtle, cut(events, new Array(events.length).fill(true)))
+      expect(await streamed(turtle, cut(events, where))).toEqual(expected)
+      expect(await streamed(turtle, cut(events, []))).toEqual(expected)
+    }),
+    { numRuns: 40 },
+  ))
+
+test('a data set gives the same as under a limit, which takes one record at a time', () =>
+  fc.assert(
+    fc.asyncProperty(readings, branch, branch, last, async (events, ...parts) => {
+      const turtle = rejoined('DataSet', ...parts)
+      expect(await replayed(turtle, events)).toEqual(await replayed(turtle, events, { limit: 1e9 }))
+    }),
+    { numRuns: 40 },
+  ))
+
+const EVENTS = Array.from({ length: 40 }, (_, t) => ({ t, id: 'ab'[t % 2], mode: 0, v: t }))
+const SUMS_AND_VALUES = rejoined(
+  'DataSet',
+  [`${tumbling(8)} ;`, SUMMED, '"v" "sum"'],
+  ['', V, '"v"'],
+  'sc:combine [ a sc:Latest ]',
+)
+
+test('the step that joins gets a whole batch at once', async () => {
+  const process = vi.spyOn(Driver.prototype, 'process')
+  await replayed(SUMS_AND_VALUES, EVENTS)
+  expect(Math.max(...process.mock.calls.map(([{ rows }]) => rows.length))).toBeGreaterThan(EVENTS.length)
+})
+
+test('every batch is plain data: a step gives the same for a copy that has crossed a thread', async () => {
+  const expected = await replayed(SUMS_AND_VALUES, EVENTS)
+  const { process } = Driver.prototype
+  const kinds = new Set()
+  vi.spyOn(Driver.prototype, 'process').mockImplementation(function (batch) {
+    const copy = structuredClone(batch)
+    for (const row of batch.rows) expect(originOf(copy.origins, row)).toEqual(originOf(batch.origins, row))
+    kinds.add(batch.origins.kind)
+    return structuredClone(process.call(this, copy))
+  })
+  expect(await replayed(SUMS_AND_VALUES, EVENTS)).toEqual(expected)
+  await replayed(SUMS_AND_VALUES, EVENTS.toReversed())
+  expect([...kinds]).toEqual(expect.arrayContaining(['decoded', 'packed', 'picked']))
+})
