@@ -28,7 +28,7 @@ export interface DeadLetter {
 }
 
 /** An agent that takes a row out of a batch says so here. */
-export interface Ledger {
+export interface Outcomes {
   count(counter: Outcome | 'read', records: number): void
   /** Counts the record and keeps a dead letter. */
   deadLetter(kind: 'rejected' | 'filtered' | 'late', reason: string, record: RowRef): void

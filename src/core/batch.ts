@@ -11,7 +11,7 @@ export type TextColumn = readonly Cell[] & { readonly codes?: Uint32Array }
 export type Position = Readonly<Record<string, string | number>>
 
 /** A record as a document of its own, which a corrected model can decode. */
-export interface RecordAgain {
+export interface RecordRetryData {
   /** The name of its raw data model. */
   readonly feed: string
   readonly bytes: Uint8Array
@@ -28,14 +28,14 @@ export interface RecordAgain {
 }
 
 /** An event of another sensor. `layout` is a digest of what its cells mean. */
-export interface EventAgain {
+export interface EventRetryData {
   readonly sensor: string
   readonly layout: string
   readonly cells: readonly Cell[]
 }
 
 /** What a retry of a dead letter needs, as plain data. */
-export type Again = RecordAgain | EventAgain
+export type RetryData = RecordRetryData | EventRetryData
 
 export interface Origin {
   readonly position: Position
@@ -44,7 +44,7 @@ export interface Origin {
   /** Rises with each record of a feed, so that dead letters keep the order of their input. */
   readonly order: number
   /** Only with durable state. */
-  readonly again?: Again
+  readonly again?: RetryData
 }
 
 /** Why a row will be rejected, unless `sc:where` skips it first. */

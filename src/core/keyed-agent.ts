@@ -3,7 +3,7 @@ import type { Batch, Column, Origin } from './batch.ts'
 import type { RowRef } from './origins.ts'
 import type { Cell } from './schema.ts'
 
-/** The event in hand. It is valid only during the call: keep `values()`, never the event. */
+/** The current event. It is valid only during the call: keep `values()`, never the event. */
 export interface Event extends RowRef {
   /** Event time or, in a step that goes by the clock, the time of arrival. */
   readonly time: number

@@ -1,9 +1,10 @@
 // The one driver of stateful steps. Its invariants:
 // - An event is handled under the watermark that the events before it left; then the watermark moves.
 // - Timers fire as soon as the watermark reaches them, earliest first, between two events.
+// - Each segment of a batch is handled as a batch of its own would be.
 // So nothing that an agent sees depends on where batches are cut.
 
-import type { Agent, Ledger, Outcome, StateEntry } from '../core/agent.ts'
+import type { Agent, Outcome, Outcomes, StateEntry } from '../core/agent.ts'
 import { type Batch, cellAt, END, NO_WATERMARK, segmentsOf } from '../core/batch.ts'
 import type {
   Absorber,
@@ -30,7 +31,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
   private held = 0
   /** Events of the controlling sensor, each waiting for the segment of the record that caused it. */
   private controls: { cause: number; values: Cell[] }[] = []
-  /** Of the batch in hand. The ledger is told once, since this is counted for nearly every event. */
+  /** Of the current batch. It is reported once, since it is counted for nearly every event. */
   private passed = 0
   private isMidway = false
   private eventsSinceSearch = 0
@@ -40,7 +41,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
   private readonly keying: Keying
   private readonly marks: Watermark
   private readonly tolerance: number
-  private readonly ledger: Ledger
+  private readonly outcomes: Outcomes
   private readonly table: KeyTable<State>
   private readonly buffered: HeldEvents
   private entry!: KeyEntry<State>
@@ -51,7 +52,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
     agent: KeyedAgent<State>,
     keying: Keying,
     watermark: WatermarkPlan,
-    ledger: Ledger,
+    outcomes: Outcomes,
     now: number,
   ) {
     const marks = createWatermark(watermark, now, keying.maxKeys)
@@ -60,7 +61,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
     this.agent = agent
     this.keying = keying
     this.marks = marks
-    this.ledger = ledger
+    this.outcomes = outcomes
     this.shared.since = now
     this.buffered = new HeldEvents(keying.maxBuffered)
     this.table = new KeyTable(most, refusal, (state) => agent.isSpent?.(state, marks.current) ?? false)
@@ -97,7 +98,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
     }
 
     this.buffered.endBatch(cursor)
-    this.ledger.count('passed', this.passed)
+    this.outcomes.count('passed', this.passed)
     this.passed = 0
     // A step with a watermark of its own makes one stream of its inputs.
     const isMerging = agent.outputWatermark !== undefined
@@ -153,8 +154,8 @@ export class Driver<State> implements Agent, KeyScope<State> {
       this.bufferOf(this.table.find(key) as KeyEntry<State>, name),
     )
     // What an earlier run left waiting is read again, so that this run's counters add up too.
-    this.ledger.count('read', this.held)
-    this.ledger.count('held', this.held)
+    this.outcomes.count('read', this.held)
+    this.outcomes.count('held', this.held)
   }
 
   get isWaiting(): boolean {
@@ -195,7 +196,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
   count(outcome: Outcome, records = 1): void {
     if (outcome === 'held') this.held += records
     if (outcome === 'passed') this.passed += records
-    else this.ledger.count(outcome, records)
+    else this.outcomes.count(outcome, records)
   }
 
   late(event: Event, why: string): void {
@@ -206,7 +207,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
     const { watermark } = this
     const now = watermark === END ? 'the input had ended' : `the watermark was at ${formatIso(watermark)}`
     const reason = `${why}: it is stamped ${formatIso(event.time)}, and ${now}. A larger sc:tolerance would wait for it`
-    this.ledger.deadLetter('late', reason, event)
+    this.outcomes.deadLetter('late', reason, event)
   }
 
   /** Events before the first one that it sees may be as late as it, under another key, or later by the tolerance. */

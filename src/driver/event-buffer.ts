@@ -8,7 +8,7 @@ export type SavedEvent = [key: string, buffer: string, time: number, content: He
 
 export interface Held extends HeldEvent {
   content: HeldContent | undefined
-  /** Its row in the batch in hand. */
+  /** Its row in the current batch. */
   readonly row: number
   /** Until it has been taken out. */
   buffer: SortedBuffer | undefined
@@ -104,7 +104,7 @@ export class SortedBuffer implements EventBuffer {
 export class HeldEvents {
   count = 0
   private nextId = 1
-  /** Those of the batch in hand, of which many leave before they need to be copied or saved. */
+  /** Those of the current batch, of which many leave before they need to be copied or saved. */
   private added: (Held | undefined)[] = []
   /** Absent until `restore`, so that a run with no durable state keeps no such list. */
   private changed?: Set<Held>

@@ -149,7 +149,7 @@ export class Draft {
   watermark(): WatermarkPlan {
     const { tolerance = 0, idleTimeout, watermark } = this.sensor
     const by = this.isStampedOnArrival ? 'clock' : watermark === 'PerKey' ? 'key' : 'slowest'
-    // The sorting step's promises carry its heartbeat, except those for single keys.
+    // The sorting step's watermarks carry its heartbeat, except those for single keys.
     const hasHeartbeat = this.context.isLive && (!this.isSorted || by === 'key')
     return {
       by,

@@ -1,6 +1,6 @@
 // The contract of a step. Each folder of `steps/` gives one definition, and `steps/index.ts` lists them.
 
-import type { Agent, Ledger, StateEntry } from '../core/agent.ts'
+import type { Agent, Outcomes, StateEntry } from '../core/agent.ts'
 import type { Batch } from '../core/batch.ts'
 import type { Catalogue } from '../core/catalogue.ts'
 import type { Clock } from '../core/clock.ts'
@@ -41,7 +41,7 @@ export interface Task {
 
 /** What a running step may use. */
 export interface StepContext {
-  readonly ledger: Ledger
+  readonly outcomes: Outcomes
   readonly quality: StreamQuality
   readonly tables: readonly Table[]
   readonly agents: Catalogue['agents']
@@ -147,7 +147,7 @@ export function keyed<Planned, State>({
   return {
     ...traits,
     create: (step, context) =>
-      new Driver(agent(step, context), step.keying, step.watermark, context.ledger, context.clock.now()),
+      new Driver(agent(step, context), step.keying, step.watermark, context.outcomes, context.clock.now()),
     state: {
       version,
       upgrade,

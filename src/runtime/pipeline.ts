@@ -128,7 +128,7 @@ export class Pipeline {
         signal,
       )
     const publishesNothing = () =>
-      this.sensors.every(({ account: { counters } }) => counters.passed + counters.held === 0)
+      this.sensors.every(({ stats: { counters } }) => counters.passed + counters.held === 0)
     for await (const turn of replay(read, options, { clock, signal, publishesNothing })) {
       await this.turns.take(turn, signal)
       for (const { feed, fraction, progress } of turn) if (progress) this.fractions.set(feed.id, fraction)

@@ -2,7 +2,13 @@
 // the store in the commit that holds what came of it, so nothing is published twice.
 
 import { setImmediate } from 'node:timers/promises'
-import { allRows, type Batch, type EventAgain, NO_WATERMARK, type RecordAgain } from '../core/batch.ts'
+import {
+  allRows,
+  type Batch,
+  type EventRetryData,
+  NO_WATERMARK,
+  type RecordRetryData,
+} from '../core/batch.ts'
 import { FatalError, Unusable } from '../core/errors.ts'
 import { operatorOf } from '../steps/index.ts'
 import type { StoredDeadLetter } from '../store/store.ts'
@@ -27,7 +33,7 @@ function* pagesOf({ store }: Surroundings): Generator<StoredDeadLetter[]> {
   for (; page.length > 0; page = store.letters(page[page.length - 1].id, LETTERS_PER_TURN)) yield page
 }
 
-function eventBatch(letter: StoredDeadLetter, again: EventAgain): Batch {
+function eventBatch(letter: StoredDeadLetter, again: EventRetryData): Batch {
   const list = [{ position: letter.position, raw: letter.raw, order: 0, again }]
   const origins = { kind: 'listed', list } as const
   const columns = again.cells.map((cell) => [cell])
@@ -36,7 +42,7 @@ function eventBatch(letter: StoredDeadLetter, again: EventAgain): Batch {
 
 async function recordOf(
   letter: StoredDeadLetter,
-  again: RecordAgain | EventAgain,
+  again: RecordRetryData | EventRetryData,
   { plan: { feeds }, sensors }: Pipeline,
   { catalogue, generation }: Surroundings,
 ): Promise<RetriedRecord | Unusable> {

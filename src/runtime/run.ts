@@ -102,11 +102,11 @@ export class Run {
   /** The counters and measurements so far. */
   report(): Report {
     const entries = [...this.pipelines.keys()].flatMap(({ sensors, feeds }) =>
-      sensors.map(({ plan: { name, inputs }, account }) => {
+      sensors.map(({ plan: { name, inputs }, stats }) => {
         const drift = feeds.flatMap((feed) =>
           inputs.some((input) => 'feed' in input && input.feed === feed.plan.id) ? feed.drift : [],
         )
-        return [name, { ...account.counters, ...account.quality, drift }] as const
+        return [name, { ...stats.counters, ...stats.quality, drift }] as const
       }),
     )
     return { sensors: Object.fromEntries(entries) }

@@ -109,7 +109,7 @@ export class Turns {
     }
     const positions = [...reached].map(([id, progress]) => [id, progress()] as const)
     const handover = turn[0]?.handover
-    if (handover?.isRepeat) for (const { account } of this.sensors) account.takeLetters()
+    if (handover?.isRepeat) for (const { stats } of this.sensors) stats.takeLetters()
     await this.commit(handover ? carriedBy(handover, outgoing) : outgoing, positions, signal)
     return positions.map(([, { checkpoint }]) => checkpoint)
   }
@@ -154,12 +154,12 @@ export class Turns {
     )
   }
 
-  private publish({ plan, account, publisher }: RunningSensor, events: Batch, isFinal: boolean): Outgoing {
+  private publish({ plan, stats, publisher }: RunningSensor, events: Batch, isFinal: boolean): Outgoing {
     // Where the position outlives the run, events past the limit could never be made again, so they go out too.
     const isCut = plan.sinks.length > 0 && !isFinal
     const rows = isCut ? events.rows.subarray(0, this.allowance.left) : events.rows
     if (plan.sinks.length > 0) this.allowance.spend(rows.length)
-    account.counters.published += rows.length
+    stats.counters.published += rows.length
     return publisher.pack({ ...events, rows })
   }
 
@@ -170,7 +170,7 @@ export class Turns {
     signal: AbortSignal,
     settled: readonly number[] = [],
   ) {
-    const letters = this.sensors.flatMap(({ account }) => account.takeLetters())
+    const letters = this.sensors.flatMap(({ stats }) => stats.takeLetters())
     if (positions.length + outgoing.length + letters.length + settled.length === 0) return
     const state = this.store.durable ? this.sensors.flatMap((sensor) => sensor.save()) : []
     for (const [id, { checkpoint }] of positions) state.push([feedSpace(id), [['checkpoint', checkpoint]]])

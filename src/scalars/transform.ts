@@ -1,4 +1,4 @@
-import type { Ledger } from '../core/agent.ts'
+import type { Outcomes } from '../core/agent.ts'
 import { type Batch, cellAt, mapCell, select, withColumn } from '../core/batch.ts'
 import { Unusable } from '../core/errors.ts'
 import type { Cell, Scalar } from '../core/schema.ts'
@@ -19,12 +19,12 @@ export function buildColumn(batch: Batch, cellOf: (row: number) => Cell): Cell[]
 
 export function rejectRows(
   batch: Batch,
-  ledger: Ledger,
+  outcomes: Outcomes,
   reasonOf: (row: number) => string | undefined,
 ): Batch {
   return select(batch, (row) => {
     const reason = reasonOf(row)
-    if (reason !== undefined) ledger.deadLetter('rejected', reason, { origins: batch.origins, row })
+    if (reason !== undefined) outcomes.deadLetter('rejected', reason, { origins: batch.origins, row })
     return reason === undefined
   })
 }
@@ -33,11 +33,11 @@ export function rejectRows(
 export function transform(
   batch: Batch,
   { name, column }: Target,
-  ledger: Ledger,
+  outcomes: Outcomes,
   change: (value: Scalar) => Scalar | null | Unusable,
 ): Batch {
   const changed: Cell[] = new Array(batch.size).fill(null)
-  const kept = rejectRows(batch, ledger, (row) => {
+  const kept = rejectRows(batch, outcomes, (row) => {
     let reason: string | undefined
     changed[row] = mapCell(cellAt(batch.columns[column], row), (value) => {
       const result = change(value)
@@ -67,7 +67,7 @@ function overflows(values: Float64Array): boolean {
 export function transformNumbers(
   batch: Batch,
   target: Target,
-  ledger: Ledger,
+  outcomes: Outcomes,
   { one, all, whole }: Arithmetic,
 ) {
   const column = batch.columns[target.column]
@@ -76,7 +76,7 @@ export function transformNumbers(
     all(column, results)
     if (!overflows(results)) return withColumn(batch, target.column, results)
   }
-  return transform(batch, target, ledger, (value) => {
+  return transform(batch, target, outcomes, (value) => {
     if (whole && typeof value === 'bigint') return whole(value)
     const result = one(Number(value))
     return Number.isFinite(result) ? result : new Unusable('is too large to convert')

@@ -1,4 +1,4 @@
-import { cellAt, type Origin, type Position, type RecordAgain } from '../../core/batch.ts'
+import { cellAt, type Origin, type Position, type RecordRetryData } from '../../core/batch.ts'
 import type { Frame } from '../../core/format.ts'
 import type { DecodedOrigins, EventOrigins, OriginRun, Origins } from '../../core/origins.ts'
 import { enclosed } from '../json/framing.ts'
@@ -61,7 +61,7 @@ function retryData(
   run: OriginRun,
   row: number,
   raw: string,
-): RecordAgain | undefined {
+): RecordRetryData | undefined {
   const values = [...(run.values ?? [])]
   if (run.frame) {
     const { text, format } = framed(run.frame, raw)

@@ -1,6 +1,6 @@
 // Decodes the record of a dead letter from its retry data.
 
-import { type Batch, type Origin, type RecordAgain, select } from '../../core/batch.ts'
+import { type Batch, type Origin, type RecordRetryData, select } from '../../core/batch.ts'
 import type { Catalogue } from '../../core/catalogue.ts'
 import type { Chunk } from '../../core/source.ts'
 import { BatchBuilder } from '../../formats/rows/batch-builder.ts'
@@ -21,7 +21,7 @@ export interface Span {
 /** The record as the feed now reads it, or nothing if it cannot be found in what was kept. */
 export async function decodeForRetry(
   { protocol, format, fields }: FeedPlan,
-  { position, again }: Pick<Origin, 'position'> & { again: RecordAgain },
+  { position, again }: Pick<Origin, 'position'> & { again: RecordRetryData },
   arrival: number,
   { sources, formats }: Catalogue,
 ): Promise<Batch | undefined> {

@@ -1,5 +1,5 @@
 import type { DeadLetter } from '../../core/agent.ts'
-import type { Again } from '../../core/batch.ts'
+import type { RetryData } from '../../core/batch.ts'
 import { eventBytes, eventId, type Parcel, type RefusedEvent } from '../../core/sink.ts'
 
 /** An event that a sink refused, as it waited in its queue. */
@@ -10,7 +10,7 @@ export interface QueuedEvent {
 
 /** A dead letter with what a retry needs. */
 export interface RetryableDeadLetter extends DeadLetter {
-  readonly again?: Again | QueuedEvent
+  readonly again?: RetryData | QueuedEvent
 }
 
 export const publicDeadLetter = ({ sensor, kind, reason, position, raw }: DeadLetter): DeadLetter => ({

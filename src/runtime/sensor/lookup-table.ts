@@ -8,7 +8,7 @@ import { createAgent } from '../../steps/index.ts'
 import { createAssigner } from '../../time/assigners.ts'
 import { Feed } from '../feed/feed.ts'
 import type { Surroundings } from '../surroundings.ts'
-import { Account } from './account.ts'
+import { SensorStats } from './stats.ts'
 
 type Rows = Table['rows']
 type Bounds = Readonly<Record<'start' | 'end', number>>
@@ -109,11 +109,11 @@ export class RunningTable implements Table {
     const { feed: plan, steps, on, maxRows } = this.plan
     const protocol = window ? forWindow(plan.protocol, window) : plan.protocol
     const feed = await Feed.create({ ...plan, protocol }, this.surroundings, { retries: !this.isLoaded })
-    const account = new Account(plan.name)
+    const stats = new SensorStats(plan.name)
     const { catalogue, clock, log } = this.surroundings
     const context = {
-      ledger: account,
-      quality: account.quality,
+      outcomes: stats,
+      quality: stats.quality,
       tables: [],
       agents: catalogue.agents,
       clock,
@@ -131,12 +131,12 @@ export class RunningTable implements Table {
           keyOf(row),
           columns.map((column) => cellAt(column, row)),
         )
-      firstReason = [firstReason, account.takeLetters()[0]?.reason].find(Boolean) ?? ''
+      firstReason = [firstReason, stats.takeLetters()[0]?.reason].find(Boolean) ?? ''
       if (rows.size > maxRows)
         throw new FatalError(`the table ${plan.name} has more than ${maxRows} keys. Raise sc:maxKeys`)
     }
 
-    const dropped = account.counters.rejected + account.counters.filtered
+    const dropped = stats.counters.rejected + stats.counters.filtered
     if (total > 0 && dropped === total)
       throw new FatalError(`no row of the table ${plan.name} can be used: ${firstReason}`)
     const repeated = total - dropped - rows.size

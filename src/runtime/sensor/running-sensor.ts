@@ -1,4 +1,4 @@
-import type { Agent, Counters, Ledger } from '../../core/agent.ts'
+import type { Agent, Counters, Outcomes } from '../../core/agent.ts'
 import { type Batch, END, mapWatermarks, NO_WATERMARK } from '../../core/batch.ts'
 import type { SensorPlan, Step } from '../../plan/plan.ts'
 import { isStateful } from '../../plan/plan.ts'
@@ -8,9 +8,9 @@ import { watchKeySpread } from '../key-spread.ts'
 import { Publisher } from '../outbox/publisher.ts'
 import { SEQUENCES, savedIn, stepSpace, TALLIES } from '../state/spaces.ts'
 import type { Surroundings } from '../surroundings.ts'
-import { Account } from './account.ts'
 import { RunningTable } from './lookup-table.ts'
 import { interleave } from './segments.ts'
+import { SensorStats } from './stats.ts'
 
 interface Link {
   readonly step: Step
@@ -27,10 +27,10 @@ export interface SensorInput {
 
 type Tally = Pick<Counters, 'read' | 'rejected'>
 
-/** One sensor's agents, tables and account. */
+/** One sensor's agents, tables and stats. */
 export class RunningSensor {
   readonly plan: SensorPlan
-  readonly account: Account
+  readonly stats: SensorStats
   readonly publisher: Publisher
   readonly tables: readonly RunningTable[]
   private readonly shared: readonly Link[]
@@ -45,19 +45,19 @@ export class RunningSensor {
   constructor(plan: SensorPlan, surroundings: Surroundings) {
     const { store, catalogue, clock, log } = surroundings
     this.plan = plan
-    this.account = new Account(plan.name)
+    this.stats = new SensorStats(plan.name)
     this.publisher = new Publisher(plan, store, surroundings.tap)
     this.tables = plan.tables.map((table) => new RunningTable(table, surroundings))
-    const { account, tables } = this
-    const context = { quality: account.quality, tables, agents: catalogue.agents, clock, log }
-    const link = (step: Step, ledger: Ledger = account) => ({
+    const { stats, tables } = this
+    const context = { quality: stats.quality, tables, agents: catalogue.agents, clock, log }
+    const link = (step: Step, outcomes: Outcomes = stats) => ({
       step,
-      agent: createAgent(step, { ...context, ledger }),
+      agent: createAgent(step, { ...context, outcomes }),
     })
     const counting = plan.steps.findIndex((step) => operatorOf(step).countsPassed)
     this.stepsCountPassed = counting >= 0
     this.shared = plan.steps.map((step, i) =>
-      link(step, counting >= 0 && i > counting ? account.ofResults : account),
+      link(step, counting >= 0 && i > counting ? stats.ofResults : stats),
     )
     this.own = plan.inputs.map(({ steps }) => steps.map((step) => link(step)))
     this.watermarks = new Array(plan.streams).fill(NO_WATERMARK)
@@ -71,7 +71,7 @@ export class RunningSensor {
 
   /** The events that these records cause. It waits only where a table must be fetched for a new window. */
   async process(inputs: readonly SensorInput[], signal: AbortSignal): Promise<Batch[]> {
-    const { counters } = this.account
+    const { counters } = this.stats
     let batches: Batch[] = []
     for (const { input, records, skipped = 0 } of inputs) {
       counters.read += records.rows.length + skipped
@@ -125,7 +125,7 @@ export class RunningSensor {
 
   /** Counts across restarts, so that a run which was stopped on the way ends as an unbroken one would. */
   tally(): Tally {
-    const { read, rejected } = this.account.counters
+    const { read, rejected } = this.stats.counters
     return { read: this.earlier.read + read, rejected: this.earlier.rejected + rejected }
   }
 

@@ -1,6 +1,6 @@
 // The steps that decide whether a record is the sensor's business, and whether it is whole.
 
-import type { Agent, Ledger } from '../../core/agent.ts'
+import type { Agent, Outcomes } from '../../core/agent.ts'
 import { type Column, cellAt, select } from '../../core/batch.ts'
 import type { Cell, Scalar, ValueSpecification } from '../../core/schema.ts'
 import type { ColumnSource } from '../../plan/columns.ts'
@@ -25,7 +25,7 @@ export interface RequireStep {
 }
 
 /** Skips the records that fail a condition, and only then rejects those that the decoder found flawed. */
-export function createAdmitAgent({ conditions }: AdmitStep, ledger: Ledger): Agent {
+export function createAdmitAgent({ conditions }: AdmitStep, outcomes: Outcomes): Agent {
   const judges = conditions.map(({ specification }) => createJudge(specification))
   return {
     process(input) {
@@ -39,9 +39,9 @@ export function createAdmitAgent({ conditions }: AdmitStep, ledger: Ledger): Age
           return value === null ? flaws?.get(row)?.undecodable === true : !judges[i](value as Scalar)
         })
       }, input)
-      ledger.count('skipped', input.rows.length - selected.rows.length)
+      outcomes.count('skipped', input.rows.length - selected.rows.length)
       if (!flaws?.size) return selected
-      return { ...rejectRows(selected, ledger, (row) => flaws.get(row)?.reason), flaws: undefined }
+      return { ...rejectRows(selected, outcomes, (row) => flaws.get(row)?.reason), flaws: undefined }
     },
   }
 }
@@ -55,12 +55,12 @@ function isComplete(cells: Column): boolean {
   return true
 }
 
-export const createRequireAgent = ({ required }: RequireStep, ledger: Ledger): Agent => ({
+export const createRequireAgent = ({ required }: RequireStep, outcomes: Outcomes): Agent => ({
   process: (input) =>
     required.reduce((batch, { name, column }) => {
       const cells = batch.columns[column]
       if (isComplete(cells)) return batch
       const reason = `${name} is missing, and is required`
-      return rejectRows(batch, ledger, (row) => (hasGap(cellAt(cells, row)) ? reason : undefined))
+      return rejectRows(batch, outcomes, (row) => (hasGap(cellAt(cells, row)) ? reason : undefined))
     }, input),
 })

@@ -70,7 +70,7 @@ export const admitStep: StepDefinition = {
   terms: new URL('terms.ttl', import.meta.url),
   read: planAdmission,
   operators: {
-    admit: { create: (step, { ledger }) => createAdmitAgent(step, ledger) },
-    require: { create: (step, { ledger }) => createRequireAgent(step, ledger) },
+    admit: { create: (step, { outcomes }) => createAdmitAgent(step, outcomes) },
+    require: { create: (step, { outcomes }) => createRequireAgent(step, outcomes) },
   },
 }

@@ -1,4 +1,4 @@
-import type { Agent, Ledger } from '../../core/agent.ts'
+import type { Agent, Outcomes } from '../../core/agent.ts'
 import { rejectRows } from '../../scalars/transform.ts'
 import { formatDuration } from '../../time/duration.ts'
 import { formatIso } from '../../time/iso.ts'
@@ -10,9 +10,9 @@ export interface ClockGuardStep {
   readonly maxSkew: number
 }
 
-export const createClockGuard = ({ timeColumn, maxSkew }: ClockGuardStep, ledger: Ledger): Agent => ({
+export const createClockGuard = ({ timeColumn, maxSkew }: ClockGuardStep, outcomes: Outcomes): Agent => ({
   process: (batch) =>
-    rejectRows(batch, ledger, (row) => {
+    rejectRows(batch, outcomes, (row) => {
       const time = batch.columns[timeColumn][row] as number
       if (time <= batch.arrival + maxSkew) return undefined
       return `the timestamp ${formatIso(time)} is more than ${formatDuration(maxSkew)} ahead of this machine's clock. Check both clocks and the time zone, or raise sc:maxClockSkew`

@@ -28,5 +28,5 @@ function planClockGuard(draft: Draft): void {
 export const clockGuardStep: StepDefinition = {
   terms: new URL('terms.ttl', import.meta.url),
   merge: planClockGuard,
-  operators: { clockGuard: { create: (step, { ledger }) => createClockGuard(step, ledger) } },
+  operators: { clockGuard: { create: (step, { outcomes }) => createClockGuard(step, outcomes) } },
 }

@@ -195,7 +195,7 @@ export const combineStep: StepDefinition = {
       whyNoRetry,
     }),
     join: keyed({
-      agent: (step, { ledger }) => join(step, (records) => ledger.count('read', records)),
+      agent: (step, { outcomes }) => join(step, (records) => outcomes.count('read', records)),
       version: 2,
       upgrade: movingEventsOut<Part[][]>((sides, hold) => {
         for (const [i, side] of sides.entries())

@@ -220,7 +220,7 @@ export const convertStep: StepDefinition = {
       draft.bindings.filter(({ pending }) => pending.length === 0),
     ),
   operators: {
-    unit: { create: (step, { ledger }) => createUnitAgent(step, ledger) },
-    recordUnit: { create: (step, { ledger }) => createRecordUnitAgent(step, ledger) },
+    unit: { create: (step, { outcomes }) => createUnitAgent(step, outcomes) },
+    recordUnit: { create: (step, { outcomes }) => createRecordUnitAgent(step, outcomes) },
   },
 }

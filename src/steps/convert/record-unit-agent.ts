@@ -1,4 +1,4 @@
-import type { Agent, Ledger } from '../../core/agent.ts'
+import type { Agent, Outcomes } from '../../core/agent.ts'
 import { cellAt, withColumn } from '../../core/batch.ts'
 import { Unusable } from '../../core/errors.ts'
 import type { Cell } from '../../core/schema.ts'
@@ -21,7 +21,7 @@ type Converter = ((value: number) => number) | Unusable
 
 const MOST_SPELLINGS = 1000
 
-export function createRecordUnitAgent(step: RecordUnitStep, ledger: Ledger): Agent {
+export function createRecordUnitAgent(step: RecordUnitStep, outcomes: Outcomes): Agent {
   const { name, column, unitName, unitColumn, difference } = step
   const to = knownUnit(step.unit)
   const converters = new Map<string, Converter>()
@@ -56,7 +56,7 @@ export function createRecordUnitAgent(step: RecordUnitStep, ledger: Ledger): Age
         reason ??= `${name}: ${show(cell)} ${result.why}`
         return null
       }
-      const kept = rejectRows(batch, ledger, (row) => {
+      const kept = rejectRows(batch, outcomes, (row) => {
         reason = undefined
         converted[row] = convertCell(
           cellAt(batch.columns[column], row),

@@ -1,4 +1,4 @@
-import type { Agent, Ledger } from '../../core/agent.ts'
+import type { Agent, Outcomes } from '../../core/agent.ts'
 import type { Adjustment } from '../../plan/calibration.ts'
 import { type Arithmetic, type Target, transformNumbers } from '../../scalars/transform.ts'
 import { createConverter, type Linear } from '../../units/convert.ts'
@@ -70,10 +70,10 @@ function changesOf(adjustments: readonly Adjustment[]): [Target, Arithmetic][] {
   return changes
 }
 
-export function createUnitAgent({ adjustments }: UnitStep, ledger: Ledger): Agent {
+export function createUnitAgent({ adjustments }: UnitStep, outcomes: Outcomes): Agent {
   const changes = changesOf(adjustments)
   return {
     process: (input) =>
-      changes.reduce((batch, [target, change]) => transformNumbers(batch, target, ledger, change), input),
+      changes.reduce((batch, [target, change]) => transformNumbers(batch, target, outcomes, change), input),
   }
 }

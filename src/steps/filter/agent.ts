@@ -1,4 +1,4 @@
-import type { Agent, Ledger } from '../../core/agent.ts'
+import type { Agent, Outcomes } from '../../core/agent.ts'
 import { type Batch, cellAt, select, withColumn } from '../../core/batch.ts'
 import type { Cell, Scalar, ValueSpecification } from '../../core/schema.ts'
 import { show } from '../../core/text.ts'
@@ -54,7 +54,7 @@ function withinBounds(values: Float64Array, specification: ValueSpecification): 
   return marks
 }
 
-function createDrop(check: Check, ledger: Ledger) {
+function createDrop(check: Check, outcomes: Outcomes) {
   const write = check.isTime ? (time: Scalar) => formatIso(time as number) : show
   const judge = createJudge(check.specification, write)
   return (batch: Batch) => {
@@ -64,7 +64,7 @@ function createDrop(check: Check, ledger: Ledger) {
       if (isSafe?.[row]) return true
       const value = firstBreach(cellAt(column, row), judge)
       if (value === undefined) return true
-      ledger.deadLetter('filtered', `${check.name}: ${write(value)} ${judge(value)}`, {
+      outcomes.deadLetter('filtered', `${check.name}: ${write(value)} ${judge(value)}`, {
         origins: batch.origins,
         row,
       })
@@ -74,10 +74,10 @@ function createDrop(check: Check, ledger: Ledger) {
 }
 
 /** Every check sees the values as they came in, so that one that nulls a value hides nothing from the next. */
-export function createFilterAgent({ checks, flagColumn }: FilterStep, ledger: Ledger): Agent {
+export function createFilterAgent({ checks, flagColumn }: FilterStep, outcomes: Outcomes): Agent {
   const under = (policy: Check['policy']) => checks.filter((check) => check.policy === policy)
   const withJudge = (check: Check) => ({ ...check, judge: createJudge(check.specification) })
-  const drops = under('Drop').map((check) => createDrop(check, ledger))
+  const drops = under('Drop').map((check) => createDrop(check, outcomes))
   const [nulls, flags] = [under('SetNull').map(withJudge), under('Flag').map(withJudge)]
 
   return {

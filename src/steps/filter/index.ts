@@ -151,5 +151,5 @@ function checkOnInvalid({ sensor, bindings, summarised, checked, problems }: Dra
 export const filterStep: StepDefinition = {
   derive: planFilter,
   check: checkOnInvalid,
-  operators: { filter: { create: (step, { ledger }) => createFilterAgent(step, ledger) } },
+  operators: { filter: { create: (step, { outcomes }) => createFilterAgent(step, outcomes) } },
 }

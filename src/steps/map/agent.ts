@@ -1,4 +1,4 @@
-import type { Agent, Ledger } from '../../core/agent.ts'
+import type { Agent, Outcomes } from '../../core/agent.ts'
 import type { Scalar } from '../../core/schema.ts'
 import { spelledBy } from '../../scalars/specification.ts'
 import { type Target, transform } from '../../scalars/transform.ts'
@@ -10,10 +10,10 @@ export interface MapStep extends Target {
   readonly otherwise: Scalar | null
 }
 
-export function createMapAgent(step: MapStep, ledger: Ledger): Agent {
+export function createMapAgent(step: MapStep, outcomes: Outcomes): Agent {
   const words = new Map(step.entries)
   // A value of no stated type may be 7 in one input and "7" in another.
   const respelled = (code: Scalar) => (typeof code === 'string' ? spelledBy(code) : `${code}`)
   const wordFor = (code: Scalar) => words.get(code) ?? words.get(respelled(code)) ?? step.otherwise
-  return { process: (batch) => transform(batch, step, ledger, wordFor) }
+  return { process: (batch) => transform(batch, step, outcomes, wordFor) }
 }

@@ -77,5 +77,5 @@ export const mapStep: StepDefinition = {
   terms: new URL('terms.ttl', import.meta.url),
   leafTerms: ['map'],
   read: planMaps,
-  operators: { map: { create: (step, { ledger }) => createMapAgent(step, ledger) } },
+  operators: { map: { create: (step, { outcomes }) => createMapAgent(step, outcomes) } },
 }

@@ -1,6 +1,6 @@
 // Runs a plugin's agent under the driver, and holds what it returns to the sensor's schema.
 import { isDeepStrictEqual } from 'node:util'
-import type { Ledger } from '../../core/agent.ts'
+import type { Outcomes } from '../../core/agent.ts'
 import type { AgentDefinition, AgentEvent, AgentResult } from '../../core/custom-agent.ts'
 import { FatalError, messageOf, notAPromise, Unusable } from '../../core/errors.ts'
 import type { Event, KeyedAgent, KeyScope } from '../../core/keyed-agent.ts'
@@ -88,7 +88,7 @@ function createRowWriter({ view, fixed }: CustomStep) {
 export function customAgent(
   step: CustomStep & { keying: Keying; watermark: { inputs: number; tolerance: number } },
   definition: AgentDefinition,
-  ledger: Ledger,
+  outcomes: Outcomes,
 ): KeyedAgent<Saved> {
   const { label, settings, view, fixed, flagColumn, watermark } = step
   const { width } = step.keying
@@ -126,7 +126,7 @@ export function customAgent(
     saved.timer = undefined
     try {
       const rows = call(row, key, (context) => definition.onTimer?.(context))
-      ledger.count('read', rows.length)
+      outcomes.count('read', rows.length)
       for (const each of rows) key.emit(each)
     } catch (error) {
       throw new FatalError(`${label}: ${messageOf(error)}`)
@@ -153,11 +153,11 @@ export function customAgent(
         )
         // Each further event counts as read, so that the counters add up.
         if (rows.length === 0) key.count('reduced')
-        else ledger.count('read', rows.length - 1)
+        else outcomes.count('read', rows.length - 1)
         for (const each of rows) event.replace(each)
       } catch (error) {
         if (error instanceof FatalError) throw new FatalError(`${label}: ${error.message}`)
-        ledger.deadLetter('rejected', `${label}: ${messageOf(error)}`, event)
+        outcomes.deadLetter('rejected', `${label}: ${messageOf(error)}`, event)
       }
     },
 

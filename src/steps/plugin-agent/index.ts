@@ -111,8 +111,8 @@ export const pluginAgentStep: StepDefinition = {
     sensor.agent.filter(isSound).map((settings) => ({ plan: (draft) => planAgent(draft, settings) })),
   operators: {
     agent: keyed({
-      agent: (step: Stateful<CustomStep>, { agents, ledger }) =>
-        customAgent(step, agents[step.settings.type], ledger),
+      agent: (step: Stateful<CustomStep>, { agents, outcomes }) =>
+        customAgent(step, agents[step.settings.type], outcomes),
       version: 1,
       carryOver: (saved, remap) => ({ ...saved, fixed: remap('fixed', saved.fixed) }),
     }),

@@ -1,4 +1,4 @@
-import type { Agent, Ledger } from '../../core/agent.ts'
+import type { Agent, Outcomes } from '../../core/agent.ts'
 import { type Batch, type Column, cellAt, END, mapWatermarks, NO_WATERMARK } from '../../core/batch.ts'
 import type { Unusable } from '../../core/errors.ts'
 import { type Cell, isNumeric, type Scalar, type ValueType } from '../../core/schema.ts'
@@ -46,6 +46,6 @@ function casterOf({ from, to }: CastStep['casts'][number]): (value: Scalar) => S
   return from === 'boolean' && isNumeric(to) ? Number : CASTS[to]
 }
 
-export const createCastAgent = ({ casts }: CastStep, ledger: Ledger): Agent => ({
-  process: (input) => casts.reduce((batch, cast) => transform(batch, cast, ledger, casterOf(cast)), input),
+export const createCastAgent = ({ casts }: CastStep, outcomes: Outcomes): Agent => ({
+  process: (input) => casts.reduce((batch, cast) => transform(batch, cast, outcomes, casterOf(cast)), input),
 })

@@ -153,6 +153,6 @@ export const structureStep: StepDefinition = {
   read: planStructure,
   operators: {
     structure: { create: createStructuralAgent },
-    cast: { create: (step, { ledger }) => createCastAgent(step, ledger) },
+    cast: { create: (step, { outcomes }) => createCastAgent(step, outcomes) },
   },
 }

@@ -1,4 +1,4 @@
-import type { Agent, Ledger } from '../../core/agent.ts'
+import type { Agent, Outcomes } from '../../core/agent.ts'
 import { allRows, cellAt } from '../../core/batch.ts'
 import { assemble, RowList } from '../../core/columns.ts'
 import type { Cell } from '../../core/schema.ts'
@@ -16,7 +16,7 @@ export interface UnpivotStep {
   readonly isAfterWindow: boolean
 }
 
-export const createUnpivotAgent = ({ parts, isAfterWindow }: UnpivotStep, ledger: Ledger): Agent => ({
+export const createUnpivotAgent = ({ parts, isAfterWindow }: UnpivotStep, outcomes: Outcomes): Agent => ({
   process(batch) {
     const { columns, segments } = batch
     const repeated = new RowList()
@@ -25,7 +25,7 @@ export const createUnpivotAgent = ({ parts, isAfterWindow }: UnpivotStep, ledger
       const present = parts.filter(({ telling }) =>
         telling.some((column) => cellAt(columns[column], row) !== null),
       )
-      if (!isAfterWindow) ledger.count(present.length > 0 ? 'passed' : 'skipped', 1)
+      if (!isAfterWindow) outcomes.count(present.length > 0 ? 'passed' : 'skipped', 1)
       for (const part of present) {
         repeated.push(row)
         added[0].push(part.name)

@@ -165,6 +165,6 @@ export const unpivotStep: StepDefinition = {
   terms: new URL('terms.ttl', import.meta.url),
   stream: () => [{ plan: planUnpivot }],
   operators: {
-    unpivot: { create: (step, { ledger }) => createUnpivotAgent(step, ledger), countsPassed: true },
+    unpivot: { create: (step, { outcomes }) => createUnpivotAgent(step, outcomes), countsPassed: true },
   },
 }

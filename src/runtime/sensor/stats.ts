@@ -1,11 +1,11 @@
-import { COUNTERS, type Counters, type Ledger, type Outcome } from '../../core/agent.ts'
+import { COUNTERS, type Counters, type Outcome, type Outcomes } from '../../core/agent.ts'
 import type { RowRef } from '../../core/origins.ts'
 import { originOf } from '../../formats/rows/origin-of.ts'
 import type { StreamQuality } from '../../plan/step.ts'
 import type { RetryableDeadLetter } from '../outbox/dead-letters.ts'
 
 /** What has become of one sensor's records. */
-export class Account implements Ledger {
+export class SensorStats implements Outcomes {
   readonly counters = Object.fromEntries(COUNTERS.map((name) => [name, 0])) as Counters
   readonly quality: StreamQuality = { frequency: null, latency: null }
   private letters: { order: number; letter: RetryableDeadLetter }[] = []
@@ -26,7 +26,7 @@ export class Account implements Ledger {
   }
 
   /** For the steps after a window. A result that they drop counts as read too, so that the counters add up. */
-  readonly ofResults: Ledger = {
+  readonly ofResults: Outcomes = {
     count: (counter, records) => {
       if (counter !== 'read') this.count('read', records)
       this.count(counter, records)
