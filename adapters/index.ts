@@ -9,13 +9,13 @@ import { periodic } from './periodic/index.ts'
 import { stdio } from './stdio/index.ts'
 import { tls } from './tls/index.ts'
 
-/** Each `index.ts` is light. It imports its client library only when a model uses it. */
+/** In the order in which the editor offers them. Each `index.ts` loads its client library only on use. */
 export const builtInAdapters: readonly Partial<Catalogue>[] = [
-  file,
   http,
-  httpPush,
   mqtt,
   kafka,
+  file,
+  httpPush,
   periodic,
   discard,
   stdio,

@@ -75,7 +75,17 @@ export interface TermRule extends ValueRule {
   fallback?: string
 }
 
-export type Form = { iri: string; label: string; type?: string; help: string; terms: TermRule[] }
+export type Form = {
+  iri: string
+  label: string
+  type?: string
+  help: string
+  terms: TermRule[]
+  /** These are of a protocol. */
+  endless?: boolean
+  typed?: boolean
+  streamTerms?: Record<string, string>
+}
 export type Forms = Record<string, Form>
 
 export class ApiError extends Error {

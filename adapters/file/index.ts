@@ -14,6 +14,7 @@ export interface FileSourceSettings extends FileSettings {
 }
 
 const source: SourceDefinition<FileSourceSettings> = {
+  local: true,
   provides: ({ path }) => compileGlob(path).names,
   check: ({ stated }, finite) =>
     ['interval', 'closeAfter']

@@ -9,14 +9,14 @@ export interface HttpPushSettings extends TlsSettings {
 }
 
 const source: SourceDefinition<HttpPushSettings> = {
+  endless: true,
   provides: ({ url }) => placeholdersIn(url),
-  check(settings, finite) {
+  check(settings) {
     const { url, token, certFile } = settings
     const isSecure = url.startsWith('https:')
     const refuse = (term: string, isWrong: boolean, message: string) => (isWrong ? [{ term, message }] : [])
     return [
       ...refuse('url', !URL.canParse(url), 'sc:url is not a valid URL'),
-      ...refuse('url', finite, 'an endpoint never ends. Make its raw data model a sc:DataStream'),
       ...refuse('url', isSecure && !certFile, 'an https endpoint needs sc:certFile'),
       ...refuse('token', token === '', 'sc:token must not be empty'),
       ...checkTls(settings, isSecure),

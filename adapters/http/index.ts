@@ -1,8 +1,11 @@
 import type { Catalogue, SourceDefinition } from '../../src/plugin.ts'
+import { address } from './address.ts'
 import { checkPoll } from './check.ts'
 import type { HttpPollSettings } from './settings.ts'
 
 const poll: SourceDefinition<HttpPollSettings> = {
+  address,
+  streamTerms: { interval: 'PT10S' },
   positionTerms: ['url', 'body', 'since.nextFrom', 'since.parameter', 'since.bodyField'],
   check: checkPoll,
   create: async (settings, context) => (await import('./poll.ts')).createPollSource(settings, context),

@@ -2,10 +2,13 @@ import { type Catalogue, type SinkDefinition, type SourceDefinition, urlAndTopic
 import { checkConnection, checkReading } from './check.ts'
 import { checkRegistry } from './registry/settings.ts'
 import type { KafkaSinkSettings, KafkaSourceSettings } from './settings.ts'
+import { address } from './source/address.ts'
 import { createMessageReader } from './source/messages.ts'
-import { PROVIDED, TIMESTAMP } from './source/properties.ts'
+import { KEY, PROVIDED, TIMESTAMP } from './source/properties.ts'
 
 const source: SourceDefinition<KafkaSourceSettings> = {
+  address,
+  sampling: { waits: true, key: KEY },
   provides: () => PROVIDED,
   eventTime: TIMESTAMP,
   check: (settings, finite, format) => [

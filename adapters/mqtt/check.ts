@@ -17,14 +17,13 @@ function checkBroker(settings: MqttSettings): Objection[] {
   ]
 }
 
-export function checkSource(settings: MqttSourceSettings, finite: boolean): Objection[] {
+export function checkSource(settings: MqttSourceSettings): Objection[] {
   const { topic, cleanSession, mqttVersion, retained, stated } = settings
   const expiryIsIdle = stated.terms.sessionExpiry && (cleanSession || mqttVersion === '3.1.1')
   const lacksMemory = stated.terms.retained && retained === 'Once' && cleanSession
   return [
     ...checkBroker(settings),
     ...topic.flatMap((template) => objectTo('topic', whyNoFilter(template))),
-    ...objectTo('url', finite && 'a subscription never ends. Make its raw data model a sc:DataStream'),
     ...objectTo(
       'sessionExpiry',
       expiryIsIdle && 'sc:sessionExpiry has no effect on a clean session or under 3.1.1',

@@ -6,12 +6,16 @@ import {
   type SourceDefinition,
   urlAndTopic,
 } from '../../src/plugin.ts'
+import { address } from './address.ts'
 import { checkSink, checkSource } from './check.ts'
 import type { MqttSinkSettings, MqttSourceSettings } from './settings.ts'
 
 const provides = ({ topic }: MqttSourceSettings) => topic.flatMap(placeholdersIn)
 
 const source: SourceDefinition<MqttSourceSettings> = {
+  endless: true,
+  address,
+  sampling: { waits: true },
   provides,
   check: checkSource,
   recording: { extension: '.mqtt', type: 'MqttRecording' },

@@ -7,11 +7,7 @@ interface PeriodicSettings extends Settings {
 }
 
 const source: SourceDefinition<PeriodicSettings> = {
-  check: (_, finite) =>
-    finite
-      ? [{ term: 'interval', message: 'sc:Periodic never ends. Make its raw data model a sc:DataStream' }]
-      : [],
-
+  endless: true,
   create: async ({ interval, count, value }, { clock }) => ({
     async *read({ signal }) {
       const chunk = {

@@ -1,19 +1,27 @@
 import { useState } from 'preact/hooks'
 import { type Doubt, type Forms, get, type Hints, type ModelFile, post } from '../api.ts'
 import { EditingContext } from '../forms/context.ts'
-import { type Node, SC } from '../model/tree.ts'
+import type { Node } from '../model/tree.ts'
 import { useAction } from '../ui/hooks.ts'
 import { Doubts } from './doubts.tsx'
 import { Frame, save } from './frame.tsx'
 import { ModelSteps, STEPS, type StepName } from './model-steps.tsx'
-import { FormatChoice, type Kind, KindStep, newProtocol, SourceStep } from './source-steps.tsx'
+import {
+  FormatChoice,
+  isTyped,
+  type Kind,
+  KindStep,
+  newProtocol,
+  protocolsFor,
+  SourceStep,
+} from './source-steps.tsx'
 import { useDraft } from './use-draft.ts'
 
 type Guess = { turtle: string; doubts: Doubt[] }
 
-const protocolFor = (kind: Kind) => (kind === 'DataSet' ? undefined : newProtocol(`${SC}HttpPoll`, kind))
-
 export function Create({ forms }: { forms: Forms }) {
+  const protocolFor = (kind: Kind) =>
+    kind === 'DataSet' ? undefined : newProtocol(forms[protocolsFor(kind, forms)[0]], kind)
   const [step, setStep] = useState<StepName>('Kind')
   const [name, setName] = useState('')
   const [source, setSource] = useState<{ kind: Kind; protocol?: Node; upload?: File; format?: Node }>({
@@ -115,11 +123,13 @@ export function Create({ forms }: { forms: Forms }) {
                 kind={kind}
                 protocol={protocol}
                 upload={upload}
-                onProtocol={(other) => setSource({ kind, format, protocol: other })}
+                onProtocol={(other) =>
+                  setSource({ kind, format: isTyped(other, forms) ? undefined : format, protocol: other })
+                }
                 onUpload={(chosen) => setSource({ kind, format, upload: chosen })}
               />
             )}
-            {step === 'Source' && (
+            {step === 'Source' && !isTyped(protocol, forms) && (
               <FormatChoice format={format} onFormat={(other) => setSource({ ...source, format: other })} />
             )}
           </EditingContext.Provider>

@@ -4,6 +4,7 @@ import { TermInput } from '../forms/term-input.tsx'
 import { pathOf, rowsOf } from '../model/properties.ts'
 import { has, type Node, resolve, SC, stated, valuesOf } from '../model/tree.ts'
 import { Cell, Headings, PropertyRow } from './property-row.tsx'
+import { isTyped } from './source-steps.tsx'
 
 const isTime = (node: Node) =>
   stated(node, 'runtimeType')?.endsWith('dateTime') || ['timeFormat', 'parts'].some((term) => has(node, term))
@@ -54,9 +55,11 @@ export function SampleStep({ raw }: { raw?: Node }) {
           ))}
         </ul>
       </div>
-      <div class="fields">
-        <Field node={raw} rule={ruleOf(forms[`${SC}DataSet`], 'format')} />
-      </div>
+      {!isTyped(resolve(valuesOf(raw, `${SC}protocol`)[0], nodes), forms) && (
+        <div class="fields">
+          <Field node={raw} rule={{ ...ruleOf(forms[`${SC}DataSet`], 'format'), required: true }} />
+        </div>
+      )}
     </>
   )
 }

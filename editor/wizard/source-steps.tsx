@@ -1,6 +1,6 @@
 // The steps before there is a model: what kind of data it is, and where it comes from.
 import { useId } from 'preact/hooks'
-import type { Forms } from '../api.ts'
+import type { Form, Forms } from '../api.ts'
 import { useEditing } from '../forms/context.ts'
 import { Select } from '../forms/inputs.tsx'
 import { formOf, NodeForm, ruleOf } from '../forms/node-form.tsx'
@@ -17,10 +17,6 @@ const KINDS = [
   ],
   ['DataSet', 'Data set', 'An export or a history that has an end. It waits until someone replays it.'],
 ] as const
-
-/** These never end, so a data set cannot come from them. */
-const ENDLESS = ['MqttSource', 'HttpPush', 'Periodic']
-const USUAL_FIRST = ['HttpPoll', 'MqttSource', 'KafkaSource', 'FileSource', 'HttpPush']
 
 function Choice(props: { group: string; title: string; help: string; isChosen: boolean; onChoice(): void }) {
   return (
@@ -74,17 +70,18 @@ export function KindStep(props: {
   )
 }
 
-function protocolsFor(kind: Kind, forms: Forms): string[] {
-  const rank = (iri: string) => USUAL_FIRST.indexOf(iri.slice(SC.length)) + 1 || USUAL_FIRST.length + 1
+export function protocolsFor(kind: Kind, forms: Forms): string[] {
   const all = ruleOf(forms[SC + kind], 'protocol').classes as string[]
-  return all
-    .filter((iri) => kind === 'DataStream' || !ENDLESS.includes(iri.slice(SC.length)))
-    .sort((a, b) => rank(a) - rank(b))
+  return all.filter((iri) => kind === 'DataStream' || !forms[iri].endless)
 }
 
-export function newProtocol(type: string | undefined, kind: Kind): Node {
-  const node = nodeOfType(type)
-  if (type === `${SC}HttpPoll` && kind === 'DataStream') setValues(node, `${SC}interval`, [text('PT10S')])
+export const isTyped = (protocol: Node | undefined, forms: Forms) =>
+  protocol && formOf(protocol, protocolsFor('DataStream', forms), forms)?.typed
+
+export function newProtocol(form: Form, kind: Kind): Node {
+  const node = nodeOfType(form.type)
+  for (const [term, value] of Object.entries((kind === 'DataStream' && form.streamTerms) || {}))
+    setValues(node, ruleOf(form, term).iri, [text(value)])
   return node
 }
 
@@ -130,7 +127,7 @@ export function SourceStep({ kind, protocol, upload, onProtocol, onUpload }: Sou
             title={labelOf(forms[iri].label)}
             help={forms[iri].help.split(/(?<=\.) /)[0]}
             isChosen={iri === form?.iri}
-            onChoice={() => onProtocol(newProtocol(forms[iri].type, kind))}
+            onChoice={() => onProtocol(newProtocol(forms[iri], kind))}
           />
         ))}
       </div>

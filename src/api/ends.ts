@@ -2,6 +2,7 @@
 
 import { builtInAdapters } from '../../adapters/index.ts'
 import type { Catalogue } from '../core/catalogue.ts'
+import { schemeOf } from '../core/address.ts'
 import { publicUrl } from '../core/credentials.ts'
 import { UsageError } from '../core/errors.ts'
 import { type Settings, UNSTATED } from '../core/settings.ts'
@@ -71,6 +72,11 @@ export function readingFrom(
   type: RawModel['type'],
 ): RawModel {
   if (path === '-') return { ...raw, type, protocol: { type: 'StandardInput', stated: UNSTATED } }
+  const scheme = schemeOf(path)
+  if (scheme)
+    throw new UsageError(
+      `--input takes a file or -, not the scheme ${scheme}://. A URL belongs in sc:protocol`,
+    )
   const file = readEnd(loaded, 'Protocol', 'File', { path })
   const recording = loaded.catalogue.sources[raw.protocol.type]?.recording
   const isRecording = recording && path.endsWith(recording.extension)

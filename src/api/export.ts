@@ -1,5 +1,7 @@
 import fs from 'node:fs'
+import { publicUrl } from '../core/credentials.ts'
 import { ModelError, UsageError } from '../core/errors.ts'
+import { SINK_CONNECTORS } from '../export/flink/connectors/index.ts'
 import { type Link, toFlinkSql } from '../export/flink/index.ts'
 import { Refusals } from '../export/flink/refusals.ts'
 import type { Sensor } from '../model/model.ts'
@@ -55,9 +57,9 @@ export function exportFlink(
 ): string {
   const { model, catalogue } = loaded
   const { name } = onlySensor(loaded, sensor)
-  if (/^mqtts?:/.test(sink ?? ''))
-    throw new UsageError('Flink has no MQTT sink. Give --sink a folder or a Kafka topic')
   const sinks = sink === undefined ? undefined : [sinkAt(loaded, sink)]
+  if (sink && sinks && !SINK_CONNECTORS[sinks[0].type])
+    throw new UsageError(`Flink has no sink for ${publicUrl(sink)}. Give --sink a folder or a Kafka topic`)
   const { pipelines } = planModel(model, catalogue, { sensor: name, sinks })
   const pipeline = pipelines.find(({ sensors }) => sensors.some((each) => each.name === name)) as PipelinePlan
   const plan = pipeline.sensors.find((each) => each.name === name) as SensorPlan

@@ -1,18 +1,17 @@
 // Turns what a user types for a file, a URL or a topic into a protocol, with its credentials taken out.
 import path from 'node:path'
 import { unescape as unescapeUrl } from 'node:querystring'
-import { isCredentialName, publicUrl } from '../core/credentials.ts'
+import { type AddressOptions, type Credentials, schemeOf, type Terms } from '../core/address.ts'
+import { addressRulesOf, type Catalogue } from '../core/catalogue.ts'
+import { publicUrl } from '../core/credentials.ts'
 import { UsageError } from '../core/errors.ts'
+import { listOf } from '../core/text.ts'
 import { literal } from '../guess/turtle.ts'
 import { isOnlyVariable } from '../model/environment.ts'
+import { abbreviate, SC } from '../model/rdf/namespaces.ts'
+import { type Vocabulary, vocabularyOf } from '../model/vocabulary.ts'
 
-export interface SourceOptions {
-  /** For a URL, each as `Name: value`. */
-  readonly headers?: readonly string[]
-  /** Polls a URL this often, as an ISO 8601 duration. Without it, the URL is fetched once. */
-  readonly interval?: string
-  /** For a Kafka topic, the URL of its Schema Registry. */
-  readonly registry?: string
+export interface SourceOptions extends AddressOptions {
   /** Follows a file as it grows. */
   readonly follow?: boolean
   /** Where the model will be saved, since its relative paths start there. The default is the current folder. */
@@ -21,68 +20,46 @@ export interface SourceOptions {
 
 export interface GuessedSource {
   readonly name: string
-  readonly kind: 'DataSet' | 'DataStream'
-  readonly protocol: string
-  /** The credentials, by the names of the variables that stand for them. */
-  readonly variables: Record<string, string>
+  readonly isStream: boolean
+  readonly terms: Terms & { readonly type: string }
 }
 
-const PLAIN_HEADER = /^(accept(-\w+)?|content-type|user-agent|cache-control)$/i
+const FLAGS = { headers: '--header', interval: '--interval', registry: '--registry' } as const
 
-const node = (type: string, terms: readonly (readonly [string, string | undefined])[]) =>
-  `[ ${[`a sc:${type}`, ...terms.flatMap(([term, value]) => (value ? `sc:${term} ${value}` : []))].join(' ; ')} ]`
-
-class Credentials {
-  readonly variables: Record<string, string> = {}
-
-  /** A reference to a variable that holds the value. One that the user wrote is kept. */
-  hide(wanted: string, value: string): string {
-    if (!value || isOnlyVariable(value)) return value
+/** Moves each credential into `variables`. Without those, it stays in the model. */
+export function credentialsIn(variables?: Record<string, string>): Credentials {
+  function hide(wanted: string, value: string): string {
+    if (!variables || !value || isOnlyVariable(value)) return value
     let name = wanted.toUpperCase().replace(/\W+/g, '_')
-    while (Object.hasOwn(this.variables, name)) name += '_'
-    this.variables[name] = value
+    while (Object.hasOwn(variables, name)) name += '_'
+    variables[name] = value
     return `\${${name}}`
   }
-
-  login(prefix: string, userInfo = '') {
-    const [, user, password = ''] = /^([^:]*)(?::(.*))?$/s.exec(userInfo) as string[]
-    const term = (name: string, value: string) =>
-      value && literal(this.hide(`${prefix}_${name}`, unescapeUrl(value)))
-    return [
-      ['username', term('user', user)],
-      ['password', term('password', password)],
-    ] as const
-  }
-
-  registry(url = '') {
-    const login = this.login('REGISTRY', /\/\/([^/]*)@/.exec(url)?.[1])
-    return [
-      ['registry', url && literal(publicUrl(url))],
-      ['registryUsername', login[0][1]],
-      ['registryPassword', login[1][1]],
-    ] as const
-  }
-
-  header(text: string): string {
-    const [, name, scheme = '', value] =
-      /^([\w.-]+):\s*((?:Bearer|Basic|Token) )?(.*?)\s*$/is.exec(text) ?? []
-    if (!name) throw new UsageError('--header takes a name, a colon and a value, such as "Accept: text/csv"')
-    return `${name}: ${scheme}${PLAIN_HEADER.test(name) ? value : this.hide(`HTTP_${name.replace(/^x-/i, '')}`, value)}`
-  }
-
-  query(text: string): string {
-    return text.replace(/([?&])([^=&]+)=([^&]*)/g, (all, mark, name, value) =>
-      isCredentialName(name) ? `${mark}${name}=${this.hide(`HTTP_${name}`, value)}` : all,
-    )
+  return {
+    hide,
+    login(prefix, url) {
+      const [, user, password] = /^[^/]*\/\/([^:/]*)(?::([^/]*))?@/.exec(url) ?? []
+      const term = (name: string, value = '') => hide(`${prefix}_${name}`, unescapeUrl(value)) || undefined
+      return { username: term('user', user), password: term('password', password) }
+    },
   }
 }
 
-/** Names each wildcard, so that what it matches becomes a key. */
-const withNamedLevels = (topic: string) =>
-  topic
-    .split('/')
-    .map((level, i) => (level === '+' ? `{level${i + 1}}` : level === '#' ? '{subtopic+}' : level))
-    .join('/')
+function nodeText({ type, ...terms }: Terms, vocabulary: Vocabulary): string {
+  const iri = vocabulary.classNamed(`${type}`) as string
+  const objectOf = (value: unknown) =>
+    typeof value === 'object' ? nodeText(value as Terms, vocabulary) : literal(value)
+  const statements = Object.entries(terms).flatMap(([name, value]) => {
+    const term = vocabulary.termsOf(iri).find((rule) => rule.name === name)?.iri ?? SC + name
+    const objects = [value ?? []].flat().map(objectOf)
+    return objects.length > 0 ? `${abbreviate(term)} ${objects.join(', ')}` : []
+  })
+  return `[ ${[`a ${iri.startsWith(SC) ? vocabulary.label(iri) : `<${iri}>`}`, ...statements].join(' ; ')} ]`
+}
+
+/** As the object of `sc:protocol`. */
+export const protocolText = (terms: Terms, catalogue: Catalogue) =>
+  nodeText(terms, vocabularyOf(catalogue.terms))
 
 const lastName = (text: string) =>
   text
@@ -90,61 +67,36 @@ const lastName = (text: string) =>
     .map((part) => part.replace(/\$?\{.*?\}|[*?+#]|(\.\w{1,7})?(\.gz)?$/g, ''))
     .findLast((part) => /[\p{L}\d]/u.test(part)) ?? 'sensor'
 
-export function sourceAt(
-  source: string,
-  { headers = [], interval, registry, follow, folder = '.' }: SourceOptions,
-): GuessedSource {
-  const [, scheme, userInfo, host, rest] = /^([a-z]+):\/\/(?:([^/]*)@)?([^/?]*)(.*)$/is.exec(source) ?? []
-  const isHttp = /^https?$/i.test(scheme)
-  if (!isHttp && (headers.length > 0 || interval))
-    throw new UsageError('--header and --interval are for an http or https URL')
-  if (scheme && follow) throw new UsageError('--follow is for a file. To poll a URL, give --interval')
-  if (registry && !/^kafkas?$/i.test(scheme)) throw new UsageError('--registry is for a Kafka topic')
-  const credentials = new Credentials()
-  const { variables } = credentials
+function fileAt(source: string, { follow = false, folder = '.' }: SourceOptions): GuessedSource {
+  if (source === '-')
+    throw new UsageError('a model names its source, so guess needs a file rather than standard input')
+  const file = path.isAbsolute(source) ? source : path.relative(folder, source)
+  return { name: lastName(source), isStream: follow, terms: { type: 'FileSource', path: file } }
+}
 
-  if (!scheme) {
-    if (source === '-')
-      throw new UsageError('a model names its source, so guess needs a file rather than standard input')
-    const file = path.isAbsolute(source) ? source : path.relative(folder, source)
-    const protocol = node('File', [['path', literal(file)]])
-    return { name: lastName(source), kind: follow ? 'DataStream' : 'DataSet', protocol, variables }
+export function sourceAt(
+  url: string,
+  options: SourceOptions,
+  catalogue: Catalogue,
+  credentials: Credentials,
+): GuessedSource {
+  const scheme = schemeOf(url)
+  const rules = addressRulesOf(catalogue)
+  const rule = rules.find(({ schemes }) => scheme && Object.hasOwn(schemes, scheme))
+  const examples = (some = rules) => some.map(({ example }) => example)
+  const usage = `guess takes ${listOf(['a file', 'a glob', ...examples()], 'or')}`
+  if (scheme && !rule) throw new UsageError(`no protocol has the scheme ${scheme}://. ${usage}`)
+  for (const [option, flag] of Object.entries(FLAGS) as [keyof AddressOptions, string][]) {
+    const takers = rules.filter((each) => each.options?.includes(option))
+    if (options[option]?.length && !(rule && takers.includes(rule)))
+      throw new UsageError(`${flag} is for ${listOf(examples(takers), 'or')}`)
   }
-  const origin = `${scheme.toLowerCase()}://${host}`
-  if (isHttp) {
-    const protocol = node('HttpPoll', [
-      ['url', literal(origin + credentials.query(rest.replace(/#.*/s, '')))],
-      ['interval', interval && literal(interval)],
-      ['headers', headers.map((header) => literal(credentials.header(header))).join(', ')],
-      ['auth', userInfo && node('Basic', credentials.login('HTTP', userInfo))],
-    ])
-    return {
-      name: lastName(rest.replace(/[?#].*/s, '')),
-      kind: interval ? 'DataStream' : 'DataSet',
-      protocol,
-      variables,
-    }
-  }
-  if (/^kafkas?$/i.test(scheme) && rest.length > 1) {
-    const terms = [
-      ['url', literal(origin)],
-      ['topic', literal(rest.slice(1))],
-    ] as const
-    const protocol = node('Kafka', [
-      ...terms,
-      ...credentials.login('KAFKA', userInfo),
-      ...credentials.registry(registry),
-    ])
-    return { name: rest.slice(1), kind: 'DataStream', protocol, variables }
-  }
-  if (!/^mqtts?$/i.test(scheme) || rest.length < 2)
-    throw new UsageError(
-      `guess takes a file, a glob, an http or https URL, mqtt://host:port/topic or kafka://host:port/topic, not ${publicUrl(source)}`,
-    )
-  const protocol = node('Mqtt', [
-    ['url', literal(origin)],
-    ['topic', literal(withNamedLevels(rest.slice(1)))],
-    ...credentials.login('MQTT', userInfo),
-  ])
-  return { name: lastName(rest), kind: 'DataStream', protocol, variables }
+  if (!rule) return fileAt(url, options)
+  if (options.follow) throw new UsageError('--follow is for a file. To poll a URL, give --interval')
+
+  const [, host, rest] = /:\/\/(?:[^/]*@)?([^/?]*)(.*)$/s.exec(url) as string[]
+  const found = rule.toTerms({ url, origin: `${scheme}://${host}`, path: rest }, credentials, options)
+  if (!found) throw new UsageError(`${usage}, not ${publicUrl(url)}`)
+  const { name = lastName(rest.replace(/[?#].*/s, '')), isStream, terms } = found
+  return { name, isStream, terms: { ...terms, type: rule.type } }
 }

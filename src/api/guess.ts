@@ -1,4 +1,5 @@
 import path from 'node:path'
+import type { Catalogue } from '../core/catalogue.ts'
 import type { Clock } from '../core/clock.ts'
 import { redacting } from '../core/credentials.ts'
 import { FatalError, ModelError, messageOf, UsageError } from '../core/errors.ts'
@@ -6,12 +7,15 @@ import { type Log, SILENT } from '../core/log.ts'
 import { listOf, show } from '../core/text.ts'
 import { encodingNamed } from '../formats/bytes/encoding.ts'
 import type { Guess, Hints } from '../guess/index.ts'
-import { rawModelsOf } from '../planner/lineage.ts'
+import type { Environment } from '../model/environment.ts'
+import { readModel } from '../model/read-model.ts'
+import { vocabularyOf } from '../model/vocabulary.ts'
 import { takeSample } from '../runtime/sample.ts'
 import { systemClock } from '../runtime/system-clock.ts'
 import { zoneNamed } from '../time/zone.ts'
-import { type GuessedSource, type SourceOptions, sourceAt } from './guess-source.ts'
-import { type LoadOptions, load } from './load.ts'
+import { credentialsIn, protocolText, type SourceOptions, sourceAt } from './guess-source.ts'
+import { catalogueWith, type LoadOptions } from './load.ts'
+import { checkProbe, probeText } from './probe.ts'
 
 export interface GuessOptions extends Hints, SourceOptions, LoadOptions {
   /** The sensor's name. The default is taken from the source. */
@@ -38,52 +42,56 @@ function checkHints({ timeZone, encoding, wait = 1 }: GuessOptions): void {
   if (!(wait > 0)) throw new UsageError('--wait must be a number of seconds above 0')
 }
 
-/** Reads the protocol as a part of a model, so that it gets the same checks and defaults. */
-async function settingsOf({ kind, protocol, variables }: GuessedSource, options: GuessOptions) {
-  const text = `@prefix sc: <urn:streamconnect:> .
-    <urn:raw> a sc:${kind} ; sc:protocol ${protocol} ; sc:format [ a sc:Json ] ; sc:schema ( [ sc:runtimeName "value" ] ) .
-    <urn:sensor> a sc:VirtualSensor ; sc:source <urn:raw> ; sc:schema ( [ sc:runtimeName "value" ] ) .`
-  const environment = { ...(options.environment ?? process.env), ...variables }
+async function readProbe(
+  text: string,
+  catalogue: Catalogue,
+  { folder = '.' }: GuessOptions,
+  environment: Environment,
+) {
   try {
-    const { model, catalogue } = await load(
-      { file: path.join(options.folder ?? '.', 'guess.ttl'), text },
-      { ...options, environment },
-    )
-    const unset = [...model.unsetVariables.values()].flat()
-    if (unset.length > 0) throw new ModelError(unset)
-    return { settings: rawModelsOf(model)[0].protocol, catalogue, secrets: model.secrets }
+    const file = path.join(folder, 'guess.ttl')
+    const model = await readModel([{ file, text }], vocabularyOf(catalogue.terms), environment)
+    return { settings: checkProbe(model, catalogue).protocol, secrets: model.secrets }
   } catch (error) {
     throw error instanceof ModelError ? new UsageError(error.findings[0].message) : error
   }
 }
 
-/** Samples a file, a glob, a URL or a topic of MQTT or Kafka, and gives a model that `run` accepts as it is. */
+/** Samples a file, a glob or the URL of any protocol that has one, and gives a model that `run` accepts as it is. */
 export async function guess(source: string, options: GuessOptions = {}): Promise<Guess> {
   checkHints(options)
   const { clock = systemClock, wait = 10, log = SILENT } = options
-  const found = sourceAt(source, options)
-  const { settings, catalogue, secrets } = await settingsOf(found, options)
-  const isTopic = settings.type === 'MqttSource' || settings.type === 'KafkaSource'
-  const time = isTopic ? wait * 1000 : TIMEOUT
-  if (settings.type === 'MqttSource') log.info(`listening for messages, for ${wait} s after the first`)
-  const look = (bytes: number) =>
+  const catalogue = catalogueWith(options)
+  const variables: Record<string, string> = {}
+  const found = sourceAt(source, options, catalogue, credentialsIn(variables))
+  const raw = {
+    kind: found.isStream ? 'DataStream' : 'DataSet',
+    protocol: protocolText(found.terms, catalogue),
+  } as const
+  const environment = { ...(options.environment ?? process.env), ...variables }
+  const { settings, secrets } = await readProbe(probeText(raw), catalogue, options, environment)
+  const definition = catalogue.sources[settings.type]
+  const waits = definition.sampling?.waits
+  const time = waits ? wait * 1000 : TIMEOUT
+  if (waits && definition.endless) log.info(`listening for messages, for ${wait} s after the first`)
+  const take = (bytes: number) =>
     takeSample(
       settings,
       { documents: MOST_DOCUMENTS, bytes, timeout: time, linger: time },
-      { catalogue, clock, log },
+      { catalogue, fields: [], clock, log },
     ).catch((error) => {
       throw new FatalError(redacting(secrets)(messageOf(error)))
     })
-  let sample = await look(MOST_BYTES)
+  let sample = await take(MOST_BYTES)
   if (sample[0]?.isWhole === false && sample[0].bytes.toString('latin1', 0, 2) === 'PK')
-    sample = await look(MOST_WORKBOOK_BYTES)
-  if (isTopic && sample.length === 0)
+    sample = await take(MOST_WORKBOOK_BYTES)
+  if (waits && sample.length === 0)
     throw new FatalError(`no message came in ${wait} s. Check the topic, or give a longer --wait`)
 
   const { guessFromSample } = await import('../guess/index.ts')
   const [name, isFull] = [options.name ?? found.name, sample.length >= MOST_DOCUMENTS]
-  const result = await guessFromSample(sample, { ...options, ...found, name, isFull })
-  const names = Object.keys(found.variables)
+  const result = await guessFromSample(sample, { ...options, ...raw, name, isFull, source: definition })
+  const names = Object.keys(variables)
   if (names.length > 0)
     log.info(`the model holds no credentials. Set ${listOf(names)} in the environment to run it`)
   return result

@@ -37,16 +37,17 @@ function canonical(line = ''): string {
   }
 }
 
-function samplesFor({ model }: LoadedModel, folder: string): Record<string, string> {
+function samplesFor({ model, catalogue }: LoadedModel, folder: string): Record<string, string> {
   const raws = rawModelsOf(model)
   const names = fs.readdirSync(folder).sort()
   const entries = [...raws, ...tablesReadBy(model)].flatMap((raw) => {
     const prefixes = [`${nameOf(raw)}.sample.`, ...(raws.length === 1 && raw === raws[0] ? ['sample.'] : [])]
     const sample = prefixes.flatMap((prefix) => names.filter((name) => name.startsWith(prefix)))[0]
     if (sample) return [[nameOf(raw), path.join(folder, sample)]]
-    if (raw.type === 'DataSet' && raw.protocol.type === 'FileSource') return []
+    const { local, recording } = catalogue.sources[raw.protocol.type] ?? {}
+    if (raw.type === 'DataSet' && local) return []
     throw new UsageError(
-      `${nameOf(raw)} has no sample. Save some of its input as ${path.join(folder, prefixes.at(-1) ?? '')}json, or .csv, .txt, .mqtt`,
+      `${nameOf(raw)} has no sample. Save some of its input as ${path.join(folder, prefixes.at(-1) ?? '')}json, or .csv, .txt${recording ? `, ${recording.extension}` : ''}`,
     )
   })
   return Object.fromEntries(entries)

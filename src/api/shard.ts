@@ -19,8 +19,7 @@ export function shardOf(text: string | undefined): Shard | undefined {
 /** Throws if an input cannot be divided, since each shard would then take all of it. */
 export function checkShard(plan: Plan, { sources }: Catalogue, log: Log): void {
   const whole = feedsOf(plan).find(({ protocol }) => !sources[protocol.type].hasPartitions)
-  if (whole)
-    throw new UsageError(`--shard divides the partitions of a Kafka topic, and ${whole.name} has none`)
+  if (whole) throw new UsageError(`--shard divides the partitions of a topic, and ${whole.name} has none`)
   for (const { name, steps, keyColumns } of plan.pipelines.flatMap(({ sensors }) => sensors)) {
     if (steps.some(isStateful) && keyColumns.length === 0)
       log.warn(

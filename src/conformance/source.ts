@@ -15,13 +15,17 @@ import {
 export interface Sender {
   /** What stands in the brackets of `sc:protocol [ … ]`. */
   readonly protocol: string
-  /** Each text is one JSON record. */
+  /** Further terms of the raw property `n`, such as the address of its value. */
+  readonly propertyTerms?: string
+  /** Each text is one JSON record. A typed source is to yield its values. */
   send(texts: readonly string[]): Promise<unknown> | unknown
   close?(): Promise<unknown> | unknown
 }
 
 export interface SourceSubject extends Subject {
   open(): Promise<Sender> | Sender
+  /** It yields typed records, so the suite's model has no format. */
+  readonly typed?: boolean
   /** What is sent while the adapter is down waits for it. */
   readonly keepsBacklog?: boolean
   /** A restart repeats nothing. */
@@ -31,6 +35,8 @@ export interface SourceSubject extends Subject {
 const textsOf = (numbers: readonly number[]) => numbers.map((n) => JSON.stringify({ n }))
 
 export function sourceSuite(subject: SourceSubject): Case[] {
+  const format = subject.typed ? '' : 'sc:format [ a sc:Json ] ;'
+
   /** One life of the adapter: it connects, publishes its `backlog`, is sent `numbers`, and stops. */
   async function live(
     sender: Sender,
@@ -40,7 +46,7 @@ export function sourceSuite(subject: SourceSubject): Case[] {
   ) {
     const loaded = await loadText(
       subject,
-      `<urn:case:raw> a sc:DataStream ; sc:protocol [ ${sender.protocol} ] ; sc:format [ a sc:Json ] ; sc:schema ( [ sc:runtimeName "n" ] ) .
+      `<urn:case:raw> a sc:DataStream ; sc:protocol [ ${sender.protocol} ] ; ${format} sc:schema ( [ sc:runtimeName "n" ${sender.propertyTerms ? `; ${sender.propertyTerms} ` : ''}] ) .
        <urn:case:sensor> sc:source <urn:case:raw> ; sc:schema ( [ sc:runtimeName "n" ] ) .`,
     )
     let isConnected = false

@@ -28,6 +28,10 @@ export const mergeCatalogues = (parts: readonly Partial<Catalogue>[]): Catalogue
   agents: Object.assign({}, ...parts.map((part) => part.agents)),
 })
 
+/** The rules of the protocols that have URLs, each with its protocol's type. */
+export const addressRulesOf = ({ sources }: Catalogue) =>
+  Object.entries(sources).flatMap(([type, { address }]) => (address ? { ...address, type } : []))
+
 /** The same catalogue, with another way to create each source. */
 export function withSourcesFrom(
   catalogue: Catalogue,

@@ -1,8 +1,9 @@
+import type { AddressRule } from './address.ts'
 import type { Partitions, Position } from './batch.ts'
 import type { Clock } from './clock.ts'
-import type { UnitsAt } from './format.ts'
+import type { FieldObjection, RawField, UnitsAt } from './format.ts'
 import type { Log } from './log.ts'
-import type { Objection, Settings } from './settings.ts'
+import type { Settings } from './settings.ts'
 
 /** One file, reply or message. */
 export interface Document {
@@ -35,6 +36,8 @@ export interface Chunk {
   readonly document: Document
   readonly bytes: Uint8Array
   readonly last: boolean
+  /** Set by `typedRecord`. `bytes` is then its JSON, which is made only when asked for. */
+  readonly record?: unknown
   /** Why a whole message cannot be read in any format. It is one rejected record. */
   readonly flaw?: string
   /** The message as it came, before its source took the bytes out. A retry hands it to `unwrap`. */
@@ -108,7 +111,9 @@ export interface Shard {
 export interface SourceContext {
   /** Ask it about each file or address that the model does not spell out: a glob's match, a redirect, a link. */
   readonly guard?: Guard
-  /** This is only a look. It must leave no session behind, and take nothing from another consumer. */
+  /** What the raw data model describes, for a source that asks for values by name. None while a model is guessed. */
+  readonly fields: readonly RawField[]
+  /** This is only a sample. It must leave no session behind, and take nothing from another consumer. */
   readonly throwaway?: boolean
   /** A data set is read once; a stream never ends. */
   readonly finite: boolean
@@ -133,6 +138,22 @@ export interface SourceContext {
 }
 
 export interface SourceDefinition<S extends Settings = Settings> {
+  /** It yields a `typedRecord` for each record, so its raw data model has no `sc:format`. */
+  readonly typed?: boolean
+  /** It never ends, so it cannot be a data set. */
+  readonly endless?: boolean
+  /** It reads only files of this machine, so `test` reads its data set where there is no sample. */
+  readonly local?: boolean
+  /** Without it, `guess` takes no URL for this protocol. */
+  readonly address?: AddressRule
+  /** The terms that a new stream starts with, in the editor and over the HTTP API. */
+  readonly streamTerms?: Readonly<Record<string, string>>
+  readonly sampling?: {
+    /** Messages may be slow to come, so `guess` waits for as long as `--wait` says. */
+    readonly waits?: boolean
+    /** Of all that it `provides`, `guess` describes only this value, and only if it tells devices apart. */
+    readonly key?: string
+  }
   /** The names of the raw properties that its documents carry as `values`. A final `*` stands for any text. */
   provides?(settings: S): readonly string[]
   /** The one among them that is the event time of a sensor which names none. */
@@ -142,7 +163,12 @@ export interface SourceDefinition<S extends Settings = Settings> {
    * `since.nextFrom` is a term of the node under `since`. By default, `path` and `url`.
    */
   readonly positionTerms?: readonly string[]
-  check?(settings: S, finite: boolean, format: Settings): readonly Objection[]
+  check?(
+    settings: S,
+    finite: boolean,
+    format: Settings,
+    fields: readonly RawField[],
+  ): readonly FieldObjection[]
   /** Makes a chunk of a `wrapped` message again, when its dead letter is retried. */
   unwrap?(settings: S, document: Document, bytes: Buffer): Promise<Chunk>
   /** It heeds the `shard` of its context. */

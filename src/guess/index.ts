@@ -1,11 +1,12 @@
 // From a sample to a model: survey the records, find the time, type the rest, try the result, and write it.
 import { UsageError } from '../core/errors.ts'
+import type { SourceDefinition } from '../core/source.ts'
 import { plural } from '../core/text.ts'
 import type { SampledDocument } from '../runtime/sample.ts'
 import { surveyOf } from './format.ts'
 import { countApart, keysAmong } from './keys.ts'
 import { sensorName } from './names.ts'
-import { hasRecordTime, withSupplied } from './supplied.ts'
+import { withSupplied } from './supplied.ts'
 import type { Column, Hints } from './survey.ts'
 import { eventTimeOf } from './time/choice.ts'
 import { tryOut } from './trial.ts'
@@ -21,6 +22,7 @@ export interface Subject
     Pick<GuessedModel, 'name' | 'kind' | 'protocol' | 'statedFormat' | 'isForForm'> {
   /** The sample has as many documents as it may, so there may be more. */
   readonly isFull?: boolean
+  readonly source?: Pick<SourceDefinition, 'typed' | 'eventTime' | 'sampling'>
 }
 
 /** Throws a `UsageError` if nothing can be made of the sample. */
@@ -30,13 +32,16 @@ export async function guessFromSample(given: readonly SampledDocument[], subject
     throw new UsageError(
       given.find(({ flaw }) => flaw)?.flaw ?? 'the sample is empty, so there is nothing to guess from',
     )
-  const survey = withSupplied(await surveyOf(sample, subject), sample)
+  const { typed, eventTime, sampling } = subject.source ?? {}
+  // A typed source and a plugin's format give their records themselves.
+  const hints = typed || subject.statedFormat ? { ...subject, records: [] } : subject
+  const survey = withSupplied(await surveyOf(sample, hints), sample, sampling?.key)
   if (survey.columns.every(({ isSupplied }) => isSupplied))
     throw new UsageError('the records of the sample hold no values')
   const { terms, doubts } = survey.format
   if (survey.type !== 'Xlsx' && survey.type !== 'Avro') terms.encoding = subject.encoding
   // A file that is still being written has no last lines.
-  if (subject.kind === 'DataStream' && /sc:File/.test(subject.protocol)) terms.skipFooter = undefined
+  if (subject.kind === 'DataStream' && 'file' in sample[0].document.position) terms.skipFooter = undefined
 
   const time = eventTimeOf(survey, subject)
   const columns = survey.columns.filter((column) => !time?.parts.includes(column))
@@ -65,13 +70,15 @@ export async function guessFromSample(given: readonly SampledDocument[], subject
     subject.kind === 'DataSet' && part
       ? [`only the first ${part} were looked at. A sentinel or a footer after that is not known`]
       : []
+  const hasRecordTime = eventTime && sample.every(({ document }) => document.values?.get(eventTime))
   const sensorDoubts = time
     ? []
     : [
-        `no date and time were found, so events are stamped ${hasRecordTime(sample) ? 'as Kafka has their records' : 'as they arrive'}. If a property holds the time, give it sc:timeFormat, and sc:functionality sc:Timestamp here`,
+        `no date and time were found, so events are stamped ${hasRecordTime ? `by ${eventTime}` : 'as they arrive'}. If a property holds the time, give it sc:timeFormat, and sc:functionality sc:Timestamp here`,
       ]
   return writeModel({
     ...subject,
+    isTyped: typed,
     name: sensorName(subject.name),
     survey,
     properties,

@@ -23,6 +23,8 @@ export interface GuessedModel {
   readonly protocol: string
   /** As Turtle, in place of the survey's. */
   readonly statedFormat?: string
+  /** Its protocol yields typed records, so it has no format. */
+  readonly isTyped?: boolean
   /** Its doubts are shown beside a form, whose fields stand for the flags. */
   readonly isForForm?: boolean
   readonly survey: Survey
@@ -151,6 +153,7 @@ export function writeModel({
   kind,
   protocol,
   statedFormat,
+  isTyped,
   isForForm,
   survey,
   properties,
@@ -170,7 +173,8 @@ export function writeModel({
   page.add(`  sc:protocol ${protocol} ;`)
   page.doubt('  ', format.doubts)
   if (statedFormat) page.add(`  sc:format ${statedFormat} ;`)
-  else page.node('  ', 'sc:format [ ', [`a sc:${survey.type}`, ...clauses(format.terms)], ' ] ;')
+  else if (!isTyped)
+    page.node('  ', 'sc:format [ ', [`a sc:${survey.type}`, ...clauses(format.terms)], ' ] ;')
   page.add('  sc:schema (')
   writeRaw(page, properties, 0, '    ')
   page.add(

@@ -63,7 +63,7 @@ interface EventSource extends Settings {
 export interface RawModel extends EventSource {
   readonly type: 'DataStream' | 'DataSet'
   readonly protocol: Settings
-  readonly format: FormatSettings
+  readonly format?: FormatSettings
   readonly schema: readonly RawProperty[]
 }
 

@@ -1,5 +1,5 @@
 import { fact, termFacts } from '../core/facts.ts'
-import { EACH, type RawField } from '../core/format.ts'
+import { EACH, type FormatSettings, type RawField } from '../core/format.ts'
 import {
   type Field,
   formatPath,
@@ -37,6 +37,7 @@ export interface Supply {
 /** A raw data model as columns: what the decoder must read, and what each sensor must then do to it. */
 export class RawSchema {
   readonly fields: RawField[] = []
+  readonly format: FormatSettings
   readonly shape: Structure
   readonly calibrations: { adjustment: Adjustment; note: Note }[] = []
   readonly rules: { name: string; leaf: Leaf; property: RawProperty; rule: Rule }[] = []
@@ -48,7 +49,8 @@ export class RawSchema {
   /** Of the outermost property at hand, which those inside it share. */
   private isOuter?: boolean
 
-  constructor(raw: RawModel, supply: Supply, problems: Problems) {
+  constructor(raw: RawModel, format: FormatSettings, supply: Supply, problems: Problems) {
+    this.format = format
     this.raw = raw
     this.supply = supply
     this.problems = problems

@@ -1,32 +1,12 @@
-// Checks a plan's two ends against the protocols and formats that will serve them.
+// Checks a plan's sinks against the protocols and formats that will serve them.
 import type { Catalogue } from '../core/catalogue.ts'
 import type { EventSchema } from '../core/event-schema.ts'
 import { formatPath, leavesByPath } from '../core/schema.ts'
 import type { SinkSettings } from '../core/sink.ts'
 import { listOf, show } from '../core/text.ts'
-import { isSound, type RawModel } from '../model/model.ts'
+import { isSound } from '../model/model.ts'
 import type { SensorPlan, SinkPlan } from '../plan/plan.ts'
 import type { Problems } from '../plan/problems.ts'
-import { RawSchema } from '../plan/raw-schema.ts'
-
-export function planRawSchema(raw: RawModel, { sources, formats }: Catalogue, problems: Problems): RawSchema {
-  const { protocol, format } = raw
-  const source = sources[protocol.type]
-  for (const { term, message } of source?.check?.(protocol, raw.type === 'DataSet', format) ?? []) {
-    problems.add(protocol, term, message)
-  }
-  const schema = new RawSchema(
-    raw,
-    { names: source?.provides?.(protocol) ?? [], eventTime: source?.eventTime },
-    problems,
-  )
-  // Without its protocol, it is not known which properties the format has to find.
-  for (const { field, term, message } of (source && formats[format.type]?.check?.(format, schema.fields)) ??
-    []) {
-    problems.add(field?.terms ?? format, term, message)
-  }
-  return schema
-}
 
 function checkFormat(
   sink: SinkSettings,

@@ -53,7 +53,7 @@ export class Feeds {
     notes: Note[],
   ): string {
     const { raw, schema } = this.read(stated)
-    const { protocol, format } = raw
+    const [{ protocol }, { format }] = [raw, schema]
     const name = nameOf(raw)
     const finite = raw.type === 'DataSet'
     const time = finite && timeColumn !== undefined ? schema.fields[timeColumn].name : ''
@@ -84,7 +84,11 @@ export class Feeds {
         text: `the ${finite ? 'data set' : 'stream'} ${name}`,
         because: causesOf(protocol, 'path', 'url', 'topic'),
       },
-      { stage: 'decode', text: `${format.type}: ${names}`, because: causesOf(raw, 'format') },
+      {
+        stage: 'decode',
+        text: `${raw.format?.type ?? 'typed records'}: ${names}`,
+        because: causesOf(raw, 'format'),
+      },
     )
     if (ordered)
       notes.push({ stage: 'order', text: `by ${time}, unless it is in that order already`, because: [] })

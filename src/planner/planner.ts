@@ -8,7 +8,7 @@ import type { Plan, SensorPlan } from '../plan/plan.ts'
 import { Problems } from '../plan/problems.ts'
 import type { RawSchema } from '../plan/raw-schema.ts'
 import { STEPS } from '../steps/index.ts'
-import { checkSharedSinks, planRawSchema, planSink } from './ends.ts'
+import { checkSharedSinks, planSink } from './ends.ts'
 import { eventSchemaOf } from './event-schema.ts'
 import { Feeds } from './feeds.ts'
 import {
@@ -21,6 +21,7 @@ import {
 } from './lineage.ts'
 import { groupIntoPipelines } from './pipelines.ts'
 import { draftSensor } from './sensor.ts'
+import { planRawSchema } from './sources.ts'
 import { keepsState } from './time-terms.ts'
 
 /** How one run differs from the model as it is written. */
@@ -55,7 +56,7 @@ class Planner {
     let planned = this.raws.get(stated)
     if (!planned) {
       const raw = this.overrides.input?.(stated) ?? stated
-      planned = { raw, schema: planRawSchema(raw, this.catalogue, this.problems) }
+      planned = { raw, schema: planRawSchema(raw, stated, this.catalogue, this.problems) }
       this.raws.set(stated, planned)
     }
     return planned

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { FatalError, messageOf } from '../core/errors.ts'
 import type { Settings } from '../core/settings.ts'
-import type { Document, Guard } from '../core/source.ts'
+import type { Document, SourceContext } from '../core/source.ts'
 import type { Surroundings } from './surroundings.ts'
 
 export interface SampledDocument {
@@ -21,7 +21,7 @@ export interface SampleLimits {
   readonly linger: number
 }
 
-type SampleContext = Pick<Surroundings, 'catalogue' | 'clock' | 'log'> & { readonly guard?: Guard }
+type SampleContext = Pick<Surroundings, 'catalogue' | 'clock' | 'log'> & Pick<SourceContext, 'fields'>
 
 /**
  * A sample of what a protocol delivers. It has no state, no retry and a throwaway identity,
@@ -30,11 +30,11 @@ type SampleContext = Pick<Surroundings, 'catalogue' | 'clock' | 'log'> & { reado
 export async function takeSample(
   protocol: Settings,
   limits: SampleLimits,
-  sampleContext: SampleContext,
+  { catalogue, ...given }: SampleContext,
 ): Promise<SampledDocument[]> {
-  const { catalogue, clock, log, guard } = sampleContext
+  const { clock } = given
   const clientId = `sc-look-${randomUUID().slice(0, 8)}`
-  const context = { finite: true, throwaway: true, durable: false, written: [], clientId, clock, log, guard }
+  const context = { ...given, finite: true, throwaway: true, durable: false, written: [], clientId }
   const source = await catalogue.sources[protocol.type].create(protocol, context)
   const over = new AbortController()
   const { signal } = over

@@ -1,8 +1,9 @@
-import { SC, TYPE } from '../model/rdf/namespaces.ts'
+import type { Catalogue } from '../core/catalogue.ts'
+import { localName, SC, TYPE } from '../model/rdf/namespaces.ts'
 import type { ValueRule, Vocabulary } from '../model/vocabulary.ts'
 
 /** The ontology as the editor's forms need it: for each class that a node can be, its terms and their help. */
-export function describeForms(vocabulary: Vocabulary) {
+export function describeForms(vocabulary: Vocabulary, { sources }: Catalogue) {
   const { graph } = vocabulary
   const classes = new Set([`${SC}VirtualSensor`, `${SC}DataStream`, `${SC}DataSet`])
 
@@ -27,12 +28,16 @@ export function describeForms(vocabulary: Vocabulary) {
     const written = vocabulary
       .lineage(iri)
       .find((above) => graph.name(above) === label && graph.values(above, TYPE).length > 0)
+    const { endless, typed, streamTerms } = sources[localName(iri)] ?? {}
     forms[iri] = {
       iri,
       label,
       /** What follows `a` in a model, such as sc:Mqtt for a source or a sink. */
       type: written,
       help: vocabulary.comment(iri),
+      endless,
+      typed,
+      streamTerms,
       terms: vocabulary
         .termsOf(iri)
         .filter(isUsable)

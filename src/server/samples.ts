@@ -1,5 +1,6 @@
 import { type Catalogue, withSourcesFrom } from '../core/catalogue.ts'
 import type { Clock } from '../core/clock.ts'
+import type { RawField } from '../core/format.ts'
 import { SILENT } from '../core/log.ts'
 import type { Settings } from '../core/settings.ts'
 import type { Source } from '../core/source.ts'
@@ -10,8 +11,8 @@ const KEPT_FOR = 300_000
 const MOST_KEPT = 8
 const PIECE_SIZE = 1 << 14
 
-const identityOf = (protocol: Settings) =>
-  JSON.stringify(protocol, (key, value) =>
+const identityOf = (...parts: unknown[]) =>
+  JSON.stringify(parts, (key, value) =>
     key === 'stated' ? undefined : typeof value === 'bigint' ? `${value}` : value,
   )
 
@@ -54,12 +55,18 @@ export class Samples {
     this.clock = clock
   }
 
-  take(protocol: Settings, catalogue: Catalogue, isFresh = false): Promise<SampledDocument[]> {
+  take(
+    protocol: Settings,
+    fields: readonly RawField[],
+    catalogue: Catalogue,
+    isFresh = false,
+  ): Promise<SampledDocument[]> {
     const { kept, clock } = this
-    const id = identityOf(protocol)
+    // A typed source may deliver only the values that the model names.
+    const id = identityOf(protocol, catalogue.sources[protocol.type].typed && fields)
     const known = kept.get(id)
     if (known && !isFresh && clock.now() - known.at < KEPT_FOR) return known.sample
-    const sample = takeSample(protocol, LIMITS, { catalogue, clock, log: SILENT })
+    const sample = takeSample(protocol, LIMITS, { catalogue, fields, clock, log: SILENT })
     kept.delete(id)
     kept.set(id, { at: clock.now(), sample })
     if (kept.size > MOST_KEPT) kept.delete(kept.keys().next().value as string)
@@ -74,7 +81,9 @@ export class Samples {
   standIns(catalogue: Catalogue, mostOf: (protocol: Settings) => number): Catalogue {
     return withSourcesFrom(
       catalogue,
-      () => async (protocol) => sourceOf(await this.take(protocol, catalogue), mostOf(protocol)),
+      () =>
+        async (protocol, { fields }) =>
+          sourceOf(await this.take(protocol, fields, catalogue), mostOf(protocol)),
     )
   }
 }

@@ -91,7 +91,8 @@ async function start(root: string, options: ServeOptions): Promise<Server> {
   const given = options.token || environment.STREAMCONNECT_TOKEN
 
   const memory = new Memory(root)
-  const compiler = new Compiler(root, new Trust(root, options), environment, catalogueWith(options))
+  const catalogue = catalogueWith(options)
+  const compiler = new Compiler(root, new Trust(root, options, catalogue), environment, catalogue)
   const live = new LiveEvents()
   const supervisor = new Supervisor(new ModelFolder(compiler, memory), memory, {
     root,

@@ -1,6 +1,7 @@
 // What a model that came over the API may reach.
 import path from 'node:path'
-import { type Catalogue, withSourcesFrom } from '../core/catalogue.ts'
+import { type AddressRule, schemeOf } from '../core/address.ts'
+import { addressRulesOf, type Catalogue, withSourcesFrom } from '../core/catalogue.ts'
 import { FatalError, type Finding, messageOf } from '../core/errors.ts'
 import { placeOf, type Settings } from '../core/settings.ts'
 import type { Guard } from '../core/source.ts'
@@ -16,26 +17,18 @@ export interface Allowed {
   readonly allowHost?: readonly string[]
 }
 
-const DEFAULT_PORTS: Record<string, string> = {
-  http: '80',
-  https: '443',
-  ws: '80',
-  wss: '443',
-  mqtt: '1883',
-  mqtts: '8883',
-  kafka: '9092',
-  kafkas: '9092',
-}
-
-function addressesIn(url: string): { host: string; port: string }[] {
-  const [, scheme, rest] = /^([a-z]+):\/\/(.*)$/is.exec(url) ?? []
-  const parts = scheme?.startsWith('kafka') ? rest.split(',') : [rest]
+function addressesIn(url: string, rules: readonly AddressRule[]): { host: string; port: string }[] {
+  const scheme = schemeOf(url)
+  if (!scheme) throw new FatalError('its address cannot be checked')
+  const rule = rules.find(({ schemes }) => Object.hasOwn(schemes, scheme))
+  const rest = url.slice(`${scheme}://`.length)
+  const parts = rule?.severalHosts ? rest.split(',') : [rest]
   return parts.map((part) => {
     // One parser for every scheme, and the strictest: a backslash or an odd number cannot hide the host.
     const address = `http://${part}`
     if (!URL.canParse(address) || /^[^/?#]*[\\\s]/.test(part))
       throw new FatalError('its address cannot be checked')
-    const port = /^[^/?#]*:(\d+)(?:[/?#]|$)/.exec(part)?.[1] ?? DEFAULT_PORTS[scheme.toLowerCase()]
+    const port = /^[^/?#]*:(\d+)(?:[/?#]|$)/.exec(part)?.[1] ?? `${rule?.schemes[scheme] ?? 'PORT'}`
     return { host: new URL(address).hostname, port }
   })
 }
@@ -57,8 +50,10 @@ export function withLinkedFiles(graph: Graph, files: ReadonlySet<string>): Set<s
 export class Trust implements Guard {
   private readonly root: string
   private readonly allowed: Allowed
+  private readonly rules: readonly AddressRule[]
 
-  constructor(root: string, allowed: Allowed) {
+  constructor(root: string, allowed: Allowed, catalogue: Catalogue) {
+    this.rules = addressRulesOf(catalogue)
     this.root = root
     this.allowed = allowed
   }
@@ -81,7 +76,7 @@ export class Trust implements Guard {
 
   url(url: string): void {
     const allowed = (this.allowed.allowHost ?? []).map((entry) => entry.toLowerCase())
-    for (const { host, port } of addressesIn(url)) {
+    for (const { host, port } of addressesIn(url, this.rules)) {
       const fits = (entry: string) =>
         [host, `${host}:${port}`].some(
           (name) => entry === name || (entry.startsWith('*.') && name.endsWith(entry.slice(1))),

@@ -309,8 +309,8 @@ test('a refused login stops the run, is not stored, and follows no redirect', as
 
 test('a model from the API reaches only an allowed registry', async () => {
   const registry = await registryWith()
-  const { model, vocabulary } = await writer(registry).load()
-  const findings = new Trust('/', { allowHost: ['127.0.0.1:9092'] }).checkEnds(
+  const { model, vocabulary, catalogue } = await writer(registry).load()
+  const findings = new Trust('/', { allowHost: ['127.0.0.1:9092'] }, catalogue).checkEnds(
     model.sensors[0].sink,
     vocabulary,
   )

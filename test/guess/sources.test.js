@@ -6,6 +6,7 @@ import { expect, onTestFinished, test } from 'vitest'
 import { check, guess, load } from '../../src/index.ts'
 import { cli } from '../support/cli.js'
 import { folderWith, jsonLines } from '../support/folder.js'
+import { model, PREFIXES } from '../support/models.js'
 import { finish, start } from '../support/run.js'
 import { series } from './support.js'
 
@@ -93,10 +94,22 @@ test('the command writes a model that runs from another folder, and overwrites n
 })
 
 test.each([
+  ['guess', 'opc.tcp://127.0.0.1/'],
+  ['run', 'model.ttl', '--input', 'opc.tcp://127.0.0.1/'],
+])('%s names a scheme that it does not know', async (...args) => {
+  const { root } = folderWith({ 'model.ttl': PREFIXES + model() })
+  expect(await cli(args, { cwd: root })).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('the scheme opc.tcp://'),
+  })
+})
+
+test.each([
   ['ftp://host/file', {}, 'guess takes a file'],
+  ['x.csv', { registry: 'http://127.0.0.1' }, '--registry is for kafka://'],
   ['mqtt://host', {}, 'mqtt://host:port/topic'],
   ['x.csv', { timeZone: 'Mars' }, 'not a time zone'],
-  ['x.csv', { headers: ['A: b'] }, 'are for an http'],
+  ['x.csv', { headers: ['A: b'] }, '--header is for an http'],
   ['no-such-file.csv', {}, 'no-such-file.csv'],
 ])('%s with %j is refused', (source, options, message) =>
   expect(guess(source, options)).rejects.toThrow(message),

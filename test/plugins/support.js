@@ -21,3 +21,12 @@ export const probe = ({ agent = totalling, decode = () => ({}), source = {}, sin
   sources: { Radio: source },
   sinks: { Printer: { label: () => 'the printer', ...sink } },
 })
+
+export const METER_PREFIX = '@prefix m: <urn:test:meter#> . '
+
+/** A plugin with one typed protocol, `m:Meter`, and the term `m:register` for raw properties. */
+export const meter = (definition) => ({
+  name: 'meter',
+  terms: [new URL('meter.ttl', import.meta.url)],
+  sources: { Meter: { typed: true, ...definition } },
+})

@@ -4,16 +4,10 @@ import type { Message } from '../wire/batch-reader.ts'
 import type { Partition } from '../wire/partition.ts'
 
 export const TIMESTAMP = 'kafka.timestamp'
+export const KEY = 'kafka.key'
 const HEADER = 'kafka.header.'
 
-export const PROVIDED = [
-  TIMESTAMP,
-  'kafka.key',
-  'kafka.topic',
-  'kafka.partition',
-  'kafka.offset',
-  `${HEADER}*`,
-]
+export const PROVIDED = [TIMESTAMP, KEY, 'kafka.topic', 'kafka.partition', 'kafka.offset', `${HEADER}*`]
 
 /** Bytes that are not UTF-8 come as hexadecimal, so that two keys never read alike. */
 const textOf = (bytes: Buffer | null) =>
@@ -22,7 +16,7 @@ const textOf = (bytes: Buffer | null) =>
 export function valuesOf({ topic, partition }: Partition, { offset, timestamp, key, headers }: Message) {
   const values = new Map<string, string | null>()
     .set(TIMESTAMP, timestamp < 0 ? null : new Date(timestamp).toJSON())
-    .set('kafka.key', textOf(key))
+    .set(KEY, textOf(key))
     .set('kafka.topic', topic)
     .set('kafka.partition', `${partition}`)
     .set('kafka.offset', `${offset}`)

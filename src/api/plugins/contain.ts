@@ -69,6 +69,7 @@ function whilePlanning<Definition extends object>(owner: string, definition: Def
 
 const containSource = (owner: string, definition: SourceDefinition): SourceDefinition => ({
   ...whilePlanning(owner, definition),
+  address: definition.address && whilePlanning(owner, definition.address),
   async create(settings, context) {
     const source = await naming(owner, () => definition.create(settings, context), true)
     return {

@@ -2,8 +2,12 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { type Command, Option } from 'commander'
 import { type GuessOptions, guess } from '../../api/guess.ts'
+import { catalogueWith } from '../../api/load.ts'
+import { addressRulesOf } from '../../core/catalogue.ts'
 import { UsageError } from '../../core/errors.ts'
 import { parsePath } from '../../core/schema.ts'
+import { listOf } from '../../core/text.ts'
+import { type PluginFlags, pluginOption, pluginsIn } from '../plugins.ts'
 import { terminal } from '../terminal.ts'
 
 const EXAMPLES = `
@@ -17,7 +21,7 @@ Examples:
   streamconnect guess 'mqtt://localhost:1883/plant/{device}/state' --wait 60
   streamconnect guess kafka://localhost:9092/plant.readings`
 
-interface Flags extends Omit<GuessOptions, 'records'> {
+interface Flags extends Omit<GuessOptions, 'records'>, PluginFlags {
   readonly output?: string
   readonly zone?: string
   readonly decimal?: 'point' | 'comma'
@@ -41,6 +45,7 @@ async function guessCommand(source: string, { output, zone, decimal, header, rec
   const file = output ?? redirection()
   const { turtle, doubts } = await guess(source, {
     ...flags,
+    ...(await pluginsIn(flags)),
     timeZone: zone,
     decimalChar: decimal && (decimal === 'point' ? '.' : ','),
     headers: header,
@@ -57,10 +62,13 @@ async function guessCommand(source: string, { output, zone, decimal, header, rec
 export function addGuess(program: Command): void {
   program
     .command('guess')
-    .description('sample a file, a URL or a topic of MQTT or Kafka, and print a model that reads it')
+    .description('sample a file, a URL or a topic, and print a model that reads it')
     .argument(
       '<source>',
-      'a file, a glob in quotes, an http(s) URL, mqtt://host:port/topic or kafka://host:port/topic',
+      listOf(
+        ['a file', 'a glob in quotes', ...addressRulesOf(catalogueWith()).map(({ example }) => example)],
+        'or',
+      ),
     )
     .option('-o, --output <file>', 'write the model to a new file')
     .option('--name <name>', "the sensor's name")
@@ -81,6 +89,7 @@ export function addGuess(program: Command): void {
     .option('--registry <url>', "the Schema Registry of a Kafka topic's records")
     .option('--follow', 'make a model that follows the file as it grows')
     .option('--wait <seconds>', 'how long to listen to a topic (default: 10)', Number)
+    .addOption(pluginOption())
     .addHelpText('after', EXAMPLES)
     .action(guessCommand)
 }

@@ -38,7 +38,7 @@ const NO_FLAGS = 'the export drops a value or sets it to null, and keeps no list
 export function checkRawModel(raw: RawModel, refusals: Refusals): void {
   refusals.allowOnly(raw, [...DESCRIPTIVE, 'protocol', 'format', 'schema'])
   raw.schema.forEach(function check(property: RawProperty) {
-    refusals.allowOnly(property, raw.format.type === 'Csv' ? CSV_PROPERTY : RAW_PROPERTY)
+    refusals.allowOnly(property, raw.format?.type === 'Csv' ? CSV_PROPERTY : RAW_PROPERTY)
     if (property.onInvalid === 'Flag') refusals.add(property, 'onInvalid', NO_FLAGS)
     property.schema?.forEach(check)
   })

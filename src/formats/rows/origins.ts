@@ -99,7 +99,8 @@ export function rawText(raw: unknown, spans: Float64Array, row: number): string 
   return from >= 0 ? decodeText(asBuffer(raw as Uint8Array), from, spans[3 * row + 2]) : asText(raw)
 }
 
-const withDigits = (_: string, value: unknown) => digitsOf(value) ?? value
+const withDigits = (_: string, value: unknown) =>
+  digitsOf(value) ?? (typeof value === 'bigint' ? `${value}` : value)
 
 export const asText = (raw: unknown) =>
   typeof raw === 'string' ? raw : (JSON.stringify(raw, withDigits) ?? '')

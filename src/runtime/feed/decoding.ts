@@ -2,6 +2,7 @@ import { asBuffer } from '../../core/buffer.ts'
 import type { Decoder, DocumentReader } from '../../core/format.ts'
 import type { Chunk, Delivery, Document } from '../../core/source.ts'
 import type { BatchBuilder } from '../../formats/rows/batch-builder.ts'
+import { RecordWriter } from '../../formats/tree/record-writer.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
 import { BatchCheckpoints, type DecodingCheckpoint, type DeliveryMetadata } from './checkpoints.ts'
 import type { FeedBatch } from './feed-batch.ts'
@@ -18,6 +19,7 @@ export class Decoding {
   private readonly feed: FeedPlan
   private readonly decoder: Decoder
   private readonly builder: BatchBuilder
+  private readonly typedRecords: RecordWriter
   private readonly rejectIfFlawed: (chunk: Chunk) => boolean
 
   constructor(
@@ -31,6 +33,7 @@ export class Decoding {
     this.feed = feed
     this.decoder = decoder
     this.builder = builder
+    this.typedRecords = new RecordWriter(feed.fields, builder, {})
     this.rejectIfFlawed = createFlawCheck(feed.format.type, feed.fields, builder)
     this.checkpoint = checkpoint
   }
@@ -48,13 +51,14 @@ export class Decoding {
     /** The chunks that earlier batches of this delivery have finished. */
     let earlier = 0
     for (const chunk of delivery.chunks) {
-      const { document, bytes, last } = chunk
+      const { document, last } = chunk
       let from = builder.size
       const isWhole = last && !this.open.has(document)
       if (this.takeAtOnce(chunk, isWhole)) {
-        spans.push({ chunk, from, to: builder.size, before: 0 })
+        spans.push({ chunk, from, to: builder.size, before: 0, isWhole: chunk.record !== undefined })
         continue
       }
+      const { bytes } = chunk
       const state = this.open.get(document) ?? { reader: this.decoder.open(document), records: 0 }
       const spanOf = (part: Chunk): Span => {
         const before = state.records
@@ -78,14 +82,15 @@ export class Decoding {
     yield this.batchOf(spans, delivery, arrival, earlier)
   }
 
-  /** Deals with a chunk that needs no reader: one to ignore, one to reject, and one that the fast path takes. */
+  /** Deals with a chunk that needs no reader: one to ignore, one to reject, a typed record, and one that the fast path takes. */
   private takeAtOnce(chunk: Chunk, isWhole: boolean): boolean {
     const { builder } = this
     if (chunk.document.ignored) return true
     builder.enter(chunk.document)
     if (this.rejectIfFlawed(chunk)) return true
     const from = builder.size
-    if (!isWhole || !this.decoder.readWhole?.(asBuffer(chunk.bytes))) return false
+    if (chunk.record !== undefined) this.typedRecords.write({ value: chunk.record, line: 1, scopes: [] })
+    else if (!isWhole || !this.decoder.readWhole?.(asBuffer(chunk.bytes))) return false
     chunk.decoded?.(builder.size - from)
     return true
   }

@@ -34,6 +34,7 @@ export class Feed {
     const context = {
       ...role,
       finite: plan.finite,
+      fields: plan.fields,
       clientId: surroundings.clientId(plan.id + (generation ? ` ${generation}` : '')),
       durable: store.durable,
       written,

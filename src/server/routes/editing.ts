@@ -153,7 +153,7 @@ export function editingRoutes({ compiler, supervisor, samples }: Parts): Route[]
       path: '/api/forms',
       summary: "The ontology's classes with their terms, defaults and help",
       answers: { 200: 'An object with an entry for each class.' },
-      handle: () => describeForms(compiler.vocabulary),
+      handle: () => describeForms(compiler.vocabulary, compiler.catalogue),
     },
     {
       method: 'GET',

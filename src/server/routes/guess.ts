@@ -1,6 +1,8 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import type { FastifyRequest } from 'fastify'
+import { credentialsIn, protocolText, sourceAt } from '../../api/guess-source.ts'
+import { checkProbe, probeText } from '../../api/probe.ts'
 import { ModelError } from '../../core/errors.ts'
 import { guessFromSample } from '../../guess/index.ts'
 import { decodedSample } from '../../guess/plugin-format.ts'
@@ -16,15 +18,6 @@ const UPLOADS = 'data'
 
 /** The name of the graph that a protocol is checked in. It is compiled alone. */
 const PROBE = '(source).ttl'
-
-/** A protocol for a URL or a path, where nothing more needs saying. */
-function protocolFor(source: string, kind: string): string {
-  const [, broker, topic] = /^((?:mqtts?|wss?|kafkas?):\/\/[^/]+)\/(.+)$/.exec(source) ?? []
-  if (broker)
-    return `[ a sc:${broker.startsWith('kafka') ? 'Kafka' : 'Mqtt'} ; sc:url ${JSON.stringify(broker)} ; sc:topic ${JSON.stringify(topic)} ]`
-  if (!/^https?:/.test(source)) return `[ a sc:File ; sc:path ${JSON.stringify(source)} ]`
-  return `[ a sc:HttpPoll ; sc:url ${JSON.stringify(source)}${kind === 'DataStream' ? ' ; sc:interval "PT10S"' : ''} ]`
-}
 
 /** A node as the object of one of our terms. */
 function written(term: string, node: unknown): string {
@@ -56,6 +49,13 @@ export function guessRoutes({ compiler, samples }: Parts): Route[] {
       if (!fs.existsSync(file)) writeAtomically(file, bytes)
       if (fs.readFileSync(file).equals(bytes)) return relative
     }
+  }
+
+  function protocolFor(source: string, kind: string): string {
+    const { catalogue } = compiler
+    const { terms } = sourceAt(source, {}, catalogue, credentialsIn())
+    const { streamTerms } = catalogue.sources[terms.type]
+    return protocolText({ ...terms, ...(kind === 'DataStream' && streamTerms) }, catalogue)
   }
 
   function sourceOf(request: FastifyRequest) {
@@ -90,23 +90,20 @@ export function guessRoutes({ compiler, samples }: Parts): Route[] {
   }
 
   /** The protocol and format are checked as any model from the API is, before anything connects. */
-  async function sampleOf({ protocol, kind, statedFormat }: ReturnType<typeof sourceOf>) {
-    const value = '( [ sc:runtimeName "value" ] )'
-    const text = `@prefix sc: <${SC}> . <urn:probe:raw> a sc:${kind} ; sc:format ${statedFormat ?? '[ a sc:Json ]'} ; sc:schema ${value} ;
-      sc:protocol ${protocol} . <urn:probe:probe> sc:source <urn:probe:raw> ; sc:schema ${value} .`
-    const { model, catalogue } = (await compiler.compile(new Map([[PROBE, text]]), [PROBE])).modelFor([
-      'probe',
-    ])
-    const unset = [...model.unsetVariables.values()].flat()
-    if (unset.length > 0) throw new ModelError(unset)
-    const sample = await samples.take(model.rawModels[0].protocol, catalogue, true)
+  async function sampleOf(source: ReturnType<typeof sourceOf>) {
+    const compiled = await compiler.compile(new Map([[PROBE, probeText(source)]]), [PROBE])
+    const catalogue = compiler.trust.guarding(compiler.catalogue)
+    const { protocol, format } = checkProbe(compiled.modelFor([]).model, catalogue)
+    const sample = await samples.take(protocol, [], catalogue, true)
     if (sample.length === 0)
       throw new Refusal(
         422,
         'nothing arrived within ten seconds. Check the address, and that something is sending',
       )
-    const { format } = model.rawModels[0]
-    return statedFormat ? decodedSample(sample, catalogue.formats[format.type], format) : sample
+    return {
+      sample: format ? decodedSample(sample, catalogue.formats[format.type], format) : sample,
+      definition: catalogue.sources[protocol.type],
+    }
   }
 
   return [
@@ -133,14 +130,12 @@ export function guessRoutes({ compiler, samples }: Parts): Route[] {
       async handle(request) {
         const hints = hintsIn(queryOf(request))
         const source = sourceOf(request)
-        const sample = await sampleOf(source).catch((error) => {
+        const { sample, definition } = await sampleOf(source).catch((error) => {
           throw error instanceof ModelError
             ? new Refusal(422, error.findings.map(({ message }) => message).join('\n'))
             : error
         })
-        // A plugin's format gives its records itself.
-        const records = source.statedFormat ? [] : hints.records
-        return guessFromSample(sample, { ...source, ...hints, records, isForForm: true })
+        return guessFromSample(sample, { ...source, ...hints, source: definition, isForForm: true })
       },
     },
   ]

@@ -110,7 +110,7 @@ function planTable(draft: Draft, lookup: Lookup): number {
   const refresh = refreshOf(draft, lookup)
   const known = context.tables.findIndex(({ feed }) => feed.id === id)
   if (known >= 0) return known
-  const { protocol, format } = raw
+  const [{ protocol }, { format }] = [raw, schema]
   const feed = {
     id,
     name: nameOf(raw),

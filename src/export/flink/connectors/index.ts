@@ -58,24 +58,27 @@ export function sourceConnector(feed: FeedPlan, context: Context): SourceConnect
   return context.refusals.add(feed.protocol, undefined, 'the export reads sc:Kafka and sc:File')
 }
 
-export function sinkConnector(sink: Settings, isKeyed: boolean, context: Context): SinkConnector | undefined {
-  switch (sink.type) {
-    case 'KafkaSink':
-      return kafkaSink(sink, isKeyed, context)
-    case 'FileSink': {
-      const path = urlOf(pathOf(sink, context))
-      return { options: { connector: 'filesystem', path, format: 'raw' }, needsCheckpoints: true }
-    }
-    case 'StandardOutput':
-      return { options: { connector: 'print' } }
-    case 'Discard':
-      context.refusals.allowOnly(sink, [])
-      return { options: { connector: 'blackhole' } }
-    default:
-      return context.refusals.add(
-        sink,
-        undefined,
-        'the export writes to sc:Kafka and sc:File. Name one with --sink',
-      )
-  }
+type SinkConnectorOf = (sink: Settings, isKeyed: boolean, context: Context) => SinkConnector | undefined
+
+export const SINK_CONNECTORS: Readonly<Record<string, SinkConnectorOf | undefined>> = {
+  KafkaSink: kafkaSink,
+  FileSink: (sink, _, context) => ({
+    options: { connector: 'filesystem', path: urlOf(pathOf(sink, context)), format: 'raw' },
+    needsCheckpoints: true,
+  }),
+  StandardOutput: () => ({ options: { connector: 'print' } }),
+  Discard(sink, _, { refusals }) {
+    refusals.allowOnly(sink, [])
+    return { options: { connector: 'blackhole' } }
+  },
+}
+
+export const sinkConnector: SinkConnectorOf = (sink, isKeyed, context) => {
+  const connectorOf = SINK_CONNECTORS[sink.type]
+  if (connectorOf) return connectorOf(sink, isKeyed, context)
+  return context.refusals.add(
+    sink,
+    undefined,
+    'the export writes to sc:Kafka and sc:File. Name one with --sink',
+  )
 }

@@ -1,0 +1,41 @@
+// Checks a raw data model against the protocol and the format that will serve it.
+import type { Catalogue } from '../core/catalogue.ts'
+import type { FormatSettings, RawField } from '../core/format.ts'
+import { RECORDS_AS_JSON } from '../formats/typed-record.ts'
+import type { RawModel } from '../model/model.ts'
+import type { Problems } from '../plan/problems.ts'
+import { RawSchema } from '../plan/raw-schema.ts'
+
+/** Only a typed source has none. */
+export const formatOf = ({ format }: RawModel): FormatSettings => format ?? RECORDS_AS_JSON
+
+export function checkSource(
+  raw: RawModel,
+  fields: readonly RawField[],
+  { sources, formats }: Catalogue,
+  problems: Problems,
+): void {
+  const [{ protocol }, format, finite] = [raw, formatOf(raw), raw.type === 'DataSet']
+  const source = sources[protocol.type]
+  // Without its protocol, it is not known which properties the format has to find.
+  if (!source) return
+  if (finite && source.endless)
+    problems.add(protocol, 'url', 'this protocol never ends. Make its raw data model a sc:DataStream')
+  if (source.typed)
+    problems.noEffect(raw, ['format'], 'here, since this protocol yields typed records. Remove it')
+  for (const { field, term, message } of source.check?.(protocol, finite, format, fields) ?? [])
+    problems.add(field?.terms ?? protocol, term, message)
+  for (const { field, term, message } of formats[format.type]?.check?.(format, fields) ?? [])
+    problems.add(field?.terms ?? format, term, message)
+}
+
+/** `raw` is `stated` with any other protocol that a run puts in its place. */
+export function planRawSchema(raw: RawModel, stated: RawModel, catalogue: Catalogue, problems: Problems) {
+  const [source, statedSource] = [raw, stated].map(({ protocol }) => catalogue.sources[protocol.type])
+  const supply = { names: source?.provides?.(raw.protocol) ?? [], eventTime: source?.eventTime }
+  const schema = new RawSchema(raw, formatOf(raw), supply, problems)
+  if (statedSource && !statedSource.typed && !raw.stated.terms.format)
+    problems.add(raw, undefined, `sc:${stated.type} needs sc:format, which says how the data is written`)
+  else checkSource(raw, schema.fields, catalogue, problems)
+  return schema
+}
