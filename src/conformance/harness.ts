@@ -70,6 +70,7 @@ export function feeding(loaded: LoadedModel, deliveries: readonly Chunk[][], sto
     const real = sources[protocol.type]
     sources[protocol.type] = {
       ...real,
+      endpoints: undefined,
       create: (settings, context) => (settings === protocol ? create : real.create)(settings, context),
     }
   }

@@ -32,14 +32,14 @@ export const mergeCatalogues = (parts: readonly Partial<Catalogue>[]): Catalogue
 export const addressRulesOf = ({ sources }: Catalogue) =>
   Object.entries(sources).flatMap(([type, { address }]) => (address ? { ...address, type } : []))
 
-/** The same catalogue, with another way to create each source. */
-export function withSourcesFrom(
+/** The same catalogue, with these members in each source. */
+export function withSources(
   catalogue: Catalogue,
-  creatorOf: (source: SourceDefinition) => SourceDefinition['create'],
+  change: (source: SourceDefinition) => Partial<SourceDefinition>,
 ): Catalogue {
   const sources = Object.entries(catalogue.sources).map(([type, source]) => [
     type,
-    { ...source, create: creatorOf(source) },
+    { ...source, ...change(source) },
   ])
   return { ...catalogue, sources: Object.fromEntries(sources) }
 }

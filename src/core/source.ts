@@ -137,6 +137,13 @@ export interface SourceContext {
   readonly log: Log
 }
 
+/** One of the devices or addresses that a source reads. It has its own position, back-off and watermark. */
+export interface Endpoint<S extends Settings = Settings> {
+  /** Its position is saved under it, and messages show it. So it holds no secret. */
+  readonly name: string
+  readonly settings: S
+}
+
 export interface SourceDefinition<S extends Settings = Settings> {
   /** It yields a `typedRecord` for each record, so its raw data model has no `sc:format`. */
   readonly typed?: boolean
@@ -175,6 +182,12 @@ export interface SourceDefinition<S extends Settings = Settings> {
   readonly hasPartitions?: boolean
   /** A sample file with this ending is read by the source `type`, from these settings and its `path`. */
   readonly recording?: { readonly extension: string; readonly type: string }
+  /**
+   * Lists all its endpoints, and again whenever they change. Without it, the source is one endpoint. Each gets a
+   * `create` and a `read` of its own, and its failure stops no other. One that has ended or failed for good starts
+   * again with the next list that names it.
+   */
+  endpoints?(settings: S, context: SourceContext, signal: AbortSignal): AsyncIterable<readonly Endpoint<S>[]>
   /** Imports its client library here, so that only models that need it pay for it. */
   create(settings: S, context: SourceContext): Promise<Source>
 }

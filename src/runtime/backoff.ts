@@ -11,8 +11,10 @@ export class Backoff {
   private readonly name: string
   private readonly clock: Clock
   private readonly log: Log
+  private readonly retries: boolean
 
-  constructor(name: string, { clock, log }: { clock: Clock; log: Log }) {
+  constructor(name: string, { clock, log }: { clock: Clock; log: Log }, retries = true) {
+    this.retries = retries
     this.name = name
     this.clock = clock
     this.log = log
@@ -21,6 +23,18 @@ export class Backoff {
   succeeded(): void {
     if (this.failures > 0) this.log.info(`${this.name} is back`, { outage: this.name, isOver: true })
     this.failures = 0
+  }
+
+  /** The items of `start`, which is called again after each failure. */
+  async *retrying<Item>(start: () => AsyncIterable<Item>, signal: AbortSignal): AsyncGenerator<Item> {
+    while (!signal.aborted) {
+      try {
+        return yield* start()
+      } catch (error) {
+        if (!this.retries) throw error
+        await this.failed(error, signal)
+      }
+    }
   }
 
   /** Waits until it is time to try again, or throws if trying again cannot help. */

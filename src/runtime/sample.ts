@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { FatalError, messageOf } from '../core/errors.ts'
 import type { Settings } from '../core/settings.ts'
-import type { Document, SourceContext } from '../core/source.ts'
+import type { Document, SourceContext, SourceDefinition } from '../core/source.ts'
 import type { Surroundings } from './surroundings.ts'
 
 export interface SampledDocument {
@@ -23,6 +23,17 @@ export interface SampleLimits {
 
 type SampleContext = Pick<Surroundings, 'catalogue' | 'clock' | 'log'> & Pick<SourceContext, 'fields'>
 
+async function firstEndpoint(
+  definition: SourceDefinition,
+  protocol: Settings,
+  context: SourceContext,
+  signal: AbortSignal,
+) {
+  for await (const [first] of definition.endpoints?.(protocol, context, signal) ?? [[{ settings: protocol }]])
+    if (first) return definition.create(first.settings, context)
+  return undefined
+}
+
 /**
  * A sample of what a protocol delivers. It has no state, no retry and a throwaway identity,
  * so that it takes nothing from a running adapter. It is empty if nothing came in time.
@@ -35,7 +46,6 @@ export async function takeSample(
   const { clock } = given
   const clientId = `sc-look-${randomUUID().slice(0, 8)}`
   const context = { ...given, finite: true, throwaway: true, durable: false, written: [], clientId }
-  const source = await catalogue.sources[protocol.type].create(protocol, context)
   const over = new AbortController()
   const { signal } = over
   const found: { document: Document; pieces: Uint8Array[]; isWhole: boolean; flaw?: string }[] = []
@@ -43,7 +53,8 @@ export async function takeSample(
 
   clock.sleep(limits.timeout, signal).then(() => size === 0 && over.abort())
   try {
-    for await (const { chunks } of source.read({ checkpoint: undefined, signal, connected() {} })) {
+    const source = await firstEndpoint(catalogue.sources[protocol.type], protocol, context, signal)
+    for await (const { chunks } of source?.read({ checkpoint: undefined, signal, connected() {} }) ?? []) {
       for (const { document, bytes, last, flaw, acknowledge } of chunks) {
         acknowledge?.()
         if (document.ignored || documents >= limits.documents) continue

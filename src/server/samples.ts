@@ -1,4 +1,4 @@
-import { type Catalogue, withSourcesFrom } from '../core/catalogue.ts'
+import { type Catalogue, withSources } from '../core/catalogue.ts'
 import type { Clock } from '../core/clock.ts'
 import type { RawField } from '../core/format.ts'
 import { SILENT } from '../core/log.ts'
@@ -79,11 +79,10 @@ export class Samples {
 
   /** The same protocols, delivering their samples. `mostOf` says how many records are wanted of one. */
   standIns(catalogue: Catalogue, mostOf: (protocol: Settings) => number): Catalogue {
-    return withSourcesFrom(
-      catalogue,
-      () =>
-        async (protocol, { fields }) =>
-          sourceOf(await this.take(protocol, fields, catalogue), mostOf(protocol)),
-    )
+    return withSources(catalogue, () => ({
+      endpoints: undefined,
+      create: async (protocol, { fields }) =>
+        sourceOf(await this.take(protocol, fields, catalogue), mostOf(protocol)),
+    }))
   }
 }

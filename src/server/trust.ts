@@ -1,7 +1,7 @@
 // What a model that came over the API may reach.
 import path from 'node:path'
 import { type AddressRule, schemeOf } from '../core/address.ts'
-import { addressRulesOf, type Catalogue, withSourcesFrom } from '../core/catalogue.ts'
+import { addressRulesOf, type Catalogue, withSources } from '../core/catalogue.ts'
 import { FatalError, type Finding, messageOf } from '../core/errors.ts'
 import { placeOf, type Settings } from '../core/settings.ts'
 import type { Guard } from '../core/source.ts'
@@ -124,9 +124,11 @@ export class Trust implements Guard {
 
   /** The same protocols, which now ask about each glob's match, redirect and link. */
   guarding(catalogue: Catalogue): Catalogue {
-    return withSourcesFrom(
-      catalogue,
-      (source) => (settings, context) => source.create(settings, { ...context, guard: this }),
-    )
+    return withSources(catalogue, ({ create, endpoints }) => ({
+      create: (settings, context) => create(settings, { ...context, guard: this }),
+      endpoints:
+        endpoints &&
+        ((settings, context, signal) => endpoints(settings, { ...context, guard: this }, signal)),
+    }))
   }
 }

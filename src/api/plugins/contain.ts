@@ -41,6 +41,14 @@ async function naming<Result>(
   }
 }
 
+async function* namingEach<Item>(owner: string, start: () => AsyncIterable<Item>, signal: AbortSignal) {
+  try {
+    yield* start()
+  } catch (error) {
+    throw error === signal.reason ? error : named(owner, error)
+  }
+}
+
 /** As a plain object that can be spread, even if it is an instance of a class. */
 function membersOf<Part extends object>(part: Part): Part {
   const members: Record<string, unknown> = {}
@@ -70,17 +78,19 @@ function whilePlanning<Definition extends object>(owner: string, definition: Def
 const containSource = (owner: string, definition: SourceDefinition): SourceDefinition => ({
   ...whilePlanning(owner, definition),
   address: definition.address && whilePlanning(owner, definition.address),
+  endpoints:
+    definition.endpoints &&
+    ((settings, context, signal) =>
+      namingEach(
+        owner,
+        () => (definition as Required<SourceDefinition>).endpoints(settings, context, signal),
+        signal,
+      )),
   async create(settings, context) {
     const source = await naming(owner, () => definition.create(settings, context), true)
     return {
       ...membersOf(source),
-      async *read(reading) {
-        try {
-          yield* source.read(reading)
-        } catch (error) {
-          throw error === reading.signal.reason ? error : named(owner, error)
-        }
-      },
+      read: (reading) => namingEach(owner, () => source.read(reading), reading.signal),
     }
   },
 })

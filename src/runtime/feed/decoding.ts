@@ -12,7 +12,7 @@ import type { Span } from './retry-data.ts'
 
 /** Decodes a source's deliveries into batches. */
 export class Decoding {
-  checkpoint: DecodingCheckpoint
+  private checkpoint: DecodingCheckpoint
   /** Weak, since a source may give a document up without ending it. */
   private open = new WeakMap<Document, { reader: DocumentReader; records: number }>()
   private readonly keepsRetryData: boolean
@@ -38,9 +38,10 @@ export class Decoding {
     this.checkpoint = checkpoint
   }
 
-  /** The source has lost its connection, and will start its documents again. */
-  forgetOpenDocuments(): void {
+  /** Gives the checkpoint for a new connection, on which the source starts its documents again. */
+  restart(): unknown {
     this.open = new WeakMap()
+    return this.checkpoint.source
   }
 
   /** One batch as a rule. A document that can be read only when it is whole gives several. */

@@ -1,4 +1,6 @@
-import type { Handover, Source, SourceContext } from '../../core/source.ts'
+import { FatalError } from '../../core/errors.ts'
+import type { Settings } from '../../core/settings.ts'
+import type { Handover, Source, SourceContext, SourceDefinition } from '../../core/source.ts'
 import { BatchBuilder } from '../../formats/rows/batch-builder.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
 import { createAbsenceWatch, createDriftWatch, type Drift } from '../../steps/schema/drift.ts'
@@ -6,18 +8,24 @@ import { Backoff } from '../backoff.ts'
 import type { Surroundings } from '../surroundings.ts'
 import type { DecodingCheckpoint } from './checkpoints.ts'
 import { Decoding } from './decoding.ts'
+import { type EndpointAccess, EndpointSet, type EndpointsCheckpoint, endpointLabel } from './endpoints.ts'
 import { type FeedBatch, withWatermark } from './feed-batch.ts'
 import { isInTimeOrder, type SortedCheckpoint, sortByTime } from './time-order.ts'
 
-/** What its source has to know of the pipeline that it feeds. */
-type Role = Pick<SourceContext, 'stateful' | 'onlyDedupes' | 'shard' | 'sensors' | 'sinks' | 'onlooker'>
+interface FeedOptions
+  extends Pick<SourceContext, 'stateful' | 'onlyDedupes' | 'shard' | 'sensors' | 'sinks' | 'onlooker'> {
+  /** With false, the first failure ends the reading. */
+  readonly retries?: boolean
+}
 
-/** One raw data model at run time: its source, retried for as long as it takes, and its decoder. */
+/** One raw data model at run time: its endpoints, each retried for as long as it takes, and their decoders. */
 export class Feed {
   readonly plan: FeedPlan
   readonly drift: Drift[] = []
-  private readonly source: Source
-  private readonly retries: boolean
+  /** Absent if its protocol lists endpoints. */
+  private source?: Source
+  private readonly definition: SourceDefinition
+  private readonly options: FeedOptions
   private readonly surroundings: Surroundings
   private readonly watchLayout = createDriftWatch((drift) => {
     this.drift.push(drift)
@@ -25,34 +33,16 @@ export class Feed {
   })
   private readonly absence: ReturnType<typeof createAbsenceWatch>
 
-  static async create(
-    plan: FeedPlan,
-    surroundings: Surroundings,
-    { retries = true, ...role }: { retries?: boolean } & Role = {},
-  ): Promise<Feed> {
-    const { catalogue, clock, log, store, written, generation } = surroundings
-    const context = {
-      ...role,
-      finite: plan.finite,
-      fields: plan.fields,
-      clientId: surroundings.clientId(plan.id + (generation ? ` ${generation}` : '')),
-      durable: store.durable,
-      written,
-      clock,
-      log,
-    }
-    return new Feed(
-      plan,
-      await catalogue.sources[plan.protocol.type].create(plan.protocol, context),
-      surroundings,
-      retries,
-    )
+  static async create(plan: FeedPlan, surroundings: Surroundings, options: FeedOptions = {}): Promise<Feed> {
+    const feed = new Feed(plan, surroundings, options)
+    if (!feed.definition.endpoints) feed.source = await feed.createSource(plan.protocol)
+    return feed
   }
 
-  private constructor(plan: FeedPlan, source: Source, surroundings: Surroundings, retries: boolean) {
-    this.retries = retries
+  private constructor(plan: FeedPlan, surroundings: Surroundings, options: FeedOptions) {
     this.plan = plan
-    this.source = source
+    this.definition = surroundings.catalogue.sources[plan.protocol.type]
+    this.options = options
     this.surroundings = surroundings
     this.absence = createAbsenceWatch(plan.fields, (message) =>
       surroundings.log.warn(`${plan.name}: ${message}`),
@@ -61,53 +51,99 @@ export class Feed {
 
   /** Reads from the checkpoint until the input ends or `signal` aborts. */
   async *read(checkpoint: unknown, signal: AbortSignal): AsyncGenerator<FeedBatch> {
-    const { ordered, timeColumn = 0, keyColumns, fields } = this.plan
+    const { source, plan } = this
+    const { ordered, timeColumn = 0, keyColumns, fields, name } = plan
+    const { sorting, ...from } = (checkpoint ?? {}) as SortedCheckpoint & EndpointsCheckpoint
     // Keys bear on times only in the hour that a zone repeats.
     const scanned = () => new Set([timeColumn, ...(fields[timeColumn].terms.timeZone ? keyColumns : [])])
-    const { sorting, ...from } = (checkpoint ?? {}) as SortedCheckpoint
-    const scan = () => this.decode(from, signal, scanned())
-    const needsSorting = ordered && (sorting || !(this.source.rereadable && (await isInTimeOrder(scan()))))
-    if (needsSorting) yield* sortByTime(this.plan, this.decode(from, signal), { ...from, sorting }, signal)
-    else yield* this.decode(from, signal)
-    if (!signal.aborted) this.absence.end()
+    const isSorted = async () =>
+      source?.rereadable && (await isInTimeOrder(this.decode(source, name, from, signal, scanned())))
+    const failures = new Map<string, string>()
+    const items = source
+      ? this.decode(source, name, from, signal)
+      : new EndpointSet(plan, from, this.endpointAccess(failures), this.surroundings).read(signal)
+
+    if (ordered && (sorting || !(await isSorted())))
+      yield* sortByTime(plan, items, { ...from, sorting }, signal)
+    else yield* items
+    if (signal.aborted) return
+    // Only now, so that the records of the other endpoints are out of the sort.
+    if (failures.size > 0) throw new FatalError([...failures.values()].join('\n'))
+    this.absence.end()
   }
 
-  /** With `only`, a scan of those columns that has no side effects. */
-  private async *decode(checkpoint: DecodingCheckpoint, signal: AbortSignal, only?: ReadonlySet<number>) {
-    const { name, format, fields } = this.plan
+  private contextOf(endpoint?: string): SourceContext {
+    const { id, finite, fields } = this.plan
+    const { retries, ...pipeline } = this.options
+    const { clock, log, store, written, generation } = this.surroundings
+    const clientId = this.surroundings.clientId([id, generation, endpoint].filter(Boolean).join(' '))
+    return { ...pipeline, finite, fields, clientId, durable: store.durable, written, clock, log }
+  }
+
+  private createSource(settings: Settings, endpoint?: string): Promise<Source> {
+    return this.definition.create(settings, this.contextOf(endpoint))
+  }
+
+  private backoffOf(name: string): Backoff {
+    return new Backoff(name, this.surroundings, this.options.retries)
+  }
+
+  private endpointAccess(failures: Map<string, string>): EndpointAccess {
+    const { plan } = this
+    const { endpoints } = this.definition as Required<SourceDefinition>
+    const [context, backoff] = [this.contextOf(), this.backoffOf(plan.name)]
+    return {
+      failures,
+      async *list(signal) {
+        const list = () => endpoints(plan.protocol, context, signal)
+        for await (const listed of backoff.retrying(list, signal)) {
+          backoff.succeeded()
+          yield listed
+        }
+      },
+      read: async ({ name, settings }, checkpoint, signal) =>
+        this.decode(
+          await this.createSource(settings, name),
+          endpointLabel(plan, name),
+          checkpoint ?? {},
+          signal,
+        ),
+    }
+  }
+
+  /** One endpoint's records. With `only`, a scan of those columns that has no side effects. */
+  private async *decode(
+    source: Source,
+    name: string,
+    checkpoint: DecodingCheckpoint,
+    signal: AbortSignal,
+    only?: ReadonlySet<number>,
+  ): AsyncGenerator<FeedBatch> {
+    const { format, fields, finite, ordered } = this.plan
     const { catalogue, clock, log, store } = this.surroundings
     const builder = new BatchBuilder(fields, format, only, this.plan.keyColumns)
     if (!only) builder.onLayout = this.watchLayout
     if (!only) builder.onWarning = (message) => log.warn(`${name}: ${message}`)
-    const context = { isAtRest: this.plan.finite && this.source.rereadable === true, now: () => clock.now() }
+    const context = { isAtRest: finite && source.rereadable === true, now: () => clock.now() }
     const decoder = await catalogue.formats[format.type].create(format, fields, builder, context)
     const decoding = new Decoding(this.plan, decoder, builder, checkpoint, store.durable)
-    const backoff = new Backoff(name, this.surroundings)
+    const backoff = this.backoffOf(name)
+    let handover: Handover | undefined
+    const connect = () => {
+      handover = undefined
+      return source.read({ checkpoint: decoding.restart(), signal, connected: () => backoff.succeeded() })
+    }
 
-    while (!signal.aborted) {
-      const reading = { checkpoint: decoding.checkpoint.source, signal, connected: () => backoff.succeeded() }
-      let isDecoding = false
-      let handover: Handover | undefined
-      try {
-        for await (const delivery of this.source.read(reading)) {
-          // A handover can still fail, and would then do so again at once.
-          if (!delivery.handover || (handover && handover !== delivery.handover)) backoff.succeeded()
-          handover = delivery.handover
-          isDecoding = true
-          let portions = 0
-          for (const item of decoding.decode(delivery, clock.now())) {
-            if (portions++ > 0 && signal.aborted) return
-            if (!only) this.absence.see(item.batch)
-            yield this.plan.ordered ? withWatermark(item) : item
-          }
-          isDecoding = false
-        }
-        return
-      } catch (error) {
-        // The same bytes would fail in the same way again.
-        if (isDecoding || !this.retries) throw error
-        await backoff.failed(error, signal)
-        decoding.forgetOpenDocuments()
+    // A failure to decode is not retried, since the same bytes would fail in the same way again.
+    for await (const delivery of backoff.retrying(connect, signal)) {
+      // A handover can still fail, and would then do so again at once.
+      if (!delivery.handover || (handover && handover !== delivery.handover)) backoff.succeeded()
+      handover = delivery.handover
+      let portions = 0
+      for (const item of decoding.decode(delivery, clock.now())) {
+        if (portions++ > 0 && signal.aborted) return
+        if (!only) this.absence.see(item.batch)
+        yield ordered ? withWatermark(item) : item
       }
     }
   }
