@@ -74,11 +74,7 @@ test('a dead letter shows its record as JSON, and a retry reads the same values'
   const strict = { raw: raw + property('absent', 'sc:required true'), schema }
   const { letters } = await runOver([record], strict, { state }).catch(() => readDeadLetters(state))
   expect(letters).toMatchObject([{ position: { row: 0 }, reason: 'absent is missing, and is required' }])
-  expect(JSON.parse(letters[0].raw)).toMatchObject({
-    t: AT.toJSON(),
-    count: '9223372036854775807',
-    frame: '01ff',
-  })
+  expect(letters[0].raw).toContain('{"t":"2026-03-01T10:00:00.000Z","count":9223372036854775807,')
 
   const lines = []
   const corrected = await loadModel(

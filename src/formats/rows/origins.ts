@@ -3,6 +3,7 @@ import type { Frame, PlainRun, RowWriter } from '../../core/format.ts'
 import type { DecodedOrigins, KeptMessage, OriginRun } from '../../core/origins.ts'
 import type { Chunk, Document } from '../../core/source.ts'
 import { decodeText } from '../bytes/encoding.ts'
+import { stringifyExactly } from '../json/exact.ts'
 import { digitsOf } from '../tree/values.ts'
 
 type Writer = Pick<RowWriter, 'framing' | 'notation'>
@@ -99,8 +100,13 @@ export function rawText(raw: unknown, spans: Float64Array, row: number): string 
   return from >= 0 ? decodeText(asBuffer(raw as Uint8Array), from, spans[3 * row + 2]) : asText(raw)
 }
 
-const withDigits = (_: string, value: unknown) =>
-  digitsOf(value) ?? (typeof value === 'bigint' ? `${value}` : value)
+const withDigits = (_: string, value: unknown) => digitsOf(value) ?? value
 
-export const asText = (raw: unknown) =>
-  typeof raw === 'string' ? raw : (JSON.stringify(raw, withDigits) ?? '')
+export function asText(raw: unknown): string {
+  try {
+    return typeof raw === 'string' ? raw : (JSON.stringify(raw, withDigits) ?? '')
+  } catch {
+    // A typed record with a bigint.
+    return stringifyExactly(raw)
+  }
+}

@@ -2,6 +2,7 @@ import { asBuffer } from '../../core/buffer.ts'
 import type { Decoder, DocumentReader } from '../../core/format.ts'
 import type { Chunk, Delivery, Document } from '../../core/source.ts'
 import type { BatchBuilder } from '../../formats/rows/batch-builder.ts'
+import { alone } from '../../formats/rows/origins.ts'
 import { RecordWriter } from '../../formats/tree/record-writer.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
 import { BatchCheckpoints, type DecodingCheckpoint, type DeliveryMetadata } from './checkpoints.ts'
@@ -33,7 +34,7 @@ export class Decoding {
     this.feed = feed
     this.decoder = decoder
     this.builder = builder
-    this.typedRecords = new RecordWriter(feed.fields, builder, {})
+    this.typedRecords = new RecordWriter(feed.fields, builder, { framingOf: () => alone })
     this.rejectIfFlawed = createFlawCheck(feed.format.type, feed.fields, builder)
     this.checkpoint = checkpoint
   }
@@ -56,7 +57,7 @@ export class Decoding {
       let from = builder.size
       const isWhole = last && !this.open.has(document)
       if (this.takeAtOnce(chunk, isWhole)) {
-        spans.push({ chunk, from, to: builder.size, before: 0, isWhole: chunk.record !== undefined })
+        spans.push({ chunk, from, to: builder.size, before: 0 })
         continue
       }
       const { bytes } = chunk
@@ -83,7 +84,7 @@ export class Decoding {
     yield this.batchOf(spans, delivery, arrival, earlier)
   }
 
-  /** Deals with a chunk that needs no reader: one to ignore, one to reject, a typed record, and one that the fast path takes. */
+  /** Deals with a chunk that needs no reader: it is ignored, rejected, typed, or taken by the fast path. */
   private takeAtOnce(chunk: Chunk, isWhole: boolean): boolean {
     const { builder } = this
     if (chunk.document.ignored) return true
