@@ -1,5 +1,5 @@
 // All that an adapter or a plugin may import, published as `streamconnect/plugin`.
-export type { Address, AddressOptions, AddressRule, Credentials, Terms } from './core/address.ts'
+export type { Address, AddressOptions, Credentials, SourceUrl, Terms } from './core/address.ts'
 export type { Partitions } from './core/batch.ts'
 export { type Catalogue, definePlugin, type Plugin } from './core/catalogue.ts'
 export { type Clock, sleepInStep } from './core/clock.ts'

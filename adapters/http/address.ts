@@ -1,4 +1,4 @@
-import { type AddressRule, type Credentials, isCredentialName, UsageError } from '../../src/plugin.ts'
+import { type Credentials, isCredentialName, type SourceUrl, UsageError } from '../../src/plugin.ts'
 
 const PLAIN_HEADER = /^(accept(-\w+)?|content-type|user-agent|cache-control)$/i
 
@@ -13,11 +13,11 @@ const withKeysHidden = (path: string, { hide }: Credentials) =>
     isCredentialName(name) ? `${mark}${name}=${hide(`HTTP_${name}`, value)}` : all,
   )
 
-export const address: AddressRule = {
+export const sourceUrl: SourceUrl = {
   schemes: { http: 80, https: 443 },
-  example: 'an http or https URL',
+  usage: 'an http or https URL',
   options: ['headers', 'interval'],
-  toTerms(address, credentials, { headers: given = [], interval }) {
+  terms(address, credentials, { headers: given = [], interval }) {
     const url = address.origin + withKeysHidden(address.path.replace(/#.*/s, ''), credentials)
     const headers = given.map((header) => headerOf(header, credentials))
     const login = credentials.login('HTTP', address.url)

@@ -1,10 +1,10 @@
 import type { Catalogue, SourceDefinition } from '../../src/plugin.ts'
-import { address } from './address.ts'
+import { sourceUrl } from './address.ts'
 import { checkPoll } from './check.ts'
 import type { HttpPollSettings } from './settings.ts'
 
 const poll: SourceDefinition<HttpPollSettings> = {
-  address,
+  url: sourceUrl,
   streamTerms: { interval: 'PT10S' },
   positionTerms: ['url', 'body', 'since.nextFrom', 'since.parameter', 'since.bodyField'],
   check: checkPoll,

@@ -2,12 +2,12 @@ import { type Catalogue, type SinkDefinition, type SourceDefinition, urlAndTopic
 import { checkConnection, checkReading } from './check.ts'
 import { checkRegistry } from './registry/settings.ts'
 import type { KafkaSinkSettings, KafkaSourceSettings } from './settings.ts'
-import { address } from './source/address.ts'
+import { sourceUrl } from './source/address.ts'
 import { createMessageReader } from './source/messages.ts'
 import { KEY, PROVIDED, TIMESTAMP } from './source/properties.ts'
 
 const source: SourceDefinition<KafkaSourceSettings> = {
-  address,
+  url: sourceUrl,
   sampling: { waits: true, key: KEY },
   provides: () => PROVIDED,
   eventTime: TIMESTAMP,

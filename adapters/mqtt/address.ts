@@ -1,4 +1,4 @@
-import type { AddressRule } from '../../src/plugin.ts'
+import type { SourceUrl } from '../../src/plugin.ts'
 
 /** Names each wildcard, so that what it matches becomes a key. */
 const withNamedLevels = (topic: string) =>
@@ -7,10 +7,10 @@ const withNamedLevels = (topic: string) =>
     .map((level, i) => (level === '+' ? `{level${i + 1}}` : level === '#' ? '{subtopic+}' : level))
     .join('/')
 
-export const address: AddressRule = {
+export const sourceUrl: SourceUrl = {
   schemes: { mqtt: 1883, mqtts: 8883, ws: 80, wss: 443 },
-  example: 'mqtt://host:port/topic',
-  toTerms({ url, origin, path }, { login }) {
+  usage: 'mqtt://host:port/topic',
+  terms({ url, origin, path }, { login }) {
     const topic = withNamedLevels(path.slice(1))
     return topic ? { terms: { url: origin, topic, ...login('MQTT', url) }, isStream: true } : undefined
   },

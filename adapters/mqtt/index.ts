@@ -6,7 +6,7 @@ import {
   type SourceDefinition,
   urlAndTopic,
 } from '../../src/plugin.ts'
-import { address } from './address.ts'
+import { sourceUrl } from './address.ts'
 import { checkSink, checkSource } from './check.ts'
 import type { MqttSinkSettings, MqttSourceSettings } from './settings.ts'
 
@@ -14,7 +14,7 @@ const provides = ({ topic }: MqttSourceSettings) => topic.flatMap(placeholdersIn
 
 const source: SourceDefinition<MqttSourceSettings> = {
   endless: true,
-  address,
+  url: sourceUrl,
   sampling: { waits: true },
   provides,
   check: checkSource,

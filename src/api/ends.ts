@@ -1,8 +1,8 @@
 // The protocols and sinks that a run's options put in place of the model's.
 
 import { builtInAdapters } from '../../adapters/index.ts'
-import type { Catalogue } from '../core/catalogue.ts'
 import { schemeOf } from '../core/address.ts'
+import type { Catalogue } from '../core/catalogue.ts'
 import { publicUrl } from '../core/credentials.ts'
 import { UsageError } from '../core/errors.ts'
 import { type Settings, UNSTATED } from '../core/settings.ts'

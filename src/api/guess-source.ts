@@ -2,7 +2,7 @@
 import path from 'node:path'
 import { unescape as unescapeUrl } from 'node:querystring'
 import { type AddressOptions, type Credentials, schemeOf, type Terms } from '../core/address.ts'
-import { addressRulesOf, type Catalogue } from '../core/catalogue.ts'
+import { type Catalogue, sourceUrlsOf } from '../core/catalogue.ts'
 import { publicUrl } from '../core/credentials.ts'
 import { UsageError } from '../core/errors.ts'
 import { listOf } from '../core/text.ts'
@@ -81,22 +81,22 @@ export function sourceAt(
   credentials: Credentials,
 ): GuessedSource {
   const scheme = schemeOf(url)
-  const rules = addressRulesOf(catalogue)
+  const rules = sourceUrlsOf(catalogue)
   const rule = rules.find(({ schemes }) => scheme && Object.hasOwn(schemes, scheme))
-  const examples = (some = rules) => some.map(({ example }) => example)
-  const usage = `guess takes ${listOf(['a file', 'a glob', ...examples()], 'or')}`
-  if (scheme && !rule) throw new UsageError(`no protocol has the scheme ${scheme}://. ${usage}`)
+  const usages = (some = rules) => some.map(({ usage }) => usage)
+  const advice = `guess takes ${listOf(['a file', 'a glob', ...usages()], 'or')}`
+  if (scheme && !rule) throw new UsageError(`no protocol has the scheme ${scheme}://. ${advice}`)
   for (const [option, flag] of Object.entries(FLAGS) as [keyof AddressOptions, string][]) {
     const takers = rules.filter((each) => each.options?.includes(option))
     if (options[option]?.length && !(rule && takers.includes(rule)))
-      throw new UsageError(`${flag} is for ${listOf(examples(takers), 'or')}`)
+      throw new UsageError(`${flag} is for ${listOf(usages(takers), 'or')}`)
   }
   if (!rule) return fileAt(url, options)
   if (options.follow) throw new UsageError('--follow is for a file. To poll a URL, give --interval')
 
   const [, host, rest] = /:\/\/(?:[^/]*@)?([^/?]*)(.*)$/s.exec(url) as string[]
-  const found = rule.toTerms({ url, origin: `${scheme}://${host}`, path: rest }, credentials, options)
-  if (!found) throw new UsageError(`${usage}, not ${publicUrl(url)}`)
+  const found = rule.terms({ url, origin: `${scheme}://${host}`, path: rest }, credentials, options)
+  if (!found) throw new UsageError(`${advice}, not ${publicUrl(url)}`)
   const { name = lastName(rest.replace(/[?#].*/s, '')), isStream, terms } = found
   return { name, isStream, terms: { ...terms, type: rule.type } }
 }

@@ -32,16 +32,16 @@ export interface Terms {
   readonly [term: string]: string | number | boolean | readonly string[] | Terms | undefined
 }
 
-export interface AddressRule {
+export interface SourceUrl {
   /** Each with its default port. */
   readonly schemes: Readonly<Record<string, number>>
   /** For messages, such as `mqtt://host:port/topic`. */
-  readonly example: string
+  readonly usage: string
   /** Its URLs may list several hosts, with commas between them. */
   readonly severalHosts?: boolean
   readonly options?: readonly (keyof AddressOptions)[]
-  /** Gives nothing if the address lacks a part that the example has. */
-  toTerms(
+  /** Gives nothing if the address lacks a part that `usage` has. */
+  terms(
     address: Address,
     credentials: Credentials,
     options: AddressOptions,

@@ -29,8 +29,8 @@ export const mergeCatalogues = (parts: readonly Partial<Catalogue>[]): Catalogue
 })
 
 /** The rules of the protocols that have URLs, each with its protocol's type. */
-export const addressRulesOf = ({ sources }: Catalogue) =>
-  Object.entries(sources).flatMap(([type, { address }]) => (address ? { ...address, type } : []))
+export const sourceUrlsOf = ({ sources }: Catalogue) =>
+  Object.entries(sources).flatMap(([type, { url }]) => (url ? { ...url, type } : []))
 
 /** The same catalogue, with these members in each source. */
 export function withSources(

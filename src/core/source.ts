@@ -1,4 +1,4 @@
-import type { AddressRule } from './address.ts'
+import type { SourceUrl } from './address.ts'
 import type { Partitions, Position } from './batch.ts'
 import type { Clock } from './clock.ts'
 import type { FieldObjection, RawField, UnitsAt } from './format.ts'
@@ -152,7 +152,7 @@ export interface SourceDefinition<S extends Settings = Settings> {
   /** It reads only files of this machine, so `test` reads its data set where there is no sample. */
   readonly local?: boolean
   /** Without it, `guess` takes no URL for this protocol. */
-  readonly address?: AddressRule
+  readonly url?: SourceUrl
   /** The terms that a new stream starts with, in the editor and over the HTTP API. */
   readonly streamTerms?: Readonly<Record<string, string>>
   readonly sampling?: {

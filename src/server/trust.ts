@@ -1,7 +1,7 @@
 // What a model that came over the API may reach.
 import path from 'node:path'
-import { type AddressRule, schemeOf } from '../core/address.ts'
-import { addressRulesOf, type Catalogue, withSources } from '../core/catalogue.ts'
+import { type SourceUrl, schemeOf } from '../core/address.ts'
+import { type Catalogue, sourceUrlsOf, withSources } from '../core/catalogue.ts'
 import { FatalError, type Finding, messageOf } from '../core/errors.ts'
 import { placeOf, type Settings } from '../core/settings.ts'
 import type { Guard } from '../core/source.ts'
@@ -17,7 +17,7 @@ export interface Allowed {
   readonly allowHost?: readonly string[]
 }
 
-function addressesIn(url: string, rules: readonly AddressRule[]): { host: string; port: string }[] {
+function addressesIn(url: string, rules: readonly SourceUrl[]): { host: string; port: string }[] {
   const scheme = schemeOf(url)
   if (!scheme) throw new FatalError('its address cannot be checked')
   const rule = rules.find(({ schemes }) => Object.hasOwn(schemes, scheme))
@@ -50,10 +50,10 @@ export function withLinkedFiles(graph: Graph, files: ReadonlySet<string>): Set<s
 export class Trust implements Guard {
   private readonly root: string
   private readonly allowed: Allowed
-  private readonly rules: readonly AddressRule[]
+  private readonly rules: readonly SourceUrl[]
 
   constructor(root: string, allowed: Allowed, catalogue: Catalogue) {
-    this.rules = addressRulesOf(catalogue)
+    this.rules = sourceUrlsOf(catalogue)
     this.root = root
     this.allowed = allowed
   }

@@ -144,10 +144,10 @@ describe('with terms of its own on each property', () => {
 describe('with a URL scheme', () => {
   const addressed = yielding(({ pin }) => (pin === '4711' ? [{ time: AT, bar: 2.5 }] : []), {
     endless: true,
-    address: {
+    url: {
       schemes: { 'meter.tcp': 502 },
-      example: 'meter.tcp://host:port/name',
-      toTerms: ({ url, origin }, { login }) => ({
+      usage: 'meter.tcp://host:port/name',
+      terms: ({ url, origin }, { login }) => ({
         terms: { url: origin, pin: login('METER', url).password },
         isStream: true,
       }),

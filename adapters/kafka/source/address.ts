@@ -1,11 +1,11 @@
-import { type AddressRule, publicUrl } from '../../../src/plugin.ts'
+import { publicUrl, type SourceUrl } from '../../../src/plugin.ts'
 
-export const address: AddressRule = {
+export const sourceUrl: SourceUrl = {
   schemes: { kafka: 9092, kafkas: 9092 },
-  example: 'kafka://host:port/topic',
+  usage: 'kafka://host:port/topic',
   severalHosts: true,
   options: ['registry'],
-  toTerms({ url, origin, path }, { login }, { registry }) {
+  terms({ url, origin, path }, { login }, { registry }) {
     const topic = path.slice(1)
     if (!topic) return undefined
     const broker = { url: origin, topic, ...login('KAFKA', url) }

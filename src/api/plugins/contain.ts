@@ -77,7 +77,7 @@ function whilePlanning<Definition extends object>(owner: string, definition: Def
 
 const containSource = (owner: string, definition: SourceDefinition): SourceDefinition => ({
   ...whilePlanning(owner, definition),
-  address: definition.address && whilePlanning(owner, definition.address),
+  url: definition.url && whilePlanning(owner, definition.url),
   endpoints:
     definition.endpoints &&
     ((settings, context, signal) =>

@@ -3,7 +3,7 @@ import path from 'node:path'
 import { type Command, Option } from 'commander'
 import { type GuessOptions, guess } from '../../api/guess.ts'
 import { catalogueWith } from '../../api/load.ts'
-import { addressRulesOf } from '../../core/catalogue.ts'
+import { sourceUrlsOf } from '../../core/catalogue.ts'
 import { UsageError } from '../../core/errors.ts'
 import { parsePath } from '../../core/schema.ts'
 import { listOf } from '../../core/text.ts'
@@ -17,7 +17,7 @@ Credentials in a URL or a header come out as \${VARIABLES}.
 Examples:
   streamconnect guess log.csv > log.ttl
   streamconnect guess 'logs/{station}/*.csv.gz' --zone Europe/Berlin --date-order dmy
-  streamconnect guess https://example.com/readings --interval PT1M --header 'X-API-Key: \${KEY}'
+  streamconnect guess https://usage.com/readings --interval PT1M --header 'X-API-Key: \${KEY}'
   streamconnect guess 'mqtt://localhost:1883/plant/{device}/state' --wait 60
   streamconnect guess kafka://localhost:9092/plant.readings`
 
@@ -66,7 +66,7 @@ export function addGuess(program: Command): void {
     .argument(
       '<source>',
       listOf(
-        ['a file', 'a glob in quotes', ...addressRulesOf(catalogueWith()).map(({ example }) => example)],
+        ['a file', 'a glob in quotes', ...sourceUrlsOf(catalogueWith()).map(({ usage }) => usage)],
         'or',
       ),
     )
