@@ -19,8 +19,7 @@ const source: SourceDefinition<KafkaSourceSettings> = {
   unwrap: async (settings, document, value) =>
     (await createMessageReader(settings, {})([{ document, value }]))[0],
   hasPartitions: true,
-  create: async (settings, context) =>
-    (await import('./source/index.ts')).createKafkaSource(settings, context),
+  create: async (...given) => (await import('./source/index.ts')).createKafkaSource(...given),
 }
 
 const sink: SinkDefinition<KafkaSinkSettings> = {

@@ -9,6 +9,7 @@ import type { Retry } from '../runtime/retry.ts'
 import { type Report, Run } from '../runtime/run.ts'
 import { generationOf, historyIn } from '../runtime/state/resume.ts'
 import { systemClock } from '../runtime/system-clock.ts'
+import { Transactions } from '../runtime/transactions.ts'
 import { type LetterPage, type LetterQuery, pageOf, readDeadLetters } from './dead-letters.ts'
 import { fileSink } from './ends.ts'
 import type { LoadedModel } from './load.ts'
@@ -77,13 +78,14 @@ export function launch(loaded: LoadedModel, options: RunOptions, retry?: Retry):
       clock,
       written,
       tap: options.tap,
+      transactions: new Transactions(),
       store,
       log,
       environment,
       clientId,
       generation: generationOf(store),
       shard,
-      onlooker: sink === '-' && !state,
+      dryRun: sink === '-' && !state,
     }
     running = new Run(plan, { ...options, deadLetterSink, retry }, surroundings)
   } catch (error) {

@@ -52,8 +52,8 @@ export function sourceSuite(subject: SourceSubject): Case[] {
     let isConnected = false
     const watched = (definition: SourceDefinition): SourceDefinition => ({
       ...definition,
-      async create(settings, context) {
-        const source = await definition.create(settings, context)
+      async create(...given) {
+        const source = await definition.create(...given)
         const connected = () => {
           isConnected = true
         }

@@ -5,7 +5,7 @@ import type { EventSchema, Rows } from './event-schema.ts'
 import type { EncodedRows, Encoder, FileFrame, Footer, FormatSettings, Medium, RowEncoder } from './format.ts'
 import type { Log } from './log.ts'
 import type { Objection, Settings } from './settings.ts'
-import type { Handover } from './source.ts'
+import type { SourceTransaction } from './transaction.ts'
 
 /** Consecutive events of one sensor, as a sink gets them. */
 export interface Parcel {
@@ -19,7 +19,7 @@ export interface Parcel {
   readonly ends: Uint32Array
   /** The time of each event. Its length is their count. */
   readonly times: Float64Array
-  /** The id of the handover that carries it. The parcels of one write all have the same, or none. */
+  /** The id of the source's transaction that carries it. The parcels of one write all have the same, or none. */
   readonly handover?: string
   /** Present when the sensor has a key and the sink is `keyed`. */
   readonly keys?: readonly string[]
@@ -75,8 +75,8 @@ export interface SinkContext {
   readonly memo: Memo
   /** Of the sensors that publish here. Events that were queued under an earlier model keep its schema. */
   readonly schemas: readonly EventSchema[]
-  /** The handover with this id, unless it is over. */
-  handover?(id: string): Handover | undefined
+  /** The transaction with this id, unless it is over. */
+  transaction?(id: string): SourceTransaction | undefined
   /** With durable state it belongs to the state folder, and outlasts a reset. */
   readonly clientId: string
   readonly clock: Clock

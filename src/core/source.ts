@@ -4,6 +4,7 @@ import type { Clock } from './clock.ts'
 import type { FieldObjection, RawField, UnitsAt } from './format.ts'
 import type { Log } from './log.ts'
 import type { Settings } from './settings.ts'
+import type { Downstream, SourceTransaction } from './transaction.ts'
 
 /** One file, reply or message. */
 export interface Document {
@@ -48,20 +49,6 @@ export interface Chunk {
   decoded?(records: number): void
 }
 
-/**
- * For a source whose position is shared with other workers, and so is kept at its broker. It is asked for no more
- * until the sinks have the events of these records and `complete` has been called.
- */
-export interface Handover {
-  readonly id: string
-  /** The records were taken before, but the handover failed. Only the sinks that it carries still lack them. */
-  readonly isRepeat: boolean
-  /** This sink's events take effect with `complete`. Those that are still queued after that, or a crash, are void. */
-  carries(sink: Settings): boolean
-  /** Gets the checkpoint that was committed. It never rejects: `read` throws instead. */
-  complete(checkpoint: unknown): Promise<void>
-}
-
 /** All that has arrived since the last delivery. */
 export interface Delivery {
   readonly chunks: readonly Chunk[]
@@ -71,7 +58,7 @@ export interface Delivery {
   checkpointAfter?(chunks: number): unknown
   readonly partitions?: Partitions
   /** The same for all deliveries of a round. */
-  readonly handover?: Handover
+  readonly transaction?: SourceTransaction
   /** Messages that it passed over since they are no records, such as tombstones. They count as skipped. */
   readonly skipped?: number
   /** If given, no document will come again but those with these ids. */
@@ -126,11 +113,8 @@ export interface SourceContext {
   /** All that state is `sc:dedupe`, so to share the records risks a double, and never a wrong value. */
   readonly onlyDedupes?: boolean
   readonly shard?: Shard
-  /** The names of the sensors that it feeds, and where their events go. */
-  readonly sensors?: readonly string[]
-  readonly sinks?: readonly Settings[]
   /** The run prints in place of the model's sinks and keeps no state, so what it took from others would be lost. */
-  readonly onlooker?: boolean
+  readonly dryRun?: boolean
   /** The files that this run writes, which no source may read. */
   readonly written: readonly string[]
   readonly clock: Clock
@@ -189,5 +173,5 @@ export interface SourceDefinition<S extends Settings = Settings> {
    */
   endpoints?(settings: S, context: SourceContext, signal: AbortSignal): AsyncIterable<readonly Endpoint<S>[]>
   /** Imports its client library here, so that only models that need it pay for it. */
-  create(settings: S, context: SourceContext): Promise<Source>
+  create(settings: S, context: SourceContext, downstream?: Downstream): Promise<Source>
 }

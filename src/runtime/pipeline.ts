@@ -13,7 +13,7 @@ import { RunningSensor } from './sensor/running-sensor.ts'
 import { hasPosition } from './state/resume.ts'
 import { feedSpace, TALLIES } from './state/spaces.ts'
 import type { Surroundings } from './surroundings.ts'
-import { type Allowance, Turns } from './turns.ts'
+import { type Allowance, type Amendment, Turns } from './turns.ts'
 
 /** Keeps a pipeline's feeds, tables and heartbeat going. */
 export class Pipeline {
@@ -58,14 +58,14 @@ export class Pipeline {
       const [dataSets, streams] = [true, false].map((finite) =>
         this.feeds.filter(({ plan }) => plan.finite === finite),
       )
-      const intake = [
+      const reading = [
         this.replayAll(dataSets, options, signal),
         ...streams.map((feed) => this.pump(feed, signal)),
       ]
       const beating = this.beat(streams, signal)
-      tasks.push(...intake, beating, ...tables.map((table) => table.keepFresh(signal)))
+      tasks.push(...reading, beating, ...tables.map((table) => table.keepFresh(signal)))
       // The heartbeat never ends the run, unless it fails.
-      await Promise.race([Promise.all(intake), beating.then(() => Promise.all(intake))])
+      await Promise.race([Promise.all(reading), beating.then(() => Promise.all(reading))])
     } catch (error) {
       if (error !== signal.reason) throw error
     } finally {
@@ -86,12 +86,12 @@ export class Pipeline {
 
   private createFeed(feed: FeedPlan): Promise<Feed> {
     const { sensors } = this.plan
-    const { shard, onlooker } = this.surroundings
+    const { shard, dryRun } = this.surroundings
     const kept = sensors.flatMap(({ steps }) => steps.filter(isStateful))
     const state = { stateful: kept.length > 0, onlyDedupes: kept.every(({ keying }) => keying.keysAreEvents) }
     const sinks = this.sinks.map(({ settings }) => settings)
-    const names = sensors.map(({ name }) => name)
-    return Feed.create(feed, this.surroundings, { ...state, sensors: names, sinks, shard, onlooker })
+    const downstream = { sensors: sensors.map(({ name }) => name), sinks }
+    return Feed.create(feed, this.surroundings, { ...state, downstream, shard, dryRun })
   }
 
   private checkpointOf({ plan }: Feed): unknown {
@@ -101,11 +101,15 @@ export class Pipeline {
 
   private async pump(feed: Feed, signal: AbortSignal): Promise<void> {
     const turn: FeedBatch[] = []
-    for await (const intake of feed.read(this.checkpointOf(feed), signal)) {
-      turn.push(intake)
-      if (intake.batch.partitions?.current !== undefined) continue
-      const take = () => this.turns.take(turn.splice(0), signal)
-      await (intake.handover ? this.outbox.handOver(intake.handover, this.sinks, take) : take())
+    for await (const item of feed.read(this.checkpointOf(feed), signal)) {
+      turn.push(item)
+      if (item.batch.partitions?.current !== undefined) continue
+      const take = (amend?: Amendment) => this.turns.take(turn.splice(0), signal, amend)
+      if (!item.transaction) await take()
+      else
+        await this.surroundings.transactions.run(item.transaction, take, () =>
+          this.outbox.caughtUp(this.sinks),
+        )
       await this.outbox.committer.room(signal)
       if (signal.aborted) return
     }

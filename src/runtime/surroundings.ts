@@ -4,6 +4,7 @@ import type { Log } from '../core/log.ts'
 import type { Shard } from '../core/source.ts'
 import type { Environment } from '../model/environment.ts'
 import type { Store } from '../store/store.ts'
+import type { Transactions } from './transactions.ts'
 
 export interface Tap {
   wants(sensor: string): boolean
@@ -17,6 +18,7 @@ export interface Surroundings {
   readonly store: Store
   readonly clock: Clock
   readonly log: Log
+  readonly transactions: Transactions
   readonly tap?: Tap
   /** Where the secrets of a former destination are sought. */
   readonly environment: Environment
@@ -26,7 +28,7 @@ export interface Surroundings {
   readonly generation: number
   readonly shard?: Shard
   /** The run prints in place of the model's sinks, and keeps no state. */
-  readonly onlooker?: boolean
+  readonly dryRun?: boolean
   /** The name under which a feed or a sink is known to its broker, the same after a restart. */
   clientId(part: string): string
 }

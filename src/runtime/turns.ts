@@ -1,10 +1,9 @@
 import type { Batch } from '../core/batch.ts'
-import type { Handover } from '../core/source.ts'
 import type { PipelinePlan, SensorPlan, SinkPlan } from '../plan/plan.ts'
 import type { Store } from '../store/store.ts'
 import { type FeedBatch, type Progress, partOf, timesOf } from './feed/feed-batch.ts'
 import type { Turn } from './feed/merge.ts'
-import type { Outbox } from './outbox/outbox.ts'
+import type { Outbox, Work } from './outbox/outbox.ts'
 import type { Outgoing } from './outbox/publisher.ts'
 import type { RunningSensor, SensorInput } from './sensor/running-sensor.ts'
 import { eachSegment, segmentByRecord } from './sensor/segments.ts'
@@ -25,6 +24,11 @@ export interface RetriedRecord {
   readonly wasLate: boolean
 }
 
+type Results = Required<Pick<Work, 'outgoing' | 'letters'>>
+
+/** For a turn whose position is committed outside the store: changes its results before they are saved. */
+export type Amendment = (results: Results) => Results
+
 type Positions = readonly (readonly [feed: string, progress: Progress])[]
 
 type TurnInput = FeedBatch | RetriedRecord
@@ -40,12 +44,6 @@ const inputsOf = ({ name, inputs }: SensorPlan, incoming: TurnInput, outputs: Ou
       return [{ input, records: incoming.batch, wasLate: incoming.wasLate }]
     const events = 'sensor' in from ? outputs.get(from.sensor) : undefined
     return events?.map((records) => ({ input, records })) ?? []
-  })
-
-const carriedBy = (handover: Handover, outgoing: Outgoing): Outgoing =>
-  outgoing.flatMap(([sink, parcel]): Outgoing => {
-    if (handover.carries(sink.settings)) return [[sink, { ...parcel, handover: handover.id }]]
-    return handover.isRepeat ? [] : [[sink, parcel]]
   })
 
 /** Takes records through a pipeline's sensors. Turns never overlap, and each ends in one commit. */
@@ -77,8 +75,8 @@ export class Turns {
   }
 
   /** Gives the checkpoints that it has committed, by the order of their feeds in the turn. */
-  take(turn: Turn, signal: AbortSignal): Promise<unknown[]> {
-    const taken = this.last.then(() => (signal.aborted ? [] : this.run(turn, signal)))
+  take(turn: Turn, signal: AbortSignal, amend?: Amendment): Promise<unknown[]> {
+    const taken = this.last.then(() => (signal.aborted ? [] : this.run(turn, signal, amend)))
     this.last = taken
     return taken
   }
@@ -88,12 +86,13 @@ export class Turns {
     { records, outgoing, settled }: { records: RetriedRecord[]; outgoing: Outgoing; settled: number[] },
     signal: AbortSignal,
   ): Promise<void> {
-    for (const each of records) await this.pass(each, outgoing, signal)
-    await this.commit(outgoing, [], signal, settled)
+    for (const each of records) await this.pass(each, outgoing, this.store.durable, signal)
+    await this.commit(this.resultsWith(outgoing), [], signal, settled)
   }
 
-  private async run(turn: Turn, signal: AbortSignal): Promise<unknown[]> {
+  private async run(turn: Turn, signal: AbortSignal, amend?: Amendment): Promise<unknown[]> {
     const outgoing: Outgoing = []
+    const isFinal = this.store.durable || amend !== undefined
     const reached = new Map<string, () => Progress>()
     for (const item of turn) {
       if (this.allowance.left === 0) break
@@ -102,15 +101,14 @@ export class Turns {
       do {
         const part = this.nextPart(item, taken)
         taken += part.batch.rows.length
-        await this.pass(part, outgoing, signal)
+        await this.pass(part, outgoing, isFinal, signal)
         // A position that is shared with other workers cannot be inside a message.
       } while (taken < batch.rows.length && (this.allowance.left > 0 || continues?.(batch.rows[taken])))
       if (progress) reached.set(feed.id, () => progress(batch.rows[taken] ?? batch.size))
     }
     const positions = [...reached].map(([id, progress]) => [id, progress()] as const)
-    const handover = turn[0]?.handover
-    if (handover?.isRepeat) for (const { stats } of this.sensors) stats.takeLetters()
-    await this.commit(handover ? carriedBy(handover, outgoing) : outgoing, positions, signal)
+    const results = this.resultsWith(outgoing)
+    await this.commit(amend?.(results) ?? results, positions, signal)
     return positions.map(([, { checkpoint }]) => checkpoint)
   }
 
@@ -126,8 +124,12 @@ export class Turns {
     }
   }
 
-  private async pass(incoming: TurnInput, outgoing: Outgoing, signal: AbortSignal): Promise<void> {
-    const isFinal = this.store.durable || ('feed' in incoming && incoming.handover !== undefined)
+  private async pass(
+    incoming: TurnInput,
+    outgoing: Outgoing,
+    isFinal: boolean,
+    signal: AbortSignal,
+  ): Promise<void> {
     const outputs: Outputs = new Map()
     const interleaved: { sensor: RunningSensor; batch: Batch }[] = []
     for (const sensor of this.sensors) {
@@ -163,14 +165,17 @@ export class Turns {
     return publisher.pack({ ...events, rows })
   }
 
+  private resultsWith(outgoing: Outgoing): Results {
+    return { outgoing, letters: this.sensors.flatMap(({ stats }) => stats.takeLetters()) }
+  }
+
   /** Skips the commit for a heartbeat that causes nothing. What it moved goes with the next one. */
   private async commit(
-    outgoing: Outgoing,
+    { outgoing, letters }: Results,
     positions: Positions,
     signal: AbortSignal,
     settled: readonly number[] = [],
   ) {
-    const letters = this.sensors.flatMap(({ stats }) => stats.takeLetters())
     if (positions.length + outgoing.length + letters.length + settled.length === 0) return
     const state = this.store.durable ? this.sensors.flatMap((sensor) => sensor.save()) : []
     for (const [id, { checkpoint }] of positions) state.push([feedSpace(id), [['checkpoint', checkpoint]]])

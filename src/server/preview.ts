@@ -26,7 +26,6 @@ async function firstRecords(plan: FeedPlan, { catalogue }: LoadedModel, signal: 
     log: SILENT,
     store: createMemoryStore(0),
     written: [],
-    environment: {},
     generation: 0,
     clientId: () => '',
   }

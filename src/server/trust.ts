@@ -125,7 +125,7 @@ export class Trust implements Guard {
   /** The same protocols, which now ask about each glob's match, redirect and link. */
   guarding(catalogue: Catalogue): Catalogue {
     return withSources(catalogue, ({ create, endpoints }) => ({
-      create: (settings, context) => create(settings, { ...context, guard: this }),
+      create: (settings, context, downstream) => create(settings, { ...context, guard: this }, downstream),
       endpoints:
         endpoints &&
         ((settings, context, signal) => endpoints(settings, { ...context, guard: this }, signal)),

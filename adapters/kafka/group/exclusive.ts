@@ -1,6 +1,6 @@
 // A plan with state, or a shard, reads its partitions whatever the group says, from the position in its own commit.
 // It is a member so that it knows of others, and commits offsets only so that Kafka's tools can show its lag.
-import { FatalError, listOf } from '../../../src/plugin.ts'
+import { type Downstream, FatalError, listOf } from '../../../src/plugin.ts'
 import { type Checkpoint, sizesOf } from '../source/checkpoint.ts'
 import { readStream } from '../source/from-checkpoint.ts'
 import type { Deliveries, Reader } from '../source/reader.ts'
@@ -25,10 +25,15 @@ function sharedGroupError(
   )
 }
 
-export async function* readExclusively(reader: Reader, name: string, saved?: Checkpoint): Deliveries {
+export async function* readExclusively(
+  reader: Reader,
+  name: string,
+  { sensors }: Downstream,
+  saved?: Checkpoint,
+): Deliveries {
   const { shard, clock } = reader.context
   const groupId = shard ? `${name}.shard-${shard.index}-of-${shard.count}` : name
-  const group = new Membership(reader, groupId)
+  const group = new Membership(reader, groupId, sensors)
 
   async function joinAlone(mayWait: boolean): Promise<Partition[]> {
     for (let isWaiting = mayWait; ; ) {

@@ -46,10 +46,10 @@ export class Membership {
   private readonly sensorsDigest: string
   private readonly reader: Reader
 
-  constructor(reader: Reader, groupId: string) {
+  constructor(reader: Reader, groupId: string, sensors: readonly string[]) {
     this.reader = reader
     this.groupId = groupId
-    this.sensorsDigest = digestOf(reader.context.sensors?.toSorted())
+    this.sensorsDigest = digestOf(sensors.toSorted())
   }
 
   /** False once it is time to join again. It throws if the heartbeat has failed. */

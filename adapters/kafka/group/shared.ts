@@ -3,14 +3,14 @@
 //   transaction with those for Kafka. One round is complete before the next is fetched.
 // - The coordinator refuses them from a worker that has lost the partitions, and its transaction is then aborted.
 // - Events that wait in the outbox for a transaction that is over are void, as their records are read again.
-import { listOf, plural } from '../../../src/plugin.ts'
+import { type Downstream, listOf, plural } from '../../../src/plugin.ts'
 import { type Checkpoint, type Span, sizesOf } from '../source/checkpoint.ts'
 import { deliveriesOf } from '../source/deliveries.ts'
 import type { Deliveries, Reader } from '../source/reader.ts'
 import type { Offsets, Partition } from '../wire/partition.ts'
-import { RoundHandover } from './handover.ts'
 import { Membership, POLL_INTERVAL } from './membership.ts'
 import { RoundSize } from './round-size.ts'
+import { RoundTransaction } from './round-transaction.ts'
 import { type TransactionalSinks, transactionalSinksOf } from './transactional-sinks.ts'
 import { ifReachable } from './waiting.ts'
 
@@ -61,18 +61,18 @@ class Worker {
         checkpointOf,
         patience,
       })
-      const handover =
+      const transaction =
         isFirst || hasMoved
-          ? new RoundHandover(reader, group.generation, own, transactional, isRepeat)
+          ? new RoundTransaction(reader, group.generation, own, transactional, isRepeat)
           : undefined
       const began = clock.now()
-      for (const delivery of deliveries) yield { ...delivery, handover }
-      handover?.check()
+      for (const delivery of deliveries) yield { ...delivery, transaction }
+      transaction?.check()
       size.learn(
         round.portions.reduce((sum, { entries }) => sum + entries.length, 0),
         clock.now() - began,
       )
-      if (handover) this.saved = checkpointOf(reached)
+      if (transaction) this.saved = checkpointOf(reached)
       ;[shared, from] = [reached, reached]
     }
   }
@@ -102,10 +102,15 @@ class Worker {
   }
 }
 
-export async function* readShared(reader: Reader, groupId: string, saved?: Checkpoint): Deliveries {
+export async function* readShared(
+  reader: Reader,
+  groupId: string,
+  { sensors, sinks }: Downstream,
+  saved?: Checkpoint,
+): Deliveries {
   const { signal, context } = reader
-  const group = new Membership(reader, groupId)
-  const transactional = await reader.unlessStopped(transactionalSinksOf(reader))
+  const group = new Membership(reader, groupId, sensors)
+  const transactional = await reader.unlessStopped(transactionalSinksOf(reader, sinks))
   const worker = new Worker(reader, group, transactional, saved)
   try {
     for (let said = ''; !signal.aborted; ) {

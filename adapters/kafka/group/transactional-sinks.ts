@@ -38,10 +38,13 @@ async function isSameClusterAndUser(
   }
 }
 
-export async function transactionalSinksOf(reader: Reader): Promise<TransactionalSinks> {
+export async function transactionalSinksOf(
+  reader: Reader,
+  all: readonly Settings[],
+): Promise<TransactionalSinks> {
   const { cluster, settings, context } = reader
   const sinks = new Set<Settings>()
-  for (const sink of (context.sinks ?? []).filter(wantsTransactions)) {
+  for (const sink of all.filter(wantsTransactions)) {
     if (await isSameClusterAndUser(reader, sink)) sinks.add(sink)
     else
       context.log.warn(

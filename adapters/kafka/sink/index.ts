@@ -1,5 +1,5 @@
 import type { Sink, SinkContext } from '../../../src/plugin.ts'
-import type { RoundHandover } from '../group/handover.ts'
+import type { RoundTransaction } from '../group/round-transaction.ts'
 import type { KafkaSinkSettings } from '../settings.ts'
 import { explained } from '../wire/errors.ts'
 import { atLeastOnce } from './at-least-once.ts'
@@ -19,8 +19,8 @@ export function createKafkaSink(settings: KafkaSinkSettings, context: SinkContex
       const [{ handover: id }] = parcels
       if (id === undefined) return sink.write(parcels, sequence).catch(explain)
       // Only a Kafka source carries the events of a Kafka sink.
-      const handover = context.handover?.(id) as RoundHandover | undefined
-      return handover?.send(settings, recordsByPartition(parcels, sender.partitions)) ?? []
+      const transaction = context.transaction?.(id) as RoundTransaction | undefined
+      return transaction?.send(settings, recordsByPartition(parcels, sender.partitions)) ?? []
     },
     close: sink.close,
   }

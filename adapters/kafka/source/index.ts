@@ -1,4 +1,4 @@
-import { FatalError, listOf, type Source, type SourceContext } from '../../../src/plugin.ts'
+import { type Downstream, FatalError, listOf, type Source, type SourceContext } from '../../../src/plugin.ts'
 import { readExclusively } from '../group/exclusive.ts'
 import { readShared } from '../group/shared.ts'
 import type { KafkaSourceSettings } from '../settings.ts'
@@ -10,13 +10,13 @@ import { createMessageReader } from './messages.ts'
 import { type Deliveries, Reader } from './reader.ts'
 import { readSample } from './sample.ts'
 
-function read(reader: Reader, saved?: Checkpoint): Deliveries {
-  const { throwaway, finite, stateful, shard, onlooker } = reader.context
+function read(reader: Reader, downstream: Downstream, saved?: Checkpoint): Deliveries {
+  const { throwaway, finite, stateful, shard, dryRun } = reader.context
   const { group } = reader.settings
   if (throwaway) return readSample(reader)
   if (finite) return readDataSet(reader, saved)
-  if (group === undefined || onlooker) return readStream(reader, saved)
-  return (stateful || shard ? readExclusively : readShared)(reader, group, saved)
+  if (group === undefined || dryRun) return readStream(reader, saved)
+  return (stateful || shard ? readExclusively : readShared)(reader, group, downstream, saved)
 }
 
 function explainedFor(
@@ -32,9 +32,13 @@ function explainedFor(
   return finite ? new FatalError(`${message}. Check sc:topic`) : new Error(`${message} yet`)
 }
 
-export function createKafkaSource(settings: KafkaSourceSettings, context: SourceContext): Source {
+export function createKafkaSource(
+  settings: KafkaSourceSettings,
+  context: SourceContext,
+  downstream: Downstream = { sensors: [], sinks: [] },
+): Source {
   const readMessages = createMessageReader(settings, context)
-  if (settings.group !== undefined && context.onlooker)
+  if (settings.group !== undefined && context.dryRun)
     context.log.info(
       `this run only prints, so it stays out of the group ${settings.group} and takes nothing from it`,
     )
@@ -47,7 +51,7 @@ export function createKafkaSource(settings: KafkaSourceSettings, context: Source
         // While its registry is still down, joining a group would only upset the other members.
         await reader.unlessStopped(readMessages([]))
         await reader.unlessStopped(cluster.connect())
-        yield* read(reader, checkpoint as Checkpoint | undefined)
+        yield* read(reader, downstream, checkpoint as Checkpoint | undefined)
       } catch (error) {
         if (!signal.aborted) throw explainedFor(settings, context, error)
       } finally {

@@ -86,8 +86,8 @@ const containSource = (owner: string, definition: SourceDefinition): SourceDefin
         () => (definition as Required<SourceDefinition>).endpoints(settings, context, signal),
         signal,
       )),
-  async create(settings, context) {
-    const source = await naming(owner, () => definition.create(settings, context), true)
+  async create(...given) {
+    const source = await naming(owner, () => definition.create(...given), true)
     return {
       ...membersOf(source),
       read: (reading) => namingEach(owner, () => source.read(reading), reading.signal),

@@ -48,7 +48,7 @@ export class Decoding {
   /** One batch as a rule. A document that can be read only when it is whole gives several. */
   *decode(delivery: Delivery, arrival: number): Generator<FeedBatch> {
     const { builder } = this
-    const { remember, partitions, checkpointAfter, handover } = delivery
+    const { remember, partitions, checkpointAfter, transaction } = delivery
     let spans: Span[] = []
     /** The chunks that earlier batches of this delivery have finished. */
     let earlier = 0
@@ -71,7 +71,7 @@ export class Decoding {
       if (last) state.reader.end()
       while (last && state.reader.drain?.()) {
         const soFar = [...spans, spanOf({ document, bytes, last: false })]
-        yield this.batchOf(soFar, { remember, partitions, checkpointAfter, handover }, arrival, earlier)
+        yield this.batchOf(soFar, { remember, partitions, checkpointAfter, transaction }, arrival, earlier)
         earlier += spans.length
         spans = []
         from = 0
@@ -104,13 +104,13 @@ export class Decoding {
     earlier: number,
   ): FeedBatch {
     const { feed, builder, checkpoint: previous } = this
-    const { partitions, checkpointAfter, skipped = 0, fraction, handover } = delivery
+    const { partitions, checkpointAfter, skipped = 0, fraction, transaction } = delivery
     const { repeats } = builder
     const rows = builder.take(arrival, this.keepsRetryData ? { feed: feed.name, spans } : undefined)
     let batch = partitions ? { ...rows, partitions } : rows
     // Skip the commit when only metadata arrived.
     if (partitions && !checkpointAfter && spans.length === 0 && delivery.checkpoint === undefined)
-      return { feed, batch, skipped, fraction, handover }
+      return { feed, batch, skipped, fraction, transaction }
 
     const checkpoints = new BatchCheckpoints(previous, spans, delivery, earlier)
     batch = checkpoints.newRowsOf(batch)
@@ -129,8 +129,8 @@ export class Decoding {
       skipped,
       fraction,
       progress,
-      handover,
-      continues: handover && checkpoints.continues,
+      transaction,
+      continues: transaction && checkpoints.continues,
     }
   }
 }

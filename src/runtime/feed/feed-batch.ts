@@ -1,5 +1,5 @@
 import { type Batch, slice } from '../../core/batch.ts'
-import type { Handover } from '../../core/source.ts'
+import type { SourceTransaction } from '../../core/transaction.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
 
 export interface Progress {
@@ -17,8 +17,8 @@ export interface FeedBatch {
   readonly skipped: number
   /** How much of a finite input is done, from 0 to 1. */
   readonly fraction?: number
-  readonly handover?: Handover
-  /** With a handover, whether this row is from the same message as the one before it. */
+  readonly transaction?: SourceTransaction
+  /** Whether this row is from the same message as the one before it. Set where a position cannot be inside one. */
   continues?(row: number): boolean
   /** Where the feed stands when the rows before index `through` have been taken. Absent if it has not moved. */
   progress?(through: number): Progress

@@ -1,6 +1,8 @@
 import { FatalError } from '../../core/errors.ts'
 import type { Settings } from '../../core/settings.ts'
-import type { Handover, Source, SourceContext, SourceDefinition } from '../../core/source.ts'
+import type { Source, SourceContext, SourceDefinition } from '../../core/source.ts'
+import type { Downstream, SourceTransaction } from '../../core/transaction.ts'
+import { fromOldDelivery, withOldSourceFields } from '../../deprecated.ts'
 import { BatchBuilder } from '../../formats/rows/batch-builder.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
 import { createAbsenceWatch, createDriftWatch, type Drift } from '../../steps/schema/drift.ts'
@@ -12,8 +14,13 @@ import { type EndpointAccess, EndpointSet, type EndpointsCheckpoint, endpointLab
 import { type FeedBatch, withWatermark } from './feed-batch.ts'
 import { isInTimeOrder, type SortedCheckpoint, sortByTime } from './time-order.ts'
 
-interface FeedOptions
-  extends Pick<SourceContext, 'stateful' | 'onlyDedupes' | 'shard' | 'sensors' | 'sinks' | 'onlooker'> {
+type FeedContext = Pick<
+  Surroundings,
+  'catalogue' | 'store' | 'clock' | 'log' | 'written' | 'generation' | 'clientId'
+>
+
+interface FeedOptions extends Pick<SourceContext, 'stateful' | 'onlyDedupes' | 'shard' | 'dryRun'> {
+  readonly downstream?: Downstream
   /** With false, the first failure ends the reading. */
   readonly retries?: boolean
 }
@@ -26,20 +33,20 @@ export class Feed {
   private source?: Source
   private readonly definition: SourceDefinition
   private readonly options: FeedOptions
-  private readonly surroundings: Surroundings
+  private readonly surroundings: FeedContext
   private readonly watchLayout = createDriftWatch((drift) => {
     this.drift.push(drift)
     this.surroundings.log.warn(`${this.plan.name}: schema drift: ${drift.message}`, { drift: drift.key })
   })
   private readonly absence: ReturnType<typeof createAbsenceWatch>
 
-  static async create(plan: FeedPlan, surroundings: Surroundings, options: FeedOptions = {}): Promise<Feed> {
+  static async create(plan: FeedPlan, surroundings: FeedContext, options: FeedOptions = {}): Promise<Feed> {
     const feed = new Feed(plan, surroundings, options)
     if (!feed.definition.endpoints) feed.source = await feed.createSource(plan.protocol)
     return feed
   }
 
-  private constructor(plan: FeedPlan, surroundings: Surroundings, options: FeedOptions) {
+  private constructor(plan: FeedPlan, surroundings: FeedContext, options: FeedOptions) {
     this.plan = plan
     this.definition = surroundings.catalogue.sources[plan.protocol.type]
     this.options = options
@@ -74,14 +81,19 @@ export class Feed {
 
   private contextOf(endpoint?: string): SourceContext {
     const { id, finite, fields } = this.plan
-    const { retries, ...pipeline } = this.options
+    const { retries, downstream, ...pipeline } = this.options
     const { clock, log, store, written, generation } = this.surroundings
     const clientId = this.surroundings.clientId([id, generation, endpoint].filter(Boolean).join(' '))
     return { ...pipeline, finite, fields, clientId, durable: store.durable, written, clock, log }
   }
 
   private createSource(settings: Settings, endpoint?: string): Promise<Source> {
-    return this.definition.create(settings, this.contextOf(endpoint))
+    const { downstream } = this.options
+    return this.definition.create(
+      settings,
+      withOldSourceFields(this.contextOf(endpoint), downstream),
+      downstream,
+    )
   }
 
   private backoffOf(name: string): Backoff {
@@ -128,17 +140,18 @@ export class Feed {
     const decoder = await catalogue.formats[format.type].create(format, fields, builder, context)
     const decoding = new Decoding(this.plan, decoder, builder, checkpoint, store.durable)
     const backoff = this.backoffOf(name)
-    let handover: Handover | undefined
+    let transaction: SourceTransaction | undefined
     const connect = () => {
-      handover = undefined
+      transaction = undefined
       return source.read({ checkpoint: decoding.restart(), signal, connected: () => backoff.succeeded() })
     }
 
     // A failure to decode is not retried, since the same bytes would fail in the same way again.
-    for await (const delivery of backoff.retrying(connect, signal)) {
-      // A handover can still fail, and would then do so again at once.
-      if (!delivery.handover || (handover && handover !== delivery.handover)) backoff.succeeded()
-      handover = delivery.handover
+    for await (const given of backoff.retrying(connect, signal)) {
+      const delivery = fromOldDelivery(given)
+      // A transaction can still fail, and would then do so again at once.
+      if (!delivery.transaction || (transaction && transaction !== delivery.transaction)) backoff.succeeded()
+      transaction = delivery.transaction
       let portions = 0
       for (const item of decoding.decode(delivery, clock.now())) {
         if (portions++ > 0 && signal.aborted) return

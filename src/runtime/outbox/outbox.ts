@@ -1,9 +1,7 @@
 import type { DeadLetter } from '../../core/agent.ts'
 import { messageOf, Unusable } from '../../core/errors.ts'
-import type { Handover } from '../../core/source.ts'
 import type { SinkPlan } from '../../plan/plan.ts'
 import type { Commit } from '../../store/store.ts'
-import type { DecodingCheckpoint } from '../feed/checkpoints.ts'
 import type { Surroundings } from '../surroundings.ts'
 import { Committer } from './committer.ts'
 import {
@@ -33,8 +31,6 @@ export interface Work extends Omit<Commit, 'parcels' | 'letters'> {
 export class Outbox {
   readonly committer: Committer
   readonly routes: Routes
-  /** The open ones, by id. */
-  readonly handovers = new Map<string, Handover>()
   private readonly writers = new Map<string, SinkWriter>()
   /** The writers of destinations that the model no longer names. */
   private readonly former = new Set<SinkWriter>()
@@ -100,20 +96,11 @@ export class Outbox {
     for (const letter of letters) onDeadLetter(publicDeadLetter(letter))
   }
 
-  /** Takes a turn, and completes its handover once these sinks have all that is queued. A stop waits for that too. */
-  async handOver(
-    handover: Handover,
-    sinks: readonly SinkPlan[],
-    take: () => Promise<unknown[]>,
-  ): Promise<void> {
-    this.handovers.set(handover.id, handover)
-    try {
-      const [checkpoint] = (await take()) as DecodingCheckpoint[]
-      const delivered = await Promise.all(sinks.map((sink) => this.writers.get(queueOf(sink))?.caughtUp()))
-      if (checkpoint && delivered.every(Boolean)) await handover.complete(checkpoint.source)
-    } finally {
-      this.handovers.delete(handover.id)
-    }
+  /** Resolves to true once these sinks have all that is queued now, or to false if one never will in this run. */
+  async caughtUp(sinks: readonly SinkPlan[]): Promise<boolean> {
+    return (await Promise.all(sinks.map((sink) => this.writers.get(queueOf(sink))?.caughtUp()))).every(
+      Boolean,
+    )
   }
 
   /**

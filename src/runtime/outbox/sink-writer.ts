@@ -1,5 +1,6 @@
 import { FatalError } from '../../core/errors.ts'
 import type { Memo, Parcel, RefusedEvent, Sink } from '../../core/sink.ts'
+import { withOldSinkFields } from '../../deprecated.ts'
 import type { SinkPlan } from '../../plan/plan.ts'
 import type { Commit, QueuedParcel } from '../../store/store.ts'
 import { Backoff } from '../backoff.ts'
@@ -29,7 +30,7 @@ export interface QueueRecord {
   readonly memo: unknown
 }
 
-function ofOneHandover(parcels: readonly QueuedParcel[]): readonly QueuedParcel[] {
+function ofOneTransaction(parcels: readonly QueuedParcel[]): readonly QueuedParcel[] {
   const other = parcels.findIndex(({ handover }) => handover !== parcels[0].handover)
   return other < 0 ? parcels : parcels.slice(0, other)
 }
@@ -108,16 +109,17 @@ export class SinkWriter {
   async drain(abandon: AbortSignal): Promise<void> {
     const { catalogue, store, clock, log, clientId } = this.surroundings
     const { settings, label } = this.plan
-    const sink = await catalogue.sinks[settings.type].create(settings, {
+    const context = withOldSinkFields({
       fresh: this.record.fresh,
       durable: store.durable,
       memo: this.memo(abandon),
       schemas: this.outbox.routes.schemas.feeding(this.queue),
-      handover: (id) => this.outbox.handovers.get(id),
+      transaction: this.surroundings.transactions.find,
       clientId: clientId(this.queue),
       clock,
       log,
     })
+    const sink = await catalogue.sinks[settings.type].create(settings, context)
     const backoff = new Backoff(label, this.surroundings)
     const isDone = () => abandon.aborted || (this.isFinishing && store.queued(this.queue) === 0)
     const abandoned = new Bell().next(abandon)
@@ -156,7 +158,7 @@ export class SinkWriter {
     const { head, footer } = await encoder.frame(outbox.routes.schemas.feeding(queue), first)
     await sink.open(head, footer)
     while (!abandon.aborted) {
-      const parcels = ofOneHandover(store.peek(queue, BYTES_PER_WRITE, this.next))
+      const parcels = ofOneTransaction(store.peek(queue, BYTES_PER_WRITE, this.next))
       if (parcels.length > 0) await this.write(sink, parcels, abandon)
       if (abandon.aborted) return
       backoff.succeeded()

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { type Handover, messageOf, type RefusedEvent, type Settings } from '../../../src/plugin.ts'
+import { messageOf, type RefusedEvent, type Settings, type SourceTransaction } from '../../../src/plugin.ts'
 import type { KafkaSinkSettings } from '../settings.ts'
 import type { EventRecord } from '../sink/records.ts'
 import type { Checkpoint } from '../source/checkpoint.ts'
@@ -12,7 +12,7 @@ import type { TransactionalSinks } from './transactional-sinks.ts'
 import type { Transactor } from './transactor.ts'
 
 /** One round on its way from the input's partitions to the sinks. It takes effect whole, or is read again. */
-export class RoundHandover implements Handover {
+export class RoundTransaction implements SourceTransaction {
   readonly id = randomUUID()
   readonly isRepeat: boolean
   private failure?: { error: unknown }
