@@ -10,7 +10,7 @@ import type { Deliveries, Reader } from '../source/reader.ts'
 import type { Offsets, Partition } from '../wire/partition.ts'
 import { Membership, POLL_INTERVAL } from './membership.ts'
 import { RoundSize } from './round-size.ts'
-import { RoundTransaction } from './round-transaction.ts'
+import { beginRound } from './round-transaction.ts'
 import { type TransactionalSinks, transactionalSinksOf } from './transactional-sinks.ts'
 import { ifReachable } from './waiting.ts'
 
@@ -53,23 +53,14 @@ class Worker {
         sizes: sizesOf(all),
         lastRound: isRepeat ? repeats : [...at].map(([name, end]) => [name, shared.get(name) as number, end]),
       })
-      const patience = reader.settings.partitionTimeout
-      const { deliveries, reached, hasMoved } = deliveriesOf({
-        ...round,
-        partitions: own,
-        isFirst,
-        checkpointOf,
-        patience,
-      })
+      const { deliveries, reached, hasMoved } = deliveriesOf(round, own, isFirst, checkpointOf)
       const transaction =
-        isFirst || hasMoved
-          ? new RoundTransaction(reader, group.generation, own, transactional, isRepeat)
-          : undefined
+        isFirst || hasMoved ? beginRound(reader, group.generation, own, transactional, isRepeat) : undefined
       const began = clock.now()
       for (const delivery of deliveries) yield { ...delivery, transaction }
       transaction?.check()
       size.learn(
-        round.portions.reduce((sum, { entries }) => sum + entries.length, 0),
+        round.fetched.reduce((sum, { entries }) => sum + entries.length, 0),
         clock.now() - began,
       )
       if (transaction) this.saved = checkpointOf(reached)

@@ -65,35 +65,36 @@ export async function partitionDataOf(
   return { ...fetched, chunks, offsets, tombstones: fetched.entries.length - kept.length }
 }
 
-/** Where a partition stands once so many of the portion's chunks are taken. */
+/** Where a partition stands once so many of its chunks are taken. */
 const offsetAfter = ({ offsets, next }: PartitionData, chunks: number) => offsets[chunks] ?? next
 
 export interface Round extends Pick<Partitions, 'asOf' | 'patience'> {
-  readonly portions: readonly PartitionData[]
+  readonly fetched: readonly PartitionData[]
   /** Where the round began. */
   readonly from: Offsets
-  /** Those that are read at all. */
-  readonly partitions: readonly Partition[]
-  /** The last delivery has a checkpoint even if nothing has moved. */
-  readonly isFirst: boolean
-  checkpointOf(offsets: Offsets): unknown
 }
 
-export function deliveriesOf({ portions, from, isFirst, checkpointOf, asOf, patience, partitions }: Round) {
-  const moved = portions.filter(({ partition, next }) => next !== from.get(partition.name))
+/** `partitions` are all that are read. With `isFirst`, the last delivery has a checkpoint even if nothing has moved. */
+export function deliveriesOf(
+  { fetched, from, asOf, patience }: Round,
+  partitions: readonly Partition[],
+  isFirst: boolean,
+  checkpointOf: (offsets: Offsets) => unknown,
+) {
+  const moved = fetched.filter(({ partition, next }) => next !== from.get(partition.name))
   const namesOf = (some: readonly PartitionData[]) => some.map(({ partition }) => partition.name)
-  const behind = namesOf(portions.filter(({ hasMore }) => hasMore))
+  const behind = namesOf(fetched.filter(({ hasMore }) => hasMore))
   const status = { all: partitions.map(({ name }) => name), asOf, patience }
   const unread = new Set([...behind, ...namesOf(moved)])
   let reached = from
 
-  const deliveries = moved.map((portion): Delivery => {
-    const [before, current] = [reached, portion.partition.name]
-    reached = new Map(before).set(current, portion.next)
+  const deliveries = moved.map((data): Delivery => {
+    const [before, current] = [reached, data.partition.name]
+    reached = new Map(before).set(current, data.next)
     return {
-      chunks: portion.chunks,
-      skipped: portion.tombstones,
-      checkpointAfter: (chunks) => checkpointOf(new Map(before).set(current, offsetAfter(portion, chunks))),
+      chunks: data.chunks,
+      skipped: data.tombstones,
+      checkpointAfter: (chunks) => checkpointOf(new Map(before).set(current, offsetAfter(data, chunks))),
       partitions: { ...status, current, behind: unread },
     }
   })

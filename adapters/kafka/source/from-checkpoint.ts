@@ -18,8 +18,8 @@ function checkSizes({ context }: Reader, all: readonly Partition[], saved?: Chec
 
 function watchForKeys({ context }: Reader) {
   let isWatching = context.stateful && context.shard !== undefined
-  return (portions: readonly PartitionData[]) => {
-    if (!isWatching || !portions.some(({ entries }) => entries.some((each) => 'key' in each && !each.key)))
+  return (fetched: readonly PartitionData[]) => {
+    if (!isWatching || !fetched.some(({ entries }) => entries.some((each) => 'key' in each && !each.key)))
       return
     isWatching = false
     context.log.warn(
@@ -50,7 +50,7 @@ export async function* readStream(
   saved: Checkpoint | undefined,
   afterRound: (own: readonly Partition[], offsets: Offsets) => Promise<void> = async () => {},
 ): Deliveries {
-  const { settings, signal } = reader
+  const { signal } = reader
   const seeKeys = watchForKeys(reader)
   for (let known = saved; !signal.aborted; ) {
     const all = await reader.allPartitions()
@@ -59,15 +59,8 @@ export async function* readStream(
     let { own, offsets } = await positionsOf(reader, all, known)
     for (let isFirst = true; !signal.aborted && (isFirst || !(await reader.hasGrown(all))); isFirst = false) {
       const round = await reader.fetch(own, offsets)
-      seeKeys(round.portions)
-      const patience = settings.partitionTimeout
-      const { deliveries, reached } = deliveriesOf({
-        ...round,
-        partitions: own,
-        isFirst,
-        checkpointOf,
-        patience,
-      })
+      seeKeys(round.fetched)
+      const { deliveries, reached } = deliveriesOf(round, own, isFirst, checkpointOf)
       yield* deliveries
       offsets = reached
       await afterRound(own, offsets)
@@ -94,7 +87,7 @@ export async function* readDataSet(reader: Reader, saved?: Checkpoint): Deliveri
   for (let unread = own; unread.length > 0 && !reader.signal.aborted; ) {
     const round = await reader.fetch(unread, offsets, { to })
     const isFirst = unread === own
-    const { deliveries, reached } = deliveriesOf({ ...round, partitions: own, isFirst, checkpointOf })
+    const { deliveries, reached } = deliveriesOf(round, own, isFirst, checkpointOf)
     offsets = reached
     for (const delivery of deliveries) yield { ...delivery, fraction: 1 - leftAt(offsets) / (total || 1) }
     unread = own.filter((each) => leftIn(each, offsets) > 0)

@@ -91,14 +91,14 @@ export class Reader {
   ) {
     const first = this.rounds++ % partitions.length
     const inTurn = [...partitions.slice(first), ...partitions.slice(0, first)]
-    const { maxUnpackedSize } = this.settings
+    const { maxUnpackedSize, partitionTimeout } = this.settings
     const wanted = { from, to, most, wait: this.isBehind ? 0 : LONGEST_WAIT, maxUnpackedSize }
     const asOf = this.context.clock.now()
-    const portions: PartitionData[] = []
-    for (const fetched of await this.unlessStopped(fetchRound(this.cluster, inTurn, wanted)))
-      portions.push(await this.unlessStopped(partitionDataOf(fetched, { ...this.tools, hasIds })))
-    const hasMoved = portions.some(({ partition, next }) => next !== from.get(partition.name))
-    this.isBehind = hasMoved && portions.some(({ hasMore }) => hasMore)
-    return { portions, asOf, from }
+    const fetched: PartitionData[] = []
+    for (const each of await this.unlessStopped(fetchRound(this.cluster, inTurn, wanted)))
+      fetched.push(await this.unlessStopped(partitionDataOf(each, { ...this.tools, hasIds })))
+    const hasMoved = fetched.some(({ partition, next }) => next !== from.get(partition.name))
+    this.isBehind = hasMoved && fetched.some(({ hasMore }) => hasMore)
+    return { fetched, asOf, from, patience: this.context.finite ? undefined : partitionTimeout }
   }
 }

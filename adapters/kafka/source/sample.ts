@@ -17,7 +17,7 @@ export async function* readSample(reader: Reader): Deliveries {
   const found = []
   let isAtEnd = false
   while (!signal.aborted && !(isAtEnd && found.length > 0)) {
-    for (const { partition, next, chunks, entries } of (await reader.fetch(partitions, offsets)).portions) {
+    for (const { partition, next, chunks, entries } of (await reader.fetch(partitions, offsets)).fetched) {
       offsets.set(partition.name, next)
       const times = entries.flatMap((each) => ('reason' in each ? 0 : each.value ? each.timestamp : []))
       for (const [i, chunk] of chunks.entries()) found.push({ chunk, time: times[i] })

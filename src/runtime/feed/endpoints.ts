@@ -94,33 +94,30 @@ export class EndpointSet {
     const all = [...this.running.keys()]
     const status = { all, asOf, patience: feed.finite ? undefined : IDLE_TIMEOUT }
     const behind = new Set(feed.finite ? all : arrivals.map(({ name }) => name))
-    const moved: (readonly [string, Progress])[] = []
-    const positionsAfter = (some: typeof moved) =>
-      new Map([...before, ...some.map(([name, { checkpoint }]) => [name, checkpoint] as const)])
+    const ends = arrivals.map(({ item }) => item.progress?.(item.batch.size))
+    const positionsAfter = (reached: typeof ends) =>
+      new Map([
+        ...before,
+        ...reached.flatMap((each, i) => (each ? [[arrivals[i].name, each.checkpoint] as const] : [])),
+      ])
+    // Before the commit, since an endpoint may leave the list and return while that is under way.
+    if (arrivals.length > 0) this.positions = positionsAfter(ends)
 
-    for (const { name, item } of arrivals) {
-      const { batch, progress: own } = item
-      const earlier = moved.length
+    for (const [i, { name, item }] of arrivals.entries()) {
       // Only a round's last progress is committed, so it stands for the endpoints before it too.
       const progress = (through: number): Progress => {
-        const reached = [...moved.slice(0, earlier), ...(own ? [[name, own(through)] as const] : [])]
-        return {
-          checkpoint: { endpoints: [...positionsAfter(reached)] },
-          acknowledge: () => {
-            for (const [, each] of reached) each.acknowledge()
-          },
+        const reached = [...ends.slice(0, i), item.progress?.(through)]
+        const acknowledge = () => {
+          for (const each of reached) each?.acknowledge()
         }
+        return { checkpoint: { endpoints: [...positionsAfter(reached)] }, acknowledge }
       }
-      if (own) moved.push([name, own(batch.size)])
-      const partitions = { ...status, current: name, behind }
-      yield { feed, batch: { ...batch, partitions }, skipped: item.skipped, progress: own && progress }
+      const batch = { ...item.batch, partitions: { ...status, current: name, behind } }
+      yield { feed, batch, skipped: item.skipped, progress: item.progress && progress }
     }
     const last = watermarkBatch(feed, NO_WATERMARK, asOf)
-    yield {
-      ...last,
-      batch: { ...last.batch, partitions: { ...status, behind: feed.finite ? behind : new Set() } },
-    }
-    if (moved.length > 0) this.positions = positionsAfter(moved)
+    const partitions = { ...status, behind: new Set(feed.finite ? all : []) }
+    yield { ...last, batch: { ...last.batch, partitions } }
     for (const { taken } of arrivals) taken.ring()
   }
 
