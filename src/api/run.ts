@@ -73,7 +73,7 @@ export function launch(loaded: LoadedModel, options: RunOptions, retry?: Retry):
 
   let running: Run
   try {
-    const surroundings = {
+    const runContext = {
       catalogue,
       clock,
       written,
@@ -87,7 +87,7 @@ export function launch(loaded: LoadedModel, options: RunOptions, retry?: Retry):
       shard,
       dryRun: sink === '-' && !state,
     }
-    running = new Run(plan, { ...options, deadLetterSink, retry }, surroundings)
+    running = new Run(plan, { ...options, deadLetterSink, retry }, runContext)
   } catch (error) {
     store.close()
     throw error

@@ -9,11 +9,11 @@ import type { FeedBatch } from './feed/feed-batch.ts'
 import { mergeByTime, watermarkBatch } from './feed/merge.ts'
 import { type ReplayOptions, replay } from './feed/replay.ts'
 import type { Outbox } from './outbox/outbox.ts'
+import type { RunContext } from './run-context.ts'
 import { RunningSensor } from './sensor/running-sensor.ts'
 import { hasPosition } from './state/resume.ts'
 import { feedSpace, TALLIES } from './state/spaces.ts'
-import type { Surroundings } from './surroundings.ts'
-import { type Allowance, type Amendment, Turns } from './turns.ts'
+import { type Amendment, type EventLimit, Turns } from './turns.ts'
 
 /** Keeps a pipeline's feeds, tables and heartbeat going. */
 export class Pipeline {
@@ -25,17 +25,17 @@ export class Pipeline {
   private readonly fractions = new Map<string, number | undefined>()
   readonly turns: Turns
   private readonly sinks: readonly SinkPlan[]
-  private readonly surroundings: Surroundings
+  private readonly runContext: RunContext
   private readonly outbox: Outbox
 
-  constructor(plan: PipelinePlan, surroundings: Surroundings, outbox: Outbox, allowance: Allowance) {
+  constructor(plan: PipelinePlan, runContext: RunContext, outbox: Outbox, limit: EventLimit) {
     this.plan = plan
-    this.surroundings = surroundings
+    this.runContext = runContext
     this.outbox = outbox
-    this.sensors = plan.sensors.map((sensor) => new RunningSensor(sensor, surroundings))
+    this.sensors = plan.sensors.map((sensor) => new RunningSensor(sensor, runContext))
     this.sinks = plan.sensors.flatMap(({ sinks }) => sinks)
-    this.isResumed = hasPosition(surroundings.store, plan.feeds)
-    this.turns = new Turns(plan, this.sensors, surroundings.store, outbox, allowance)
+    this.isResumed = hasPosition(runContext.store, plan.feeds)
+    this.turns = new Turns(plan, this.sensors, runContext.store, outbox, limit)
   }
 
   /** How much of the input is done, from 0 to 1, if all of it is finite and of known size. */
@@ -86,16 +86,16 @@ export class Pipeline {
 
   private createFeed(feed: FeedPlan): Promise<Feed> {
     const { sensors } = this.plan
-    const { shard, dryRun } = this.surroundings
+    const { shard, dryRun } = this.runContext
     const kept = sensors.flatMap(({ steps }) => steps.filter(isStateful))
     const state = { stateful: kept.length > 0, onlyDedupes: kept.every(({ keying }) => keying.keysAreEvents) }
     const sinks = this.sinks.map(({ settings }) => settings)
     const downstream = { sensors: sensors.map(({ name }) => name), sinks }
-    return Feed.create(feed, this.surroundings, { ...state, downstream, shard, dryRun })
+    return Feed.create(feed, this.runContext, { ...state, downstream, shard, dryRun })
   }
 
   private checkpointOf({ plan }: Feed): unknown {
-    const [[, checkpoint] = []] = this.surroundings.store.load(feedSpace(plan.id))
+    const [[, checkpoint] = []] = this.runContext.store.load(feedSpace(plan.id))
     return checkpoint
   }
 
@@ -107,13 +107,11 @@ export class Pipeline {
       const take = (amend?: Amendment) => this.turns.take(turn.splice(0), signal, amend)
       if (!item.transaction) await take()
       else
-        await this.surroundings.transactions.run(item.transaction, take, () =>
-          this.outbox.caughtUp(this.sinks),
-        )
+        await this.runContext.transactions.run(item.transaction, take, () => this.outbox.caughtUp(this.sinks))
       await this.outbox.committer.room(signal)
       if (signal.aborted) return
     }
-    await this.turns.take([watermarkBatch(feed.plan, END, this.surroundings.clock.now())], signal)
+    await this.turns.take([watermarkBatch(feed.plan, END, this.runContext.clock.now())], signal)
     if (!signal.aborted) await this.conclude([feed], signal)
   }
 
@@ -123,7 +121,7 @@ export class Pipeline {
     signal: AbortSignal,
   ): Promise<void> {
     if (feeds.length === 0) return
-    const { clock, store } = this.surroundings
+    const { clock, store } = this.runContext
     const checkpoints = feeds.map((feed) => this.checkpointOf(feed))
     const read = () =>
       mergeByTime(
@@ -148,7 +146,7 @@ export class Pipeline {
   /** Passes the time to steps that go by the clock, as an empty batch on each stream. */
   private async beat(streams: readonly Feed[], signal: AbortSignal): Promise<void> {
     const { heartbeat } = this.plan
-    const { clock } = this.surroundings
+    const { clock } = this.runContext
     const { committer } = this.outbox
     if (heartbeat === undefined || streams.length === 0) return
     const beats = () => streams.map(({ plan }) => watermarkBatch(plan, NO_WATERMARK, clock.now()))
@@ -165,7 +163,7 @@ export class Pipeline {
 
   /** At the end of their input: fails if a sensor could use none of it. */
   private async conclude(feeds: readonly Feed[], signal: AbortSignal): Promise<void> {
-    const { store, log } = this.surroundings
+    const { store, log } = this.runContext
     const readers = feeds.flatMap(({ plan: feed }) =>
       this.sensors
         .filter(({ plan }) => plan.inputs.some((input) => 'feed' in input && input.feed === feed.id))

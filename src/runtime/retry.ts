@@ -17,7 +17,7 @@ import type { RetryableDeadLetter } from './outbox/dead-letters.ts'
 import type { Outbox } from './outbox/outbox.ts'
 import type { Outgoing } from './outbox/publisher.ts'
 import type { Pipeline } from './pipeline.ts'
-import type { Surroundings } from './surroundings.ts'
+import type { RunContext } from './run-context.ts'
 import type { RetriedRecord } from './turns.ts'
 
 export interface Retry {
@@ -28,7 +28,7 @@ export interface Retry {
 
 const LETTERS_PER_TURN = 500
 
-function* pagesOf({ store }: Surroundings): Generator<StoredDeadLetter[]> {
+function* pagesOf({ store }: RunContext): Generator<StoredDeadLetter[]> {
   let page = store.letters(0, LETTERS_PER_TURN)
   for (; page.length > 0; page = store.letters(page[page.length - 1].id, LETTERS_PER_TURN)) yield page
 }
@@ -44,7 +44,7 @@ async function recordOf(
   letter: StoredDeadLetter,
   again: RecordRetryData | EventRetryData,
   { plan: { feeds }, sensors }: Pipeline,
-  { catalogue, generation }: Surroundings,
+  { catalogue, generation }: RunContext,
 ): Promise<RetriedRecord | Unusable> {
   const { name, inputs, steps } =
     sensors.find(({ plan }) => plan.name === letter.sensor)?.plan ?? sensors[0].plan
@@ -82,11 +82,11 @@ export async function retryLetters(
   pipeline: Pipeline,
   { isChosen, onLetter, last }: Retry & { last: number },
   outbox: Outbox,
-  surroundings: Surroundings,
+  runContext: RunContext,
   signal: AbortSignal,
 ): Promise<void> {
   const names = pipeline.plan.sensors.map(({ name }) => name)
-  for (const page of pagesOf(surroundings)) {
+  for (const page of pagesOf(runContext)) {
     if (page[0].id > last || signal.aborted) return
     const work = { records: [] as RetriedRecord[], outgoing: [] as Outgoing, settled: [] as number[] }
     const chosen = page.filter((each) => each.id <= last && names.includes(each.sensor) && isChosen(each))
@@ -97,7 +97,7 @@ export async function retryLetters(
         ? new Unusable('its record was not kept whole')
         : 'parcel' in again
           ? outbox.requeue(again)
-          : await recordOf(letter, again, pipeline, surroundings)
+          : await recordOf(letter, again, pipeline, runContext)
       if (outcome instanceof Unusable) {
         reasons.set(letter, outcome.why)
         continue
@@ -117,10 +117,10 @@ export async function retryLetters(
 export function reportOrphanedLetters(
   sensors: readonly string[],
   { isChosen, onLetter }: Retry,
-  surroundings: Surroundings,
+  runContext: RunContext,
 ): number {
   let last = 0
-  for (const page of pagesOf(surroundings)) {
+  for (const page of pagesOf(runContext)) {
     last = page[page.length - 1].id
     for (const letter of page)
       if (!sensors.includes(letter.sensor) && isChosen(letter))

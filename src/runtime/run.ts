@@ -11,8 +11,8 @@ import { Outbox } from './outbox/outbox.ts'
 import type { SinkWriter } from './outbox/sink-writer.ts'
 import { Pipeline } from './pipeline.ts'
 import { type Retry, reportOrphanedLetters, retryLetters } from './retry.ts'
+import type { RunContext } from './run-context.ts'
 import { hasAnyPosition } from './state/resume.ts'
-import type { Surroundings } from './surroundings.ts'
 
 export interface RunSettings extends ReplayOptions {
   /** Stops after this many events. */
@@ -45,32 +45,29 @@ export class Run {
   readonly finished: Promise<Report>
   private readonly pipelines: Map<Pipeline, AbortController>
   private readonly outbox: Outbox
-  private readonly surroundings: Surroundings
+  private readonly runContext: RunContext
   private readonly failures: string[] = []
   private readonly abandon = createController()
   private isStopping = false
 
-  constructor(plan: Plan, settings: RunSettings, surroundings: Surroundings) {
+  constructor(plan: Plan, settings: RunSettings, runContext: RunContext) {
     const { limit = Infinity, deadLetterSink, reroute, retry, onDeadLetter = () => {} } = settings
     const sensors = plan.pipelines.flatMap((pipeline) => pipeline.sensors)
     const onFailure = (error: unknown, writer: SinkWriter) => this.failSink(error, writer)
-    const allowance = {
+    const eventLimit = {
       left: limit,
       spend: (events: number) => {
-        allowance.left = Math.max(0, allowance.left - events)
-        if (allowance.left === 0) this.stop()
+        eventLimit.left = Math.max(0, eventLimit.left - events)
+        if (eventLimit.left === 0) this.stop()
       },
     }
-    this.surroundings = surroundings
+    this.runContext = runContext
     const feeds = feedsOf(plan)
-    const fresh = !retry && feeds.every(({ finite }) => finite) && !hasAnyPosition(surroundings.store)
-    this.outbox = new Outbox(
-      { sensors, deadLetterSink, fresh, reroute, onDeadLetter, onFailure },
-      surroundings,
-    )
+    const fresh = !retry && feeds.every(({ finite }) => finite) && !hasAnyPosition(runContext.store)
+    this.outbox = new Outbox({ sensors, deadLetterSink, fresh, reroute, onDeadLetter, onFailure }, runContext)
     this.pipelines = new Map(
       plan.pipelines.map((each) => [
-        new Pipeline(each, surroundings, this.outbox, allowance),
+        new Pipeline(each, runContext, this.outbox, eventLimit),
         createController(),
       ]),
     )
@@ -79,13 +76,13 @@ export class Run {
       ? reportOrphanedLetters(
           sensors.map(({ name }) => name),
           retry,
-          surroundings,
+          runContext,
         )
       : 0
     this.finished = this.runToEnd((pipeline, signal) =>
       retry
         ? pipeline.withTables(signal, () =>
-            retryLetters(pipeline, { ...retry, last }, this.outbox, surroundings, signal),
+            retryLetters(pipeline, { ...retry, last }, this.outbox, runContext, signal),
           )
         : pipeline.run(settings, signal),
     )
@@ -96,7 +93,7 @@ export class Run {
     if (this.isStopping) return
     this.isStopping = true
     for (const controller of this.pipelines.values()) controller.abort()
-    this.surroundings.clock.sleep(drainTime, this.abandon.signal).then(() => this.abandon.abort())
+    this.runContext.clock.sleep(drainTime, this.abandon.signal).then(() => this.abandon.abort())
   }
 
   /** The counters and measurements so far. */
@@ -130,7 +127,7 @@ export class Run {
     await this.outbox.finish(() => this.stop())
     this.abandon.abort()
 
-    const { store, log } = this.surroundings
+    const { store, log } = this.runContext
     for (const [label, count] of this.waiting()) {
       if (store.durable) log.warn(`${plural(count, 'event')} for ${label} will be sent by the next run`)
       else this.failures.push(`${plural(count, 'event')} did not reach ${label}`)
@@ -152,7 +149,7 @@ export class Run {
     for (const pipeline of pipelines) this.pipelines.get(pipeline)?.abort()
     // While other pipelines go on, the end of the run is too late to tell.
     if ([...this.pipelines.values()].some(({ signal }) => !signal.aborted))
-      this.surroundings.log.error(messageOf(error))
+      this.runContext.log.error(messageOf(error))
     else this.stop()
   }
 }

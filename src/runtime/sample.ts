@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { FatalError, messageOf } from '../core/errors.ts'
 import type { Settings } from '../core/settings.ts'
 import type { Document, SourceContext, SourceDefinition } from '../core/source.ts'
-import type { Surroundings } from './surroundings.ts'
+import type { RunContext } from './run-context.ts'
 
 export interface SampledDocument {
   readonly document: Document
@@ -21,7 +21,7 @@ export interface SampleLimits {
   readonly linger: number
 }
 
-type SampleContext = Pick<Surroundings, 'catalogue' | 'clock' | 'log'> & Pick<SourceContext, 'fields'>
+type SampleContext = Pick<RunContext, 'catalogue' | 'clock' | 'log'> & Pick<SourceContext, 'fields'>
 
 async function firstEndpoint(
   definition: SourceDefinition,

@@ -10,7 +10,7 @@ import { eachSegment, segmentByRecord } from './sensor/segments.ts'
 import { feedSpace } from './state/spaces.ts'
 
 /** How many more events the run may publish. All its pipelines draw on it. */
-export interface Allowance {
+export interface EventLimit {
   readonly left: number
   spend(events: number): void
 }
@@ -55,14 +55,14 @@ export class Turns {
   private readonly sharingSinks: ReadonlySet<RunningSensor>
   private readonly store: Store
   private readonly outbox: Outbox
-  private readonly allowance: Allowance
+  private readonly limit: EventLimit
 
   constructor(
     plan: PipelinePlan,
     sensors: readonly RunningSensor[],
     store: Store,
     outbox: Outbox,
-    allowance: Allowance,
+    limit: EventLimit,
   ) {
     this.plan = plan
     this.sensors = sensors
@@ -71,7 +71,7 @@ export class Turns {
     this.sharingSinks = new Set(sensors.filter((sensor) => sensor.plan.sinks.some(isShared)))
     this.store = store
     this.outbox = outbox
-    this.allowance = allowance
+    this.limit = limit
   }
 
   /** Gives the checkpoints that it has committed, by the order of their feeds in the turn. */
@@ -95,7 +95,7 @@ export class Turns {
     const isFinal = this.store.durable || amend !== undefined
     const reached = new Map<string, () => Progress>()
     for (const item of turn) {
-      if (this.allowance.left === 0) break
+      if (this.limit.left === 0) break
       const { feed, batch, progress, continues } = item
       let taken = 0
       do {
@@ -103,7 +103,7 @@ export class Turns {
         taken += part.batch.rows.length
         await this.pass(part, outgoing, isFinal, signal)
         // A position that is shared with other workers cannot be inside a message.
-      } while (taken < batch.rows.length && (this.allowance.left > 0 || continues?.(batch.rows[taken])))
+      } while (taken < batch.rows.length && (this.limit.left > 0 || continues?.(batch.rows[taken])))
       if (progress) reached.set(feed.id, () => progress(batch.rows[taken] ?? batch.size))
     }
     const positions = [...reached].map(([id, progress]) => [id, progress()] as const)
@@ -114,7 +114,7 @@ export class Turns {
 
   /** Under a limit, records go in no faster than events may come out, so that none is read in vain. */
   private nextPart(item: FeedBatch, taken: number): FeedBatch {
-    const { left } = this.allowance
+    const { left } = this.limit
     if (!this.plan.rejoins) return partOf(item, taken, taken + (left || 1))
     // A record that goes two ways makes several events.
     if (left < Infinity) return partOf(item, taken, taken + 1)
@@ -159,8 +159,8 @@ export class Turns {
   private publish({ plan, stats, publisher }: RunningSensor, events: Batch, isFinal: boolean): Outgoing {
     // Where the position outlives the run, events past the limit could never be made again, so they go out too.
     const isCut = plan.sinks.length > 0 && !isFinal
-    const rows = isCut ? events.rows.subarray(0, this.allowance.left) : events.rows
-    if (plan.sinks.length > 0) this.allowance.spend(rows.length)
+    const rows = isCut ? events.rows.subarray(0, this.limit.left) : events.rows
+    if (plan.sinks.length > 0) this.limit.spend(rows.length)
     stats.counters.published += rows.length
     return publisher.pack({ ...events, rows })
   }

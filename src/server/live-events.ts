@@ -1,5 +1,5 @@
 import type { ServerResponse } from 'node:http'
-import type { Tap } from '../runtime/surroundings.ts'
+import type { Tap } from '../runtime/run-context.ts'
 
 /** A reader that is this far behind gets nothing more until it has caught up. */
 const MOST_BYTES_BEHIND = 1 << 20

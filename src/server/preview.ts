@@ -20,7 +20,7 @@ const MOST_SHOWN = 50
 const LONGEST_SHOWN = 2000
 
 async function firstRecords(plan: FeedPlan, { catalogue }: LoadedModel, signal: AbortSignal) {
-  const surroundings = {
+  const runContext = {
     catalogue,
     clock: systemClock,
     log: SILENT,
@@ -29,7 +29,7 @@ async function firstRecords(plan: FeedPlan, { catalogue }: LoadedModel, signal: 
     generation: 0,
     clientId: () => '',
   }
-  const feed = await Feed.create({ ...plan, ordered: false }, surroundings)
+  const feed = await Feed.create({ ...plan, ordered: false }, runContext)
   const records: Pick<Origin, 'position' | 'raw'>[] = []
   for await (const { batch } of feed.read(undefined, signal)) {
     for (const row of batch.rows.subarray(0, MOST_SHOWN - records.length)) {
@@ -46,7 +46,7 @@ export async function preview(compiled: Compiled, sensor: string, samples: Sampl
   const real = compiled.modelFor([sensor])
   const sampled = rawModelsOf(real.model, sensor).map(({ protocol }) => protocol)
   // A lookup needs all of its table.
-  const catalogue = samples.standIns(real.catalogue, (protocol) =>
+  const catalogue = samples.replaying(real.catalogue, (protocol) =>
     sampled.includes(protocol) ? RECORDS_READ : Infinity,
   )
   const loaded = { ...real, catalogue }

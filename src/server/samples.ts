@@ -78,7 +78,7 @@ export class Samples {
   }
 
   /** The same protocols, delivering their samples. `mostOf` says how many records are wanted of one. */
-  standIns(catalogue: Catalogue, mostOf: (protocol: Settings) => number): Catalogue {
+  replaying(catalogue: Catalogue, mostOf: (protocol: Settings) => number): Catalogue {
     return withSources(catalogue, () => ({
       endpoints: undefined,
       create: async (protocol, { fields }) =>

@@ -9,8 +9,8 @@ import { messageOf } from '../../core/errors.ts'
 import { Inbox } from '../../core/inbox.ts'
 import type { Endpoint } from '../../core/source.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
-import { Bell } from '../bell.ts'
-import type { Surroundings } from '../surroundings.ts'
+import { Notifier } from '../notifier.ts'
+import type { RunContext } from '../run-context.ts'
 import type { DecodingCheckpoint } from './checkpoints.ts'
 import type { FeedBatch, Progress } from './feed-batch.ts'
 import { watermarkBatch } from './merge.ts'
@@ -36,7 +36,7 @@ interface Arrival {
   readonly name: string
   readonly item: FeedBatch
   readonly signal: AbortSignal
-  readonly taken: Bell
+  readonly taken: Notifier
 }
 
 /** How long a silent endpoint holds event time back, unless the sensor has a sc:idleTimeout. */
@@ -56,7 +56,7 @@ export class EndpointSet {
   private isListing = true
   private readonly feed: FeedPlan
   private readonly access: EndpointAccess
-  private readonly context: Pick<Surroundings, 'clock' | 'log'>
+  private readonly context: Pick<RunContext, 'clock' | 'log'>
 
   constructor(
     feed: FeedPlan,
@@ -118,7 +118,7 @@ export class EndpointSet {
     const last = watermarkBatch(feed, NO_WATERMARK, asOf)
     const partitions = { ...status, behind: new Set(feed.finite ? all : []) }
     yield { ...last, batch: { ...last.batch, partitions } }
-    for (const { taken } of arrivals) taken.ring()
+    for (const { taken } of arrivals) taken.notify()
   }
 
   private async followList(signal: AbortSignal): Promise<void> {
@@ -152,7 +152,7 @@ export class EndpointSet {
 
   private async pump(endpoint: Endpoint, signal: AbortSignal): Promise<void> {
     const { name } = endpoint
-    const taken = new Bell()
+    const taken = new Notifier()
     if (signal.aborted) return
     const checkpoint = this.positions.get(name) as DecodingCheckpoint | undefined
     try {

@@ -7,7 +7,7 @@ import { BatchBuilder } from '../../formats/rows/batch-builder.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
 import { createAbsenceWatch, createDriftWatch, type Drift } from '../../steps/schema/drift.ts'
 import { Backoff } from '../backoff.ts'
-import type { Surroundings } from '../surroundings.ts'
+import type { RunContext } from '../run-context.ts'
 import type { DecodingCheckpoint } from './checkpoints.ts'
 import { Decoding } from './decoding.ts'
 import { type EndpointAccess, EndpointSet, type EndpointsCheckpoint, endpointLabel } from './endpoints.ts'
@@ -15,7 +15,7 @@ import { type FeedBatch, withWatermark } from './feed-batch.ts'
 import { isInTimeOrder, type SortedCheckpoint, sortByTime } from './time-order.ts'
 
 type FeedContext = Pick<
-  Surroundings,
+  RunContext,
   'catalogue' | 'store' | 'clock' | 'log' | 'written' | 'generation' | 'clientId'
 >
 
@@ -33,26 +33,26 @@ export class Feed {
   private source?: Source
   private readonly definition: SourceDefinition
   private readonly options: FeedOptions
-  private readonly surroundings: FeedContext
+  private readonly runContext: FeedContext
   private readonly watchLayout = createDriftWatch((drift) => {
     this.drift.push(drift)
-    this.surroundings.log.warn(`${this.plan.name}: schema drift: ${drift.message}`, { drift: drift.key })
+    this.runContext.log.warn(`${this.plan.name}: schema drift: ${drift.message}`, { drift: drift.key })
   })
   private readonly absence: ReturnType<typeof createAbsenceWatch>
 
-  static async create(plan: FeedPlan, surroundings: FeedContext, options: FeedOptions = {}): Promise<Feed> {
-    const feed = new Feed(plan, surroundings, options)
+  static async create(plan: FeedPlan, runContext: FeedContext, options: FeedOptions = {}): Promise<Feed> {
+    const feed = new Feed(plan, runContext, options)
     if (!feed.definition.endpoints) feed.source = await feed.createSource(plan.protocol)
     return feed
   }
 
-  private constructor(plan: FeedPlan, surroundings: FeedContext, options: FeedOptions) {
+  private constructor(plan: FeedPlan, runContext: FeedContext, options: FeedOptions) {
     this.plan = plan
-    this.definition = surroundings.catalogue.sources[plan.protocol.type]
+    this.definition = runContext.catalogue.sources[plan.protocol.type]
     this.options = options
-    this.surroundings = surroundings
+    this.runContext = runContext
     this.absence = createAbsenceWatch(plan.fields, (message) =>
-      surroundings.log.warn(`${plan.name}: ${message}`),
+      runContext.log.warn(`${plan.name}: ${message}`),
     )
   }
 
@@ -68,7 +68,7 @@ export class Feed {
     const failures = new Map<string, string>()
     const items = source
       ? this.decode(source, name, from, signal)
-      : new EndpointSet(plan, from, this.endpointAccess(failures), this.surroundings).read(signal)
+      : new EndpointSet(plan, from, this.endpointAccess(failures), this.runContext).read(signal)
 
     if (ordered && (sorting || !(await isSorted())))
       yield* sortByTime(plan, items, { ...from, sorting }, signal)
@@ -82,8 +82,8 @@ export class Feed {
   private contextOf(endpoint?: string): SourceContext {
     const { id, finite, fields } = this.plan
     const { retries, downstream, ...pipeline } = this.options
-    const { clock, log, store, written, generation } = this.surroundings
-    const clientId = this.surroundings.clientId([id, generation, endpoint].filter(Boolean).join(' '))
+    const { clock, log, store, written, generation } = this.runContext
+    const clientId = this.runContext.clientId([id, generation, endpoint].filter(Boolean).join(' '))
     return { ...pipeline, finite, fields, clientId, durable: store.durable, written, clock, log }
   }
 
@@ -97,7 +97,7 @@ export class Feed {
   }
 
   private backoffOf(name: string): Backoff {
-    return new Backoff(name, this.surroundings, this.options.retries)
+    return new Backoff(name, this.runContext, this.options.retries)
   }
 
   private endpointAccess(failures: Map<string, string>): EndpointAccess {
@@ -132,7 +132,7 @@ export class Feed {
     only?: ReadonlySet<number>,
   ): AsyncGenerator<FeedBatch> {
     const { format, fields, finite, ordered } = this.plan
-    const { catalogue, clock, log, store } = this.surroundings
+    const { catalogue, clock, log, store } = this.runContext
     const builder = new BatchBuilder(fields, format, only, this.plan.keyColumns)
     if (!only) builder.onLayout = this.watchLayout
     if (!only) builder.onWarning = (message) => log.warn(`${name}: ${message}`)
@@ -152,9 +152,9 @@ export class Feed {
       // A transaction can still fail, and would then do so again at once.
       if (!delivery.transaction || (transaction && transaction !== delivery.transaction)) backoff.succeeded()
       transaction = delivery.transaction
-      let portions = 0
+      let batches = 0
       for (const item of decoding.decode(delivery, clock.now())) {
-        if (portions++ > 0 && signal.aborted) return
+        if (batches++ > 0 && signal.aborted) return
         if (!only) this.absence.see(item.batch)
         yield ordered ? withWatermark(item) : item
       }

@@ -1,7 +1,7 @@
 import { plural } from '../../core/text.ts'
 import { type Commit, DiskFullError } from '../../store/store.ts'
-import { Bell } from '../bell.ts'
-import type { Surroundings } from '../surroundings.ts'
+import { Notifier } from '../notifier.ts'
+import type { RunContext } from '../run-context.ts'
 
 /** Nothing signals that another program has freed the disk, so it is polled. */
 const DISK_POLL_MS = 1000
@@ -11,16 +11,16 @@ type Ack = Required<Pick<Commit, 'delivered' | 'state'>>
 
 /** Commits to the store, and waits wherever it has no room, with one line for each change of state. */
 export class Committer {
-  private readonly freed = new Bell()
+  private readonly freed = new Notifier()
   /** Acks that go with the next commit. */
   private readonly waiting: { ack: Ack; onCommit(): void }[] = []
   private failingCommits = 0
   private isPaused = false
   private hasDiscarded = false
-  private readonly surroundings: Surroundings
+  private readonly runContext: RunContext
 
-  constructor(surroundings: Surroundings) {
-    this.surroundings = surroundings
+  constructor(runContext: RunContext) {
+    this.runContext = runContext
   }
 
   /** False while a full disk holds a commit up. */
@@ -29,12 +29,12 @@ export class Committer {
   }
 
   get hasRoom(): boolean {
-    return this.canCommit && !this.surroundings.store.whyFull()
+    return this.canCommit && !this.runContext.store.whyFull()
   }
 
   /** Resolves once it is durable. If `signal` aborts while the disk is full, it throws the signal's reason. */
   async commit(commit: Commit, signal: AbortSignal): Promise<void> {
-    const { log } = this.surroundings
+    const { log } = this.runContext
     const whyFull = this.tryCommit(commit)
     if (!whyFull) return
     if (this.failingCommits++ === 0) log.warn(`${whyFull}. Nothing is acknowledged until there is room`)
@@ -51,7 +51,7 @@ export class Committer {
 
   /** As `commit`, but it joins another commit that comes within `delay` real milliseconds, which saves a flush. */
   async commitSoon(ack: Ack, delay: number, signal: AbortSignal): Promise<void> {
-    if (!this.surroundings.store.durable) return this.commit(ack, signal)
+    if (!this.runContext.store.durable) return this.commit(ack, signal)
     const wasGrouped = await new Promise<boolean>((resolve) => {
       const timer = setTimeout(resolve, delay, false)
       const onCommit = () => {
@@ -65,7 +65,7 @@ export class Committer {
 
   /** Resolves when the store can take more. */
   async room(signal: AbortSignal): Promise<void> {
-    const { store, log } = this.surroundings
+    const { store, log } = this.runContext
     for (let why = store.whyFull(); why && !signal.aborted; why = store.whyFull()) {
       // A run with no state waits for its sinks all the time, which is not worth a warning.
       if (store.durable && !this.isPaused) log.warn(`sources are paused: ${why}`)
@@ -82,7 +82,7 @@ export class Committer {
     const parts = [...this.waiting.map(({ ack }) => ack), own]
     const delivered = parts.flatMap((part) => part.delivered ?? [])
     const state = parts.flatMap((part) => part.state ?? [])
-    const { store, log } = this.surroundings
+    const { store, log } = this.runContext
     const discarded = store.discardedDeadLetters
     try {
       store.commit({ ...own, delivered, state })
@@ -91,7 +91,7 @@ export class Committer {
       throw error
     }
     for (const { onCommit } of this.waiting.splice(0)) onCommit()
-    if (delivered.length > 0) this.freed.ring()
+    if (delivered.length > 0) this.freed.notify()
     if (store.durable && !this.hasDiscarded && store.discardedDeadLetters > discarded) {
       this.hasDiscarded = true
       const count = plural(store.discardedDeadLetters, 'dead letter')
@@ -101,10 +101,10 @@ export class Committer {
   }
 
   private async change(signal: AbortSignal): Promise<void> {
-    const { store, clock } = this.surroundings
+    const { store, clock } = this.runContext
     if (!store.durable) return this.freed.next(signal)
     const timer = new AbortController()
-    clock.sleep(DISK_POLL_MS, timer.signal).then(() => timer.signal.aborted || this.freed.ring())
+    clock.sleep(DISK_POLL_MS, timer.signal).then(() => timer.signal.aborted || this.freed.notify())
     await this.freed.next(signal)
     timer.abort()
   }

@@ -2,7 +2,7 @@ import type { DeadLetter } from '../../core/agent.ts'
 import { messageOf, Unusable } from '../../core/errors.ts'
 import type { SinkPlan } from '../../plan/plan.ts'
 import type { Commit } from '../../store/store.ts'
-import type { Surroundings } from '../surroundings.ts'
+import type { RunContext } from '../run-context.ts'
 import { Committer } from './committer.ts'
 import {
   deadLetterParcel,
@@ -36,21 +36,16 @@ export class Outbox {
   private readonly former = new Set<SinkWriter>()
   private readonly drains = new Map<SinkWriter, Promise<void>>()
   private readonly options: OutboxOptions
-  private readonly surroundings: Surroundings
+  private readonly runContext: RunContext
 
-  constructor(options: OutboxOptions, surroundings: Surroundings) {
-    const { named, former, routes } = openQueues(options, surroundings)
+  constructor(options: OutboxOptions, runContext: RunContext) {
+    const { named, former, routes } = openQueues(options, runContext)
     this.options = options
-    this.surroundings = surroundings
+    this.runContext = runContext
     this.routes = routes
-    this.committer = new Committer(surroundings)
+    this.committer = new Committer(runContext)
     for (const sink of [...named, ...former]) {
-      const writer = new SinkWriter(
-        sink,
-        routes.records.get(queueOf(sink)) as QueueRecord,
-        this,
-        surroundings,
-      )
+      const writer = new SinkWriter(sink, routes.records.get(queueOf(sink)) as QueueRecord, this, runContext)
       this.writers.set(writer.queue, writer)
       if (former.includes(sink)) this.former.add(writer)
     }
@@ -60,7 +55,7 @@ export class Outbox {
     for (const writer of this.writers.values()) {
       const onFailure = (error: unknown) => {
         if (error === abandon.reason) return
-        if (this.former.has(writer)) this.surroundings.log.warn(messageOf(error))
+        if (this.former.has(writer)) this.runContext.log.warn(messageOf(error))
         else this.options.onFailure(error, writer)
       }
       this.drains.set(
@@ -80,7 +75,7 @@ export class Outbox {
         ? [...outgoing, [deadLetterSink, deadLetterParcel(letters)] as const]
         : outgoing
     const parcels = all.map(([sink, parcel]) => [queueOf(sink), parcel] as const)
-    const { clock, generation } = this.surroundings
+    const { clock, generation } = this.runContext
     const time = clock.now()
     await this.committer.commit(
       {
@@ -129,7 +124,7 @@ export class Outbox {
   /** The events that wait for each sink, by its label. */
   waiting(): Map<string, number> {
     const counts = [...this.writers.values()].map(
-      ({ plan, queue }) => [plan.label, this.surroundings.store.queued(queue)] as const,
+      ({ plan, queue }) => [plan.label, this.runContext.store.queued(queue)] as const,
     )
     return new Map(counts.filter(([, count]) => count > 0))
   }

@@ -4,7 +4,7 @@ import { meaningsOf } from '../../core/schema.ts'
 import { createJsonEncoder, type Encoded, textOf } from '../../formats/json/encoder.ts'
 import type { SensorPlan, SinkPlan } from '../../plan/plan.ts'
 import type { QueuedParcel, Store } from '../../store/store.ts'
-import type { Tap } from '../surroundings.ts'
+import type { Tap } from '../run-context.ts'
 import { publishedColumns } from './forms.ts'
 
 export type Outgoing = (readonly [SinkPlan, QueuedParcel])[]

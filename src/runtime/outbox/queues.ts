@@ -3,8 +3,8 @@
 import { isDeepStrictEqual } from 'node:util'
 import { plural } from '../../core/text.ts'
 import type { SensorPlan, SinkPlan } from '../../plan/plan.ts'
+import type { RunContext } from '../run-context.ts'
 import { QUEUES, SEQUENCES, savedIn } from '../state/spaces.ts'
-import type { Surroundings } from '../surroundings.ts'
 import { destinationOf, queueOf, sinkFor } from './destination.ts'
 import { moveQueue, type Routes } from './reroute.ts'
 import { SchemaHistory } from './schemas.ts'
@@ -28,9 +28,9 @@ export interface Queues {
 /** Each destination is in the store before anything is queued for it. */
 export function openQueues(
   { sensors, deadLetterSink, fresh, reroute }: QueueOptions,
-  surroundings: Surroundings,
+  runContext: RunContext,
 ): Queues {
-  const { store, catalogue, environment, log } = surroundings
+  const { store, catalogue, environment, log } = runContext
   const records = savedIn<QueueRecord>(store, QUEUES)
   const routes = { sensors, records, catalogue, schemas: new SchemaHistory(sensors, store) }
   const sequences = savedIn<number>(store, SEQUENCES)

@@ -4,9 +4,9 @@ import { withOldSinkFields } from '../../deprecated.ts'
 import type { SinkPlan } from '../../plan/plan.ts'
 import type { Commit, QueuedParcel } from '../../store/store.ts'
 import { Backoff } from '../backoff.ts'
-import { Bell } from '../bell.ts'
+import { Notifier } from '../notifier.ts'
+import type { RunContext } from '../run-context.ts'
 import { QUEUES } from '../state/spaces.ts'
-import type { Surroundings } from '../surroundings.ts'
 import { undeliverable } from './dead-letters.ts'
 import { type Destination, queueOf } from './destination.ts'
 import { ParcelEncoder } from './encoding.ts'
@@ -41,10 +41,10 @@ export class SinkWriter {
   readonly plan: SinkPlan
   private record: QueueRecord
   private readonly outbox: Outbox
-  private readonly surroundings: Surroundings
+  private readonly runContext: RunContext
   private readonly encoder: ParcelEncoder
-  private readonly work = new Bell()
-  private readonly progress = new Bell()
+  private readonly work = new Notifier()
+  private readonly progress = new Notifier()
   private readonly ending = new AbortController()
   /** How many events have left the queue in this run. */
   private delivered = 0
@@ -54,14 +54,14 @@ export class SinkWriter {
   private isFinishing = false
   private stallsAt = performance.now() + STALL_TIMEOUT_MS
 
-  constructor(plan: SinkPlan, record: QueueRecord, outbox: Outbox, surroundings: Surroundings) {
+  constructor(plan: SinkPlan, record: QueueRecord, outbox: Outbox, runContext: RunContext) {
     this.queue = queueOf(plan)
     this.plan = plan
     this.outbox = outbox
-    this.surroundings = surroundings
+    this.runContext = runContext
     this.record = record
-    this.next = surroundings.store.sequence(this.queue)
-    this.encoder = new ParcelEncoder(plan.settings, surroundings.catalogue, outbox.routes.schemas)
+    this.next = runContext.store.sequence(this.queue)
+    this.encoder = new ParcelEncoder(plan.settings, runContext.catalogue, outbox.routes.schemas)
   }
 
   private save(): NonNullable<Commit['state']> {
@@ -69,13 +69,13 @@ export class SinkWriter {
   }
 
   wake(): void {
-    this.work.ring()
+    this.work.notify()
   }
 
   /** Resolves to true once all that is queued now has left, or to false if it never will in this run. */
   async caughtUp(): Promise<boolean> {
     const { signal } = this.ending
-    const goal = this.delivered + this.surroundings.store.queued(this.queue)
+    const goal = this.delivered + this.runContext.store.queued(this.queue)
     while (this.delivered < goal && !signal.aborted) await this.progress.next(signal)
     return this.delivered >= goal
   }
@@ -83,14 +83,14 @@ export class SinkWriter {
   /** Resolves when it could use more events, or is down. */
   async demand(signal: AbortSignal): Promise<void> {
     while (this.hasEnoughBacklog && !signal.aborted) {
-      const timer = setTimeout(() => this.progress.ring(), this.stallsAt - performance.now())
+      const timer = setTimeout(() => this.progress.notify(), this.stallsAt - performance.now())
       await this.progress.next(signal)
       clearTimeout(timer)
     }
   }
 
   get hasEnoughBacklog(): boolean {
-    return performance.now() < this.stallsAt && this.surroundings.store.backlog(this.queue) > ENOUGH_BACKLOG
+    return performance.now() < this.stallsAt && this.runContext.store.backlog(this.queue) > ENOUGH_BACKLOG
   }
 
   /** Called when `drain` has ended. */
@@ -102,27 +102,27 @@ export class SinkWriter {
   /** Nothing more will be queued. */
   finish(): void {
     this.isFinishing = true
-    this.work.ring()
+    this.work.notify()
   }
 
   /** Resolves when it has finished and the queue is empty, or at once when `abandon` aborts. */
   async drain(abandon: AbortSignal): Promise<void> {
-    const { catalogue, store, clock, log, clientId } = this.surroundings
+    const { catalogue, store, clock, log, clientId } = this.runContext
     const { settings, label } = this.plan
     const context = withOldSinkFields({
       fresh: this.record.fresh,
       durable: store.durable,
       memo: this.memo(abandon),
       schemas: this.outbox.routes.schemas.feeding(this.queue),
-      transaction: this.surroundings.transactions.find,
+      transaction: this.runContext.transactions.find,
       clientId: clientId(this.queue),
       clock,
       log,
     })
     const sink = await catalogue.sinks[settings.type].create(settings, context)
-    const backoff = new Backoff(label, this.surroundings)
+    const backoff = new Backoff(label, this.runContext)
     const isDone = () => abandon.aborted || (this.isFinishing && store.queued(this.queue) === 0)
-    const abandoned = new Bell().next(abandon)
+    const abandoned = new Notifier().next(abandon)
     do {
       try {
         await Promise.race([this.deliver(sink, backoff, abandon), abandoned])
@@ -138,7 +138,7 @@ export class SinkWriter {
 
   private stallIn(milliseconds: number): void {
     this.stallsAt = performance.now() + milliseconds
-    this.progress.ring()
+    this.progress.notify()
   }
 
   private memo(abandon: AbortSignal): Memo {
@@ -152,7 +152,7 @@ export class SinkWriter {
   }
 
   private async deliver(sink: Sink, backoff: Backoff, abandon: AbortSignal): Promise<void> {
-    const { store } = this.surroundings
+    const { store } = this.runContext
     const { queue, encoder, outbox } = this
     const [first] = store.peek(queue, 1, this.next)
     const { head, footer } = await encoder.frame(outbox.routes.schemas.feeding(queue), first)

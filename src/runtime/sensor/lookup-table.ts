@@ -7,7 +7,7 @@ import type { Table } from '../../plan/step.ts'
 import { createAgent } from '../../steps/index.ts'
 import { createAssigner } from '../../time/assigners.ts'
 import { Feed } from '../feed/feed.ts'
-import type { Surroundings } from '../surroundings.ts'
+import type { RunContext } from '../run-context.ts'
 import { SensorStats } from './stats.ts'
 
 type Rows = Table['rows']
@@ -35,11 +35,11 @@ export class RunningTable implements Table {
   private lastRemark?: string
   private readonly byWindow = new Map<number, Rows>()
   private readonly plan: TablePlan
-  private readonly surroundings: Surroundings
+  private readonly runContext: RunContext
 
-  constructor(plan: TablePlan, surroundings: Surroundings) {
+  constructor(plan: TablePlan, runContext: RunContext) {
     this.plan = plan
-    this.surroundings = surroundings
+    this.runContext = runContext
   }
 
   get followsWindows(): boolean {
@@ -54,7 +54,7 @@ export class RunningTable implements Table {
   async keepFresh(signal: AbortSignal): Promise<void> {
     const { refresh } = this.plan
     while (typeof refresh === 'number' && !signal.aborted) {
-      await this.surroundings.clock.sleep(refresh, signal)
+      await this.runContext.clock.sleep(refresh, signal)
       if (!signal.aborted) await this.refresh(signal)
     }
   }
@@ -87,7 +87,7 @@ export class RunningTable implements Table {
   }
 
   private async refresh(signal: AbortSignal, window?: Bounds): Promise<void> {
-    const { log } = this.surroundings
+    const { log } = this.runContext
     const { name } = this.plan.feed
     try {
       const rows = await this.read(signal, window)
@@ -108,9 +108,9 @@ export class RunningTable implements Table {
   private async read(signal: AbortSignal, window?: Bounds): Promise<Rows> {
     const { feed: plan, steps, on, maxRows } = this.plan
     const protocol = window ? forWindow(plan.protocol, window) : plan.protocol
-    const feed = await Feed.create({ ...plan, protocol }, this.surroundings, { retries: !this.isLoaded })
+    const feed = await Feed.create({ ...plan, protocol }, this.runContext, { retries: !this.isLoaded })
     const stats = new SensorStats(plan.name)
-    const { catalogue, clock, log } = this.surroundings
+    const { catalogue, clock, log } = this.runContext
     const context = {
       outcomes: stats,
       quality: stats.quality,
@@ -144,8 +144,7 @@ export class RunningTable implements Table {
       ...(dropped > 0 ? [`${plural(dropped, 'row')} left out (${firstReason})`] : []),
       ...(repeated > 0 ? [`${plural(repeated, 'row')} replaced by a later one with the same key`] : []),
     ].join('; ')
-    if (remarks && remarks !== this.lastRemark)
-      this.surroundings.log.warn(`the table ${plan.name}: ${remarks}`)
+    if (remarks && remarks !== this.lastRemark) this.runContext.log.warn(`the table ${plan.name}: ${remarks}`)
     this.lastRemark = remarks
     return rows
   }

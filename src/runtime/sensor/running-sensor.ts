@@ -6,8 +6,8 @@ import { createAgent, operatorOf } from '../../steps/index.ts'
 import type { Commit } from '../../store/store.ts'
 import { watchKeySpread } from '../key-spread.ts'
 import { Publisher } from '../outbox/publisher.ts'
+import type { RunContext } from '../run-context.ts'
 import { SEQUENCES, savedIn, stepSpace, TALLIES } from '../state/spaces.ts'
-import type { Surroundings } from '../surroundings.ts'
 import { RunningTable } from './lookup-table.ts'
 import { interleave } from './segments.ts'
 import { SensorStats } from './stats.ts'
@@ -42,12 +42,12 @@ export class RunningSensor {
   private readonly earlier: Tally = { read: 0, rejected: 0 }
   private readonly seeKeys?: (step: Step, batch: Batch) => void
 
-  constructor(plan: SensorPlan, surroundings: Surroundings) {
-    const { store, catalogue, clock, log } = surroundings
+  constructor(plan: SensorPlan, runContext: RunContext) {
+    const { store, catalogue, clock, log } = runContext
     this.plan = plan
     this.stats = new SensorStats(plan.name)
-    this.publisher = new Publisher(plan, store, surroundings.tap)
-    this.tables = plan.tables.map((table) => new RunningTable(table, surroundings))
+    this.publisher = new Publisher(plan, store, runContext.tap)
+    this.tables = plan.tables.map((table) => new RunningTable(table, runContext))
     const { stats, tables } = this
     const context = { quality: stats.quality, tables, agents: catalogue.agents, clock, log }
     const link = (step: Step, outcomes: Outcomes = stats) => ({
@@ -61,7 +61,7 @@ export class RunningSensor {
     )
     this.own = plan.inputs.map(({ steps }) => steps.map((step) => link(step)))
     this.watermarks = new Array(plan.streams).fill(NO_WATERMARK)
-    if (surroundings.shard) this.seeKeys = watchKeySpread(plan, log)
+    if (runContext.shard) this.seeKeys = watchKeySpread(plan, log)
     if (!store.durable) return
     this.publisher.sequence = savedIn<number>(store, SEQUENCES).get(plan.name) ?? 0
     this.earlier = savedIn<Tally>(store, TALLIES).get(plan.name) ?? this.earlier

@@ -15,12 +15,12 @@ export function livesOf({ model, catalogue }, { clock = systemClock, durable = t
   const state = { rows: [], messages: [], saved: undefined, values: () => state.rows.map((row) => row.v) }
   const say = (message) => state.messages.push(message)
   const log = { info: say, warn: say, error: say }
-  const surroundings = { catalogue, clock, log, store: { durable }, written: [], clientId: () => 'sc-test' }
+  const runContext = { catalogue, clock, log, store: { durable }, written: [], clientId: () => 'sc-test' }
 
   state.live = ({ limit = Infinity, beforeCommit } = {}) => {
     const controller = new AbortController()
     const finished = (async () => {
-      const feed = await Feed.create(plan, surroundings)
+      const feed = await Feed.create(plan, runContext)
       const resumed = durable && state.saved ? JSON.parse(state.saved) : undefined
       for await (const { batch, progress } of feed.read(resumed, controller.signal)) {
         if (batch.rows.length > 0) await beforeCommit?.()

@@ -13,7 +13,7 @@ export interface Tap {
 }
 
 /** What every part of a run shares. */
-export interface Surroundings {
+export interface RunContext {
   readonly catalogue: Catalogue
   readonly store: Store
   readonly clock: Clock

@@ -1,12 +1,12 @@
 /** Lets tasks wait for something to happen. */
-export class Bell {
+export class Notifier {
   private readonly waiting = new Set<() => void>()
 
-  ring(): void {
+  notify(): void {
     for (const wake of this.waiting) wake()
   }
 
-  /** Resolves at the next ring, or when `signal` aborts. */
+  /** Resolves at the next `notify`, or when `signal` aborts. */
   next(signal: AbortSignal): Promise<void> {
     if (signal.aborted) return Promise.resolve()
     return new Promise((resolve) => {
