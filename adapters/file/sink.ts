@@ -123,6 +123,7 @@ export function createFileSink(path: string, { fresh, durable, memo, log }: Sink
     await writing.catch(() => {})
     const end = memo.get() as End
     try {
+      if ((await handle.stat()).size < end.length) throw new Error('another program has cut the file short')
       await handle.truncate(end.length)
       await writeAll(handle, [footer.bytes(end.footer)])
       await handle.datasync()

@@ -216,6 +216,13 @@ describe('a file with a footer', () => {
     expect(valuesIn(it)).toEqual([1])
   })
 
+  test('is not filled up with zeros if it was emptied during the run', async () => {
+    const it = site(to(INDEXED), csv('1,a,13'))
+    const onDeadLetter = () => it.write('out', '')
+    await expect(it.publish({ onDeadLetter })).rejects.toThrow('another program has cut the file short')
+    expect(it.read('out')).toBe('')
+  })
+
   test('follows events that were encoded one by one too', async () => {
     const it = site(to(file('sc:Text')), csv('1,a,1', '2,a,2'))
     const footer = { add: (sum = 0, { length }) => sum + length, bytes: (sum) => Buffer.from(`${sum} bytes`) }
