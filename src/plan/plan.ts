@@ -64,6 +64,8 @@ export interface SinkPlan {
   readonly needs: readonly Leaf[]
   /** It takes rows or a format other than JSON, so its queue holds columns. */
   readonly isColumnar?: boolean
+  /** The model no longer names it, and it only drains its queue. */
+  readonly isFormer?: boolean
 }
 
 /** A data set that a lookup keeps in memory. */

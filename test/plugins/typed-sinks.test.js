@@ -76,6 +76,12 @@ describe('a sink of rows', () => {
     ])
   })
 
+  test('gets no negative zero, which JSON lacks', async () => {
+    const { table, publish } = site(to(TABLE), csv('1,a,-0.0', '2,a,-0', '3,a,-0e0'))
+    await publish()
+    expect(table.rows.map(({ v }) => v)).toEqual([0, 0, 0])
+  })
+
   test('sees the schema when the model is checked, and has no format', async () => {
     const findings = (terms) => findingsOf(to(`${TABLE} ; ${terms}`), { plugins: [typed()] })
     expect(await findings('p:maxColumns 3')).toEqual([])
@@ -142,7 +148,7 @@ describe('a queue of JSON and one of columns give the same', () => {
     on: maybe(fc.boolean()),
     seen: maybe(fc.integer().map((seconds) => new Date(1000 * seconds))),
     at: fc.record({
-      x: maybe(fc.oneof(fc.constant('-0'), fc.double({ noNaN: true, noDefaultInfinity: true }))),
+      x: maybe(fc.oneof(fc.constantFrom(1e17, -1e20), fc.double({ noNaN: true, noDefaultInfinity: true }))),
     }),
     all: maybe(fc.array(maybe(long), { maxLength: 3 })),
   })

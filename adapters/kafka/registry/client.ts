@@ -1,11 +1,11 @@
 // The three calls of Confluent's Schema Registry API that are needed.
 import { type Guard, show } from '../../../src/plugin.ts'
-import { CONFLICT, Refused, request } from './http.ts'
+import { CONFLICT, RegistryError, request } from './http.ts'
 import type { RegistrySettings } from './settings.ts'
 
 const MOST_REFERENCES = 1000
 
-interface Entry {
+interface SchemaReply {
   readonly id?: number
   readonly version?: number
   readonly schema: string
@@ -24,14 +24,14 @@ export interface Registered {
 }
 
 /** Some registries leave the type out for JSON Schema too, though that stands for Avro. */
-function typeOf({ schemaType, schema }: Entry): string {
+function typeOf({ schemaType, schema }: SchemaReply): string {
   if (schemaType) return schemaType
   return /"properties"\s*:\s*\{/.test(schema) && !/"fields"\s*:\s*\[/.test(schema) ? 'JSON' : 'AVRO'
 }
 
 const versionsOf = (subject: string) => `subjects/${encodeURIComponent(subject)}/versions`
 
-/** Each call throws `Refused` for what the registry does not have or take. */
+/** Each call throws `RegistryError` for what the registry does not have or take. */
 export class Registry {
   private readonly settings: RegistrySettings
   private readonly guard?: Guard
@@ -63,23 +63,23 @@ export class Registry {
     throw new Error(`its schema registry ${this.settings.registry} gave no id of a schema. Check sc:registry`)
   }
 
-  private async entry(path: string): Promise<Entry> {
+  private async entry(path: string): Promise<SchemaReply> {
     const reply = await request(this.settings, path, undefined, this.guard)
-    if (typeof reply.schema === 'string') return reply as unknown as Entry
+    if (typeof reply.schema === 'string') return reply as unknown as SchemaReply
     throw new Error(`its schema registry ${this.settings.registry} gave no schema. Check sc:registry`)
   }
 
-  private async withReferences(entry: Entry): Promise<Registered> {
+  private async withReferences(entry: SchemaReply): Promise<Registered> {
     const references: [string, string][] = []
     const seen = new Set<string>()
-    const follow = async (from: Entry) => {
+    const follow = async (from: SchemaReply) => {
       for (const { name, subject, version } of from.references ?? []) {
         if (seen.has(name)) continue
         if (seen.add(name).size > MOST_REFERENCES)
-          throw new Refused(422, `it has over ${MOST_REFERENCES} references`)
+          throw new RegistryError(422, `it has over ${MOST_REFERENCES} references`)
         const referred = await this.entry(`${versionsOf(subject)}/${Number(version)}`).catch((error) => {
-          throw error instanceof Refused
-            ? new Refused(422, `it refers to ${show(subject)}: ${error.message}`)
+          throw error instanceof RegistryError
+            ? new RegistryError(422, `it refers to ${show(subject)}: ${error.message}`)
             : error
         })
         await follow(referred)

@@ -13,7 +13,7 @@ const LARGEST_REPLY = 1 << 26
 const LONGEST_PAUSE = 60_000
 
 /** The registry's own "no", which asking again would not change. */
-export class Refused extends Error {
+export class RegistryError extends Error {
   readonly status: number
 
   constructor(status: number, message: string) {
@@ -99,6 +99,6 @@ export async function request(settings: RegistrySettings, path: string, body?: o
     throw new FatalError(`${answer}, a redirect. Put its final address in sc:registry`)
   // A plain 404 comes from a wrong path or a proxy, and must not pass for an unknown schema.
   const isOwn = isJson && data.error_code !== undefined && (status !== 404 || data.error_code > 40400)
-  if (isOwn) throw new Refused(status, String(data.message).slice(0, 1000))
+  if (isOwn) throw new RegistryError(status, String(data.message).slice(0, 1000))
   throw new Error(`${answer}, and not as a registry does. Check the path in sc:registry`)
 }

@@ -3,7 +3,7 @@ import { type Chunk, type Document, type Guard, messageOf, unitsInJsonSchema } f
 import type { MessageReader } from '../source/messages.ts'
 import { type Registered, Registry } from './client.ts'
 import { FORMATS, HEAD_SIZE, idIn } from './frame.ts'
-import { Refused } from './http.ts'
+import { RegistryError } from './http.ts'
 import type { RegistrySettings } from './settings.ts'
 import { createValidator } from './validator.ts'
 
@@ -52,7 +52,7 @@ export function createRegistryReader(settings: RegistrySettings, guard?: Guard):
       if (known.size >= MOST_SCHEMAS) known.clear()
       known.set(id, reading)
     } catch (error) {
-      if (!(error instanceof Refused)) throw error
+      if (!(error instanceof RegistryError)) throw error
       const why = error.status === 404 ? 'is not in the registry' : `cannot be had: ${error.message}`
       reading = flawed(`the record's schema ${id} ${why}`)
       lacking.set(id, reading)

@@ -15,7 +15,7 @@ import {
 } from '../../../src/plugin.ts'
 import { type Registered, Registry } from './client.ts'
 import { FORMATS, framed } from './frame.ts'
-import { CONFLICT, Refused } from './http.ts'
+import { CONFLICT, RegistryError } from './http.ts'
 import type { SubjectSettings } from './settings.ts'
 import { createValidator } from './validator.ts'
 
@@ -89,7 +89,7 @@ export async function createRegistryEncoder(
   try {
     return await (registers ? toOwnSchema : toVersion)(registry, settings, eventSchema)
   } catch (error) {
-    if (!(error instanceof Refused)) throw error
+    if (!(error instanceof RegistryError)) throw error
     if (!registers) {
       const advice =
         "Check sc:subject and sc:version, or remove them and sc:match to register the sensor's schema"

@@ -62,5 +62,5 @@ export function sinkFor(
   })
   if (secrets.some(([, value]) => value === undefined)) return undefined
   const settings = { stated: UNSTATED, ...terms, ...Object.fromEntries(secrets) } as Settings
-  return { settings, label, keyed: false, needs: [] }
+  return { settings, label, keyed: false, needs: [], isFormer: true }
 }

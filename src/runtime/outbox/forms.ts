@@ -19,11 +19,7 @@ import type { QueuedParcel } from '../../store/store.ts'
 
 function pick(column: Column, rows: Uint32Array): Column {
   const picked = column instanceof Float64Array ? new Float64Array(rows.length) : new Array(rows.length)
-  for (let i = 0; i < rows.length; i++) {
-    const cell = column[rows[i]]
-    // JSON has no negative zero, and the two forms must agree.
-    picked[i] = cell === 0 ? 0 : cell
-  }
+  for (let i = 0; i < rows.length; i++) picked[i] = column[rows[i]]
   return picked
 }
 

@@ -14,7 +14,7 @@ import { queueOf } from './destination.ts'
 import type { Outgoing } from './publisher.ts'
 import { openQueues, type QueueOptions } from './queues.ts'
 import { type Routes, rerouted } from './reroute.ts'
-import { type QueueRecord, SinkWriter } from './sink-writer.ts'
+import { SinkWriter } from './sink-writer.ts'
 
 export interface OutboxOptions extends QueueOptions {
   onDeadLetter(letter: DeadLetter): void
@@ -32,39 +32,24 @@ export class Outbox {
   readonly committer: Committer
   readonly routes: Routes
   private readonly writers = new Map<string, SinkWriter>()
-  /** The writers of destinations that the model no longer names. */
-  private readonly former = new Set<SinkWriter>()
-  private readonly drains = new Map<SinkWriter, Promise<void>>()
   private readonly options: OutboxOptions
   private readonly runContext: RunContext
 
   constructor(options: OutboxOptions, runContext: RunContext) {
-    const { named, former, routes } = openQueues(options, runContext)
+    const { sinks, routes } = openQueues(options, runContext)
     this.options = options
     this.runContext = runContext
     this.routes = routes
     this.committer = new Committer(runContext)
-    for (const sink of [...named, ...former]) {
-      const writer = new SinkWriter(sink, routes.records.get(queueOf(sink)) as QueueRecord, this, runContext)
-      this.writers.set(writer.queue, writer)
-      if (former.includes(sink)) this.former.add(writer)
-    }
+    for (const sink of sinks) this.writers.set(queueOf(sink), new SinkWriter(sink, this, runContext))
   }
 
   start(abandon: AbortSignal): void {
     for (const writer of this.writers.values()) {
-      const onFailure = (error: unknown) => {
-        if (error === abandon.reason) return
-        if (this.former.has(writer)) this.runContext.log.warn(messageOf(error))
+      writer.start(abandon, (error) => {
+        if (writer.plan.isFormer) this.runContext.log.warn(messageOf(error))
         else this.options.onFailure(error, writer)
-      }
-      this.drains.set(
-        writer,
-        writer
-          .drain(abandon)
-          .catch(onFailure)
-          .finally(() => writer.end()),
-      )
+      })
     }
   }
 
@@ -134,15 +119,13 @@ export class Outbox {
    * A former destination may be gone for good, so `startDeadline` is called when only such are left.
    */
   async finish(startDeadline: () => void): Promise<void> {
-    const { deadLetterSink } = this.options
-    const finish = (isMeant: (writer: SinkWriter) => boolean) => {
-      const writers = [...this.writers.values()].filter(isMeant)
-      for (const writer of writers) writer.finish()
-      return Promise.all(writers.map((writer) => this.drains.get(writer)))
-    }
-    await finish((writer) => writer.plan !== deadLetterSink && !this.former.has(writer))
-    if (this.former.size > 0) startDeadline()
-    await finish((writer) => this.former.has(writer))
-    await finish(({ plan }) => plan === deadLetterSink)
+    const writers = [...this.writers.values()]
+    const former = writers.filter(({ plan }) => plan.isFormer)
+    const last = writers.filter(({ plan }) => plan === this.options.deadLetterSink)
+    const finish = (some: SinkWriter[]) => Promise.all(some.map((writer) => writer.finish()))
+    await finish(writers.filter((writer) => !former.includes(writer) && !last.includes(writer)))
+    if (former.length > 0) startDeadline()
+    await finish(former)
+    await finish(last)
   }
 }

@@ -19,17 +19,11 @@ export interface QueueOptions {
   readonly reroute?: boolean
 }
 
-export interface Queues {
-  readonly named: readonly SinkPlan[]
-  readonly former: readonly SinkPlan[]
-  readonly routes: Routes
-}
-
 /** Each destination is in the store before anything is queued for it. */
 export function openQueues(
   { sensors, deadLetterSink, fresh, reroute }: QueueOptions,
   runContext: RunContext,
-): Queues {
+): { sinks: SinkPlan[]; routes: Routes } {
   const { store, catalogue, environment, log } = runContext
   const records = savedIn<QueueRecord>(store, QUEUES)
   const routes = { sensors, records, catalogue, schemas: new SchemaHistory(sensors, store) }
@@ -69,5 +63,5 @@ export function openQueues(
     )
     return canSend ? sink : []
   })
-  return { named: [...named.values()], former, routes }
+  return { sinks: [...named.values(), ...former], routes }
 }

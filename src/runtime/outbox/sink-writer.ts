@@ -51,15 +51,16 @@ export class SinkWriter {
   /** The sequence of the first parcel that the sink lacks. The queue catches up as acks are committed. */
   private next: number
   private lastAck = Promise.resolve()
+  private drained = Promise.resolve()
   private isFinishing = false
   private stallsAt = performance.now() + STALL_TIMEOUT_MS
 
-  constructor(plan: SinkPlan, record: QueueRecord, outbox: Outbox, runContext: RunContext) {
+  constructor(plan: SinkPlan, outbox: Outbox, runContext: RunContext) {
     this.queue = queueOf(plan)
     this.plan = plan
     this.outbox = outbox
     this.runContext = runContext
-    this.record = record
+    this.record = outbox.routes.records.get(this.queue) as QueueRecord
     this.next = runContext.store.sequence(this.queue)
     this.encoder = new ParcelEncoder(plan.settings, runContext.catalogue, outbox.routes.schemas)
   }
@@ -93,20 +94,23 @@ export class SinkWriter {
     return performance.now() < this.stallsAt && this.runContext.store.backlog(this.queue) > ENOUGH_BACKLOG
   }
 
-  /** Called when `drain` has ended. */
-  end(): void {
-    this.stallIn(0)
-    this.ending.abort()
+  start(abandon: AbortSignal, onFailure: (error: unknown) => void): void {
+    this.drained = this.drain(abandon)
+      .catch((error) => (error === abandon.reason ? undefined : onFailure(error)))
+      .finally(() => {
+        this.stallIn(0)
+        this.ending.abort()
+      })
   }
 
-  /** Nothing more will be queued. */
-  finish(): void {
+  /** Nothing more will be queued. Resolves when the queue is empty or abandoned. */
+  finish(): Promise<void> {
     this.isFinishing = true
     this.work.notify()
+    return this.drained
   }
 
-  /** Resolves when it has finished and the queue is empty, or at once when `abandon` aborts. */
-  async drain(abandon: AbortSignal): Promise<void> {
+  private async drain(abandon: AbortSignal): Promise<void> {
     const { catalogue, store, clock, log, clientId } = this.runContext
     const { settings, label } = this.plan
     const context = withOldSinkFields({
