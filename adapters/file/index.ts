@@ -25,7 +25,7 @@ const source: SourceDefinition<FileSourceSettings> = {
 
 const sink: SinkDefinition<FileSettings> = {
   medium: 'file',
-  url: { schemes: [''], usage: 'a file path', terms: (path) => ({ path }) },
+  url: { schemes: { '': 0 }, usage: 'a file path', terms: (path) => ({ path }) },
   label: ({ path }) => path,
   create: async ({ path }, context) => createFileSink(path, context),
 }

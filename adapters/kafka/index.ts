@@ -31,7 +31,7 @@ const sink: SinkDefinition<KafkaSinkSettings> = {
   encodingTerms: ['registry', 'subject', 'match', 'version'],
   keyed: true,
   isBroker: true,
-  url: { schemes: ['kafka', 'kafkas'], usage: 'kafka://host:port/topic', terms: urlAndTopic },
+  url: { ...sourceUrl, terms: urlAndTopic },
   label: ({ url, topic }) => `${url.replace(/\/$/, '')}/${topic}`,
   create: async (settings, context) => (await import('./sink/index.ts')).createKafkaSink(settings, context),
 }

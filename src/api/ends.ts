@@ -49,7 +49,7 @@ function sinkWithScheme(loaded: LoadedModel, scheme: string, target: string): Se
   const { catalogue } = loaded
   // An extension that replaces a built-in sink keeps its class, and so its URLs.
   const sinks = [catalogue, ...builtInAdapters].flatMap((part) => Object.entries(part.sinks ?? {}))
-  const [type, sink] = sinks.find(([, { url }]) => url?.schemes.includes(scheme)) ?? []
+  const [type, sink] = sinks.find(([, { url }]) => url && Object.hasOwn(url.schemes, scheme)) ?? []
   if (!type) throw new UsageError(`no sink knows the scheme ${scheme}. --sink takes ${sinkUsage(catalogue)}`)
   const terms = sink?.url?.terms(target)
   if (!terms) throw new UsageError(`--sink takes ${sink?.url?.usage}, not ${publicUrl(target)}`)
@@ -58,11 +58,8 @@ function sinkWithScheme(loaded: LoadedModel, scheme: string, target: string): Se
 
 export const fileSink = (loaded: LoadedModel, path: string) => sinkWithScheme(loaded, '', path)
 
-export function sinkAt(loaded: LoadedModel, target: string): Settings {
-  if (target === '-') return STANDARD_OUTPUT
-  // One letter is a drive on Windows.
-  return sinkWithScheme(loaded, target.match(/^([a-z][\w+.-]+):\/\//i)?.[1] ?? '', target)
-}
+export const sinkAt = (loaded: LoadedModel, target: string): Settings =>
+  target === '-' ? STANDARD_OUTPUT : sinkWithScheme(loaded, schemeOf(target) ?? '', target)
 
 /** The raw data model, read from a file or from standard input (`-`) in place of its protocol. */
 export function readingFrom(

@@ -32,13 +32,16 @@ export interface Terms {
   readonly [term: string]: string | number | boolean | readonly string[] | Terms | undefined
 }
 
-export interface SourceUrl {
+export interface UrlSyntax {
   /** Each with its default port. */
   readonly schemes: Readonly<Record<string, number>>
   /** For messages, such as `mqtt://host:port/topic`. */
   readonly usage: string
   /** Its URLs may list several hosts, with commas between them. */
   readonly severalHosts?: boolean
+}
+
+export interface SourceUrl extends UrlSyntax {
   readonly options?: readonly (keyof AddressOptions)[]
   /** Gives nothing if the address lacks a part that `usage` has. */
   terms(

@@ -1,3 +1,4 @@
+import type { UrlSyntax } from './address.ts'
 import { asBuffer } from './buffer.ts'
 import type { Clock } from './clock.ts'
 import type { Unusable } from './errors.ts'
@@ -88,12 +89,8 @@ export interface SinkSettings extends Settings {
   readonly format?: FormatSettings
 }
 
-/** How `--sink` names a sink. */
-export interface SinkUrl {
-  /** Without the `://`. The empty scheme stands for a plain path. */
-  readonly schemes: readonly string[]
-  /** For help and messages, such as `kafka://host:port/topic`. */
-  readonly usage: string
+/** How `--sink` names a sink. The empty scheme stands for a plain path. */
+export interface SinkUrl extends UrlSyntax {
   /** The terms that the URL states, by their local names, or nothing if it lacks a part. */
   terms(url: string): Readonly<Record<string, string>> | undefined
 }

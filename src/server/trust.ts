@@ -1,7 +1,7 @@
 // What a model that came over the API may reach.
 import path from 'node:path'
-import { type SourceUrl, schemeOf } from '../core/address.ts'
-import { type Catalogue, sourceUrlsOf, withSources } from '../core/catalogue.ts'
+import { schemeOf, type UrlSyntax } from '../core/address.ts'
+import { type Catalogue, withSources } from '../core/catalogue.ts'
 import { FatalError, type Finding, messageOf } from '../core/errors.ts'
 import { placeOf, type Settings } from '../core/settings.ts'
 import type { Guard } from '../core/source.ts'
@@ -17,7 +17,7 @@ export interface Allowed {
   readonly allowHost?: readonly string[]
 }
 
-function addressesIn(url: string, rules: readonly SourceUrl[]): { host: string; port: string }[] {
+function addressesIn(url: string, rules: readonly UrlSyntax[]): { host: string; port: string }[] {
   const scheme = schemeOf(url)
   if (!scheme) throw new FatalError('its address cannot be checked')
   const rule = rules.find(({ schemes }) => Object.hasOwn(schemes, scheme))
@@ -50,10 +50,10 @@ export function withLinkedFiles(graph: Graph, files: ReadonlySet<string>): Set<s
 export class Trust implements Guard {
   private readonly root: string
   private readonly allowed: Allowed
-  private readonly rules: readonly SourceUrl[]
+  private readonly rules: readonly UrlSyntax[]
 
-  constructor(root: string, allowed: Allowed, catalogue: Catalogue) {
-    this.rules = sourceUrlsOf(catalogue)
+  constructor(root: string, allowed: Allowed, { sources, sinks }: Catalogue) {
+    this.rules = [...Object.values(sources), ...Object.values(sinks)].flatMap(({ url }) => url ?? [])
     this.root = root
     this.allowed = allowed
   }

@@ -3,6 +3,7 @@ import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { retryDeadLetters, UsageError } from '../../src/index.ts'
 import { FatalError } from '../../src/plugin.ts'
+import { Trust } from '../../src/server/trust.ts'
 import { csv, project } from '../state/support.js'
 import { KEY, model, property, RAW_KEY, RAW_TIME, TIME } from '../support/models.js'
 import { findingsOf, finish } from '../support/run.js'
@@ -122,6 +123,14 @@ describe('a sink of rows', () => {
     await publish()
     expect(table.rows).toEqual([{ timestamp: 1, v: 1 }])
     expect(read('state/data.mdb').includes('not-for-show')).toBe(false)
+  })
+
+  test("gives --allow-host its schemes' default ports", async () => {
+    const it = project(model())
+    const { catalogue } = await it.load({ plugins: [typed()] })
+    const trust = new Trust(it.root, { allowHost: ['here:7001'] }, catalogue)
+    trust.url('tbl://here')
+    expect(() => trust.url('tbl+tls://here')).toThrow('--allow-host here:7002')
   })
 
   test('is named by --sink with a scheme of its own', async () => {

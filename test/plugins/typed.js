@@ -17,7 +17,7 @@ export function database({ isExact = true } = {}) {
   self.sink = {
     medium: 'rows',
     url: {
-      schemes: ['tbl', 'tbl+tls'],
+      schemes: { tbl: 7001, 'tbl+tls': 7002 },
       usage: 'tbl://server',
       terms: (server) => (server.endsWith('//') ? undefined : { server }),
     },
