@@ -80,6 +80,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
     if (this.isMidway && rows.length > 0) this.shared.missedUntil ??= this.missedUntil(times[rows[0]])
 
     for (let segment = 0, from = 0, to = 0; segment < ends.length; segment++, from = to) {
+      if (segment === ends.length - 1) to = rows.length
       while (to < rows.length && rows[to] < ends[segment]) to++
       this.applyControls(causes[segment])
       const commonTime = marks.begin(batch, inputs ? inputs[segment] : input, to > from)

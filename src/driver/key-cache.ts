@@ -32,6 +32,14 @@ export class KeyCache<Entry> {
 
   get(row: number): Entry | undefined {
     const { columns, cells } = this
+    if (columns.length !== 1) return this.getBySeveral(row)
+    const cell = columns[0][row]
+    this.slot = (this.givenCodes[0]?.[row] || this.codeOf(cell)) & (cells.length - 1)
+    return cells[this.slot] === cell ? this.entries[this.slot] : undefined
+  }
+
+  private getBySeveral(row: number): Entry | undefined {
+    const { columns, cells } = this
     let hash = 0
     for (let i = 0; i < columns.length; i++)
       hash = (Math.imul(hash, SPREAD) + (this.givenCodes[i]?.[row] || this.codeOf(columns[i][row]))) | 0
