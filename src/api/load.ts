@@ -26,6 +26,8 @@ export interface LoadOptions {
 
 /** A model that has been read and found sound. Pass it to `run`, `explain` and `describe`. */
 export interface LoadedModel {
+  /** What runs, but may not mean what its author thinks. */
+  readonly warnings?: readonly Finding[]
   /** The names of its virtual sensors. */
   readonly sensors: readonly string[]
   readonly model: Model
@@ -65,8 +67,7 @@ export async function load(
   options: LoadOptions = {},
 ): Promise<LoadedModel> {
   const loaded = await read(input, options)
-  planModel(loaded.model, loaded.catalogue)
-  return loaded
+  return { ...loaded, warnings: planModel(loaded.model, loaded.catalogue).warnings }
 }
 
 /** Every problem of a model, unset environment variables included. */

@@ -4,6 +4,15 @@ import { isFloat, type Path, type Scalar, type ValueType } from './schema.ts'
 import type { Objection, Settings } from './settings.ts'
 import type { Document } from './source.ts'
 
+/** A value times `factor`, plus `offset`, is in this QUDT unit. */
+export interface UnitMeaning {
+  readonly unit: string
+  readonly factor: number
+  readonly offset: number
+}
+
+export type UnitSymbols = Readonly<Record<string, readonly UnitMeaning[]>>
+
 /** The terms of a raw property that say where its value stands and how it is spelled. */
 export interface CellTerms extends Settings {
   readonly unit?: string
@@ -195,6 +204,8 @@ export interface Encoding<S extends Settings = Settings> {
 export interface FormatDefinition<S extends FormatSettings = FormatSettings> {
   /** Its terms that tell one record from the next. A position in a file is a count of records, so it rests on them. */
   readonly countingTerms?: readonly string[]
+  /** The format's own symbols for units. Under `sc:unitFrom` they go before the usual spellings. */
+  readonly unitSymbols?: UnitSymbols
   /** Without it, the format is only read. */
   readonly encoding?: Encoding<S>
   check?(settings: S, fields: readonly RawField[]): readonly FieldObjection[]

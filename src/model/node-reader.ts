@@ -4,8 +4,9 @@ import type { Cause, Settings } from '../core/settings.ts'
 import { nearest } from '../core/text.ts'
 import { classify, type Knowledge } from './classify.ts'
 import { type Environment, expandVariables, isOnlyVariable } from './environment.ts'
+import type { SensorProperty } from './model.ts'
 import { BROKEN } from './model.ts'
-import { readQualities } from './qualities.ts'
+import { readQualities, withCapabilities } from './qualities.ts'
 import type { Statement, Term } from './rdf/graph.ts'
 import { localName, SC, TYPE } from './rdf/namespaces.ts'
 import { expectation, readValue } from './values.ts'
@@ -103,6 +104,8 @@ export class NodeReader {
     if (vocabulary.lineage(kind).includes(`${SC}EventProperty`)) {
       fields.qualities = readQualities(id, this.knowledge, this.findings)
     }
+    if (kind === `${SC}VirtualSensor` && fields.schema)
+      fields.schema = withCapabilities(id, fields.schema as SensorProperty[], this.knowledge, this.findings)
     return { ...fields, type: isComplete ? localName(kind) : BROKEN, stated: { id, place, terms } }
   }
 

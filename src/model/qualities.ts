@@ -1,12 +1,13 @@
 import type { Finding } from '../core/errors.ts'
 import { unitOfIri, unitsSpelled } from '../units/spellings.ts'
 import type { Knowledge } from './classify.ts'
-import type { Quality } from './model.ts'
+import type { Quality, SensorProperty } from './model.ts'
 import type { Statement } from './rdf/graph.ts'
 import { PREFIXES, RDF, SC, SSN_SYSTEM } from './rdf/namespaces.ts'
 
 const KINDS = ['MeasurementRange', 'Accuracy', 'Precision', 'Resolution'] as const
 const LINKS = [`${SSN_SYSTEM}hasSystemProperty`, `${SSN_SYSTEM}hasSystemCapability`]
+const FOR_PROPERTY = 'http://www.w3.org/ns/ssn/forProperty'
 
 const inSchemaOrg = (name: string) => [`http://schema.org/${name}`, `https://schema.org/${name}`]
 const VALUE = [
@@ -17,11 +18,15 @@ const VALUE = [
 ]
 const UNIT = [`${SC}unit`, ...inSchemaOrg('unitCode'), `${PREFIXES.qudt}unit`]
 
-/** The SSN system properties that a property leads to, directly or through its capabilities. */
+/**
+ * The SSN system properties that a node leads to, directly or through its capabilities.
+ * With `forProperty`, only those of the node's capabilities that are for that property.
+ */
 export function readQualities(
   property: string,
   { graph, inference }: Knowledge,
   findings: Finding[],
+  forProperty?: string,
 ): Quality[] {
   const stating = (node: string, terms: string[]) => terms.flatMap((term) => inference.statements(node, term))
 
@@ -61,7 +66,34 @@ export function readQualities(
     })
   }
 
-  const links = new Set(stating(property, LINKS))
+  const isFor = ({ object }: Statement) =>
+    forProperty === undefined ||
+    stating(object.value, [FOR_PROPERTY]).some((each) => each.object.value === forProperty)
+  const links = new Set(stating(property, LINKS).filter(isFor))
   for (const { object } of links) for (const link of stating(object.value, LINKS)) links.add(link)
   return [...links].flatMap(read)
+}
+
+/**
+ * The sensor's schema, in which each property has the ranges of the sensor's capabilities for its
+ * `sc:domainProperty`. A property may be shared with another sensor, so it is copied.
+ */
+export function withCapabilities(
+  sensor: string,
+  schema: readonly SensorProperty[],
+  knowledge: Knowledge,
+  findings: Finding[],
+): SensorProperty[] {
+  const apply = (property: SensorProperty): SensorProperty => {
+    const { domainProperty, qualities = [], schema, elements, items } = property
+    const stated = domainProperty ? readQualities(sensor, knowledge, findings, domainProperty) : []
+    return {
+      ...property,
+      qualities: [...qualities, ...stated.filter(({ kind }) => kind === 'MeasurementRange')],
+      schema: schema?.map(apply),
+      elements: elements?.map(apply),
+      items: items && apply(items),
+    }
+  }
+  return knowledge.inference.statements(sensor, LINKS[1]).length > 0 ? schema.map(apply) : [...schema]
 }

@@ -1,4 +1,5 @@
 // A plan is plain data: all that the runtime needs of a model, with no RDF left in it.
+import type { Finding } from '../core/errors.ts'
 
 import type { EventSchema } from '../core/event-schema.ts'
 import type { FormatSettings, RawField } from '../core/format.ts'
@@ -117,6 +118,7 @@ export interface PipelinePlan {
 
 export interface Plan {
   readonly pipelines: readonly PipelinePlan[]
+  readonly warnings?: readonly Finding[]
 }
 
 export const feedsOf = ({ pipelines }: Plan) => pipelines.flatMap(({ feeds }) => feeds)

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import { type Finding, formatPlace, type Place } from '../core/errors.ts'
 import { placeOf, type Settings } from '../core/settings.ts'
 import type { Model } from '../model/model.ts'
@@ -5,6 +6,8 @@ import type { Model } from '../model/model.ts'
 /** Collects findings, so that planning goes on and `check` reports them all at once. */
 export class Problems {
   readonly findings: Finding[] = []
+  /** What runs, but may not mean what its author thinks. */
+  readonly warnings: Finding[] = []
   private readonly model: Model
 
   constructor(model: Model) {
@@ -22,6 +25,12 @@ export class Problems {
   /** At the node's statement of `term`, else at the node. */
   add(node: Settings, term: string | undefined, message: string): undefined {
     return this.addAt(placeOf(node, term), message)
+  }
+
+  warn(node: Settings, term: string, message: string): void {
+    const { file, line, column } = placeOf(node, term)
+    const warning = { file, line, column, message }
+    if (!this.warnings.some((each) => isDeepStrictEqual(each, warning))) this.warnings.push(warning)
   }
 
   addAt({ file, line, column }: Place, message: string): undefined {

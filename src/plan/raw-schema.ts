@@ -32,6 +32,7 @@ export const isTimeUnit = (unit: string) => knownUnit(unit).quantity === 'T1'
 export interface Supply {
   readonly names: readonly string[]
   readonly eventTime?: string
+  readonly unitSymbols?: UnitSymbols
 }
 
 /** A raw data model as columns: what the decoder must read, and what each sensor must then do to it. */
@@ -44,7 +45,7 @@ export class RawSchema {
   /** For each column whose unit comes with the record, the column of that unit. */
   readonly unitColumns = new Map<number, number>()
   private readonly raw: RawModel
-  private readonly supply: Supply
+  readonly supply: Supply
   private readonly problems: Problems
   /** Of the outermost property at hand, which those inside it share. */
   private isOuter?: boolean

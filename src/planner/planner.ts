@@ -171,5 +171,5 @@ export function planModel(model: Model, catalogue: Catalogue, overrides: Overrid
 
   const findings = [...model.findings, ...problems.findings]
   if (findings.length > 0) throw new ModelError(findings)
-  return { pipelines: groupIntoPipelines(feeds.all(), plans) }
+  return { pipelines: groupIntoPipelines(feeds.all(), plans), warnings: problems.warnings }
 }

@@ -1,5 +1,5 @@
 import { HOUR } from './civil.ts'
-import { parseOffset } from './zone.ts'
+import { parseOffset, zoneNamed } from './zone.ts'
 
 /** No name means different months in two of these. */
 const LANGUAGES = ['en', 'de', 'fr', 'es', 'it', 'pt', 'nl', 'sv', 'da', 'nb']
@@ -39,4 +39,48 @@ export function monthNamed(name: string): number {
 export function offsetNamed(name: string): number {
   const hours = ABBREVIATIONS.get(name.toUpperCase())
   return hours === undefined ? parseOffset(name) : hours * HOUR
+}
+
+/** In hours, abbreviations that are rare or have other meanings too. They count in a zone that has this offset. */
+const MEANINGS: Record<string, number> = {
+  ...{ CST: -6, BST: 1, AST: -4, ADT: -3, NST: -3.5, NDT: -2.5, HDT: -9, SST: -11, CHST: 10 },
+  ...{ BRT: -3, ART: -3, MSK: 3, IDT: 3, PKT: 5, HKT: 8, SGT: 8, WIB: 7, WITA: 8, WIT: 9 },
+  ...{ WAT: 1, CAT: 2, SAST: 2, EAT: 3 },
+}
+
+/** The zones in which an abbreviation means something of their own. Its offset alone would not tell. */
+const OWN_MEANINGS: Record<string, Record<string, number>> = {
+  'Asia/Shanghai': { CST: 8 },
+  'Asia/Macau': { CST: 8 },
+  'Asia/Taipei': { CST: 8 },
+  'America/Havana': { CST: -5, CDT: -4 },
+  'Asia/Manila': { PST: 8, PHT: 8 },
+  'Asia/Kolkata': { IST: 5.5 },
+  'Asia/Jerusalem': { IST: 2 },
+  'Europe/Dublin': { IST: 1 },
+  'Asia/Dhaka': { BST: 6 },
+  'Asia/Riyadh': { AST: 3 },
+  'Asia/Kuala_Lumpur': { MST: 8, MYT: 8 },
+}
+
+const canonical = (timeZone: string) => new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone
+
+/** As `offsetNamed`, but an abbreviation that the zone uses means that zone's offset. */
+export function offsetsNamedIn(timeZone: string): (name: string) => number {
+  const zone = zoneNamed(timeZone)
+  if (!zone) return offsetNamed
+  const seasons = [2000, 2012, 2024].flatMap((year) =>
+    [0, 6].map((month) => zone(Date.UTC(year, month)) / HOUR),
+  )
+  const isNamed = Number.isNaN(parseOffset(timeZone))
+  const [, own = {}] =
+    Object.entries(OWN_MEANINGS).find(([name]) => isNamed && canonical(name) === canonical(timeZone)) ?? []
+  const used = new Map([
+    ...Object.entries(MEANINGS).filter(([, hours]) => seasons.includes(hours)),
+    ...Object.entries(own),
+  ])
+  return (name) => {
+    const hours = used.get(name.toUpperCase())
+    return hours === undefined ? offsetNamed(name) : hours * HOUR
+  }
 }

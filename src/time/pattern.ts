@@ -28,14 +28,14 @@ const MISTAKES: Readonly<Record<string, string>> = {
 
 const digits = (slot: number, spelling: number, read: Field['read'] = Number) => ({ slot, spelling, read })
 
-function symbolOf(letter: string, count: number): Field | undefined {
+function symbolOf(letter: string, count: number, readOffset: typeof offsetNamed): Field | undefined {
   if ('yu'.includes(letter)) {
     if (count !== 2) return { slot: YEAR, spelling: String.raw`\d{4}`, read: Number }
     return { slot: YEAR, spelling: String.raw`\d\d`, read: (text) => +text + (+text < 69 ? 2000 : 1900) }
   }
   if ('ML'.includes(letter))
     return count > 2 ? { slot: MONTH, spelling: WORD, read: monthNamed } : digits(MONTH, 2)
-  if ('XxZOz'.includes(letter)) return { slot: OFFSET, spelling: ZONE, read: offsetNamed }
+  if ('XxZOz'.includes(letter)) return { slot: OFFSET, spelling: ZONE, read: readOffset }
   return {
     d: digits(DATE, 2),
     D: digits(DAY_OF_YEAR, 3),
@@ -69,7 +69,7 @@ function whyIncomplete(letters: string): string | undefined {
 const literally = (text: string) => escapeRegExp(text).replace(/\s+/g, String.raw`\s+`)
 
 /** A parser for the pattern, or what is wrong with it. */
-export function compilePattern(pattern: string): TimeParser | Unusable {
+export function compilePattern(pattern: string, readOffset = offsetNamed): TimeParser | Unusable {
   const pieces: string[] = pattern.match(/([a-zA-Z])\1*|'(?:[^']|'')*'|['[\]]|[^a-zA-Z'[\]]+/g) ?? []
   if (pieces.includes("'")) return new Unusable('a single quote is not closed')
   const depths = pieces.map((_, i) =>
@@ -89,7 +89,7 @@ export function compilePattern(pattern: string): TimeParser | Unusable {
       source += piece === '[' ? '(?:' : piece === ']' ? ')?' : literally(text)
       continue
     }
-    const symbol = symbolOf(piece[0], piece.length)
+    const symbol = symbolOf(piece[0], piece.length, readOffset)
     if (!symbol)
       return new Unusable(MISTAKES[piece[0]] ?? `${piece} is not supported. Put plain text in single quotes`)
     if (symbols.some(({ slot }) => slot === symbol.slot))

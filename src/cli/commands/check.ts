@@ -1,9 +1,10 @@
 import type { Command } from 'commander'
 import { checkState } from '../../api/check-state.ts'
+import type { LoadedModel } from '../../api/load.ts'
 import { check, load } from '../../api/load.ts'
 import type { RunOptions } from '../../api/options.ts'
 import { redacting } from '../../core/credentials.ts'
-import { ModelError } from '../../core/errors.ts'
+import { formatPlace, ModelError } from '../../core/errors.ts'
 import { isVoid } from '../../runtime/state/resume.ts'
 import { time } from '../arguments.ts'
 import { acceptChangesOption } from '../options.ts'
@@ -14,8 +15,7 @@ import { terminal } from '../terminal.ts'
 type Flags = PluginFlags &
   Pick<RunOptions, 'acceptChanges' | 'sensor' | 'input' | 'shard' | 'from' | 'to'> & { state?: string }
 
-async function reportState(models: string[], state: string, { plugin, ...flags }: Flags): Promise<void> {
-  const loaded = await load(models, await pluginsIn({ plugin }))
+function reportState(loaded: LoadedModel, state: string, flags: Flags): void {
   const { changes, refusal } = checkState(loaded, { ...flags, state })
   const redact = redacting(loaded.model.secrets)
   for (const change of changes) {
@@ -49,9 +49,13 @@ export function addCheck(program: Command): void {
       '\nExamples:\n  streamconnect check rig.ttl shared-properties.ttl\n  streamconnect check rig.ttl --state state',
     )
     .action(async (models: string[], flags: Flags) => {
-      const findings = await check(models, await pluginsIn(flags))
+      const options = await pluginsIn(flags)
+      const findings = await check(models, options)
       if (findings.length > 0) throw new ModelError(findings)
-      if (flags.state !== undefined) await reportState(models, flags.state, flags)
+      const loaded = await load(models, options)
+      for (const warning of loaded.warnings ?? [])
+        terminal.line(`${formatPlace(warning)}: ${warning.message}`, terminal.paint('yellow', 'warning: '))
+      if (flags.state !== undefined) reportState(loaded, flags.state, flags)
       terminal.line(`no problems in ${models.join(', ')}`, terminal.paint('green', 'ok: '))
     })
 }

@@ -1,6 +1,8 @@
 // How the blocks of a container file are unpacked.
+
 import { createRequire } from 'node:module'
-import { gzipSync, inflateRawSync } from 'node:zlib'
+import { inflateRawSync } from 'node:zlib'
+import crc32 from 'crc-32'
 import { tooMuchHeld } from '../limits.ts'
 
 /** Throws if the bytes are damaged, or unpack to more than `limit`. */
@@ -9,12 +11,6 @@ export type Codec = (packed: Buffer, limit: number) => Buffer
 const require = createRequire(import.meta.url)
 
 const tooLarge = (limit: number) => new Error(tooMuchHeld('it unpacks to', limit))
-
-/** Early releases of Node 20 have it only in the trailer of gzip. */
-function crc32(bytes: Buffer): number {
-  const gzipped = gzipSync(bytes, { level: 0 })
-  return gzipped.readUInt32LE(gzipped.length - 8)
-}
 
 const deflate: Codec = (packed, limit) => {
   try {
@@ -31,7 +27,7 @@ const snappy: Codec = (packed, limit) => {
   } catch (error) {
     throw /too big/.test(String(error)) ? tooLarge(limit) : error
   }
-  if (crc32(bytes) !== packed.readUInt32BE(packed.length - 4)) throw new Error('its checksum is wrong')
+  if (crc32.buf(bytes) !== packed.readInt32BE(packed.length - 4)) throw new Error('its checksum is wrong')
   return bytes
 }
 

@@ -2,7 +2,8 @@ import { Unusable } from '../../core/errors.ts'
 import type { FormatSettings, NumberNotation, RawField } from '../../core/format.ts'
 import { isFloat, isInteger, isNumeric, type Scalar } from '../../core/schema.ts'
 import { show } from '../../core/text.ts'
-import { CASTS, parseDecimal } from '../../scalars/casts.ts'
+import { CASTS, NOT_AVAILABLE, parseDecimal } from '../../scalars/casts.ts'
+import { createMatcher } from '../../scalars/patterns.ts'
 import { FIRST_TIME, LAST_TIME } from '../../time/civil.ts'
 import { decodeText } from '../bytes/encoding.ts'
 import { plainNumber, plainTime } from './bytes.ts'
@@ -28,8 +29,6 @@ interface Plain {
   one?(bytes: Buffer, from: number, to: number, mark?: number): number
   readonly all: ColumnReader
 }
-
-const NOT_AVAILABLE = /^(|nan|na|#?n\/a)$/i
 
 const wholes = (least: number, most: number, factor = 1): Plain => ({
   kind: 'number',
@@ -61,11 +60,12 @@ export function createCellReader(
   const isText = type === 'string' || type === 'any'
   const isNumber = isNumeric(type)
   const sentinelNumbers = sentinels.map(parseDecimal).filter(Number.isFinite)
-  const pattern = terms.pattern ? new RegExp(terms.pattern) : undefined
+  const pattern = terms.pattern ? createMatcher(terms.pattern) : undefined
   const cast = type === 'dateTime' ? createTimeCast(terms) : CASTS[type]
 
   function isSpelledMissing(value: Scalar): boolean {
-    if (typeof value === 'number' || (isText && sentinels.length === 0)) return false
+    if (typeof value === 'number') return !Number.isFinite(value)
+    if (isText && sentinels.length === 0) return false
     const text = String(value).trim()
     return sentinels.includes(text) || (!isText && NOT_AVAILABLE.test(text))
   }
@@ -82,7 +82,8 @@ export function createCellReader(
     let value = given as Scalar
     if (isSpelledMissing(value)) return null
     if (pattern) {
-      const match = pattern.exec(String(value).trim())
+      const match = pattern(String(value).trim())
+      if (match instanceof Unusable) return match
       if (!match)
         return isSentinelNumber(value) ? null : new Unusable(`does not match ${show(terms.pattern)}`)
       value = match[1]

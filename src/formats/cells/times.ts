@@ -6,6 +6,7 @@ import { checkTime, parseDecimal } from '../../scalars/casts.ts'
 import { type ClockReading, isInTimeRange } from '../../time/civil.ts'
 import { createEpochParser } from '../../time/epoch.ts'
 import { readIso } from '../../time/iso.ts'
+import { offsetsNamedIn } from '../../time/names.ts'
 import { compilePattern, type TimeParser } from '../../time/pattern.ts'
 import { instantsAt, zoneNamed } from '../../time/zone.ts'
 
@@ -28,7 +29,7 @@ function whyNotIso(text: string): string {
   return 'is not an ISO 8601 time. State the order of day and month with sc:timeFormat, such as "dd/MM/yyyy HH:mm"'
 }
 
-function createClockReader({ timeFormat, unit, localEpoch }: CellTerms) {
+function createClockReader({ timeFormat, timeZone, unit, localEpoch }: CellTerms) {
   if (unit) {
     const parse = createEpochParser(unit)
     return (value: Scalar): ClockReading | Unusable => {
@@ -43,7 +44,9 @@ function createClockReader({ timeFormat, unit, localEpoch }: CellTerms) {
         : { local, offset: localEpoch ? undefined : 0 }
     }
   }
-  const parse = timeFormat ? (compilePattern(timeFormat) as TimeParser) : readIso
+  const parse = timeFormat
+    ? (compilePattern(timeFormat, timeZone ? offsetsNamedIn(timeZone) : undefined) as TimeParser)
+    : readIso
   return (value: Scalar): ClockReading | Unusable => {
     const text = String(value).trim()
     return (

@@ -1,6 +1,7 @@
 import type { RawField, RowWriter } from '../../core/format.ts'
 import { isNumeric } from '../../core/schema.ts'
 import { plural } from '../../core/text.ts'
+import { createMatcher, extracted } from '../../scalars/patterns.ts'
 import { unitsSpelled } from '../../units/spellings.ts'
 import { HASH, QUOTE } from '../bytes/ascii.ts'
 import type { Notation } from '../cells/notation.ts'
@@ -124,7 +125,7 @@ export class Table {
     for (const [column, { type, supplied, terms }] of this.fields.entries()) {
       if (supplied || !isNumeric(type)) continue
       const text = this.text(column, this.shift)
-      notation.observe((terms.pattern ? (new RegExp(terms.pattern).exec(text)?.[1] ?? '') : text).trim())
+      notation.observe((terms.pattern ? (extracted(createMatcher(terms.pattern), text) ?? '') : text).trim())
     }
   }
 

@@ -6,9 +6,8 @@ const LOSES_DIGITS = /^-?(?:[1-9]\d{15,}|[1-9]\d{8,}\.\d{4,})$/
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|-?Infinity|-?\b(?:NaN|nan)\b|[-\d][\d.eE+-]*/g
 
 function rewrite(token: string): string {
-  // Python and C write these for a failed reading. As text they are missing or rejected, like any other.
-  if (/^-?nan$/i.test(token)) return 'null'
-  if (/^-?Infinity$/.test(token)) return `"${token}"`
+  // Python and C write these for a failed reading.
+  if (/^-?(nan|Infinity)$/i.test(token)) return 'null'
   const isExact = !LOSES_DIGITS.test(token) || (!token.includes('.') && Number.isSafeInteger(Number(token)))
   return isExact ? token : JSON.stringify({ [DIGITS]: token })
 }

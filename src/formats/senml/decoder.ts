@@ -1,4 +1,5 @@
 // Sensor Measurement Lists (RFC 8428) in JSON.
+
 import { Unusable } from '../../core/errors.ts'
 import type { FormatDefinition } from '../../core/format.ts'
 import { listOf, show } from '../../core/text.ts'
@@ -9,6 +10,7 @@ import { RecordWriter } from '../tree/record-writer.ts'
 import { digitsOf, isObject, type Tree } from '../tree/values.ts'
 import type { RecordSink } from '../tree/waiting-room.ts'
 import { FIRST_ABSOLUTE_TIME, NEWEST_VERSION, senmlEncoding } from './encoder.ts'
+import { SENML_UNITS } from './units.ts'
 
 const RESOLVED = ['n', 'u', 'v', 'vs', 'vb', 'vd', 's', 't', 'ut', 'bn']
 const BASES = ['bn', 'bt', 'bu', 'bv', 'bs', 'bver']
@@ -41,15 +43,17 @@ export function resolveSenml(record: Tree, now: number): Tree | Unusable {
   if (numberOf(record.bver) > NEWEST_VERSION)
     return new Unusable(`SenML version ${record.bver} is not supported`)
   const { bn, n, bu, u = bu, bv, v, bs, s, vs, vb, vd, ut } = record
+  // A record has one value, so a base value is none of a record with a text, a truth value or data.
+  const isNumeric = [vs, vb, vd].every((each) => each === undefined)
   const name = `${bn ?? ''}${n ?? ''}`
   return {
     n: name,
     u,
-    v: sum(bv, v ?? undefined),
+    v: sum(bv, v ?? (isNumeric && bv !== undefined ? 0 : undefined)),
     vs,
     vb,
     vd,
-    s: sum(bs, s ?? undefined),
+    s: sum(bs, s ?? (bs === undefined ? undefined : 0)),
     t: timeOf(record, now),
     ut,
     bn,
@@ -85,6 +89,7 @@ function resolving(writer: RecordWriter, now: () => number): RecordSink {
 
 export const senml: FormatDefinition<JsonSettings> = {
   encoding: senmlEncoding,
+  unitSymbols: SENML_UNITS,
 
   check: (settings, fields) => [
     ...checkEncoding(settings),

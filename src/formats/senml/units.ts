@@ -1,4 +1,5 @@
 // SenML has a registry of units of its own. Each is listed here after the QUDT unit that means the same.
+import type { UnitMeaning } from '../../core/format.ts'
 import type { Leaf } from '../../core/schema.ts'
 import { knownUnit } from '../../units/catalogue.ts'
 import { areConvertible, conversion, createConverter } from '../../units/convert.ts'
@@ -42,3 +43,23 @@ export function senmlUnitOf({ unit = '', difference }: Leaf): SenmlUnit | undefi
   if (!target) return undefined
   return { symbol: target[1], convert: createConverter(conversion(from, knownUnit(target[0]), difference)) }
 }
+
+/** Those of the registry that are never written, and the factor that leads to a QUDT unit where none is equal. */
+const ONLY_READ = table(`
+  %=FRACTION %EL=PERCENT EL=SEC lat=DEG lon=DEG beats=BEAT Bspl=B VAs=VA-HR/3600 vars=VAR-HR/3600 VAh=VA-HR
+  Wh/km=J-PER-M*3.6 KiB=KibiBYTE GB=GigaBYTE Mbit/s=MegaBIT-PER-SEC B/s=BYTE-PER-SEC MB/s=MegaBYTE-PER-SEC
+  ppb=PPB ppt=PPB/1000 mg/l=MilliGM-PER-L ug/l=MicroGM-PER-L g/l=GM-PER-L dBW=DeciB_M+30`)
+
+function meaningOf(text: string): UnitMeaning {
+  const [, unit, operator, amount] = text.match(/^([^*/+]+)([*/+]?)(.*)$/) as string[]
+  const factor = { '*': +amount, '/': 1 / +amount }[operator] ?? 1
+  return { unit, factor, offset: operator === '+' ? +amount : 0 }
+}
+
+/** By symbol, all that it may stand for. */
+export const SENML_UNITS: Record<string, UnitMeaning[]> = {}
+for (const [symbol, text] of [
+  ...[...PRIMARY, ...SECONDARY].map(([unit, symbol]) => [symbol, unit]),
+  ...ONLY_READ,
+])
+  SENML_UNITS[symbol] = [...(SENML_UNITS[symbol] ?? []), meaningOf(text)]

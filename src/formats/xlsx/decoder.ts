@@ -16,6 +16,10 @@ interface XlsxSettings extends CsvSettings, WorkbookLimits {
 
 const quoted = (cell: string) => (/[",\r\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell)
 
+/** A scale of 100 makes a percentage of the cell's ratio already. */
+const isInPercent = ({ terms }: RawField) =>
+  Boolean(terms.unit?.startsWith('PERCENT')) && !('scale' in terms && terms.scale === 100)
+
 /** Reads a sheet as the CSV that it would be saved as. It yields its reader after each portion. */
 function* readSheet(
   portions: Iterable<SheetRow[]>,
@@ -35,13 +39,27 @@ function* readSheet(
   reader.isRagged = true
   const width = settings.header ? 0 : Math.max(0, ...indexesByPosition(fields).flat()) + 1
   const held: SheetRow[] = []
+  const warned = new Set<RawField>()
   let lastLine = 0
   for (const portion of portions) {
     for (const row of portion) if (row.cells.some(Boolean)) held.push(row)
     const footerAt = (held.at(-1)?.line ?? 0) - (settings.skipFooter ?? 0)
-    for (const { line, cells } of held.splice(0, held.findLastIndex((row) => row.line <= footerAt) + 1)) {
+    for (const { line, cells, percentages } of held.splice(
+      0,
+      held.findLastIndex((row) => row.line <= footerAt) + 1,
+    )) {
       reader.passBlankLines(line - lastLine - 1)
       lastLine = line
+      for (const [column, shown] of percentages ?? []) {
+        const field = fields[reader.table?.header.indexes.findIndex((own) => own.includes(column)) ?? -1]
+        if (field && isInPercent(field)) cells[column] = shown
+        else if (field && !field.terms.unit && !warned.has(field)) {
+          warned.add(field)
+          rows.warn(
+            `${field.name} is shown as ${shown}% and read as ${cells[column]}. Give the raw property sc:unit unit:PERCENT or unit:FRACTION`,
+          )
+        }
+      }
       const text = cells.map(quoted).join(',') + ','.repeat(Math.max(0, width - cells.length))
       reader.take(Buffer.from(text), 0, line, true)
     }

@@ -1,4 +1,6 @@
+import path from 'node:path'
 import { SaxesParser } from 'saxes'
+import { roundToDigits } from '../../units/rounding.ts'
 import { tooLong, tooMuchHeld, tooMuchUnpacked } from '../limits.ts'
 import { type DateKind, dateKindOf, serialAsText } from './dates.ts'
 import { type Entry, entriesOf, unpack } from './zip.ts'
@@ -8,6 +10,8 @@ export interface SheetRow {
   readonly line: number
   /** As text: a number with a decimal point, and a date or time in ISO 8601. An empty cell is ''. */
   readonly cells: string[]
+  /** The cells that are shown as percentages, each with the number that is shown. */
+  percentages?: Map<number, string>
 }
 
 export interface WorkbookLimits {
@@ -18,6 +22,13 @@ export interface WorkbookLimits {
 }
 
 type Attributes = Record<string, string>
+
+/** One part's reference to another. */
+interface Relation {
+  readonly id: string
+  readonly type: string
+  readonly part: string
+}
 
 interface Visitor {
   open?(name: string, attributes: Attributes): void
@@ -35,6 +46,10 @@ const localName = (name: string) => name.slice(name.indexOf(':') + 1)
 const unescaped = (text: string) =>
   text.replace(/_x([\dA-F]{4})_/g, (_, code) => String.fromCharCode(Number.parseInt(code, 16)))
 
+/** A percent sign in quotes or after a backslash is only text. */
+const isPercentage = (id: number, code?: string) =>
+  code === undefined ? id === 9 || id === 10 : code.replace(/"[^"]*"|\[[^\]]*\]|[\\_*]./g, '').includes('%')
+
 function columnOf(reference: string): number {
   let column = 0
   for (let i = 0; reference.charCodeAt(i) >= 65; i++) column = column * 26 + reference.charCodeAt(i) - 64
@@ -47,6 +62,7 @@ export class Workbook {
   readonly sheets = new Map<string, string>()
   private readonly strings: string[] = []
   private readonly dateKinds: (DateKind | undefined)[] = []
+  private readonly percentStyles = new Set<number>()
   private isFrom1904 = false
   private readonly entries: Map<string, Entry>
   private readonly limits: WorkbookLimits
@@ -56,9 +72,13 @@ export class Workbook {
       throw new Error('it is an old .xls file, or has a password. Save it as plain .xlsx')
     this.entries = entriesOf(bytes)
     this.limits = limits
-    this.readSheetNames()
-    this.readStrings()
-    this.readStyles()
+    const main = this.relationsOf('').find(({ type }) => type === 'officeDocument')?.part ?? 'xl/workbook.xml'
+    const relations = this.relationsOf(main)
+    const partOf = (kind: string) =>
+      relations.find(({ type }) => type === kind)?.part ?? `xl/${kind.toLowerCase()}.xml`
+    this.readSheetNames(main, relations)
+    this.readStrings(partOf('sharedStrings'))
+    this.readStyles(partOf('styles'))
   }
 
   /** A sheet's rows, a portion at a time. */
@@ -81,6 +101,10 @@ export class Workbook {
           throw new Error('a cell is outside the sheet')
         while (row.cells.length < column) row.cells.push('')
         row.cells[column] = this.textOf(cell, content)
+        if (this.percentStyles.has(Number(cell.s)) && (cell.t ?? 'n') === 'n' && content !== '') {
+          row.percentages ??= new Map()
+          row.percentages.set(column, this.textOf({}, `${roundToDigits(100 * Number(content), 15)}`))
+        }
         size += row.cells[column].length
         if (size > this.limits.maxRecordSize) throw new Error(tooLong(this.limits.maxRecordSize))
       },
@@ -103,27 +127,36 @@ export class Workbook {
     return /^-?\d+$/.test(content) ? content : String(+content).replace('.', this.limits.decimalChar ?? '.')
   }
 
-  private readSheetNames(): void {
-    const targets = new Map<string, string>()
-    this.readWhole('xl/_rels/workbook.xml.rels', {
+  private relationsOf(part: string): Relation[] {
+    const { dir, base } = path.posix.parse(part)
+    const relations: Relation[] = []
+    this.readWhole(path.posix.join(dir, '_rels', `${base}.rels`), {
       open(_, { Id, Target, Type }) {
-        if (Type?.endsWith('/worksheet') && Target)
-          targets.set(Id, Target[0] === '/' ? Target.slice(1) : `xl/${Target}`)
+        if (!Type || !Target) return
+        const target = path.posix.resolve('/', dir, Target).slice(1).toLowerCase()
+        relations.push({ id: Id, type: path.posix.basename(Type), part: target })
       },
     })
-    this.readWhole('xl/workbook.xml', {
+    return relations
+  }
+
+  private readSheetNames(main: string, relations: readonly Relation[]): void {
+    const targets = new Map(
+      relations.filter(({ type }) => type === 'worksheet').map(({ id, part }) => [id, part]),
+    )
+    this.readWhole(main, {
       open: (name, attributes) => {
         if (name === 'workbookPr') this.isFrom1904 = ['1', 'true'].includes(attributes.date1904)
         const target = targets.get(Object.entries(attributes).find(([key]) => key.endsWith(':id'))?.[1] ?? '')
-        if (name === 'sheet' && target) this.sheets.set(attributes.name, target.toLowerCase())
+        if (name === 'sheet' && target) this.sheets.set(attributes.name, target)
       },
     })
     if (this.sheets.size === 0) throw new Error('it has no sheet')
   }
 
-  private readStrings(): void {
+  private readStrings(part: string): void {
     let [content, beforePhonetics] = ['', '']
-    this.readWhole('xl/sharedstrings.xml', {
+    this.readWhole(part, {
       open(name) {
         if (name === 'si') content = ''
         if (name === 'rPh') beforePhonetics = content
@@ -136,14 +169,16 @@ export class Workbook {
     })
   }
 
-  private readStyles(): void {
+  private readStyles(part: string): void {
     const codes = new Map<string, string>()
     let isInCellStyles = false
-    this.readWhole('xl/styles.xml', {
+    this.readWhole(part, {
       open: (name, { numFmtId = '0', formatCode }) => {
         if (name === 'numFmt') codes.set(numFmtId, formatCode)
         if (name === 'cellXfs') isInCellStyles = true
-        if (name === 'xf' && isInCellStyles) this.dateKinds.push(dateKindOf(+numFmtId, codes.get(numFmtId)))
+        if (name !== 'xf' || !isInCellStyles) return
+        if (isPercentage(+numFmtId, codes.get(numFmtId))) this.percentStyles.add(this.dateKinds.length)
+        this.dateKinds.push(dateKindOf(+numFmtId, codes.get(numFmtId)))
       },
       close(name) {
         if (name === 'cellXfs') isInCellStyles = false

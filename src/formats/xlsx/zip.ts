@@ -1,4 +1,5 @@
 // Only the directory is read here, since fflate unpacks a whole entry at once or needs the file in order.
+import crc32 from 'crc-32'
 import { Inflate } from 'fflate'
 
 const END_OF_DIRECTORY = Buffer.from('PK\x05\x06', 'latin1')
@@ -12,6 +13,7 @@ export interface Entry {
   readonly isStored: boolean
   /** As the directory claims. */
   readonly size: number
+  readonly checksum: number
 }
 
 function zip64Values(extra: Buffer): number[] {
@@ -46,27 +48,36 @@ export function entriesOf(zip: Buffer): Map<string, Entry> {
       packed: zip.subarray(start, start + packedSize),
       isStored: zip.readUInt16LE(at + 10) === 0,
       size,
+      checksum: zip.readInt32LE(at + 16),
     })
     at = extraAt + extraLength + commentLength
   }
   return entries
 }
 
-/** The entry's text, a portion at a time, and never more than the directory claims. */
-export function* unpack({ packed, isStored, size }: Entry): Generator<string> {
-  const decoder = new TextDecoder()
-  let [text, length] = ['', 0]
-  function take(bytes: Uint8Array) {
-    length += bytes.length
-    text += decoder.decode(bytes, { stream: true })
-  }
-  const inflate = new Inflate(take)
+/** The entry's bytes, a portion at a time, and never more than the directory claims. */
+function* inflated({ packed, isStored, size }: Entry): Generator<Buffer> {
+  const pieces: Uint8Array[] = []
+  const inflate = new Inflate((bytes) => pieces.push(bytes))
+  let length = 0
   for (let from = 0; from < packed.length && length <= size; from += SLICE) {
     const slice = packed.subarray(from, from + SLICE)
-    if (isStored) take(slice)
-    else inflate.push(slice, from + SLICE >= packed.length)
-    if (length <= size) yield text
-    text = ''
+    if (!isStored) inflate.push(slice, from + SLICE >= packed.length)
+    const portion = isStored ? slice : Buffer.concat(pieces.splice(0))
+    length += portion.length
+    if (length <= size) yield portion
   }
   if (length !== size) throw new Error('a part of it is not of the size that it claims')
+}
+
+/** The entry's text, a portion at a time. The portions are empty until its checksum is known to be right. */
+export function* unpack(entry: Entry): Generator<string> {
+  let checksum = 0
+  for (const portion of inflated(entry)) {
+    checksum = crc32.buf(portion, checksum)
+    yield ''
+  }
+  if (checksum !== entry.checksum) throw new Error('it is damaged: the checksum of a part is wrong')
+  const decoder = new TextDecoder()
+  for (const portion of inflated(entry)) yield decoder.decode(portion, { stream: true })
 }

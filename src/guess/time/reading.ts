@@ -1,6 +1,8 @@
 // Finds the terms by which a candidate's values read as times.
+
 import { Unusable } from '../../core/errors.ts'
 import { show } from '../../core/text.ts'
+import { createMatcher, extracted } from '../../scalars/patterns.ts'
 import type { ClockReading } from '../../time/civil.ts'
 import { createEpochParser } from '../../time/epoch.ts'
 import { readIso } from '../../time/iso.ts'
@@ -24,8 +26,8 @@ const isBetween = (reading: ClockReading | undefined, from: number, to: number) 
   reading !== undefined && reading.local >= Date.UTC(from, 0) && reading.local < Date.UTC(to, 0)
 
 export function textsOf({ parts, pattern }: Candidate): (string | null)[] {
-  const expression = pattern && new RegExp(pattern)
-  if (expression) return textsOf({ parts }).map((text) => expression.exec(text ?? '')?.[1] ?? null)
+  const expression = pattern && createMatcher(pattern)
+  if (expression) return textsOf({ parts }).map((text) => extracted(expression, text ?? '') ?? null)
   return parts[0].values.map((first, i) =>
     first === null
       ? null

@@ -13,7 +13,13 @@ import { testValues } from '../filter/index.ts'
 import type { ComputeStep } from './agent.ts'
 import { createComputeAgent } from './agent.ts'
 import { ExpressionError, parseExpression, type Syntax } from './parse.ts'
-import { isTemperatureDifference, operandOf, publishedIn, quantityOf } from './quantity.ts'
+import {
+  isTemperatureDifference,
+  isTemperatureScaledInKelvin,
+  operandOf,
+  publishedIn,
+  quantityOf,
+} from './quantity.ts'
 
 declare module '../../model/model.ts' {
   interface SensorProperty {
@@ -60,7 +66,10 @@ function operandNamed(draft: Draft, syntax: Syntax & { name: string }): Binding 
   if (leaf.type === 'string')
     throw new ExpressionError(syntax, `${show(syntax.name)} is text. Give it a numeric sc:runtimeType`)
   if (leaf.type === 'any') {
-    draft.steps.push({ kind: 'cast', casts: [{ name, column, from: 'any', to: 'double' }] })
+    draft.steps.push({
+      kind: 'cast',
+      casts: [{ name, column, from: 'any', to: 'double', takesTruth: true, isRequired: leaf.required }],
+    })
     found.leaf = { ...leaf, type: 'double' }
   }
   return found
@@ -78,6 +87,10 @@ function planFormula(draft: Draft, binding: Described): void {
   })
   const difference = property.difference ?? (isTemperatureDifference(result) || undefined)
   const expression = publishedIn(result, unit, property.difference)
+  if (isTemperatureScaledInKelvin(result)) {
+    const message = `${name} multiplies an absolute temperature, which is taken in kelvin: 20 °C times 1.02 gives 25.9 °C. For a gain on the reading, use sc:scale on the raw property`
+    draft.problems.warn(property, 'compute', message)
+  }
   binding.operands = [...new Set([...operands].flatMap((operand) => [operand, ...(operand.operands ?? [])]))]
   binding.leaf = withFacts(
     { ...binding.leaf, unit, difference },

@@ -33,6 +33,8 @@ export interface Quantity {
   readonly zeros?: number
   /** It was read on a scale whose zero is a convention: °C, °F or the calendar. */
   readonly isOnScale?: boolean
+  /** A temperature that was read in °C or °F has been multiplied by a property, and so from absolute zero. */
+  readonly isScaledInKelvin?: boolean
   /** It is a product, whose kind the dimension leaves open. */
   readonly isProduct?: boolean
   /** It counts turns or cycles, so it is 2π away from the same dimension in radians. */
@@ -107,6 +109,9 @@ function product(syntax: Syntax, exponent: number, a: Quantity, b: Quantity): Om
     words: describeDimension(dimension),
     zeros: areEqual(dimension, TEMPERATURE) && !isScaledDifference ? undefined : 0,
     isProduct: true,
+    isScaledInKelvin: [a, b].some(
+      ({ zeros, isOnScale, isScaledInKelvin }) => (zeros && isOnScale) || isScaledInKelvin,
+    ),
     isCyclic: a.isCyclic || b.isCyclic,
   }
 }
@@ -147,7 +152,11 @@ export function quantityOf(syntax: Syntax, operand: (name: Syntax & { name: stri
   if (!b) return { ...single(syntax, operator, a), expression }
   if (operator === '*' || operator === '/')
     return { ...product(syntax, operator === '*' ? 1 : -1, a, b), expression }
-  return { ...alike(syntax, operator, a, b), expression }
+  return {
+    ...alike(syntax, operator, a, b),
+    expression,
+    isScaledInKelvin: a.isScaledInKelvin || b.isScaledInKelvin,
+  }
 }
 
 /** Says what is wrong with publishing it as a temperature or as a difference, if anything is. */
@@ -193,3 +202,6 @@ export function publishedIn(result: Quantity, unitName?: string, difference?: bo
 
 export const isTemperatureDifference = ({ dimension, zeros }: Quantity) =>
   zeros === 0 && areEqual(dimension, TEMPERATURE)
+
+export const isTemperatureScaledInKelvin = ({ dimension, isScaledInKelvin }: Quantity) =>
+  Boolean(isScaledInKelvin) && areEqual(dimension, TEMPERATURE)

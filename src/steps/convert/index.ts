@@ -22,7 +22,7 @@ import {
   isIdentity,
   whyNotConvertible,
 } from '../../units/convert.ts'
-import type { CastStep } from '../structure/agent.ts'
+import type { Cast } from '../structure/agent.ts'
 import { checkCopiedUnit, planRecordUnit } from './record-unit.ts'
 import type { RecordUnitStep } from './record-unit-agent.ts'
 import { createRecordUnitAgent } from './record-unit-agent.ts'
@@ -36,12 +36,12 @@ declare module '../../plan/plan.ts' {
   }
 }
 
-type Cast = CastStep['casts'][number]
-
 const NUMERIC_TERMS = ['unit', 'resolution', 'deadband', 'difference', 'accuracy', 'precision']
 const ANY_TYPE_AGGREGATES = ['Count', 'First', 'Last']
 
 const symbolOf = (unit: string) => knownUnit(unit).symbol || unit
+
+const isRequired = ({ required, functionality }: SensorProperty) => required || functionality !== undefined
 
 const needsNumber = (property: SensorProperty) =>
   NUMERIC_TERMS.some((term) => property.stated.terms[term]) ||
@@ -60,7 +60,6 @@ class ValuePlanner {
 
   refine(binding: Binding, property: SensorProperty): void {
     const { leaf } = binding
-    const isTimestamp = property.functionality === 'Timestamp'
     if (leaf.type === 'dateTime' || property.runtimeType === 'dateTime') this.refineTime(binding, property)
     else if (leaf.type === 'boolean' && !property.runtimeType) {
       this.draft.problems.noEffect(property, NUMERIC_TERMS, 'on a value of type xsd:boolean')
@@ -70,8 +69,7 @@ class ValuePlanner {
       this.round(binding, property)
       this.cast(binding, property, property.runtimeType ?? binding.leaf.type, this.after)
     }
-    const required = property.required || isTimestamp || property.functionality === 'Key'
-    binding.leaf = { ...binding.leaf, required }
+    binding.leaf = { ...binding.leaf, required: isRequired(property) }
   }
 
   private refineTime(binding: Binding, property: SensorProperty): void {
@@ -101,7 +99,7 @@ class ValuePlanner {
     const { name, column, leaf } = binding
     binding.leaf = { ...leaf, type: to }
     if (leaf.type === to || (isFloat(leaf.type) && isFloat(to))) return
-    into.push({ name, column, from: leaf.type, to })
+    into.push({ name, column, from: leaf.type, to, isRequired: isRequired(property) })
     const constant = leaf.constant === undefined ? undefined : CASTS[to](leaf.constant)
     if (constant instanceof Unusable)
       this.draft.problems.add(property, 'value', `${show(leaf.constant)} ${constant.why}`)

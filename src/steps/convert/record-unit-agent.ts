@@ -1,11 +1,12 @@
 import type { Agent, Outcomes } from '../../core/agent.ts'
 import { cellAt, withColumn } from '../../core/batch.ts'
 import { Unusable } from '../../core/errors.ts'
+import type { UnitSymbols } from '../../core/format.ts'
 import type { Cell } from '../../core/schema.ts'
 import { show } from '../../core/text.ts'
 import { rejectRows, type Target } from '../../scalars/transform.ts'
 import { knownUnit } from '../../units/catalogue.ts'
-import { areConvertible, conversion, createConverter } from '../../units/convert.ts'
+import { areConvertible, conversion, createConverter, IDENTITY, isIdentity } from '../../units/convert.ts'
 import { unitsSpelled } from '../../units/spellings.ts'
 
 /** Converts each value from the unit that its record names. */
@@ -15,6 +16,7 @@ export interface RecordUnitStep extends Target {
   readonly unitColumn: number
   readonly unit: string
   readonly difference?: boolean
+  readonly symbols?: UnitSymbols
 }
 
 type Converter = ((value: number) => number) | Unusable
@@ -22,14 +24,21 @@ type Converter = ((value: number) => number) | Unusable
 const MOST_SPELLINGS = 1000
 
 export function createRecordUnitAgent(step: RecordUnitStep, outcomes: Outcomes): Agent {
-  const { name, column, unitName, unitColumn, difference } = step
+  const { name, column, unitName, unitColumn, difference, symbols = {} } = step
   const to = knownUnit(step.unit)
   const converters = new Map<string, Converter>()
 
   function converterFrom(spelling: string): Converter {
-    const units = unitsSpelled(spelling.trim())
-    const from = units.find((unit) => areConvertible(unit, to))
-    if (from) return createConverter(conversion(from, to, difference))
+    const symbol = spelling.trim()
+    const units = Object.hasOwn(symbols, symbol)
+      ? symbols[symbol]
+      : unitsSpelled(symbol).map(({ name }) => ({ unit: name, ...IDENTITY }))
+    const from = units.find(({ unit }) => areConvertible(knownUnit(unit), to))
+    if (from) {
+      const convert = createConverter(conversion(knownUnit(from.unit), to, difference))
+      const own = createConverter({ factor: from.factor, offset: difference ? 0 : from.offset })
+      return isIdentity(from) ? convert : (value) => convert(own(value))
+    }
     const why = units.length > 0 ? `does not convert to unit:${to.name}` : 'is not a known unit'
     return new Unusable(`is in ${show(spelling)}, which ${why}`)
   }

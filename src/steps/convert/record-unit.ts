@@ -33,7 +33,18 @@ export function planRecordUnit(
     return true
   }
   binding.leaf = { ...binding.leaf, type: 'double' }
-  draft.steps.push({ kind: 'recordUnit', name, column, unitName, unitColumn: units.column, unit, difference })
+  const schema = property.lookup ? draft.context.read(property.lookup.table).schema : draft.upstream.raw
+  const symbols = schema?.supply.unitSymbols
+  draft.steps.push({
+    kind: 'recordUnit',
+    name,
+    column,
+    unitName,
+    unitColumn: units.column,
+    unit,
+    difference,
+    symbols,
+  })
   const because = [...causesOf(terms, 'unitFrom'), ...causesOf(property, 'unit')]
   draft.note('unit', `${name}: the unit in ${unitName} → unit:${unit}`, because)
   return true

@@ -1,15 +1,24 @@
 import type { Agent, Outcomes } from '../../core/agent.ts'
 import { type Batch, type Column, cellAt, END, mapWatermarks, NO_WATERMARK } from '../../core/batch.ts'
-import type { Unusable } from '../../core/errors.ts'
+import { Unusable } from '../../core/errors.ts'
 import { type Cell, isNumeric, type Scalar, type ValueType } from '../../core/schema.ts'
 import type { ColumnSource, Picks, StructureStep } from '../../plan/columns.ts'
-import { CASTS } from '../../scalars/casts.ts'
+import { CASTS, NOT_AVAILABLE } from '../../scalars/casts.ts'
 import { buildColumn, type Target, transform } from '../../scalars/transform.ts'
 import { formatIso } from '../../time/iso.ts'
 
 export interface CastStep {
   readonly kind: 'cast'
-  readonly casts: readonly (Target & { readonly from: ValueType; readonly to: ValueType })[]
+  readonly casts: readonly Cast[]
+}
+
+export interface Cast extends Target {
+  readonly from: ValueType
+  readonly to: ValueType
+  /** A truth value counts as 1 or 0, although its type was not stated. */
+  readonly takesTruth?: boolean
+  /** Otherwise a text such as NaN gives a missing number, as it does in a raw property of a numeric type. */
+  readonly isRequired?: boolean
 }
 
 export function pick(cell: Cell, picks: Picks, depth = 0): Cell {
@@ -41,9 +50,14 @@ export const createStructuralAgent = ({ columns, hasOwnTime }: StructureStep): A
   },
 })
 
-function casterOf({ from, to }: CastStep['casts'][number]): (value: Scalar) => Scalar | Unusable {
+function casterOf({ from, to, takesTruth, isRequired }: Cast): (value: Scalar) => Scalar | null | Unusable {
   if (from === 'dateTime' && to === 'string') return (time) => formatIso(time as number)
-  return from === 'boolean' && isNumeric(to) ? Number : CASTS[to]
+  if (!isNumeric(to)) return CASTS[to]
+  return (value) => {
+    if (typeof value === 'boolean' && (takesTruth || from === 'boolean')) return Number(value)
+    const number = CASTS[to](value)
+    return number instanceof Unusable && !isRequired && NOT_AVAILABLE.test(`${value}`.trim()) ? null : number
+  }
 }
 
 export const createCastAgent = ({ casts }: CastStep, outcomes: Outcomes): Agent => ({

@@ -3,12 +3,12 @@ import { strToU8, zipSync } from 'fflate'
 
 const STYLES = `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="dd\\.mm\\.yyyy\\ hh:mm"/>
 <numFmt numFmtId="165" formatCode="0.0&quot; days&quot;"/></numFmts><cellStyleXfs><xf numFmtId="14"/></cellStyleXfs>
-<cellXfs><xf/><xf numFmtId="164"/><xf numFmtId="14"/><xf numFmtId="21"/><xf numFmtId="165"/></cellXfs></styleSheet>`
+<cellXfs><xf/><xf numFmtId="164"/><xf numFmtId="14"/><xf numFmtId="21"/><xf numFmtId="165"/><xf numFmtId="10"/></cellXfs></styleSheet>`
 
 const styled = (style) => (serial) => ({ xml: `s="${style}"><v>${serial}</v>` })
-export const [dateTime, date, time, withUnit] = [1, 2, 3, 4].map(styled)
+export const [dateTime, date, time, withUnit, percentage] = [1, 2, 3, 4, 5].map(styled)
 
-export function workbook(sheets, { date1904 = false } = {}) {
+export function workbook(sheets, { date1904 = false, rearrange = (parts) => parts, level } = {}) {
   const strings = new Map()
   const shared = (text) => strings.get(text) ?? strings.set(text, strings.size).size - 1
   const cellXml = (cell) =>
@@ -33,6 +33,8 @@ export function workbook(sheets, { date1904 = false } = {}) {
     'xl/sharedStrings.xml': `<sst>${[...strings.keys()].map((text) => `<si><t>${text}</t></si>`).join('')}</sst>`,
     'xl/styles.xml': STYLES,
   }
-  const files = Object.fromEntries(Object.entries(parts).map(([name, xml]) => [name, strToU8(xml)]))
-  return Buffer.from(zipSync(files, { mtime: '2026-01-01' }))
+  const files = Object.fromEntries(
+    Object.entries(rearrange(parts)).map(([name, xml]) => [name, strToU8(xml)]),
+  )
+  return Buffer.from(zipSync(files, { mtime: '2026-01-01', level }))
 }

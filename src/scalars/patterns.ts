@@ -1,0 +1,52 @@
+// A user's pattern, run so that no text can make it slow.
+
+import { setFlagsFromString } from 'node:v8'
+import { createContext, Script } from 'node:vm'
+import { Unusable } from '../core/errors.ts'
+
+/** Even a pattern that backtracks at its worst is through a text this short at once. */
+const SHORT_TEXT = 12
+const TIME_LIMIT_MS = 250
+
+export type Matcher = (text: string) => RegExpExecArray | null | Unusable
+
+/** With V8's engine that never backtracks. It lacks look-arounds, back references and long counts. */
+function linearMatcher(pattern: string): Matcher | undefined {
+  setFlagsFromString('--enable-experimental-regexp-engine')
+  try {
+    const expression = new RegExp(pattern, 'l')
+    return (text) => expression.exec(text)
+  } catch {
+    return undefined
+  }
+}
+
+function timedMatcher(expression: RegExp): Matcher {
+  const [script, context] = [new Script('expression.exec(text)'), createContext({ expression })]
+  return (text) => {
+    context.text = text
+    try {
+      return script.runInContext(context, { timeout: TIME_LIMIT_MS })
+    } catch {
+      return new Unusable(
+        `takes sc:pattern over ${TIME_LIMIT_MS} ms. One with no look-around, back reference or count over 16 is never slow`,
+      )
+    }
+  }
+}
+
+export function createMatcher(pattern: string): Matcher {
+  const expression = new RegExp(pattern)
+  let bounded: Matcher | undefined
+  return (text) => {
+    if (text.length <= SHORT_TEXT) return expression.exec(text)
+    bounded ??= linearMatcher(pattern) ?? timedMatcher(expression)
+    return bounded(text)
+  }
+}
+
+/** What the first group takes, if the text matches. */
+export function extracted(matcher: Matcher, text: string): string | undefined {
+  const match = matcher(text)
+  return match instanceof Unusable ? undefined : match?.[1]
+}
