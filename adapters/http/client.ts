@@ -8,6 +8,7 @@ import { explainedTls, readTlsOptions } from '../tls/options.ts'
 import { type Pair, withoutPairs, withParameter } from './query.ts'
 import type { HttpPollSettings } from './settings.ts'
 import { Spool } from './spool.ts'
+import { ENCODINGS, unpacked } from './unpack.ts'
 
 /** By names in lower case. */
 export type Headers = Readonly<Record<string, string>>
@@ -56,9 +57,10 @@ function proxyAt(address: string): AxiosProxyConfig {
   return { protocol, host: hostname, port: Number(port || (protocol === 'https:' ? 443 : 80)), auth }
 }
 
-export function createClient(settings: HttpPollSettings, { clock, guard }: SourceContext): Send {
+export function createClient(settings: HttpPollSettings, { clock, guard, log }: SourceContext): Send {
   const { timeout, maxReplySize, proxy } = settings
   const home = new URL(settings.url).origin
+  let hasWarned = false
 
   function agentFor(origin: string, isTrusted: boolean): Agent {
     const options = readTlsOptions(settings)
@@ -86,12 +88,14 @@ export function createClient(settings: HttpPollSettings, { clock, guard }: Sourc
       data: body === undefined ? undefined : Buffer.from(body),
       headers: {
         'user-agent': 'streamconnect',
+        'accept-encoding': ENCODINGS,
         ...(body !== undefined && { 'content-type': typeOf(body) }),
         ...(isTrusted && request.headers),
       },
       httpsAgent: protocol === 'https:' ? agentFor(origin, isTrusted) : undefined,
       proxy: proxy ? proxyAt(proxy) : undefined,
       responseType: 'stream',
+      decompress: false,
       maxRedirects: 0,
       validateStatus: null,
       signal,
@@ -99,7 +103,7 @@ export function createClient(settings: HttpPollSettings, { clock, guard }: Sourc
     const cookies = headers['set-cookie'] ?? []
     const reply = { url, status, headers: { ...headers } as Headers, cookies, body: new Spool() }
     try {
-      if (isSuccess(reply)) await download(data, reply)
+      if (isSuccess(reply)) await download(await unpacked(data, reply.headers['content-encoding']), reply)
       return reply
     } catch (error) {
       await reply.body.close()
@@ -125,8 +129,21 @@ export function createClient(settings: HttpPollSettings, { clock, guard }: Sourc
     if (request.staysPut || !REDIRECTS.includes(reply.status) || !URL.canParse(location ?? '//', request.url))
       return reply
     if (hops === MOST_REDIRECTS) return reply
-    const asGet = reply.status < 307 && { method: 'GET', body: undefined }
-    return follow({ ...request, ...asGet, url: new URL(location, request.url).href }, signal, hops + 1)
+    const url = new URL(location, request.url)
+    const goOn = (change: Partial<Request>) =>
+      follow({ ...request, ...change, url: url.href }, signal, hops + 1)
+    const asGet = { method: 'GET', body: undefined }
+    if (reply.status === 303) return goOn(asGet)
+    if (reply.status > 303 || request.method === 'GET') return goOn({})
+    // The query has moved, unless the new address takes no query or is not trusted with it: then the answer is there.
+    const moved = reply.status === 301 || url.origin === request.origin ? await goOn({}) : undefined
+    if (moved && moved.status !== 405) return moved
+    if (!hasWarned)
+      log.warn(
+        `${publicUrl(request.url)} redirects to ${publicUrl(url.href)}, which is read with GET and without sc:body`,
+      )
+    hasWarned = true
+    return goOn(asGet)
   }
 
   return async (request, signal) => {

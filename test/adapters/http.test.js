@@ -1,4 +1,6 @@
-import { gzipSync } from 'node:zlib'
+import { once } from 'node:events'
+import net from 'node:net'
+import zlib, { gzipSync } from 'node:zlib'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { cli } from '../support/cli.js'
 import { handClock } from '../support/clock.js'
@@ -90,6 +92,50 @@ describe('a reply', () => {
     await until(() => expect(isSent).toBe(true))
     await s.clock.advance(30_000)
     await until(() => expect(s.messages.join()).toContain('within sc:timeout'))
+  })
+
+  test.each([301, 302, 307])('that redirects a query with %d gets its body again', async (status) => {
+    const { url, requests } = await serve(({ path }) =>
+      path === '/' ? [status, { location: '/b' }] : { v: 1 },
+    )
+    await fetched(url, 'sc:method "POST" ; sc:body "tag=flow"')
+    expect(requests.map(({ method, body }) => [method, body])).toEqual(Array(2).fill(['POST', 'tag=flow']))
+  })
+
+  test.each([302, 303])('that points to the answer of a query with %d is followed there', async (status) => {
+    const { url } = await serve(({ path, method }) =>
+      path === '/' ? [status, { location: '/b' }] : method === 'GET' ? { v: 1 } : [405],
+    )
+    expect(await fetched(url, 'sc:method "POST" ; sc:body "tag=flow"')).toEqual([1])
+  })
+
+  test.each([
+    ['gzip', zlib.gzipSync],
+    ['deflate', zlib.deflateSync],
+    ['deflate', zlib.deflateRawSync],
+    ['br', zlib.brotliCompressSync],
+  ])('whose %s reply ends early is not taken for whole', async (encoding, pack) => {
+    const packed = pack(Array.from({ length: 500 }, (_, v) => `{"v":${v}}\n`).join(''))
+    const replies = [packed.subarray(0, packed.length >> 1), packed]
+    // With no length, only the packed data can tell that the connection closed too soon.
+    const server = net.createServer((socket) =>
+      socket.once('data', () =>
+        socket.end(
+          Buffer.concat([
+            Buffer.from(`HTTP/1.1 200 OK\r\ncontent-encoding: ${encoding}\r\nconnection: close\r\n\r\n`),
+            replies.shift(),
+          ]),
+        ),
+      ),
+    )
+    await once(server.listen(0, '127.0.0.1'), 'listening')
+    onTestFinished(() => server.close())
+    expect(await fetched(`http://127.0.0.1:${server.address().port}`)).toHaveLength(500)
+  })
+
+  test.each([200, 204])('whose packed reply of status %d is empty has no records', async (status) => {
+    const { url } = await serve(() => [status, { 'content-encoding': 'gzip', 'content-length': 0 }])
+    expect(await fetched(url)).toEqual([])
   })
 
   test('that redirects for ever is an error', async () => {
