@@ -1,9 +1,14 @@
 // Results that were wrong, and looked right.
+import { execFileSync } from 'node:child_process'
+import fs from 'node:fs'
+import path from 'node:path'
 import { expect, test } from 'vitest'
 import { SENML_UNITS } from '../src/formats/senml/units.ts'
 import { createMatcher } from '../src/scalars/patterns.ts'
 import { unitNamed } from '../src/units/catalogue.ts'
-import { model, property, RAW_TIME, TIME } from './support/models.js'
+import { ROOT } from './support/cli.js'
+import { folderWith } from './support/folder.js'
+import { model, PREFIXES, property, RAW_TIME, TIME } from './support/models.js'
 import { loadModel, runModel } from './support/run.js'
 
 const NUMBER = 'sc:runtimeType xsd:double'
@@ -126,4 +131,17 @@ test.each([
   const match = createMatcher(pattern)
   expect(Array.isArray(match(text))).toBe(false)
   expect(match('1234567890123.5 C')[1]).toBe('1234567890123.5')
+})
+
+test('state is kept under an install path with # and %', async () => {
+  const { root, at } = folderWith({ 'model.ttl': PREFIXES + model(), in: 't,id,v\n1,a,2\n' })
+  const installed = at('c#/100%41')
+  for (const part of ['dist', 'package.json', 'node_modules/lmdb'])
+    fs.cpSync(path.join(ROOT, part), path.join(installed, part), { recursive: true })
+  fs.symlinkSync(path.join(ROOT, 'node_modules'), at('node_modules'))
+  const args = [path.join(installed, 'dist/src/cli/main.js'), 'run', 'model.ttl', '--state', 'state']
+  const outputs = [1, 2].map(() =>
+    execFileSync(process.execPath, args, { cwd: root, stdio: 'pipe' }).toString(),
+  )
+  expect(outputs).toEqual([expect.stringContaining('"v":2'), ''])
 })

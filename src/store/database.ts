@@ -1,10 +1,22 @@
 import { createRequire } from 'node:module'
+import { pathToFileURL } from 'node:url'
 import type { RootDatabase } from 'lmdb'
 
 export type Database = RootDatabase<Buffer, Buffer>
 
 /** Loaded on first use, so that a run with no durable state does not pay for it. */
-export const lmdb = (): typeof import('lmdb') => createRequire(import.meta.url)('lmdb')
+export function lmdb(): typeof import('lmdb') {
+  const require = createRequire(import.meta.url)
+  const file = require.resolve('lmdb')
+  if (!/[#?%]/.test(file) || 'document' in globalThis) return require('lmdb')
+  // It makes a URL of its own path with nothing escaped, unless a document gives it one.
+  Object.assign(globalThis, { document: { baseURI: pathToFileURL(file).href } })
+  try {
+    return require('lmdb')
+  } finally {
+    Reflect.deleteProperty(globalThis, 'document')
+  }
+}
 
 export const openDatabase = (path: string, readOnly = false): Database =>
   lmdb().open({
