@@ -1,14 +1,17 @@
 // Results that were wrong, and looked right.
 import { execFileSync } from 'node:child_process'
+import { once } from 'node:events'
 import fs from 'node:fs'
+import http from 'node:http'
 import path from 'node:path'
-import { expect, test } from 'vitest'
+import fc from 'fast-check'
+import { expect, onTestFinished, test } from 'vitest'
 import { SENML_UNITS } from '../src/formats/senml/units.ts'
 import { createMatcher } from '../src/scalars/patterns.ts'
 import { unitNamed } from '../src/units/catalogue.ts'
 import { ROOT } from './support/cli.js'
 import { folderWith } from './support/folder.js'
-import { model, PREFIXES, property, RAW_TIME, TIME } from './support/models.js'
+import { KEY, model, PREFIXES, property, RAW_KEY, RAW_TIME, TIME } from './support/models.js'
 import { loadModel, runModel } from './support/run.js'
 
 const NUMBER = 'sc:runtimeType xsd:double'
@@ -144,4 +147,101 @@ test('state is kept under an install path with # and %', async () => {
     execFileSync(process.execPath, args, { cwd: root, stdio: 'pipe' }).toString(),
   )
   expect(outputs).toEqual([expect.stringContaining('"v":2'), ''])
+})
+
+const counter = (delta, raw = NUMBER, own = '') =>
+  model({
+    raw: RAW_TIME + RAW_KEY + property('v', raw),
+    schema: TIME + KEY + property('v', `sc:delta [ ${delta} ] ${own}`),
+  })
+const series = (values) => `t,id,v\n${values.map((v, t) => `${t},a,${v}\n`).join('')}`
+
+test.each([
+  ['a dip', counter(''), [412.7, 412.6, 412.8], [null, 0, 0.1]],
+  ['a fall of just 1%', counter(''), [700, 693, 692], [null, 0, 692]],
+  ['no dips', counter('sc:dip 0'), [1000, 999], [null, 999]],
+  ['a dip beside a rollover', counter('sc:rollover 1000 ; sc:dip 1'), [998, 997, 5], [null, 0, 7]],
+  ['a rollover alone', counter('sc:rollover 1000'), [998, 997], [null, 999]],
+  [
+    'a dip in the unit that arrives',
+    counter('sc:dip 5', 'sc:unit unit:W-HR', '; sc:unit unit:KiloW-HR'),
+    [20, 15, 14],
+    [null, 0, 0.014],
+  ],
+  ['a counter that runs down', counter('', 'sc:scale -1'), [1000, 999, 1002], [null, 0, -2]],
+  [
+    'a dip of a new meter',
+    counter('', NUMBER, '; sc:maxValue 50 ; sc:onInvalid sc:SetNull'),
+    [10, 5000, 4999, 5002],
+    [null, null, 0, 2],
+  ],
+])('the increases of %s', async (_, turtle, readings, expected) => {
+  expect(await valuesOf(turtle, series(readings))).toEqual(expected)
+})
+
+test('a reset is logged with its key, and a dip is not', async () => {
+  const { messages } = await runModel(counter(''), series([1000, 999, 3]))
+  expect(messages).toEqual([expect.stringContaining('v of "a" fell from 1000 to 3')])
+})
+
+const weighted = (window, terms = '') =>
+  model({
+    schema: TIME + KEY + property('v', 'sc:aggregate sc:TimeWeightedMean'),
+    sensor: `sc:window [ ${window} ] ${terms}`,
+  })
+const lines = (readings) => `t,id,v\n${readings.map(([t, v, id = 'a']) => `${t},${id},${v}\n`).join('')}`
+
+test('a time-weighted mean is the mean of the value that holds in each millisecond, in any order and window', async () => {
+  const reading = fc.tuple(fc.nat(60), fc.nat(9))
+  const spacing = fc.integer({ min: 1, max: 12 })
+  const check = async (readings, size, advance, isSorted) => {
+    const sorted = readings.toSorted(([a], [b]) => a - b)
+    const window = `a sc:Sliding ; sc:size "PT${size / 1000}S" ; sc:advance "PT${advance / 1000}S"`
+    const turtle = weighted(window, `; sc:tolerance "PT${isSorted ? 0 : 1}S"`)
+    for (const { v, window } of (await runModel(turtle, lines(isSorted ? sorted : readings))).events) {
+      const times = Array.from({ length: size }, (_, i) => window.start + i)
+      const held = times.flatMap((time) => sorted.findLast(([t]) => t <= time)?.[1] ?? [])
+      expect(v.timeWeightedMean).toBeCloseTo(held.reduce((a, b) => a + b) / held.length, 9)
+    }
+  }
+  const readings = fc.uniqueArray(reading, { minLength: 1, selector: ([t]) => t })
+  await fc.assert(fc.asyncProperty(readings, spacing, spacing, fc.boolean(), check), {
+    seed: 15,
+    numRuns: 60,
+  })
+})
+
+const SECOND = 'a sc:Tumbling ; sc:size "PT1S"'
+
+test('a late reading updates the window that starts from it', async () => {
+  const turtle = weighted(SECOND, '; sc:tolerance "PT0S" ; sc:onLate sc:Update ; sc:allowedLateness "PT9S"')
+  const { events } = await runModel(
+    turtle,
+    lines([
+      [0, 0],
+      [1500, 0],
+      [2500, 0],
+      [500, 8],
+    ]),
+  )
+  const latest = new Map(events.map(({ v, window }) => [window.id, v.timeWeightedMean]))
+  expect([...latest.values()]).toEqual([4, 4, 0])
+})
+
+test('last values do not stop a run at the limit of keys', async () => {
+  const readings = Array.from({ length: 20 }, (_, i) => [i * 1000, i, `k${i}`])
+  expect(await valuesOf(weighted(SECOND, '; sc:maxKeys 3'), lines(readings))).toHaveLength(20)
+})
+
+test('a table that several properties look values up in is read once', async () => {
+  let requests = 0
+  const server = http.createServer((_, response) => response.end(`id,v,word\na,7,${++requests}\n`))
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => server.close())
+  const lookup = (name, on) =>
+    property(name, `sc:lookup [ sc:table :table ; sc:on ( "${on}" ) ; sc:take "word" ]`)
+  const turtle = `${model({ schema: TIME + KEY + property('v') + lookup('x', 'id') + lookup('y', 'v') })}
+    :table a sc:DataSet ; sc:protocol [ a sc:HttpPoll ; sc:url "http://127.0.0.1:${server.address().port}" ] ;
+      sc:format [ a sc:Csv ] ; sc:schema ( ${RAW_KEY + property('v', NUMBER) + property('word', NUMBER)} ) .`
+  expect((await runModel(turtle, series([7]))).events).toMatchObject([{ x: 1, y: 1 }])
 })

@@ -85,6 +85,8 @@ export interface KeyedAgent<State> {
   onControl?(values: readonly Cell[], shared: KeyScope<State>['shared']): void
   /** Whether forgetting this state changes nothing for events after the watermark. */
   isSpent?(state: State, watermark: number): boolean
+  /** Whether a key with no timer may be forgotten rather than stop the run at the limit of keys. */
+  isExpendable?(state: State): boolean
   /**
    * For a step that holds events back, and so makes one stream of its inputs: the watermark of its
    * output, given its own. Without it, each input's watermark is passed on.

@@ -64,7 +64,9 @@ export class Driver<State> implements Agent, KeyScope<State> {
     this.outcomes = outcomes
     this.shared.since = now
     this.buffered = new HeldEvents(keying.maxBuffered)
-    this.table = new KeyTable(most, refusal, (state) => agent.isSpent?.(state, marks.current) ?? false)
+    this.table = new KeyTable(most, refusal, (state, isFull) =>
+      Boolean(agent.isSpent?.(state, marks.current) || (isFull && agent.isExpendable?.(state))),
+    )
   }
 
   process(batch: Batch): Batch {

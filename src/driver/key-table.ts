@@ -37,9 +37,9 @@ export class KeyTable<State> {
   private sweepAt = FEWEST_KEYS_TO_SWEEP
   private readonly maxKeys: number
   private readonly refusal: string
-  private readonly isSpent: (state: State) => boolean
+  private readonly isSpent: (state: State, isFull: boolean) => boolean
 
-  constructor(maxKeys: number, refusal: string, isSpent: (state: State) => boolean) {
+  constructor(maxKeys: number, refusal: string, isSpent: (state: State, isFull: boolean) => boolean) {
     this.maxKeys = maxKeys
     this.refusal = refusal
     this.isSpent = isSpent
@@ -127,8 +127,9 @@ export class KeyTable<State> {
 
   /** Forgets the keys that nothing needs. It runs when their number has doubled, which costs little per event. */
   private sweep(): void {
+    const isFull = this.entries.size >= this.maxKeys
     for (const entry of this.entries.values()) {
-      if (entry.wakeAt !== undefined || !this.isSpent(entry.state as State)) continue
+      if (entry.wakeAt !== undefined || !this.isSpent(entry.state as State, isFull)) continue
       entry.state = undefined
       this.close(entry)
     }

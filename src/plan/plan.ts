@@ -73,8 +73,8 @@ export interface SinkPlan {
 export interface TablePlan {
   readonly feed: FeedPlan
   readonly steps: readonly Step[]
-  /** The columns of its key. */
-  readonly on: readonly number[]
+  /** The columns of each key that it is looked up by. */
+  readonly keys: readonly (readonly number[])[]
   /** Milliseconds between readings, or the windows at whose change it is read. */
   readonly refresh?: number | (Spacing & { readonly byClock: boolean })
   readonly maxRows: number

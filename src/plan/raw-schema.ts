@@ -1,4 +1,5 @@
 import { fact, termFacts } from '../core/facts.ts'
+import type { UnitSymbols } from '../core/format.ts'
 import { EACH, type FormatSettings, type RawField } from '../core/format.ts'
 import {
   type Field,

@@ -58,8 +58,8 @@ export interface StreamQuality {
 
 /** A lookup table. Whoever refreshes it replaces `rows` between batches. */
 export interface Table {
-  /** By the text of their key. */
-  rows: ReadonlyMap<string, readonly Cell[]>
+  /** For each key that it is looked up by, its rows by the text of that key. */
+  rows: readonly ReadonlyMap<string, readonly Cell[]>[]
   readonly followsWindows: boolean
   /** Cuts a batch where its window changes, and has the right rows in place for each piece. */
   follow(batch: Batch, timeColumn: number, signal: AbortSignal): AsyncIterable<Batch>

@@ -32,7 +32,11 @@ export function checkSource(
 /** `raw` is `stated` with any other protocol that a run puts in its place. */
 export function planRawSchema(raw: RawModel, stated: RawModel, catalogue: Catalogue, problems: Problems) {
   const [source, statedSource] = [raw, stated].map(({ protocol }) => catalogue.sources[protocol.type])
-  const supply = { names: source?.provides?.(raw.protocol) ?? [], eventTime: source?.eventTime }
+  const supply = {
+    names: source?.provides?.(raw.protocol) ?? [],
+    eventTime: source?.eventTime,
+    unitSymbols: catalogue.formats[formatOf(raw).type]?.unitSymbols,
+  }
   const schema = new RawSchema(raw, formatOf(raw), supply, problems)
   if (statedSource && !statedSource.typed && !raw.stated.terms.format)
     problems.add(raw, undefined, `sc:${stated.type} needs sc:format, which says how the data is written`)

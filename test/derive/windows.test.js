@@ -107,11 +107,9 @@ describe('sc:TimeWeightedMean', () => {
           v,
           window: { start, end },
         } of (await runModel(turtle, JSON.stringify(rows))).events) {
-          const own = rows.filter((row) => row.id === id && row.t >= start).sort((a, b) => a.t - b.t)
-          const held = Array.from(
-            { length: end - own[0].t },
-            (_, i) => own.findLast(({ t }) => t <= own[0].t + i).v,
-          )
+          const own = rows.filter((row) => row.id === id).sort((a, b) => a.t - b.t)
+          const from = Math.max(start, own[0].t)
+          const held = Array.from({ length: end - from }, (_, i) => own.findLast(({ t }) => t <= from + i).v)
           expect(v.timeWeightedMean).toBeCloseTo(held.reduce((a, b) => a + b) / held.length, 10)
         }
       }

@@ -29,7 +29,7 @@ function forWindow<Value>(value: Value, window: Bounds): Value {
 
 /** A lookup's table: read before the first event, and again as its plan says. */
 export class RunningTable implements Table {
-  rows: Rows = new Map()
+  rows: Rows = []
   private isLoaded = false
   private isStale = false
   private lastRemark?: string
@@ -92,7 +92,7 @@ export class RunningTable implements Table {
     try {
       const rows = await this.read(signal, window)
       if (signal.aborted) return
-      if (rows.size === 0 && this.rows.size > 0 && !window) throw new Error('it is empty')
+      if (rows[0].size === 0 && this.rows[0]?.size > 0 && !window) throw new Error('it is empty')
       if (this.isStale) log.info(`the table ${name} is fresh again`)
       ;[this.rows, this.isLoaded, this.isStale] = [rows, true, false]
     } catch (error) {
@@ -106,7 +106,7 @@ export class RunningTable implements Table {
 
   /** The first reading is retried like any source's. A later one is not, since there is a table to go on with. */
   private async read(signal: AbortSignal, window?: Bounds): Promise<Rows> {
-    const { feed: plan, steps, on, maxRows } = this.plan
+    const { feed: plan, steps, keys, maxRows } = this.plan
     const protocol = window ? forWindow(plan.protocol, window) : plan.protocol
     const feed = await Feed.create({ ...plan, protocol }, this.runContext, { retries: !this.isLoaded })
     const stats = new SensorStats(plan.name)
@@ -120,26 +120,25 @@ export class RunningTable implements Table {
       log,
     }
     const agents = steps.map((step) => createAgent(step, context))
-    const rows = new Map<string, Cell[]>()
+    const rows = keys.map(() => new Map<string, Cell[]>())
     let [total, firstReason] = [0, '']
     for await (const intake of feed.read(undefined, signal)) {
       total += intake.batch.rows.length
       const { columns, rows: sound } = agents.reduce((batch, agent) => agent.process(batch), intake.batch)
-      const keyOf = identityReader(columns, on)
-      for (const row of sound)
-        rows.set(
-          keyOf(row),
-          columns.map((column) => cellAt(column, row)),
-        )
+      const keyReaders = keys.map((on) => identityReader(columns, on))
+      for (const row of sound) {
+        const cells = columns.map((column) => cellAt(column, row))
+        for (const [i, keyOf] of keyReaders.entries()) rows[i].set(keyOf(row), cells)
+      }
       firstReason = [firstReason, stats.takeLetters()[0]?.reason].find(Boolean) ?? ''
-      if (rows.size > maxRows)
+      if (rows.some(({ size }) => size > maxRows))
         throw new FatalError(`the table ${plan.name} has more than ${maxRows} keys. Raise sc:maxKeys`)
     }
 
     const dropped = stats.counters.rejected + stats.counters.filtered
     if (total > 0 && dropped === total)
       throw new FatalError(`no row of the table ${plan.name} can be used: ${firstReason}`)
-    const repeated = total - dropped - rows.size
+    const repeated = total - dropped - Math.min(...rows.map(({ size }) => size))
     const remarks = [
       ...(dropped > 0 ? [`${plural(dropped, 'row')} left out (${firstReason})`] : []),
       ...(repeated > 0 ? [`${plural(repeated, 'row')} replaced by a later one with the same key`] : []),

@@ -1,14 +1,21 @@
-import type { KeyedAgent } from '../../core/keyed-agent.ts'
+import type { Event, KeyedAgent } from '../../core/keyed-agent.ts'
 import type { ValueSpecification } from '../../core/schema.ts'
+import { show } from '../../core/text.ts'
+import type { Stateful } from '../../plan/plan.ts'
+import type { StepContext } from '../../plan/step.ts'
 import { createJudge } from '../../scalars/specification.ts'
+import { formatIso } from '../../time/iso.ts'
 import { createConverter, type Linear } from '../../units/convert.ts'
-import { withoutNoise } from '../../units/rounding.ts'
+import { roundToDigits, withoutNoise } from '../../units/rounding.ts'
 
 export interface Counter {
   readonly column: number
   /** From raw counts to the values in the column. */
   readonly calibration: Linear
   readonly rollover?: number
+  /** The largest fall that is neither a reset nor a wrap. */
+  readonly dip?: number
+  readonly valueName: string
   /** What the increase must meet once it is converted. */
   readonly plausible?: {
     readonly linear: Linear
@@ -30,6 +37,10 @@ type Reading = number | bigint
  */
 type Memory = { time: number; trusted: Reading; suspect?: Reading }
 
+/** As a share of the previous reading. */
+const USUAL_DIP = 0.01
+const MOST_RESETS_LOGGED = 1000
+
 function subtract(a: Reading, b: Reading): Reading {
   const areWhole = [a, b].every((each) => typeof each === 'bigint' || Number.isInteger(each))
   if (!areWhole)
@@ -44,19 +55,27 @@ interface Advance {
   readonly memory: Memory | null
   /** The filter that follows will drop the event for this increase. */
   readonly isDropped?: boolean
+  readonly isReset?: boolean
 }
 
-function createCounter({ calibration: { factor, offset }, rollover, plausible }: Counter) {
+function createCounter({ calibration: { factor, offset }, rollover, dip, plausible }: Counter) {
   const isFall = (increase: Reading) => (factor > 0 ? increase < 0 : increase > 0)
   const convert = plausible && createConverter(plausible.linear)
   const judges = plausible?.specifications.map((specification) => createJudge(specification)) ?? []
   const isPlausible = (increase: Reading | null) =>
     increase !== null && !judges.some((judge) => judge(convert?.(Number(increase)) ?? 0))
 
+  function isDip(before: Reading, now: Reading): boolean {
+    const change = subtract(now, before)
+    const usual = rollover === undefined ? USUAL_DIP * Math.abs(Number(before) - offset) : 0
+    return isFall(change) && Math.abs(Number(change)) <= roundToDigits(dip ?? usual, 15)
+  }
+
   /** Null where a reading is beyond the rollover, so that no wrap explains the fall. */
   function increaseOf(before: Reading, now: Reading): Reading | null {
     const plain = subtract(now, before)
     if (!isFall(plain)) return plain
+    if (isDip(before, now)) return 0
     const wrapped = subtract(now, rollover === undefined ? offset : subtract(before, rollover * factor))
     return isFall(wrapped) ? null : wrapped
   }
@@ -64,12 +83,16 @@ function createCounter({ calibration: { factor, offset }, rollover, plausible }:
   return (memory: Memory | null, reading: Reading | null, time: number): Advance => {
     // An older reading is lower, which would pass for a rollover. Its increase is in the newer one's already.
     if (reading === null || (memory && time < memory.time)) return { increase: null, memory }
-    const trusting = { time, trusted: reading }
-    if (!memory) return { increase: null, memory: trusting }
+    if (!memory) return { increase: null, memory: { time, trusted: reading } }
+    for (const before of [memory.trusted, memory.suspect]) {
+      if (before === undefined) continue
+      const increase = increaseOf(before, reading)
+      if (!isPlausible(increase)) continue
+      if (!isFall(subtract(reading, before))) return { increase, memory: { time, trusted: reading } }
+      if (isDip(before, reading)) return { increase, memory: { time, trusted: before } }
+      return { increase, memory: { time, trusted: reading }, isReset: rollover === undefined }
+    }
     const sinceTrusted = increaseOf(memory.trusted, reading)
-    const sinceSuspect = memory.suspect === undefined ? null : increaseOf(memory.suspect, reading)
-    const likeliest = [sinceTrusted, sinceSuspect].find(isPlausible)
-    if (likeliest !== undefined) return { increase: likeliest, memory: trusting }
     return {
       increase: sinceTrusted,
       memory: { time, trusted: memory.trusted, suspect: reading },
@@ -78,14 +101,29 @@ function createCounter({ calibration: { factor, offset }, rollover, plausible }:
   }
 }
 
-export function delta({ counters }: DeltaStep): KeyedAgent<(Memory | null)[]> {
+export function delta(
+  { counters, keying }: Stateful<DeltaStep>,
+  { log }: StepContext,
+): KeyedAgent<(Memory | null)[]> {
   const advancers = counters.map(createCounter)
+  let resets = 0
+
+  function logReset({ valueName, column }: Counter, before: Memory | null, event: Event): void {
+    if (++resets > MOST_RESETS_LOGGED) return
+    const key = keying.keyColumns.map((each) => ` of ${show(event.get(each))}`).join('')
+    const last = resets === MOST_RESETS_LOGGED ? '. Further resets are not logged' : ''
+    log.warn(
+      `${valueName}${key} fell from ${before?.trusted} to ${event.get(column)} at ${formatIso(event.time)}, which counts as a reset to zero${last}`,
+    )
+  }
+
   return {
     onEvent(event, key) {
       const before = key.state ?? counters.map(() => null)
       const advances = counters.map(({ column }, i) =>
         advancers[i](before[i], event.get(column) as Reading | null, event.time),
       )
+      for (const [i, { isReset }] of advances.entries()) if (isReset) logReset(counters[i], before[i], event)
       event.forward()
       for (const [i, { column }] of counters.entries()) event.set(column, advances[i].increase)
       // The other counters' increases would go with a dropped event, so they are left for the next.

@@ -5,7 +5,7 @@ import { isNumeric, type Leaf } from '../../core/schema.ts'
 import type { Settings } from '../../core/settings.ts'
 import { causesOf } from '../../core/settings.ts'
 import { show } from '../../core/text.ts'
-import { isSound, type SensorProperty } from '../../model/model.ts'
+import { isSound } from '../../model/model.ts'
 import type { Described } from '../../plan/binding.ts'
 import type { Draft } from '../../plan/draft.ts'
 import { slotOf, withFacts } from '../../plan/identity.ts'
@@ -21,7 +21,7 @@ import { delta } from './agent.ts'
 
 declare module '../../model/model.ts' {
   interface SensorProperty {
-    readonly delta?: Settings & { readonly rollover?: number }
+    readonly delta?: Settings & { readonly rollover?: number; readonly dip?: number }
   }
 }
 
@@ -31,7 +31,7 @@ declare module '../../plan/plan.ts' {
   }
 }
 
-function conversionTo({ unit }: SensorProperty, leaf: Leaf): Linear {
+function conversionTo({ unit }: { unit?: string }, leaf: Leaf): Linear {
   if (!unit || !leaf.unit) return IDENTITY
   const [from, to] = [knownUnit(leaf.unit), knownUnit(unit)]
   return areConvertible(from, to) ? conversion(from, to, true) : IDENTITY
@@ -81,8 +81,9 @@ function planDeltas(draft: Draft, ready: readonly Described[]): void {
   if (bindings.length === 0) return
   const counters = bindings.map((binding): Counter => {
     const { name, column, leaf, property, calibration = IDENTITY } = binding
-    const { rollover } = property.delta ?? {}
-    const fall = rollover === undefined ? 'a fall is a reset to zero' : `it wraps at ${rollover}`
+    const { rollover, dip } = property.delta ?? {}
+    const fall =
+      rollover === undefined ? `a fall of over ${dip ?? '1%'} is a reset to zero` : `it wraps at ${rollover}`
     draft.note(
       'delta',
       `${name} is the increase since the key's previous reading; ${fall}`,
@@ -92,7 +93,16 @@ function planDeltas(draft: Draft, ready: readonly Described[]): void {
     const specifications = rulesOf(property, published, draft.problems).map((rule) => rule.specification)
     const dropsEvent = policyOf(draft, { ...binding, leaf: { ...leaf, required: false } }) === 'Drop'
     const plausible = { linear: conversionTo(property, leaf), specifications, dropsEvent }
-    return { column, calibration, rollover, plausible: specifications.length > 0 ? plausible : undefined }
+    // The readings of several sources are converted before they are subtracted.
+    const converted = dip && dip * conversionTo({ unit: leaf.unit }, binding.from ?? leaf).factor
+    return {
+      column,
+      valueName: name,
+      calibration,
+      rollover,
+      dip: converted,
+      plausible: specifications.length > 0 ? plausible : undefined,
+    }
   })
   draft.addStateful(
     { kind: 'delta', counters },

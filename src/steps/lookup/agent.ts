@@ -8,6 +8,8 @@ export interface LookupStep {
   readonly kind: 'lookup'
   /** The table's index in the sensor's plan. */
   readonly table: number
+  /** Which of the table's keys it goes by. */
+  readonly index: number
   readonly on: readonly number[]
   readonly timeColumn: number
   /** A column of the table, and the column of the event that gets its value. */
@@ -25,14 +27,14 @@ export interface DefaultStep {
 }
 
 export const createLookupAgent = (
-  { on, take, into, missed, timeColumn }: LookupStep,
+  { index, on, take, into, missed, timeColumn }: LookupStep,
   table: Table,
 ): Agent => ({
   split: table.followsWindows ? (batch, signal) => table.follow(batch, timeColumn, signal) : undefined,
   process(batch) {
     const keyOf = identityReader(batch.columns, on)
     const hasKey = (row: number) => on.every((column) => cellAt(batch.columns[column], row) !== null)
-    const find = (row: number) => (hasKey(row) ? table.rows.get(keyOf(row)) : undefined)
+    const find = (row: number) => (hasKey(row) ? table.rows[index]?.get(keyOf(row)) : undefined)
     const values = buildColumn(batch, (row) => find(row)?.[take] ?? null)
     const filled = withColumn(batch, into, values)
     if (missed === undefined) return filled

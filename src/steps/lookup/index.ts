@@ -101,15 +101,27 @@ function refreshOf({ sensor, problems }: Draft, lookup: Lookup): TablePlan['refr
   return refresh
 }
 
-/** The table's index among the sensor's. Lookups that read a table in the same way share it. */
-function planTable(draft: Draft, lookup: Lookup): number {
+/** A table that is read for each window is at least as fresh as one that is read at intervals. */
+function fresher(a: TablePlan['refresh'], b: TablePlan['refresh']): TablePlan['refresh'] {
+  if (typeof a === 'number' && typeof b === 'number') return Math.min(a, b)
+  return typeof b === 'object' ? b : (a ?? b)
+}
+
+/** All lookups in one data set share one reading of it, so that their values always belong together. */
+function planTable(draft: Draft, lookup: Lookup): { table: number; index: number } {
   const { context, sensor } = draft
   const { raw, schema } = context.read(lookup.table)
-  const id = `table ${raw.stated.id} ${lookup.on} ${lookup.refresh}`
+  const id = `table ${raw.stated.id}`
   const on = lookup.on.flatMap((name) => tableLeaf(draft, lookup, 'on', [name])?.column ?? [])
   const refresh = refreshOf(draft, lookup)
   const known = context.tables.findIndex(({ feed }) => feed.id === id)
-  if (known >= 0) return known
+  if (known >= 0) {
+    const table = context.tables[known]
+    const isSame = (key: readonly number[]) => `${key}` === `${on}`
+    const keys = table.keys.some(isSame) ? table.keys : [...table.keys, on]
+    context.tables[known] = { ...table, keys, refresh: fresher(table.refresh, refresh) }
+    return { table: known, index: keys.findIndex(isSame) }
+  }
   const [{ protocol }, { format }] = [raw, schema]
   const feed = {
     id,
@@ -121,7 +133,8 @@ function planTable(draft: Draft, lookup: Lookup): number {
     keyColumns: [],
     ordered: false,
   }
-  return context.tables.push({ feed, steps: stepsFor(schema), on, refresh, maxRows: sensor.maxKeys }) - 1
+  const table = { feed, steps: stepsFor(schema), keys: [on], refresh, maxRows: sensor.maxKeys }
+  return { table: context.tables.push(table) - 1, index: 0 }
 }
 
 /** A key that the sensor has no value of is taken from the source, while its columns are there. */
@@ -181,7 +194,7 @@ function planLookup(draft: Draft, binding: Described): void {
   if (column === timeColumn)
     problems.add(property, 'lookup', 'a timestamp must come from the data, not from a table')
 
-  const step = { kind: 'lookup', table: planTable(draft, lookup), on, timeColumn } as const
+  const step = { kind: 'lookup', ...planTable(draft, lookup), on, timeColumn } as const
   const missed = property.default === undefined ? undefined : draft.addColumn({ constant: null })
   draft.steps.push({ ...step, take, into: column, missed })
   const { fields, unitColumns } = context.read(lookup.table).schema

@@ -206,7 +206,7 @@ export const windowStep: StepDefinition = {
   operators: {
     window: keyed({
       agent: (step, { log }) => windowAgent(step, log),
-      version: 2,
+      version: 3,
       upgrade: upgradeWindows,
       carryOver: carryWindowsOver,
       countsPassed: true,

@@ -11,6 +11,7 @@ import {
   startAccumulator,
 } from './accumulator.ts'
 import { addDirection, type Circle, type Direction, meanDirection } from './direction.ts'
+import type { Point } from './trace.ts'
 import { addPoint, mergeTraces, type Trace, timeWeightedMean } from './trace.ts'
 
 export type Aggregate = PlainAggregate | 'circularMean' | 'timeWeightedMean'
@@ -149,6 +150,7 @@ export function summaryCells(
   summary: Summary,
   time: number,
   end: number,
+  openingOf?: (index: number) => Point | undefined,
 ): Cell[] {
   const cells: Cell[] = [time, ...summary.kept]
   for (let i = 0; i < aggregated.length; i++) {
@@ -157,7 +159,7 @@ export function summaryCells(
     for (const aggregate of aggregates) {
       if (summary.unknown?.[i]?.includes(aggregate)) cells.push(null)
       else if (aggregate === 'timeWeightedMean')
-        cells.push(values && timeWeightedMean(traceOf(summary, i), end))
+        cells.push(timeWeightedMean(summary.traces?.[i], end, openingOf?.(i)))
       else if (aggregate === 'circularMean')
         cells.push(values && meanDirection(directionOf(summary, i), values[0], circle as Circle))
       else cells.push(resultOf(aggregate, values, areWhole))

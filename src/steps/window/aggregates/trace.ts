@@ -2,9 +2,11 @@
 // So a window keeps its latest values, and folds older ones into one value that holds for their time.
 import { withoutNoise } from '../../../units/rounding.ts'
 
+export type Point = [time: number, value: number]
+
 export interface Trace {
   /** In time order. */
-  points: [time: number, value: number][]
+  points: Point[]
   /** The values before this time are folded. */
   foldedUntil?: number
   /** An event came among the folded values, so the mean is not known. */
@@ -43,7 +45,11 @@ export function mergeTraces(into: Trace, later: Trace): void {
   into.isSpoiled ||= later.isSpoiled
 }
 
-export function timeWeightedMean({ points, isSpoiled }: Trace, end: number): number | null {
+/** `opening` is the window's start, and the value that held then. */
+export function timeWeightedMean(trace: Trace | undefined, end: number, opening?: Point): number | null {
+  const { points: own = [], isSpoiled } = trace ?? {}
+  const points = opening ? [opening, ...own] : own
+  if (points.length === 0) return null
   const mean = meanOf(points, end)
   return isSpoiled || !Number.isFinite(mean) ? null : mean
 }
