@@ -6,6 +6,7 @@ import http from 'node:http'
 import path from 'node:path'
 import fc from 'fast-check'
 import { expect, onTestFinished, test } from 'vitest'
+import { decodeFile, inUtf8 } from '../src/core/encoding.ts'
 import { SENML_UNITS } from '../src/formats/senml/units.ts'
 import { createMatcher } from '../src/scalars/patterns.ts'
 import { unitNamed } from '../src/units/catalogue.ts'
@@ -244,4 +245,56 @@ test('a table that several properties look values up in is read once', async () 
     :table a sc:DataSet ; sc:protocol [ a sc:HttpPoll ; sc:url "http://127.0.0.1:${server.address().port}" ] ;
       sc:format [ a sc:Csv ] ; sc:schema ( ${RAW_KEY + property('v', NUMBER) + property('word', NUMBER)} ) .`
   expect((await runModel(turtle, series([7]))).events).toMatchObject([{ x: 1, y: 1 }])
+})
+
+const inEncoding = (format, encoding) =>
+  model({
+    format: `a sc:${format} ; sc:encoding "${encoding}" ${format === 'Xml' ? '; sc:records "r"' : ''}`,
+  })
+const RECORDS = {
+  Csv: (ids) => `t,id,v\n${ids.map((id) => `1,${id},1\n`).join('')}`,
+  Json: (ids) => ids.map((id) => `{"t":1,"id":"${id}","v":1}\n`).join(''),
+  Xml: (ids) => `<all>${ids.map((id) => `<r><t>1</t><id>${id}</id><v>1</v></r>`).join('')}</all>`,
+}
+
+test.each(Object.keys(RECORDS))(
+  'in %s, bytes that are not valid in the stated encoding reject their record',
+  async (format) => {
+    const bytes = (...ids) => Buffer.from(RECORDS[format](ids), 'latin1')
+    const utf8 = await runModel(inEncoding(format, 'utf-8'), bytes('\xc3\xbc', 'p\xfc', '\xef\xbf\xbd'))
+    expect(utf8.events.map(({ id }) => id)).toEqual(['ü', '\ufffd'])
+    expect(utf8.letters.map(({ reason }) => reason)).toEqual([
+      expect.stringContaining('not valid in its encoding'),
+    ])
+    expect(await valuesOf(inEncoding(format, 'shift_jis'), bytes('\x82\xa0', '\xff', 'c'), 'id')).toEqual([
+      'あ',
+      'c',
+    ])
+  },
+)
+
+test('stated UTF-8 is read alike however it is cut', () => {
+  const piece = fc.constantFrom(
+    ...['a', '\xc3\xbc', '\xe2\x82\xac', '\xf0\x9f\x98\x80', '\xef\xbf\xbd', '\xe2\x82', '\xfc'],
+  )
+  const holds = (pieces, at) => {
+    const bytes = Buffer.from(`ab${pieces.join('')}`, 'latin1')
+    const parts = []
+    const reader = inUtf8({ encoding: 'utf-8' }, { write: (part) => parts.push(part), end() {} })
+    for (const part of [bytes.subarray(0, at), bytes.subarray(at)]) reader.write(part)
+    reader.end()
+    expect(Buffer.concat(parts).toString()).toBe(decodeFile(bytes, 'utf-8'))
+  }
+  fc.assert(fc.property(fc.array(piece), fc.nat(20), holds), { seed: 15 })
+})
+
+test("a server is asked for the model's format, and its charset holds", async () => {
+  const server = http.createServer((request, response) => {
+    response.setHeader('content-type', 'text/csv; charset=windows-1250')
+    response.end(Buffer.from(`t,id,v\n1,\xe8 ${request.headers.accept.split(',')[0]},1\n`, 'latin1'))
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => server.close())
+  const protocol = `a sc:HttpPoll ; sc:url "http://127.0.0.1:${server.address().port}"`
+  expect(await valuesOf(model({ protocol }), '', 'id')).toEqual(['č text/csv'])
 })

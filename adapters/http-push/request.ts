@@ -1,10 +1,12 @@
 // What a request must be for its body to count as a document.
+
 import { createHash, timingSafeEqual } from 'node:crypto'
 import type { IncomingMessage } from 'node:http'
 import { unescape as unescapeUrl } from 'node:querystring'
 import { promisify } from 'node:util'
 import { gunzip } from 'node:zlib'
 import type { Document } from '../../src/plugin.ts'
+import { charsetOf } from '../../src/plugin.ts'
 
 /** An answer other than success. */
 export class HttpError extends Error {
@@ -53,7 +55,7 @@ export function documentOf(request: IncomingMessage, url: string, token: string)
   const values = expected.flatMap((level, i) =>
     nameOf(level) ? [[nameOf(level) as string, given[i] || null] as const] : [],
   )
-  return { position: { path }, values: new Map(values) }
+  return { position: { path }, values: new Map(values), charset: charsetOf(request.headers['content-type']) }
 }
 
 /** `onBytes` is told of each piece that is held, and may refuse it. */

@@ -57,7 +57,10 @@ function proxyAt(address: string): AxiosProxyConfig {
   return { protocol, host: hostname, port: Number(port || (protocol === 'https:' ? 443 : 80)), auth }
 }
 
-export function createClient(settings: HttpPollSettings, { clock, guard, log }: SourceContext): Send {
+export function createClient(
+  settings: HttpPollSettings,
+  { clock, guard, log, mediaTypes }: SourceContext,
+): Send {
   const { timeout, maxReplySize, proxy } = settings
   const home = new URL(settings.url).origin
   let hasWarned = false
@@ -88,6 +91,7 @@ export function createClient(settings: HttpPollSettings, { clock, guard, log }: 
       data: body === undefined ? undefined : Buffer.from(body),
       headers: {
         'user-agent': 'streamconnect',
+        ...(mediaTypes && !request.staysPut && { accept: `${mediaTypes.join(', ')}, */*;q=0.1` }),
         'accept-encoding': ENCODINGS,
         ...(body !== undefined && { 'content-type': typeOf(body) }),
         ...(isTrusted && request.headers),

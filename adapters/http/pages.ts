@@ -1,4 +1,11 @@
-import { type Delivery, FatalError, plural, publicUrl, type SourceContext } from '../../src/plugin.ts'
+import {
+  charsetOf,
+  type Delivery,
+  FatalError,
+  plural,
+  publicUrl,
+  type SourceContext,
+} from '../../src/plugin.ts'
 import { type Headers, isSuccess, type Reply } from './client.ts'
 import { conditionsOf, firstPageOf, isByCount, isByLink, later, pageNamedBy, withValue } from './cursors.ts'
 import { failureOf, isRefusal } from './failure.ts'
@@ -83,7 +90,8 @@ export class Pages {
       progress?.newest ?? this.checkpoint.since,
     )
     const position = { url: publicUrl(ask.url), ...(progress && { page: progress.pages + 1 }) }
-    const document = { position, id: digest, strict: this.context.finite && !progress }
+    const charset = charsetOf(reply.headers['content-type'])
+    const document = { position, charset, id: digest, strict: this.context.finite && !progress }
     const goingOn = (next?: Token): PollCheckpoint => {
       if (next !== undefined)
         return {

@@ -123,6 +123,8 @@ export interface RowWriter {
   layout(layout: Layout): void
   /** Whether the value would do for the column. It writes nothing. */
   accepts(column: number, value: unknown): boolean
+  /** From here on, rejects each row that has bytes which are not valid in the stated encoding. */
+  expectInvalidText?(): void
   /** Tells the user of an assumption, once. */
   warn(message: string): void
 }
@@ -204,6 +206,8 @@ export interface Encoding<S extends Settings = Settings> {
 export interface FormatDefinition<S extends FormatSettings = FormatSettings> {
   /** Its terms that tell one record from the next. A position in a file is a count of records, so it rests on them. */
   readonly countingTerms?: readonly string[]
+  /** What to ask a server for. */
+  readonly mediaTypes?: readonly string[]
   /** The format's own symbols for units. Under `sc:unitFrom` they go before the usual spellings. */
   readonly unitSymbols?: UnitSymbols
   /** Without it, the format is only read. */

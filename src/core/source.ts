@@ -29,6 +29,8 @@ export interface Document {
   readonly unitsAt?: UnitsAt
   /** A header without a described column stops the run, rather than rejecting this document's records. */
   readonly strict?: boolean
+  /** The encoding that its sender names. */
+  readonly charset?: string
 }
 
 /** A whole message, or a piece of a longer document. The runtime may keep `bytes`, so never reuse them. */
@@ -117,6 +119,8 @@ export interface SourceContext {
   readonly dryRun?: boolean
   /** The files that this run writes, which no source may read. */
   readonly written: readonly string[]
+  /** Those of the format that will read its bytes. */
+  readonly mediaTypes?: readonly string[]
   readonly clock: Clock
   readonly log: Log
 }

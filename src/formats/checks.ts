@@ -1,7 +1,8 @@
 // What several formats ask of a model.
+
+import { encodingNamed } from '../core/encoding.ts'
 import type { FieldObjection, FormatSettings, RawField } from '../core/format.ts'
 import { show } from '../core/text.ts'
-import { encodingNamed } from './bytes/encoding.ts'
 import type { NotationSettings } from './cells/notation.ts'
 
 export function checkEncoding({ encoding }: FormatSettings): FieldObjection[] {

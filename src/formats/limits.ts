@@ -1,5 +1,5 @@
+import { decodeText } from '../core/encoding.ts'
 import type { RowWriter } from '../core/format.ts'
-import { decodeText } from './bytes/encoding.ts'
 
 /** The ontology's defaults, for reading a sample that has no model yet. */
 export const DEFAULT_LIMITS = {

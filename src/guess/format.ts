@@ -1,6 +1,6 @@
 // Tells the format from the bytes, never from a file's name.
+import { decodeFile } from '../core/encoding.ts'
 import { UsageError } from '../core/errors.ts'
-import { decodeText, inUtf8 } from '../formats/bytes/encoding.ts'
 import type { SampledDocument } from '../runtime/sample.ts'
 import type { Hints, Survey } from './survey.ts'
 import { surveyText } from './table/text.ts'
@@ -16,14 +16,6 @@ const UNREADABLE = [
   [/^%PDF/, 'a PDF. Export the readings as CSV'],
   [/^\s*<(!doctype html|html)/i, 'a web page. Give the address of the data itself'],
 ] as const
-
-function textOf(bytes: Buffer, encoding?: string): string {
-  const pieces: Buffer[] = []
-  const reader = inUtf8(encoding, { write: (piece) => pieces.push(piece), end() {} })
-  reader.write(bytes)
-  reader.end()
-  return decodeText(Buffer.concat(pieces))
-}
 
 function kindOf(text: string) {
   const head = text.slice(0, 4000)
@@ -43,7 +35,7 @@ export async function surveyOf(sample: readonly SampledDocument[], hints: Hints)
   for (const [mark, what] of UNREADABLE) if (mark.test(head)) throw new UsageError(`the sample is ${what}`)
   if (head.startsWith('PK\x03\x04')) return surveyWorkbook(sample[0], hints)
 
-  const documents = sample.map(({ bytes, isWhole }) => ({ text: textOf(bytes, hints.encoding), isWhole }))
+  const documents = sample.map(({ bytes, isWhole }) => ({ text: decodeFile(bytes, hints.encoding), isWhole }))
   const start = documents[0].text.slice(0, 4000).replace(/\0+/g, '\0')
   if ((start.match(/(?!\s)\p{Cc}/gu)?.length ?? 0) > 2 + start.length / 50)
     throw new UsageError(

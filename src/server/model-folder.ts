@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
+import { decodeFile } from '../core/encoding.ts'
 import { type Finding, ModelError, messageOf } from '../core/errors.ts'
-import { decodeModel, isModelFile, modelFilesIn } from '../model/rdf/load.ts'
+import { isModelFile, modelFilesIn } from '../model/rdf/load.ts'
 import type { Compiled, Compiler, Texts } from './compiler.ts'
 import { writeAtomically } from './files.ts'
 import type { Memory } from './memory.ts'
@@ -57,7 +58,7 @@ export class ModelFolder {
       const name = path.basename(file)
       try {
         if (fs.statSync(file, { throwIfNoEntry: false })?.isFile())
-          texts.set(name, decodeModel(fs.readFileSync(file)))
+          texts.set(name, decodeFile(fs.readFileSync(file)))
       } catch (error) {
         unreadable.set(name, [
           { file: name, line: 1, column: 1, message: `it cannot be read: ${messageOf(error)}` },

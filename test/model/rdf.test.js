@@ -1,8 +1,8 @@
 import { once } from 'node:events'
 import http from 'node:http'
 import { expect, onTestFinished, test } from 'vitest'
+import { decodeFile } from '../../src/core/encoding.ts'
 import { check, load } from '../../src/index.ts'
-import { decodeModel } from '../../src/model/rdf/load.ts'
 import { folderWith } from '../support/folder.js'
 import { model, property, RAW_KEY, RAW_TIME } from '../support/models.js'
 import { finish, runModel, start } from '../support/run.js'
@@ -96,5 +96,5 @@ test('an SSN measurement range filters in its own unit, and an operating range d
 })
 
 test('a model in Windows-1252 keeps the signs that Latin-1 lacks', () => {
-  expect(decodeModel(Buffer.from('"\x80 \x89 \x96 \xb0C"', 'latin1'))).toBe('"€ ‰ – °C"')
+  expect(decodeFile(Buffer.from('"\x80 \x89 \x96 \xb0C"', 'latin1'))).toBe('"€ ‰ – °C"')
 })

@@ -50,6 +50,7 @@ function writingTo(rows: RowWriter, fields: readonly RawField[]): RecordListener
 }
 
 export const avro: FormatDefinition<AvroSettings> = {
+  mediaTypes: ['application/avro'],
   encoding: avroEncoding,
 
   check: (_, fields) => unusedTerms(fields, ['namePattern', 'column', 'outer'], 'sc:Avro'),

@@ -1,4 +1,4 @@
-import { NO_BYTES } from '../bytes/encoding.ts'
+import { NO_BYTES } from '../../core/encoding.ts'
 import { viewOf } from '../bytes/view.ts'
 
 /** A cache has room for two to this power of texts. One for keys grows, since all of them recur. */

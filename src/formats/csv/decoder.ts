@@ -1,3 +1,5 @@
+import type { TextSettings } from '../../core/encoding.ts'
+import { inUtf8, textSettingsOf } from '../../core/encoding.ts'
 import type {
   DocumentReader,
   FieldObjection,
@@ -5,7 +7,6 @@ import type {
   RawField,
   RowWriter,
 } from '../../core/format.ts'
-import { inUtf8 } from '../bytes/encoding.ts'
 import { inWholeLines, type LineReader } from '../bytes/lines.ts'
 import { checkEncoding, checkNotation, unusedTerms } from '../checks.ts'
 import { csvEncoding } from './encoder.ts'
@@ -52,10 +53,11 @@ function checkDelimiter({ delimiter }: CsvSettings): FieldObjection[] {
 
 /** The stages from bytes to whole lines of text. */
 export function fromBytes(
-  { encoding, maxRecordSize, skipFooter }: Pick<CsvSettings, 'encoding' | 'maxRecordSize' | 'skipFooter'>,
+  settings: TextSettings & Pick<CsvSettings, 'maxRecordSize' | 'skipFooter'>,
   lines: LineReader,
 ): DocumentReader {
-  return inUtf8(encoding, inWholeLines(maxRecordSize, skipFooter ? withoutFooter(skipFooter, lines) : lines))
+  const { maxRecordSize, skipFooter } = settings
+  return inUtf8(settings, inWholeLines(maxRecordSize, skipFooter ? withoutFooter(skipFooter, lines) : lines))
 }
 
 /** For a trial reading, which writes nothing. */
@@ -72,6 +74,7 @@ export function muted(rows: RowWriter): RowWriter {
 }
 
 export const csv: FormatDefinition<CsvSettings> = {
+  mediaTypes: ['text/csv'],
   countingTerms: TABLE_COUNTING,
   encoding: csvEncoding,
 
@@ -83,14 +86,15 @@ export const csv: FormatDefinition<CsvSettings> = {
   create: async (settings, fields, rows, { isAtRest }) => ({
     open(document) {
       const reader = new CsvReader(settings, fields, rows, document)
-      if (!isAtRest || settings.decimalChar) return fromBytes(settings, inRecords(reader))
+      const text = textSettingsOf(settings, document, rows)
+      if (!isAtRest || settings.decimalChar) return fromBytes(text, inRecords(reader))
       // A later row may show what 1.234 means in the first.
       const learnNotation = (lines: Buffer) => {
         const trial = new CsvReader(settings, fields, muted(rows), document)
         inRecords(trial).write(lines)
         reader.notation = trial.notation
       }
-      return fromBytes(settings, withPreview(learnNotation, inRecords(reader)))
+      return fromBytes(text, withPreview(learnNotation, inRecords(reader)))
     },
   }),
 }

@@ -1,6 +1,7 @@
 // Stages that hold whole lines back on their way to the reader.
+
+import { joined, NO_BYTES } from '../../core/encoding.ts'
 import { LINE_FEED, RETURN, SPACE } from '../bytes/ascii.ts'
-import { joined, NO_BYTES } from '../bytes/encoding.ts'
 import { isLineEnd, type LineReader } from '../bytes/lines.ts'
 
 /** Where the last `count` lines start. Blank ones at the very end are not counted. */

@@ -1,5 +1,5 @@
+import { joined, NO_BYTES } from '../../core/encoding.ts'
 import { LINE_FEED, RETURN } from '../bytes/ascii.ts'
-import { joined, NO_BYTES } from '../bytes/encoding.ts'
 import type { LineReader } from '../bytes/lines.ts'
 import { INCOMPLETE, type Tokenizer } from './tokenizer.ts'
 

@@ -1,4 +1,4 @@
-import { decodeText } from '../bytes/encoding.ts'
+import { decodeText } from '../../core/encoding.ts'
 import { DEFAULT_LIMITS } from '../limits.ts'
 import { fromBytes } from './decoder.ts'
 import { inRecords } from './records.ts'

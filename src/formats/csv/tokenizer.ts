@@ -1,5 +1,5 @@
+import { decodeText, NO_BYTES } from '../../core/encoding.ts'
 import { EQUALS, LINE_FEED, QUOTE, RETURN, SPACE, TAB } from '../bytes/ascii.ts'
-import { decodeText, NO_BYTES } from '../bytes/encoding.ts'
 import { afterLineEnd, endOfLine } from '../bytes/lines.ts'
 import { tooWide } from '../limits.ts'
 import type { CsvSettings } from './settings.ts'

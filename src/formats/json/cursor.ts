@@ -1,5 +1,5 @@
+import { decodeText, NO_BYTES } from '../../core/encoding.ts'
 import { LINE_FEED, SPACE } from '../bytes/ascii.ts'
-import { decodeText, NO_BYTES } from '../bytes/encoding.ts'
 import { KEPT_OF_OVERSIZED } from '../limits.ts'
 import { type Scanned, ValueScanner } from './scanner.ts'
 

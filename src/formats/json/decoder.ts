@@ -1,3 +1,4 @@
+import { textSettingsOf } from '../../core/encoding.ts'
 import type { FieldObjection, FormatDefinition, RawField } from '../../core/format.ts'
 import { checkEncoding, unusedTerms } from '../checks.ts'
 import { RecordWriter } from '../tree/record-writer.ts'
@@ -18,6 +19,7 @@ function checkRecords(
 }
 
 export const json: FormatDefinition<JsonSettings> = {
+  mediaTypes: ['application/json'],
   countingTerms: ['records', 'columnar'],
   encoding: { mediaType: 'application/json', terms: [], create: async () => ({ encode: (_, json) => json }) },
 
@@ -35,7 +37,13 @@ export const json: FormatDefinition<JsonSettings> = {
     const follower = new LineFollower(fields, rows, settings)
     const isPlain = objectIsRecord(settings) && !settings.encoding
     return {
-      open: () => readJson(settings, fields, createWaitingRoom(writer, settings.maxHeldSize), follower),
+      open: (document) =>
+        readJson(
+          textSettingsOf(settings, document, rows),
+          fields,
+          createWaitingRoom(writer, settings.maxHeldSize),
+          follower,
+        ),
       readWhole: isPlain ? (bytes) => follower.readMessage(bytes) : undefined,
     }
   },

@@ -1,5 +1,5 @@
+import { decodeText } from '../../core/encoding.ts'
 import type { Layout, RawField, RowWriter } from '../../core/format.ts'
-import { decodeText } from '../bytes/encoding.ts'
 import { layoutOf } from '../tree/layout.ts'
 import type { Tree } from '../tree/values.ts'
 import type { Cursor } from './cursor.ts'

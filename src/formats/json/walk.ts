@@ -1,9 +1,10 @@
 // Walks through JSON text to its records, and holds no more than one of them at a time.
+
+import { inUtf8 } from '../../core/encoding.ts'
 import type { DocumentReader, FormatSettings, RawField } from '../../core/format.ts'
 import { isFloat, type Path } from '../../core/schema.ts'
 import { show } from '../../core/text.ts'
 import { COMMA, FIRST_OF_MARK, OPEN_ARRAY, OPEN_OBJECT } from '../bytes/ascii.ts'
-import { inUtf8 } from '../bytes/encoding.ts'
 import { withLineFeeds } from '../bytes/lines.ts'
 import { tooLong, tooMuchHeld } from '../limits.ts'
 import type { Tree } from '../tree/values.ts'
@@ -207,5 +208,5 @@ export function readJson(
       reading.next()
     },
   }
-  return inUtf8(settings.encoding, withLineFeeds(reader))
+  return inUtf8(settings, withLineFeeds(reader))
 }

@@ -1,4 +1,5 @@
 import { allRows, type Batch, cellAt, type Flaw, NO_WATERMARK } from '../../core/batch.ts'
+import { decodeText, INVALID_TEXT } from '../../core/encoding.ts'
 import { Unusable } from '../../core/errors.ts'
 import {
   EACH,
@@ -13,11 +14,11 @@ import type { Cell } from '../../core/schema.ts'
 import type { Document } from '../../core/source.ts'
 import { show } from '../../core/text.ts'
 import { POINT } from '../bytes/ascii.ts'
-import { decodeText } from '../bytes/encoding.ts'
 import { type CellReader, createCellReader } from '../cells/cell-reader.ts'
 import { ANY_NOTATION } from '../cells/notation.ts'
 import { RepeatedTime } from '../cells/times.ts'
 import { cutTo, doubled, emptyColumn, type OpenColumn } from './open-column.ts'
+import { originOf } from './origin-of.ts'
 import { OriginsBuilder, type RetrySource } from './origins.ts'
 
 /** For each column of local times, the rows in an hour that clocks repeat, with their later reading. */
@@ -25,8 +26,12 @@ export type Repeats = ReadonlyMap<number, Map<number, number>>
 
 const UNREAD: CellReader = { read: () => null, readBytes: () => null }
 
+const NOT_IN_ENCODING =
+  'it has bytes that are not valid in its encoding. Check sc:encoding, or the charset that its sender names'
+
 /** Collects the rows that a decoder writes, as typed columns. */
 export class BatchBuilder implements RowWriter {
+  private mayHaveInvalidText = false
   size = 0
   notation?: NumberNotation
   framing?: RowWriter['framing']
@@ -121,6 +126,10 @@ export class BatchBuilder implements RowWriter {
     this.flaws.set(this.size - 1, { reason, undecodable: true })
   }
 
+  expectInvalidText(): void {
+    this.mayHaveInvalidText = true
+  }
+
   layout(layout: Layout): void {
     this.onLayout(layout)
   }
@@ -145,6 +154,10 @@ export class BatchBuilder implements RowWriter {
         if (cell === null || Number.isNaN(cell)) this.flaw(row, `${name} is missing, and is required`)
       }
     })
+    for (let row = 0; this.mayHaveInvalidText && row < size; row++) {
+      if (originOf(origins, row).raw.includes(INVALID_TEXT))
+        flaws.set(row, { reason: NOT_IN_ENCODING, undecodable: true })
+    }
     this.capacity = size + (size >> 3) + 1
     this.size = 0
     this.columns = this.emptyColumns()

@@ -1,8 +1,8 @@
 import { asBuffer } from '../../core/buffer.ts'
+import { decodeText } from '../../core/encoding.ts'
 import type { Frame, PlainRun, RowWriter } from '../../core/format.ts'
 import type { DecodedOrigins, KeptMessage, OriginRun } from '../../core/origins.ts'
 import type { Chunk, Document } from '../../core/source.ts'
-import { decodeText } from '../bytes/encoding.ts'
 import { stringifyExactly } from '../json/exact.ts'
 import { digitsOf } from '../tree/values.ts'
 

@@ -1,5 +1,5 @@
+import { NO_BYTES } from '../../core/encoding.ts'
 import type { PlainRun } from '../../core/format.ts'
-import { NO_BYTES } from '../bytes/encoding.ts'
 
 /** A run that a fast path fills, again and again. */
 export type OpenRun = { -readonly [Part in keyof PlainRun]: PlainRun[Part] }

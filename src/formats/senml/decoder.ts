@@ -1,4 +1,5 @@
 // Sensor Measurement Lists (RFC 8428) in JSON.
+import { textSettingsOf } from '../../core/encoding.ts'
 
 import { Unusable } from '../../core/errors.ts'
 import type { FormatDefinition } from '../../core/format.ts'
@@ -88,6 +89,7 @@ function resolving(writer: RecordWriter, now: () => number): RecordSink {
 }
 
 export const senml: FormatDefinition<JsonSettings> = {
+  mediaTypes: ['application/senml+json', 'application/json'],
   encoding: senmlEncoding,
   unitSymbols: SENML_UNITS,
 
@@ -105,6 +107,8 @@ export const senml: FormatDefinition<JsonSettings> = {
   async create(settings, fields, rows, { now }) {
     // Resolved records differ in their keys by design, which is no drift.
     const writer = new RecordWriter(fields, rows, { isUniform: false })
-    return { open: () => readJson(settings, fields, resolving(writer, now)) }
+    return {
+      open: (document) => readJson(textSettingsOf(settings, document, rows), fields, resolving(writer, now)),
+    }
   },
 }

@@ -1,5 +1,5 @@
+import { decodeText, inUtf8, textSettingsOf } from '../../core/encoding.ts'
 import type { FormatDefinition } from '../../core/format.ts'
-import { decodeText, inUtf8 } from '../bytes/encoding.ts'
 import { inWholeLines, withLineFeeds } from '../bytes/lines.ts'
 import { Notation, type NotationSettings } from '../cells/notation.ts'
 import { checkEncoding, checkNotation, unusedTerms } from '../checks.ts'
@@ -7,6 +7,7 @@ import { rejectRecord, tooLong } from '../limits.ts'
 import { alone } from '../rows/origins.ts'
 
 export const text: FormatDefinition<NotationSettings> = {
+  mediaTypes: ['text/plain'],
   check: (settings, fields) => [
     ...checkEncoding(settings),
     ...checkNotation(settings),
@@ -21,10 +22,10 @@ export const text: FormatDefinition<NotationSettings> = {
   ],
 
   async create(settings, fields, rows) {
-    const { encoding, maxRecordSize } = settings
+    const { maxRecordSize } = settings
     const columns = fields.flatMap((field, column) => (field.supplied ? [] : column))
     return {
-      open() {
+      open(document) {
         const notation = new Notation(settings, 'decimal')
         let line = 1
         function write(bytes: Buffer) {
@@ -40,7 +41,10 @@ export const text: FormatDefinition<NotationSettings> = {
           }
         }
         const oversized = (head: string) => rejectRecord(rows, line, head, tooLong(maxRecordSize))
-        return inUtf8(encoding, withLineFeeds(inWholeLines(maxRecordSize, { write, oversized, end() {} })))
+        return inUtf8(
+          textSettingsOf(settings, document, rows),
+          withLineFeeds(inWholeLines(maxRecordSize, { write, oversized, end() {} })),
+        )
       },
     }
   },

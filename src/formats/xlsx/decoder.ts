@@ -95,6 +95,7 @@ function chooseSheet(
 }
 
 export const xlsx: FormatDefinition<XlsxSettings> = {
+  mediaTypes: ['application/vnd.openxmlformats-officedocument.spreadsheetml.sheet'],
   countingTerms: [...TABLE_COUNTING, 'sheet'],
   check: (settings, fields) => [...checkTable(settings, fields, 'sc:Xlsx'), ...checkNotation(settings)],
 

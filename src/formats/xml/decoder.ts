@@ -1,3 +1,4 @@
+import { textSettingsOf } from '../../core/encoding.ts'
 import type { FormatDefinition } from '../../core/format.ts'
 import type { Path } from '../../core/schema.ts'
 import { Notation, type NotationSettings } from '../cells/notation.ts'
@@ -13,6 +14,7 @@ export interface XmlSettings extends NotationSettings {
 }
 
 export const xml: FormatDefinition<XmlSettings> = {
+  mediaTypes: ['application/xml', 'text/xml'],
   countingTerms: ['records'],
   check: (settings, fields) => [
     ...checkEncoding(settings),
@@ -28,10 +30,10 @@ export const xml: FormatDefinition<XmlSettings> = {
     const { XmlWalk } = await import('./walk.ts')
     const writer = new RecordWriter(fields, rows, { isMarkup: true })
     return {
-      open() {
+      open(document) {
         const notation = new Notation(settings, 'decimal')
         const walk = new XmlWalk(settings, fields, createWaitingRoom(writer, settings.maxHeldSize))
-        const reader = readPieces(settings.encoding, settings.maxRecordSize, walk)
+        const reader = readPieces(textSettingsOf(settings, document, rows), settings.maxRecordSize, walk)
         return {
           write(bytes) {
             rows.notation = notation

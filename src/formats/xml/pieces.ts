@@ -1,6 +1,7 @@
 // Cuts XML text into pieces that each end with a tag, so that nothing depends on how the bytes came.
+import type { TextSettings } from '../../core/encoding.ts'
+import { decodeText, encodingNamed, inUtf8, joined, NO_BYTES } from '../../core/encoding.ts'
 import type { DocumentReader } from '../../core/format.ts'
-import { decodeText, encodingNamed, inUtf8, joined, NO_BYTES } from '../bytes/encoding.ts'
 import { withLineFeeds } from '../bytes/lines.ts'
 
 export interface PieceReader {
@@ -66,11 +67,14 @@ function declaredEncoding(head: Buffer): string | undefined {
   return encoding && !encoding.startsWith('utf-') ? encoding : undefined
 }
 
-export function readPieces(stated: string | undefined, limit: number, next: PieceReader): DocumentReader {
+export function readPieces(settings: TextSettings, limit: number, next: PieceReader): DocumentReader {
   let head = NO_BYTES
   let reader: DocumentReader | undefined
   function begin() {
-    reader = inUtf8(stated ?? declaredEncoding(head), withLineFeeds(inPieces(limit, next)))
+    reader = inUtf8(
+      { ...settings, encoding: settings.encoding ?? declaredEncoding(head) },
+      withLineFeeds(inPieces(limit, next)),
+    )
     reader.write(head)
     return reader
   }

@@ -17,7 +17,7 @@ export async function xmlDocuments(sample: Buffer): Promise<Tree[]> {
     },
     finish() {},
   })
-  const reader = readPieces(undefined, sample.length, walk)
+  const reader = readPieces({}, sample.length, walk)
   reader.write(sample)
   reader.end()
   return documents

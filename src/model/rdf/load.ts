@@ -1,8 +1,8 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { pathToFileURL } from 'node:url'
+import { decodeFile } from '../../core/encoding.ts'
 import { type Finding, ModelError, UsageError } from '../../core/errors.ts'
-import { asWindows1252 } from '../../core/text.ts'
 import { Graph, type ParsedFile } from './graph.ts'
 import { parseTurtle } from './turtle.ts'
 
@@ -20,16 +20,6 @@ export function modelFilesIn(folder: string): string[] {
   return names.sort().map((name) => path.join(folder, name))
 }
 
-export function decodeModel(bytes: Buffer): string {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return new TextDecoder('utf-16le').decode(bytes)
-  if (bytes[0] === 0xfe && bytes[1] === 0xff) return new TextDecoder('utf-16be').decode(bytes)
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes)
-  } catch {
-    return asWindows1252(bytes.toString('latin1'))
-  }
-}
-
 export function readModelFiles(filesAndFolders: readonly string[]): ModelText[] {
   const files = filesAndFolders.flatMap((name) => {
     const stats = fs.statSync(name, { throwIfNoEntry: false })
@@ -39,7 +29,7 @@ export function readModelFiles(filesAndFolders: readonly string[]): ModelText[] 
     return found
   })
   const unique = new Map(files.map((file) => [path.resolve(file), file]))
-  return [...unique.values()].map((file) => ({ file, text: decodeModel(fs.readFileSync(file)) }))
+  return [...unique.values()].map((file) => ({ file, text: decodeFile(fs.readFileSync(file)) }))
 }
 
 async function parseFile({ file, text }: ModelText): Promise<ParsedFile> {

@@ -84,7 +84,8 @@ export class Feed {
     const { retries, downstream, ...pipeline } = this.options
     const { clock, log, store, written, generation } = this.runContext
     const clientId = this.runContext.clientId([id, generation, endpoint].filter(Boolean).join(' '))
-    return { ...pipeline, finite, fields, clientId, durable: store.durable, written, clock, log }
+    const { mediaTypes } = this.runContext.catalogue.formats[this.plan.format.type] ?? {}
+    return { ...pipeline, mediaTypes, finite, fields, clientId, durable: store.durable, written, clock, log }
   }
 
   private createSource(settings: Settings, endpoint?: string): Promise<Source> {

@@ -1,9 +1,9 @@
 import path from 'node:path'
 import { pathToFileURL } from 'node:url'
 import type { FastifyRequest } from 'fastify'
+import { decodeFile } from '../../core/encoding.ts'
 import { type Finding, ModelError } from '../../core/errors.ts'
 import { Graph } from '../../model/rdf/graph.ts'
-import { decodeModel } from '../../model/rdf/load.ts'
 import { PREFIXES } from '../../model/rdf/namespaces.ts'
 import { toTree } from '../../model/rdf/tree.ts'
 import { countComments, parseTurtle } from '../../model/rdf/turtle.ts'
@@ -32,7 +32,7 @@ function draftOf(request: FastifyRequest) {
     text:
       isJson(request) && !file.endsWith('.jsonld')
         ? String(jsonOf(request).text ?? '')
-        : decodeModel(bytesOf(request)),
+        : decodeFile(bytesOf(request)),
   }
 }
 

@@ -1,5 +1,5 @@
 import type { FastifyRequest } from 'fastify'
-import { decodeModel } from '../../model/rdf/load.ts'
+import { decodeFile } from '../../core/encoding.ts'
 import { type Conditions, checkFileName, etagOf } from '../model-folder.ts'
 import { Refusal } from '../refusal.ts'
 import { bytesOf, nameIn, type Parts, type Route } from './route.ts'
@@ -65,7 +65,7 @@ export function modelRoutes({ supervisor }: Parts): Route[] {
       },
       async handle(request, reply) {
         const file = checkFileName(nameIn(request))
-        const text = decodeModel(bytesOf(request))
+        const text = decodeFile(bytesOf(request))
         await supervisor.update(() => {
           reply.code(folder.texts.has(file) ? 200 : 201)
           return folder.save(file, text, conditionsOf(request))

@@ -1,0 +1,135 @@
+// Bytes to text. iconv-lite and TextDecoder know the encodings, and this only chooses one.
+
+import { isUtf8 } from 'node:buffer'
+import { createRequire } from 'node:module'
+import type { DocumentReader, RowWriter } from './format.ts'
+import type { Document } from './source.ts'
+
+export interface TextSettings {
+  readonly encoding?: string
+  /** Called once `INVALID_TEXT` has been put into the text. */
+  onInvalidText?(): void
+}
+
+/** Stands for bytes that are not valid in a stated encoding. Unicode keeps it for such uses, so no data has it. */
+export const INVALID_TEXT = '\ufdd0'
+
+export const NO_BYTES: Buffer = Buffer.alloc(0)
+
+const REPLACEMENT = Buffer.from('\ufffd').toString('latin1')
+const UTF_8_MARK = Buffer.from('\ufeff')
+
+const require = createRequire(import.meta.url)
+
+/** Node 20's TextDecoder takes Windows-1252 for Latin-1. Most input is UTF-8, so this is loaded on first use. */
+const iconv = (): typeof import('iconv-lite') => require('iconv-lite')
+
+export const joined = (first: Buffer, second: Buffer) =>
+  first.length === 0 ? second : Buffer.concat([first, second])
+
+/** UTF-8, but Windows-1252 for each run of bytes that is not. That has a character for every byte. */
+export function decodeText(bytes: Buffer, from = 0, to = bytes.length): string {
+  const text = bytes.toString('utf8', from, to)
+  if (!text.includes('\ufffd')) return text
+  return bytes.toString('latin1', from, to).replace(/[\x80-\xff]+/g, (run) => {
+    const part = Buffer.from(run, 'latin1')
+    return iconv().decode(part, isUtf8(part) ? 'utf-8' : 'windows-1252', { stripBOM: false })
+  })
+}
+
+/** The standard name behind a label such as `latin1`, if there is one. */
+export function encodingNamed(label: string): string | undefined {
+  try {
+    return new TextDecoder(label).encoding
+  } catch {
+    return undefined
+  }
+}
+
+/** A format's settings for one document. What the model states goes before what the document says of itself. */
+export function textSettingsOf<Own extends TextSettings>(
+  settings: Own,
+  { charset }: Document,
+  rows: RowWriter,
+): Own {
+  const encoding = settings.encoding ?? (charset && encodingNamed(charset))
+  return encoding ? { ...settings, encoding, onInvalidText: () => rows.expectInvalidText?.() } : settings
+}
+
+/** Turns one piece after another into UTF-8. No piece at all says that the text has ended. */
+type Transcoder = (bytes?: Buffer) => Buffer
+
+/** Valid UTF-8 stays as it is, also where it spells the replacement character. */
+function checkingUtf8(): Transcoder {
+  let rest = NO_BYTES
+  return (bytes) => {
+    const all = joined(rest, bytes ?? NO_BYTES)
+    const unfinished =
+      bytes && all.toString('latin1', Math.max(0, all.length - 3)).match(/[\xc0-\xff][\x80-\xbf]*$/)
+    const whole = all.subarray(0, all.length - (unfinished?.[0].length ?? 0))
+    rest = all.subarray(whole.length)
+    if (isUtf8(whole)) return whole
+    const parts = whole.toString('latin1').split(REPLACEMENT)
+    return Buffer.from(parts.map((part) => marked(Buffer.from(part, 'latin1').toString())).join('\ufffd'))
+  }
+}
+
+const marked = (text: string) => text.replaceAll('\ufffd', INVALID_TEXT)
+
+function transcoderFor(encoding: string, isStated: boolean): Transcoder {
+  if (encoding === 'utf-8') return isStated ? checkingUtf8() : (bytes = NO_BYTES) => bytes
+  const mark = isStated && !encoding.startsWith('utf-') ? marked : String
+  if (encoding === 'windows-1252')
+    return (bytes = NO_BYTES) => Buffer.from(mark(iconv().decode(bytes, encoding)))
+  const decoder = new TextDecoder(encoding)
+  return (bytes) => Buffer.from(mark(decoder.decode(bytes, { stream: bytes !== undefined })))
+}
+
+/** By a byte order mark, else as stated. Text starts with a Latin character as a rule, half of which is a zero in UTF-16. */
+function encodingOf(head: Buffer, stated?: string): string {
+  const start = head.toString('hex', 0, 3)
+  const byMark = start === 'efbbbf' ? 'utf-8' : { fffe: 'utf-16le', feff: 'utf-16be' }[start.slice(0, 4)]
+  const byZero = head.length > 1 && !head[0] !== !head[1] ? (head[0] ? 'utf-16le' : 'utf-16be') : 'utf-8'
+  return byMark ?? (stated && encodingNamed(stated)) ?? byZero
+}
+
+/** Hands `next` the text without its byte order mark, in bytes that `decodeText` reads. */
+export function inUtf8({ encoding, onInvalidText }: TextSettings, next: DocumentReader): DocumentReader {
+  let head = NO_BYTES
+  let transcode: Transcoder | undefined
+
+  function pass(text: Buffer) {
+    if (encoding && text.includes(INVALID_TEXT)) onInvalidText?.()
+    next.write(text)
+  }
+
+  function begin() {
+    transcode = transcoderFor(encodingOf(head, encoding), encoding !== undefined)
+    pass(transcode(UTF_8_MARK.equals(head.subarray(0, 3)) ? head.subarray(3) : head))
+    return transcode
+  }
+
+  return {
+    write(bytes) {
+      if (transcode) return pass(transcode(bytes))
+      head = joined(head, bytes)
+      if (head.length >= (head[0] === UTF_8_MARK[0] ? 3 : 2)) begin()
+    },
+    end() {
+      const rest = (transcode ?? begin())()
+      if (rest.length > 0) pass(rest)
+      next.end()
+    },
+  }
+}
+
+/** A whole file as text. */
+export function decodeFile(bytes: Buffer, encoding?: string): string {
+  const pieces: Buffer[] = []
+  const reader = inUtf8({ encoding }, { write: (piece) => pieces.push(piece), end() {} })
+  reader.write(bytes)
+  reader.end()
+  return decodeText(Buffer.concat(pieces))
+}
+
+export const charsetOf = (contentType = '') => contentType.match(/;\s*charset="?([^\s";]+)/i)?.[1]
