@@ -249,7 +249,7 @@ test('a table that several properties look values up in is read once', async () 
 
 const inEncoding = (format, encoding) =>
   model({
-    format: `a sc:${format} ; sc:encoding "${encoding}" ${format === 'Xml' ? '; sc:records "r"' : ''}`,
+    format: `a sc:${format} ; sc:encoding "${encoding}" ${format === 'Xml' ? '; sc:records ( "all" "r" )' : ''}`,
   })
 const RECORDS = {
   Csv: (ids) => `t,id,v\n${ids.map((id) => `1,${id},1\n`).join('')}`,

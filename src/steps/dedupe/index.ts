@@ -1,3 +1,4 @@
+import { termFacts } from '../../core/facts.ts'
 import type { Settings } from '../../core/settings.ts'
 import { causesOf } from '../../core/settings.ts'
 import { listOf } from '../../core/text.ts'
@@ -36,7 +37,7 @@ function planDedupe(draft: Draft, dedupe: Deduplication): void {
           draft.bindings.filter((each) => each.column === column),
         )
   const keying = { keyColumns: compared.map(({ column }) => column), keysAreEvents: true }
-  draft.addStateful({ kind: 'dedupe', within: dedupe.within }, { keying })
+  draft.addStateful({ kind: 'dedupe', within: dedupe.within }, { keying, facts: termFacts(dedupe, 'within') })
   const text = `the same ${listOf(compared.map(({ name }) => name))} within ${formatDuration(dedupe.within)} is a duplicate`
   draft.note('dedupe', text, causesOf(dedupe, 'within', 'on'))
 }
