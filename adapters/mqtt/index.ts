@@ -30,6 +30,7 @@ const recording: SourceDefinition<MqttSourceSettings & { path: string }> = {
 const sink: SinkDefinition<MqttSinkSettings> = {
   url: { schemes: { mqtt: 1883, mqtts: 8883 }, usage: 'mqtt://host:port/topic', terms: urlAndTopic },
   isBroker: true,
+  deliveryTerms: ['qos', 'retain', 'username', 'maxPacketSize'],
   needs: ({ topic }) => placeholdersIn(topic),
   label: ({ url, topic }) => `${publicUrl(url).replace(/\/$/, '')}/${topic}`,
   check: checkSink,

@@ -103,6 +103,8 @@ export interface SinkDefinition<S extends Settings = Settings> {
   encoders?(settings: S): ((schema: EventSchema) => Promise<Encoder | RowEncoder | Unusable>) | undefined
   /** The terms that `encoders` goes by. Sinks with one destination must agree on them, as on the format. */
   readonly encodingTerms?: readonly string[]
+  /** Two sinks with one label that differ in one of these each get a queue and a connection of their own. */
+  readonly deliveryTerms?: readonly string[]
   readonly keyed?: boolean
   /** A stream that publishes here keeps durable state by default. */
   readonly isBroker?: boolean

@@ -77,3 +77,36 @@ export function planSink(
     { settings, label: definition.label(settings), keyed: definition.keyed ?? false, needs, isColumnar },
   ]
 }
+
+/** Sinks with one label share a queue, so one that delivers otherwise than the last of them gets another label. */
+export function separateSinks(
+  sensors: readonly SensorPlan[],
+  catalogue: Catalogue,
+  problems: Problems,
+): SensorPlan[] {
+  const all = sensors.flatMap(({ sinks }) => sinks)
+  const termOf = ({ settings }: SinkPlan, term: string) => settings[term as keyof SinkSettings]
+  function separate(sink: SinkPlan): SinkPlan {
+    const { label, settings } = sink
+    const last = all.findLast(
+      (other) => other.label === label && other.settings.type === settings.type,
+    ) as SinkPlan
+    const { deliveryTerms = [] } = catalogue.sinks[settings.type]
+    const differing = deliveryTerms.filter((term) => termOf(sink, term) !== termOf(last, term))
+    if (differing.length === 0) return sink
+    const message = `another sink writes to ${label} with another ${listOf(differing.map((term) => `sc:${term}`))}`
+    const clientId = termOf(sink, 'clientId')
+    if (clientId !== undefined && clientId === termOf(last, 'clientId'))
+      problems.add(settings, 'clientId', `${message}, so each needs a sc:clientId of its own`)
+    problems.warn(
+      settings,
+      differing[0],
+      `${message}. Each keeps its own, so their events are in no common order`,
+    )
+    return {
+      ...sink,
+      label: `${label} (${differing.map((term) => `${term} ${termOf(sink, term)}`).join(', ')})`,
+    }
+  }
+  return sensors.map((sensor) => ({ ...sensor, sinks: sensor.sinks.map(separate) }))
+}

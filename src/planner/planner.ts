@@ -8,7 +8,7 @@ import type { Plan, SensorPlan } from '../plan/plan.ts'
 import { Problems } from '../plan/problems.ts'
 import type { RawSchema } from '../plan/raw-schema.ts'
 import { STEPS } from '../steps/index.ts'
-import { checkSharedSinks, planSink } from './ends.ts'
+import { checkSharedSinks, planSink, separateSinks } from './ends.ts'
 import { eventSchemaOf } from './event-schema.ts'
 import { Feeds } from './feeds.ts'
 import {
@@ -168,8 +168,9 @@ export function planModel(model: Model, catalogue: Catalogue, overrides: Overrid
   })
 
   checkSharedSinks(plans, catalogue, problems)
+  const separated = separateSinks(plans, catalogue, problems)
 
   const findings = [...model.findings, ...problems.findings]
   if (findings.length > 0) throw new ModelError(findings)
-  return { pipelines: groupIntoPipelines(feeds.all(), plans), warnings: problems.warnings }
+  return { pipelines: groupIntoPipelines(feeds.all(), separated), warnings: problems.warnings }
 }

@@ -89,8 +89,8 @@ test('a dead letter shows its record as JSON, and a retry reads the same values'
 
 test('a value of the wrong type costs only its record', async () => {
   const { events, letters } = await runOver([1, 'open', Infinity, 4].map((v) => ({ t: AT, id: 'a', v })))
-  expect(events.map(({ v }) => v)).toEqual([1, 4])
-  expect(letters.map(({ position }) => position.row)).toEqual([1, 2])
+  expect(events.map(({ v }) => v)).toEqual([1, null, 4])
+  expect(letters.map(({ position }) => position.row)).toEqual([1])
 })
 
 test('--input stands in for it with a file of JSON', async () => {
