@@ -7,7 +7,7 @@ import { CODECS } from '../../adapters/kafka/wire/codecs.ts'
 
 // kafkajs writes the batches, and shares no code with the reader.
 const internal = (path) => createRequire(import.meta.url)(`kafkajs/src/protocol/recordBatch/${path}`)
-const [{ RecordBatch }, Record] = [internal('v0'), internal('record/v0')]
+const [{ RecordBatch }, Record, crc32C] = ['v0', 'record/v0', 'crc32C'].map(internal)
 const WHOLE = { from: 0, to: Infinity, aborted: [], maxUnpackedSize: 1 << 20 }
 
 async function batch(firstOffset, messages, { isControl, ...options } = {}) {
@@ -15,6 +15,7 @@ async function batch(firstOffset, messages, { isControl, ...options } = {}) {
   const fields = { firstOffset, firstTimestamp: 1000, lastOffsetDelta: records.length - 1, records }
   const { buffer } = await RecordBatch({ ...fields, ...options })
   if (isControl) buffer[22] |= 0x20
+  buffer.writeUInt32BE(crc32C(buffer.subarray(21)), 17)
   return buffer
 }
 
@@ -97,4 +98,16 @@ test('a round can end inside a batch, and shrinks until it fits its transaction'
     return size.records
   }
   expect([runAt(10_000), runAt(1000)]).toEqual([20_000, 2000])
+})
+
+test('whichever byte under the checksum changes, the batch is one loss and no other is passed over', async () => {
+  const whole = await batch(0, [...ONE, ...ONE])
+  for (let at = 17; at < whole.length; at++) {
+    const damaged = Buffer.from(whole)
+    damaged[at] ^= 0x31
+    const loss = { offset: 1, reason: expect.stringContaining('checksum') }
+    expect(await read([damaged, batch(2, ONE)])).toEqual({ entries: [loss], next: 2 })
+    expect(offsetsIn(await read([damaged, batch(2, ONE)], { from: 2 }))).toEqual([2])
+    expect(await read([damaged], { end: 2 })).toEqual({ entries: [loss], next: 2 })
+  }
 })

@@ -120,7 +120,7 @@ export async function fetchRound(cluster: Cluster, partitions: readonly Partitio
     if (errorCode === OFFSET_OUT_OF_RANGE) round.push(await afterGap(cluster, partition, from, to))
     else if (errorCode !== 0) throw errorFor(errorCode)
     else {
-      const slice = { from, to, most, aborted, maxUnpackedSize }
+      const slice = { from, to, most, end, aborted, maxUnpackedSize }
       const { entries, next } = await readBatches(bytes, slice, share * UNPACKING_FACTOR)
       round.push({ partition, entries, next, hasMore: next < Math.min(end, to) })
     }

@@ -1,5 +1,6 @@
 // Reads Kafka's record batches. kafkajs has a reader, but it hides where a compacted batch ends, lets records of
 // aborted transactions through when several start before the fetch, and fails a whole fetch for one bad batch.
+import crc32c from 'crc-32/crc32c.js'
 import { FatalError, messageOf } from '../../../src/plugin.ts'
 import { CODECS, TOO_LARGE } from './codecs.ts'
 
@@ -29,13 +30,15 @@ export interface Slice {
   readonly from: number
   readonly to: number
   readonly most?: number
+  /** Where the partition ends. */
+  readonly end?: number
   readonly aborted: readonly Aborted[]
   readonly maxUnpackedSize: number
 }
 
 /** Where the fields of a batch's header stand. */
 const AT = {
-  ...{ length: 8, counted: 12, magic: 16, attributes: 21, lastDelta: 23 },
+  ...{ length: 8, counted: 12, magic: 16, checksum: 17, attributes: 21, lastDelta: 23 },
   ...{ firstTime: 27, latestTime: 35, producerId: 43, count: 57, records: 61 },
 }
 const [CODEC, HAS_APPEND_TIME, IS_TRANSACTIONAL, IS_CONTROL] = [0x07, 0x08, 0x10, 0x20]
@@ -102,6 +105,20 @@ function messagesIn(batch: Buffer, body: Buffer): Message[] {
   return messages
 }
 
+const isIntact = (batch: Buffer) =>
+  crc32c.buf(batch.subarray(AT.attributes)) === batch.readInt32BE(AT.checksum)
+
+/** A damaged batch may be wrong about its own last offset, so what follows it is asked first. */
+function lastOfDamaged(batch: Buffer, rest: Buffer, end = Infinity): number {
+  if (rest.length >= AT.length) return longAt(rest, 0) - 1
+  return Math.min(end - 1, longAt(batch, 0) + Math.max(0, batch.readInt32BE(AT.lastDelta)))
+}
+
+const lossOf = (batch: Buffer, last: number, why: string): Loss => ({
+  offset: last,
+  reason: `the batch of offsets ${longAt(batch, 0)} to ${last} cannot be read: ${why}`,
+})
+
 const isMissingLibrary = (error: unknown) =>
   /MODULE_NOT_FOUND|DLOPEN/.test(`${(error as { code?: string }).code}`) ||
   /native binding/.test(messageOf(error))
@@ -124,6 +141,13 @@ export async function readBatches(bytes: Buffer, slice: Slice, enough: number) {
     at = end
     if (batch[AT.magic] !== 2)
       throw new FatalError('the topic holds records in a format from before Kafka 0.11, which cannot be read')
+    if (!isIntact(batch)) {
+      const last = lastOfDamaged(batch, bytes.subarray(end), slice.end)
+      if (last < next) continue
+      entries.push(lossOf(batch, last, "its checksum is wrong. Check the broker's disk"))
+      // It may have ended a transaction, so only a new fetch can tell what is aborted after it.
+      return { entries, next: Math.min(to, last + 1) }
+    }
     const last = longAt(batch, 0) + batch.readInt32BE(AT.lastDelta)
     const [attributes, producer] = [batch.readInt16BE(AT.attributes), batch.readBigInt64BE(AT.producerId)]
     while ((upcoming.at(-1)?.firstOffset ?? Infinity) <= last)
@@ -138,8 +162,7 @@ export async function readBatches(bytes: Buffer, slice: Slice, enough: number) {
           if (message.offset >= from && message.offset < to) entries.push(message)
       } catch (error) {
         if (isMissingLibrary(error)) throw new FatalError(`a codec cannot be loaded: ${messageOf(error)}`)
-        const reason = `the batch of offsets ${longAt(batch, 0)} to ${last} cannot be read: ${messageOf(error)}`
-        entries.push({ offset: last, reason })
+        entries.push(lossOf(batch, last, messageOf(error)))
       }
     }
     next = Math.min(to, Math.max(next, last + 1))

@@ -11,6 +11,6 @@ export default async function setup({ provide }) {
   )
   const [mosquitto, kafka] = [await startMosquitto(), await startKafka()]
   provide('mosquitto', { url: mosquitto.url, port: mosquitto.port })
-  provide('kafka', { url: kafka.url, port: kafka.port })
+  provide('kafka', { url: kafka.url, port: kafka.port, folder: kafka.folder })
   return () => Promise.all([mosquitto.remove(), kafka.remove()])
 }
