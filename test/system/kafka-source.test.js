@@ -1,6 +1,9 @@
+import fs from 'node:fs'
 import kafkajs from 'kafkajs'
 import { expect, inject, onTestFinished, test } from 'vitest'
+import { createKafkaSource } from '../../adapters/kafka/source/index.ts'
 import { guess, load } from '../../src/index.ts'
+import { systemClock } from '../../src/runtime/system-clock.ts'
 import { modelFile, served } from '../server/support.js'
 import { folderWith } from '../support/folder.js'
 import { model, property, RAW_VALUE } from '../support/models.js'
@@ -18,6 +21,12 @@ const modelOf = (topic, terms, more) =>
 const valuesIn = ({ events }) => events.map(({ v }) => v)
 const sorted = (values) => values.toSorted((a, b) => a - b)
 const SUMS = { v: 'sc:aggregate sc:Sum', sensor: 'sc:window [ a sc:Tumbling ; sc:size "PT1S" ]' }
+
+const makeAnew = (topic) =>
+  withAdmin(kafka, async (admin) => {
+    await admin.deleteTopics({ topics: [topic] })
+    await admin.createTopics({ topics: [{ topic, numPartitions: 1 }], waitForLeaders: false })
+  })
 
 async function producerOf(options) {
   const producer = clientOf(kafka).producer({
@@ -123,11 +132,8 @@ test('offsets that retention has removed are reported, and a topic that is made 
   expect(valuesIn(resumed)).toEqual([7, 8, 9])
   expect(resumed).toMatchObject({ letters: [{ kind: 'rejected', reason }], messages: [reason] })
 
-  await withAdmin(kafka, async (admin) => {
-    await admin.deleteTopics({ topics: [topic] })
-    await admin.createTopics({ topics: [{ topic, numPartitions: 1 }], waitForLeaders: false })
-  })
-  await expect(start(loaded, { state }).finished).rejects.toThrow(/ends before offset 10.*--reset-state/)
+  await makeAnew(topic)
+  await expect(start(loaded, { state }).finished).rejects.toThrow(/made anew.*--reset-state/)
 })
 
 test('a partition with a long backlog makes no record late, and an empty one does not stall the windows', async () => {
@@ -183,4 +189,53 @@ test("the editor guesses and previews a topic on an allowed host, and leaves the
   expect((await (await server.post('/api/preview', draft)).json()).events).toHaveLength(20)
   const { groups } = await withAdmin(kafka, (admin) => admin.listGroups())
   expect(groups.map(({ groupId }) => groupId)).not.toContain(topic)
+})
+
+test("a byte that has changed on the broker's disk makes its batch a dead letter", async () => {
+  const [topic] = await newTopics(kafka, 1)
+  for (const v of [1, 2.5, 3]) await produce(kafka, topic, [reading(v)])
+  const file = `${kafka.folder}/data/${topic}-0/${'0'.repeat(20)}.log`
+  const descriptor = fs.openSync(file, 'r+')
+  fs.writeSync(descriptor, '6', fs.readFileSync(file).indexOf('"v":2.5') + 4)
+  fs.closeSync(descriptor)
+  const result = await runModel(modelOf(topic))
+  expect(valuesIn(result)).toEqual([1, 3])
+  expect(result.letters).toMatchObject([{ reason: expect.stringMatching(/offsets 1 to 1 .*checksum/) }])
+})
+
+test.each([
+  ['with no group', () => ''],
+  ['in a group', (topic) => `sc:group "${topic}"`],
+])('a topic that is made anew and is already longer stops a run %s, and the next', async (_, terms) => {
+  const [topic] = await newTopics(kafka, 1)
+  await produce(kafka, topic, range(0, 3).map(reading))
+  const loaded = await loadModel(modelOf(topic, terms(topic), { kind: 'DataStream' }))
+  const state = folderWith().at('state')
+  const running = start(loaded, { state, limit: 4 })
+  const ended = running.finished.catch((error) => error.message)
+  await expect.poll(() => valuesIn(running), PATIENCE).toEqual([0, 1, 2])
+  await makeAnew(topic)
+  await produce(kafka, topic, range(10, 20).map(reading))
+
+  expect(await ended).toMatch(/made anew.*--reset-state/)
+  await expect(start(loaded, { state, limit: 1 }).finished).rejects.toThrow(
+    `the topic ${topic} was deleted and made anew`,
+  )
+  expect(valuesIn(await finish(start(loaded, { state, resetState: true, limit: 10 })))).toEqual(range(10, 20))
+})
+
+test('a topic that is made anew between two fetches gives no record', async () => {
+  const [topic] = await newTopics(kafka, 1)
+  await produce(kafka, topic, range(0, 3).map(reading))
+  const settings = { url: kafka.url, topic: [topic], maxUnpackedSize: 1 << 20 }
+  const source = createKafkaSource(settings, { clientId: topic, clock: systemClock })
+  const deliveries = source.read({ signal: new AbortController().signal })
+  onTestFinished(() => deliveries.return())
+  const readOn = async () => {
+    for (;;) if ((await deliveries.next()).value.chunks.length > 0) return
+  }
+  await readOn()
+  await makeAnew(topic)
+  await produce(kafka, topic, range(10, 20).map(reading))
+  await expect(readOn()).rejects.toThrow('was deleted and made anew')
 })

@@ -2,7 +2,7 @@
 // a worker that has lost its partitions: its offsets are refused, and its successor waits for those on their way.
 
 import { byTopic, type Offsets, type Partition, partitionOf } from '../wire/partition.ts'
-import { ask, Decoder, Encoder, errorFor, send } from '../wire/requests.ts'
+import { ask, Encoder, errorFor, NO_TAGS, send, taggedExchange, type Writer } from '../wire/requests.ts'
 import type { GroupGeneration } from './membership.ts'
 
 export interface Producer {
@@ -11,10 +11,8 @@ export interface Producer {
   readonly producerEpoch: number
 }
 
-type Writer = InstanceType<typeof Encoder>
-
 const [OFFSET_FETCH, TXN_OFFSET_COMMIT] = [9, 28]
-const [NO_TAGS, NO_LEADER_EPOCH] = [0, -1]
+const NO_LEADER_EPOCH = -1
 
 function check(errorCode: number): void {
   if (errorCode !== 0) throw errorFor(errorCode)
@@ -24,25 +22,6 @@ const topicsOf = (partitions: readonly Partition[], write: (each: Partition) => 
   byTopic(partitions, write).map(({ topic, partitions }) =>
     new Encoder().writeUVarIntString(topic).writeUVarIntArray(partitions).writeUVarInt(NO_TAGS),
   )
-
-/** For versions with tagged fields, which also end the header that kafkajs has written or read. */
-function exchange<Answer>(
-  apiKey: number,
-  apiVersion: number,
-  body: Writer,
-  read: (decoder: Writer) => Answer,
-) {
-  const encode = async () => new Encoder().writeUVarInt(NO_TAGS).writeEncoder(body).writeUVarInt(NO_TAGS)
-  const decode = (payload: Buffer) => {
-    const decoder = new Decoder(payload)
-    decoder.readTaggedFields()
-    return { clientSideThrottleTime: decoder.readInt32(), answer: read(decoder) }
-  }
-  return {
-    request: { apiKey, apiVersion, apiName: `request ${apiKey}`, encode },
-    response: { decode, parse: ({ answer }: { answer: Answer }) => answer },
-  }
-}
 
 function readPartitions(decoder: Writer, read: (partition: Partition) => void): void {
   decoder.readUVarIntArray(() => {
@@ -78,7 +57,7 @@ export function stableOffsets(
     check(decoder.readInt16())
     return offsets
   }
-  return send(coordinator, exchange(OFFSET_FETCH, 7, body, read))
+  return send(coordinator, taggedExchange(OFFSET_FETCH, 7, body, read))
 }
 
 export async function commitOffsets(
@@ -114,6 +93,6 @@ export async function commitInTransaction(
     .writeUVarIntArray(topicsOf(partitions, write))
   await send(
     coordinator,
-    exchange(TXN_OFFSET_COMMIT, 3, body, (decoder) => readPartitions(decoder, () => {})),
+    taggedExchange(TXN_OFFSET_COMMIT, 3, body, (decoder) => readPartitions(decoder, () => {})),
   )
 }

@@ -51,6 +51,7 @@ class Worker {
       const checkpointOf = (at: Offsets): Checkpoint => ({
         offsets: [...at],
         sizes: sizesOf(all),
+        topicIds: [...reader.topicIds],
         lastRound: isRepeat ? repeats : [...at].map(([name, end]) => [name, shared.get(name) as number, end]),
       })
       const { deliveries, reached, hasMoved } = deliveriesOf(round, own, isFirst, checkpointOf)

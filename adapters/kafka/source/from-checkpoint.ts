@@ -55,7 +55,11 @@ export async function* readStream(
   for (let known = saved; !signal.aborted; ) {
     const all = await reader.allPartitions()
     const sizes = sizesOf(all)
-    const checkpointOf = (offsets: Offsets): Checkpoint => ({ offsets: [...offsets], sizes })
+    const checkpointOf = (offsets: Offsets): Checkpoint => ({
+      offsets: [...offsets],
+      sizes,
+      topicIds: [...reader.topicIds],
+    })
     let { own, offsets } = await positionsOf(reader, all, known)
     for (let isFirst = true; !signal.aborted && (isFirst || !(await reader.hasGrown(all))); isFirst = false) {
       const round = await reader.fetch(own, offsets)
@@ -79,6 +83,7 @@ export async function* readDataSet(reader: Reader, saved?: Checkpoint): Deliveri
   const checkpointOf = (at: Offsets): Checkpoint => ({
     offsets: [...at],
     sizes: sizesOf(all),
+    topicIds: [...reader.topicIds],
     ends: leftAt(at) > 0 ? [...to] : undefined,
   })
 

@@ -2,6 +2,8 @@ import { type Delivery, FatalError, plural, type Reading, type SourceContext } f
 import type { KafkaSourceSettings } from '../settings.ts'
 import { type Cluster, EARLIEST, LATEST } from '../wire/cluster.ts'
 import type { Offsets, Partition } from '../wire/partition.ts'
+import type { TopicId } from '../wire/topic-ids.ts'
+import type { Checkpoint } from './checkpoint.ts'
 import { type MessageTools, type PartitionData, partitionDataOf } from './deliveries.ts'
 import { fetchRound } from './fetch.ts'
 
@@ -18,6 +20,7 @@ export class Reader {
   readonly context: SourceContext
   readonly signal: AbortSignal
   readonly connected: () => void
+  readonly topicIds: Map<string, string>
   private readonly tools: Omit<MessageTools, 'hasIds'>
   private rounds = 0
   private isBehind = true
@@ -28,13 +31,14 @@ export class Reader {
     settings: KafkaSourceSettings,
     context: SourceContext,
     readMessages: MessageTools['readMessages'],
-    { signal, connected }: Reading,
+    { signal, connected, checkpoint }: Reading,
   ) {
     this.cluster = cluster
     this.settings = settings
     this.context = context
     this.signal = signal
     this.connected = connected
+    this.topicIds = new Map((checkpoint as Checkpoint | undefined)?.topicIds)
     this.tools = { readMessages, log: context.log }
   }
 
@@ -49,9 +53,23 @@ export class Reader {
     })
   }
 
-  allPartitions(): Promise<Partition[]> {
+  async allPartitions(): Promise<Partition[]> {
     this.refreshedAt = this.context.clock.now()
-    return this.unlessStopped(this.cluster.partitionsOf([...new Set(this.settings.topic)].sort()))
+    const topics = [...new Set(this.settings.topic)].sort()
+    const all = await this.unlessStopped(this.cluster.partitionsOf(topics))
+    await this.checkTopics(this.cluster.topicIds(topics))
+    return all
+  }
+
+  /** An offset means nothing in another topic of the same name. */
+  private async checkTopics(ids: Promise<TopicId[]>): Promise<void> {
+    for (const [topic, id] of await this.unlessStopped(ids)) {
+      if ((this.topicIds.get(topic) ?? id) !== id)
+        throw new FatalError(
+          `the topic ${topic} was deleted and made anew, so reading on from the old position would skip records. Start again with --reset-state`,
+        )
+      this.topicIds.set(topic, id)
+    }
   }
 
   /** Whether there are more than these by now. It asks only now and then. */
@@ -95,10 +113,13 @@ export class Reader {
     const wanted = { from, to, most, wait: this.isBehind ? 0 : LONGEST_WAIT, maxUnpackedSize }
     const asOf = this.context.clock.now()
     const fetched: PartitionData[] = []
-    for (const each of await this.unlessStopped(fetchRound(this.cluster, inTurn, wanted)))
+    const round = await this.unlessStopped(fetchRound(this.cluster, inTurn, wanted))
+    const moved = round.filter(({ partition, next }) => next !== from.get(partition.name))
+    // A fetch goes by name, so only asking afterwards shows which topic has answered.
+    await this.checkTopics(this.cluster.topicIdsAtLeaders(moved.map(({ partition }) => partition)))
+    for (const each of round)
       fetched.push(await this.unlessStopped(partitionDataOf(each, { ...this.tools, hasIds })))
-    const hasMoved = fetched.some(({ partition, next }) => next !== from.get(partition.name))
-    this.isBehind = hasMoved && fetched.some(({ hasMore }) => hasMore)
+    this.isBehind = moved.length > 0 && fetched.some(({ hasMore }) => hasMore)
     return { fetched, asOf, from, patience: this.context.finite ? undefined : partitionTimeout }
   }
 }

@@ -3,8 +3,10 @@ import type { KafkaSettings } from '../settings.ts'
 import { createClient } from './client.ts'
 import { byTopic, type Offsets, type Partition, partitionOf } from './partition.ts'
 import { ask, type Broker } from './requests.ts'
+import { type TopicId, topicIdsAt } from './topic-ids.ts'
 
 interface Pool {
+  readonly brokerPool: { findConnectedBroker(): Promise<Broker> }
   connect(): Promise<void>
   disconnect(): Promise<void>
   addMultipleTargetTopics(topics: readonly string[]): Promise<void>
@@ -94,6 +96,16 @@ export class Cluster {
     })
     return new Map(found)
   }
+
+  anyBroker = () => this.whileOpen(() => this.pool.brokerPool.findConnectedBroker())
+
+  topicIds = async (topics: readonly string[]) => topicIdsAt(await this.anyBroker(), topics)
+
+  /** Other brokers may hear of a new topic later than those that serve it. */
+  topicIdsAtLeaders = (partitions: readonly Partition[]): Promise<TopicId[]> =>
+    this.atLeaders(partitions, (broker, own) =>
+      topicIdsAt(broker, [...new Set(own.map(({ topic }) => topic))]),
+    )
 
   async close(): Promise<void> {
     this.closing.abort()

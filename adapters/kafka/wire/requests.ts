@@ -8,6 +8,7 @@ export interface Exchange {
 }
 
 export interface Broker {
+  readonly versions: Readonly<Record<number, { maxVersion: number } | undefined>>
   readonly connectionPool: { send(exchange: Exchange): Promise<unknown> }
 }
 
@@ -26,3 +27,28 @@ export const send = <Answer>(broker: Broker, exchange: Exchange) =>
 
 export const ask = <Answer>(broker: Broker, api: string, version: number, fields: object) =>
   send<Answer>(broker, exchangeOf(api, version, fields))
+
+/** The latest version of a request that the broker offers. */
+export const latestVersion = (broker: Broker, apiKey: number) => broker.versions[apiKey]?.maxVersion ?? -1
+
+export type Writer = InstanceType<typeof Encoder>
+export const NO_TAGS = 0
+
+/** For versions with tagged fields, which also end the header that kafkajs has written or read. */
+export function taggedExchange<Answer>(
+  apiKey: number,
+  apiVersion: number,
+  body: Writer,
+  read: (decoder: Writer) => Answer,
+) {
+  const encode = async () => new Encoder().writeUVarInt(NO_TAGS).writeEncoder(body).writeUVarInt(NO_TAGS)
+  const decode = (payload: Buffer) => {
+    const decoder = new Decoder(payload)
+    decoder.readTaggedFields()
+    return { clientSideThrottleTime: decoder.readInt32(), answer: read(decoder) }
+  }
+  return {
+    request: { apiKey, apiVersion, apiName: `request ${apiKey}`, encode },
+    response: { decode, parse: ({ answer }: { answer: Answer }) => answer },
+  }
+}
