@@ -11,7 +11,8 @@ export interface KafkaSettings extends TlsSettings, RegistrySettings {
 export interface KafkaSinkSettings extends KafkaSettings, SubjectSettings {
   readonly topic: string
   readonly delivery: 'ExactlyOnce' | 'AtLeastOnce'
-  /** Absent in a destination that an earlier version saved. */
+  /** These are absent in a destination that an earlier version saved. */
+  readonly recordTime?: 'EventTime' | 'SendTime'
   readonly compression?: 'Uncompressed' | 'Gzip' | 'Snappy' | 'Lz4' | 'Zstd'
 }
 

@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
 import path from 'node:path'
-import { startKafka } from '../../scripts/services/kafka.mjs'
+import { KEEPS_HISTORY, startKafka } from '../../scripts/services/kafka.mjs'
 import { inBench } from '../live.mjs'
 import { CLI, compareLines, measure, race } from '../measure.mjs'
 import { atLeast, under } from '../targets.mjs'
@@ -12,7 +12,9 @@ const RECORDS = Math.min(ROWS, 1_000_000)
 const PARTITIONS = 3
 
 export default async function kafka(cwd) {
-  const { url, port, remove } = await startKafka({ settings: { 'num.partitions': PARTITIONS } })
+  const { url, port, remove } = await startKafka({
+    settings: { ...KEEPS_HISTORY, 'num.partitions': PARTITIONS },
+  })
   const broker = `127.0.0.1:${port}`
   const plain = (run) => [inBench('baselines/kafka.mjs'), 'in.csv', broker, `plain-${run}`]
   const ours = (run) => [

@@ -3,7 +3,7 @@ import assert from 'node:assert'
 import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
 import path from 'node:path'
-import { startKafka } from '../../scripts/services/kafka.mjs'
+import { KEEPS_HISTORY, startKafka } from '../../scripts/services/kafka.mjs'
 import { CLI, measure, median, ROUNDS, writeLines } from '../measure.mjs'
 
 const RECORDS = Number(process.env.RECORDS ?? 500_000)
@@ -40,7 +40,7 @@ const CASES = [
 ]
 
 export default async function workers(cwd) {
-  const kafka = await startKafka({ settings: { 'num.partitions': PARTITIONS } })
+  const kafka = await startKafka({ settings: { ...KEEPS_HISTORY, 'num.partitions': PARTITIONS } })
   const kcat = (...args) =>
     execFileSync('kcat', ['-b', `127.0.0.1:${kafka.port}`, ...args], { cwd, maxBuffer: 1 << 28 })
   let runs = 0

@@ -13,6 +13,9 @@ const JAVA = [
   '-Dorg.slf4j.simpleLogger.defaultLogLevel=warn',
 ]
 
+/** For a test that stamps its events with small numbers. That is 1970, which a broker deletes at its next check. */
+export const KEEPS_HISTORY = { 'log.retention.ms': -1 }
+
 /**
  * Starts one Apache Kafka 4 node in KRaft mode on loopback. `settings` are further broker properties,
  * `listeners` further ones such as `SSL://127.0.0.1:9093`, and `scram` users as Kafka's --add-scram takes them.
@@ -31,8 +34,6 @@ export async function startKafka({ port, settings = {}, listeners = [], scram = 
     'listener.security.protocol.map': 'CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_SSL:SASL_SSL',
     'log.dirs': path.join(folder, 'data'),
     'num.partitions': 3,
-    // Replayed history is older than any retention, and would be deleted under the test's feet.
-    'log.retention.ms': -1,
     'offsets.topic.replication.factor': 1,
     'offsets.topic.num.partitions': 1,
     'transaction.state.log.replication.factor': 1,

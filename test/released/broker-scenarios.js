@@ -1,7 +1,7 @@
 // As in scenarios.js, with real brokers. A broker's address is part of a source's identity, so the ports are fixed.
 import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
-import { startKafka } from '../../scripts/services/kafka.mjs'
+import { KEEPS_HISTORY, startKafka } from '../../scripts/services/kafka.mjs'
 import { startMosquitto } from '../../scripts/services/mosquitto.mjs'
 import { property } from '../support/models.js'
 import { consume, kcat } from '../system/support/kcat.js'
@@ -26,7 +26,7 @@ async function using(starting, work) {
   const broker = await starting
   return work(broker).finally(() => broker.remove())
 }
-const withKafka = (work) => using(startKafka({ port: KAFKA_PORT }), work)
+const withKafka = (work) => using(startKafka({ port: KAFKA_PORT, settings: KEEPS_HISTORY }), work)
 const withMosquitto = (work) => using(startMosquitto({ port: MQTT_PORT }), work)
 const mosquitto = (program, args, input) =>
   execFileSync(program, ['-h', '127.0.0.1', '-p', `${MQTT_PORT}`, '-q', '1', ...args], { input }).toString()

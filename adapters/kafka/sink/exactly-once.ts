@@ -10,8 +10,9 @@ import {
   type SinkContext,
 } from '../../../src/plugin.ts'
 import type { KafkaSinkSettings } from '../settings.ts'
-import { type EventRecord, recordsByPartition, sendsOf } from './records.ts'
+import { type EventRecord, sendsOf } from './records.ts'
 import type { Sender } from './sender.ts'
+import type { Topic } from './topic.ts'
 
 /** How far Kafka has the queue. `last` names the last parcel, since a folder from a backup counts differently. */
 interface Mark {
@@ -28,6 +29,7 @@ const nameOf = ({ idPrefix, first, bytes }: Parcel) => digestOf([idPrefix, first
 
 export function exactlyOnce(
   sender: Sender,
+  target: Topic,
   { topic }: KafkaSinkSettings,
   { clientId: id, memo }: SinkContext,
 ): Sink {
@@ -42,9 +44,9 @@ export function exactlyOnce(
   }
 
   /** Leaves all that Kafka takes in one open transaction. */
-  async function sendAll(parcels: readonly Parcel[]): Promise<RefusedEvent[]> {
+  async function sendAll(groups: readonly EventRecord[][]): Promise<RefusedEvent[]> {
     const refusals: RefusedEvent[] = []
-    let sends = recordsByPartition(parcels, sender.partitions).flatMap(sendsOf)
+    let sends = groups.flatMap(sendsOf)
     for (;;) {
       const taken: EventRecord[][] = []
       const before = refusals.length
@@ -91,7 +93,7 @@ export function exactlyOnce(
         .map(([at, index, reason]) => ({ parcel: parcels[at - sequence], index, reason }))
 
       if (done < parcels.length) {
-        for (const refusal of await sendAll(parcels.slice(done))) refusals.push(refusal)
+        for (const refusal of await target.publish(parcels.slice(done), sendAll)) refusals.push(refusal)
         if (refusals.length + saved.length > 0) {
           memo.set(
             refusals.map(({ parcel, index, reason }) => [sequence + parcels.indexOf(parcel), index, reason]),

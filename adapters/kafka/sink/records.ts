@@ -30,7 +30,11 @@ export interface EventRecord {
 }
 
 /** The events of each partition, in order. A sensor with no key keeps to one partition, and so to its order. */
-export function recordsByPartition(parcels: readonly Parcel[], partitions: number): EventRecord[][] {
+export function recordsByPartition(
+  parcels: readonly Parcel[],
+  partitions: number,
+  stamp?: number,
+): EventRecord[][] {
   const murmur2 = kafkajs.Partitioners.DefaultPartitioner()
   const partitionMetadata = Array.from(
     { length: partitions },
@@ -49,7 +53,13 @@ export function recordsByPartition(parcels: readonly Parcel[], partitions: numbe
         known.get(routing) ??
         murmur2({ topic: '', partitionMetadata, message: { key: routing, value: null } })
       known.set(routing, partition)
-      const message = new EventMessage(partition, key, value, parcel.times[index], eventId(parcel, index))
+      const message = new EventMessage(
+        partition,
+        key,
+        value,
+        stamp ?? parcel.times[index],
+        eventId(parcel, index),
+      )
       if (!groups.has(partition)) groups.set(partition, [])
       groups.get(partition)?.push({ parcel, index, message })
     }

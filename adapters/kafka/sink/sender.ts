@@ -15,7 +15,6 @@ export type OnSettled = (records: EventRecord[], refusal?: string) => void
 
 /** The connection to one topic. With a transactional id, all that it sends is in a transaction. */
 export class Sender {
-  partitions = 0
   private kafka!: Kafka
   private producer?: Producer
   private current?: Transaction
@@ -35,8 +34,6 @@ export class Sender {
     await this.replaceProducer()
     // An empty send lets the broker create the topic, if that is its policy.
     await this.producer?.send({ topic, messages: [] })
-    const { topics } = await this.ask((admin) => admin.fetchTopicMetadata({ topics: [topic] }))
-    this.partitions = topics[0].partitions.length
   }
 
   async ask<Answer>(question: (admin: Admin) => Promise<Answer>): Promise<Answer> {

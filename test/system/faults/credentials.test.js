@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import { expect, onTestFinished, test } from 'vitest'
-import { startKafka } from '../../../scripts/services/kafka.mjs'
+import { KEEPS_HISTORY, startKafka } from '../../../scripts/services/kafka.mjs'
 import { freePort } from '../../../scripts/services/service.mjs'
 import { cli } from '../../support/cli.js'
 import { folderWith } from '../../support/folder.js'
@@ -19,6 +19,7 @@ async function secureKafka({ at }) {
     listeners: [`SSL://127.0.0.1:${tls}`, `SASL_SSL://127.0.0.1:${sasl}`],
     scram: [256, 512].map((bits) => `SCRAM-SHA-${bits}=[name=edge,password=${SECRET}]`),
     settings: {
+      ...KEEPS_HISTORY,
       'ssl.keystore.type': 'PKCS12',
       'ssl.keystore.location': at('server.p12'),
       'ssl.keystore.password': 'keystore',

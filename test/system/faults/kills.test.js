@@ -1,7 +1,7 @@
 // KILLS=50 runs the full suite. Each round kills both adapters.
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, onTestFinished, test } from 'vitest'
-import { startKafka } from '../../../scripts/services/kafka.mjs'
+import { KEEPS_HISTORY, startKafka } from '../../../scripts/services/kafka.mjs'
 import { startMosquitto } from '../../../scripts/services/mosquitto.mjs'
 import { cli, startCli } from '../../support/cli.js'
 import { folderWith, jsonLines } from '../../support/folder.js'
@@ -68,7 +68,7 @@ async function liveAndDie(args, cwd, random, endOfTopic) {
 test(`${KILLS} kills, among restarts of both brokers, change nothing`, {
   timeout: 120_000 + KILLS * 20_000,
 }, async () => {
-  const [kafka, mosquitto] = await Promise.all([startKafka(), startMosquitto()])
+  const [kafka, mosquitto] = await Promise.all([startKafka({ settings: KEEPS_HISTORY }), startMosquitto()])
   onTestFinished(() => Promise.all([kafka.remove(), mosquitto.remove()]))
   const random = seeded()
   const files = folderWith({ 'model.ttl': PREFIXES + windowing(kafka), in: history(random) })

@@ -1,6 +1,7 @@
 // The moments that a kill seldom hits, staged with the sink alone against a real broker.
 import { expect, inject, onTestFinished, test } from 'vitest'
 import { createKafkaSink } from '../../../adapters/kafka/sink/index.ts'
+import { systemClock } from '../../../src/runtime/system-clock.ts'
 import { consume } from '../support/kcat.js'
 
 const kafka = inject('kafka')
@@ -26,7 +27,7 @@ async function life(topic, disk = {}, delivery = 'ExactlyOnce') {
   }
   const sink = createKafkaSink(
     { url: kafka.url, topic, delivery },
-    { clientId: `sc-${topic}`, durable: true, memo },
+    { clientId: `sc-${topic}`, durable: true, memo, clock: systemClock },
   )
   onTestFinished(sink.close)
   await expect.poll(() => sink.open().then(() => true), { timeout: 60_000 }).toBe(true)
