@@ -1,8 +1,13 @@
 import fc from 'fast-check'
+import kafkajs from 'kafkajs'
 import { expect, test } from 'vitest'
-import '../../adapters/kafka/sink/batch-writer.ts'
+import { produceExchange } from '../../adapters/kafka/sink/batch-writer.ts'
 import { EventMessage } from '../../adapters/kafka/sink/records.ts'
+import { CODECS } from '../../adapters/kafka/wire/codecs.ts'
 import { exchangeOf } from '../../adapters/kafka/wire/requests.ts'
+
+for (const number of [2, 3, 4])
+  kafkajs.CompressionCodecs[number] = () => ({ compress: ({ buffer }) => CODECS[number].pack(buffer) })
 
 const text = fc.oneof(
   fc.string(),
@@ -28,7 +33,11 @@ const producer = fc.record({
 
 async function request(fields, firstSequence, messages) {
   const topicData = [{ topic: 't', partitions: [{ partition: 2, firstSequence, messages }] }]
-  const exchange = exchangeOf('Produce', 7, { acks: -1, timeout: 1000, ...fields, topicData })
+  const production = { acks: -1, timeout: 1000, ...fields, topicData }
+  const exchange =
+    messages[0] instanceof EventMessage
+      ? produceExchange(7, production)
+      : exchangeOf('Produce', 7, production)
   return (await exchange.request.encode()).buffer.toString('hex')
 }
 

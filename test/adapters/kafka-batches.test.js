@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module'
 import fc from 'fast-check'
+import kafkajs from 'kafkajs'
 import { expect, test } from 'vitest'
 import { RoundSize } from '../../adapters/kafka/group/round-size.ts'
 import { readBatches } from '../../adapters/kafka/wire/batch-reader.ts'
@@ -8,6 +9,8 @@ import { CODECS } from '../../adapters/kafka/wire/codecs.ts'
 // kafkajs writes the batches, and shares no code with the reader.
 const internal = (path) => createRequire(import.meta.url)(`kafkajs/src/protocol/recordBatch/${path}`)
 const [{ RecordBatch }, Record, crc32C] = ['v0', 'record/v0', 'crc32C'].map(internal)
+for (const number of [2, 3, 4])
+  kafkajs.CompressionCodecs[number] = () => ({ compress: ({ buffer }) => CODECS[number].pack(buffer) })
 const WHOLE = { from: 0, to: Infinity, aborted: [], maxUnpackedSize: 1 << 20 }
 
 async function batch(firstOffset, messages, { isControl, ...options } = {}) {

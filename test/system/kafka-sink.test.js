@@ -1,12 +1,17 @@
 import { once } from 'node:events'
 import fs from 'node:fs'
 import http from 'node:http'
+import net from 'node:net'
 import mqtt from 'mqtt'
-import { expect, inject, onTestFinished, test } from 'vitest'
+import { expect, inject, onTestFinished, test, vi } from 'vitest'
+import { systemClock } from '../../src/runtime/system-clock.ts'
 import { cli, ROOT, startCli } from '../support/cli.js'
 import { folderWith, jsonLines } from '../support/folder.js'
 import { KEY, model, PREFIXES, property, RAW_KEY, RAW_TIME, TIME } from '../support/models.js'
+import { finish, loadModel, runModel, start } from '../support/run.js'
+import { PATIENCE, toKafka } from './faults/support.js'
 import { consume, kcat } from './support/kcat.js'
+import { fromKafka, newTopics, produce, withAdmin } from './support/topics.js'
 
 const kafka = inject('kafka')
 const mosquitto = inject('mosquitto')
@@ -118,4 +123,66 @@ test('an event from before 1970 arrives, and one that the broker finds too far a
   // Java clients throw on a record with a negative timestamp.
   expect(records.map(({ ts }) => ts)).toEqual([1000, 0, 0, 2000])
   expect(letters).toMatchObject([{ kind: 'undeliverable', reason: expect.stringContaining('timestamp') }])
+})
+
+test.each(['ExactlyOnce', 'AtLeastOnce'])(
+  'refused records cost no new connection, with sc:%s',
+  async (delivery) => {
+    const [topic] = await newTopics(kafka, 1)
+    const connect = vi.spyOn(net, 'connect')
+    onTestFinished(() => connect.mockRestore())
+    const numbers = Array.from({ length: 100 }, (_, i) => i)
+    const rows = numbers.map((i) => `${i % 5 === 0 ? Date.UTC(2200, 0) : i},k${i % 5},${i}\n`)
+    const sensor = toKafka(kafka, topic, `sc:delivery sc:${delivery}`)
+    const options = { state: folderWith().at('state'), onEvent: undefined }
+    const { letters } = await runModel(model({ sensor }), `t,id,v\n${rows.join('')}`, options)
+    expect(letters).toHaveLength(20)
+    expect((await consume(kafka, topic)).map(({ event }) => event.v)).toEqual(
+      numbers.filter((i) => i % 5 > 0),
+    )
+    expect(connect).toHaveBeenCalledTimes(1)
+  },
+)
+
+test('a run whose every event is refused fails, and says that a compacted topic needs a key', async () => {
+  const topics = [{ topic: 'compacted', configEntries: [{ name: 'cleanup.policy', value: 'compact' }] }]
+  await withAdmin(kafka, (admin) => admin.createTopics({ topics, waitForLeaders: false }))
+  const turtle = model({ schema: TIME + property('v'), sensor: toKafka(kafka, 'compacted') })
+  const folder = folderWith({ 'model.ttl': PREFIXES + turtle, in: 't,id,v\n1,a,1\n2,a,2\n' })
+  const { status, stderr } = await cli(['run', 'model.ttl', '--dead-letters', 'letters'], {
+    cwd: folder.root,
+  })
+  expect(stderr).toMatch(/every event was refused.*a compacted topic needs a key.*sc:Key/)
+  expect([status, jsonLines(folder.read('letters')).length]).toEqual([1, 2])
+})
+
+test.each([
+  ['alone', () => ''],
+  ['in a group', (input) => `sc:group "${input}"`],
+])('a sink uses partitions that are added while it runs, %s', async (_, terms) => {
+  const [input, output, theirs] = await newTopics(kafka, 1, 1, 3)
+  let ahead = 0
+  const clock = { ...systemClock, now: () => Date.now() + ahead }
+  const protocol = fromKafka(kafka, input, terms(input))
+  const turtle = model({ kind: 'DataStream', protocol, format: 'a sc:Json', sensor: toKafka(kafka, output) })
+  const running = start(await loadModel(turtle), {
+    clock,
+    state: folderWith().at('state'),
+    limit: 13,
+    onEvent: undefined,
+  })
+  await produce(kafka, input, [{ t: 0, id: 'first', v: 0 }])
+  await expect.poll(() => consume(kafka, output), PATIENCE).toHaveLength(1)
+
+  await withAdmin(kafka, (admin) =>
+    admin.createPartitions({ topicPartitions: [{ topic: output, count: 3 }] }),
+  )
+  const readings = Array.from({ length: 12 }, (_, v) => ({ t: v, id: `k${v}`, v }))
+  await produce(kafka, theirs, readings)
+  ahead = 10_000
+  await produce(kafka, input, readings)
+  await finish(running)
+  const partitionsIn = async (topic) =>
+    Object.fromEntries((await consume(kafka, topic)).map(({ key, partition }) => [key, partition]))
+  expect(await partitionsIn(output)).toEqual({ first: 0, ...(await partitionsIn(theirs)) })
 })

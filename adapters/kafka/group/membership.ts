@@ -3,9 +3,9 @@ import type { Reader } from '../source/reader.ts'
 import { errorTypeOf, isRebalanced } from '../wire/errors.ts'
 import type { Offsets, Partition } from '../wire/partition.ts'
 import { ask, type Broker } from '../wire/requests.ts'
+import { ifReachable, retryWhileBusy } from '../wire/waiting.ts'
 import { assign, type Member, partitionsIn, protocolsFor, sensorsDigestOf, topicsOf } from './assignment.ts'
 import { stableOffsets } from './offsets.ts'
-import { ifReachable, retryWhileBusy } from './waiting.ts'
 
 /** The coordinator takes a member's offsets only under the generation in which it got their partitions. */
 export interface GroupGeneration {

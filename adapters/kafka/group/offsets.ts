@@ -1,15 +1,10 @@
 // A group's offsets. Two of these requests are newer than kafkajs (KIP-447, Kafka 2.5), and they are what fences
 // a worker that has lost its partitions: its offsets are refused, and its successor waits for those on their way.
 
+import type { ProducerId } from '../sink/producer.ts'
 import { byTopic, type Offsets, type Partition, partitionOf } from '../wire/partition.ts'
 import { ask, Encoder, errorFor, NO_TAGS, send, taggedExchange, type Writer } from '../wire/requests.ts'
 import type { GroupGeneration } from './membership.ts'
-
-export interface Producer {
-  readonly transactionalId: string
-  readonly producerId: string
-  readonly producerEpoch: number
-}
 
 const [OFFSET_FETCH, TXN_OFFSET_COMMIT] = [9, 28]
 const NO_LEADER_EPOCH = -1
@@ -71,7 +66,7 @@ export async function commitOffsets(
 
 export async function commitInTransaction(
   { coordinator, groupId, groupGenerationId, memberId }: GroupGeneration,
-  { transactionalId, producerId, producerEpoch }: Producer,
+  { transactionalId, producerId, producerEpoch }: ProducerId,
   partitions: readonly Partition[],
   offsets: Offsets,
 ): Promise<void> {

@@ -1,15 +1,15 @@
 import { randomUUID } from 'node:crypto'
 import { messageOf, type RefusedEvent, type SourceTransaction } from '../../../src/plugin.ts'
 import type { KafkaSinkSettings } from '../settings.ts'
+import type { Producer } from '../sink/producer.ts'
 import type { EventRecord } from '../sink/records.ts'
 import type { Checkpoint } from '../source/checkpoint.ts'
 import type { Reader } from '../source/reader.ts'
 import { errorTypeOf, isRebalanced } from '../wire/errors.ts'
 import type { Partition } from '../wire/partition.ts'
 import type { GroupGeneration } from './membership.ts'
-import { commitOffsets } from './offsets.ts'
+import { commitInTransaction, commitOffsets } from './offsets.ts'
 import type { TransactionalSinks } from './transactional-sinks.ts'
-import type { Transactor } from './transactor.ts'
 
 /** One round on its way from the input's partitions to the sinks. It takes effect whole, or is read again. */
 export interface RoundTransaction extends SourceTransaction {
@@ -44,7 +44,7 @@ export function beginRound(
 
     send(sink, groups) {
       sending = sending
-        .then(() => (failure ? [] : (transactor as Transactor).send(sink, groups)))
+        .then(() => (failure ? [] : (transactor as Producer).send(sink, groups)))
         .catch((error) => {
           failure ??= { error }
           return []
@@ -56,7 +56,10 @@ export function beginRound(
       const offsets = new Map((checkpoint as Checkpoint).offsets)
       try {
         if (failure) throw failure.error
-        if (transactor?.isOpen) await transactor.commit(generation, own, offsets)
+        if (transactor?.isOpen)
+          await transactor.commit(generation.groupId, (id) =>
+            commitInTransaction(generation, id, own, offsets),
+          )
         else await commitOffsets(generation, own, offsets)
         isComplete = true
       } catch (error) {

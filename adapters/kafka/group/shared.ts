@@ -8,11 +8,11 @@ import { type Checkpoint, type Span, sizesOf } from '../source/checkpoint.ts'
 import { deliveriesOf } from '../source/deliveries.ts'
 import type { Deliveries, Reader } from '../source/reader.ts'
 import type { Offsets, Partition } from '../wire/partition.ts'
+import { ifReachable } from '../wire/waiting.ts'
 import { Membership, POLL_INTERVAL } from './membership.ts'
 import { RoundSize } from './round-size.ts'
 import { beginRound } from './round-transaction.ts'
 import { type TransactionalSinks, transactionalSinksOf } from './transactional-sinks.ts'
-import { ifReachable } from './waiting.ts'
 
 class Worker {
   private saved?: Checkpoint

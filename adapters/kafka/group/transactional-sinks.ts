@@ -1,14 +1,14 @@
 import { randomBytes } from 'node:crypto'
 import type { Settings, SourceContext } from '../../../src/plugin.ts'
 import type { KafkaSinkSettings } from '../settings.ts'
+import { Producer } from '../sink/producer.ts'
 import type { Reader } from '../source/reader.ts'
 import { Cluster } from '../wire/cluster.ts'
-import { Transactor } from './transactor.ts'
 
 /** The sinks whose events go in one transaction with the offsets: those of the same cluster and user. */
 export interface TransactionalSinks {
   readonly sinks: ReadonlySet<Settings>
-  readonly transactor?: Transactor
+  readonly transactor?: Producer
 }
 
 const wantsTransactions = (sink: Settings): sink is KafkaSinkSettings =>
@@ -52,6 +52,7 @@ export async function transactionalSinksOf(
       )
   }
   if (sinks.size === 0) return { sinks }
-  const id = transactionalIdOf(context)
-  return { sinks, transactor: await Transactor.create(cluster, id, settings.sessionTimeout, context.clock) }
+  const transactor = new Producer(cluster, context.clock, transactionalIdOf(context))
+  await transactor.start(settings.sessionTimeout)
+  return { sinks, transactor }
 }

@@ -1,22 +1,21 @@
-import type { Sink } from '../../../src/plugin.ts'
-import { sendsOf } from './records.ts'
-import type { Sender } from './sender.ts'
+import type { KafkaSinkSettings } from '../settings.ts'
 import type { Topic } from './topic.ts'
+import type { Writing } from './writing.ts'
 
-export function atLeastOnce(sender: Sender, topic: Topic): Sink {
+export function atLeastOnce(target: Topic, settings: KafkaSinkSettings): Writing {
   /** The events that a failed write had already settled, so that trying again does not double them. */
   const settled = new Map<string, string | undefined>()
 
   return {
-    open: () => sender.open(),
-    write: (parcels) =>
-      topic.publish(parcels, async (groups) => {
-        const waiting = groups.map((records) => records.filter((record) => !settled.has(record.message.id)))
-        for (const records of waiting.flatMap(sendsOf)) {
-          await sender.send(records, (done, refusal) => {
-            for (const record of done) settled.set(record.message.id, refusal)
-          })
-        }
+    open: ({ producer }) => producer.start(),
+    write: ({ producer }, parcels) =>
+      target.publish(parcels, async (groups) => {
+        const waiting = groups
+          .map((records) => records.filter((record) => !settled.has(record.message.id)))
+          .filter((records) => records.length > 0)
+        await producer.send(settings, waiting, (done, refusal) => {
+          for (const record of done) settled.set(record.message.id, refusal)
+        })
         const refusals = groups.flat().flatMap((record) => {
           const reason = settled.get(record.message.id)
           return reason ? { parcel: record.parcel, index: record.index, reason } : []
@@ -24,6 +23,5 @@ export function atLeastOnce(sender: Sender, topic: Topic): Sink {
         settled.clear()
         return refusals
       }),
-    close: () => sender.close(),
   }
 }

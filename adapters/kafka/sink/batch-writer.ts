@@ -1,9 +1,10 @@
 // Writes Kafka's record batches. kafkajs has a writer, but its several buffers for each record were most of the
-// cost of publishing. Only requests that hold our own messages are written here.
+// cost of publishing.
 
+import crc32c from 'crc-32/crc32c.js'
 import { CODECS } from '../wire/codecs.ts'
-import { Encoder, insideKafkajs, requests } from '../wire/requests.ts'
-import { EventMessage } from './records.ts'
+import { Encoder, type Exchange, exchangeOf } from '../wire/requests.ts'
+import type { EventMessage } from './records.ts'
 
 interface Production {
   readonly transactionalId?: string | null
@@ -21,12 +22,8 @@ interface PartitionRecords {
   readonly messages: readonly EventMessage[]
 }
 
-const crc32C: (bytes: Buffer) => number = insideKafkajs('protocol/recordBatch/crc32C/index.js')
-
 const [MAGIC, IS_TRANSACTIONAL] = [2, 0x10]
 const ID_HEADER = 'id'
-/** Older versions of the request hold no record batches. */
-const FIRST_VERSION = 3
 /** More than a record's numbers and the name of its header can take. */
 const RECORD_OVERHEAD = 48
 
@@ -103,7 +100,7 @@ async function writeBatch(
     .writeInt32(firstSequence)
     .writeInt32(messages.length)
   const body = Buffer.concat([head.buffer, (await CODECS[compression]?.pack(records)) ?? records])
-  const checked = new Encoder().writeInt32(0).writeInt8(MAGIC).writeUInt32(crc32C(body))
+  const checked = new Encoder().writeInt32(0).writeInt8(MAGIC).writeInt32(crc32c.buf(body))
   const frame = new Encoder().writeInt64(0).writeInt32(checked.size() + body.length)
   return Buffer.concat([frame.buffer, checked.buffer, body])
 }
@@ -120,13 +117,8 @@ async function writeRequest(production: Production) {
   return request
 }
 
-const { Produce } = requests
-const { protocol } = Produce
-Produce.protocol = (which: { version: number }) => (production: Production) => {
-  const exchange = protocol(which)(production)
-  if (production.topicData[0]?.partitions[0]?.messages[0] instanceof EventMessage) {
-    if (which.version < FIRST_VERSION) throw new Error('the broker is older than Kafka 0.11')
-    exchange.request.encode = () => writeRequest(production)
-  }
-  return exchange
+/** For versions 3 to 7, which differ only in their answers. */
+export function produceExchange(version: number, production: Production): Exchange {
+  const { request, response } = exchangeOf('Produce', version, production)
+  return { request: { ...request, encode: () => writeRequest(production) }, response }
 }

@@ -6,13 +6,13 @@ import {
   FatalError,
   type Parcel,
   type RefusedEvent,
-  type Sink,
   type SinkContext,
 } from '../../../src/plugin.ts'
 import type { KafkaSinkSettings } from '../settings.ts'
-import { type EventRecord, sendsOf } from './records.ts'
-import type { Sender } from './sender.ts'
+import { ask, versionFor } from '../wire/requests.ts'
+import { retryWhileMoving } from '../wire/waiting.ts'
 import type { Topic } from './topic.ts'
+import type { Connection, Writing } from './writing.ts'
 
 /** How far Kafka has the queue. `last` names the last parcel, since a folder from a backup counts differently. */
 interface Mark {
@@ -28,62 +28,52 @@ type SavedRefusals = readonly (readonly [sequence: number, index: number, reason
 const nameOf = ({ idPrefix, first, bytes }: Parcel) => digestOf([idPrefix, first, digestOf(bytes)])
 
 export function exactlyOnce(
-  sender: Sender,
   target: Topic,
-  { topic }: KafkaSinkSettings,
-  { clientId: id, memo }: SinkContext,
-): Sink {
+  settings: KafkaSinkSettings,
+  { clientId: id, memo, clock }: SinkContext,
+): Writing {
+  const { topic } = settings
   const writer = randomBytes(4).toString('hex')
   let mark: Mark | undefined
 
-  async function readMark(): Promise<Mark> {
-    const [{ partitions }] = await sender.ask((admin) => admin.fetchOffsets({ groupId: id, topics: [topic] }))
-    const { offset, metadata } = partitions.find(({ partition }) => partition === 0) ?? {}
+  async function readMark({ cluster }: Connection): Promise<Mark> {
+    type Answer = { responses: { partitions: { offset: string; metadata: string | null }[] }[] }
+    const fields = { groupId: id, topics: [{ topic, partitions: [{ partition: 0 }] }] }
+    const { responses } = await retryWhileMoving(clock, cluster.closed, async () => {
+      const coordinator = await cluster.coordinatorOf('group', id)
+      return ask<Answer>(coordinator, 'OffsetFetch', versionFor(coordinator, 'OffsetFetch', 1, 4), fields)
+    })
+    const [{ offset, metadata }] = responses[0].partitions
     const [last, writer] = metadata ? metadata.split(' ') : []
     return { through: Number(offset), last, writer }
   }
 
-  /** Leaves all that Kafka takes in one open transaction. */
-  async function sendAll(groups: readonly EventRecord[][]): Promise<RefusedEvent[]> {
-    const refusals: RefusedEvent[] = []
-    let sends = groups.flatMap(sendsOf)
-    for (;;) {
-      const taken: EventRecord[][] = []
-      const before = refusals.length
-      for (const records of sends) {
-        await sender.send(records, (done, reason) => {
-          if (reason) refusals.push({ parcel: done[0].parcel, index: done[0].index, reason })
-          else taken.push(done)
-        })
-      }
-      if (taken.length === sends.length && refusals.length === before) return refusals
-      // A refusal has aborted part of them, so all go again, in the portions that Kafka took.
-      await (await sender.transaction()).abort()
-      sends = taken
-    }
-  }
-
-  async function commit(through: number, last: Parcel): Promise<void> {
+  function commit({ cluster, producer }: Connection, through: number, last: Parcel): Promise<void> {
     const partitions = [{ partition: 0, offset: String(through), metadata: `${nameOf(last)} ${writer}` }]
-    const transaction = await sender.transaction()
-    await transaction.sendOffsets({ consumerGroupId: id, topics: [{ topic, partitions }] })
-    await transaction.commit()
+    return producer.commit(id, async (producerId) => {
+      const coordinator = await cluster.coordinatorOf('group', id)
+      const version = versionFor(coordinator, 'TxnOffsetCommit', 0, 1)
+      return ask(coordinator, 'TxnOffsetCommit', version, {
+        ...producerId,
+        groupId: id,
+        topics: [{ topic, partitions }],
+      })
+    })
   }
 
   return {
-    async open() {
-      await sender.open()
+    async open(connection) {
       // Coming back would fence the other in turn, and so on for ever.
-      if (mark && ![writer, mark.writer, undefined].includes((await readMark()).writer)) {
+      if (mark && ![writer, mark.writer, undefined].includes((await readMark(connection)).writer)) {
         throw new FatalError(
           `another process has taken over the transactional id ${id}, so it runs on a copy of this state folder. Give each adapter a folder of its own making`,
         )
       }
-      await (await sender.transaction()).abort()
-      mark = await readMark()
+      await connection.producer.start()
+      mark = await readMark(connection)
     },
 
-    async write(parcels, sequence) {
+    async write(connection, parcels, sequence) {
       const { through, last } = mark as Mark
       const lastDone = parcels[through - sequence - 1]
       const done = lastDone && nameOf(lastDone) === last ? through - sequence : 0
@@ -93,19 +83,20 @@ export function exactlyOnce(
         .map(([at, index, reason]) => ({ parcel: parcels[at - sequence], index, reason }))
 
       if (done < parcels.length) {
-        for (const refusal of await target.publish(parcels.slice(done), sendAll)) refusals.push(refusal)
+        const refused = await target.publish(parcels.slice(done), (groups) =>
+          connection.producer.send(settings, groups),
+        )
+        for (const refusal of refused) refusals.push(refusal)
         if (refusals.length + saved.length > 0) {
           memo.set(
             refusals.map(({ parcel, index, reason }) => [sequence + parcels.indexOf(parcel), index, reason]),
           )
           await memo.save()
         }
-        await commit(sequence + parcels.length, parcels[parcels.length - 1])
+        await commit(connection, sequence + parcels.length, parcels[parcels.length - 1])
       }
       memo.set(undefined)
       return refusals
     },
-
-    close: () => sender.close(),
   }
 }

@@ -1,40 +1,52 @@
-import type { Sink, SinkContext } from '../../../src/plugin.ts'
+import type { Parcel, Sink, SinkContext } from '../../../src/plugin.ts'
 import type { RoundTransaction } from '../group/round-transaction.ts'
 import type { KafkaSinkSettings } from '../settings.ts'
 import { Cluster } from '../wire/cluster.ts'
 import { explained } from '../wire/errors.ts'
+import { ifReachable } from '../wire/waiting.ts'
 import { atLeastOnce } from './at-least-once.ts'
 import { exactlyOnce } from './exactly-once.ts'
-import { Sender } from './sender.ts'
+import { Producer } from './producer.ts'
 import { Topic } from './topic.ts'
+import type { Connection } from './writing.ts'
 
 export function createKafkaSink(settings: KafkaSinkSettings, context: SinkContext): Sink {
+  const { clientId, clock } = context
   // Without durable state there is no outbox for a transaction to be in step with.
   const isExact = context.durable && settings.delivery !== 'AtLeastOnce'
-  const sender = new Sender(settings, context.clientId, isExact ? context.clientId : undefined)
   const topic = new Topic(settings, context)
-  const sink = isExact ? exactlyOnce(sender, topic, settings, context) : atLeastOnce(sender, topic)
-  let cluster: Cluster | undefined
+  const writing = isExact ? exactlyOnce(topic, settings, context) : atLeastOnce(topic, settings)
+  let current: Connection | undefined
+
   async function open(): Promise<void> {
-    cluster = new Cluster(settings, context.clientId)
-    await sink.open()
+    const cluster = new Cluster(settings, clientId, true)
+    const connection = { cluster, producer: new Producer(cluster, clock, isExact ? clientId : null) }
+    current = connection
     await cluster.connect()
     await topic.lookUp(cluster)
+    await writing.open(connection)
   }
 
-  const explain = (error: unknown) => Promise.reject(explained(error, context.clientId))
+  async function write(connection: Connection, parcels: readonly Parcel[], sequence: number) {
+    await topic.keepUp(connection.cluster)
+    const [{ handover: id }] = parcels
+    if (id === undefined) return writing.write(connection, parcels, sequence)
+    // Only a Kafka source carries the events of a Kafka sink.
+    const transaction = context.transaction?.(id) as RoundTransaction | undefined
+    return transaction ? topic.publish(parcels, (groups) => transaction.send(settings, groups)) : []
+  }
+
+  const explain = (error: unknown) => Promise.reject(explained(error, clientId))
   return {
     open: () => open().catch(explain),
-    async write(parcels, sequence) {
-      const [{ handover: id }] = parcels
-      if (id === undefined) return sink.write(parcels, sequence).catch(explain)
-      // Only a Kafka source carries the events of a Kafka sink.
-      const transaction = context.transaction?.(id) as RoundTransaction | undefined
-      return transaction ? topic.publish(parcels, (groups) => transaction.send(settings, groups)) : []
-    },
+    write: (parcels, sequence) => write(current as Connection, parcels, sequence).catch(explain),
     async close() {
+      if (current) {
+        const { cluster, producer } = current
+        await ifReachable(clock, producer.abort())
+        await cluster.close()
+      }
       topic.report()
-      await Promise.all([sink.close(), cluster?.close()])
     },
   }
 }

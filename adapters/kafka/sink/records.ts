@@ -1,11 +1,10 @@
 import kafkajs, { type PartitionMetadata } from 'kafkajs'
 import { eventId, type Parcel, payloadOf } from '../../../src/plugin.ts'
 
-/** A send's cost is quadratic in its messages, and a broker takes about 1 MB at a time. */
+/** A broker takes about 1 MB at a time, and a send that it refuses has to be searched. */
 const MOST_RECORDS_PER_SEND = 1000
 const MOST_BYTES_PER_SEND = 500_000
 
-/** kafkajs carries it to batch-writer.ts, and looks only at its partition and its value. */
 export class EventMessage {
   readonly partition: number
   readonly key: string | null

@@ -4,7 +4,7 @@ import { errorTypeOf } from '../wire/errors.ts'
 import { ask, type Broker, latestVersion } from '../wire/requests.ts'
 import type { EventRecord } from './records.ts'
 
-const [DESCRIBE_CONFIGS, TOPIC] = [32, 2]
+const TOPIC = 2
 const DAY = 86_400_000
 const DEFAULT_RETENTION = 7 * DAY
 const REMEDIES = "Raise the topic's retention.ms, or state sc:recordTime sc:SendTime on the sink"
@@ -14,7 +14,7 @@ const inWords = (time: number) =>
 
 /** In milliseconds, or nothing if the broker does not tell this user. */
 export async function retentionOf(broker: Broker, topic: string): Promise<number | undefined> {
-  if (latestVersion(broker, DESCRIBE_CONFIGS) < 1) return undefined
+  if (latestVersion(broker, 'DescribeConfigs') < 1) return undefined
   type Answer = { resources: { configEntries: { configName: string; configValue: string }[] }[] }
   const configNames = ['retention.ms', 'cleanup.policy', 'message.timestamp.type']
   try {

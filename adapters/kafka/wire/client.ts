@@ -1,7 +1,7 @@
 import kafkajs from 'kafkajs'
 import { readTlsOptions } from '../../tls/options.ts'
 import type { KafkaSettings } from '../settings.ts'
-import { insideKafkajs } from './requests.ts'
+import type { Broker } from './requests.ts'
 
 const DEFAULT_PORT = 9092
 
@@ -11,23 +11,34 @@ interface RequestQueue {
   scheduleCheckPendingRequests(): void
 }
 
-// kafkajs 2.2.4 re-arms a 1 ms timer for ever on each idle connection, at 5% of a core.
-const queue: RequestQueue = insideKafkajs('network/requestQueue/index.js').prototype
-const schedule = queue.scheduleCheckPendingRequests
-queue.scheduleCheckPendingRequests = function (this: RequestQueue) {
-  if (this.pending.length > 0 || this.throttledUntil > Date.now()) schedule.call(this)
+/** What kafkajs calls a cluster: the layer below its producer and consumer. */
+export interface Pool {
+  readonly brokerPool: { findConnectedBroker(): Promise<Broker> }
+  readonly connectionPoolBuilder: { build(to?: object): Promise<{ pool: { requestQueue: RequestQueue }[] }> }
+  connect(): Promise<void>
+  disconnect(): Promise<void>
+  addMultipleTargetTopics(topics: readonly string[]): Promise<void>
+  refreshMetadata(): Promise<void>
+  metadata(): Promise<{ clusterId: string }>
+  findTopicPartitionMetadata(topic: string): kafkajs.PartitionMetadata[]
+  findBroker(which: { nodeId: string }): Promise<Broker>
+  findGroupCoordinator(which: { groupId: string; coordinatorType: number }): Promise<Broker>
 }
 
-/**
- * Few retries, since the runtime owns back-off. The first are quick, since a transaction is refused until the one
- * before it is complete. Stated in full, since `NODE_ENV` changes the defaults.
- */
-export const RETRY = { retries: 6, initialRetryTime: 20, maxRetryTime: 1000, factor: 0.2, multiplier: 2 }
+/** kafkajs 2.2.4 re-arms a 1 ms timer for ever on each idle connection, at 5% of a core. */
+function restWhenIdle(queue: RequestQueue): void {
+  const schedule = queue.scheduleCheckPendingRequests.bind(queue)
+  queue.scheduleCheckPendingRequests = () => {
+    if (queue.pending.length > 0 || queue.throttledUntil > Date.now()) schedule()
+  }
+}
+
+/** Few retries, since the runtime owns back-off. Stated in full, since `NODE_ENV` changes the defaults. */
+const RETRY = { retries: 6, initialRetryTime: 20, maxRetryTime: 1000, factor: 0.2, multiplier: 2 }
 
 const MECHANISMS = { Plain: 'plain', ScramSha256: 'scram-sha-256', ScramSha512: 'scram-sha-512' } as const
 
-/** Call it for each connection, so that a renewed certificate needs no restart. */
-export function createClient(settings: KafkaSettings, clientId: string): kafkajs.Kafka {
+function createClient(settings: KafkaSettings, clientId: string): kafkajs.Kafka {
   const { url, username, password = '', mechanism = 'Plain' } = settings
   const hosts = url.replace(/^kafkas?:\/\/|\/$/g, '').split(',')
   return new kafkajs.Kafka({
@@ -42,4 +53,20 @@ export function createClient(settings: KafkaSettings, clientId: string): kafkajs
     retry: RETRY,
     logLevel: kafkajs.logLevel.NOTHING,
   })
+}
+
+/** Call it for each connection, so that a renewed certificate needs no restart. */
+export function createPool(settings: KafkaSettings, clientId: string, createsTopics: boolean): Pool {
+  const client = createClient(settings, clientId) as unknown as Record<symbol, (options: object) => Pool>
+  const create = Object.getOwnPropertySymbols(client).find(({ description }) =>
+    description?.endsWith('createCluster'),
+  )
+  const pool = client[create as symbol]({ allowAutoTopicCreation: createsTopics, metadataMaxAge: 300_000 })
+  const { build } = pool.connectionPoolBuilder
+  pool.connectionPoolBuilder.build = async (to) => {
+    const connections = await build(to)
+    for (const { requestQueue } of connections.pool) restWhenIdle(requestQueue)
+    return connections
+  }
+  return pool
 }

@@ -1,21 +1,9 @@
-import type kafkajs from 'kafkajs'
+import { setMaxListeners } from 'node:events'
 import type { KafkaSettings } from '../settings.ts'
-import { createClient } from './client.ts'
+import { createPool, type Pool } from './client.ts'
 import { byTopic, type Offsets, type Partition, partitionOf } from './partition.ts'
 import { ask, type Broker } from './requests.ts'
 import { type TopicId, topicIdsAt } from './topic-ids.ts'
-
-interface Pool {
-  readonly brokerPool: { findConnectedBroker(): Promise<Broker> }
-  connect(): Promise<void>
-  disconnect(): Promise<void>
-  addMultipleTargetTopics(topics: readonly string[]): Promise<void>
-  refreshMetadata(): Promise<void>
-  metadata(): Promise<{ clusterId: string }>
-  findTopicPartitionMetadata(topic: string): kafkajs.PartitionMetadata[]
-  findBroker(which: { nodeId: string }): Promise<Broker>
-  findGroupCoordinator(which: { groupId: string; coordinatorType: number }): Promise<Broker>
-}
 
 export const READ_COMMITTED = 1
 export const [EARLIEST, LATEST] = [-2, -1]
@@ -27,13 +15,11 @@ export class Cluster {
   private readonly closing = new AbortController()
   readonly closed: AbortSignal = this.closing.signal
 
-  constructor(settings: KafkaSettings, clientId: string) {
-    const client = createClient(settings, clientId) as unknown as Record<symbol, (options: object) => Pool>
-    const create = Object.getOwnPropertySymbols(client).find(({ description }) =>
-      description?.endsWith('createCluster'),
-    )
-    // A mistyped topic must not come into being by being read.
-    this.pool = client[create as symbol]({ allowAutoTopicCreation: false, metadataMaxAge: 300_000 })
+  /** Only a sink `createsTopics`: a mistyped topic must not come into being by being read. */
+  constructor(settings: KafkaSettings, clientId: string, createsTopics = false) {
+    this.pool = createPool(settings, clientId, createsTopics)
+    // Each partition of a write may wait on it.
+    setMaxListeners(0, this.closed)
   }
 
   connect = () => this.whileOpen(() => this.pool.connect())

@@ -1,7 +1,6 @@
 // Kafka's four codecs, in the framings that Java clients use. Each library is loaded when a batch first needs it.
 import { createRequire } from 'node:module'
 import { gunzipSync, gzipSync } from 'node:zlib'
-import kafkajs from 'kafkajs'
 
 interface Codec {
   pack(bytes: Buffer): Promise<Buffer>
@@ -91,8 +90,3 @@ const zstd: Codec = {
 export const CODECS: readonly (Codec | undefined)[] = [undefined, gzip, snappy, lz4, zstd]
 
 export const CODEC_NUMBERS = { Uncompressed: 0, Gzip: 1, Snappy: 2, Lz4: 3, Zstd: 4 } as const
-
-for (const [number, codec] of CODECS.entries()) {
-  const compress = ({ buffer }: { buffer: Buffer }) => codec?.pack(buffer)
-  if (codec) Object.assign(kafkajs.CompressionCodecs, { [number]: () => ({ compress }) })
-}

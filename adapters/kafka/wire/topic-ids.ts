@@ -37,7 +37,7 @@ function read(decoder: Writer): TopicId[] {
 
 /** Of those that have one. */
 export async function topicIdsAt(broker: Broker, topics: readonly string[]): Promise<TopicId[]> {
-  if (latestVersion(broker, METADATA) < FIRST_WITH_IDS) return []
+  if (latestVersion(broker, 'Metadata') < FIRST_WITH_IDS) return []
   const named = topics.map((topic) =>
     new Encoder().writeBuffer(NO_ID).writeUVarIntString(topic).writeUVarInt(NO_TAGS),
   )

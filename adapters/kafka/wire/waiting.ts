@@ -1,5 +1,5 @@
 import type { Clock } from '../../../src/plugin.ts'
-import { isOfType } from '../wire/errors.ts'
+import { isOfType } from './errors.ts'
 
 /** The errors of a coordinator that is only busy. */
 const RETRIABLE = ['CONCURRENT_TRANSACTIONS', 'GROUP_LOAD_IN_PROGRESS']
@@ -14,6 +14,28 @@ export async function retryWhileBusy<Answer>(clock: Clock, question: () => Promi
       if (tries === MOST_TRIES || !isOfType(error, ...RETRIABLE)) throw error
     }
     await clock.sleep(Math.min(LONGEST_WAIT, FIRST_WAIT * 1.5 ** tries), new AbortController().signal)
+  }
+}
+
+const [FIRST_PAUSE, MOST_RETRIES] = [20, 6]
+
+/**
+ * Rides out a leader or a coordinator that has moved, and a topic that is just being made.
+ * It gives up in about a second, since the runtime owns back-off.
+ */
+export async function retryWhileMoving<Answer>(
+  clock: Clock,
+  closed: AbortSignal,
+  question: (isRetry: boolean) => Promise<Answer>,
+): Promise<Answer> {
+  for (let retries = 0; ; retries++) {
+    try {
+      return await retryWhileBusy(clock, () => question(retries > 0))
+    } catch (error) {
+      if (retries === MOST_RETRIES || !(error as { retriable?: boolean }).retriable) throw error
+      await clock.sleep(FIRST_PAUSE * 2 ** retries, closed)
+      if (closed.aborted) throw error
+    }
   }
 }
 
