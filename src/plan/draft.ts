@@ -6,7 +6,7 @@ import { formatPath, type Leaf, leavesByPath, type Shape, type Structure } from 
 import type { Cause, Settings } from '../core/settings.ts'
 import type { Keying } from '../driver/keying.ts'
 import type { WatermarkPlan } from '../driver/watermarks/by-input.ts'
-import type { RawModel, Sensor, SensorProperty } from '../model/model.ts'
+import { nameOf, type RawModel, type Sensor, type SensorProperty } from '../model/model.ts'
 import type { Binding } from './binding.ts'
 import { findByName, whyNoValue } from './binding.ts'
 import type { ColumnSource } from './columns.ts'
@@ -25,6 +25,7 @@ export interface Upstream {
   readonly name: string
   readonly shape: Structure
   readonly raw?: RawSchema
+  readonly rawId?: string
   /** The event time and the keys of a source sensor. */
   readonly time?: Leaf
   readonly keys?: readonly Leaf[]
@@ -84,7 +85,7 @@ export class Draft {
   bindings: Binding[] = []
   /** The values of which a window has left only its results. */
   summarised: Binding[] = []
-  /** The conditions that pick one series out of the source's. */
+  /** What decides which series the events belong to, such as a condition that picks one out of the source's. */
   selectors: Slot[]
   event: Structure = { kind: 'structure', fields: [] }
   timeColumn = 0
@@ -175,7 +176,7 @@ export class Draft {
     }
     const identity = {
       facts: [...facts, ...this.keyingFacts(keying, watermark)],
-      slots: { ...slots, selectors: [...this.selectors] },
+      slots: { ...slots, selectors: [...this.selectors, ...this.sourceSlots(watermark)] },
     }
     const format1Meanings = meaningsInFormat1(this)
     this.steps.push({ ...step, stateName, identity, watermark, keying, format1Meanings } as Step)
@@ -212,6 +213,15 @@ export class Draft {
 
   /** One for each column. */
   rowSlots = (): Slot[] => this.columns.map((_, column) => this.slotAt(column))
+
+  /** Watermarks and held events are saved by the index of their input, so a source must keep its place. */
+  private sourceSlots({ inputs }: WatermarkPlan): Slot[] {
+    const { source, stated } = this.sensor
+    if (inputs === 1) return []
+    return source
+      .map(nameOf)
+      .map((name, i) => ({ name, facts: fact('input', [name, i], stated.terms.source) }))
+  }
 
   private keyingFacts({ timeColumn, keyColumns }: Keying, { by, inputs }: WatermarkPlan): Fact[] {
     const { terms } = this.sensor.stated

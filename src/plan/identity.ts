@@ -5,6 +5,7 @@ import { fact } from '../core/facts.ts'
 import type { Cell, Leaf } from '../core/schema.ts'
 import { isFloat } from '../core/schema.ts'
 import type { Settings } from '../core/settings.ts'
+import { nameOf, type RawModel } from '../model/model.ts'
 import { CASTS } from '../scalars/casts.ts'
 
 /** One value that a step remembers. */
@@ -36,6 +37,9 @@ export interface Remap {
 
 /** For a column that holds nothing that a later step reads. */
 export const UNUSED_SLOT: Slot = { facts: [] }
+
+/** What saved state knows a raw data model by. */
+export const idOfRaw = (raw: RawModel) => (raw.stated.id.startsWith('_:') ? nameOf(raw) : raw.stated.id)
 
 export const withFacts = (leaf: Leaf, ...facts: (readonly Fact[])[]): Leaf => ({
   ...leaf,

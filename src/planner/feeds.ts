@@ -2,6 +2,7 @@ import type { Catalogue } from '../core/catalogue.ts'
 import { causesOf } from '../core/settings.ts'
 import { nameOf, type RawModel, type Sensor } from '../model/model.ts'
 import type { Context, Draft } from '../plan/draft.ts'
+import { idOfRaw } from '../plan/identity.ts'
 import type { FeedPlan, InputPlan, Note } from '../plan/plan.ts'
 import { sensorsReadBy } from './lineage.ts'
 
@@ -58,9 +59,7 @@ export class Feeds {
     const finite = raw.type === 'DataSet'
     const time = finite && timeColumn !== undefined ? schema.fields[timeColumn].name : ''
     const ordered = time !== '' && (this.inTimeOrder || this.needsOrder(sensor))
-    const id = [raw.stated.id.startsWith('_:') ? name : raw.stated.id, time, ordered ? 'ordered' : '']
-      .join(' ')
-      .trim()
+    const id = [idOfRaw(raw), time, ordered ? 'ordered' : ''].join(' ').trim()
     const known = this.feeds.get(id)
     const keyColumns = [...new Set([...(known?.keyColumns ?? []), ...keys])]
     this.feeds.set(id, {

@@ -4,6 +4,7 @@ import { leavesOf, withoutHidden } from '../core/schema.ts'
 import { causesOf, type Settings, UNSTATED } from '../core/settings.ts'
 import { isSound, type Model, nameOf, type RawModel, type Sensor } from '../model/model.ts'
 import type { Draft, History, Upstream } from '../plan/draft.ts'
+import { idOfRaw } from '../plan/identity.ts'
 import type { Plan, SensorPlan } from '../plan/plan.ts'
 import { Problems } from '../plan/problems.ts'
 import type { RawSchema } from '../plan/raw-schema.ts'
@@ -90,7 +91,7 @@ class Planner {
     const name = nameOf(source)
     if (source.type !== 'VirtualSensor') {
       const { schema } = this.read(source)
-      return { name, shape: schema.shape, raw: schema, isInOrder: true }
+      return { name, shape: schema.shape, raw: schema, rawId: idOfRaw(source), isInOrder: true }
     }
     const draft = this.drafts.get(source)
     if (!draft) return undefined
@@ -102,7 +103,7 @@ class Planner {
       time,
       keys: draft.keyColumns.flatMap(leafAt),
       isInOrder: draft.isInOrder,
-      selectors: draft.selectors.map((slot) => ({ ...slot, name: `${slot.name} of ${name}` })),
+      selectors: draft.selectors,
     }
   }
 }

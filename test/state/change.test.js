@@ -159,6 +159,96 @@ describe('what changes the meaning of state is refused', () => {
   })
 })
 
+describe('several sources and series', () => {
+  const dataSet = (name, schema) =>
+    `:${name} a sc:DataSet ; sc:protocol [ a sc:File ; sc:path "./in" ] ; sc:format [ a sc:Csv ] ; sc:schema ( ${schema} ) .`
+  const INCREASE = property('v', 'sc:delta []')
+  const series = (id) =>
+    `:${id} sc:source :raw ; sc:where [ sc:from "id" ; sc:oneOf ( "${id}" ) ] ; sc:order sc:Chronological ;
+      sc:schema ( ${TIME + property('v')} ) .`
+  const reading = (sources, schema, terms = '') =>
+    `${sensor('', 'sc:order sc:Chronological')} ${series('a')} ${series('b')} :t sc:source ${sources} ; ${terms} sc:schema ( ${schema} ) .`
+  const side = (name, terms = '') => property('x', `sc:from ( "${name}" "v" ) ${terms}`)
+  const LATEST = 'sc:combine [ a sc:Latest ] ;'
+  const lookingUp = (table) =>
+    sensor(property('x', `sc:lookup [ sc:table ${table} ; sc:on ( "id" ) ; sc:take "w" ] ; sc:delta []`))
+  const unpivoted = (on, formula) =>
+    `${sensor(
+      property('v') + property('w') + property('x', `sc:compute "${formula}"`),
+      `sc:unpivot [ sc:on ( ${on} ) ; sc:keyName "name" ; sc:valueName "value" ]`,
+    )} :t sc:source :s ; sc:schema ( ${KEY + property('name', 'sc:functionality sc:Key') + property('value', 'sc:delta []')} ) .`
+
+  test.each([
+    [
+      'another raw data model with the same fields',
+      sensor(INCREASE) + dataSet('other', RAW),
+      sensor(INCREASE).replace('sc:source :raw', 'sc:source :other') + dataSet('other', RAW),
+      'sc:source :other',
+    ],
+    ['a sensor of another series', reading(':a', INCREASE), reading(':b', INCREASE), 'sc:oneOf'],
+    [
+      'the other side of a combination',
+      reading(':a , :b', side('a', '; sc:delta []'), LATEST),
+      reading(':a , :b', side('b', '; sc:delta []'), LATEST),
+      'sc:from ( "b" "v" )',
+    ],
+    [
+      'combined sources in another order',
+      reading(':a , :b', side('a'), LATEST),
+      reading(':b , :a', side('a'), LATEST),
+      'sc:source :b',
+    ],
+    [
+      'the sources of a union in another order',
+      reading(':a , :b', INCREASE),
+      reading(':b , :a', INCREASE),
+      'sc:source :b',
+    ],
+    [
+      'another table',
+      lookingUp(':one') + dataSet('one', RAW),
+      lookingUp(':two') + dataSet('two', RAW),
+      'sc:table :two',
+    ],
+    ['an unpivoted formula', unpivoted('"v" "x"', 'w'), unpivoted('"v" "x"', 'w * 40'), '"w * 40"'],
+  ])('%s is refused', async (_, before, after, message) => {
+    await expect(changed(before, after)).rejects.toThrow(message)
+  })
+
+  test('a table with no name may move to another line', async () => {
+    const turtle = lookingUp(`[ ${dataSet('', RAW).slice(1, -1)} ]`)
+    expect(await changed(turtle, `\n${turtle}`)).toEqual(await undisturbed(turtle))
+  })
+
+  test('a new unpivoted value leaves the others as they would have been', async () => {
+    const before = unpivoted('"v" "x"', 'w')
+    const events = await changed(before, unpivoted('"w" "x" "v"', 'w'))
+    const of = (some) => some.filter(({ name }) => name === 'v')
+    expect(of(events)).toEqual(of(await undisturbed(before)))
+  })
+})
+
+describe('two steps of one kind', () => {
+  const late =
+    property('v') + property('p', 'sc:previous "v"') + property('x', 'sc:compute "p" ; sc:delta []')
+  const [one, two] = [sensor(late), sensor(late + property('w', 'sc:delta []'))]
+  const increases = (events) => events.map(({ x }) => x)
+
+  test('a new one before it leaves the other its state', async () => {
+    const events = await changed(one, two)
+    expect(increases(events)).toEqual(increases(await undisturbed(one)))
+    expect(events.at(-1).w).toBe(2)
+  })
+
+  test('so does one that is removed, which is accepted once', async () => {
+    const { first, run } = await stopped(two, one)
+    await expect(run()).rejects.toThrow('is gone')
+    const second = ownEvents(await run({ limit: 4, dropRemoved: true }))
+    const events = [...first, ...second, ...ownEvents(await run())]
+    expect(increases(events)).toEqual(increases(await undisturbed(one)))
+  })
+})
+
 describe('acceptChanges', () => {
   const before = sensor(property('v', `sc:delta [] ; ${SUM}`), SECONDS)
   const after = before.replace('PT2S', 'PT3S')

@@ -41,6 +41,8 @@ export interface PlannedChange extends Omit<StateChange, 'summary'> {
   /** Where the outcome does not say enough. */
   readonly summary?: string
   readonly space: string
+  /** Where a step's state has been so far. */
+  readonly from?: string
   /** Absent once the state is gone for good. */
   readonly fingerprint?: Fingerprint
   /** All that the space holds from then on, unless it stays as it is. */
@@ -59,8 +61,6 @@ type Saved = ReadonlyMap<string, Fingerprint | Format1Fingerprint>
 export const savedFingerprints = (store: StateReader): Saved => savedIn(store, FINGERPRINTS)
 
 export const isOfFeed = (saved: Fingerprint | Format1Fingerprint) => 'source' in saved || 'address' in saved
-
-const NOTHING = () => []
 
 function feedChanges(store: StateReader, saved: Saved, { plan, reading, secrets }: Intent): PlannedChange[] {
   if (!reading) return []
@@ -95,7 +95,7 @@ function feedChanges(store: StateReader, saved: Saved, { plan, reading, secrets 
         outcome: 'changed',
         summary: 'has another protocol, address or request',
         reasons: source,
-        entries: NOTHING,
+        entries: () => [],
       }
     const read = differences(then.reading, identity.reading)
     const summary = 'has a format that finds other records in its files, or another --from, --to or --shard'
@@ -111,32 +111,57 @@ function carried(store: StateReader, space: string, step: StatefulStep, from: nu
   return remap ? carryOver(entries, remap, step) : entries
 }
 
+/**
+ * For each step, the space that has its state, if one does. A sensor's steps of one kind are numbered,
+ * so one that comes or goes gives the others new names. They are then known by what they remember.
+ */
+function findStates(store: StateReader, saved: Saved, sensor: string, steps: readonly StatefulStep[]) {
+  const free = new Set([...saved.keys()].filter((space) => store.holds(space)))
+  const isOwn = (space: string, step: StatefulStep) => space === stepSpace(sensor, step)
+  function fits(space: string, step: StatefulStep): boolean {
+    const [its, own] = [space, stepSpace(sensor, step)].map((name) => name.replace(/ \d+$/, ''))
+    const then = saved.get(space) as StepFingerprint | Format1Fingerprint
+    if (its !== own || 'digest' in then) return false
+    const { isChanged, isFamiliar } = compareStep(then, step.identity)
+    return isFamiliar && !isChanged
+  }
+  const found = new Map<StatefulStep, string>()
+  for (const tests of [[isOwn, fits], [fits], [isOwn]])
+    for (const step of steps.filter((each) => !found.has(each))) {
+      const space = [...free].find((each) => tests.every((test) => test(each, step)))
+      if (space !== undefined && free.delete(space)) found.set(step, space)
+    }
+  return found
+}
+
 function stepChange(
   store: StateReader,
   saved: Saved,
   sensor: string,
   step: StatefulStep,
-  isMidway: boolean,
+  { from, isMidway }: { from?: string; isMidway: boolean },
 ): PlannedChange {
   const [space, now] = [stepSpace(sensor, step), stepFingerprint(sensor, step)]
-  const own = store.holds(space)
-    ? (saved.get(space) as StepFingerprint | Format1Fingerprint | undefined)
-    : undefined
   const afresh = {
     space,
+    from,
     name: now.name,
     fingerprint: isMidway ? { ...now, isRestarted: true } : now,
     entries: () => (isMidway ? [[MIDWAY_ENTRY, true] as const] : []),
   }
-  if (!own) return { ...afresh, outcome: 'new', reasons: [], entries: isMidway ? afresh.entries : undefined }
+  if (from === undefined) {
+    const entries = isMidway || store.holds(space) ? afresh.entries : undefined
+    return { ...afresh, outcome: 'new', reasons: [], entries }
+  }
 
+  const own = saved.get(from) as StepFingerprint | Format1Fingerprint
   const then = 'digest' in own ? migrateStep(own, step, now) : own
   if (then.version > now.version)
     throw new FatalError(
       `the state of ${now.name} is from a newer streamconnect. Run the version that wrote it`,
     )
   const { isChanged, reasons, remap, added } = compareStep(then, step.identity)
-  if (isChanged) return { ...afresh, outcome: 'changed', reasons: [...reasons, ...heldIn(store, space)] }
+  if (isChanged) return { ...afresh, outcome: 'changed', reasons: [...reasons, ...heldIn(store, from)] }
   const fingerprint = {
     ...now,
     ...(then.isRestarted && { isRestarted: true }),
@@ -150,13 +175,14 @@ function stepChange(
   const names = [...new Set(added.flatMap(({ name }) => (name === undefined ? [] : show(name))))]
   return {
     space,
+    from,
     name: now.name,
     fingerprint,
     outcome: isMoved ? 'carried' : 'kept',
     reasons: names.length > 0 ? [`What it has saved knows nothing of ${listOf(names)}`] : [],
     entries:
-      isMoved || then.version < now.version
-        ? () => carried(store, space, step, then.version, isMoved ? remap : undefined)
+      isMoved || then.version < now.version || from !== space
+        ? () => carried(store, from, step, then.version, isMoved ? remap : undefined)
         : undefined,
   }
 }
@@ -181,15 +207,17 @@ export function planChanges(store: StateReader, intent: Intent): (PlannedChange 
   const goesOn = ({ id }: FeedPlan) =>
     feeds.some(({ space, outcome }) => space === feedSpace(id) && outcome === 'kept')
   const steps = intent.plan.pipelines.flatMap((pipeline) =>
-    pipeline.sensors.flatMap(({ name, steps }) =>
-      steps
-        .filter(isStateful)
-        .map((step) => stepChange(store, saved, name, step, pipeline.feeds.some(goesOn))),
-    ),
+    pipeline.sensors.flatMap(({ name, steps }) => {
+      const [stateful, isMidway] = [steps.filter(isStateful), pipeline.feeds.some(goesOn)]
+      const states = findStates(store, saved, name, stateful)
+      return stateful.map((step) =>
+        stepChange(store, saved, name, step, { from: states.get(step), isMidway }),
+      )
+    }),
   )
   const removed = [...saved]
     .filter(
-      ([space, each]) => !isOfFeed(each) && store.holds(space) && !steps.some((step) => step.space === space),
+      ([space, each]) => !isOfFeed(each) && store.holds(space) && !steps.some(({ from }) => from === space),
     )
     .map(
       ([space, { name }]): PlannedChange => ({
@@ -197,7 +225,6 @@ export function planChanges(store: StateReader, intent: Intent): (PlannedChange 
         name,
         outcome: 'removed',
         reasons: heldIn(store, space),
-        entries: NOTHING,
       }),
     )
   return [...feeds, ...steps, ...removed].map((change) => ({ summary: SUMMARIES[change.outcome], ...change }))

@@ -59,7 +59,8 @@ export function compareStep(saved: StepFingerprint, { facts, slots }: StateIdent
   const lists = new Map(
     Object.entries(slots).map(([list, each]) => [list, matchSlots(saved.slots[list] ?? [], each)]),
   )
-  const reasons = own ?? [...new Set([...lists.values()].flatMap((matching) => matching.reasons))]
+  const ofSlots = [...lists].flatMap(([list, { reasons }]) => (own && list !== 'selectors' ? [] : reasons))
+  const reasons = [...new Set([...ofSlots, ...(own ?? [])])]
   const places = (list: string) => lists.get(list)?.places ?? []
   const values = <Value>(list: string, old: readonly Value[]) =>
     places(list).map((place, i) => {
@@ -71,6 +72,9 @@ export function compareStep(saved: StepFingerprint, { facts, slots }: StateIdent
   const added = Object.entries(slots).flatMap(([list, each]) =>
     list === 'selectors' ? [] : each.filter(isNew(list)),
   )
+  const isFamiliar = Object.keys(slots).some(
+    (list) => list !== 'selectors' && places(list).some((place) => place !== undefined),
+  )
   const remap: Remap = Object.assign(values, { places })
-  return { isChanged: own !== undefined || reasons.length > 0, reasons, remap, added }
+  return { isChanged: own !== undefined || reasons.length > 0, isFamiliar, reasons, remap, added }
 }

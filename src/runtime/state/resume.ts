@@ -7,7 +7,7 @@ import type { History } from '../../plan/draft.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
 import type { Overrides } from '../../planner/planner.ts'
 import type { Store } from '../../store/store.ts'
-import type { Intent, StateChange } from './changes.ts'
+import type { Intent, PlannedChange, StateChange } from './changes.ts'
 import { isOfFeed, planChanges, savedFingerprints } from './changes.ts'
 import { FINGERPRINTS, feedSpace, RUN, savedIn, stepSpace, TALLIES } from './spaces.ts'
 
@@ -62,10 +62,16 @@ export function resume(store: Store, intent: Intent, consent: Consent, folder: s
   const refusal = refusalOf(changes, consent, folder)
   if (refusal) throw refusal
   const saved = savedFingerprints(store)
-  const fingerprints = changes.flatMap(({ space, fingerprint }): StateEntry[] =>
+  // A space that one step has left is emptied, unless another has moved in.
+  const writes = new Map<string, Pick<PlannedChange, 'fingerprint' | 'entries'>>()
+  for (const { space, from = space } of changes) writes.set(from, { entries: () => [] })
+  for (const change of changes) if (change.fingerprint) writes.set(change.space, change)
+  const fingerprints = [...writes].flatMap(([space, { fingerprint }]): StateEntry[] =>
     isDeepStrictEqual(saved.get(space), fingerprint) ? [] : [[space, fingerprint]],
   )
-  const rewritten = changes.flatMap(({ space, entries }) => (entries ? [[space, entries()] as const] : []))
+  const rewritten = [...writes].flatMap(([space, { entries }]) =>
+    entries ? [[space, entries()] as const] : [],
+  )
   if (fingerprints.length + rewritten.length > 0)
     store.commit({
       cleared: rewritten.map(([space]) => space),

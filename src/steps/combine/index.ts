@@ -1,4 +1,4 @@
-import { termFacts } from '../../core/facts.ts'
+import { fact, termFacts } from '../../core/facts.ts'
 import {
   type Field,
   isInteger,
@@ -90,6 +90,7 @@ function layOut(sources: readonly SensorSource[]) {
     ...key,
     column: SOURCE_COLUMN + 1 + i,
     type: typeOfKey(sources, i),
+    facts: sources.flatMap(({ keys }) => keys[i].facts ?? []),
     constant: undefined,
   }))
   const own = sources.map(({ shape }) => leavesOf(shape).map(({ column }) => column))
@@ -99,10 +100,13 @@ function layOut(sources: readonly SensorSource[]) {
     return [width - length, width] as const
   })
 
-  const fields = sources.map(({ name, shape, keys: ownKeys }, i): Field => {
+  const fields = sources.map(({ name, shape, keys: ownKeys, selectors = [] }, i): Field => {
+    // Two sources may read the same field, of other records.
+    const side = [...fact('side', i), ...selectors.flatMap(({ facts }) => facts)]
     const moved = (leaf: Leaf) =>
       keys[ownKeys.findIndex(({ column }) => column === leaf.column)] ?? {
         ...leaf,
+        facts: [...side, ...(leaf.facts ?? [])],
         column: spans[i][0] + own[i].indexOf(leaf.column),
         constant: undefined,
       }
@@ -136,7 +140,8 @@ function draftCombination(
 
   const sources = (upstreams as readonly SensorSource[]).map((each, _, [first]) => alignKeys(each, first))
   const { keys, spans, fields, layouts } = layOut(sources)
-  const time = { ...sources[0].time, column: TIME_COLUMN }
+  const facts = sources.flatMap(({ time }) => time.facts ?? [])
+  const time = { ...sources[0].time, column: TIME_COLUMN, facts }
   const shape = { kind: 'structure', fields } as const
   const draft = new Draft(
     sensor,

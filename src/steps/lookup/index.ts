@@ -1,5 +1,5 @@
 import { Unusable } from '../../core/errors.ts'
-import { termFacts } from '../../core/facts.ts'
+import { fact, termFacts } from '../../core/facts.ts'
 import type { Leaf, Path, Scalar } from '../../core/schema.ts'
 import type { Settings } from '../../core/settings.ts'
 import { causesOf } from '../../core/settings.ts'
@@ -176,6 +176,10 @@ function planDefault(
   else draft.steps.push({ kind: 'default', column, missed, value })
 }
 
+/** A table with no name goes by its line, which a comment may move. */
+const tableFacts = ({ table, stated }: Lookup) =>
+  fact('table', table.stated.id.startsWith('_:') ? table.name : table.stated.id, stated.terms.table)
+
 function planLookup(draft: Draft, binding: Described): void {
   const { problems, timeColumn, context } = draft
   const { name, column, property } = binding
@@ -188,7 +192,9 @@ function planLookup(draft: Draft, binding: Described): void {
   binding.leaf = withFacts(
     binding.leaf,
     taken.facts ?? [],
+    tableFacts(lookup),
     termFacts(lookup, 'on', 'take'),
+    termFacts(property, 'default'),
     ...keys.map(valueFacts),
   )
   if (column === timeColumn)

@@ -82,6 +82,7 @@ export function bindCopy(draft: Draft, found: Found, path: Path, property?: Sens
   const cause = property?.stated.terms.from
   const facts = [
     ...(from.facts ?? []).map((each, i) => (i === 0 && cause ? { ...each, cause } : each)),
+    ...fact('source', draft.upstream.rawId, draft.sensor.stated.terms.source),
     ...fact('items', own.some((index) => index !== null) ? own : undefined, cause),
     ...fact('tag', found.tag?.name, cause ?? property?.stated.terms.runtimeName),
   ]

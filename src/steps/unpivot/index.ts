@@ -1,10 +1,13 @@
 import { fact } from '../../core/facts.ts'
 import {
   type Field,
+  formatPath,
   isNumeric,
   type Leaf,
+  leavesByPath,
   leavesOf,
   mapLeaves,
+  type Path,
   pruneFields,
   type Shape,
 } from '../../core/schema.ts'
@@ -15,6 +18,8 @@ import { isSound } from '../../model/model.ts'
 import { findByName } from '../../plan/binding.ts'
 import { commonCalibration } from '../../plan/calibration.ts'
 import type { Draft } from '../../plan/draft.ts'
+import type { Slot } from '../../plan/identity.ts'
+import { valueFacts } from '../../plan/identity.ts'
 import type { StepDefinition } from '../../plan/step.ts'
 import type { UnpivotStep } from './agent.ts'
 import { createUnpivotAgent } from './agent.ts'
@@ -76,7 +81,7 @@ const skeletonOf = (shape: Shape) =>
   )
 
 /** What all of them can promise. */
-function commonLeaf(leaves: readonly Leaf[], column: number): Leaf {
+function commonLeaf(leaves: readonly Leaf[], path: Path, column: number): Leaf {
   const [first] = leaves
   const shared = <Term extends keyof Leaf>(term: Term) =>
     leaves.every((leaf) => leaf[term] === first[term]) ? first[term] : undefined
@@ -92,9 +97,16 @@ function commonLeaf(leaves: readonly Leaf[], column: number): Leaf {
     difference: shared('difference'),
     resolution: shared('resolution'),
     calibration: commonCalibration(leaves),
-    facts: first.facts,
+    facts: fact('unpivoted', path),
   }
 }
+
+/** Each part is a series of its own, so later state outlasts a part that comes or goes, but not one that changes. */
+const seriesOf = ({ name, field }: Part): Slot[] =>
+  leavesByPath(field.shape).map(([leaf, path]) => ({
+    name: formatPath([name, ...path]),
+    facts: [...fact('part', [name, path]), ...valueFacts({ leaf })],
+  }))
 
 /** It comes last, so that a window's aggregates can be made long too. */
 function planUnpivot(draft: Draft): void {
@@ -117,10 +129,12 @@ function planUnpivot(draft: Draft): void {
 
   const width = draft.columns.length
   const leaves = parts.map(({ field }) => leavesOf(field.shape))
+  const paths = leavesByPath(parts[0].field.shape).map(([, path]) => path)
   let index = 0
   const value = mapLeaves(parts[0].field.shape, () =>
     commonLeaf(
       leaves.map((each) => each[index]),
+      paths[index],
       width + ++index,
     ),
   )
@@ -157,6 +171,7 @@ function planUnpivot(draft: Draft): void {
       telling: columnsOf(optional.length > 0 ? optional : leaves[i]),
     }
   })
+  draft.selectors.push(...parts.flatMap(seriesOf))
   steps.push({ kind: 'unpivot', parts: planned, isAfterWindow: draft.isCounted })
   draft.note('unpivot', `one event each for ${listOf(unpivot.on)}`, causesOf(unpivot, 'on'))
 }
