@@ -72,6 +72,8 @@ test("a window's result is tested against its range, and the counters still add 
   const { events, letters, counters } = await project(sensor(schema, SECONDS), { in: READINGS }).run()
   expect(events.map(({ x }) => x)).toEqual([24, 31])
   expect(letters.map(({ reason }) => reason)).toEqual([expect.stringContaining('50')])
+  expect(letters[0].position).toEqual({ sensor: 's' })
+  expect(JSON.parse(letters[0].raw)).toMatchObject({ id: 'a', v: { sum: 50 }, window: { start: 1000 } })
   expect(counters).toMatchObject({ read: 6, passed: 5, filtered: 1, published: 2 })
 })
 

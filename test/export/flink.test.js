@@ -29,6 +29,11 @@ async function refused(terms) {
   return error.findings.map(({ line, column }) => lines[line - 1].slice(column - 1))
 }
 
+test("a formula on a window's results is exported", async () => {
+  const schema = TIME + KEY + property('v', MEAN) + property('x', 'sc:compute "v.mean * window.count"')
+  expect(await exported({ schema, sensor: TUMBLING })).toContain(',"x":')
+})
+
 test('a refusal points at its own property, though the name of another starts alike', async () => {
   const coded = (name, word) => property(name, `sc:from "id" ; sc:map ( ( "a" 1 ) ( "b" ${word} ) )`)
   expect(await refused({ schema: TIME + coded('modes', '2') + coded('mode', '"off"') })).toEqual([

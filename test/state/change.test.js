@@ -85,6 +85,12 @@ describe('what is added carries over', () => {
     expect(events.slice(2)).toEqual((await undisturbed(after)).slice(2))
   })
 
+  test('a second value of the same source does not take over the results of the first', async () => {
+    const low = property('low', 'sc:from "v" ; sc:maxValue 3 ; sc:onInvalid sc:SetNull ; sc:aggregate sc:Max')
+    const [before, after] = ['', low].map((more) => sensor(more + property('v', SUM), SECONDS))
+    expect((await changed(before, after))[0]).toMatchObject({ v: { sum: 56 }, low: { max: null } })
+  })
+
   test('a value that is renamed keeps its state, and a constant gets its new value', async () => {
     const before = sensor(property('v', SUM) + property('site', 'sc:value "old"'), SECONDS)
     const after = sensor(property('site', 'sc:value "new"') + property('x', `sc:from "v" ; ${SUM}`), SECONDS)

@@ -136,6 +136,7 @@ export function applyStep(
     case 'clockGuard':
       scope.keep(`${columns[step.timeColumn].sql} <= UNIX_TIMESTAMP() * 1000 + ${step.maxSkew}`)
       break
+    case 'results':
     case 'schema':
       break
     default:

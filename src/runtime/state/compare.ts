@@ -39,11 +39,20 @@ interface Matching {
 function matchSlots(saved: readonly SavedSlot[], slots: readonly Slot[]): Matching {
   const meanings = saved.map(({ facts }) => digestsOf(facts))
   const reasons: string[] = []
-  const places = slots.map(({ name, facts, isRequired }) => {
-    const meaning = facts.map(digestOfFact).join()
-    const namesake = name === undefined ? -1 : saved.findIndex((slot) => slot.name === name)
-    const place = meanings[namesake] === meaning ? namesake : meanings.indexOf(meaning)
-    if (place >= 0) return place
+  const meaningOf = ({ facts }: Slot) => facts.map(digestOfFact).join()
+  const unchanged = slots.map((slot) =>
+    saved.findIndex(
+      ({ name }, i) => name !== undefined && name === slot.name && meanings[i] === meaningOf(slot),
+    ),
+  )
+  // A second value of the same origin may have another range, so it is new rather than renamed.
+  const free = new Set([...saved.keys()].filter((i) => !unchanged.includes(i)))
+  const places = slots.map((slot, i) => {
+    if (unchanged[i] >= 0) return unchanged[i]
+    const renamed = [...free].find((place) => meanings[place] === meaningOf(slot))
+    if (renamed !== undefined && free.delete(renamed)) return renamed
+    const { name, facts, isRequired } = slot
+    const namesake = name === undefined ? -1 : saved.findIndex((each) => each.name === name)
     if (namesake >= 0)
       reasons.push(`${show(name)} means something else`, ...(differences(saved[namesake].facts, facts) ?? []))
     else if (isRequired)

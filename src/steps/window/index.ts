@@ -15,11 +15,13 @@ import { bindResults, planAggregation } from './aggregation.ts'
 import { carryWindowsOver, upgradeWindows } from './carry-over.ts'
 import type { CountWindows } from './count-and-change.ts'
 import type { Window } from './model.ts'
+import { createResultsAgent, type ResultsStep } from './results.ts'
 import { describeSpacing, isAligned, spacingOf } from './spacing.ts'
 
 declare module '../../plan/plan.ts' {
   interface Steps {
     window: Stateful<WindowStep>
+    results: ResultsStep
   }
 }
 
@@ -192,6 +194,8 @@ function planWindow(draft: Draft): void {
     'window',
     fields.filter(({ optional }) => !optional),
   )
+  if (summary && draft.bindings.some(({ pending }) => pending.length > 0))
+    draft.steps.push({ kind: 'results', sensor: nameOf(sensor), event: draft.event })
 }
 
 export const windowStep: StepDefinition = {
@@ -213,5 +217,6 @@ export const windowStep: StepDefinition = {
       clockPeriod: ({ windows }) =>
         windows.type === 'time' ? windows.advance : windows.type === 'session' ? windows.gap : undefined,
     }),
+    results: { create: createResultsAgent },
   },
 }
