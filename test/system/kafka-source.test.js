@@ -1,6 +1,7 @@
 import fs from 'node:fs'
+import { createRequire } from 'node:module'
 import kafkajs from 'kafkajs'
-import { expect, inject, onTestFinished, test } from 'vitest'
+import { expect, inject, onTestFinished, test, vi } from 'vitest'
 import { createKafkaSource } from '../../adapters/kafka/source/index.ts'
 import { guess, load } from '../../src/index.ts'
 import { systemClock } from '../../src/runtime/system-clock.ts'
@@ -13,6 +14,8 @@ import { consume, kcat } from './support/kcat.js'
 import { clientOf, fromKafka, newTopics, produce, withAdmin } from './support/topics.js'
 
 const kafka = inject('kafka')
+const connections = createRequire(import.meta.url)('kafkajs/src/network/connectionPool.js').prototype
+const [FETCH, METADATA, JOIN_GROUP, API_VERSIONS] = [1, 3, 11, 18]
 const range = (from, to) => Array.from({ length: to - from }, (_, i) => from + i)
 const reading = (v) => ({ t: v * 100, id: `k${v % 5}`, v })
 const stamped = (v) => ({ value: JSON.stringify(reading(v)), timestamp: `${v * 1000}` })
@@ -159,8 +162,8 @@ test('guess reads a topic without joining a group, and takes the key that its re
       .map((v) => `pump-${v % 3}|{"flow":${v}.5}\n`)
       .join(''),
   )
-  const groups = () => withAdmin(kafka, async (admin) => (await admin.listGroups()).groups.length)
-  const before = await groups()
+  const send = vi.spyOn(connections, 'send')
+  onTestFinished(() => send.mockRestore())
   const { turtle } = await guess(`${kafka.url}/${topic}`)
   const running = start(await load({ file: 'guess.ttl', text: turtle }), { limit: 30 })
   await running.finished
@@ -169,7 +172,8 @@ test('guess reads a topic without joining a group, and takes the key that its re
     kafka_key: 'pump-1',
     flow: 4.5,
   })
-  expect(await groups()).toBe(before)
+  const requests = send.mock.calls.map(([{ request }]) => request.apiKey)
+  expect([requests.includes(FETCH), requests.includes(JOIN_GROUP)]).toEqual([true, false])
   await expect(guess(`${kafka.url}/no-such-topic`)).rejects.toThrow('the topic no-such-topic does not exist')
 })
 
@@ -239,3 +243,23 @@ test('a topic that is made anew between two fetches gives no record', async () =
   await produce(kafka, topic, range(10, 20).map(reading))
   await expect(readOn()).rejects.toThrow('was deleted and made anew')
 })
+
+test.each([4, 5, 6, 7])(
+  'a broker that offers Fetch up to version %i, and no topic ids, is read',
+  async (most) => {
+    const [topic] = await newTopics(kafka, 2)
+    await produce(kafka, topic, range(0, 10).map(reading))
+    const [{ send }, offered, used] = [connections, { [FETCH]: most, [METADATA]: 6 }, new Set()]
+    const older = vi.spyOn(connections, 'send').mockImplementation(async function (exchange) {
+      const { apiKey, apiVersion } = exchange.request
+      if (apiKey in offered) used.add(`${apiKey} ${apiVersion}`)
+      const answer = await send.call(this, exchange)
+      if (apiKey === API_VERSIONS)
+        for (const each of answer.apiVersions) each.maxVersion = offered[each.apiKey] ?? each.maxVersion
+      return answer
+    })
+    onTestFinished(() => older.mockRestore())
+    expect(sorted(valuesIn(await runModel(modelOf(topic))))).toEqual(range(0, 10))
+    expect([...used]).toEqual([`${METADATA} 6`, `${FETCH} ${most}`])
+  },
+)

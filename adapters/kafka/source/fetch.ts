@@ -2,7 +2,7 @@ import { FatalError } from '../../../src/plugin.ts'
 import { type Aborted, type Loss, type Message, readBatches } from '../wire/batch-reader.ts'
 import { type Cluster, EARLIEST, READ_COMMITTED } from '../wire/cluster.ts'
 import { byTopic, type Offsets, type Partition, partitionOf } from '../wire/partition.ts'
-import { Decoder, errorFor, exchangeOf, send } from '../wire/requests.ts'
+import { Decoder, errorFor, exchangeOf, send, versionFor } from '../wire/requests.ts'
 
 /** What one round of fetching found in one partition. */
 export interface Fetched {
@@ -37,19 +37,23 @@ const LEAST_BYTES_PER_PARTITION = 1 << 15
 const UNPACKING_FACTOR = 4
 const OFFSET_OUT_OF_RANGE = 1
 
-/** Version 10, the first that may hold zstd. It leaves the batches as bytes. */
-const RESPONSE = {
+/** Version 4 is the first with transactions, and 10 the first that may hold zstd. */
+const [OLDEST, LATEST] = [4, 10]
+
+/** It leaves the batches as bytes. */
+const responseOf = (version: number) => ({
   decode(payload: Buffer) {
     const decoder = new Decoder(payload)
     const long = () => BigInt(decoder.readInt64().toString())
-    const [clientSideThrottleTime, errorCode] = [
-      decoder.readInt32(),
-      decoder.readInt16(),
-      decoder.readInt32(),
-    ]
+    const throttleTime = decoder.readInt32()
+    const [errorCode] = version >= 7 ? [decoder.readInt16(), decoder.readInt32()] : [0]
+    // Before version 8, the broker has done the waiting itself.
+    const clientSideThrottleTime = version >= 8 ? throttleTime : 0
     const readPartition = (topic: string): Answer => {
       const { name } = partitionOf(topic, decoder.readInt32())
-      const [errorCode, highWatermark] = [decoder.readInt16(), long(), long(), long()]
+      const [errorCode, highWatermark] = [decoder.readInt16(), long(), long()]
+      // Where the log starts.
+      if (version >= 5) long()
       const aborted = decoder.readArray(() => ({ producerId: long(), firstOffset: Number(long()) }))
       return {
         name,
@@ -69,7 +73,7 @@ const RESPONSE = {
     if (errorCode !== 0) throw errorFor(errorCode)
     return answers
   },
-}
+})
 
 async function afterGap(cluster: Cluster, partition: Partition, from: number, to: number): Promise<Fetched> {
   const { name } = partition
@@ -101,7 +105,8 @@ export async function fetchRound(cluster: Cluster, partitions: readonly Partitio
       maxBytes: 2 ** 30,
       topics,
     }
-    return send<Answer[]>(broker, { ...exchangeOf('Fetch', 10, fields), response: RESPONSE })
+    const version = versionFor(broker, 'Fetch', OLDEST, LATEST)
+    return send<Answer[]>(broker, { ...exchangeOf('Fetch', version, fields), response: responseOf(version) })
   })
 
   const byName = new Map(answers.map((answer) => [answer.name, answer]))
