@@ -77,7 +77,7 @@ test('an unknown id and a bad frame are one rejection each, and a retry asks the
       expect.stringContaining(text),
     ),
   )
-  expect(registry.requests).toHaveLength(2)
+  expect(registry.requests).toHaveLength(3)
   registry.schemas.push({ schema: READING })
   expect(valuesOf(await it.retry())).toEqual([1, 4])
 })
@@ -327,4 +327,36 @@ test.each([
   expect(await findingsOf(sinkModel({ url: 'http://127.0.0.1' }, terms))).toEqual([
     expect.stringContaining(message),
   ])
+})
+
+test.each([
+  ['an escape that only Java allows', { pattern: '^a\\_\\p{Ll}\\-\\\\?$' }, [1]],
+  ['a pattern that only Java can run', { pattern: '(?i)^A_b-*+' }, [1, 2]],
+  ['a format, which is a remark', { format: 'date-time' }, [1, 2]],
+])('%s does not reject every record', async (_, keywords, values) => {
+  const registry = await registryWith([{ schema: object({ id: { type: 'string', ...keywords } }) }])
+  const messages = ['a_b-', 'a_b'].map((id, i) => frame(1, JSON.stringify({ t: 1, id, v: i + 1 })))
+  expect(valuesOf(await reader(registry, messages, { format: 'a sc:Json' }).run())).toEqual(values)
+})
+
+test("an id is looked up under its topic's subject, and then alone", async () => {
+  const registry = await registryWith([{ schema: READING }, { schema: READING }])
+  registry.fault = ({ url }) => url.includes('2?') && [404, {}, { error_code: 40403 }]
+  expect(valuesOf(await reader(registry, [avro(1, 1), avro(2, 2)]).run())).toEqual([1, 2])
+  expect(registry.requests.map(({ url }) => url)).toEqual(
+    ['1?subject=t-value', '2?subject=t-value', '2'].map((end) => `/schemas/ids/${end}`),
+  )
+})
+
+test('a record that only looks as if it had a GUID does not stall a registry that has none', async () => {
+  const registry = await registryWith([{ schema: READING }])
+  registry.fault = ({ path }) => path.includes('guids') && [404, {}, Buffer.from('no such page')]
+  const read = await reader(registry, [Buffer.alloc(20, 1), avro(1, 2)]).run()
+  expect([valuesOf(read), read.letters.length]).toEqual([[2], 1])
+})
+
+test('a conflict that comes of several registering at once is tried again', async () => {
+  const registry = await registryWith()
+  registry.fault = (_, count) => count < 4 && [409, {}, { error_code: 409, message: 'already exists' }]
+  expect((await writer(registry).run()).sent).toHaveLength(1)
 })

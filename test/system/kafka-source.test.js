@@ -3,8 +3,9 @@ import { createRequire } from 'node:module'
 import kafkajs from 'kafkajs'
 import { expect, inject, onTestFinished, test, vi } from 'vitest'
 import { createKafkaSource } from '../../adapters/kafka/source/index.ts'
-import { guess, load } from '../../src/index.ts'
+import { guess, load, retryDeadLetters } from '../../src/index.ts'
 import { systemClock } from '../../src/runtime/system-clock.ts'
+import { registryWith } from '../adapters/support/registry.js'
 import { modelFile, served } from '../server/support.js'
 import { folderWith } from '../support/folder.js'
 import { model, property, RAW_VALUE } from '../support/models.js'
@@ -263,3 +264,23 @@ test.each([4, 5, 6, 7])(
     expect([...used]).toEqual([`${METADATA} 6`, `${FETCH} ${most}`])
   },
 )
+
+test("a schema's id or GUID may be in a header, and a retry still has it", async () => {
+  const [topic] = await newTopics(kafka, 1)
+  const guid = '00112233-4455-6677-8899-aabbccddeeff'
+  const registry = await registryWith([{ schema: { type: 'object' } }])
+  const heads = [Buffer.from(`01${guid.replaceAll('-', '')}`, 'hex'), Buffer.of(0, 0, 0, 0, 1)]
+  const messages = heads.map((head, v) => ({ ...stamped(v), headers: { __value_schema_id: head } }))
+  await (await producerOf()).send({ topic, messages })
+  const [loaded, state] = [
+    await loadModel(modelOf(topic, `sc:registry "${registry.url}"`)),
+    folderWith().at('state'),
+  ]
+  const read = await finish(start(loaded, { state }))
+  expect([valuesIn(read), read.letters]).toMatchObject([[1], [{ reason: expect.stringContaining(guid) }]])
+
+  registry.fault = ({ path }) => path === `/schemas/guids/${guid}` && { schemaType: 'JSON', schema: '{}' }
+  const events = []
+  await retryDeadLetters(loaded, {}, { state, onEvent: ({ data }) => events.push(data) })
+  expect(valuesIn({ events })).toEqual([0])
+})

@@ -1,9 +1,11 @@
-// The three calls of Confluent's Schema Registry API that are needed.
-import { type Guard, show } from '../../../src/plugin.ts'
+// The calls of Confluent's Schema Registry API that are needed.
+import { FatalError, type Guard, show } from '../../../src/plugin.ts'
+import type { SchemaId } from './frame.ts'
 import { CONFLICT, RegistryError, request } from './http.ts'
 import type { RegistrySettings } from './settings.ts'
 
 const MOST_REFERENCES = 1000
+const MOST_TRIES = 5
 
 interface SchemaReply {
   readonly id?: number
@@ -13,14 +15,17 @@ interface SchemaReply {
   readonly references?: readonly { name: string; subject: string; version: number }[]
 }
 
-export interface Registered {
-  readonly id: number
-  readonly version?: number
+export interface Schema {
   /** `AVRO`, `JSON` or `PROTOBUF`. */
   readonly type: string
   readonly text: string
   /** The schemas that it refers to, each after those that it needs. */
   readonly references: readonly (readonly [name: string, text: string])[]
+}
+
+export interface Registered extends Schema {
+  readonly id: number
+  readonly version?: number
 }
 
 /** Some registries leave the type out for JSON Schema too, though that stands for Avro. */
@@ -41,21 +46,34 @@ export class Registry {
     this.guard = guard
   }
 
-  async byId(id: number): Promise<Registered> {
-    return this.withReferences({ ...(await this.entry(`schemas/ids/${id}`)), id })
+  /** A number is unique only in its context, which the subject tells. A producer may have used another subject. */
+  async byId(id: SchemaId, subject: string): Promise<Schema> {
+    if (typeof id === 'string') return this.withReferences(await this.entry(`schemas/guids/${id}`))
+    const path = `schemas/ids/${id}`
+    const entry = await this.entry(`${path}?subject=${encodeURIComponent(subject)}`).catch((error) =>
+      error instanceof RegistryError || error instanceof FatalError
+        ? this.entry(path)
+        : Promise.reject(error),
+    )
+    return this.withReferences(entry)
   }
 
   async version(subject: string, version: number | 'latest'): Promise<Registered> {
-    return this.withReferences(await this.entry(`${versionsOf(subject)}/${version}`))
+    const entry = await this.entry(`${versionsOf(subject)}/${version}`)
+    return { ...(await this.withReferences(entry)), id: this.checkedId(entry.id), version: entry.version }
   }
 
   /** Gives its id. A schema that the subject has already makes no new version. */
   async register(subject: string, type: string, schema: string): Promise<number> {
     const body = { schema, schemaType: type === 'AVRO' ? undefined : type }
-    const post = () => request(this.settings, versionsOf(subject), body, this.guard)
-    // Apicurio also reports a conflict when two register the same schema at one moment.
-    const reply = await post().catch((error) => (error.status === CONFLICT ? post() : Promise.reject(error)))
-    return this.checkedId(reply.id)
+    for (let tries = 1; ; tries++) {
+      try {
+        return this.checkedId((await request(this.settings, versionsOf(subject), body, this.guard)).id)
+      } catch (error) {
+        // Apicurio also reports a conflict when several register the same schema at one moment.
+        if ((error as RegistryError).status !== CONFLICT || tries === MOST_TRIES) throw error
+      }
+    }
   }
 
   private checkedId(id: unknown): number {
@@ -69,7 +87,7 @@ export class Registry {
     throw new Error(`its schema registry ${this.settings.registry} gave no schema. Check sc:registry`)
   }
 
-  private async withReferences(entry: SchemaReply): Promise<Registered> {
+  private async withReferences(entry: SchemaReply): Promise<Schema> {
     const references: [string, string][] = []
     const seen = new Set<string>()
     const follow = async (from: SchemaReply) => {
@@ -87,7 +105,6 @@ export class Registry {
       }
     }
     await follow(entry)
-    const { id, version, schema } = entry
-    return { id: this.checkedId(id), version, type: typeOf(entry), text: schema, references }
+    return { type: typeOf(entry), text: entry.schema, references }
   }
 }

@@ -97,6 +97,8 @@ export async function request(settings: RegistrySettings, path: string, body?: o
     )
   if (status >= 300 && status < 400)
     throw new FatalError(`${answer}, a redirect. Put its final address in sc:registry`)
+  // Most registries have no GUIDs, and any record that starts with a one looks as if it had one.
+  if (status === 404 && path.startsWith('schemas/guids/')) throw new RegistryError(status, answer)
   // A plain 404 comes from a wrong path or a proxy, and must not pass for an unknown schema.
   const isOwn = isJson && data.error_code !== undefined && (status !== 404 || data.error_code > 40400)
   if (isOwn) throw new RegistryError(status, String(data.message).slice(0, 1000))

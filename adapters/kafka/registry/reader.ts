@@ -1,8 +1,8 @@
 // Takes each message out of its frame, and finds the schema that it was written with.
 import { type Chunk, type Document, type Guard, messageOf, unitsInJsonSchema } from '../../../src/plugin.ts'
 import type { MessageReader } from '../source/messages.ts'
-import { type Registered, Registry } from './client.ts'
-import { FORMATS, HEAD_SIZE, idIn } from './frame.ts'
+import { Registry, type Schema } from './client.ts'
+import { FORMATS, frameOf, idIn, type SchemaId, valueIn } from './frame.ts'
 import { RegistryError } from './http.ts'
 import type { RegistrySettings } from './settings.ts'
 import { createValidator } from './validator.ts'
@@ -19,14 +19,14 @@ interface Reading {
 
 const flawed = (flaw: string): Reading => ({ flawOf: () => flaw })
 
-function readingOf(registered: Registered): Reading {
-  const { id, type, text, references } = registered
+function readingOf(id: SchemaId, schema: Schema): Reading {
+  const { type, text, references } = schema
   const format = FORMATS[type]
   if (!format)
     return flawed(`the record's schema ${id} is of type ${type}. Only Avro and JSON Schema are read`)
   if (format === 'Avro') return { marks: { format, schema: [...references.map(([, each]) => each), text] } }
   try {
-    const validate = createValidator(registered)
+    const validate = createValidator(schema, { checksFormats: false })
     const flawOf = (value: Buffer) => {
       const why = validate(value.toString())
       return why && `the record does not fit its own schema ${id}: ${why}`
@@ -39,37 +39,42 @@ function readingOf(registered: Registered): Reading {
 
 export function createRegistryReader(settings: RegistrySettings, guard?: Guard): MessageReader {
   const registry = new Registry(settings, guard)
-  const known = new Map<number, Reading>()
+  /** By topic and id. */
+  const known = new Map<string, Reading>()
   /** The schema that could not be had, when the last call failed. */
-  let awaited: number | undefined
+  let awaited: readonly [topic: string, id: SchemaId] | undefined
 
   /** What the registry lacks goes into `lacking`, since it may have it by the next call. */
-  async function fetch(id: number, lacking: Map<number, Reading>): Promise<Reading> {
-    awaited = id
+  async function fetch(topic: string, id: SchemaId, lacking: Map<string, Reading>): Promise<Reading> {
+    awaited = [topic, id]
     let reading: Reading
     try {
-      reading = readingOf(await registry.byId(id))
+      reading = readingOf(id, await registry.byId(id, `${topic}-value`))
       if (known.size >= MOST_SCHEMAS) known.clear()
-      known.set(id, reading)
+      known.set(`${topic} ${id}`, reading)
     } catch (error) {
       if (!(error instanceof RegistryError)) throw error
       const why = error.status === 404 ? 'is not in the registry' : `cannot be had: ${error.message}`
       reading = flawed(`the record's schema ${id} ${why}`)
-      lacking.set(id, reading)
+      lacking.set(`${topic} ${id}`, reading)
     }
     awaited = undefined
     return reading
   }
 
   return async (messages) => {
-    const lacking = new Map<number, Reading>()
-    if (awaited !== undefined) await fetch(awaited, lacking)
+    const lacking = new Map<string, Reading>()
+    if (awaited !== undefined) await fetch(...awaited, lacking)
     const chunks: Chunk[] = []
-    for (const { document, value } of messages) {
-      const id = idIn(value)
+    for (const message of messages) {
+      const [{ document }, value] = [message, frameOf(message)]
+      const [topic, id] = [`${document.position.topic}`, idIn(value)]
+      const key = `${topic} ${id}`
       const reading =
-        id === undefined ? flawed(NO_FRAME) : (known.get(id) ?? lacking.get(id) ?? (await fetch(id, lacking)))
-      const bytes = value.subarray(HEAD_SIZE)
+        id === undefined
+          ? flawed(NO_FRAME)
+          : (known.get(key) ?? lacking.get(key) ?? (await fetch(topic, id, lacking)))
+      const bytes = valueIn(value)
       const flaw = reading.flawOf?.(bytes)
       chunks.push(
         flaw

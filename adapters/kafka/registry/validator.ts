@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module'
 import type { Ajv, ErrorObject, Options } from 'ajv'
 import { messageOf, show } from '../../../src/plugin.ts'
-import type { Registered } from './client.ts'
+import type { Schema } from './client.ts'
 
 const require = createRequire(import.meta.url)
 
@@ -13,6 +13,16 @@ const DIALECTS = [
   ['', 'ajv'],
 ]
 
+/** Registries go by Java's patterns, which may escape any sign. One that cannot be run here lets everything pass. */
+function javaPattern(pattern: string, flags: string): RegExp {
+  const inHex = (_: string, sign: string) => `\\u{${sign.codePointAt(0)?.toString(16)}}`
+  try {
+    return new RegExp(pattern.replace(/\\([^A-Za-z0-9])/gu, inHex), flags)
+  } catch {
+    return /(?:)/
+  }
+}
+
 /** A schema may have keywords of its own, such as units. And 0.3 is a multiple of 0.1. */
 const OPTIONS: Options = {
   strict: false,
@@ -20,6 +30,7 @@ const OPTIONS: Options = {
   validateSchema: false,
   multipleOfPrecision: 6,
   ownProperties: true,
+  code: { regExp: Object.assign(javaPattern, { code: 'javaPattern' }) },
 }
 
 function reasonOf({ instancePath, message, params }: ErrorObject): string {
@@ -28,11 +39,15 @@ function reasonOf({ instancePath, message, params }: ErrorObject): string {
 }
 
 /** The result says why JSON does not fit the schema. Throws if the schema cannot be used. */
-export function createValidator({ text, references }: Registered): (json: string) => string | undefined {
+export function createValidator(
+  { text, references }: Schema,
+  { checksFormats }: { checksFormats: boolean },
+): (json: string) => string | undefined {
   const schema = JSON.parse(text)
   const [, library] = DIALECTS.find(([name]) => String(schema.$schema).includes(name)) as string[]
   const ajv: Ajv = new (require(library).default)(OPTIONS)
-  require('ajv-formats').default(ajv)
+  // A format is a remark that a validator may enforce: so a producer may ignore it, and a consumer may not.
+  if (checksFormats) require('ajv-formats').default(ajv)
   for (const [name, referred] of references) ajv.addSchema(JSON.parse(referred), name)
   // With $async, the answer would be a promise, and always look like a yes.
   const isValid = ajv.compile(typeof schema === 'object' ? { ...schema, $async: undefined } : schema)

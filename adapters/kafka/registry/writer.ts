@@ -35,7 +35,10 @@ function encoderUnder(
     return createAvroEncoder(event, schema, pairing, framed(id))
   }
   if (type !== 'JSON') throw new Error(`it is of type ${type}, and only Avro and JSON Schema are written`)
-  const [write, validate] = [createJsonWriter(event, text, references, pairing), createValidator(registered)]
+  const [write, validate] = [
+    createJsonWriter(event, text, references, pairing),
+    createValidator(registered, { checksFormats: true }),
+  ]
   return {
     encode(values) {
       const json = write(values)

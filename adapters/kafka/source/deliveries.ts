@@ -54,7 +54,8 @@ export async function partitionDataOf(
   const documentOf = (entry: Message | Loss) => new RecordDocument(fetched.partition, entry, hasIds)
   const arrivals: Arrival[] = []
   for (const entry of kept)
-    if ('value' in entry) arrivals.push({ document: documentOf(entry), value: entry.value as Buffer })
+    if ('value' in entry)
+      arrivals.push({ document: documentOf(entry), value: entry.value as Buffer, headers: entry.headers })
   const read = (await readMessages(arrivals)).values()
   const chunks = kept.map((entry): Chunk => {
     if ('value' in entry) return read.next().value as Chunk

@@ -1,10 +1,12 @@
 // The one place where a fetched message's value becomes a chunk.
 import type { Chunk, Document, Guard } from '../../../src/plugin.ts'
 import type { RegistrySettings } from '../registry/settings.ts'
+import type { Message } from '../wire/batch-reader.ts'
 
 export interface Arrival {
   readonly document: Document
   readonly value: Buffer
+  readonly headers?: Message['headers']
 }
 
 /**
