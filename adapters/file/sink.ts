@@ -133,30 +133,46 @@ export function createFileSink(path: string, { fresh, durable, memo, log }: Sink
     }
   }
 
+  async function openPath(frame: FileFrame) {
+    try {
+      await mkdir(dirname(path), { recursive: true })
+      isRegular = statOf(path)?.isFile() ?? true
+      file = await open(path, isRegular ? 'a+' : 'a')
+      if (isRegular) await cutBack(file, frame)
+    } catch (error) {
+      throw explained(error, 'write it')
+    }
+  }
+
+  async function close() {
+    const [handle, footer] = [file, unwritten]
+    unwritten = undefined
+    if (handle && footer) await finish(handle, footer).finally(() => handle.close())
+    else await handle?.close()
+  }
+
+  /** Log rotation renames or removes the open file, and the events belong at the path. */
+  async function followPath(frame: FileFrame = {}) {
+    const [own, named] = [await (file as FileHandle).stat({ bigint: true }), statOf(path)]
+    if (!isRegular || (named?.ino === own.ino && named.dev === own.dev)) return
+    log.info(`${path} has been moved or removed, so it is opened again`)
+    await close()
+    await openPath(frame)
+  }
+
   return {
     async open(head, footer) {
-      try {
-        await mkdir(dirname(path), { recursive: true })
-        isRegular = statOf(path)?.isFile() ?? true
-        file = await open(path, isRegular ? 'a+' : 'a')
-        if (isRegular) await cutBack(file, { head, footer })
-      } catch (error) {
-        throw explained(error, 'write it')
-      }
-      if (head || footer) await append(file, [], { head, footer })
+      await openPath({ head, footer })
+      if (head || footer) await append(file as FileHandle, [], { head, footer })
     },
 
     async write(parcels) {
+      await followPath(parcels[0].file)
       writing = append(file as FileHandle, parcels, parcels[0].file)
       await writing
       return []
     },
 
-    async close() {
-      const [handle, footer] = [file, unwritten]
-      unwritten = undefined
-      if (handle && footer) await finish(handle, footer).finally(() => handle.close())
-      else await handle?.close()
-    },
+    close,
   }
 }

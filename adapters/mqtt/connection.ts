@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto'
 import type { Socket } from 'node:net'
 import { connect, type IClientOptions, type IConnackPacket, type MqttClient } from 'mqtt'
-import { FatalError } from '../../src/plugin.ts'
+import type { Log } from '../../src/plugin.ts'
+import { FatalError, publicUrl } from '../../src/plugin.ts'
 import { explainedTls, readTlsOptions } from '../tls/options.ts'
 import type { MqttSettings } from './settings.ts'
 
@@ -13,6 +14,9 @@ const BAD_CLIENT_ID = [2, 133]
 const TAKEN_OVER = 142
 /** What brokers allow by default; an MQTT 5 broker may name its own figure. */
 const USUAL_UNACKNOWLEDGED = 20
+
+const ONLY_VERSION_3 =
+  'does not answer in MQTT 5, so 3.1.1 is used, in which a broker cannot say that it refuses a message. Set sc:mqttVersion to choose'
 
 export interface Connection {
   readonly client: MqttClient
@@ -90,27 +94,39 @@ function attempt(
   }).finally(() => signal.removeEventListener('abort', abort))
 }
 
-/** Connects with MQTT 5, or with 3.1.1 if the broker answers but will not have it. It never reconnects. */
-export async function connectToBroker(
-  settings: MqttSettings,
+type Connect = (
   options: IClientOptions,
   signal: AbortSignal,
-  prepare: (client: MqttClient) => void = () => {},
-): Promise<Connection> {
-  const { mqttVersion } = settings
-  const withVersion5 = () => attempt(settings, { ...options, protocolVersion: 5 }, signal, prepare)
-  const withVersion3 = () =>
-    attempt(settings, { ...options, protocolVersion: 4, properties: undefined }, signal, prepare)
-  try {
-    if (mqttVersion) return await (mqttVersion === '3.1.1' ? withVersion3() : withVersion5())
-    return await withVersion5().catch((error) => {
-      // Older brokers often just hang up.
-      const { code } = error
-      if (code === undefined || code === 'ECONNRESET' || WRONG_VERSION.includes(code)) return withVersion3()
-      throw error
-    })
-  } catch (error) {
-    throw explained(error)
+  prepare?: (client: MqttClient) => void,
+) => Promise<Connection>
+
+/** Connects with MQTT 5, or with 3.1.1 if the broker answers but has never had it. It never reconnects by itself. */
+export function createConnector(settings: MqttSettings, log: Log): Connect {
+  let version = settings.mqttVersion
+  let hasWarned = false
+  return async (options, signal, prepare = () => {}) => {
+    const withVersion3 = () =>
+      attempt(settings, { ...options, protocolVersion: 4, properties: undefined }, signal, prepare)
+    async function withVersion5(triesLeft: number): Promise<Connection> {
+      try {
+        const connection = await attempt(settings, { ...options, protocolVersion: 5 }, signal, prepare)
+        version = '5'
+        return connection
+      } catch (error) {
+        // Older brokers often just hang up, but so does any broker now and then.
+        const { code } = error as { code?: string | number }
+        const hasHungUp = code === undefined || code === 'ECONNRESET'
+        if (version || !(hasHungUp || WRONG_VERSION.includes(code as number))) throw error
+        if (hasHungUp && triesLeft > 0) return withVersion5(triesLeft - 1)
+        const connection = await withVersion3()
+        if (!hasWarned) log.warn(`${publicUrl(settings.url)} ${ONLY_VERSION_3}`)
+        hasWarned = true
+        return connection
+      }
+    }
+    return (version === '3.1.1' ? withVersion3() : withVersion5(2)).catch((error) =>
+      Promise.reject(explained(error)),
+    )
   }
 }
 

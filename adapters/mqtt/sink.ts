@@ -1,27 +1,27 @@
-import {
-  eventId,
-  FatalError,
-  type Parcel,
-  payloadOf,
-  type RefusedEvent,
-  type Sink,
-  type SinkContext,
-} from '../../src/plugin.ts'
-import { type Connection, connectToBroker, disconnect, withRandomEnd } from './connection.ts'
+import { eventId, FatalError, type Parcel, payloadOf, type Sink, type SinkContext } from '../../src/plugin.ts'
+import { type Connection, createConnector, disconnect, withRandomEnd } from './connection.ts'
 import type { MqttSinkSettings } from './settings.ts'
 import { fillTopic } from './topics.ts'
 
 const MOST_IN_FLIGHT = 1000
 const PACKET_OVERHEAD = 32
+/** So many fresh connections in a row must end on one event before it counts as the cause. */
+const HANG_UPS_TO_REFUSE = 3
 
 /** PUBACK codes of MQTT 5. */
 const NOT_AUTHORISED = 135
 const NEVER_ACCEPTABLE = [144, 149, 153]
 
-export function createMqttSink(settings: MqttSinkSettings, { clientId }: SinkContext): Sink {
+type QueuedEvent = { readonly parcel: Parcel; readonly index: number; readonly id: string }
+
+export function createMqttSink(settings: MqttSinkSettings, { clientId, log }: SinkContext): Sink {
   const { qos, retain, maxPacketSize } = settings
   let connection: Connection | undefined
   let opening = new AbortController()
+  let hasLostWrite = false
+  const connect = createConnector(settings, log)
+  /** By id, the events of an unfinished write that need not be sent again, each with why it was refused. */
+  const settled = new Map<string, string | undefined>()
 
   /** Resolves once the broker has the event, or with the reason why it never will. */
   async function publish({ client, largestPacket }: Connection, parcel: Parcel, index: number) {
@@ -44,38 +44,68 @@ export function createMqttSink(settings: MqttSinkSettings, { clientId }: SinkCon
     }
   }
 
+  async function open() {
+    // Each connection takes its own id: a sink keeps no session, and two with one id would throw each other out.
+    const options = { clientId: settings.clientId ?? withRandomEnd(clientId) }
+    connection = await connect(options, opening.signal)
+    // Such a broker would hang up on every publish.
+    const { maximumQoS = 1, retainAvailable = true } = connection.connack.properties ?? {}
+    if (maximumQoS < qos) throw new FatalError('the broker takes only QoS 0. Set sc:qos 0')
+    if (retain && !retainAvailable) throw new FatalError('the broker retains nothing. Remove sc:retain')
+  }
+
+  async function sendTogether(current: Connection, events: readonly QueuedEvent[]): Promise<void> {
+    if (!current.client.connected) await current.lost
+    // The lanes draw on one iterator, so events are sent in order, with a bounded number unacknowledged.
+    const waiting = events.values()
+    const lane = async () => {
+      for (const { parcel, index, id } of waiting) settled.set(id, await publish(current, parcel, index))
+    }
+    const lanes = Math.min(events.length, current.mostUnacknowledged, MOST_IN_FLIGHT)
+    await untilLost(current, Promise.all(Array.from({ length: lanes }, lane)))
+  }
+
+  /** Some brokers refuse an event by hanging up. Only sending each alone shows which one that is. */
+  async function sendAlone(event: QueuedEvent): Promise<void> {
+    for (let hangUps = 0; hangUps < HANG_UPS_TO_REFUSE; hangUps++) {
+      if (!connection?.client.connected) await open()
+      try {
+        return await sendTogether(connection as Connection, [event])
+      } catch (error) {
+        // A reason code is an answer, such as that the broker is busy.
+        if (error instanceof FatalError || typeof (error as { code?: unknown }).code === 'number') throw error
+        await disconnect(connection as Connection)
+      }
+    }
+    settled.set(
+      event.id,
+      'the broker hangs up on this event. Its topic may have too many levels or be forbidden, or it may be too large',
+    )
+  }
+
   return {
     mayRepeat: true,
 
-    async open() {
+    open() {
       opening = new AbortController()
-      // Each connection takes its own id: a sink keeps no session, and two with one id would throw each other out.
-      const options = { clientId: settings.clientId ?? withRandomEnd(clientId) }
-      connection = await connectToBroker(settings, options, opening.signal)
-      // Such a broker would hang up on every publish.
-      const { maximumQoS = 1, retainAvailable = true } = connection.connack.properties ?? {}
-      if (maximumQoS < qos) throw new FatalError('the broker takes only QoS 0. Set sc:qos 0')
-      if (retain && !retainAvailable) throw new FatalError('the broker retains nothing. Remove sc:retain')
+      return open()
     },
 
     async write(parcels) {
-      const current = connection as Connection
-      if (!current.client.connected) await current.lost
-      const refusals: RefusedEvent[] = []
-      const events = (function* () {
-        for (const parcel of parcels)
-          for (let index = 0; index < parcel.times.length; index++) yield { parcel, index }
-      })()
-      // The lanes draw on one iterator, so events are sent in order, with a bounded number unacknowledged.
-      const lane = async () => {
-        for (const { parcel, index } of events) {
-          const reason = await publish(current, parcel, index)
-          if (reason) refusals.push({ parcel, index, reason })
-        }
-      }
-      const count = parcels.reduce((sum, parcel) => sum + parcel.times.length, 0)
-      const lanes = Math.min(count, current.mostUnacknowledged, MOST_IN_FLIGHT)
-      await untilLost(current, Promise.all(Array.from({ length: lanes }, lane)))
+      const events = parcels.flatMap((parcel) =>
+        Array.from(parcel.times, (_, index) => ({ parcel, index, id: eventId(parcel, index) })),
+      )
+      const unsettled = events.filter(({ id }) => !settled.has(id))
+      const isRetry = hasLostWrite
+      hasLostWrite = true
+      if (isRetry) for (const event of unsettled) await sendAlone(event)
+      else await sendTogether(connection as Connection, unsettled)
+      hasLostWrite = false
+      const refusals = events.flatMap(({ parcel, index, id }) => {
+        const reason = settled.get(id)
+        return reason ? { parcel, index, reason } : []
+      })
+      settled.clear()
       return refusals
     },
 

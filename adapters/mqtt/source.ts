@@ -9,8 +9,9 @@ import {
   type SourceContext,
 } from '../../src/plugin.ts'
 import { createAcknowledger } from './acknowledgements.ts'
-import { connectToBroker, disconnect, withRandomEnd } from './connection.ts'
+import { createConnector, disconnect, withRandomEnd } from './connection.ts'
 import { filtersFor } from './filters.ts'
+import { watchGuarantees } from './guarantees.ts'
 import type { MqttSourceSettings } from './settings.ts'
 import { backlogEnd, subscribe } from './subscription.ts'
 import { createTopicReader, SHARE } from './topics.ts'
@@ -75,6 +76,8 @@ export function createMqttSource(stated: MqttSourceSettings, context: SourceCont
       receiveMaximum: MOST_UNACKNOWLEDGED,
     },
   }
+  const connect = createConnector(settings, context.log)
+  const guarantees = watchGuarantees(settings, context.log)
 
   return {
     async *read({ checkpoint, signal, connected }) {
@@ -99,11 +102,13 @@ export function createMqttSource(stated: MqttSourceSettings, context: SourceCont
       function receive(client: MqttClient): void {
         client.on('packetreceive', (packet) => {
           if (packet.cmd !== 'connack') return
+          if (!(packet.reasonCode || packet.returnCode)) guarantees.onConnack(packet, saved !== undefined)
           hasSession = packet.sessionPresent
           isBacklog = hasSession && client.options.protocolVersion === 4
         })
         const acknowledge = createAcknowledger(client)
         client.handleMessage = (packet, done) => {
+          if (packet.qos === 0 && !packet.retain) guarantees.onUnconfirmed()
           inbox.push({
             document: (isRecord(packet) && documentOn(packet.topic)) || NO_RECORD,
             bytes: packet.payload as Buffer,
@@ -117,7 +122,7 @@ export function createMqttSource(stated: MqttSourceSettings, context: SourceCont
         }
       }
 
-      const connection = await connectToBroker(settings, options, signal, receive)
+      const connection = await connect(options, signal, receive)
       try {
         const fail = (error: unknown) => inbox.fail(error)
         connection.lost.catch(fail)
@@ -138,6 +143,7 @@ export function createMqttSource(stated: MqttSourceSettings, context: SourceCont
           yield { chunks, checkpoint: isSubscribed ? { filters, topics } : undefined }
         }
       } finally {
+        if (signal.aborted) guarantees.sumUp()
         await disconnect(connection)
       }
     },

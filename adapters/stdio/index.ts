@@ -1,5 +1,7 @@
 // Standard input and output have no terms: a run chooses them, a model does not.
+
 import { addAbortSignal } from 'node:stream'
+import type { SinkContext } from '../../src/plugin.ts'
 import { type Catalogue, FatalError, messageOf, type Sink, type Source } from '../../src/plugin.ts'
 
 const input: Source = {
@@ -18,7 +20,7 @@ const input: Source = {
 
 let isReaderGone = false
 
-const output: Sink = {
+const output = ({ durable }: SinkContext): Sink => ({
   async open() {},
   async write(parcels) {
     if (isReaderGone) return []
@@ -28,14 +30,18 @@ const output: Sink = {
       process.stdout.write(bytes, done),
     )
     // A reader such as `head` leaves when it has seen enough, which is no failure.
-    isReaderGone = error?.code === 'EPIPE'
+    isReaderGone = error?.code === 'EPIPE' && !durable
+    if (error?.code === 'EPIPE' && durable)
+      throw new FatalError('its reader has gone. The events that it did not get stay queued for the next run')
     if (error && !isReaderGone) throw new FatalError(error.message)
     return []
   },
   async close() {},
-}
+})
 
 export const stdio: Partial<Catalogue> = {
   sources: { StandardInput: { create: async () => input } },
-  sinks: { StandardOutput: { label: () => 'standard output', create: async () => output } },
+  sinks: {
+    StandardOutput: { label: () => 'standard output', create: async (_, context) => output(context) },
+  },
 }

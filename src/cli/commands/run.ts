@@ -1,3 +1,4 @@
+import { isatty } from 'node:tty'
 import type { Command } from 'commander'
 import { sinkUsage } from '../../api/ends.ts'
 import { catalogueWith, load } from '../../api/load.ts'
@@ -39,6 +40,8 @@ async function runModels(models: string[], options: RunOptions & PluginFlags, lo
       running.stop()
     })
   }
+  // Log rotation sends this, and a file sink follows its path by itself. From a terminal it means goodbye.
+  if (![0, 1, 2].some(isatty)) process.on('SIGHUP', () => {})
   process.stdout.on('error', running.stop)
   // Events that scroll past are progress enough, and a status line would be drawn into them.
   const printsToTerminal = process.stdout.isTTY && destinations.includes('standard output')
