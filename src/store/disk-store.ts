@@ -134,6 +134,10 @@ export class DiskStore implements Store {
     this.isOverQuota = this.used >= (this.isOverQuota ? RESUME_AT * quota : quota)
     if (this.isOverQuota) return `the outbox has reached its --quota of ${formatSize(quota)}`
 
+    if (!fs.existsSync(this.file)) {
+      const message = `${this.file} was removed during the run, and with it the positions and the queued events. Restore its folder from a backup, or the next run starts afresh`
+      throw new FatalError(message)
+    }
     const { free, total } = diskSpaceAt(this.file)
     const floor = diskFloor ?? Math.min(DISK_FLOOR.bytes, DISK_FLOOR.share * total)
     const lacking = floor - free

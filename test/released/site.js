@@ -7,7 +7,8 @@ import zlib from 'node:zlib'
 /** Positions and sinks are stored by their absolute paths, so a frozen folder opens only where it was written. */
 const HOME = '/tmp/streamconnect-format-1'
 
-export const frozenFile = (name, ending) => new URL(`format-1/${name}.${ending}`, import.meta.url)
+export const frozenFile = (name, ending, format = 1) =>
+  new URL(`format-${format}/${name}.${ending}`, import.meta.url)
 
 /** Empties the scenario's folder, and fills it with these files. */
 export function siteOf(name, files) {
@@ -34,14 +35,16 @@ export function siteOf(name, files) {
   return site
 }
 
-export function freeze(name, site) {
+export function freeze(name, site, format) {
   const files = site.list().map((file) => [file, fs.readFileSync(site.at(file), 'base64')])
   const packed = zlib.gzipSync(JSON.stringify(Object.fromEntries(files)), { level: 9 })
-  fs.writeFileSync(frozenFile(name, 'json.gz'), packed, { flag: 'wx' })
+  fs.writeFileSync(frozenFile(name, 'json.gz', format), packed, { flag: 'wx' })
 }
 
-export function thaw(name) {
-  const files = Object.entries(JSON.parse(zlib.gunzipSync(fs.readFileSync(frozenFile(name, 'json.gz')))))
+export function thaw(name, format) {
+  const files = Object.entries(
+    JSON.parse(zlib.gunzipSync(fs.readFileSync(frozenFile(name, 'json.gz', format)))),
+  )
   return siteOf(name, Object.fromEntries(files.map(([file, text]) => [file, Buffer.from(text, 'base64')])))
 }
 

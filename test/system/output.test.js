@@ -46,3 +46,18 @@ test('with state, the events that a dead reader of standard output did not get c
   expect(await first.exited).toMatchObject({ status: 1, stderr: expect.stringContaining('reader has gone') })
   expect(jsonLines((await cli(args, { cwd: root })).stdout).map(({ v }) => v)).toEqual([1, 2])
 })
+
+test('a state folder that is removed during a run ends it, and says what is lost', async () => {
+  const { root, at } = folderWith({
+    'model.ttl': PREFIXES + model({ kind: 'DataStream' }),
+    in: 't,id,v\n1,a,1\n',
+  })
+  const adapter = startCli(['run', 'model.ttl', '--state', 'state'], { cwd: root })
+  await expect.poll(() => adapter.stdout, PATIENTLY).not.toBe('')
+  fs.rmSync(at('state'), { recursive: true })
+  fs.appendFileSync(at('in'), '2,a,2\n')
+  expect(await adapter.exited).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('was removed during the run'),
+  })
+})
