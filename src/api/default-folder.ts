@@ -20,7 +20,7 @@ interface Owner {
 }
 
 /** The folder of the same run with another number of shards, so its records are this run's too. */
-interface Rival {
+interface OtherFolder {
   readonly folder: string
   readonly shard?: Shard
 }
@@ -28,13 +28,13 @@ interface Rival {
 export interface DefaultFolder {
   readonly folder: string
   readonly owner: Owner
-  rivals(): Rival[]
+  otherFolders(): OtherFolder[]
 }
 
 /** An older folder does not name its shard, which is then found by trying those of up to so many. */
 const MOST_UNNAMED_SHARDS = 64
 
-/** A file in a folder whose records a rival has since read again. */
+/** A file in a folder whose records a other has since read again. */
 const markIn = (folder: string) => path.join(folder, 'superseded')
 
 const shardsUpTo = (most: number): Shard[] =>
@@ -71,7 +71,7 @@ export function defaultFolder(model: Model, plan: Plan, options: RunOptions): De
     : []
   const folders = existing.map((name) => path.join(root, name))
 
-  function asRival(folder: string): Rival[] {
+  function asOtherFolder(folder: string): OtherFolder[] {
     const other = ownerOf(folder, files)
     if (!other) return []
     const candidates = other.shard ? [other.shard] : [undefined, ...shardsUpTo(MOST_UNNAMED_SHARDS)]
@@ -86,24 +86,24 @@ export function defaultFolder(model: Model, plan: Plan, options: RunOptions): De
   return {
     folder: folder ?? own,
     owner: { files, variant, ...(shard && { shard }) },
-    rivals: () => folders.flatMap(asRival),
+    otherFolders: () => folders.flatMap(asOtherFolder),
   }
 }
 
-function checkShardCount({ folder, rivals }: DefaultFolder): void {
+function checkShardCount({ folder, otherFolders }: DefaultFolder): void {
   const advice =
     'Undo that, or let the earlier workers send what they have queued, stop them, and start the new ones once with --reset-state, which reads and publishes the input again'
   if (fs.existsSync(markIn(folder)))
     throw new UsageError(
       `the number of shards is changed: this model has run with another since it left its state in ${folder}\n${advice}`,
     )
-  const rival = readManifest(folder)
+  const other = readManifest(folder)
     ? undefined
-    : rivals().find((each) => !fs.existsSync(markIn(each.folder)))
-  if (!rival) return
-  const how = rival.shard ? `as one of ${rival.shard.count} shards` : 'without --shard'
+    : otherFolders().find((each) => !fs.existsSync(markIn(each.folder)))
+  if (!other) return
+  const how = other.shard ? `as one of ${other.shard.count} shards` : 'without --shard'
   throw new UsageError(
-    `the number of shards is changed: this model has run ${how}, with its state in ${rival.folder}\n${advice}`,
+    `the number of shards is changed: this model has run ${how}, with its state in ${other.folder}\n${advice}`,
   )
 }
 
@@ -123,7 +123,7 @@ export function openDefault(state: DefaultFolder, isReset: boolean, open: () => 
   const store = open()
   try {
     if (isReset) {
-      for (const { folder } of state.rivals()) fs.writeFileSync(markIn(folder), '', { flush: true })
+      for (const { folder } of state.otherFolders()) fs.writeFileSync(markIn(folder), '', { flush: true })
       fs.rmSync(markIn(state.folder), { force: true })
     }
   } catch (error) {

@@ -178,7 +178,7 @@ export function writeModel({
   page.add('  sc:schema (')
   writeRaw(page, properties, 0, '    ')
   page.add(
-    '  ) .\n\n# What consumers are promised. Rename or remove a property here, or state the sc:unit to convert it to.',
+    '  ) .\n\n# What consumers are promised. Rename or remove a property here, or set the sc:unit to convert it to.',
   )
   page.doubt('', sensorDoubts)
   page.add(`:${name} a sc:VirtualSensor ;\n  sc:source :${name}-raw ;\n  sc:schema (`)

@@ -26,7 +26,7 @@ export function specificationOf(node: Settings & ValueSpecification, leaf: Leaf,
   if (stated.length === 0) return []
   const isOrdered = isNumeric(leaf.type) || leaf.type === 'dateTime' || leaf.type === 'any'
   if (!isOrdered)
-    problems.noEffect(node, BOUNDS, `on a value of type xsd:${leaf.type}. State a numeric sc:runtimeType`)
+    problems.noEffect(node, BOUNDS, `on a value of type xsd:${leaf.type}. Set a numeric sc:runtimeType`)
 
   const typed = (term: string) => (value: Scalar) => {
     const isAsStated = typeof value !== 'string' && (isNumeric(leaf.type) || leaf.type === 'dateTime')

@@ -34,7 +34,7 @@ const column = (delimiter, ...cells) =>
   ['t,id,v', ...cells.map((cell) => `1,a,@${cell}`)]
     .map((line) => line.replace(/^(\w+),(\w+),@?/, `$1${delimiter}$2${delimiter}`))
     .join('\n')
-const AMBIGUOUS = like(/is ambiguous: it could be 1.234 or 1234. State sc:decimalChar/)
+const AMBIGUOUS = like(/is ambiguous: it could be 1.234 or 1234. Set sc:decimalChar/)
 
 test.each([
   [column(';', '1.234', '2,5'), { isAtRest: true }, [1234, 2.5]],
@@ -114,7 +114,7 @@ test.each([
   ['a sc:Csv', 'sc:pattern "a+"', /needs a group/],
   ['a sc:Csv', 'sc:timeZone "Europe/Berlim"', /"Europe\/Berlin"/],
   ['a sc:Csv', 'sc:timeZone "+02:00" ; sc:unit unit:SEC', /sc:localEpoch/],
-  ['a sc:Csv', 'sc:unitFrom "u"', /state the sc:unit to publish it in/],
+  ['a sc:Csv', 'sc:unitFrom "u"', /set the sc:unit to publish it in/],
   ['a sc:Json ; sc:keyName "k"', '', /names no raw property/],
 ])('check refuses [ %s ] with %j', async (format, terms, message) => {
   const turtle = model({ format, raw: RAW_TIME + property('v', terms), schema: TIME + property('v') })

@@ -101,7 +101,7 @@ test.concurrent('with no tolerance nothing is late, and a standard deviation doe
 })
 
 test.concurrent.for([
-  ['1,a,"1,234.5"', 'state sc:decimalChar to read this number: 1,234.5'],
+  ['1,a,"1,234.5"', 'set sc:decimalChar to read this number: 1,234.5'],
   ['1," a",2', 'Flink would drop the blanks inside these quotes: 1," a",2'],
 ])('the row %s, which only `run` reads, stops the job', async ([row, why]) => {
   const { cli } = project({ input: `t,id,v\n${row}\n` })

@@ -32,7 +32,7 @@ const SENSOR = [
 ]
 const AGGREGATES = ['Mean', 'Min', 'Max', 'Sum', 'Count', 'First', 'Last', 'StdDev']
 const NO_LAST_DIGITS =
-  'the last digits of sc:StdDev depend on the order of its additions. State a sc:resolution to round them off'
+  'the last digits of sc:StdDev depend on the order of its additions. Set a sc:resolution to round them off'
 const NO_FLAGS = 'the export drops a value or sets it to null, and keeps no list of flags'
 
 export function checkRawModel(raw: RawModel, refusals: Refusals): void {

@@ -74,7 +74,7 @@ export class Notation implements NumberNotation {
       return text
     }
     const readings = `${text.replace(',', '.')} or ${text.replace(/[.,]/, '')}`
-    return new Unusable(`is ambiguous: it could be ${readings}. State sc:decimalChar on the format`)
+    return new Unusable(`is ambiguous: it could be ${readings}. Set sc:decimalChar on the format`)
   }
 }
 

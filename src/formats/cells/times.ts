@@ -23,10 +23,10 @@ export class RepeatedTime {
 
 function whyNotIso(text: string): string {
   if (!Number.isNaN(parseDecimal(text)))
-    return 'is a number. If it counts from 1970, state its sc:unit, such as unit:SEC or unit:MilliSEC'
+    return 'is a number. If it counts from 1970, set its sc:unit, such as unit:SEC or unit:MilliSEC'
   if (!/^\d\d?[-/.]\d\d?[-/.]\d\d/.test(text))
-    return 'is not an ISO 8601 time. If it is a time, state its sc:timeFormat'
-  return 'is not an ISO 8601 time. State the order of day and month with sc:timeFormat, such as "dd/MM/yyyy HH:mm"'
+    return 'is not an ISO 8601 time. If it is a time, set its sc:timeFormat'
+  return 'is not an ISO 8601 time. Set the order of day and month with sc:timeFormat, such as "dd/MM/yyyy HH:mm"'
 }
 
 function createClockReader({ timeFormat, timeZone, unit, localEpoch }: CellTerms) {

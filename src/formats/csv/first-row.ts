@@ -21,7 +21,7 @@ interface Context {
   readonly settings: CsvSettings
 }
 
-const ONE_OR_TWO = 'the row could be one number or two. State sc:decimalChar or sc:delimiter'
+const ONE_OR_TWO = 'the row could be one number or two. Set sc:decimalChar or sc:delimiter'
 
 /** `split` reads the row into `tokens`. */
 export function tryFirstRow(

@@ -80,5 +80,5 @@ export function indexesByPosition(fields: readonly RawField[]): number[][] {
 
 export function whyNoHeader({ names, lacking }: Header): string {
   const [wanted, found] = [[...new Set(lacking)], names].map((list) => listOf(list.map(show)))
-  return `there is no column ${wanted}. The closest row to a header has ${found}. Correct sc:runtimeName, or state sc:header false if there is no header`
+  return `there is no column ${wanted}. The closest row to a header has ${found}. Correct sc:runtimeName, or set sc:header false if there is no header`
 }

@@ -120,9 +120,7 @@ export class CsvReader implements RecordReader {
 
   private useDelimiter(delimiter: string, width: number): void {
     const warn = () =>
-      this.rows.warn(
-        'numbers such as 1.234 are read as decimals, though none shows that. State sc:decimalChar',
-      )
+      this.rows.warn('numbers such as 1.234 are read as decimals, though none shows that. Set sc:decimalChar')
     // Semicolons are what spreadsheets write where the comma is the decimal mark.
     const lonePoint: LonePoint =
       delimiter === ',' || width === 1 ? 'decimal' : delimiter === ';' ? 'refuse' : warn

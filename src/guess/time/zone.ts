@@ -16,7 +16,7 @@ const MENTION =
 
 const askForZone = (doubt: string) =>
   question('timeZone', doubt, {
-    withFlag: ', give --zone, or state sc:timeZone, such as "Europe/Berlin"',
+    withFlag: ', give --zone, or set sc:timeZone, such as "Europe/Berlin"',
     inForm: ', give the time zone, such as "Europe/Berlin"',
   })
 

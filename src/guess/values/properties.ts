@@ -96,7 +96,7 @@ function propertyOf(column: Column, survey: Survey, read: NumberReader) {
   if (padded && !isMeasured)
     return plain(
       'string',
-      `${show(padded)} keeps its leading zero as text. If it is a number, state xsd:double`,
+      `${show(padded)} keeps its leading zero as text. If it is a number, set xsd:double`,
     )
 
   const { numbers, words, others, sizes, affixes } = numbersIn(column, read)

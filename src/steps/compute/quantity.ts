@@ -42,7 +42,7 @@ export interface Quantity {
 }
 
 const [TEMPERATURE, TIME, FREQUENCY] = [{ H: 1 }, { T: 1 }, { T: -1 }]
-const HELPER = 'State it as a property with sc:value, sc:unit and sc:hidden true'
+const HELPER = 'Set it as a property with sc:value, sc:unit and sc:hidden true'
 const TURNS = 'To say whether turns or radians are meant, use a hidden constant of 1 unit:REV or 1 unit:RAD'
 
 const converted = (of: Expression, linear: Linear) => (isIdentity(linear) ? of : { linear, of })
@@ -165,7 +165,7 @@ function whyNotOnScale({ zeros, isOnScale, dimension }: Quantity, unit: Unit, di
   const count = Number(zeros.toFixed(9))
   if (areEqual(dimension, TIME)) return count === 0 ? undefined : 'a time can only be subtracted from another'
   if (count === 0 && !difference && unit.offset)
-    return 'the result is a difference of temperatures. State sc:difference true'
+    return 'the result is a difference of temperatures. Set sc:difference true'
   if (count === 1 && difference) return 'the result is a temperature, not a difference. Remove sc:difference'
   return count === 0 || count === 1
     ? undefined
@@ -186,10 +186,10 @@ export function publishedIn(result: Quantity, unitName?: string, difference?: bo
   const why = countsTurns ? undefined : mismatch(result, wanted)
   const refuse = (message: string) => new ExpressionError({ at: 0 }, message)
   if (why && !unitName)
-    throw refuse(`the result is ${describeDimension(dimension)}. State the sc:unit to publish it in`)
+    throw refuse(`the result is ${describeDimension(dimension)}. Set the sc:unit to publish it in`)
   if (why) {
     const advice =
-      why === 'angle' ? `. ${TURNS}` : isPure(dimension) ? '. State the sc:unit of its operands' : ''
+      why === 'angle' ? `. ${TURNS}` : isPure(dimension) ? '. Set the sc:unit of its operands' : ''
     throw refuse(
       `the result is ${describeDimension(dimension)}, which does not convert to unit:${unitName}${advice}`,
     )

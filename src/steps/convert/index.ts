@@ -85,7 +85,7 @@ class ValuePlanner {
       problems.add(
         property,
         'runtimeType',
-        'a number becomes a time in the raw data model: state xsd:dateTime and its sc:unit there',
+        'a number becomes a time in the raw data model: set xsd:dateTime and its sc:unit there',
       )
     }
     if (runtimeType === 'boolean' || runtimeType === 'int')

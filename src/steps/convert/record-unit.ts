@@ -28,7 +28,7 @@ export function planRecordUnit(
   const { name: unitName, terms } = units.field
   const { unit } = property
   if (!unit) {
-    const message = `the unit of ${name} comes with each record, so state the sc:unit to publish it in`
+    const message = `the unit of ${name} comes with each record, so set the sc:unit to publish it in`
     if (!property.stated.terms.unit) draft.problems.add(property, undefined, message)
     return true
   }

@@ -33,7 +33,7 @@ function planPrevious(draft: Draft, followers: readonly Described[]): void {
       return []
     }
     const checks = [...SPECIFICATION_TERMS, 'required', 'functionality', 'onInvalid']
-    draft.problems.noEffect(property, checks, `on a previous value. State it on "${followed.name}"`)
+    draft.problems.noEffect(property, checks, `on a previous value. Set it on "${followed.name}"`)
     const leaf = { ...followed.leaf, column, constant: undefined, promised: undefined }
     binding.leaf = withFacts(leaf, fact('previous', true, property.stated.terms.previous))
     draft.note(

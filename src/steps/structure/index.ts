@@ -57,7 +57,7 @@ function wayOf(draft: Draft, property: SensorProperty): string | undefined {
     `beside sc:${way}`,
   )
   if (way && !isValue)
-    problems.noEffect(property, leafTermsOf(draft), 'on a structure or a list. State it on the values inside')
+    problems.noEffect(property, leafTermsOf(draft), 'on a structure or a list. Set it on the values inside')
   return way
 }
 
@@ -77,7 +77,7 @@ function build(
     return { shape: like && bindPlaceholder(draft, property, site.path, like).leaf }
   }
   for (const part of [...(elements ?? []), ...(items ? [items] : [])])
-    draft.problems.noEffect(part, ['hidden'], 'on a part of a list. State it on the list')
+    draft.problems.noEffect(part, ['hidden'], 'on a part of a list. Set it on the list')
   if (elements) {
     const shapes = elements
       .filter(isSound)

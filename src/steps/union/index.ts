@@ -65,7 +65,7 @@ function reconcile(main: Draft, other: Draft): void {
       problems.add(
         binding.property ?? sensor,
         'runtimeName',
-        `${both} differ in the sc:${leaf} of ${show(binding.name)}. State it here`,
+        `${both} differ in the sc:${leaf} of ${show(binding.name)}. Set it here`,
       )
   }
 }

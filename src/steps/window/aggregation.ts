@@ -48,11 +48,7 @@ function circleOf({ problems }: Draft, { leaf, property }: Binding): Circle | un
   if (!property?.aggregate.includes('CircularMean')) return undefined
   const [turn, unit] = [knownUnit('REV'), knownUnit(leaf.unit ?? 'UNITLESS')]
   if (!areConvertible(turn, unit))
-    return problems.add(
-      property,
-      'aggregate',
-      'sc:CircularMean takes angles. State a sc:unit such as unit:DEG',
-    )
+    return problems.add(property, 'aggregate', 'sc:CircularMean takes angles. Set a sc:unit such as unit:DEG')
   return {
     turn: conversion(turn, unit).factor,
     resolution: declaresResolution(property) ? leaf.resolution : undefined,

@@ -52,7 +52,7 @@ function rounded(scope: Scope, name: string, value: string, step: number): strin
   )
 }
 
-const TOO_FINE = 'the last digits of this result would decide its rounding. State a coarser sc:resolution'
+const TOO_FINE = 'the last digits of this result would decide its rounding. Set a coarser sc:resolution'
 
 /** Stops where `run` might round the other way. Both clear an exact half of its noise, and round that alike. */
 function roundedSafely(scope: Scope, name: string, { sql, doubt }: Value, step: number): string {

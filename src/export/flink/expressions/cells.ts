@@ -60,7 +60,7 @@ export function respelled(cell: string, { decimalChar, groupChar }: Notation): s
   if (!mark) {
     const isOther = matches(cell, String.raw`(?!${DECIMAL})^(?=.*\d)${spelling('.,', `.,${SPACES}`)}`)
     return `CASE WHEN ${isOther}
-      THEN ${stop('state sc:decimalChar to read this number', cell, 'STRING')} ELSE ${cell} END`
+      THEN ${stop('set sc:decimalChar to read this number', cell, 'STRING')} ELSE ${cell} END`
   }
   const others = groupChar ? SPACES : `${mark === '.' ? ',' : '.'}${SPACES}`
   const groups = groupChar?.trim() ? `\\u${groupChar.charCodeAt(0).toString(16).padStart(4, '0')}` : others

@@ -50,7 +50,7 @@ export function csvLayout(feed: FeedPlan, head: Buffer | undefined, refusals: Re
     return refusals.add(
       settings,
       'header',
-      'Flink reads one row from a message. State sc:header false and sc:delimiter',
+      'Flink reads one row from a message. Set sc:header false and sc:delimiter',
     )
 
   const first = head && firstRow(feed, settings, head)
@@ -69,7 +69,7 @@ export function csvLayout(feed: FeedPlan, head: Buffer | undefined, refusals: Re
     refusals.add(
       settings,
       'delimiter',
-      'between semicolons, 1.234 can be read in two ways. State sc:decimalChar',
+      'between semicolons, 1.234 can be read in two ways. Set sc:decimalChar',
     )
 
   const indexes = first && settings.header ? first.indexes : indexesByPosition(fields)

@@ -35,9 +35,9 @@ function reading(field: RawField, cell: string, { refusals }: Context): string {
 
 function whyUnpublishable({ type, supplied }: RawField, { notation }: Layout): string | undefined {
   if (type !== 'any' || supplied) return undefined
-  if (!notation) return 'Flink cannot keep 7 apart from "7". State its sc:runtimeType'
+  if (!notation) return 'Flink cannot keep 7 apart from "7". Set its sc:runtimeType'
   const hasComma = notation.decimalChar === ',' || notation.groupChar === '.'
-  return hasComma ? 'it may be text or a number with a decimal comma. State its sc:runtimeType' : undefined
+  return hasComma ? 'it may be text or a number with a decimal comma. Set its sc:runtimeType' : undefined
 }
 
 export function sourceOf(feed: FeedPlan, context: Context): Source {
