@@ -11,7 +11,11 @@ export function checkConnection(settings: KafkaSettings): Objection[] {
     : ['password', 'mechanism']
         .filter((term) => terms[term])
         .map((term) => ({ term, message: `sc:${term} has no effect without sc:username` }))
-  return [...login, ...checkTls(settings, settings.url.startsWith('kafkas:'))]
+  const twice =
+    terms.auth && terms.username
+      ? [{ term: 'username', message: 'sc:username has no effect beside sc:auth' }]
+      : []
+  return [...login, ...twice, ...checkTls(settings, settings.url.startsWith('kafkas:'))]
 }
 
 export function checkReading(

@@ -18,7 +18,11 @@ test("a program's own kafkajs is left as it is", async () => {
 
 test('an idle connection arms no timer, and a throttled one still does', async () => {
   const { createPool } = await import('../../adapters/kafka/wire/client.ts')
-  const { pool } = await createPool({ url: 'kafka://127.0.0.1' }, 'a', false).connectionPoolBuilder.build()
+  const { pool } = await createPool(
+    { url: 'kafka://127.0.0.1' },
+    { clientId: 'a' },
+    false,
+  ).connectionPoolBuilder.build()
   const queue = pool[0].requestQueue
   queue.checkPendingRequests()
   expect(queue.throttleCheckTimeoutId).toBeNull()

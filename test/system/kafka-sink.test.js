@@ -186,3 +186,19 @@ test.each([
     Object.fromEntries((await consume(kafka, topic)).map(({ key, partition }) => [key, partition]))
   expect(await partitionsIn(output)).toEqual({ first: 0, ...(await partitionsIn(theirs)) })
 })
+
+test('the broker is told sc:transactionTimeout, and one that it does not allow ends the run', async () => {
+  const [topic] = await newTopics(kafka, 1)
+  const publish = (timeout) =>
+    runModel(
+      model({ sensor: toKafka(kafka, topic, `sc:transactionTimeout "${timeout}"`) }),
+      't,id,v\n1,a,1\n',
+      {
+        state: folderWith().at('state'),
+        onEvent: undefined,
+      },
+    )
+  await publish('PT15M')
+  await expect(publish('PT16M')).rejects.toThrow(/transaction.max.timeout.ms.*sc:transactionTimeout/)
+  expect(await consume(kafka, topic)).toHaveLength(1)
+})

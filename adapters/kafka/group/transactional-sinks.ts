@@ -28,8 +28,9 @@ async function isSameClusterAndUser(
   sink: KafkaSinkSettings,
 ): Promise<boolean> {
   if (sink.username !== settings.username || sink.certFile !== settings.certFile) return false
+  if (sink.auth?.clientId !== settings.auth?.clientId) return false
   if (sink.url === settings.url) return true
-  const other = new Cluster(sink, context.clientId)
+  const other = new Cluster(sink, context)
   try {
     await other.connect()
     return (await other.id()) === (await cluster.id())

@@ -69,7 +69,7 @@ export function exactlyOnce(
           `another process has taken over the transactional id ${id}, so it runs on a copy of this state folder. Give each adapter a folder of its own making`,
         )
       }
-      await connection.producer.start()
+      await connection.producer.start(settings.transactionTimeout)
       mark = await readMark(connection)
     },
 

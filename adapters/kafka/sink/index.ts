@@ -19,7 +19,7 @@ export function createKafkaSink(settings: KafkaSinkSettings, context: SinkContex
   let current: Connection | undefined
 
   async function open(): Promise<void> {
-    const cluster = new Cluster(settings, clientId, true)
+    const cluster = new Cluster(settings, context, true)
     const connection = { cluster, producer: new Producer(cluster, clock, isExact ? clientId : null) }
     current = connection
     await cluster.connect()

@@ -45,7 +45,7 @@ export function createKafkaSource(
   return {
     async *read(reading) {
       const { checkpoint, signal } = reading
-      const cluster = new Cluster(settings, context.clientId)
+      const cluster = new Cluster(settings, context)
       const reader = new Reader(cluster, settings, context, readMessages, reading)
       try {
         // While its registry is still down, joining a group would only upset the other members.

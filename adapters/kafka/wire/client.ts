@@ -1,6 +1,7 @@
 import kafkajs from 'kafkajs'
 import { readTlsOptions } from '../../tls/options.ts'
 import type { KafkaSettings } from '../settings.ts'
+import { type ClientContext, oauthBearer } from './oauth.ts'
 import type { Broker } from './requests.ts'
 
 const DEFAULT_PORT = 9092
@@ -38,17 +39,21 @@ const RETRY = { retries: 6, initialRetryTime: 20, maxRetryTime: 1000, factor: 0.
 
 const MECHANISMS = { Plain: 'plain', ScramSha256: 'scram-sha-256', ScramSha512: 'scram-sha-512' } as const
 
-function createClient(settings: KafkaSettings, clientId: string): kafkajs.Kafka {
-  const { url, username, password = '', mechanism = 'Plain' } = settings
+function saslOf(settings: KafkaSettings, context: ClientContext) {
+  const { auth, username, password = '', mechanism = 'Plain' } = settings
+  if (auth) return oauthBearer(auth, settings, context)
+  if (username === undefined) return undefined
+  return { mechanism: MECHANISMS[mechanism], username, password } as kafkajs.SASLOptions
+}
+
+function createClient(settings: KafkaSettings, context: ClientContext): kafkajs.Kafka {
+  const { url } = settings
   const hosts = url.replace(/^kafkas?:\/\/|\/$/g, '').split(',')
   return new kafkajs.Kafka({
-    clientId,
+    clientId: context.clientId,
     brokers: hosts.map((host) => (/:\d+$/.test(host) ? host : `${host}:${DEFAULT_PORT}`)),
     ssl: url.startsWith('kafkas:') && readTlsOptions(settings),
-    sasl:
-      username === undefined
-        ? undefined
-        : ({ mechanism: MECHANISMS[mechanism], username, password } as kafkajs.SASLOptions),
+    sasl: saslOf(settings, context),
     connectionTimeout: 10_000,
     retry: RETRY,
     logLevel: kafkajs.logLevel.NOTHING,
@@ -56,8 +61,8 @@ function createClient(settings: KafkaSettings, clientId: string): kafkajs.Kafka 
 }
 
 /** Call it for each connection, so that a renewed certificate needs no restart. */
-export function createPool(settings: KafkaSettings, clientId: string, createsTopics: boolean): Pool {
-  const client = createClient(settings, clientId) as unknown as Record<symbol, (options: object) => Pool>
+export function createPool(settings: KafkaSettings, context: ClientContext, createsTopics: boolean): Pool {
+  const client = createClient(settings, context) as unknown as Record<symbol, (options: object) => Pool>
   const create = Object.getOwnPropertySymbols(client).find(({ description }) =>
     description?.endsWith('createCluster'),
   )

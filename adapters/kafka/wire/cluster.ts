@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events'
 import type { KafkaSettings } from '../settings.ts'
 import { createPool, type Pool } from './client.ts'
+import type { ClientContext } from './oauth.ts'
 import { byTopic, type Offsets, type Partition, partitionOf } from './partition.ts'
 import { ask, type Broker } from './requests.ts'
 import { type TopicId, topicIdsAt } from './topic-ids.ts'
@@ -16,8 +17,8 @@ export class Cluster {
   readonly closed: AbortSignal = this.closing.signal
 
   /** Only a sink `createsTopics`: a mistyped topic must not come into being by being read. */
-  constructor(settings: KafkaSettings, clientId: string, createsTopics = false) {
-    this.pool = createPool(settings, clientId, createsTopics)
+  constructor(settings: KafkaSettings, context: ClientContext, createsTopics = false) {
+    this.pool = createPool(settings, context, createsTopics)
     // Each partition of a write may wait on it.
     setMaxListeners(0, this.closed)
   }

@@ -27,6 +27,10 @@ export function explained(error: unknown, clientId: string): unknown {
   }
   if (type.endsWith('AUTHORIZATION_FAILED'))
     return new FatalError(`Kafka answered ${type}. Check this user's permissions`)
+  if (type === 'INVALID_TRANSACTION_TIMEOUT')
+    return new FatalError(
+      "its transactions may take longer than the broker's transaction.max.timeout.ms. Lower sc:transactionTimeout, or a group's sc:sessionTimeout",
+    )
   if (type === 'UNKNOWN_TOPIC_OR_PARTITION') return new Error('the topic does not exist yet')
   if (type === 'UNSUPPORTED_SASL_MECHANISM' || type === 'ILLEGAL_SASL_STATE')
     return new FatalError(
