@@ -6,6 +6,7 @@ import type { HttpPollSettings } from './settings.ts'
 const poll: SourceDefinition<HttpPollSettings> = {
   url: sourceUrl,
   streamTerms: { interval: 'PT10S' },
+  seriesTerms: ['url', 'body'],
   positionTerms: ['url', 'body', 'since.nextFrom', 'since.parameter', 'since.bodyField'],
   check: checkPoll,
   create: async (settings, context) => (await import('./poll.ts')).createPollSource(settings, context),

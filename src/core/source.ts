@@ -158,6 +158,8 @@ export interface SourceDefinition<S extends Settings = Settings> {
    * `since.nextFrom` is a term of the node under `since`. By default, `path` and `url`.
    */
   readonly positionTerms?: readonly string[]
+  /** The terms that say what is measured. With another value, the state of the steps is void too. A URL's host is no part of it. */
+  readonly seriesTerms?: readonly string[]
   check?(
     settings: S,
     finite: boolean,

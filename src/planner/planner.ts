@@ -22,7 +22,7 @@ import {
 } from './lineage.ts'
 import { groupIntoPipelines } from './pipelines.ts'
 import { draftSensor } from './sensor.ts'
-import { planRawSchema } from './sources.ts'
+import { planRawSchema, requestSlots } from './sources.ts'
 import { keepsState } from './time-terms.ts'
 
 /** How one run differs from the model as it is written. */
@@ -91,7 +91,8 @@ class Planner {
     const name = nameOf(source)
     if (source.type !== 'VirtualSensor') {
       const { schema } = this.read(source)
-      return { name, shape: schema.shape, raw: schema, rawId: idOfRaw(source), isInOrder: true }
+      const selectors = requestSlots(source, this.catalogue)
+      return { name, shape: schema.shape, raw: schema, rawId: idOfRaw(source), isInOrder: true, selectors }
     }
     const draft = this.drafts.get(source)
     if (!draft) return undefined

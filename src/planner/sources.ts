@@ -1,8 +1,14 @@
 // Checks a raw data model against the protocol and the format that will serve it.
+
 import type { Catalogue } from '../core/catalogue.ts'
+import { withoutCredentials } from '../core/credentials.ts'
+import { fact } from '../core/facts.ts'
 import type { FormatSettings, RawField } from '../core/format.ts'
+import type { Settings } from '../core/settings.ts'
 import { RECORDS_AS_JSON } from '../formats/typed-record.ts'
 import type { RawModel } from '../model/model.ts'
+import { nameOf } from '../model/model.ts'
+import type { Slot } from '../plan/identity.ts'
 import type { Problems } from '../plan/problems.ts'
 import { RawSchema } from '../plan/raw-schema.ts'
 
@@ -42,4 +48,16 @@ export function planRawSchema(raw: RawModel, stated: RawModel, catalogue: Catalo
     problems.add(raw, undefined, `sc:${stated.type} needs sc:format, which says how the data is written`)
   else checkSource(raw, schema.fields, catalogue, problems)
   return schema
+}
+
+/** What the source is asked for, which picks a series as `sc:where` does. */
+export function requestSlots(raw: RawModel, { sources }: Catalogue): Slot[] {
+  const { protocol } = raw
+  const facts = (sources[protocol.type]?.seriesTerms ?? []).flatMap((term) => {
+    const value: unknown = protocol[term as keyof Settings]
+    const request =
+      typeof value === 'string' ? withoutCredentials(value).replace(/^\w+:\/\/[^/?]*/, '') : value
+    return fact(term, request, protocol.stated.terms[term])
+  })
+  return facts.length > 0 ? [{ name: `the request of ${nameOf(raw)}`, facts }] : []
 }

@@ -3,6 +3,7 @@ import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { withoutCredentials } from '../../src/core/credentials.ts'
 import { checkState } from '../../src/index.ts'
+import { serve } from '../adapters/support/http.js'
 import { KEY, model, property, RAW_KEY, RAW_TIME, TIME } from '../support/models.js'
 import { project } from './support.js'
 
@@ -304,3 +305,24 @@ test.each([
 ])('of %s, a position depends on %s', (text, rest) => {
   expect(withoutCredentials(text)).toBe(rest)
 })
+
+test.each([
+  ['signal=flow&token=a', null],
+  ['signal=pressure&token=b', 9000],
+])(
+  'a counter that was polled with signal=pressure&token=a, and then with %s, gives %s',
+  async (query, increase) => {
+    const { url, requests } = await serve(() => ({ t: requests.length, id: 'a', v: 9000 * requests.length }))
+    const polled = (query) =>
+      model({
+        kind: 'DataStream',
+        protocol: `a sc:HttpPoll ; sc:url "${url}/?${query}" ; sc:interval "PT1H"`,
+        format: 'a sc:Json',
+        schema: TIME + KEY + property('v', 'sc:delta []'),
+      })
+    const { run, remodel } = project(polled('signal=pressure&token=a'))
+    await run({ limit: 1 })
+    remodel(polled(query))
+    expect((await run({ limit: 1, acceptChanges: true })).events).toMatchObject([{ v: increase }])
+  },
+)
