@@ -36,8 +36,9 @@ export function encode(value: unknown): Buffer {
     if (typeof each === 'bigint') return { $: ['bigint', String(each)] }
     if (ArrayBuffer.isView(each)) return typedToJson(each)
     if (typeof each !== 'object' || Symbol.iterator in each) throw new Error('only plain data can be saved')
-    const entries = Object.entries(each).map(([name, field]): [string, Json] => [name, toJson(field)])
-    return Object.hasOwn(each, '$') ? { $: ['object', entries] } : Object.fromEntries(entries)
+    const fields = { ...each } as Record<string, Json>
+    for (const name in fields) fields[name] = toJson(fields[name])
+    return Object.hasOwn(each, '$') ? { $: ['object', Object.entries(fields)] } : fields
   }
 
   const text = JSON.stringify(toJson(value))
