@@ -9,7 +9,7 @@ export interface KeyEntry<State> extends Timed {
   readonly key: string
   state: State | undefined
   buffers: SortedBuffer[] | undefined
-  /** It is in the table. The cache may still have one that is not. */
+  /** It has state or held events. The table and the cache may still have one that has neither. */
   isLive: boolean
 }
 
@@ -24,9 +24,12 @@ const newEntry = <State>(key: string): KeyEntry<State> => ({
 })
 
 const FEWEST_KEYS_TO_SWEEP = 10_000
+const MOST_IDLE_KEYS = 1024
 
 /** The state and the timer of each key, bounded in number, with a note of which have changed. */
 export class KeyTable<State> {
+  /** How many keys are live. */
+  size = 0
   readonly timers = new Timers<KeyEntry<State>>()
   private readonly entries = new Map<string, KeyEntry<State>>()
   /** Absent until `restore`, so that a run with no durable state keeps no such list. */
@@ -45,12 +48,8 @@ export class KeyTable<State> {
     this.isSpent = isSpent
   }
 
-  get size(): number {
-    return this.entries.size
-  }
-
   *states(): Iterable<State> {
-    for (const { state } of this.entries.values()) yield state as State
+    for (const { state, isLive } of this.entries.values()) if (isLive) yield state as State
   }
 
   /** Turns to a batch, whose rows `at` and `open` then take. */
@@ -63,10 +62,11 @@ export class KeyTable<State> {
   }
 
   find(key: string): KeyEntry<State> | undefined {
-    return this.entries.get(key)
+    const entry = this.entries.get(key)
+    return entry?.isLive ? entry : undefined
   }
 
-  /** The entry of a row's key, which is not in the table if the key is new. */
+  /** The entry of a row's key, which is not live if the key is new. */
   at(row: number): KeyEntry<State> {
     const cached = this.cache.get(row)
     if (cached?.isLive) return cached
@@ -79,9 +79,13 @@ export class KeyTable<State> {
   open(row: number): KeyEntry<State> {
     const entry = this.at(row)
     if (entry.isLive) return entry
-    if (this.entries.size >= Math.min(this.sweepAt, this.maxKeys)) this.sweep()
+    if (this.size >= Math.min(this.sweepAt, this.maxKeys)) this.sweep()
+    // Idle keys leave together. Most come back soon, and a map that loses and regains them makes much garbage.
+    if (this.entries.size > 2 * this.size + MOST_IDLE_KEYS)
+      for (const { key, isLive } of this.entries.values()) if (!isLive) this.entries.delete(key)
     this.entries.set(entry.key, entry)
     entry.isLive = true
+    this.size++
     return entry
   }
 
@@ -90,7 +94,7 @@ export class KeyTable<State> {
     this.changed?.add(entry.key)
     if (entry.state !== undefined || entry.buffers?.some(({ first }) => first)) return
     this.setTimer(entry, undefined)
-    this.entries.delete(entry.key)
+    if (entry.isLive) this.size--
     entry.isLive = false
   }
 
@@ -103,7 +107,7 @@ export class KeyTable<State> {
 
   *save(): Iterable<StateEntry> {
     for (const key of this.changed ?? []) {
-      const entry = this.entries.get(key)
+      const entry = this.find(key)
       yield [key, entry && [entry.state, entry.wakeAt ?? null, entry.order]]
     }
     this.changed?.clear()
@@ -119,7 +123,7 @@ export class KeyTable<State> {
         order,
         isLive: true,
       })
-      this.entries.set(key, entry)
+      this.size = this.entries.set(key, entry).size
       this.timers.update(entry)
       this.nextOrder = Math.max(this.nextOrder, order + 1)
     }
@@ -127,13 +131,13 @@ export class KeyTable<State> {
 
   /** Forgets the keys that nothing needs. It runs when their number has doubled, which costs little per event. */
   private sweep(): void {
-    const isFull = this.entries.size >= this.maxKeys
+    const isFull = this.size >= this.maxKeys
     for (const entry of this.entries.values()) {
-      if (entry.wakeAt !== undefined || !this.isSpent(entry.state as State, isFull)) continue
+      if (!entry.isLive || entry.wakeAt !== undefined || !this.isSpent(entry.state as State, isFull)) continue
       entry.state = undefined
       this.close(entry)
     }
-    this.sweepAt = Math.max(FEWEST_KEYS_TO_SWEEP, 2 * this.entries.size)
-    if (this.entries.size >= this.maxKeys) throw new FatalError(this.refusal)
+    this.sweepAt = Math.max(FEWEST_KEYS_TO_SWEEP, 2 * this.size)
+    if (this.size >= this.maxKeys) throw new FatalError(this.refusal)
   }
 }
