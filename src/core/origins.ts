@@ -45,6 +45,8 @@ export interface PackedOrigins {
 /** The events of a sensor, as the input of another. */
 export interface EventOrigins {
   readonly kind: 'events'
+  /** How many rows the sensor's earlier batches had. */
+  readonly first: number
   readonly from: Origins
   readonly sensor: string
   readonly event: Structure

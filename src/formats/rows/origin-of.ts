@@ -76,9 +76,9 @@ function retryData(
 }
 
 /** An event that stands for many records is its own origin. */
-function eventOrigin({ from, sensor, event, columns, layout }: EventOrigins, row: number): Origin {
+function eventOrigin({ first, from, sensor, event, columns, layout }: EventOrigins, row: number): Origin {
   const origin = originOf(from, row)
   const again = layout ? { sensor, layout, cells: columns.map((column) => cellAt(column, row)) } : undefined
   if (origin.raw) return again ? { ...origin, again } : origin
-  return { position: { sensor }, raw: stringify(event, columns, row, []), order: row, again }
+  return { position: { sensor }, raw: stringify(event, columns, row, []), order: first + row, again }
 }

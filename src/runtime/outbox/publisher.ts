@@ -13,6 +13,7 @@ export type Outgoing = (readonly [SinkPlan, QueuedParcel])[]
 export class Publisher {
   /** How many events the sensor has ever published. */
   sequence = 0
+  private rowsPassedOn = 0
   private readonly plan: SensorPlan
   private readonly encode: ReturnType<typeof createJsonEncoder>
   private readonly idPrefix: string
@@ -62,7 +63,12 @@ export class Publisher {
   /** The events as the input of another sensor. */
   asInput(events: Batch): Batch {
     const { name: sensor, event } = this.plan
-    const { origins: from, columns } = events
-    return { ...events, origins: { kind: 'events', from, sensor, event, columns, layout: this.layout } }
+    const { origins: from, columns, size } = events
+    const first = this.rowsPassedOn
+    this.rowsPassedOn += size
+    return {
+      ...events,
+      origins: { kind: 'events', first, from, sensor, event, columns, layout: this.layout },
+    }
   }
 }

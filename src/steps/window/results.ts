@@ -9,9 +9,14 @@ export interface ResultsStep {
   readonly event: Structure
 }
 
-export const createResultsAgent = ({ sensor, event }: ResultsStep): Agent => ({
-  process: (batch) => ({
-    ...batch,
-    origins: { kind: 'events', from: batch.origins, sensor, event, columns: batch.columns },
-  }),
-})
+export const createResultsAgent = ({ sensor, event }: ResultsStep): Agent => {
+  let rowsSoFar = 0
+  return {
+    process(batch) {
+      const { origins: from, columns, size } = batch
+      const first = rowsSoFar
+      rowsSoFar += size
+      return { ...batch, origins: { kind: 'events', first, from, sensor, event, columns } }
+    },
+  }
+}
