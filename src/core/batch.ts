@@ -131,8 +131,11 @@ export function slice(batch: Batch, from: number, to: number): Batch {
     const flaw = batch.flaws?.get(row)
     if (flaw) flaws.set(row - start, flaw)
   }
+  // It has every field, since a later spread that adds one is slow, and slices can be as small as one row.
   return {
-    ...batch,
+    arrival: batch.arrival,
+    input: batch.input,
+    partitions: batch.partitions,
     columns: batch.columns.map((column) => column.slice(start, end)),
     size: end - start,
     rows: rows.map((row) => row - start),
@@ -166,12 +169,10 @@ export const segmentsOf = ({ segments, size, watermark }: Batch): Segments =>
   }
 
 /** Replaces the watermark of each segment, in their order. */
-export function mapWatermarks(batch: Batch, change: (watermark: number, input: number) => number): Batch {
-  const { segments, input = 0 } = batch
-  if (!segments) return { ...batch, watermark: change(batch.watermark, input) }
-  const watermarks = segments.watermarks.slice()
-  for (let i = 0; i < watermarks.length; i++)
-    watermarks[i] = change(watermarks[i], segments.inputs?.[i] ?? input)
+export function mapWatermarks(batch: Batch, change: (watermark: number) => number): Batch {
+  const { segments } = batch
+  if (!segments) return { ...batch, watermark: change(batch.watermark) }
+  const watermarks = segments.watermarks.map(change)
   return { ...batch, watermark: watermarks[watermarks.length - 1], segments: { ...segments, watermarks } }
 }
 

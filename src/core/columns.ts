@@ -7,6 +7,8 @@ export interface Copy {
   readonly cells: Column
   readonly from?: Uint32Array
   readonly to?: Uint32Array
+  /** Its rows may have a value from an earlier copy. */
+  readonly overwrites?: boolean
 }
 
 export function enlarged<List extends Uint32Array | Float64Array>(
@@ -18,13 +20,17 @@ export function enlarged<List extends Uint32Array | Float64Array>(
   return larger
 }
 
+/** V8 keeps an array of up to 64 bytes on its heap. A view would move it off, which costs far more than a copy. */
+export const firstOf = <List extends Uint32Array | Float64Array>(list: List, length: number) =>
+  (length * list.BYTES_PER_ELEMENT <= 64 ? list.slice(0, length) : list.subarray(0, length)) as List
+
 /** A growing list of rows. It is typed, since the collector would copy a plain one again and again. */
 export class RowList {
   length = 0
   private items = new Uint32Array(16)
 
   get rows(): Uint32Array {
-    return this.items.subarray(0, this.length)
+    return firstOf(this.items, this.length)
   }
 
   push(row: number): void {
@@ -60,9 +66,10 @@ function copyCells(into: Cell[], { cells, from, to }: Copy): void {
   for (let i = 0; i < length; i++) into[to ? to[i] : i] = cellAt(cells, from ? from[i] : i)
 }
 
-/** A later copy overwrites an earlier one, and a row that none reaches is missing. */
-export function assemble(size: number, copies: readonly Copy[]): Column {
-  const kinds = copies.map(({ cells }) => kindOf(cells))
+/** A row that no copy reaches is missing. */
+export function assemble(size: number, all: readonly Copy[]): Column {
+  const kinds = all.map(({ cells }) => kindOf(cells))
+  const copies = all.filter(({ overwrites }, i) => overwrites || kinds[i] !== 'none')
   if (kinds.includes('doubles') && !kinds.includes('others')) {
     const doubles = new Float64Array(size).fill(Number.NaN)
     for (const copy of copies) copyDoubles(doubles, copy)

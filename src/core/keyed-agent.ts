@@ -78,6 +78,11 @@ export interface KeyedAgent<State> {
   onEvent(event: Event, key: KeyScope<State>): void
   /** A fast path for a batch with these columns. The driver may offer it any event in place of `onEvent`. */
   absorber?(columns: readonly Column[]): Absorber<State> | undefined
+  /**
+   * All it does is hold each event until the watermark reaches it, and no event moves the watermark. The driver may
+   * then pass on those that come in time order by itself.
+   */
+  readonly onlySorts?: boolean
   onTimer?(time: number, key: KeyScope<State>): void
   /** The last time whose timers the end of input fires. Later ones are left for a later run. Without it, all fire. */
   horizon?(shared: KeyScope<State>['shared']): number
@@ -99,13 +104,15 @@ export interface KeyedAgent<State> {
   oldest?(state: State): number
 }
 
+export type Delivery = Pick<Batch, 'arrival' | 'partitions'>
+
 /** How far a step's time has come. It never goes back. */
 export interface Watermark {
   /** What holds for every key. */
   readonly current: number
   of(key: string): number
   /** Called before a segment's events. Gives the time of each, if that is not their event time. */
-  begin(batch: Batch, input: number, hasEvents: boolean): number | undefined
+  begin(batch: Delivery, input: number, hasEvents: boolean): number | undefined
   observe(time: number, key: string): void
   /**
    * Events of this batch up to the time that it gives leave the watermark below `mark`, and it is enough to observe
@@ -113,7 +120,7 @@ export interface Watermark {
    */
   quietUntil(mark: number): number
   /** Called after them, with their input's watermark. Gives the keys whose own watermark the clock has moved. */
-  finish(watermark: number, hasEvents: boolean): Iterable<string>
+  finish(watermark: number, hasEvents: boolean): Iterable<string> | undefined
   save(): Iterable<StateEntry>
   restore(entries: Iterable<StateEntry>): void
   /** Takes back the end of input that an earlier run met. If all had ended, time goes on from `reached`. */

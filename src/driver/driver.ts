@@ -5,9 +5,10 @@
 // So nothing that an agent sees depends on where batches are cut.
 
 import type { Agent, Outcome, Outcomes, StateEntry } from '../core/agent.ts'
-import { type Batch, cellAt, END, NO_WATERMARK, segmentsOf } from '../core/batch.ts'
+import { type Batch, cellAt, END, NO_WATERMARK, type Segments, segmentsOf } from '../core/batch.ts'
 import type {
   Absorber,
+  Delivery,
   Event,
   EventBuffer,
   HeldEvent,
@@ -31,7 +32,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
   private held = 0
   /** Events of the controlling sensor, each waiting for the segment of the record that caused it. */
   private controls: { cause: number; values: Cell[] }[] = []
-  /** Of the current batch. It is reported once, since it is counted for nearly every event. */
+  /** Of the current batch. Like `held`, it is reported once, since it is counted for nearly every event. */
   private passed = 0
   private isMidway = false
   private eventsSinceSearch = 0
@@ -70,8 +71,8 @@ export class Driver<State> implements Agent, KeyScope<State> {
   }
 
   process(batch: Batch): Batch {
-    const { agent, marks, keying } = this
-    const { rows, columns, arrival, input = 0 } = batch
+    const { agent, keying, held } = this
+    const { rows, columns, arrival, partitions, input = 0 } = batch
     const { ends, causes, watermarks, inputs } = segmentsOf(batch)
     const cursor = new Cursor(batch, keying.width)
     const times = columns[keying.timeColumn] as Float64Array
@@ -80,33 +81,21 @@ export class Driver<State> implements Agent, KeyScope<State> {
     this.cursor = cursor
     this.table.begin(columns, keying.keyColumns)
     if (this.isMidway && rows.length > 0) this.shared.missedUntil ??= this.missedUntil(times[rows[0]])
-
-    for (let segment = 0, from = 0, to = 0; segment < ends.length; segment++, from = to) {
-      if (segment === ends.length - 1) to = rows.length
-      while (to < rows.length && rows[to] < ends[segment]) to++
-      this.applyControls(causes[segment])
-      const commonTime = marks.begin(batch, inputs ? inputs[segment] : input, to > from)
-      this.fireDue()
-      for (let at = from; at < to; at++) {
-        if (absorber) at = this.absorbFrom(at, to, rows, times, absorber)
-        if (at === to) break
-        cursor.row = rows[at]
-        cursor.time = commonTime ?? times[cursor.row]
-        this.handle(cursor)
-      }
-      for (const key of marks.finish(watermarks[segment], to > from)) this.fireOwn(this.table.find(key))
-      this.fireDue()
-      counts[segment] = cursor.output.size
-      if (agent.outputWatermark) outputWatermarks[segment] = this.outputWatermark(to - from)
-    }
-
+    const segments = { ends, causes, watermarks: outputWatermarks, inputs }
+    this.run(rows, times, segments, { arrival, partitions, input }, absorber, counts)
     this.buffered.endBatch(cursor)
+    this.outcomes.count('held', this.held - held)
     this.outcomes.count('passed', this.passed)
     this.passed = 0
     // A step with a watermark of its own makes one stream of its inputs.
     const isMerging = agent.outputWatermark !== undefined
+    const made = cursor.output.finish(batch)
+    // A spread that adds fields is slow, which tells when batches are small.
     return {
-      ...cursor.output.finish(batch),
+      columns: made.columns,
+      size: made.size,
+      rows: made.rows,
+      origins: made.origins,
       arrival,
       watermark: outputWatermarks[ends.length - 1],
       input: isMerging ? 0 : input,
@@ -198,7 +187,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
 
   count(outcome: Outcome, records = 1): void {
     if (outcome === 'held') this.held += records
-    if (outcome === 'passed') this.passed += records
+    else if (outcome === 'passed') this.passed += records
     else this.outcomes.count(outcome, records)
   }
 
@@ -218,6 +207,48 @@ export class Driver<State> implements Agent, KeyScope<State> {
     return firstTime + this.tolerance + (this.keying.keyColumns.length > 0 ? 1 : 0)
   }
 
+  /**
+   * Notes for each segment the size of the output so far, and its watermark in place of the input's. It is not given
+   * the batch, since batches have many shapes and each new one would make V8 compile this loop again.
+   */
+  private run(
+    rows: Uint32Array,
+    times: Float64Array,
+    { ends, causes, watermarks, inputs }: Segments,
+    delivery: Delivery & { input: number },
+    absorber: Absorber<State> | undefined,
+    counts: Uint32Array,
+  ): void {
+    const { agent, marks, keying, table } = this
+    const { output } = this.cursor
+    // The events from this position on wait in time order, in no buffer. There are none unless the agent only sorts.
+    let waiting = 0
+    const mostWaiting = agent.onlySorts ? Math.min(keying.maxKeys, keying.maxBuffered) : 0
+    for (let segment = 0, from = 0, to = 0; segment < ends.length; segment++, from = to) {
+      if (segment === ends.length - 1) to = rows.length
+      while (to < rows.length && rows[to] < ends[segment]) to++
+      this.applyControls(causes[segment])
+      const commonTime = marks.begin(delivery, inputs ? inputs[segment] : delivery.input, to > from)
+      this.fireDue()
+      for (let at = from; at < to; at++) {
+        if (absorber) waiting = at = this.absorbFrom(at, to, rows, times, absorber)
+        if (at === to) break
+        if (at - waiting < mostWaiting && table.size === 0) {
+          const time = times[rows[at]]
+          if (at > waiting ? time >= times[rows[at - 1]] : time > marks.current) continue
+        }
+        while (waiting <= at) this.handle(rows[waiting++], times, commonTime)
+      }
+      const moved = marks.finish(watermarks[segment], to > from)
+      if (moved) for (const key of moved) this.fireOwn(table.find(key))
+      this.fireDue()
+      while (waiting < to && times[rows[waiting]] <= marks.current) output.forward(rows[waiting++])
+      counts[segment] = output.size
+      if (agent.outputWatermark) watermarks[segment] = this.outputWatermark(to - from)
+    }
+    while (waiting < rows.length) this.handle(rows[waiting++], times)
+  }
+
   private bufferOf(entry: KeyEntry<State>, name: string): SortedBuffer {
     entry.buffers ??= []
     for (const buffer of entry.buffers) if (buffer.name === name) return buffer
@@ -232,9 +263,11 @@ export class Driver<State> implements Agent, KeyScope<State> {
       this.agent.onControl?.(controls.shift()?.values ?? [], this.shared)
   }
 
-  private handle(cursor: Cursor): void {
-    const { table } = this
-    const entry = table.open(cursor.row)
+  private handle(row: number, times: Float64Array, commonTime?: number): void {
+    const { table, cursor } = this
+    cursor.row = row
+    cursor.time = commonTime ?? times[row]
+    const entry = table.open(row)
     this.entry = entry
     this.agent.onEvent(cursor, this)
     table.close(entry)

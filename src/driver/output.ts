@@ -1,5 +1,5 @@
 import { allRows, type Batch, type Column, cellAt, type Origin } from '../core/batch.ts'
-import { assemble, type Copy, enlarged, RowList } from '../core/columns.ts'
+import { assemble, type Copy, enlarged, firstOf, RowList } from '../core/columns.ts'
 import type { Cell } from '../core/schema.ts'
 
 /** The origin of a row that stands for many records. */
@@ -12,7 +12,7 @@ class ColumnChanges {
   private others?: Cell[]
 
   get cells(): Column {
-    return this.others ?? this.doubles.subarray(0, this.to.length)
+    return this.others ?? firstOf(this.doubles, this.to.length)
   }
 
   add(row: number, cell: Cell): void {
@@ -79,10 +79,12 @@ export class Output {
     for (let i = 0; i < cells.length; i++) this.set(this.changes.length - cells.length + i, cells[i])
   }
 
-  /** For each count of rows, where those end in the finished batch. */
+  /** Turns each count of rows into where those end in the finished batch. */
   endsOf(counts: Uint32Array): Uint32Array {
     const { rows } = this.sources
-    return this.isSelection ? counts.map((count) => (count > 0 ? rows[count - 1] + 1 : 0)) : counts
+    for (let i = 0; this.isSelection && i < counts.length; i++)
+      if (counts[i] > 0) counts[i] = rows[counts[i] - 1] + 1
+    return counts
   }
 
   finish(input: Batch): Pick<Batch, 'columns' | 'size' | 'rows' | 'origins'> {
@@ -99,7 +101,8 @@ export class Output {
       if (change)
         copies.push({
           cells: change.cells,
-          to: isInPlace ? change.to.rows.map((at) => from[at]) : change.to.rows,
+          overwrites: true,
+          to: isInPlace && this.size < size ? change.to.rows.map((at) => from[at]) : change.to.rows,
         })
       return assemble(size, copies)
     })

@@ -6,7 +6,7 @@ import type { Turn } from './feed/merge.ts'
 import type { Outbox, Work } from './outbox/outbox.ts'
 import type { Outgoing } from './outbox/publisher.ts'
 import type { RunningSensor, SensorInput } from './sensor/running-sensor.ts'
-import { eachSegment, segmentByRecord } from './sensor/segments.ts'
+import { rowsBySegment, segmentByRecord } from './sensor/segments.ts'
 import { feedSpace } from './state/spaces.ts'
 
 /** How many more events the run may publish. All its pipelines draw on it. */
@@ -23,6 +23,9 @@ export interface RetriedRecord {
   /** The sensor's dedupe and reducer may have let it through before, and would hold it back as a repeat of itself. */
   readonly wasLate: boolean
 }
+
+/** Rejoining multiplies rows and columns. Beyond this size they outlive the young generation, and cost full collections. */
+const MOST_REJOINED_ROWS = 1024
 
 type Results = Required<Pick<Work, 'outgoing' | 'letters'>>
 
@@ -118,10 +121,8 @@ export class Turns {
     if (!this.plan.rejoins) return partOf(item, taken, taken + (left || 1))
     // A record that goes two ways makes several events.
     if (left < Infinity) return partOf(item, taken, taken + 1)
-    return {
-      ...item,
-      batch: segmentByRecord(item.batch, item.feed.ordered ? timesOf(item) : undefined),
-    }
+    const part = partOf(item, taken, taken + MOST_REJOINED_ROWS)
+    return { ...part, batch: segmentByRecord(part.batch, part.feed.ordered ? timesOf(part) : undefined) }
   }
 
   private async pass(
@@ -145,20 +146,17 @@ export class Turns {
         else outgoing.push(...this.publish(sensor, batch, isFinal))
       }
     }
+    if (interleaved.length === 0) return
     // A sink of several sensors gets their events record by record too.
-    eachSegment(
-      interleaved.map(({ batch }) => batch),
-      (part, _, from, to) => {
-        const { sensor, batch } = interleaved[part]
-        if (to > from)
-          outgoing.push(...this.publish(sensor, { ...batch, rows: batch.rows.subarray(from, to) }, isFinal))
-      },
-    )
+    for (const [part, rows] of rowsBySegment(interleaved.map(({ batch }) => batch))) {
+      const { sensor, batch } = interleaved[part]
+      outgoing.push(...this.publish(sensor, { ...batch, rows }, isFinal))
+    }
   }
 
   private publish({ plan, stats, publisher }: RunningSensor, events: Batch, isFinal: boolean): Outgoing {
     // Where the position outlives the run, events past the limit could never be made again, so they go out too.
-    const isCut = plan.sinks.length > 0 && !isFinal
+    const isCut = plan.sinks.length > 0 && !isFinal && events.rows.length > this.limit.left
     const rows = isCut ? events.rows.subarray(0, this.limit.left) : events.rows
     if (plan.sinks.length > 0) this.limit.spend(rows.length)
     stats.counters.published += rows.length

@@ -129,3 +129,16 @@ test('every batch is plain data: a step gives the same for a copy that has cross
   await replayed(SUMS_AND_VALUES, EVENTS.toReversed())
   expect([...kinds]).toEqual(expect.arrayContaining(['decoded', 'packed', 'picked']))
 })
+
+test('a long batch is taken in parts, with the same events, and dead letters in the order of their windows', async () => {
+  const events = Array.from({ length: 2496 }, (_, t) => ({ t, id: 'a', mode: 0, v: t }))
+  const sums = [`${tumbling(8)} ;`, SUMMED, '"v" "sum"']
+  const turtle = rejoined('DataSet', sums, ['', V, '"v"'], 'sc:combine [ a sc:Latest ]')
+  expect(await replayed(turtle, events)).toEqual(await replayed(turtle, events, { limit: 1e9 }))
+
+  const strict = `:strict sc:source :left ; sc:schema ( ${property('n', 'sc:from ( "v" "sum" ) ; sc:maxValue 0')} ) .`
+  const { letters } = await runModel(turtle + strict, { in: asLines(events), sites })
+  const rejected = letters.map(({ raw }) => JSON.parse(raw).v.sum)
+  expect(rejected.length).toBeGreaterThan(200)
+  expect(rejected).toEqual(rejected.toSorted((a, b) => a - b))
+})

@@ -1,6 +1,6 @@
 import type { StateEntry } from '../../core/agent.ts'
-import { type Batch, END, NO_WATERMARK } from '../../core/batch.ts'
-import type { Watermark } from '../../core/keyed-agent.ts'
+import { END, NO_WATERMARK } from '../../core/batch.ts'
+import type { Delivery, Watermark } from '../../core/keyed-agent.ts'
 import { PartitionMarks } from './by-partition.ts'
 
 export interface WatermarkPlan {
@@ -13,8 +13,6 @@ export interface WatermarkPlan {
   readonly tolerance: number
   readonly idleTimeout?: number
 }
-
-export const NO_KEYS: readonly string[] = []
 
 type SavedPartitions = [input: number, marks: [string, number][]][]
 type Saved = [current: number, observed: number[], declared: number[], partitions?: SavedPartitions]
@@ -45,13 +43,13 @@ export class InputWatermark implements Watermark {
     return this.current
   }
 
-  begin({ arrival, partitions }: Batch, input: number, hasEvents: boolean): number | undefined {
+  begin({ arrival, partitions }: Delivery, input: number, hasEvents: boolean): number | undefined {
     this.input = input
     this.now = arrival
     if (hasEvents) this.heardAt[input] = arrival
     if (partitions && !this.partitioned.has(input))
       this.partitioned.set(input, new PartitionMarks(this.plan.idleTimeout))
-    this.partitions = this.partitioned.get(input)
+    this.partitions = this.partitioned.size > 0 ? this.partitioned.get(input) : undefined
     this.partitions?.begin(partitions, arrival, hasEvents)
     return undefined
   }
@@ -68,11 +66,11 @@ export class InputWatermark implements Watermark {
     return followsEvents ? mark + tolerance : -Infinity
   }
 
-  finish(watermark: number, _hasEvents: boolean): Iterable<string> {
+  finish(watermark: number, _hasEvents: boolean): Iterable<string> | undefined {
     if (this.partitions) this.advance(this.partitions.mark)
     this.declared[this.input] = Math.max(this.declared[this.input], watermark)
     this.update()
-    return NO_KEYS
+    return undefined
   }
 
   *save(): Iterable<StateEntry> {

@@ -1,7 +1,8 @@
 import type { StateEntry } from '../../core/agent.ts'
-import { type Batch, NO_WATERMARK } from '../../core/batch.ts'
+import { NO_WATERMARK } from '../../core/batch.ts'
 import { FatalError } from '../../core/errors.ts'
-import { InputWatermark, NO_KEYS, type WatermarkPlan } from './by-input.ts'
+import type { Delivery } from '../../core/keyed-agent.ts'
+import { InputWatermark, type WatermarkPlan } from './by-input.ts'
 
 interface KeyMark {
   mark: number
@@ -28,7 +29,7 @@ export class KeyWatermark extends InputWatermark {
     return Math.max(this.current, this.keys.get(key)?.mark ?? NO_WATERMARK)
   }
 
-  override begin(batch: Batch, input: number, hasEvents: boolean): undefined {
+  override begin(batch: Delivery, input: number, hasEvents: boolean): undefined {
     super.begin(batch, input, hasEvents)
     this.arrival = batch.arrival
   }
@@ -48,10 +49,10 @@ export class KeyWatermark extends InputWatermark {
     this.changed?.add(key)
   }
 
-  override finish(watermark: number, hasEvents: boolean): Iterable<string> {
+  override finish(watermark: number, hasEvents: boolean): Iterable<string> | undefined {
     super.finish(watermark, hasEvents)
     // Looking at every key is for heartbeats, not for each batch of events.
-    return this.idleTimeout === Infinity || hasEvents ? NO_KEYS : this.advanceIdleKeys()
+    return this.idleTimeout === Infinity || hasEvents ? undefined : this.advanceIdleKeys()
   }
 
   private *advanceIdleKeys(): Iterable<string> {

@@ -1,5 +1,5 @@
 import type { Agent, Counters, Outcomes } from '../../core/agent.ts'
-import { type Batch, END, mapWatermarks, NO_WATERMARK } from '../../core/batch.ts'
+import { type Batch, NO_WATERMARK, segmentsOf } from '../../core/batch.ts'
 import type { SensorPlan, Step } from '../../plan/plan.ts'
 import { isStateful } from '../../plan/plan.ts'
 import { createAgent, operatorOf } from '../../steps/index.ts'
@@ -9,7 +9,7 @@ import { Publisher } from '../outbox/publisher.ts'
 import type { RunContext } from '../run-context.ts'
 import { SEQUENCES, savedIn, stepSpace, TALLIES } from '../state/spaces.ts'
 import { RunningTable } from './lookup-table.ts'
-import { interleave } from './segments.ts'
+import { interleave, slowestOf } from './segments.ts'
 import { SensorStats } from './stats.ts'
 
 interface Link {
@@ -37,7 +37,7 @@ export class RunningSensor {
   /** For each input, the steps that come before the shared ones. */
   private readonly own: readonly (readonly Link[])[]
   /** Of each of the streams that leave the last step. */
-  private readonly watermarks: number[]
+  private readonly watermarks: Float64Array
   private readonly stepsCountPassed: boolean
   private readonly earlier: Tally = { read: 0, rejected: 0 }
   private readonly seeKeys?: (step: Step, batch: Batch) => void
@@ -60,7 +60,7 @@ export class RunningSensor {
       link(step, counting >= 0 && i > counting ? stats.ofResults : stats),
     )
     this.own = plan.inputs.map(({ steps }) => steps.map((step) => link(step)))
-    this.watermarks = new Array(plan.streams).fill(NO_WATERMARK)
+    this.watermarks = new Float64Array(plan.streams).fill(NO_WATERMARK)
     if (runContext.shard) this.seeKeys = watchKeySpread(plan, log)
     if (!store.durable) return
     this.publisher.sequence = savedIn<number>(store, SEQUENCES).get(plan.name) ?? 0
@@ -89,17 +89,11 @@ export class RunningSensor {
     return outputs.map((output) => {
       // A step such as a window puts out more or fewer rows than it takes in, and counts the records itself.
       if (!this.stepsCountPassed) counters.passed += output.rows.length
-      const { segments, ...events } = mapWatermarks(output, this.slowestWatermark)
-      return { ...events, segments: segments && { ...segments, inputs: undefined } }
+      const { ends, causes, watermarks: given, inputs = output.input ?? 0 } = segmentsOf(output)
+      const watermarks = slowestOf(this.watermarks, given, inputs)
+      const segments = output.segments && { ends, causes, watermarks }
+      return { ...output, watermark: watermarks[watermarks.length - 1], segments }
     })
-  }
-
-  private readonly slowestWatermark = (watermark: number, stream: number): number => {
-    const { watermarks } = this
-    watermarks[stream] = Math.max(watermarks[stream], watermark)
-    let slowest = END
-    for (const each of watermarks) slowest = Math.min(slowest, each)
-    return slowest
   }
 
   /** Whether a heartbeat could change anything. Under sc:idleTimeout it decides what is late, even with no timer set. */

@@ -1,5 +1,5 @@
 // Both steps take rows in one wide layout: the time, the source's index, the keys, then each source's columns.
-import type { EventBuffer, KeyedAgent, KeyScope } from '../../core/keyed-agent.ts'
+import type { Event, EventBuffer, KeyedAgent, KeyScope } from '../../core/keyed-agent.ts'
 import type { Cell } from '../../core/schema.ts'
 
 export const TIME_COLUMN = 0
@@ -25,6 +25,11 @@ export interface Part {
   cells: Cell[]
 }
 
+/** Sets the columns of another source, which are missing so far. */
+function fillIn(event: Event, from: number, cells: readonly Cell[]): void {
+  for (let i = 0; i < cells.length; i++) if (cells[i] !== null) event.set(from + i, cells[i])
+}
+
 export function latest({ spans, timeout = Infinity }: LatestStep): KeyedAgent<(Part | null)[]> {
   return {
     onEvent(event, key) {
@@ -36,7 +41,7 @@ export function latest({ spans, timeout = Infinity }: LatestStep): KeyedAgent<(P
       for (let other = 0; other < parts.length; other++) {
         const part = parts[other]
         if (!part || other === source || time - part.time > timeout) continue
-        for (let i = 0; i < part.cells.length; i++) event.set(spans[other][0] + i, part.cells[i])
+        fillIn(event, spans[other][0], part.cells)
       }
       parts[source] ??= { time, cells: [] }
       const own = parts[source]
@@ -81,7 +86,7 @@ export function join({ spans, within }: JoinStep, addRecords: (count: number) =>
         const { values, isWaiting } = partner.content
         event.forward()
         event.set(TIME_COLUMN, Math.max(time, partner.time))
-        for (let i = 0; i < values.length; i++) event.set(spans[1 - source][0] + i, values[i])
+        fillIn(event, spans[1 - source][0], values)
         if (!isWaiting) continue
         others.update(partner, { values, isWaiting: false })
         stopWaiting('reduced', key)

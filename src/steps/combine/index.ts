@@ -113,8 +113,10 @@ function layOut(sources: readonly SensorSource[]) {
     return { name, shape: mapLeaves(shape, moved) }
   })
   const columnsFor = ({ time, keys: ownKeys }: SensorSource, index: number): ColumnSource[] => {
+    // A source's keys are read from the shared columns.
+    const isRead = (column: number) => ownKeys.every((key) => key.column !== column)
     const parts = own.flatMap((columns, i) =>
-      columns.map((column): ColumnSource => (i === index ? copyOfColumn(column) : { constant: null })),
+      columns.map((column) => (i === index && isRead(column) ? copyOfColumn(column) : { constant: null })),
     )
     return [
       copyOfColumn(time.column),

@@ -20,7 +20,8 @@ export function releaseFirst(key: KeyScope<never>, wait = 0): void {
   wakeForFirst(key, wait)
 }
 
-export const holdEvents = ({ wait, isStrict }: HoldStep): KeyedAgent<never> => ({
+export const holdEvents = ({ kind, wait, isStrict }: HoldStep): KeyedAgent<never> => ({
+  onlySorts: kind === 'sort',
   onEvent(event, key) {
     if (isStrict && event.time <= key.watermark) return key.late(event, 'it arrived too late to be sorted')
     key.buffer().add(event)
