@@ -11,7 +11,7 @@ const TRUTH = new Map<string, boolean>([
 ])
 
 /** How programs spell a number that they do not have. An infinite reading is no reading either. */
-export const NOT_AVAILABLE = /^(|na|#?n\/a|[+-]?(nan|inf|infinity|∞|1\.#(inf|ind|qnan)0*))$/i
+export const NOT_AVAILABLE = /^(|na|#?n\/a|[+-]?(nan|inf|infinity|\u221e|1\.#(inf|ind|qnan)0*))$/i
 
 /** NaN if the text is not a decimal number. `Number` alone would take `0x10` and the empty string. */
 export const parseDecimal = (text: string) => (DECIMAL.test(text) ? Number(text) : Number.NaN)

@@ -1,15 +1,17 @@
 // The steps that look at one record at a time. Each turns the plan's columns into others, or drops rows.
 
 import type { Scalar } from '../../core/schema.ts'
+import { isNumeric } from '../../core/schema.ts'
 import { show } from '../../core/text.ts'
 import type { ColumnSource } from '../../plan/columns.ts'
 import type { Step } from '../../plan/plan.ts'
 import type { UnitStep } from '../../steps/convert/unit-agent.ts'
 import type { FilterStep } from '../../steps/filter/agent.ts'
 import type { MapStep } from '../../steps/map/agent.ts'
-import type { CastStep } from '../../steps/structure/agent.ts'
+import type { Cast, CastStep } from '../../steps/structure/agent.ts'
 import { adjust } from './expressions/arithmetic.ts'
 import { castOf } from './expressions/casts.ts'
+import { isNotAvailable } from './expressions/cells.ts'
 import { computed } from './expressions/compute.ts'
 import { compare, equals, isMissing, isPresent, satisfies } from './expressions/conditions.ts'
 import { UnknownStep } from './refusals.ts'
@@ -50,9 +52,21 @@ function applyUnits(scope: Scope, columns: Value[], { adjustments }: UnitStep): 
   }
 }
 
+/** A text that is to become a number, with the words for a missing one or a truth value replaced. */
+function asDigits(scope: Scope, value: Value, { name, to, isRequired, takesTruth }: Cast): Value {
+  if (value.kind !== 'text' || !isNumeric(to) || (isRequired && !takesTruth)) return value
+  const { sql } = value
+  const cases = [
+    ...(isRequired ? [] : [`WHEN ${isNotAvailable(sql)} THEN ${MISSING.sql}`]),
+    ...(takesTruth ? [`WHEN ${sql} = 'true' THEN '1' WHEN ${sql} = 'false' THEN '0'`] : []),
+  ]
+  return { ...value, sql: scope.bind(name, `CASE ${cases.join(' ')} ELSE ${sql} END`) }
+}
+
 function applyCasts(scope: Scope, columns: Value[], { casts }: CastStep, refuse: Refuse): void {
-  for (const { name, column, from, to } of casts) {
-    const value = columns[column]
+  for (const each of casts) {
+    const { name, column, from, to } = each
+    const value = asDigits(scope, columns[column], each)
     const cast = castOf(value, to)
     if (!cast) {
       refuse(`Flink does not write an xsd:${from} as this xsd:${to}, in ${show(name)}`, 'type', name)

@@ -50,11 +50,18 @@ export const createStructuralAgent = ({ columns, hasOwnTime }: StructureStep): A
   },
 })
 
+const TRUTHS = new Map<Scalar, number>([
+  [true, 1],
+  [false, 0],
+  ['true', 1],
+  ['false', 0],
+])
+
 function casterOf({ from, to, takesTruth, isRequired }: Cast): (value: Scalar) => Scalar | null | Unusable {
   if (from === 'dateTime' && to === 'string') return (time) => formatIso(time as number)
   if (!isNumeric(to)) return CASTS[to]
   return (value) => {
-    if (typeof value === 'boolean' && (takesTruth || from === 'boolean')) return Number(value)
+    if ((takesTruth || from === 'boolean') && TRUTHS.has(value)) return TRUTHS.get(value) as number
     const number = CASTS[to](value)
     return number instanceof Unusable && !isRequired && NOT_AVAILABLE.test(`${value}`.trim()) ? null : number
   }

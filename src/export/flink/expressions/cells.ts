@@ -1,8 +1,9 @@
 // src/formats/cells and src/scalars in SQL. Every cell comes in as text, since Flink's own coercion would cut 2.5 to 2
 // and turn "abc" into a missing value. Each expression is NULL for text that is not of its type.
+
 import type { RawField } from '../../../core/format.ts'
 import { isInteger, type Scalar, type ValueType } from '../../../core/schema.ts'
-import { parseDecimal } from '../../../scalars/casts.ts'
+import { NOT_AVAILABLE, parseDecimal } from '../../../scalars/casts.ts'
 import { type Kind, SQL_TYPES } from '../scope.ts'
 import { anyOf, double, matches, quoted, stop, text, whole } from '../sql.ts'
 import { isFiniteSql } from './arithmetic.ts'
@@ -79,8 +80,11 @@ export function meansMissing(
   const numbers = sentinels.map(parseDecimal).filter(Number.isFinite)
   return anyOf([
     `${cell} IS NULL`,
-    ...(kindOf(type) === 'text' ? [] : [matches(cell, String.raw`(?i)^\s*(|nan|na|#?n/a)\s*$`)]),
+    ...(kindOf(type) === 'text' ? [] : [isNotAvailable(cell)]),
     ...sentinels.map((sentinel) => `${trimmed(cell)} = ${text(sentinel)}`),
     ...numbers.map((sentinel) => `${doubleIn(number)} = ${double(sentinel)}`),
   ])
 }
+
+export const isNotAvailable = (cell: string) =>
+  matches(cell, String.raw`(?i)^\s*${NOT_AVAILABLE.source.slice(1, -1)}\s*$`)
