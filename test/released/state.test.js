@@ -34,3 +34,5 @@ test('a refused run leaves a folder in its format, so that the earlier version s
   await expect(goOn()).rejects.toThrow('first run this version once with the model as it was')
   expect(format()).toBe(1)
 })
+
+testFrozenState(SCENARIOS, 2, ['steps-followed', 'steps-sorted', 'poll-body', 'queued-files'])

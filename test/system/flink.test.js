@@ -72,6 +72,29 @@ test.concurrent.for([
   expect(Math.min(counters.published, counters.rejected)).toBeGreaterThan(4)
 })
 
+test.concurrent('words in a value of no stated type give the same numbers', async () => {
+  const cells = [
+    ['2', '3'],
+    ['inf', 'true'],
+    ['NaN', 'false'],
+    ['x', '1'],
+    ['1', 'x'],
+    ['-1.#INF', 'n/a'],
+  ]
+  const { ours, theirs } = await throughFiles({
+    input: `t,v,on\n${cells.map((row, t) => `${t},${row}\n`).join('')}`,
+    format: 'a sc:Csv',
+    raw: RAW_TIME + property('v') + property('on'),
+    schema:
+      TIME +
+      property('v', 'sc:runtimeType xsd:double') +
+      property('on', 'sc:hidden true') +
+      property('w', 'sc:compute "on * 2"'),
+  })
+  expect(ours).toHaveLength(4)
+  expect(theirs).toEqual(ours)
+})
+
 test.concurrent.for([
   ['sliding', { v: 'sc:Min, sc:Last' }],
   ['session', { v: 'sc:Sum, sc:First, sc:Last' }],
