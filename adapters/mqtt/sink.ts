@@ -24,8 +24,8 @@ export function createMqttSink(settings: MqttSinkSettings, { clientId, log }: Si
   const settled = new Map<string, string | undefined>()
 
   /** Resolves once the broker has the event, or with the reason why it never will. */
-  async function publish({ client, largestPacket }: Connection, parcel: Parcel, index: number) {
-    const [payload, id] = [payloadOf(parcel, index), eventId(parcel, index)]
+  async function publish({ client, largestPacket }: Connection, { parcel, index, id }: QueuedEvent) {
+    const payload = payloadOf(parcel, index)
     if (!payload) return undefined
     const { topic, refusal } = fillTopic(settings.topic, parcel.values?.map((texts) => texts[index]) ?? [])
     if (refusal) return refusal
@@ -59,7 +59,7 @@ export function createMqttSink(settings: MqttSinkSettings, { clientId, log }: Si
     // The lanes draw on one iterator, so events are sent in order, with a bounded number unacknowledged.
     const waiting = events.values()
     const lane = async () => {
-      for (const { parcel, index, id } of waiting) settled.set(id, await publish(current, parcel, index))
+      for (const event of waiting) settled.set(event.id, await publish(current, event))
     }
     const lanes = Math.min(events.length, current.mostUnacknowledged, MOST_IN_FLIGHT)
     await untilLost(current, Promise.all(Array.from({ length: lanes }, lane)))

@@ -2,7 +2,7 @@ import os from 'node:os'
 import path from 'node:path'
 import { redacting } from '../core/credentials.ts'
 import { digestOf } from '../core/digest.ts'
-import { FatalError, formatPlace, messageOf } from '../core/errors.ts'
+import { FatalError, formatFinding, messageOf } from '../core/errors.ts'
 import type { Log, Topic } from '../core/log.ts'
 import { sinksOf } from '../plan/plan.ts'
 import type { Retry } from '../runtime/retry.ts'
@@ -58,7 +58,7 @@ export function launch(loaded: LoadedModel, options: RunOptions, retry?: Retry):
     options.onMessage?.(level, redact(message), topic)
   }
   const log = { info: say('info'), warn: say('warn'), error: say('error') }
-  for (const warning of plan.warnings ?? []) log.warn(`${formatPlace(warning)}: ${warning.message}`)
+  for (const warning of plan.warnings ?? []) log.warn(formatFinding(warning))
   const shard = shardOf(options.shard)
   if (shard) checkShard(plan, catalogue, log)
   const state = stateFolderOf(model, plan, catalogue, options)

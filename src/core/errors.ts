@@ -50,7 +50,7 @@ export class Unusable {
 
 export const formatPlace = ({ file, line, column }: Place) => `${file}:${line}:${column}`
 
-const formatFinding = (finding: Finding) => `${formatPlace(finding)}: ${finding.message}`
+export const formatFinding = (finding: Finding) => `${formatPlace(finding)}: ${finding.message}`
 
 const byPlace = (a: Place, b: Place) =>
   Number(a.file > b.file) - Number(a.file < b.file) || a.line - b.line || a.column - b.column

@@ -4,7 +4,7 @@ import type { LoadedModel } from '../../api/load.ts'
 import { check, load } from '../../api/load.ts'
 import type { RunOptions } from '../../api/options.ts'
 import { redacting } from '../../core/credentials.ts'
-import { formatPlace, ModelError } from '../../core/errors.ts'
+import { formatFinding, ModelError } from '../../core/errors.ts'
 import { isVoid } from '../../runtime/state/resume.ts'
 import { time } from '../arguments.ts'
 import { acceptChangesOption } from '../options.ts'
@@ -54,7 +54,7 @@ export function addCheck(program: Command): void {
       if (findings.length > 0) throw new ModelError(findings)
       const loaded = await load(models, options)
       for (const warning of loaded.warnings ?? [])
-        terminal.line(`${formatPlace(warning)}: ${warning.message}`, terminal.paint('yellow', 'warning: '))
+        terminal.line(formatFinding(warning), terminal.paint('yellow', 'warning: '))
       if (flags.state !== undefined) reportState(loaded, flags.state, flags)
       terminal.line(`no problems in ${models.join(', ')}`, terminal.paint('green', 'ok: '))
     })

@@ -1,6 +1,7 @@
 import type { RawField, RowWriter } from '../../core/format.ts'
 import { isNumeric } from '../../core/schema.ts'
 import { plural } from '../../core/text.ts'
+import type { Matcher } from '../../scalars/patterns.ts'
 import { createMatcher, extracted } from '../../scalars/patterns.ts'
 import { unitsSpelled } from '../../units/spellings.ts'
 import { HASH, QUOTE } from '../bytes/ascii.ts'
@@ -27,6 +28,7 @@ export class Table {
   /** How many fields reach to the last one that is described. */
   private readonly described: number
   private readonly fields: readonly RawField[]
+  private readonly matchers: readonly (Matcher | undefined)[]
   private readonly tokens: Tokenizer
   private readonly rows: RowWriter
   /** One heading that a repeated header must hold too. */
@@ -35,6 +37,7 @@ export class Table {
   constructor(header: Header, fields: readonly RawField[], tokens: Tokenizer, rows: RowWriter) {
     this.header = header
     this.fields = fields
+    this.matchers = fields.map(({ terms }) => (terms.pattern ? createMatcher(terms.pattern) : undefined))
     this.tokens = tokens
     this.rows = rows
     const indexes = header.indexes.flat()
@@ -122,10 +125,11 @@ export class Table {
   }
 
   showNumbersTo(notation: Notation): void {
-    for (const [column, { type, supplied, terms }] of this.fields.entries()) {
+    for (const [column, { type, supplied }] of this.fields.entries()) {
       if (supplied || !isNumeric(type)) continue
       const text = this.text(column, this.shift)
-      notation.observe((terms.pattern ? (extracted(createMatcher(terms.pattern), text) ?? '') : text).trim())
+      const matcher = this.matchers[column]
+      notation.observe((matcher ? (extracted(matcher, text) ?? '') : text).trim())
     }
   }
 

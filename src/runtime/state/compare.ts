@@ -39,17 +39,15 @@ interface Matching {
 function matchSlots(saved: readonly SavedSlot[], slots: readonly Slot[]): Matching {
   const meanings = saved.map(({ facts }) => digestsOf(facts))
   const reasons: string[] = []
-  const meaningOf = ({ facts }: Slot) => facts.map(digestOfFact).join()
-  const unchanged = slots.map((slot) =>
-    saved.findIndex(
-      ({ name }, i) => name !== undefined && name === slot.name && meanings[i] === meaningOf(slot),
-    ),
+  const current = slots.map(({ facts }) => facts.map(digestOfFact).join())
+  const unchanged = slots.map((slot, at) =>
+    saved.findIndex(({ name }, i) => name !== undefined && name === slot.name && meanings[i] === current[at]),
   )
   // A second value of the same origin may have another range, so it is new rather than renamed.
   const free = new Set([...saved.keys()].filter((i) => !unchanged.includes(i)))
   const places = slots.map((slot, i) => {
     if (unchanged[i] >= 0) return unchanged[i]
-    const renamed = [...free].find((place) => meanings[place] === meaningOf(slot))
+    const renamed = [...free].find((place) => meanings[place] === current[i])
     if (renamed !== undefined && free.delete(renamed)) return renamed
     const { name, facts, isRequired } = slot
     const namesake = name === undefined ? -1 : saved.findIndex((each) => each.name === name)

@@ -2,6 +2,7 @@ import { fact } from '../../core/facts.ts'
 import type { Leaf } from '../../core/schema.ts'
 import type { InvalidValuePolicy } from '../../model/model.ts'
 import type { Binding } from '../../plan/binding.ts'
+import { copyOfColumn } from '../../plan/columns.ts'
 import type { Draft } from '../../plan/draft.ts'
 import { describeSpecification, type Rule, rulesOf } from '../../plan/specifications.ts'
 import type { StepDefinition } from '../../plan/step.ts'
@@ -43,7 +44,7 @@ class FilterPlanner {
       const users = draft.bindings.filter(({ from }) => from?.column === leaf.column)
       for (const binding of users.length > 0 ? users : [undefined]) {
         const policy = policyOf(draft, binding, property.onInvalid)
-        const source = binding && policy !== 'Drop' ? binding.source : { from: leaf.column, picks: [] }
+        const source = binding && policy !== 'Drop' ? binding.source : copyOfColumn(leaf.column)
         this.add({ name, column: draft.addColumn(source) }, leaf, rule, policy, binding)
       }
     }

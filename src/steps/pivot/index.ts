@@ -9,6 +9,7 @@ import { movingEventsOut } from '../../driver/saved-state.ts'
 import type { Sensor } from '../../model/model.ts'
 import { nameOf } from '../../model/model.ts'
 import type { Binding } from '../../plan/binding.ts'
+import { copyOfColumn } from '../../plan/columns.ts'
 import { type Context, Draft, type Upstream } from '../../plan/draft.ts'
 import type { Phases, StepDefinition } from '../../plan/step.ts'
 import { keyed } from '../../plan/step.ts'
@@ -49,8 +50,7 @@ function planTagWatch(draft: Draft): void {
     sensor: nameOf(sensor),
     tags: tagged.map(({ column, tag }) => ({ name: tag.name, column })),
     // The sources of a union share no helper columns.
-    nameColumn:
-      sensor.source.length > 1 ? undefined : draft.addColumn({ from: tagged[0].tag.column, picks: [] }),
+    nameColumn: sensor.source.length > 1 ? undefined : draft.addColumn(copyOfColumn(tagged[0].tag.column)),
     inputs: streams,
     isLive: context.isLive,
   })

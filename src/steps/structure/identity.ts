@@ -1,9 +1,11 @@
 // What every event has: a time, and the keys that say which device it is from.
+
 import { fact } from '../../core/facts.ts'
 import { isNumeric, type Leaf } from '../../core/schema.ts'
 import { causesOf } from '../../core/settings.ts'
 import { listOf } from '../../core/text.ts'
 import type { SensorProperty } from '../../model/model.ts'
+import { copyOfColumn } from '../../plan/columns.ts'
 import type { Draft } from '../../plan/draft.ts'
 import { isTimeUnit } from '../../plan/raw-schema.ts'
 
@@ -23,7 +25,7 @@ export function asEventTime({ upstream, problems }: Draft, leaf: Leaf, property:
 function addTimestamp(draft: Draft): void {
   const { sensor, upstream, problems } = draft
   const from = upstream.time ?? upstream.raw?.recordTime()
-  const source = from ? { from: from.column, picks: [] } : { arrival: true as const }
+  const source = from ? copyOfColumn(from.column) : { arrival: true as const }
   const column = draft.addColumn(source)
   const facts = from?.facts ?? fact('arrival', true)
   const leaf: Leaf = { kind: 'leaf', column, depth: 0, type: 'dateTime', epoch: true, required: true, facts }
