@@ -79,6 +79,36 @@ test.each([
   expect(await valuesOf(senml(unit), JSON.stringify([{ n: 'a', t: 1.7e9, u, v }]))).toEqual([expected])
 })
 
+// The scales of RFC 8798's secondary units, and of those registered since.
+test.each([
+  ['Ah', 'C', 3600],
+  ['kVAh', 'VA-HR', 1000],
+  ['kvarh', 'VAR-HR', 1000],
+  ['VAh', 'VA-HR', 1],
+  ['VAs', 'VA-HR', 1 / 3600],
+  ['vars', 'VAR-HR', 1 / 3600],
+  ['Wh/km', 'J-PER-M', 3.6],
+  ['KiB', 'BYTE', 1024],
+  ['GB', 'BYTE', 1e9],
+  ['Mbit/s', 'BIT-PER-SEC', 1e6],
+  ['B/s', 'BIT-PER-SEC', 8],
+  ['MB/s', 'BIT-PER-SEC', 8e6],
+  ['dBW', 'DeciB_M', 31],
+  ['ug/m3', 'KiloGM-PER-M3', 1e-9],
+  ['mm/h', 'M-PER-SEC', 1 / 3.6e6],
+  ['m/h', 'M-PER-SEC', 1 / 3600],
+  ['/1000', 'FRACTION', 1e-3],
+  ['ppm', 'FRACTION', 1e-6],
+  ['ppb', 'FRACTION', 1e-9],
+  ['ppt', 'FRACTION', 1e-12],
+  ['mg/l', 'KiloGM-PER-M3', 1e-3],
+  ['ug/l', 'KiloGM-PER-M3', 1e-6],
+  ['g/l', 'KiloGM-PER-M3', 1],
+])("SenML's %s has the registry's scale in unit:%s", async (u, unit, expected) => {
+  const [value] = await valuesOf(senml(unit), JSON.stringify([{ n: 'a', t: 1.7e9, u, v: 1 }]))
+  expect(value / expected).toBeCloseTo(1, 12)
+})
+
 test('each unit of SenML is read', async () => {
   for (const [u, meanings] of Object.entries(SENML_UNITS)) {
     const { unit } = meanings.find(({ unit }) => unitNamed(unit))
@@ -272,6 +302,23 @@ test.each(Object.keys(RECORDS))(
     ])
   },
 )
+
+test.each(
+  Object.keys(RECORDS).flatMap((format) => [
+    [format, 'utf-16le'],
+    [format, 'utf-16be'],
+  ]),
+)('in %s, half a surrogate pair in stated %s rejects its record', async (format, encoding) => {
+  const bytes = Buffer.from(RECORDS[format](['😀', 'a\ud83d', '\ufffd', '\ude00b', 'ý']), 'utf16le')
+  const { events, letters } = await runModel(
+    inEncoding(format, encoding),
+    encoding === 'utf-16be' ? bytes.swap16() : bytes,
+  )
+  expect(events.map(({ id }) => id)).toEqual(['😀', '\ufffd', 'ý'])
+  expect(letters.map(({ reason }) => reason)).toEqual(
+    Array(2).fill(expect.stringContaining('not valid in its encoding')),
+  )
+})
 
 test('stated UTF-8 is read alike however it is cut', () => {
   const piece = fc.constantFrom(

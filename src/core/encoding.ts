@@ -16,7 +16,6 @@ export const INVALID_TEXT = '\ufdd0'
 
 export const NO_BYTES: Buffer = Buffer.alloc(0)
 
-const REPLACEMENT = Buffer.from('\ufffd').toString('latin1')
 const UTF_8_MARK = Buffer.from('\ufeff')
 
 const require = createRequire(import.meta.url)
@@ -59,30 +58,29 @@ export function textSettingsOf<Own extends TextSettings>(
 /** Turns one piece after another into UTF-8. No piece at all says that the text has ended. */
 type Transcoder = (bytes?: Buffer) => Buffer
 
-/** Valid UTF-8 stays as it is, also where it spells the replacement character. */
-function checkingUtf8(): Transcoder {
-  let rest = NO_BYTES
-  return (bytes) => {
-    const all = joined(rest, bytes ?? NO_BYTES)
-    const unfinished =
-      bytes && all.toString('latin1', Math.max(0, all.length - 3)).match(/[\xc0-\xff][\x80-\xbf]*$/)
-    const whole = all.subarray(0, all.length - (unfinished?.[0].length ?? 0))
-    rest = all.subarray(whole.length)
-    if (isUtf8(whole)) return whole
-    const parts = whole.toString('latin1').split(REPLACEMENT)
-    return Buffer.from(parts.map((part) => marked(Buffer.from(part, 'latin1').toString())).join('\ufffd'))
-  }
+function decoderFor(encoding: string): (bytes?: Uint8Array) => string {
+  if (encoding === 'windows-1252') return (bytes = NO_BYTES) => iconv().decode(bytes, encoding)
+  const decoder = new TextDecoder(encoding)
+  return (bytes) => decoder.decode(bytes, { stream: bytes !== undefined })
 }
 
-const marked = (text: string) => text.replaceAll('\ufffd', INVALID_TEXT)
+/** Unicode text may spell U+FFFD itself. With one of its bytes changed, only invalid bytes still decode to it. */
+function withoutReplacement(encoding: string, bytes?: Buffer): Buffer | undefined {
+  const byte = encoding === 'utf-8' ? 0xbd : 0xfd
+  if (!bytes?.includes(byte)) return bytes
+  return bytes.map((each) => (each === byte ? byte - 1 : each)) as Buffer
+}
 
 function transcoderFor(encoding: string, isStated: boolean): Transcoder {
-  if (encoding === 'utf-8') return isStated ? checkingUtf8() : (bytes = NO_BYTES) => bytes
-  const mark = isStated && !encoding.startsWith('utf-') ? marked : String
-  if (encoding === 'windows-1252')
-    return (bytes = NO_BYTES) => Buffer.from(mark(iconv().decode(bytes, encoding)))
-  const decoder = new TextDecoder(encoding)
-  return (bytes) => Buffer.from(mark(decoder.decode(bytes, { stream: bytes !== undefined })))
+  if (encoding === 'utf-8' && !isStated) return (bytes = NO_BYTES) => bytes
+  const decode = decoderFor(encoding)
+  const probe = isStated && encoding.startsWith('utf-') ? decoderFor(encoding) : undefined
+  return (bytes) => {
+    const text = decode(bytes)
+    const probed = probe?.(withoutReplacement(encoding, bytes)) ?? text
+    const mark = (found: string, at: number) => (probed[at] === found ? INVALID_TEXT : found)
+    return Buffer.from(isStated ? text.replaceAll('\ufffd', mark) : text)
+  }
 }
 
 /** By a byte order mark, else as stated. Text starts with a Latin character as a rule, half of which is a zero in UTF-16. */
