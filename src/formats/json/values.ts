@@ -17,6 +17,8 @@ export class Broken {
 
 export const NOT_JSON = 'the record is not valid JSON'
 
+const LONG_VALUE = 1 << 18
+
 export interface Taken {
   readonly value?: unknown
   readonly raw: string
@@ -36,8 +38,15 @@ export class ValueReader {
     this.keepsDigits = keepsDigits
   }
 
-  /** A value over the limit comes with its problem at once, and the caller must then `skip` it. */
-  *take(limit: number, whyTooLong: (limit: number) => string): Reading<Taken & { isTooLong?: boolean }> {
+  /**
+   * A value over the limit comes with its problem at once, and the caller must then `skip` it.
+   * Of a long one, only the text that `shorten` gives is parsed.
+   */
+  *take(
+    limit: number,
+    whyTooLong: (limit: number) => string,
+    shorten?: (bytes: Buffer) => string,
+  ): Reading<Taken & { isTooLong?: boolean }> {
     const { cursor } = this
     const { line } = cursor
     const { outcome, length } = yield* cursor.measure(new ValueScanner(this.maxDepth), limit)
@@ -51,7 +60,9 @@ export class ValueReader {
     if (outcome !== 'whole')
       throw new Broken(outcome === 'broken' ? NOT_JSON : tooDeep(this.maxDepth), length)
     const raw = cursor.text(length)
-    const value = parseJson(raw, this.keepsDigits)
+    const needed =
+      shorten && length > LONG_VALUE ? shorten(cursor.bytes.subarray(cursor.at, cursor.at + length)) : raw
+    const value = parseJson(needed, this.keepsDigits)
     cursor.advance(length)
     return { line, raw, value, problem: value === undefined ? NOT_JSON : undefined }
   }

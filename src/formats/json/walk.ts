@@ -13,6 +13,7 @@ import { Cursor, ENDED, type Reading } from './cursor.ts'
 import type { LineFollower } from './line-follower.ts'
 import { Nesting } from './nesting.ts'
 import { recordsIn, seriesIn, transposed } from './reshape.ts'
+import { withoutUndescribed } from './undescribed.ts'
 import { Broken, NOT_JSON, ValueReader } from './values.ts'
 
 export interface JsonSettings extends FormatSettings {
@@ -179,9 +180,10 @@ class Walk {
   private *record(scopes: Scopes, key?: string, mayBeSeveral = false): Reading {
     const { columnar, maxRecordSize, maxHeldSize } = this.settings
     const tooManyValues = (limit: number) => tooMuchHeld('the parallel arrays take', limit)
+    const shorten = (bytes: Buffer) => withoutUndescribed(bytes, this.fields, mayBeSeveral)
     const { value, raw, line, problem, isTooLong } = yield* columnar
-      ? this.values.take(maxHeldSize, tooManyValues)
-      : this.values.take(maxRecordSize, tooLong)
+      ? this.values.take(maxHeldSize, tooManyValues, shorten)
+      : this.values.take(maxRecordSize, tooLong, shorten)
     const record = { value, raw, line, problem, scopes, key }
     const split = columnar ? transposed : mayBeSeveral ? recordsIn : Array.isArray(value) && seriesIn
     if (problem || !split) this.sink.add(record)
