@@ -114,3 +114,38 @@ test('whichever byte under the checksum changes, the batch is one loss and no ot
     expect(await read([damaged], { end: 2 })).toEqual({ entries: [loss], next: 2 })
   }
 })
+
+test('no bytes crash the reader, hang it or make it hold more than they do, even under a right checksum', async () => {
+  const messages = [{ key: 'k', value: 'x'.repeat(40), headers: { a: 'b' } }, ...ONE]
+  const sound = await Promise.all([0, 1, 2, 3, 4].map((compression) => batch(0, messages, { compression })))
+  // Lengths and counts go wrong in long runs, and as the largest and smallest numbers.
+  const run = fc.oneof(
+    fc.uint8Array({ minLength: 1, maxLength: 8 }),
+    fc.constantFrom([0, 0, 0, 0], [255, 255, 255, 244], [127, 255, 255, 255], [254, 255, 255, 255, 7]),
+  )
+  const holds = async (original, changes) => {
+    const bytes = Buffer.from(original)
+    for (const [at, some] of changes) Buffer.from(some).copy(bytes, 8 + (at % (bytes.length - 8)))
+    bytes[16] = 2
+    bytes.writeUInt32BE(crc32C(bytes.subarray(21)), 17)
+    const { entries, next } = await read([bytes])
+    const isCutShort = bytes.readInt32BE(8) + 12 > bytes.length
+    expect(entries.length).toBeLessThanOrEqual(isCutShort ? 0 : bytes.length)
+    expect(next).toBeGreaterThanOrEqual(0)
+    for (const { offset, reason, value } of entries) {
+      if (reason === undefined) expect(offset).toBeLessThan(next)
+      if (value) expect(value.length).toBeLessThanOrEqual(WHOLE.maxUnpackedSize)
+    }
+  }
+  const changes = fc.array(fc.tuple(fc.nat(199), run), { minLength: 1, maxLength: 3 })
+  await fc.assert(fc.asyncProperty(fc.constantFrom(...sound), changes, holds), { seed: 15, numRuns: 2000 })
+})
+
+test('a wrong length costs its own batch, and no more', async () => {
+  for (const length of [-12, 0, 10, 50]) {
+    const damaged = await batch(0, [...ONE, ...ONE])
+    damaged.writeInt32BE(length, 8)
+    const loss = { offset: 1, reason: expect.stringContaining('checksum') }
+    expect(await read([damaged, batch(2, ONE)], { end: 1000 })).toEqual({ entries: [loss], next: 2 })
+  }
+})

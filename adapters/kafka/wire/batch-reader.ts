@@ -43,6 +43,7 @@ const AT = {
 }
 const [CODEC, HAS_APPEND_TIME, IS_TRANSACTIONAL, IS_CONTROL] = [0x07, 0x08, 0x10, 0x20]
 const NO_HEADERS: Message['headers'] = []
+const CUT_SHORT = 'it ends in the middle of a record'
 
 class Cursor {
   at = 0
@@ -50,6 +51,10 @@ class Cursor {
 
   constructor(buffer: Buffer) {
     this.buffer = buffer
+  }
+
+  get left(): number {
+    return this.buffer.length - this.at
   }
 
   /** A zigzag varint. */
@@ -60,12 +65,13 @@ class Cursor {
       value += (byte & 127) * factor
       if (byte < 128) return value % 2 === 0 ? value / 2 : -(value + 1) / 2
     }
-    throw new Error('it ends in the middle of a record')
+    throw new Error(CUT_SHORT)
   }
 
   bytes(): Buffer | null {
     const length = this.number()
     if (length < 0) return null
+    if (length > this.left) throw new Error(CUT_SHORT)
     this.at += length
     return this.buffer.subarray(this.at - length, this.at)
   }
@@ -82,7 +88,7 @@ async function bodyOf(batch: Buffer, limit: number): Promise<Buffer> {
   return body
 }
 
-function messagesIn(batch: Buffer, body: Buffer): Message[] {
+function messagesIn(batch: Buffer, body: Buffer, last: number): Message[] {
   const [firstOffset, firstTime] = [longAt(batch, 0), longAt(batch, AT.firstTime)]
   const hasAppendTime = batch.readInt16BE(AT.attributes) & HAS_APPEND_TIME
   const appendTime = hasAppendTime ? longAt(batch, AT.latestTime) : undefined
@@ -96,6 +102,8 @@ function messagesIn(batch: Buffer, body: Buffer): Message[] {
     const offset = firstOffset + cursor.number()
     const [key, value] = [cursor.bytes(), cursor.bytes()]
     const count = cursor.number()
+    if (count > cursor.left) throw new Error(CUT_SHORT)
+    if (!(offset >= firstOffset && offset <= last)) throw new Error(`it holds the offset ${offset}`)
     const headers =
       count > 0
         ? Array.from({ length: count }, () => [`${cursor.bytes()}`, cursor.bytes()] as const)
@@ -108,9 +116,10 @@ function messagesIn(batch: Buffer, body: Buffer): Message[] {
 const isIntact = (batch: Buffer) =>
   crc32c.buf(batch.subarray(AT.attributes)) === batch.readInt32BE(AT.checksum)
 
-/** A damaged batch may be wrong about its own last offset, so what follows it is asked first. */
+/** A damaged batch may be wrong about its own last offset, so what follows it is asked first, if that is a batch. */
 function lastOfDamaged(batch: Buffer, rest: Buffer, end = Infinity): number {
-  if (rest.length >= AT.length) return longAt(rest, 0) - 1
+  if (rest[AT.magic] === 2 && longAt(rest, 0) > longAt(batch, 0) && longAt(rest, 0) <= end)
+    return longAt(rest, 0) - 1
   return Math.min(end - 1, longAt(batch, 0) + Math.max(0, batch.readInt32BE(AT.lastDelta)))
 }
 
@@ -135,7 +144,7 @@ export async function readBatches(bytes: Buffer, slice: Slice, enough: number) {
   let [next, unpacked] = [from, 0]
 
   for (let at = 0; at + AT.records <= bytes.length && next < to && unpacked < enough; ) {
-    const end = at + AT.counted + bytes.readInt32BE(at + AT.length)
+    const end = at + Math.max(AT.records, AT.counted + bytes.readInt32BE(at + AT.length))
     if (end > bytes.length) break
     const batch = bytes.subarray(at, end)
     at = end
@@ -158,7 +167,7 @@ export async function readBatches(bytes: Buffer, slice: Slice, enough: number) {
       try {
         const body = await bodyOf(batch, maxUnpackedSize)
         unpacked += body.length
-        for (const message of messagesIn(batch, body))
+        for (const message of messagesIn(batch, body, last))
           if (message.offset >= from && message.offset < to) entries.push(message)
       } catch (error) {
         if (isMissingLibrary(error)) throw new FatalError(`a codec cannot be loaded: ${messageOf(error)}`)
