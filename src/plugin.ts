@@ -30,3 +30,5 @@ export { createJsonWriter } from './formats/json/writer.ts'
 export { type MessageFormat, messageFormat } from './formats/message.ts'
 export { Pairing } from './formats/pairing.ts'
 export { typedRecord } from './formats/typed-record.ts'
+// For the parts of a source that share a connection and fail one by one, as Kafka's partitions do.
+export { Backoff } from './runtime/backoff.ts'

@@ -22,6 +22,7 @@ test('an idle connection arms no timer, and a throttled one still does', async (
     { url: 'kafka://127.0.0.1' },
     { clientId: 'a' },
     false,
+    new AbortController().signal,
   ).connectionPoolBuilder.build()
   const queue = pool[0].requestQueue
   queue.checkPendingRequests()

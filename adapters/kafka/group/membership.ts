@@ -99,9 +99,9 @@ export class Membership {
   /** The other members that read one of its topics, or nothing while the group is changing. */
   async otherMembers(): Promise<OtherMember[] | undefined> {
     type Answer = { groups: { state: string; members: (Member & { clientHost: string })[] }[] }
-    const { groups } = await ask<Answer>(this.generation.coordinator, 'DescribeGroups', 2, {
-      groupIds: [this.groupId],
-    })
+    const { groups } = await this.reader.unlessStopped(
+      ask<Answer>(this.generation.coordinator, 'DescribeGroups', 2, { groupIds: [this.groupId] }),
+    )
     if (groups[0].state !== 'Stable') return undefined
     return groups[0].members
       .filter((each) => each.memberId !== this.memberId)

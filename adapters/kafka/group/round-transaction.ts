@@ -27,12 +27,13 @@ function explained(error: unknown, { groupId }: GroupGeneration): unknown {
 }
 
 export function beginRound(
-  { signal, context }: Reader,
+  reader: Reader,
   generation: GroupGeneration,
   own: readonly Partition[],
   { sinks, transactor }: TransactionalSinks,
   isRepeat: boolean,
 ): RoundTransaction {
+  const { signal, context } = reader
   let failure: { error: unknown } | undefined
   let isComplete = false
   /** The sinks take turns, as they share one producer. */
@@ -44,7 +45,7 @@ export function beginRound(
 
     send(sink, groups) {
       sending = sending
-        .then(() => (failure ? [] : (transactor as Producer).send(sink, groups)))
+        .then(() => (failure ? [] : reader.evenIfStopped((transactor as Producer).send(sink, groups))))
         .catch((error) => {
           failure ??= { error }
           return []
@@ -56,11 +57,11 @@ export function beginRound(
       const offsets = new Map((checkpoint as Checkpoint).offsets)
       try {
         if (failure) throw failure.error
-        if (transactor?.isOpen)
-          await transactor.commit(generation.groupId, (id) =>
-            commitInTransaction(generation, id, own, offsets),
-          )
-        else await commitOffsets(generation, own, offsets)
+        await reader.evenIfStopped(
+          transactor?.isOpen
+            ? transactor.commit(generation.groupId, (id) => commitInTransaction(generation, id, own, offsets))
+            : commitOffsets(generation, own, offsets),
+        )
         isComplete = true
       } catch (error) {
         failure = { error }

@@ -108,7 +108,8 @@ export async function* readShared(
     for (let said = ''; !signal.aborted; ) {
       const all = await reader.allPartitions()
       const own = await group.join(all)
-      await reader.cluster.learnOf(own)
+      await reader.unlessStopped(reader.cluster.learnOf(own))
+      reader.outages.keepOnly(own)
       const names = own.length > 0 ? `: ${listOf(own.map(({ name }) => name))}` : ', and stands by'
       const share = `in the group ${groupId}, this worker has ${plural(own.length, 'partition')}${names}`
       if (share !== said) context.log.info(share)

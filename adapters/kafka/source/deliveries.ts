@@ -2,7 +2,7 @@
 import type { Chunk, Delivery, Document, Log, Partitions } from '../../../src/plugin.ts'
 import type { Loss, Message } from '../wire/batch-reader.ts'
 import type { Offsets, Partition } from '../wire/partition.ts'
-import type { Fetched } from './fetch.ts'
+import type { Fetched } from './fetcher.ts'
 import type { Arrival, MessageReader } from './messages.ts'
 import { valuesOf } from './properties.ts'
 

@@ -77,7 +77,7 @@ export async function* readStream(
 export async function* readDataSet(reader: Reader, saved?: Checkpoint): Deliveries {
   const all = await reader.allPartitions()
   let { own, offsets } = await positionsOf(reader, all, saved)
-  const to = new Map([...(await reader.cluster.offsetsAt(own, LATEST)), ...(saved?.ends ?? [])])
+  const to = new Map([...(await reader.offsetsAt(own, LATEST)), ...(saved?.ends ?? [])])
   const leftIn = ({ name }: Partition, at: Offsets) => (to.get(name) as number) - (at.get(name) as number)
   const leftAt = (at: Offsets) => own.reduce((sum, each) => sum + Math.max(0, leftIn(each, at)), 0)
   const checkpointOf = (at: Offsets): Checkpoint => ({

@@ -7,6 +7,7 @@ import { errorTypeOf, explained } from '../wire/errors.ts'
 import type { Checkpoint } from './checkpoint.ts'
 import { readDataSet, readStream } from './from-checkpoint.ts'
 import { createMessageReader } from './messages.ts'
+import { Outages } from './outages.ts'
 import { type Deliveries, Reader } from './reader.ts'
 import { readSample } from './sample.ts'
 
@@ -38,6 +39,7 @@ export function createKafkaSource(
   downstream: Downstream = { sensors: [], sinks: [] },
 ): Source {
   const readMessages = createMessageReader(settings, context)
+  const outages = new Outages(context)
   if (settings.group !== undefined && context.dryRun)
     context.log.info(
       `this run only prints, so it stays out of the group ${settings.group} and takes nothing from it`,
@@ -46,7 +48,7 @@ export function createKafkaSource(
     async *read(reading) {
       const { checkpoint, signal } = reading
       const cluster = new Cluster(settings, context)
-      const reader = new Reader(cluster, settings, context, readMessages, reading)
+      const reader = new Reader(cluster, settings, context, readMessages, outages, reading)
       try {
         // While its registry is still down, joining a group would only upset the other members.
         await reader.unlessStopped(readMessages([]))

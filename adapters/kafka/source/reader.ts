@@ -3,12 +3,15 @@ import type { KafkaSourceSettings } from '../settings.ts'
 import { type Cluster, EARLIEST, LATEST } from '../wire/cluster.ts'
 import type { Offsets, Partition } from '../wire/partition.ts'
 import type { TopicId } from '../wire/topic-ids.ts'
+import { atMost } from '../wire/waiting.ts'
 import type { Checkpoint } from './checkpoint.ts'
 import { type MessageTools, type PartitionData, partitionDataOf } from './deliveries.ts'
-import { fetchRound } from './fetch.ts'
+import { Fetcher } from './fetcher.ts'
+import type { Outages } from './outages.ts'
 
 /** An idle broker keeps a round waiting, and so the records of the others, for this long. */
 const LONGEST_WAIT = 200
+const STOP_TIMEOUT = 4000
 const METADATA_REFRESH_INTERVAL = 10_000
 
 export type Deliveries = AsyncGenerator<Delivery>
@@ -21,6 +24,8 @@ export class Reader {
   readonly signal: AbortSignal
   readonly connected: () => void
   readonly topicIds: Map<string, string>
+  readonly outages: Outages
+  private readonly fetcher: Fetcher
   private readonly tools: Omit<MessageTools, 'hasIds'>
   private rounds = 0
   private isBehind = true
@@ -31,8 +36,11 @@ export class Reader {
     settings: KafkaSourceSettings,
     context: SourceContext,
     readMessages: MessageTools['readMessages'],
+    outages: Outages,
     { signal, connected, checkpoint }: Reading,
   ) {
+    this.outages = outages
+    this.fetcher = new Fetcher(cluster, outages, context)
     this.cluster = cluster
     this.settings = settings
     this.context = context
@@ -52,6 +60,17 @@ export class Reader {
       work.then(resolve, reject).finally(() => signal.removeEventListener('abort', stop))
     })
   }
+
+  /** For work that a stop does wait for. If the broker then takes too long, the connections go. */
+  async evenIfStopped<Result>(work: Promise<Result>): Promise<Result> {
+    await this.unlessStopped(work).catch(async () => {
+      if (!(await atMost(this.context.clock, STOP_TIMEOUT, work))) await this.cluster.close()
+    })
+    return work
+  }
+
+  offsetsAt = (partitions: readonly Partition[], timestamp: number) =>
+    this.unlessStopped(this.cluster.offsetsAt(partitions, timestamp))
 
   async allPartitions(): Promise<Partition[]> {
     this.refreshedAt = this.context.clock.now()
@@ -92,11 +111,15 @@ export class Reader {
     isAdded: (partition: Partition) => boolean,
   ): Promise<Offsets> {
     const { start, startTime } = this.settings
-    const offsets = await this.cluster.offsetsAt(partitions, EARLIEST)
+    // A partition that is down keeps EARLIEST as its offset, until a fetch finds out where that is.
+    const offsets: Offsets = new Map(partitions.map(({ name }) => [name, EARLIEST]))
+    const asking = this.cluster.byLeader(partitions).map((own) => this.cluster.offsetsAt(own, EARLIEST))
+    for (const each of await this.unlessStopped(Promise.allSettled(asking)))
+      if (each.status === 'fulfilled') for (const [name, offset] of each.value) offsets.set(name, offset)
     if (start !== 'Latest' && startTime === undefined) return offsets
     const fresh = partitions.filter((partition) => !isAdded(partition))
-    const ends = await this.cluster.offsetsAt(fresh, LATEST)
-    const found = startTime === undefined ? ends : await this.cluster.offsetsAt(fresh, Math.max(0, startTime))
+    const ends = await this.offsetsAt(fresh, LATEST)
+    const found = startTime === undefined ? ends : await this.offsetsAt(fresh, Math.max(0, startTime))
     for (const [name, offset] of found) offsets.set(name, offset < 0 ? (ends.get(name) as number) : offset)
     return offsets
   }
@@ -113,7 +136,7 @@ export class Reader {
     const wanted = { from, to, most, wait: this.isBehind ? 0 : LONGEST_WAIT, maxUnpackedSize }
     const asOf = this.context.clock.now()
     const fetched: PartitionData[] = []
-    const round = await this.unlessStopped(fetchRound(this.cluster, inTurn, wanted))
+    const round = await this.unlessStopped(this.fetcher.round(inTurn, wanted))
     const moved = round.filter(({ partition, next }) => next !== from.get(partition.name))
     // A fetch goes by name, so only asking afterwards shows which topic has answered.
     await this.checkTopics(this.cluster.topicIdsAtLeaders(moved.map(({ partition }) => partition)))

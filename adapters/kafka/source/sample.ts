@@ -7,10 +7,10 @@ const MOST_MESSAGES = 200
 
 /** The latest messages in time order, or else the next that come. It joins no group and leaves no trace. */
 export async function* readSample(reader: Reader): Deliveries {
-  const { cluster, signal } = reader
+  const { signal } = reader
   const partitions = await reader.allPartitions()
-  const starts = await cluster.offsetsAt(partitions, EARLIEST)
-  const ends = await cluster.offsetsAt(partitions, LATEST)
+  const starts = await reader.offsetsAt(partitions, EARLIEST)
+  const ends = await reader.offsetsAt(partitions, LATEST)
   const offsets = new Map(
     [...ends].map(([name, end]) => [name, Math.max(starts.get(name) as number, end - OFFSETS_SAMPLED)]),
   )

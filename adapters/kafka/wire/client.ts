@@ -2,20 +2,15 @@ import kafkajs from 'kafkajs'
 import { readTlsOptions } from '../../tls/options.ts'
 import type { KafkaSettings } from '../settings.ts'
 import { type ClientContext, oauthBearer } from './oauth.ts'
+import { type BrokerConnections, repair } from './repairs.ts'
 import type { Broker } from './requests.ts'
 
 const DEFAULT_PORT = 9092
 
-interface RequestQueue {
-  pending: unknown[]
-  throttledUntil: number
-  scheduleCheckPendingRequests(): void
-}
-
 /** What kafkajs calls a cluster: the layer below its producer and consumer. */
 export interface Pool {
   readonly brokerPool: { findConnectedBroker(): Promise<Broker> }
-  readonly connectionPoolBuilder: { build(to?: object): Promise<{ pool: { requestQueue: RequestQueue }[] }> }
+  readonly connectionPoolBuilder: { build(to?: object): Promise<BrokerConnections> }
   connect(): Promise<void>
   disconnect(): Promise<void>
   addMultipleTargetTopics(topics: readonly string[]): Promise<void>
@@ -24,14 +19,6 @@ export interface Pool {
   findTopicPartitionMetadata(topic: string): kafkajs.PartitionMetadata[]
   findBroker(which: { nodeId: string }): Promise<Broker>
   findGroupCoordinator(which: { groupId: string; coordinatorType: number }): Promise<Broker>
-}
-
-/** kafkajs 2.2.4 re-arms a 1 ms timer for ever on each idle connection, at 5% of a core. */
-function restWhenIdle(queue: RequestQueue): void {
-  const schedule = queue.scheduleCheckPendingRequests.bind(queue)
-  queue.scheduleCheckPendingRequests = () => {
-    if (queue.pending.length > 0 || queue.throttledUntil > Date.now()) schedule()
-  }
 }
 
 /** Few retries, since the runtime owns back-off. Stated in full, since `NODE_ENV` changes the defaults. */
@@ -61,7 +48,12 @@ function createClient(settings: KafkaSettings, context: ClientContext): kafkajs.
 }
 
 /** Call it for each connection, so that a renewed certificate needs no restart. */
-export function createPool(settings: KafkaSettings, context: ClientContext, createsTopics: boolean): Pool {
+export function createPool(
+  settings: KafkaSettings,
+  context: ClientContext,
+  createsTopics: boolean,
+  closed: AbortSignal,
+): Pool {
   const client = createClient(settings, context) as unknown as Record<symbol, (options: object) => Pool>
   const create = Object.getOwnPropertySymbols(client).find(({ description }) =>
     description?.endsWith('createCluster'),
@@ -69,9 +61,9 @@ export function createPool(settings: KafkaSettings, context: ClientContext, crea
   const pool = client[create as symbol]({ allowAutoTopicCreation: createsTopics, metadataMaxAge: 300_000 })
   const { build } = pool.connectionPoolBuilder
   pool.connectionPoolBuilder.build = async (to) => {
-    const connections = await build(to)
-    for (const { requestQueue } of connections.pool) restWhenIdle(requestQueue)
-    return connections
+    // kafkajs would go on to the next broker of the list.
+    closed.throwIfAborted()
+    return repair(await build(to), closed)
   }
   return pool
 }

@@ -10,7 +10,7 @@ export const READ_COMMITTED = 1
 export const [EARLIEST, LATEST] = [-2, -1]
 const COORDINATORS = { group: 0, transaction: 1 }
 
-/** Connections to one cluster. After any error, close it and make another. */
+/** Connections to one cluster. */
 export class Cluster {
   private readonly pool: Pool
   private readonly closing = new AbortController()
@@ -18,7 +18,7 @@ export class Cluster {
 
   /** Only a sink `createsTopics`: a mistyped topic must not come into being by being read. */
   constructor(settings: KafkaSettings, context: ClientContext, createsTopics = false) {
-    this.pool = createPool(settings, context, createsTopics)
+    this.pool = createPool(settings, context, createsTopics, this.closed)
     // Each partition of a write may wait on it.
     setMaxListeners(0, this.closed)
   }
@@ -27,10 +27,12 @@ export class Cluster {
 
   id = async () => (await this.whileOpen(() => this.pool.metadata())).clusterId
 
+  refresh = () => this.whileOpen(() => this.pool.refreshMetadata())
+
   /** As they are now, in order. */
   async partitionsOf(topics: readonly string[]): Promise<Partition[]> {
     await this.whileOpen(() => this.pool.addMultipleTargetTopics(topics))
-    await this.whileOpen(() => this.pool.refreshMetadata())
+    await this.refresh()
     return topics.flatMap((topic) =>
       this.pool.findTopicPartitionMetadata(topic).map((_, partition) => partitionOf(topic, partition)),
     )
@@ -46,10 +48,21 @@ export class Cluster {
   coordinatorOf = (kind: keyof typeof COORDINATORS, groupId: string) =>
     this.whileOpen(() => this.pool.findGroupCoordinator({ groupId, coordinatorType: COORDINATORS[kind] }))
 
-  leaderOf({ name, topic, partition }: Partition): Promise<Broker> {
-    const found = this.pool.findTopicPartitionMetadata(topic).find((each) => each.partitionId === partition)
-    if (!found || found.leader < 0) throw new Error(`${name} has no leader`)
-    return this.whileOpen(() => this.pool.findBroker({ nodeId: `${found.leader}` }))
+  /** By the node that led them at the last refresh, or by -1 if none did. */
+  byLeader(partitions: readonly Partition[]): Partition[][] {
+    const led = new Map<number, Partition[]>()
+    for (const partition of partitions) {
+      const node = this.leadingNode(partition)
+      if (!led.has(node)) led.set(node, [])
+      led.get(node)?.push(partition)
+    }
+    return [...led.values()]
+  }
+
+  async leaderOf(partition: Partition): Promise<Broker> {
+    const node = this.leadingNode(partition)
+    if (node < 0) throw Object.assign(new Error(`${partition.name} has no leader`), { retriable: true })
+    return this.whileOpen(() => this.pool.findBroker({ nodeId: `${node}` }))
   }
 
   /** Puts one question to each broker that leads some of the partitions. */
@@ -57,13 +70,8 @@ export class Cluster {
     partitions: readonly Partition[],
     question: (broker: Broker, own: Partition[]) => Promise<Answer[]>,
   ): Promise<Answer[]> {
-    const led = new Map<Broker, Partition[]>()
-    for (const partition of partitions) {
-      const broker = await this.leaderOf(partition)
-      if (!led.has(broker)) led.set(broker, [])
-      led.get(broker)?.push(partition)
-    }
-    return (await Promise.all([...led].map(([broker, own]) => question(broker, own)))).flat()
+    const asking = this.byLeader(partitions).map(async (own) => question(await this.leaderOf(own[0]), own))
+    return (await Promise.all(asking)).flat()
   }
 
   /** The first offsets at or after a time, or -1. `LATEST` gives the end of what is committed. */
@@ -97,6 +105,11 @@ export class Cluster {
   async close(): Promise<void> {
     this.closing.abort()
     await this.pool.disconnect().catch(() => {})
+  }
+
+  private leadingNode({ topic, partition }: Partition): number {
+    const all = this.pool.findTopicPartitionMetadata(topic)
+    return all.find(({ partitionId }) => partitionId === partition)?.leader ?? -1
   }
 
   /** kafkajs connects again by itself, which would keep the process alive after the end. */

@@ -39,11 +39,16 @@ export async function retryWhileMoving<Answer>(
   }
 }
 
+/** Gives false if the work takes longer than this. It then goes on by itself. */
+export async function atMost(clock: Clock, milliseconds: number, work: Promise<unknown>): Promise<boolean> {
+  const done = new AbortController()
+  const settled = Promise.allSettled([work]).then(() => true)
+  const isInTime = await Promise.race([settled, clock.sleep(milliseconds, done.signal).then(() => false)])
+  done.abort()
+  return isInTime
+}
+
 const CLEANUP_TIMEOUT = 2000
 
 /** For tidying up at the end, which the broker would do by itself in time. */
-export async function ifReachable(clock: Clock, work: Promise<unknown>): Promise<void> {
-  const done = new AbortController()
-  await Promise.race([work.catch(() => {}), clock.sleep(CLEANUP_TIMEOUT, done.signal)])
-  done.abort()
-}
+export const ifReachable = (clock: Clock, work: Promise<unknown>) => atMost(clock, CLEANUP_TIMEOUT, work)
