@@ -17,6 +17,7 @@ export const BYTES_PER_WRITE = 1 << 20
 const ENOUGH_BACKLOG = 2 * BYTES_PER_WRITE
 /** A sink that has finished no write for this long counts as down. Its connection goes by real time, so this does too. */
 const STALL_TIMEOUT_MS = 5000
+const IDLE_OPEN_TIMEOUT = 2000
 
 /** How long an ack waits for another commit, in real milliseconds. One of its own takes about one. */
 const GROUP_COMMIT_DELAY_MS = { blocking: 1, pipelined: 10 }
@@ -160,7 +161,7 @@ export class SinkWriter {
     const { queue, encoder, outbox } = this
     const [first] = store.peek(queue, 1, this.next)
     const { head, footer } = await encoder.frame(outbox.routes.schemas.feeding(queue), first)
-    await sink.open(head, footer)
+    await this.unlessIdleAtEnd(sink.open(head, footer))
     while (!abandon.aborted) {
       const parcels = ofOneTransaction(store.peek(queue, BYTES_PER_WRITE, this.next))
       if (parcels.length > 0) await this.write(sink, parcels, abandon)
@@ -171,6 +172,20 @@ export class SinkWriter {
       await this.work.next(abandon)
       this.stallIn(STALL_TIMEOUT_MS)
     }
+  }
+
+  /** A broker that does not answer is not waited for, once the run is ending with nothing to send to it. */
+  private async unlessIdleAtEnd(opening: Promise<void>): Promise<void> {
+    const { catalogue, clock, store } = this.runContext
+    if (!catalogue.sinks[this.plan.settings.type].isBroker) return opening
+    const opened = new AbortController()
+    const giveUp = async () => {
+      const isIdle = () => this.isFinishing && store.queued(this.queue) === 0
+      while (!opened.signal.aborted && !isIdle()) await this.work.next(opened.signal)
+      await clock.sleep(IDLE_OPEN_TIMEOUT, opened.signal)
+      throw new Error('it does not answer')
+    }
+    await Promise.race([opening, giveUp()]).finally(() => opened.abort())
   }
 
   private async write(sink: Sink, queued: readonly QueuedParcel[], abandon: AbortSignal): Promise<void> {
