@@ -13,31 +13,56 @@ const JAVA = [
   '-Dorg.slf4j.simpleLogger.defaultLogLevel=warn',
 ]
 
-/** For a test that stamps its events with small numbers. That is 1970, which a broker deletes at its next check. */
+/** For fixtures and benchmarks, whose events have fixed dates. A broker would delete them at its next check. */
 export const KEEPS_HISTORY = { 'log.retention.ms': -1 }
+
+const newClusterId = () => randomBytes(16).toString('base64url')
 
 /**
  * Starts one Apache Kafka 4 node in KRaft mode on loopback. `settings` are further broker properties,
  * `listeners` further ones such as `SSL://127.0.0.1:9093`, and `scram` users as Kafka's --add-scram takes them.
  */
-export async function startKafka({ port, settings = {}, listeners = [], scram = [] } = {}) {
+export async function startKafka({ settings, ...options } = {}) {
+  const alone = {
+    'offsets.topic.replication.factor': 1,
+    'transaction.state.log.replication.factor': 1,
+    'transaction.state.log.min.isr': 1,
+  }
+  const cluster = { id: newClusterId(), controllers: [await freePort()] }
+  return startNode(cluster, 0, { ...options, settings: { ...alone, ...settings } })
+}
+
+/** Three nodes, of which any one may be lost. Node n is `nodes[n - 1]`. */
+export async function startKafkaCluster({ settings } = {}) {
+  const replicated = { 'default.replication.factor': 3, 'min.insync.replicas': 2 }
+  const cluster = { id: newClusterId(), controllers: await Promise.all([0, 1, 2].map(freePort)) }
+  const nodes = await Promise.all(
+    cluster.controllers.map((_, index) =>
+      startNode(cluster, index, { settings: { ...replicated, ...settings } }),
+    ),
+  )
+  return {
+    nodes,
+    url: `kafka://${nodes.map(({ port }) => `127.0.0.1:${port}`)}`,
+    remove: () => Promise.all(nodes.map((node) => node.remove())),
+  }
+}
+
+async function startNode({ id, controllers }, index, { port, settings, listeners = [], scram = [] }) {
   const java = [...JAVA, '-cp', classPathOf(path.join(import.meta.dirname, 'kafka.pom.xml'))]
   port ??= await freePort()
-  const controller = `127.0.0.1:${await freePort()}`
+  const controller = `127.0.0.1:${controllers[index]}`
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'streamconnect-kafka-'))
   const properties = {
     'process.roles': 'broker,controller',
-    'node.id': 1,
-    'controller.quorum.voters': `1@${controller}`,
+    'node.id': index + 1,
+    'controller.quorum.voters': controllers.map((each, i) => `${i + 1}@127.0.0.1:${each}`).join(),
     'controller.listener.names': 'CONTROLLER',
     listeners: [`PLAINTEXT://127.0.0.1:${port}`, `CONTROLLER://${controller}`, ...listeners].join(),
     'listener.security.protocol.map': 'CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_SSL:SASL_SSL',
     'log.dirs': path.join(folder, 'data'),
     'num.partitions': 3,
-    'offsets.topic.replication.factor': 1,
     'offsets.topic.num.partitions': 1,
-    'transaction.state.log.replication.factor': 1,
-    'transaction.state.log.min.isr': 1,
     'transaction.state.log.num.partitions': 1,
     'group.initial.rebalance.delay.ms': 0,
     // So that a test need not wait long for a killed worker's place and transaction to be given up.
@@ -56,7 +81,7 @@ export async function startKafka({ port, settings = {}, listeners = [], scram = 
   const format = [
     'kafka.tools.StorageTool',
     'format',
-    `--cluster-id=${randomBytes(16).toString('base64url')}`,
+    `--cluster-id=${id}`,
     ...scram.flatMap((user) => ['--add-scram', user]),
     '-c',
     file,

@@ -69,5 +69,5 @@ export async function startService({ program, args, port, folder }) {
   // Whatever answered there would be taken for this service.
   if (await isListening(port)) throw new Error(`port ${port} is in use. Stop what listens there`)
   await start()
-  return { port, folder, logFile, start, stop, remove }
+  return { port, folder, logFile, start, stop, remove, signal: (name) => child.kill(name) }
 }

@@ -22,7 +22,7 @@ import {
   windowed,
 } from './support/flink-cases.js'
 import { consume, kcat } from './support/kcat.js'
-import { fromKafka, newTopics, produce } from './support/topics.js'
+import { fromKafka, historyTopics, produce } from './support/topics.js'
 
 // The jobs are planned one after another, so on a busy machine the last waits long.
 vi.setConfig({ testTimeout: 600_000 })
@@ -170,7 +170,7 @@ test.concurrent.for([
   ['tumbling', { n: 'sc:Sum, sc:Mean' }],
   ['uneven', { v: 'sc:Max, sc:First' }],
 ])('%s windows from Kafka to Kafka are the same', async ([kind, aggregates]) => {
-  const [topic] = await newTopics(kafka, 1)
+  const [topic] = await historyTopics(kafka, 1)
   const protocol = await topicOf(topic, asJson(disordered(1000)))
   const terms = windowed(`${WINDOWS[kind]} ; sc:tolerance "PT1S"`, aggregates)
   const { cli, read } = project({ ...terms, protocol })
@@ -182,7 +182,7 @@ test.concurrent.for([
 })
 
 test.concurrent('chained sensors over several partitions fill each sink, until fetching would decide what is late', async () => {
-  const [topic, out] = await newTopics(kafka, 4, 1)
+  const [topic, out] = await historyTopics(kafka, 4, 1)
   const readings = Array.from({ length: 600 }, (_, i) => ({ t: (i ^ 3) * 100, id: `k${i % 5}`, v: i }))
   await produce(kafka, topic, readings)
   const { cli, partsOf } = project({
@@ -205,7 +205,7 @@ test.concurrent('chained sensors over several partitions fill each sink, until f
 })
 
 test.concurrent('a stream closes its sessions past idle partitions, and no dropped event closes one', async () => {
-  const [topic] = await newTopics(kafka, 3)
+  const [topic] = await historyTopics(kafka, 3)
   const start = Date.UTC(2026, 0, 1)
   // The second is dropped for its value, and the third for being years ahead of the clock.
   const readings = [

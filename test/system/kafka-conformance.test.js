@@ -2,7 +2,7 @@
 import { describe, inject, test } from 'vitest'
 import { sinkSuite, sourceSuite } from '../../src/conformance/index.ts'
 import { consume, kcat } from './support/kcat.js'
-import { fromKafka, newTopics } from './support/topics.js'
+import { fromKafka, historyTopics, newTopics } from './support/topics.js'
 
 const kafka = inject('kafka')
 
@@ -15,7 +15,7 @@ async function sender() {
 }
 
 async function receiver() {
-  const [topic] = await newTopics(kafka, 1)
+  const [topic] = await historyTopics(kafka, 1)
   return {
     sink: fromKafka(kafka, topic),
     received: async () => (await consume(kafka, topic)).map(({ payload }) => payload),

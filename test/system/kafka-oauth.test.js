@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest'
-import { KEEPS_HISTORY, startKafka } from '../../scripts/services/kafka.mjs'
+import { startKafka } from '../../scripts/services/kafka.mjs'
 import { freePort } from '../../scripts/services/service.mjs'
 import { serve } from '../adapters/support/http.js'
 import { folderWith } from '../support/folder.js'
@@ -18,7 +18,6 @@ beforeAll(async () => {
   kafka = await startKafka({
     listeners: [`OAUTH://127.0.0.1:${port}`],
     settings: {
-      ...KEEPS_HISTORY,
       'listener.security.protocol.map': 'CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,OAUTH:SASL_PLAINTEXT',
       'sasl.enabled.mechanisms': 'OAUTHBEARER',
       'listener.name.oauth.oauthbearer.sasl.jaas.config':
@@ -42,7 +41,7 @@ async function issuer(seconds = 600) {
 }
 
 const publish = (topic, terms, state) =>
-  runModel(model({ sensor: toKafka(secured, topic, terms) }), 't,id,v\n1,a,2.5\n', {
+  runModel(model({ sensor: toKafka(secured, topic, terms) }), `t,id,v\n${Date.now()},a,2.5\n`, {
     state,
     onEvent: undefined,
   })

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest'
-import { KEEPS_HISTORY, startKafka } from '../../scripts/services/kafka.mjs'
+import { startKafka } from '../../scripts/services/kafka.mjs'
 import { startCli } from '../support/cli.js'
 import { folderWith } from '../support/folder.js'
 import { model, PREFIXES } from '../support/models.js'
@@ -8,7 +8,7 @@ import { consume } from './support/kcat.js'
 const PATIENCE = { timeout: 90_000, interval: 300 }
 
 test('Kafka is down at the start and killed later, and every event arrives in order', async () => {
-  const kafka = await startKafka({ settings: KEEPS_HISTORY })
+  const kafka = await startKafka()
   onTestFinished(() => kafka.remove())
   await kafka.stop('SIGKILL')
   const { root } = folderWith({ 'model.ttl': PREFIXES + model({ kind: 'DataStream', format: 'a sc:Json' }) })
@@ -18,7 +18,7 @@ test('Kafka is down at the start and killed later, and every event arrives in or
   const sent = []
   function send(count) {
     for (let i = 0; i < count; i++) {
-      running.child.stdin.write(`{"t":${sent.length},"id":"a","v":${sent.length}}\n`)
+      running.child.stdin.write(`{"t":${Date.now()},"id":"a","v":${sent.length}}\n`)
       sent.push(sent.length)
     }
   }

@@ -9,9 +9,9 @@ import { cli, ROOT, startCli } from '../support/cli.js'
 import { folderWith, jsonLines } from '../support/folder.js'
 import { KEY, model, PREFIXES, property, RAW_KEY, RAW_TIME, TIME } from '../support/models.js'
 import { finish, loadModel, runModel, start } from '../support/run.js'
-import { PATIENCE, toKafka } from './faults/support.js'
+import { PATIENCE, START, toKafka } from './faults/support.js'
 import { consume, kcat } from './support/kcat.js'
-import { fromKafka, newTopics, produce, withAdmin } from './support/topics.js'
+import { fromKafka, historyTopicNamed, historyTopics, produce, withAdmin } from './support/topics.js'
 
 const kafka = inject('kafka')
 const mosquitto = inject('mosquitto')
@@ -47,11 +47,13 @@ async function expectExample(running, name, topic, key) {
 }
 
 test('a replayed CSV file arrives with its keys, timestamps, values and ids', async () => {
+  await historyTopicNamed(kafka, 'compressor')
   const running = startExample('csv-replay', ['--sink', `${kafka.url}/compressor`])
   await expectExample(running, 'csv-replay', 'compressor', 'c1')
 })
 
 test('so does a polled REST endpoint', async () => {
+  await historyTopicNamed(kafka, 'weather')
   const answers = sampleOf('rest-poll/sample.json')
   const server = http.createServer((_, response) => response.end(`[${answers}]`)).listen(0, '127.0.0.1')
   onTestFinished(() => server.close().closeAllConnections())
@@ -63,6 +65,7 @@ test('so does a polled REST endpoint', async () => {
 })
 
 test('so do MQTT devices', async () => {
+  await historyTopicNamed(kafka, 'tank.levels')
   const device = await mqtt.connectAsync(mosquitto.url)
   onTestFinished(() => device.end(true))
   const running = startExample('mqtt-devices', ['--limit', '2'], { MQTT_URL: mosquitto.url })
@@ -82,7 +85,7 @@ test("each key goes to the partition that Java's murmur2 chooses", async () => {
   ])
   const { records } = await replay(
     'ours',
-    keys.map((key, i) => `${i},${key},1`),
+    keys.map((key) => `${Date.now()},${key},1`),
   )
   const lines = keys.map((key) => `${key}\t1\n`).join('')
   await kcat(kafka, ['-P', '-t', 'theirs', '-K', '\t', '-X', 'partitioner=murmur2'], lines)
@@ -95,7 +98,7 @@ test('many events arrive once each, in order for each key', async () => {
   const numbers = Array.from({ length: 30_000 }, (_, i) => i)
   const { records } = await replay(
     'many',
-    numbers.map((i) => `${i},k${i % 7},${i}`),
+    numbers.map((i) => `${START + i},k${i % 7},${i}`),
   )
   for (let k = 0; k < 7; k++) {
     const values = records.filter(({ key }) => key === `k${k}`).map(({ event }) => event.v)
@@ -108,12 +111,17 @@ test('a record that is too large is a dead letter, and the rest flow', async () 
     raw: RAW_TIME + RAW_KEY + property('v', 'sc:runtimeType xsd:string'),
     schema: TIME + KEY + property('v'),
   }
-  const { records, letters } = await replay('large', ['1,a,x', `2,a,${'y'.repeat(2e6)}`, '3,a,z'], terms)
+  const { records, letters } = await replay(
+    'large',
+    ['x', 'y'.repeat(2e6), 'z'].map((v) => `${START},a,${v}`),
+    terms,
+  )
   expect(records.map(({ event }) => event.v)).toEqual(['x', 'z'])
   expect(letters.map(({ kind }) => kind)).toEqual(['undeliverable'])
 })
 
 test('an event from before 1970 arrives, and one that the broker finds too far ahead is a dead letter', async () => {
+  await historyTopicNamed(kafka, 'times')
   const times = [1000, -86_400_000, -1, Date.UTC(2200, 0), 2000]
   const { records, letters } = await replay(
     'times',
@@ -128,7 +136,7 @@ test('an event from before 1970 arrives, and one that the broker finds too far a
 test.each(['ExactlyOnce', 'AtLeastOnce'])(
   'refused records cost no new connection, with sc:%s',
   async (delivery) => {
-    const [topic] = await newTopics(kafka, 1)
+    const [topic] = await historyTopics(kafka, 1)
     const connect = vi.spyOn(net, 'connect')
     onTestFinished(() => connect.mockRestore())
     const numbers = Array.from({ length: 100 }, (_, i) => i)
@@ -160,7 +168,7 @@ test.each([
   ['alone', () => ''],
   ['in a group', (input) => `sc:group "${input}"`],
 ])('a sink uses partitions that are added while it runs, %s', async (_, terms) => {
-  const [input, output, theirs] = await newTopics(kafka, 1, 1, 3)
+  const [input, output, theirs] = await historyTopics(kafka, 1, 1, 3)
   let ahead = 0
   const clock = { ...systemClock, now: () => Date.now() + ahead }
   const protocol = fromKafka(kafka, input, terms(input))
@@ -188,7 +196,7 @@ test.each([
 })
 
 test('the broker is told sc:transactionTimeout, and one that it does not allow ends the run', async () => {
-  const [topic] = await newTopics(kafka, 1)
+  const [topic] = await historyTopics(kafka, 1)
   const publish = (timeout) =>
     runModel(
       model({ sensor: toKafka(kafka, topic, `sc:transactionTimeout "${timeout}"`) }),

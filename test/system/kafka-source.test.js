@@ -12,7 +12,7 @@ import { model, property, RAW_VALUE } from '../support/models.js'
 import { finish, loadModel, runModel, start } from '../support/run.js'
 import { PATIENCE, toKafka } from './faults/support.js'
 import { consume, kcat } from './support/kcat.js'
-import { clientOf, fromKafka, newTopics, produce, withAdmin } from './support/topics.js'
+import { clientOf, fromKafka, historyTopics, newTopics, produce, withAdmin } from './support/topics.js'
 
 const kafka = inject('kafka')
 const connections = createRequire(import.meta.url)('kafkajs/src/network/connectionPool.js').prototype
@@ -44,7 +44,7 @@ async function producerOf(options) {
 
 test('every codec is read and written, and a data set reads several topics to their ends', async () => {
   const codecs = ['Gzip', 'Snappy', 'Lz4', 'Zstd']
-  const [first, second, output] = await newTopics(kafka, 3, 1, 1)
+  const [first, second, output] = await historyTopics(kafka, 3, 1, 1)
   for (const [i, codec] of codecs.entries())
     await produce(
       kafka,
@@ -70,7 +70,7 @@ test('every codec is read and written, and a data set reads several topics to th
 })
 
 test("a record's timestamp, key and headers are properties, a tombstone is skipped, and aborted records are not read", async () => {
-  const [topic] = await newTopics(kafka, 1)
+  const [topic] = await historyTopics(kafka, 1)
   const producer = await producerOf({ transactionalId: topic })
   const write = async (messages, end) => {
     const transaction = await producer.transaction()
@@ -100,7 +100,7 @@ test("a record's timestamp, key and headers are properties, a tombstone is skipp
 })
 
 test('it starts at a time or at the end, and the position outlasts a stop in the middle of a message', async () => {
-  const [topic] = await newTopics(kafka, 2)
+  const [topic] = await historyTopics(kafka, 2)
   const producer = await producerOf()
   const send = (messages) =>
     producer.send({ topic, messages: messages.map((each) => ({ ...each, partition: 0 })) })
@@ -266,7 +266,7 @@ test.each([4, 5, 6, 7])(
 )
 
 test("a schema's id or GUID may be in a header, and a retry still has it", async () => {
-  const [topic] = await newTopics(kafka, 1)
+  const [topic] = await historyTopics(kafka, 1)
   const guid = '00112233-4455-6677-8899-aabbccddeeff'
   const registry = await registryWith([{ schema: { type: 'object' } }])
   const heads = [Buffer.from(`01${guid.replaceAll('-', '')}`, 'hex'), Buffer.of(0, 0, 0, 0, 1)]

@@ -9,7 +9,7 @@ import { KEY, model, property, RAW_KEY, TIME } from '../support/models.js'
 import { finish, runModel } from '../support/run.js'
 import { kcat } from './support/kcat.js'
 import { python } from './support/python.js'
-import { fromKafka, newTopics } from './support/topics.js'
+import { fromKafka, historyTopics } from './support/topics.js'
 
 const kafka = inject('kafka')
 let apicurio
@@ -74,7 +74,7 @@ const register = (topic, schema) =>
 
 test('with each codec, Python and we read each other, and agree on the partition of each key', async () => {
   const codecs = Object.keys(CODECS)
-  const [theirs, ...ours] = await newTopics(kafka, 5, ...codecs.map(() => 5))
+  const [theirs, ...ours] = await historyTopics(kafka, 5, ...codecs.map(() => 5))
   const share = (i) => READINGS.filter((_, index) => index % codecs.length === i)
   await python(
     codecs.map((codec, i) => ['produce', { ...ends(theirs), records: share(i), schema: AVRO, codec }]),
@@ -105,7 +105,7 @@ test('with each codec, Python and we read each other, and agree on the partition
 })
 
 test('JSON Schema, in and out, and a second run registers no second version', async () => {
-  const [theirs, ours] = await newTopics(kafka, 1, 1)
+  const [theirs, ours] = await historyTopics(kafka, 1, 1)
   await python([['produce', { ...ends(theirs), records: READINGS, schema: JSON_SCHEMA }]])
   expect((await runModel(readings({ protocol: at(theirs), format: 'a sc:Json' }))).lines).toEqual(LINES)
 
@@ -117,7 +117,7 @@ test('JSON Schema, in and out, and a second run registers no second version', as
 })
 
 test('a reader follows the versions of a subject, rejects what has no schema, and guess reads the topic', async () => {
-  const [topic] = await newTopics(kafka, 1)
+  const [topic] = await historyTopics(kafka, 1)
   const later = record({
     site: 'string',
     id: 'string',
@@ -158,7 +158,7 @@ test('a reader follows the versions of a subject, rejects what has no schema, an
 })
 
 test("a mismatch stops the run before any event, and sc:Lax writes to the subject's version", async () => {
-  const [topic] = await newTopics(kafka, 1)
+  const [topic] = await historyTopics(kafka, 1)
   const site = { field: { type: 'string', default: 'north' } }
   await register(
     topic,

@@ -12,7 +12,7 @@ import { finish, start } from '../support/run.js'
 import { faultsBetween } from './faults/checker.js'
 import { PATIENCE, readingsIn, toKafka } from './faults/support.js'
 import { consume, kcat } from './support/kcat.js'
-import { fromKafka, newTopics, produce, withAdmin } from './support/topics.js'
+import { fromKafka, historyTopics, newTopics, produce, withAdmin } from './support/topics.js'
 
 const kafka = inject('kafka')
 const range = (from, to) => Array.from({ length: to - from }, (_, i) => from + i)
@@ -56,7 +56,7 @@ async function freezeInTransaction({ child }, topic) {
 }
 
 test('three workers share a topic while one is killed, one stalls and another joins, and each record takes effect once', async () => {
-  const [input, all, high] = await newTopics(kafka, 6, 1, 2)
+  const [input, all, high] = await historyTopics(kafka, 6, 1, 2)
   const second = `:high sc:source :s ; sc:where [ sc:from "v" ; sc:minValue 500 ] ; ${toKafka(kafka, high, 'sc:compression sc:Lz4')} ;
     sc:schema ( ${KEY} ${property('v')} ) .`
   const { root } = folderWith({ 'm.ttl': streamOf(inGroup(input), { sensor: toKafka(kafka, all) }) + second })
@@ -95,7 +95,7 @@ test('three workers share a topic while one is killed, one stalls and another jo
 })
 
 test('a worker that wakes up with records in hand that another has published is fenced', async () => {
-  const [input, output] = await newTopics(kafka, 1, 1)
+  const [input, output] = await historyTopics(kafka, 1, 1)
   const folder = folderWith({ 'm.ttl': streamOf(inGroup(input), { sensor: toKafka(kafka, output) }) })
   await produce(kafka, input, range(0, 10).map(reading))
   let successor
@@ -150,7 +150,7 @@ test('a worker warns of a member that runs other sensors, and one that only prin
 })
 
 test('a worker stops between messages, sets a refused event aside, and gives a file each event once', async () => {
-  const [input, output] = await newTopics(kafka, 1, 1)
+  const [input, output] = await historyTopics(kafka, 1, 1)
   const raw = RAW_TIME + RAW_KEY + RAW_VALUE
   const sensor = `${toKafka(kafka, output)} ; sc:sink [ a sc:File ; sc:path "out.jsonl" ]`
   const folder = folderWith({ 'm.ttl': streamOf(inGroup(input), { raw, sensor }) })
@@ -169,7 +169,7 @@ test('a worker stops between messages, sets a refused event aside, and gives a f
 })
 
 test('two shards and a merging sensor give the result of one worker, though a shard is killed', async () => {
-  const [input, parts, merged, whole] = await newTopics(kafka, 4, 4, 1, 1)
+  const [input, parts, merged, whole] = await historyTopics(kafka, 4, 4, 1, 1)
   const aggregates = 'sc:aggregate sc:Max, sc:Sum, sc:Count'
   const results = ['max', 'sum', 'count'].map((name) => property(name, 'sc:runtimeType xsd:double')).join('')
   const taken = (name, aggregate) =>
@@ -258,7 +258,7 @@ test('a partition that is added is read from its start, alone and in a group, an
 })
 
 test('a plan with state does not join a worker that runs already, and that one goes on', async () => {
-  const [input, output] = await newTopics(kafka, 2, 1)
+  const [input, output] = await historyTopics(kafka, 2, 1)
   const terms = {
     schema: TIME + property('v', 'sc:aggregate sc:Count'),
     sensor: `${WINDOWS} ; ${toKafka(kafka, output)}`,

@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import { expect, onTestFinished, test } from 'vitest'
-import { KEEPS_HISTORY, startKafka } from '../../../scripts/services/kafka.mjs'
+import { startKafka } from '../../../scripts/services/kafka.mjs'
 import { freePort } from '../../../scripts/services/service.mjs'
 import { cli } from '../../support/cli.js'
 import { folderWith } from '../../support/folder.js'
@@ -19,7 +19,6 @@ async function secureKafka({ at }) {
     listeners: [`SSL://127.0.0.1:${tls}`, `SASL_SSL://127.0.0.1:${sasl}`],
     scram: [256, 512].map((bits) => `SCRAM-SHA-${bits}=[name=edge,password=${SECRET}]`),
     settings: {
-      ...KEEPS_HISTORY,
       'ssl.keystore.type': 'PKCS12',
       'ssl.keystore.location': at('server.p12'),
       'ssl.keystore.password': 'keystore',
@@ -51,7 +50,7 @@ test('TLS, client certificates and SASL work, what is wrong fails clearly, and n
   /** Each run has one more reading to publish. */
   async function run(listener, terms, env, topic = 'secure') {
     folder.write('model.ttl', PREFIXES + model({ sensor: toKafka(listener, topic, terms) }))
-    fs.appendFileSync(folder.at('in'), `${sent},k${sent % 7},${sent++}\n`)
+    fs.appendFileSync(folder.at('in'), `${Date.now()},k${sent % 7},${sent++}\n`)
     const args = ['run', 'model.ttl', '--state', 'state', '--report', 'report', '--dead-letters', 'letters']
     const { status, stdout, stderr } = await cli(args, {
       cwd: folder.root,

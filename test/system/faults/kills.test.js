@@ -1,7 +1,7 @@
 // KILLS=50 runs the full suite. Each round kills both adapters.
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, onTestFinished, test } from 'vitest'
-import { KEEPS_HISTORY, startKafka } from '../../../scripts/services/kafka.mjs'
+import { startKafka } from '../../../scripts/services/kafka.mjs'
 import { startMosquitto } from '../../../scripts/services/mosquitto.mjs'
 import { cli, startCli } from '../../support/cli.js'
 import { folderWith, jsonLines } from '../../support/folder.js'
@@ -14,6 +14,7 @@ import {
   reading,
   readingsIn,
   readingsUpTo,
+  START,
   seeded,
   stopAfter,
   toKafka,
@@ -27,7 +28,7 @@ const ROWS_PER_SECOND = 100
 function history(random) {
   const rows = Array.from({ length: (KILLS + 5) * 12 * ROWS_PER_SECOND }, (_, i) => {
     const value = i % 97 === 0 ? 'broken' : (random() * 100).toFixed(3)
-    return `${i * 1000},k${Math.floor(random() * 7)},${value}\n`
+    return `${START + i * 1000},k${Math.floor(random() * 7)},${value}\n`
   })
   return `t,id,v\n${rows.join('')}`
 }
@@ -68,7 +69,7 @@ async function liveAndDie(args, cwd, random, endOfTopic) {
 test(`${KILLS} kills, among restarts of both brokers, change nothing`, {
   timeout: 120_000 + KILLS * 20_000,
 }, async () => {
-  const [kafka, mosquitto] = await Promise.all([startKafka({ settings: KEEPS_HISTORY }), startMosquitto()])
+  const [kafka, mosquitto] = await Promise.all([startKafka(), startMosquitto()])
   onTestFinished(() => Promise.all([kafka.remove(), mosquitto.remove()]))
   const random = seeded()
   const files = folderWith({ 'model.ttl': PREFIXES + windowing(kafka), in: history(random) })

@@ -1,7 +1,7 @@
 import { once } from 'node:events'
 import fs from 'node:fs'
 import { expect, onTestFinished, test } from 'vitest'
-import { KEEPS_HISTORY, startKafka } from '../../../scripts/services/kafka.mjs'
+import { startKafka } from '../../../scripts/services/kafka.mjs'
 import { startCli } from '../../support/cli.js'
 import { faultsBetween } from './checker.js'
 import { gateway, PATIENCE, reading, readingsIn, readingsUpTo, toKafka } from './support.js'
@@ -16,7 +16,7 @@ const memoryOf = ({ pid }) =>
 test('200,000 events taken in while Kafka is down all arrive, and memory stays flat', {
   timeout: 480_000,
 }, async () => {
-  const kafka = await startKafka({ settings: KEEPS_HISTORY })
+  const kafka = await startKafka()
   onTestFinished(() => kafka.remove())
   await kafka.stop('SIGKILL')
   const { root } = gateway({ url: 'mqtt://127.0.0.1' }, 'unused', toKafka(kafka, 'backlog'))

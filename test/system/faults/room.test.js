@@ -2,7 +2,7 @@ import { execFileSync, spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
 import fs from 'node:fs'
 import { expect, inject, onTestFinished, test } from 'vitest'
-import { KEEPS_HISTORY, startKafka } from '../../../scripts/services/kafka.mjs'
+import { startKafka } from '../../../scripts/services/kafka.mjs'
 import { startCli } from '../../support/cli.js'
 import { faultsBetween } from './checker.js'
 import {
@@ -92,7 +92,7 @@ test.for(DISKS)(
 )
 
 test('at the quota sources pause, nothing is dropped, and work resumes when Kafka is back', async () => {
-  const kafka = await startKafka({ settings: KEEPS_HISTORY })
+  const kafka = await startKafka()
   onTestFinished(() => kafka.remove())
   await kafka.stop('SIGKILL')
   const { root, at } = gateway(mosquitto, 'quota', `${DEDUPE} ; ${toKafka(kafka, 'quota')}`)

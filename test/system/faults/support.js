@@ -35,7 +35,10 @@ export const gateway = ({ url }, topic, sensor) =>
       }),
   })
 
-export const reading = (v, note = '') => JSON.stringify({ t: v, id: `k${v % 7}`, v, note })
+/** Recent, since Kafka deletes a record by its time. */
+export const START = Date.now() - 3 * 86_400_000
+
+export const reading = (v, note = '') => JSON.stringify({ t: START + v, id: `k${v % 7}`, v, note })
 
 export const readingsUpTo = (count) => Array.from({ length: count }, (_, v) => [`k${v % 7}`, v])
 

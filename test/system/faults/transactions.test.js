@@ -9,7 +9,7 @@ const kafka = inject('kafka')
 function parcel(first, ...values) {
   const lines = values.map((v) => `${JSON.stringify({ v })}\n`)
   const ends = Uint32Array.from(lines, (_, i) => lines.slice(0, i + 1).join('').length)
-  const times = new Float64Array(lines.length)
+  const times = new Float64Array(lines.length).fill(Date.now())
   return { sensor: 's', idPrefix: 'id-', first, bytes: Buffer.from(lines.join('')), ends, times }
 }
 

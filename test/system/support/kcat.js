@@ -3,8 +3,13 @@ import { execFile } from 'node:child_process'
 import { promisify } from 'node:util'
 import { jsonLines } from '../../support/folder.js'
 
-export async function kcat({ port }, args, input = '') {
-  const running = promisify(execFile)('kcat', ['-b', `127.0.0.1:${port}`, ...args], { maxBuffer: 1 << 28 })
+/** Of one node, or of a cluster. */
+export const brokersOf = ({ port, nodes = [{ port }] }) => nodes.map((node) => `127.0.0.1:${node.port}`)
+
+export async function kcat(kafka, args, input = '') {
+  const running = promisify(execFile)('kcat', ['-b', brokersOf(kafka).join(), ...args], {
+    maxBuffer: 1 << 28,
+  })
   running.child.stdin.end(input)
   return (await running).stdout
 }

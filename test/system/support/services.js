@@ -1,4 +1,4 @@
-import { KEEPS_HISTORY, startKafka } from '../../../scripts/services/kafka.mjs'
+import { startKafka } from '../../../scripts/services/kafka.mjs'
 import { startMosquitto } from '../../../scripts/services/mosquitto.mjs'
 import { requireProgram } from '../../../scripts/services/service.mjs'
 
@@ -9,7 +9,7 @@ export default async function setup({ provide }) {
     'mosquitto_sub',
     'Get it with "apt-get install mosquitto-clients" or "brew install mosquitto".',
   )
-  const [mosquitto, kafka] = [await startMosquitto(), await startKafka({ settings: KEEPS_HISTORY })]
+  const [mosquitto, kafka] = [await startMosquitto(), await startKafka()]
   provide('mosquitto', { url: mosquitto.url, port: mosquitto.port })
   provide('kafka', { url: kafka.url, port: kafka.port, folder: kafka.folder })
   return () => Promise.all([mosquitto.remove(), kafka.remove()])
