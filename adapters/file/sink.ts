@@ -11,11 +11,13 @@ import {
   type Sink,
   type SinkContext,
 } from '../../src/plugin.ts'
+import { NOTHING } from './content.ts'
 import { explained } from './errors.ts'
 import { hashOf } from './fingerprint.ts'
 import { statOf } from './listing.ts'
+import { Surplus } from './surplus.ts'
 
-/** Where the last whole write ended. A failure or a crash may have left more behind it. */
+/** Where the last whole write ended. The file may have a `Surplus` behind it. */
 interface End {
   readonly length: number
   /** A hash of the bytes before it, so that a file which has taken this one's name is never cut. */
@@ -78,45 +80,73 @@ export function createFileSink(path: string, { fresh, durable, memo, log }: Sink
     await memo.save()
   }
 
-  async function cutBack(handle: FileHandle, { head, footer }: FileFrame) {
+  async function takeUp(handle: FileHandle, { head, footer }: FileFrame) {
     const known = memo.get() as End | undefined
+    if (replaces) await handle.truncate(0)
     const { size } = await handle.stat()
     const isOurs = known && size >= known.length && (await endAt(handle, known.length)).tail === known.tail
-    const length = replaces ? 0 : isOurs ? known.length : size
-    // A file that is refused keeps its footer.
-    if (head && length > 0) await checkHead(handle, head)
-    if (size > length) await handle.truncate(length)
-    if (size > length && !replaces && !footer)
-      log.info(`${path} is cut back by ${plural(size - length, 'byte')}, to its last committed event`)
+    if (head && (isOurs ? known.length : size) > 0) await checkHead(handle, head)
     if (durable) await syncFolder(dirname(path))
-    if (replaces || !isOurs) await startAt(handle, length, footer)
+    if (replaces || !isOurs) await startAt(handle, size, footer)
     replaces = false
   }
 
-  async function append(handle: FileHandle, parcels: readonly Parcel[], { head, footer }: FileFrame = {}) {
-    const pieces = parcels.map(fileBytes)
+  /** Goes on behind a surplus that is not what comes next, and gives the file's length. */
+  async function keepSurplus(handle: FileHandle, surplus: Surplus, next: Uint8Array[], frame: FileFrame) {
+    if (frame.footer) throw cannotGoOn()
+    if (frame.head) await checkHead(handle, frame.head)
+    const length = await surplus.endOfWholeRecords(next)
+    if (length < surplus.to) await handle.truncate(length)
+    if (length > surplus.from)
+      log.warn(
+        `${path} has ${plural(length - surplus.from, 'byte')} that the state does not know of, as when its folder is restored from a backup. They stay, and new events follow them, so some may be there twice`,
+      )
+    await startAt(handle, length)
+    return length
+  }
+
+  async function append(handle: FileHandle, parcels: readonly Parcel[], frame: FileFrame = {}) {
+    const { head, footer } = frame
+    const bodies = parcels.map(fileBytes)
     if (!isRegular) {
       if (footer) throw cannotGoOn()
-      await writeAll(handle, head && !hasHead ? [head, ...pieces] : pieces)
+      await writeAll(handle, head && !hasHead ? [head, ...bodies] : bodies)
       hasHead = true
       return
     }
     const { size } = await handle.stat()
     // Log rotation may have emptied it.
-    if (size !== (memo.get() as End).length) await startAt(handle, size, footer)
-    if (head && size > 0) await checkHead(handle, head)
-    unwritten = footer
-    let state = (memo.get() as End).footer
-    let offset = size || (head?.length ?? 0)
-    for (const [i, { length }] of pieces.entries()) {
-      state = footer?.add(state, { offset, length, summary: parcels[i].file?.summary })
-      offset += length
+    if (size < (memo.get() as End).length) await startAt(handle, size, footer)
+    const end = memo.get() as End
+    if (head && end.length > 0) await checkHead(handle, head)
+    const heads = head && end.length === 0 ? [head] : []
+    const footerAfter = (count: number) => {
+      let [state, offset] = [end.footer, end.length || (head?.length ?? 0)]
+      for (const [i, { length }] of bodies.slice(0, Math.max(0, count)).entries()) {
+        state = footer?.add(state, { offset, length, summary: parcels[i].file?.summary })
+        offset += length
+      }
+      return state
     }
-    const length = size + (await writeAll(handle, head && size === 0 ? [head, ...pieces] : pieces))
+
+    const pieces = [...heads, ...bodies]
+    const surplus = new Surplus(handle, end.length, size)
+    const missing = pieces.slice(await surplus.passOver(pieces))
+    const closing = () => footer?.bytes(footerAfter(bodies.length - missing.length)) ?? NOTHING
+    let length = surplus.from
+    unwritten = undefined
+    if (surplus.isEmpty) unwritten = footer
+    else if ((await surplus.isStartOf(missing)) || (await surplus.isStartOf([closing()]))) {
+      await handle.truncate(length)
+      unwritten = footer
+    } else if (missing.some((piece) => piece.length > 0))
+      length = await keepSurplus(handle, surplus, missing, frame)
+
+    if (missing.length > 0) length += await writeAll(handle, missing)
     if (durable) await handle.datasync()
-    const tail = Buffer.concat(pieces.map((piece) => piece.subarray(-TAIL))).subarray(-TAIL)
-    const end = tail.length < TAIL ? await endAt(handle, length) : { length, tail: hashOf(tail) }
-    memo.set({ ...end, footer: state })
+    const tail = Buffer.concat(missing.map((piece) => piece.subarray(-TAIL))).subarray(-TAIL)
+    const reached = tail.length < TAIL ? await endAt(handle, length) : { length, tail: hashOf(tail) }
+    memo.set({ ...reached, footer: footerAfter(bodies.length) })
   }
 
   async function finish(handle: FileHandle, footer: Footer) {
@@ -138,7 +168,7 @@ export function createFileSink(path: string, { fresh, durable, memo, log }: Sink
       await mkdir(dirname(path), { recursive: true })
       isRegular = statOf(path)?.isFile() ?? true
       file = await open(path, isRegular ? 'a+' : 'a')
-      if (isRegular) await cutBack(file, frame)
+      if (isRegular) await takeUp(file, frame)
     } catch (error) {
       throw explained(error, 'write it')
     }

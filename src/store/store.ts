@@ -48,7 +48,7 @@ export interface DeadLetterReader {
 
 /** The outbox, with one queue for each destination, the dead letters and the state of a run. */
 export interface Store extends DeadLetterReader {
-  /** Part of every event id and client id, so that two adapters never share one. */
+  /** Part of every client id, so that two adapters never share one. */
   readonly id: string
   /** State outlives the process, so it is worth saving. */
   readonly durable: boolean

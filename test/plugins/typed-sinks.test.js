@@ -198,7 +198,7 @@ describe('a file with a footer', () => {
     const it = site(to(INDEXED), csv('1,a,1', '2,a,13'))
     expect((await it.publish()).letters).toMatchObject([{ reason: 'it is unlucky' }])
     expect(valuesIn(it)).toEqual([1])
-    it.write('out', it.read('out').replace(/\n.*/, '[{"torn'))
+    it.write('out', it.read('out').replace(/\n.*/, '[{"times'))
     it.write('in', csv('1,a,1', '2,a,13', '3,a,3'))
     for (const _ of ['new events', 'none']) {
       await it.publish()

@@ -232,7 +232,7 @@ test('a file is cut back to its committed length, unless another has taken its n
   const { run, at, read, write } = project(model(), { in: csv(...rows), out: 'from before\n' })
   const toFile = (limit) => run({ limit, onEvent: undefined, sink: at('out') })
   await toFile(2)
-  fs.appendFileSync(at('out'), '{"timestamp":600,"id":"c","v":5}\n{"times')
+  fs.appendFileSync(at('out'), '{"timestamp":1400,"id":"c","v":5}\n{"times')
   await toFile(2)
   expect(jsonLines(read('out')).map(({ v }) => v)).toEqual([0, 6, 5, 4])
   const other = '{"v":-1}\n'.repeat(99)

@@ -30,7 +30,7 @@ const nameOf = ({ idPrefix, first, bytes }: Parcel) => digestOf([idPrefix, first
 export function exactlyOnce(
   target: Topic,
   settings: KafkaSinkSettings,
-  { clientId: id, memo, clock }: SinkContext,
+  { clientId: id, memo, clock, log }: SinkContext,
 ): Writing {
   const { topic } = settings
   const writer = randomBytes(4).toString('hex')
@@ -77,6 +77,10 @@ export function exactlyOnce(
       const { through, last } = mark as Mark
       const lastDone = parcels[through - sequence - 1]
       const done = lastDone && nameOf(lastDone) === last ? through - sequence : 0
+      if (done === 0 && through > sequence)
+        log.warn(
+          `${topic} has had events that the state does not know of, as when its folder is restored from a backup. None is skipped, so those since the backup may come twice`,
+        )
       const saved = (memo.get() ?? []) as SavedRefusals
       const refusals: RefusedEvent[] = saved
         .filter(([at]) => at >= sequence && at < sequence + done)
@@ -95,6 +99,7 @@ export function exactlyOnce(
         }
         await commit(connection, sequence + parcels.length, parcels[parcels.length - 1])
       }
+      mark = { ...mark, through: sequence + parcels.length }
       memo.set(undefined)
       return refusals
     },

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto'
 import { type Batch, type Column, cellAt, keyReader } from '../../core/batch.ts'
 import { digestOf } from '../../core/digest.ts'
 import { meaningsOf } from '../../core/schema.ts'
@@ -22,11 +23,12 @@ export class Publisher {
   /** Only with durable state, for the retry of dead letters. */
   readonly layout?: string
 
-  constructor(plan: SensorPlan, { id, durable }: Store, tap?: Tap) {
+  constructor(plan: SensorPlan, { durable }: Store, tap?: Tap) {
     this.tap = tap
     this.plan = plan
     this.encode = createJsonEncoder(plan.event)
-    this.idPrefix = `${id}-${plan.name}-`
+    // New for each run, since nothing tells a folder from a backup, whose count has been used, from the latest.
+    this.idPrefix = `${randomBytes(6).toString('hex')}-${plan.name}-`
     this.schemaDigest = digestOf(plan.schema)
     if (durable) this.layout = digestOf(meaningsOf(plan.event))
   }

@@ -1,5 +1,5 @@
 // The moments that a kill seldom hits, staged with the sink alone against a real broker.
-import { expect, inject, onTestFinished, test } from 'vitest'
+import { expect, inject, onTestFinished, test, vi } from 'vitest'
 import { createKafkaSink } from '../../../adapters/kafka/sink/index.ts'
 import { systemClock } from '../../../src/runtime/system-clock.ts'
 import { consume } from '../support/kcat.js'
@@ -27,7 +27,7 @@ async function life(topic, disk = {}, delivery = 'ExactlyOnce') {
   }
   const sink = createKafkaSink(
     { url: kafka.url, topic, delivery },
-    { clientId: `sc-${topic}`, durable: true, memo, clock: systemClock },
+    { clientId: `sc-${topic}`, durable: true, memo, clock: systemClock, log: { warn: disk.warn } },
   )
   onTestFinished(sink.close)
   await expect.poll(() => sink.open().then(() => true), { timeout: 60_000 }).toBe(true)
@@ -55,9 +55,12 @@ test('the refusals of such a write still become dead letters', async () => {
 })
 
 test('a folder from a backup skips nothing that Kafka does not have', async () => {
-  await (await life('backup')).write([parcel(0, 1)], 0)
-  await (await life('backup')).write([parcel(0, 2)], 0)
-  expect(await valuesIn('backup')).toEqual([1, 2])
+  const warn = vi.fn()
+  await (await life('backup')).write([parcel(0, 1), parcel(1, 2), parcel(2, 3)], 0)
+  const restored = await life('backup', { warn })
+  for (const [i, v] of [4, 5, 3].entries()) await restored.write([parcel(i, v)], i)
+  expect(await valuesIn('backup')).toEqual([1, 2, 3, 4, 5, 3])
+  expect(warn.mock.calls).toEqual([[expect.stringContaining('restored from a backup')]])
 })
 
 test('a successor fences its predecessor, which then gives up', async () => {
