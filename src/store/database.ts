@@ -28,3 +28,13 @@ export const openDatabase = (path: string, readOnly = false): Database =>
     // Otherwise a commit returns before it is on the disk, and a full disk is never reported.
     overlappingSync: false,
   })
+
+/** About what LMDB adds to a value: its key and the headers. */
+const OVERHEAD = 64
+
+/** The room that a value takes beyond its length. A large one has whole pages, and small ones leave theirs half empty. */
+export function paddingOf(length: number, pageSize: number): number {
+  const pages = (length + OVERHEAD) / pageSize
+  const taken = pages > 1 / 3 ? Math.ceil(pages) : 1 / Math.max(2, Math.floor(1 / pages / 2))
+  return Math.ceil(taken * pageSize) - length
+}

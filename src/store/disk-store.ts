@@ -6,7 +6,7 @@ import path from 'node:path'
 import type { StateEntry } from '../core/agent.ts'
 import { FatalError, messageOf } from '../core/errors.ts'
 import { formatSize } from '../core/text.ts'
-import type { Database } from './database.ts'
+import { type Database, paddingOf } from './database.ts'
 import { diskSpaceAt } from './disk-space.ts'
 import { decode, encode, lengthOfField } from './encoding.ts'
 import { deadLetterKey, deadLettersAfter, METADATA_KEY, parcelKey, spaceKeys } from './keys.ts'
@@ -19,8 +19,8 @@ import {
   type StoredDeadLetter,
 } from './store.ts'
 
-/** The parcels from `first` up to `next` wait in it. */
-type Queue = Readonly<{ first: number; next: number; events: number; bytes: number }>
+/** The parcels from `first` up to `next` wait in it. `padding` is what they take in the file beyond their bytes. */
+type Queue = Readonly<{ first: number; next: number; events: number; bytes: number; padding?: number }>
 
 interface Metadata {
   readonly id: string
@@ -41,7 +41,8 @@ const { ENOSPC, EDQUOT, EFBIG, EIO } = constants.errno
 const NO_ROOM = [ENOSPC, EDQUOT, EFBIG, EIO]
 const NEARLY_FULL_BYTES = 1 << 20
 
-const bytesIn = ({ queues }: Metadata) => Object.values(queues).reduce((sum, { bytes }) => sum + bytes, 0)
+const bytesIn = ({ queues }: Metadata) =>
+  Object.values(queues).reduce((sum, { bytes, padding = 0 }) => sum + bytes + padding, 0)
 
 export class DiskStore implements Store {
   beforeCommit?: () => void
@@ -52,6 +53,7 @@ export class DiskStore implements Store {
   private commits = 0
   private isClosed = false
   private readonly database: Database
+  private readonly pageSize: number
   private readonly file: string
   private readonly limits: Limits
   private readonly release: () => void
@@ -63,6 +65,7 @@ export class DiskStore implements Store {
 
   constructor(database: Database, file: string, limits: Limits = {}, release = () => {}) {
     this.database = database
+    this.pageSize = (database.getStats() as { pageSize: number }).pageSize
     this.file = file
     this.limits = limits
     this.release = release
@@ -175,7 +178,7 @@ export class DiskStore implements Store {
 
   private writeParcels({ parcels = [], delivered = [] }: Commit, { queues }: Metadata): void {
     for (const [name, parcel] of parcels) {
-      const { first = 0, next = 0, events = 0, bytes = 0 } = queues[name] ?? {}
+      const { first = 0, next = 0, events = 0, bytes = 0, padding = 0 } = queues[name] ?? {}
       const value = encode(parcel)
       this.database.putSync(parcelKey(name, next), value)
       queues[name] = {
@@ -183,13 +186,14 @@ export class DiskStore implements Store {
         next: next + 1,
         events: events + parcel.times.length,
         bytes: bytes + value.length,
+        padding: padding + paddingOf(value.length, this.pageSize),
       }
     }
     for (const [name, count] of delivered)
       for (let i = 0; i < count; i++) queues[name] = this.withoutOldest(name, queues[name])
   }
 
-  private withoutOldest(name: string, { first, next, events, bytes }: Queue): Queue {
+  private withoutOldest(name: string, { first, next, events, bytes, padding = 0 }: Queue): Queue {
     const key = parcelKey(name, first)
     const value = this.readInPlace(key)
     const rest = {
@@ -197,6 +201,8 @@ export class DiskStore implements Store {
       next,
       events: events - lengthOfField(value, 'times'),
       bytes: bytes - value.length,
+      // An earlier version counted none.
+      padding: Math.max(0, padding - paddingOf(value.length, this.pageSize)),
     }
     this.database.removeSync(key)
     return rest

@@ -125,3 +125,26 @@ test('a folder whose making was cut short is made again', () => {
   const { root } = folderWith({ 'manifest.json.new': '{', 'data.mdb': 'half', 'lock.mdb': 'half' })
   expect(opened(root).queued('q')).toBe(0)
 })
+
+test.each([
+  [1, 1],
+  [500, 500],
+  [1300, 1300],
+  [4000, 4000],
+  [1, 3000],
+  [1, 60_000],
+])('the file keeps to the quota with parcels of %d to %d bytes, as they come and go', (min, max) => {
+  const { root, at } = folderWith()
+  const store = opened(root, { quota: 2e6 })
+  store.commit({ state: [['feed', [['checkpoint', 1]]]] })
+  const sizes = fc.sample(fc.noBias(fc.integer({ min, max })), 101)
+  const some = Math.ceil(20_000 / (max + 200))
+  let count = 0
+  const next = () => ['q', parcel('x'.repeat(sizes[count++ % sizes.length]))]
+  for (let round = 0; round < 10; round++) {
+    while (!store.whyFull()) store.commit({ parcels: Array.from({ length: some }, next) })
+    while (store.whyFull()) store.commit({ delivered: [['q', 3 * some]] })
+  }
+  // The quota reckons with half-empty pages, and LMDB sometimes fills them.
+  expect(fs.statSync(at('data.mdb')).size / 2e6).toSatisfy((share) => share > 0.5 && share < 1.25)
+})
