@@ -2,7 +2,7 @@
 export type { Address, AddressOptions, Credentials, SourceUrl, Terms } from './core/address.ts'
 export type { Partitions } from './core/batch.ts'
 export { type Catalogue, definePlugin, type Plugin } from './core/catalogue.ts'
-export { type Clock, sleepInStep } from './core/clock.ts'
+export { type Clock, elapsedOn, sleepInStep } from './core/clock.ts'
 export { isCredentialName, publicUrl } from './core/credentials.ts'
 export type * from './core/custom-agent.ts'
 export { digestOf } from './core/digest.ts'

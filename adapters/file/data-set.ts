@@ -27,6 +27,9 @@ interface Checkpoint {
   readonly current: Seen
 }
 
+export const isAtEndOfFile = (checkpoint: unknown) =>
+  (checkpoint as Checkpoint | undefined)?.current.stamp !== undefined
+
 /** Whether a line runs on across this offset. In UTF-16 a zero follows each ASCII character. */
 async function isInLine(path: string, offset: number): Promise<boolean> {
   const around = await readRange(path, Math.max(0, offset - 2), offset + 1)

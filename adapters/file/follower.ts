@@ -2,7 +2,7 @@
 // - a file's entry in the tracker is committed before any of its bytes are delivered;
 // - the entry's id is the document's id, under which the runtime counts the records taken;
 // - a file with no cursor, as after a restart, is delivered from its start, and those records are passed over.
-import { type Delivery, type Reading, type SourceContext, sleepInStep } from '../../src/plugin.ts'
+import { type Delivery, elapsedOn, type Reading, type SourceContext, sleepInStep } from '../../src/plugin.ts'
 import { describeBreak, inspectGzip, isGzip, NOTHING, readContent } from './content.ts'
 import { FileCursor } from './cursor.ts'
 import { unlessGone } from './errors.ts'
@@ -81,7 +81,7 @@ export class Follower {
   private async *scan(listed: readonly Listed[]): AsyncGenerator<Delivery> {
     const { tracker } = this
     const { found, untracked } = await tracker.locate(listed)
-    const now = this.context.clock.now()
+    const now = elapsedOn(this.context.clock)
     const known = [...found.values()]
     this.seen = new Map([...known, ...untracked].map(({ stamp }) => [stamp, this.seen.get(stamp) ?? now]))
     const paths = new Set(listed.map(({ path }) => path))
@@ -180,7 +180,7 @@ export class Follower {
     if (state !== 'whole') this.context.log.error(describeBreak(path, state))
   }
 
-  private quietFor = ({ stamp }: Listed) => this.context.clock.now() - (this.seen.get(stamp) as number)
+  private quietFor = ({ stamp }: Listed) => elapsedOn(this.context.clock) - (this.seen.get(stamp) as number)
 
   private warnOnce(message: string): void {
     if (!this.hasWarned) this.context.log.warn(message)

@@ -1,5 +1,5 @@
-import { FatalError, type Source, type SourceContext } from '../../src/plugin.ts'
-import { readDataSet } from './data-set.ts'
+import { FatalError, type Reading, type Source, type SourceContext } from '../../src/plugin.ts'
+import { isAtEndOfFile, readDataSet } from './data-set.ts'
 import { explained } from './errors.ts'
 import { Follower } from './follower.ts'
 import { compileGlob } from './glob.ts'
@@ -34,9 +34,10 @@ export function createFileSource(settings: FileSourceSettings, context: SourceCo
     return stats?.isFile() === false
   }
 
-  async function listDataSet() {
+  async function listDataSet({ checkpoint }: Reading) {
     const files = filesAmong(await glob.list(), written)
-    if (files.length > 0) return files
+    // What has been read to its end may be archived.
+    if (files.length > 0 || isAtEndOfFile(checkpoint)) return files
     throw new FatalError(
       `cannot read ${path}: ${glob.isLiteral ? 'there is no such file' : 'no file matches it'}`,
     )
@@ -60,7 +61,7 @@ export function createFileSource(settings: FileSourceSettings, context: SourceCo
           do yield* readPipe(path, finite, reading.signal)
           while (!finite && !/^\/(dev|proc)\//.test(path))
         } else if (finite)
-          yield* readDataSet(await listDataSet(), maxUnpackedSize, durable, reading, warnOnce)
+          yield* readDataSet(await listDataSet(reading), maxUnpackedSize, durable, reading, warnOnce)
         else yield* new Follower(glob, settings, context, reading).follow()
       } catch (error) {
         if (!reading.signal.aborted)

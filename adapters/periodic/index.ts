@@ -1,4 +1,4 @@
-import type { Catalogue, Settings, SourceDefinition } from '../../src/plugin.ts'
+import { type Catalogue, elapsedOn, type Settings, type SourceDefinition } from '../../src/plugin.ts'
 
 interface PeriodicSettings extends Settings {
   readonly interval: number
@@ -15,11 +15,11 @@ const source: SourceDefinition<PeriodicSettings> = {
         bytes: Buffer.from(value),
         last: true,
       }
-      for (let due = clock.now(); !signal.aborted; ) {
+      for (let due = elapsedOn(clock); !signal.aborted; ) {
         yield { chunks: new Array(count).fill(chunk) }
         // Rounds keep to a grid. After a stall, those that were missed are not made up for.
-        due += interval * Math.max(1, Math.ceil((clock.now() - due) / interval))
-        await clock.sleep(due - clock.now(), signal)
+        due += interval * Math.max(1, Math.ceil((elapsedOn(clock) - due) / interval))
+        await clock.sleep(due - elapsedOn(clock), signal)
       }
     },
   }),

@@ -44,6 +44,8 @@ export interface Agent {
   split?(batch: Batch, signal: AbortSignal): AsyncIterable<Batch>
   /** It has a timer set, which time alone may bring to fire. */
   readonly isWaiting?: boolean
+  /** The inputs that have had no event yet, and so hold back those of the others. */
+  readonly awaited?: readonly number[]
   /** Takes the events of the sensor that controls this step, before the others that the same records caused. */
   control?(batches: readonly Batch[]): void
   /** The entries that changed since the last call. */

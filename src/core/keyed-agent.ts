@@ -50,7 +50,7 @@ export interface EventBuffer<Content = HeldContent | undefined> {
 export interface KeyScope<State> {
   /** Plain data, which may be edited in place. A key with no state and no held event is forgotten. */
   state: State | undefined
-  /** Plain data that all keys of the step share. */
+  /** Plain data that all keys of the step share. `clockSetAt` is when the clock was last set, if it has been. */
   readonly shared: Record<string, number | undefined>
   readonly watermark: number
   /**
@@ -106,11 +106,15 @@ export interface KeyedAgent<State> {
 
 export type Delivery = Pick<Batch, 'arrival' | 'partitions'>
 
-/** How far a step's time has come. It never goes back. */
+/** How far a step's time has come. It goes back only where a wrong clock had put it. */
 export interface Watermark {
   /** What holds for every key. */
   readonly current: number
   of(key: string): number
+  /** The event that has put it where it is, if one has. */
+  readonly leader?: { readonly key: string; readonly time: number }
+  /** The inputs that it waits for, having had nothing from them, while it has from others. */
+  readonly awaited: readonly number[]
   /** Called before a segment's events. Gives the time of each, if that is not their event time. */
   begin(batch: Delivery, input: number, hasEvents: boolean): number | undefined
   observe(time: number, key: string): void
@@ -125,4 +129,6 @@ export interface Watermark {
   restore(entries: Iterable<StateEntry>): void
   /** Takes back the end of input that an earlier run met. If all had ended, time goes on from `reached`. */
   reopen(reached: number): void
+  /** Forgets the marks that lie beyond this time, and says whether there were any. */
+  forgetAfter(time: number): boolean
 }

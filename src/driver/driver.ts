@@ -6,6 +6,7 @@
 
 import type { Agent, Outcome, Outcomes, StateEntry } from '../core/agent.ts'
 import { type Batch, cellAt, END, NO_WATERMARK, type Segments, segmentsOf } from '../core/batch.ts'
+import type { Clock } from '../core/clock.ts'
 import type {
   Absorber,
   Delivery,
@@ -16,14 +17,24 @@ import type {
   KeyScope,
   Watermark,
 } from '../core/keyed-agent.ts'
+import type { Log } from '../core/log.ts'
 import type { Cell } from '../core/schema.ts'
+import { show } from '../core/text.ts'
 import { formatIso } from '../time/iso.ts'
 import { Cursor } from './cursor.ts'
 import { type Held, HeldEvents, SortedBuffer } from './event-buffer.ts'
 import { type KeyEntry, KeyTable } from './key-table.ts'
 import { type Keying, keyLimitOf } from './keying.ts'
-import { HELD_ENTRY, KEY_ENTRY, MIDWAY_ENTRY, OWN_ENTRY, WATERMARK_ENTRY } from './saved-state.ts'
+import {
+  CLOCK_ENTRY,
+  HELD_ENTRY,
+  KEY_ENTRY,
+  MIDWAY_ENTRY,
+  OWN_ENTRY,
+  WATERMARK_ENTRY,
+} from './saved-state.ts'
 import type { WatermarkPlan } from './watermarks/by-input.ts'
+import { type ClockChange, ClockWatch, LEAP } from './watermarks/clock-watch.ts'
 import { createWatermark } from './watermarks/index.ts'
 
 export class Driver<State> implements Agent, KeyScope<State> {
@@ -45,17 +56,23 @@ export class Driver<State> implements Agent, KeyScope<State> {
   private readonly outcomes: Outcomes
   private readonly table: KeyTable<State>
   private readonly buffered: HeldEvents
+  private readonly clockWatch?: ClockWatch
+  private readonly log: Log
+  /** `shared.since` is from this run, and so was read off a clock that may yet be set. */
+  private isSinceOwn = true
   private entry!: KeyEntry<State>
   private cursor!: Cursor
 
-  /** `now` is noted as `shared.since`, unless restored state says that the step ran before. */
+  /** The time is noted as `shared.since`, unless restored state says that the step ran before. */
   constructor(
     agent: KeyedAgent<State>,
     keying: Keying,
     watermark: WatermarkPlan,
-    outcomes: Outcomes,
-    now: number,
+    { outcomes, clock, log }: { outcomes: Outcomes; clock: Clock; log: Log },
   ) {
+    const now = clock.now()
+    if (watermark.isLive) this.clockWatch = new ClockWatch(clock, watermark.by === 'clock')
+    this.log = log
     const marks = createWatermark(watermark, now, keying.maxKeys)
     this.tolerance = watermark.tolerance
     const { most, refusal } = keyLimitOf(keying)
@@ -72,7 +89,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
 
   process(batch: Batch): Batch {
     const { agent, keying, held } = this
-    const { rows, columns, arrival, partitions, input = 0 } = batch
+    const { rows, columns, arrival, input = 0 } = batch
     const { ends, causes, watermarks, inputs } = segmentsOf(batch)
     const cursor = new Cursor(batch, keying.width)
     const times = columns[keying.timeColumn] as Float64Array
@@ -82,7 +99,11 @@ export class Driver<State> implements Agent, KeyScope<State> {
     this.table.begin(columns, keying.keyColumns)
     if (this.isMidway && rows.length > 0) this.shared.missedUntil ??= this.missedUntil(times[rows[0]])
     const segments = { ends, causes, watermarks: outputWatermarks, inputs }
-    this.run(rows, times, segments, { arrival, partitions, input }, absorber, counts)
+    const change = this.clockWatch?.look(rows.length > 0)
+    if (change) this.followClock(change)
+    const timing = this.clockWatch?.adjust(batch) ?? batch
+    const delivery = { arrival: timing.arrival, partitions: timing.partitions, input }
+    this.run(rows, times, segments, delivery, absorber, counts)
     this.buffered.endBatch(cursor)
     this.outcomes.count('held', this.held - held)
     this.outcomes.count('passed', this.passed)
@@ -125,6 +146,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
   *save(): Iterable<StateEntry> {
     this.applyControls(Infinity)
     yield [OWN_ENTRY, [this.shared, this.buffered.count, this.held, this.reached]]
+    if (this.clockWatch) yield [CLOCK_ENTRY, this.clockWatch.save()]
     for (const [name, value] of this.marks.save()) yield [WATERMARK_ENTRY + name, value]
     for (const [key, value] of this.table.save()) yield [KEY_ENTRY + key, value]
     for (const [id, value] of this.buffered.save()) yield [HELD_ENTRY + id, value]
@@ -138,6 +160,8 @@ export class Driver<State> implements Agent, KeyScope<State> {
       )
     for (const [, own] of under(OWN_ENTRY))
       [this.shared, , this.held, this.reached] = own as [typeof this.shared, number, number, number]
+    this.isSinceOwn = under(OWN_ENTRY).length === 0
+    this.clockWatch?.restore(under(CLOCK_ENTRY))
     this.isMidway = under(MIDWAY_ENTRY).length > 0
     this.marks.restore(under(WATERMARK_ENTRY))
     this.marks.reopen(this.reached)
@@ -152,6 +176,10 @@ export class Driver<State> implements Agent, KeyScope<State> {
 
   get isWaiting(): boolean {
     return this.table.timers.earliest < END
+  }
+
+  get awaited(): readonly number[] {
+    return this.marks.awaited
   }
 
   get state(): State | undefined {
@@ -198,8 +226,27 @@ export class Driver<State> implements Agent, KeyScope<State> {
     }
     const { watermark } = this
     const now = watermark === END ? 'the input had ended' : `the watermark was at ${formatIso(watermark)}`
-    const reason = `${why}: it is stamped ${formatIso(event.time)}, and ${now}. A larger sc:tolerance would wait for it`
+    const { leader } = this.marks
+    const advice =
+      leader && leader.key !== this.entry.key && !this.keying.keysAreEvents
+        ? `The key ${show(leader.key)} put it there, with an event stamped ${formatIso(leader.time)}. If that device's clock is fast, or this is a backlog, sc:watermark sc:PerKey gives each key its own time. Otherwise a`
+        : 'A'
+    const reason = `${why}: it is stamped ${formatIso(event.time)}, and ${now}. ${advice} larger sc:tolerance would wait for it`
     this.outcomes.deadLetter('late', reason, event)
+  }
+
+  private followClock({ now, by, wasAhead }: ClockChange): void {
+    const { shared } = this
+    shared.clockSetAt = now
+    if (this.isSinceOwn) shared.since = (shared.since as number) + by
+    if (!wasAhead) return
+    const goesBack = this.marks.forgetAfter(now + LEAP)
+    // A window that the wrong clock closed may now open again, without the events that it had.
+    if (goesBack || (shared.since as number) > now) [shared.since, this.isSinceOwn] = [now, true]
+    if (goesBack)
+      this.log.warn(
+        `this machine's clock has been set back to ${formatIso(now)}, so the watermark goes back too. What was stamped while it was ahead keeps that time`,
+      )
   }
 
   /** Events before the first one that it sees may be as late as it, under another key, or later by the tolerance. */
@@ -287,6 +334,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
     const { marks, table } = this
     const limit = marks.quietUntil(table.timers.earliest)
     let latest = NO_WATERMARK
+    let leader = ''
     let at = first
     for (; at < end; at++) {
       const row = rows[at]
@@ -295,10 +343,12 @@ export class Driver<State> implements Agent, KeyScope<State> {
       const entry = table.at(row)
       if (!entry.isLive || !absorber.absorb(entry.state as State, row)) break
       table.close(entry)
-      if (time > latest) latest = time
+      if (time <= latest) continue
+      latest = time
+      leader = entry.key
     }
     this.passed += at - first
-    if (at > first) marks.observe(latest, '')
+    if (at > first) marks.observe(latest, leader)
     return at
   }
 

@@ -8,6 +8,7 @@ export const OWN_ENTRY = 'driver'
 export const KEY_ENTRY = 'key '
 export const HELD_ENTRY = 'held '
 export const WATERMARK_ENTRY = 'watermark '
+export const CLOCK_ENTRY = 'clock'
 
 /** The entry of a step that begins in the middle of its input, with nothing else saved. */
 export const MIDWAY_ENTRY = 'midway'

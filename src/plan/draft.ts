@@ -157,6 +157,7 @@ export class Draft {
       inputs: this.streams,
       tolerance: this.isSorted ? 0 : tolerance,
       idleTimeout: hasHeartbeat ? idleTimeout : undefined,
+      isLive: this.context.isLive || undefined,
     }
   }
 

@@ -146,8 +146,7 @@ export function keyed<Planned, State>({
 }: KeyedOperator<Planned, State>): Operator<Planned & Stateful<unknown>> {
   return {
     ...traits,
-    create: (step, context) =>
-      new Driver(agent(step, context), step.keying, step.watermark, context.outcomes, context.clock.now()),
+    create: (step, context) => new Driver(agent(step, context), step.keying, step.watermark, context),
     state: {
       version,
       upgrade,

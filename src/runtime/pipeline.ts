@@ -1,8 +1,9 @@
 import { setMaxListeners } from 'node:events'
 import { setImmediate } from 'node:timers/promises'
 import { END, NO_WATERMARK } from '../core/batch.ts'
-import { sleepInStep } from '../core/clock.ts'
+import { elapsedOn, sleepInStep } from '../core/clock.ts'
 import { FatalError } from '../core/errors.ts'
+import { listOf } from '../core/text.ts'
 import { type FeedPlan, isStateful, type PipelinePlan, type SinkPlan } from '../plan/plan.ts'
 import { Feed } from './feed/feed.ts'
 import type { FeedBatch } from './feed/feed-batch.ts'
@@ -15,6 +16,9 @@ import { hasPosition } from './state/resume.ts'
 import { feedSpace, TALLIES } from './state/spaces.ts'
 import { type Amendment, type EventLimit, Turns } from './turns.ts'
 
+/** Streams start a little apart, which is not worth a word. */
+const TIME_TO_START = 10_000
+
 /** Keeps a pipeline's feeds, tables and heartbeat going. */
 export class Pipeline {
   readonly plan: PipelinePlan
@@ -23,6 +27,8 @@ export class Pipeline {
   private readonly isResumed: boolean
   feeds: readonly Feed[] = []
   private readonly fractions = new Map<string, number | undefined>()
+  /** The sensors that have yet to say what they wait for. */
+  private readonly unexplained: Set<RunningSensor>
   readonly turns: Turns
   private readonly sinks: readonly SinkPlan[]
   private readonly runContext: RunContext
@@ -33,6 +39,7 @@ export class Pipeline {
     this.runContext = runContext
     this.outbox = outbox
     this.sensors = plan.sensors.map((sensor) => new RunningSensor(sensor, runContext))
+    this.unexplained = new Set(this.sensors.filter((sensor) => sensor.plan.inputs.length > 1))
     this.sinks = plan.sensors.flatMap(({ sinks }) => sinks)
     this.isResumed = hasPosition(runContext.store, plan.feeds)
     this.turns = new Turns(plan, this.sensors, runContext.store, outbox, limit)
@@ -100,6 +107,8 @@ export class Pipeline {
   }
 
   private async pump(feed: Feed, signal: AbortSignal): Promise<void> {
+    const { clock } = this.runContext
+    const started = elapsedOn(clock)
     const turn: FeedBatch[] = []
     for await (const item of feed.read(this.checkpointOf(feed), signal)) {
       turn.push(item)
@@ -108,10 +117,11 @@ export class Pipeline {
       if (!item.transaction) await take()
       else
         await this.runContext.transactions.run(item.transaction, take, () => this.outbox.caughtUp(this.sinks))
+      if (this.unexplained.size > 0 && elapsedOn(clock) - started >= TIME_TO_START) this.explainWaiting()
       await this.outbox.committer.room(signal)
       if (signal.aborted) return
     }
-    await this.turns.take([watermarkBatch(feed.plan, END, this.runContext.clock.now())], signal)
+    await this.turns.take([watermarkBatch(feed.plan, END, clock.now())], signal)
     if (!signal.aborted) await this.conclude([feed], signal)
   }
 
@@ -140,7 +150,24 @@ export class Pipeline {
       await this.outbox.committer.room(signal)
       if (signal.aborted) return
     }
-    if (!signal.aborted) await this.conclude(feeds, signal)
+    if (signal.aborted) return
+    this.explainWaiting()
+    await this.conclude(feeds, signal)
+  }
+
+  private explainWaiting(): void {
+    for (const sensor of this.unexplained) {
+      const names = sensor.awaited.map((input) =>
+        'feed' in input
+          ? (this.plan.feeds.find(({ id }) => id === input.feed) as FeedPlan).name
+          : input.sensor,
+      )
+      if (names.length === 0) continue
+      this.unexplained.delete(sensor)
+      this.runContext.log.warn(
+        `${sensor.plan.name} holds its events until ${listOf(names)} has had one too, since that could be older. sc:idleTimeout limits the wait`,
+      )
+    }
   }
 
   /** Passes the time to steps that go by the clock, as an empty batch on each stream. */

@@ -17,7 +17,8 @@ function wait(milliseconds: number, signal: AbortSignal): Promise<void> {
 }
 
 export const systemClock: Clock = {
-  now: Date.now,
+  now: () => Date.now(),
+  elapsed: () => performance.now(),
   async sleep(milliseconds, signal) {
     for (let left = milliseconds; left > 0 && !signal.aborted; left -= LONGEST_TIMER)
       await wait(Math.min(left, LONGEST_TIMER), signal)

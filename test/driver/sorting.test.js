@@ -60,7 +60,7 @@ function outcomeOf(agent, batches, limits = ROOMY) {
         count: (counter, records) => (counts[counter] += records),
         deadLetter: (_, reason, { row }) => seen.push([reason, row]),
       }
-      const driver = new Driver(agent, keying, WATERMARK, outcomes, 0)
+      const driver = new Driver(agent, keying, WATERMARK, { outcomes, clock: { now: () => 0 } })
       driver.restore([...saved].filter(([, value]) => value !== undefined))
       const { rows, columns, origins, segments } = driver.process(batch)
       for (const [name, value] of driver.save()) saved.set(name, structuredClone(value))

@@ -3,12 +3,18 @@ import { setImmediate } from 'node:timers/promises'
 /** A clock that moves only when it is told to. */
 export function handClock(start = 0) {
   let now = start
+  let offset = 0
   const sleepers = new Set()
   const settle = async () => {
     for (let turn = 0; turn < 10; turn++) await setImmediate()
   }
   return {
-    now: () => now,
+    now: () => now + offset,
+    elapsed: () => now,
+    /** Sets it forward or back, with no time passing. */
+    jump(milliseconds) {
+      offset += milliseconds
+    },
     sleep(milliseconds, signal) {
       if (milliseconds <= 0 || signal.aborted) return Promise.resolve()
       return new Promise((resolve) => {

@@ -12,10 +12,17 @@ export interface WatermarkPlan {
   readonly inputs: number
   readonly tolerance: number
   readonly idleTimeout?: number
+  /** Its events come as they happen, so their times have to do with this machine's clock. */
+  readonly isLive?: boolean
 }
 
 type SavedPartitions = [input: number, marks: [string, number][]][]
 type Saved = [current: number, observed: number[], declared: number[], partitions?: SavedPartitions]
+
+const LEADER = 'leader'
+
+/** The mark, unless it is later than this time without being the end of input. */
+export const unlessAfter = (time: number, mark: number) => (mark > time && mark < END ? NO_WATERMARK : mark)
 
 /** The clock never comes in but as a batch's time of arrival. An empty batch is a heartbeat. */
 export class InputWatermark implements Watermark {
@@ -30,6 +37,9 @@ export class InputWatermark implements Watermark {
   private readonly partitioned = new Map<number, PartitionMarks>()
   private partitions?: PartitionMarks
   private now: number
+  /** The last event that moved it. They are kept apart, since nearly every event does. */
+  private leaderKey = ''
+  private leaderTime = NO_WATERMARK
 
   constructor(plan: WatermarkPlan, now: number) {
     this.plan = plan
@@ -43,6 +53,18 @@ export class InputWatermark implements Watermark {
     return this.current
   }
 
+  get leader(): Watermark['leader'] {
+    const { leaderKey: key, leaderTime: time } = this
+    return this.current > NO_WATERMARK && this.current === this.markOf(time) ? { key, time } : undefined
+  }
+
+  get awaited(): number[] {
+    const { observed, declared, plan } = this
+    if (plan.by !== 'slowest' || this.current > NO_WATERMARK) return []
+    const silent = [...observed.keys()].filter((i) => Math.max(observed[i], declared[i]) === NO_WATERMARK)
+    return observed.some((mark) => mark > NO_WATERMARK) ? silent : []
+  }
+
   begin({ arrival, partitions }: Delivery, input: number, hasEvents: boolean): number | undefined {
     this.input = input
     this.now = arrival
@@ -54,10 +76,14 @@ export class InputWatermark implements Watermark {
     return undefined
   }
 
-  observe(time: number, _key: string): void {
-    const mark = time - this.plan.tolerance - 1
+  observe(time: number, key: string): void {
+    const mark = this.markOf(time)
+    const before = this.current
     this.partitions?.observe(mark)
     this.advance(this.partitions?.mark ?? mark)
+    if (this.current === before) return
+    this.leaderKey = key
+    this.leaderTime = time
   }
 
   quietUntil(mark: number): number {
@@ -76,10 +102,12 @@ export class InputWatermark implements Watermark {
   *save(): Iterable<StateEntry> {
     const partitions = [...this.partitioned].map(([input, marks]) => [input, marks.save()])
     yield ['', [this.current, this.observed, this.declared, ...(partitions.length > 0 ? [partitions] : [])]]
+    if (this.leaderKey) yield [LEADER, [this.leaderKey, this.leaderTime]]
   }
 
   restore(entries: Iterable<StateEntry>): void {
     for (const [name, value] of entries) {
+      if (name === LEADER) [this.leaderKey, this.leaderTime] = value as [string, number]
       if (name !== '') continue
       ;[this.current, this.observed, this.declared] = value as Saved
       for (const [input, marks] of (value as Saved)[3] ?? [])
@@ -90,6 +118,20 @@ export class InputWatermark implements Watermark {
   reopen(reached: number): void {
     this.declared = this.declared.map((mark) => (mark === END ? NO_WATERMARK : mark))
     if (this.current === END) this.current = reached
+  }
+
+  forgetAfter(time: number): boolean {
+    const before = this.current
+    this.current = unlessAfter(time, before)
+    this.observed = this.observed.map((mark) => unlessAfter(time, mark))
+    this.declared = this.declared.map((mark) => unlessAfter(time, mark))
+    for (const [input, marks] of this.partitioned)
+      if (marks.furthest > time) this.partitioned.set(input, marks.upTo(time))
+    return this.current < before
+  }
+
+  protected markOf(time: number): number {
+    return time - this.plan.tolerance - 1
   }
 
   /** For how long nothing has come on an input since a time, while nothing waited to be read. */
@@ -104,12 +146,15 @@ export class InputWatermark implements Watermark {
     else if (mark > this.current) this.current = mark
   }
 
-  /** The slowest input that is not idle counts. When all are, time moves on with the clock from the furthest. */
+  /**
+   * The slowest input that is not idle counts. When all are, or have ended, time moves on with the clock from the
+   * furthest.
+   */
   private update(): void {
     const { idleTimeout = Infinity } = this.plan
     let slowest = Infinity
     let furthest = NO_WATERMARK
-    let isAnyIdle = false
+    let shortestSilence = Infinity
     for (let input = 0; input < this.observed.length; input++) {
       const silence = idleTimeout < Infinity ? this.silenceOn(input, this.heardAt[input]) : 0
       if (silence >= idleTimeout && this.declared[input] < END) {
@@ -117,9 +162,14 @@ export class InputWatermark implements Watermark {
           furthest,
           (this.partitioned.get(input)?.furthest ?? this.observed[input]) + silence,
         )
-        isAnyIdle = true
+        shortestSilence = Math.min(shortestSilence, silence)
       } else slowest = Math.min(slowest, Math.max(this.observed[input], this.declared[input]))
     }
-    this.current = Math.max(this.current, slowest === Infinity && isAnyIdle ? furthest : slowest)
+    if (slowest === Infinity && shortestSilence < Infinity) {
+      // Where only inputs that have ended have had events, time goes on from theirs.
+      slowest = Math.max(...this.observed) + (furthest === NO_WATERMARK ? shortestSilence : 0)
+      slowest = Math.max(slowest, furthest)
+    }
+    this.current = Math.max(this.current, slowest)
   }
 }

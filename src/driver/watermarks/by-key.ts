@@ -2,7 +2,7 @@ import type { StateEntry } from '../../core/agent.ts'
 import { NO_WATERMARK } from '../../core/batch.ts'
 import { FatalError } from '../../core/errors.ts'
 import type { Delivery } from '../../core/keyed-agent.ts'
-import { InputWatermark, type WatermarkPlan } from './by-input.ts'
+import { InputWatermark, unlessAfter, type WatermarkPlan } from './by-input.ts'
 
 interface KeyMark {
   mark: number
@@ -38,10 +38,7 @@ export class KeyWatermark extends InputWatermark {
     const own =
       this.keys.get(key) ??
       this.add(key, { mark: NO_WATERMARK, observed: new Array(this.plan.inputs).fill(null) })
-    own.observed[this.input] = Math.max(
-      own.observed[this.input] ?? NO_WATERMARK,
-      time - this.plan.tolerance - 1,
-    )
+    own.observed[this.input] = Math.max(own.observed[this.input] ?? NO_WATERMARK, this.markOf(time))
     let slowest = Infinity
     for (const mark of own.observed) slowest = Math.min(slowest, mark ?? Infinity)
     own.mark = Math.max(own.mark, slowest)
@@ -53,6 +50,17 @@ export class KeyWatermark extends InputWatermark {
     super.finish(watermark, hasEvents)
     // Looking at every key is for heartbeats, not for each batch of events.
     return this.idleTimeout === Infinity || hasEvents ? undefined : this.advanceIdleKeys()
+  }
+
+  override forgetAfter(time: number): boolean {
+    let wasAny = super.forgetAfter(time)
+    for (const [key, own] of this.keys) {
+      wasAny ||= own.mark > time
+      own.mark = unlessAfter(time, own.mark)
+      own.observed = own.observed.map((mark) => mark && unlessAfter(time, mark))
+      this.changed?.add(key)
+    }
+    return wasAny
   }
 
   private *advanceIdleKeys(): Iterable<string> {
@@ -76,7 +84,8 @@ export class KeyWatermark extends InputWatermark {
 
   override restore(entries: readonly StateEntry[]): void {
     super.restore(entries)
-    for (const [name, value] of entries) if (name) this.add(name.slice('of '.length), value as KeyMark)
+    for (const [name, value] of entries)
+      if (name.startsWith('of ')) this.add(name.slice('of '.length), value as KeyMark)
     this.changed = new Set()
   }
 

@@ -68,6 +68,13 @@ export class PartitionMarks {
     if (mark > this.furthest) this.furthest = mark
   }
 
+  /** Without the marks that are later than this time. */
+  upTo = (time: number) =>
+    new PartitionMarks(
+      this.idleTimeout,
+      this.save().filter(([, mark]) => mark <= time),
+    )
+
   save = () => [...this.marks]
 
   private markOf = (name: string) => this.marks.get(name) ?? NO_WATERMARK

@@ -1,5 +1,5 @@
 import { END, select, withColumn } from '../../core/batch.ts'
-import type { Clock } from '../../core/clock.ts'
+import { type Clock, elapsedOn } from '../../core/clock.ts'
 import { type FeedBatch, partOf, timesOf } from './feed-batch.ts'
 import type { Turn } from './merge.ts'
 
@@ -103,16 +103,16 @@ async function* paced(turns: Turns, speed: number, clock: Clock, signal: AbortSi
     const dueAt = (index: number) => {
       const time = times[rows[index]]
       if (!Number.isFinite(time)) return -Infinity
-      start ??= { time, at: clock.now() }
+      start ??= { time, at: elapsedOn(clock) }
       return start.at + (time - start.time) / speed
     }
     if (rows.length === 0) yield [item]
     for (let from = 0; from < rows.length; ) {
-      await clock.sleep(dueAt(from) - clock.now(), signal)
+      await clock.sleep(dueAt(from) - elapsedOn(clock), signal)
       if (signal.aborted) return
-      const arrival = clock.now()
+      const [arrival, elapsed] = [clock.now(), elapsedOn(clock)]
       let to = from + 1
-      while (to < rows.length && dueAt(to) <= arrival) to++
+      while (to < rows.length && dueAt(to) <= elapsed) to++
       const part = partOf(item, from, to)
       yield [{ ...part, batch: { ...part.batch, arrival } }]
       from = to

@@ -103,6 +103,12 @@ export class RunningSensor {
     )
   }
 
+  /** The inputs whose first event it waits for, while it holds those of others. */
+  get awaited(): SensorPlan['inputs'] {
+    const awaited = this.shared.flatMap(({ agent }) => agent.awaited ?? [])
+    return this.plan.inputs.filter((_, input) => awaited.includes(input))
+  }
+
   /** Takes the events of the sensor that resizes its window. */
   control(events: readonly Batch[]): void {
     for (const { agent } of this.shared) agent.control?.(events)

@@ -92,7 +92,8 @@ export function slowestOf(
   const slowest = new Float64Array(given.length).fill(END)
   for (let i = 0; i < given.length; i++) {
     const stream = typeof inputs === 'number' ? inputs : inputs[i]
-    streams[stream] = Math.max(streams[stream], given[i])
+    // A batch with no watermark says nothing. One with a lower watermark follows a clock that was set back.
+    if (given[i] > NO_WATERMARK && streams[stream] < END) streams[stream] = given[i]
     for (let each = 0; each < streams.length; each++) slowest[i] = Math.min(slowest[i], streams[each])
   }
   return slowest

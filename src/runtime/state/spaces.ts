@@ -3,7 +3,7 @@ import type { StateReader } from '../../store/store.ts'
 
 /** By space, what the state in it was made for. */
 export const FINGERPRINTS = 'fingerprints'
-/** By sensor, how many events it has ever published. It outlasts a reset, so that no id comes twice. */
+/** By sensor, how many events it has ever published. It outlasts a reset, since queued events are routed by their numbers. */
 export const SEQUENCES = 'sequences'
 /** By sensor, how many records it has read and rejected since its input last ended. */
 export const TALLIES = 'tallies'

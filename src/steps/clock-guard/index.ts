@@ -28,5 +28,7 @@ function planClockGuard(draft: Draft): void {
 export const clockGuardStep: StepDefinition = {
   terms: new URL('terms.ttl', import.meta.url),
   merge: planClockGuard,
-  operators: { clockGuard: { create: (step, { outcomes }) => createClockGuard(step, outcomes) } },
+  operators: {
+    clockGuard: { create: (step, { outcomes, clock }) => createClockGuard(step, outcomes, clock) },
+  },
 }

@@ -19,7 +19,6 @@ export function silenceByClock(
   { after, timeColumn, keyColumns }: SilenceStep,
   startedAt: number,
 ): KeyedAgent<Watched> {
-  const earliest = startedAt + Math.min(after, LONGEST_GRACE)
   return {
     onEvent(event, key) {
       const time = event.get(timeColumn) as number
@@ -33,6 +32,9 @@ export function silenceByClock(
       key.wakeAt(event.time + after)
     },
     onTimer(time, key) {
+      // A start that lies in the future was read off a wrong clock, and a step of the clock is no silence.
+      const grace = key.watermark < startedAt - 1 ? -Infinity : startedAt + Math.min(after, LONGEST_GRACE)
+      const earliest = Math.max(grace, (key.shared.clockSetAt ?? -Infinity) + after)
       if (time < earliest) return key.wakeAt(earliest)
       const state = key.state as Watched
       state.isSilent = true
