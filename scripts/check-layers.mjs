@@ -9,6 +9,7 @@ const LAYERS = [
   'src/units/',
   'src/time/',
   'src/scalars/',
+  'src/formulas/',
   'src/model/',
   'src/formats/',
   'src/driver/',

@@ -5,8 +5,15 @@ export interface Cause extends Place {
   /** As the user wrote it, with variables unexpanded and secrets masked. */
   readonly text: string
   readonly isSecret?: boolean
-  /** Where its text starts, if each character of it is one column of the file. */
-  readonly textStart?: Place
+  /** Where the characters of its literal stand, if its syntax says. */
+  readonly textRuns?: readonly TextRun[]
+}
+
+/** From the character `at` up to the next escape or line break, each is one column of the file. */
+export interface TextRun {
+  readonly at: number
+  readonly line: number
+  readonly column: number
 }
 
 export interface Provenance {

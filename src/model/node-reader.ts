@@ -165,7 +165,7 @@ export class NodeReader {
     return {
       ...statements[0].place,
       text: `${this.knowledge.graph.name(statements[0].predicate)} ${objects}`,
-      textStart: statements[0].textStart,
+      textRuns: statements[0].textRuns,
       ...(rule.kind === 'SecretValue' && { isSecret: true }),
     }
   }

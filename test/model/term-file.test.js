@@ -11,7 +11,7 @@ test('a parsed copy says what its file says, with blank nodes that no parser wil
   writeParsedCopy(url)
   const copy = readTermFile(url)
   const unlabelled = ({ prefixes, statements }) =>
-    JSON.stringify([prefixes, statements.map(({ textStart, ...rest }) => rest)]).replace(/_:[\w-]*\d/g, '_:')
+    JSON.stringify([prefixes, statements.map(({ textRuns, ...rest }) => rest)]).replace(/_:[\w-]*\d/g, '_:')
   expect(unlabelled(copy)).toBe(unlabelled(parsed))
   const blanks = copy.statements.map(({ subject }) => subject).filter((subject) => subject.startsWith('_:'))
   expect(new Set(blanks).size).toBe(3)

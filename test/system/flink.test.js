@@ -15,11 +15,13 @@ import {
   asJson,
   CSV_MESSAGES,
   disordered,
+  FORMULAS,
   JSON_MESSAGES,
   STATELESS_CSV,
   STATELESS_JSON,
   WINDOWS,
   windowed,
+  withFormulas,
 } from './support/flink-cases.js'
 import { consume, kcat } from './support/kcat.js'
 import { fromKafka, historyTopics, produce } from './support/topics.js'
@@ -71,6 +73,16 @@ test.concurrent.for([
   expect(theirs).toEqual(ours)
   expect(Math.min(counters.published, counters.rejected)).toBeGreaterThan(4)
 })
+
+test.concurrent.for(Object.entries(FORMULAS))(
+  'formulas with %s give the same events',
+  async ([, formulas]) => {
+    const where = `sc:where [ sc:when 'coalesce(u > 5, true) or t < 400' ]`
+    const { ours, theirs, counters } = await throughFiles(withFormulas(formulas, where))
+    expect(theirs).toEqual(ours)
+    expect(counters).toMatchObject({ skipped: 80, published: 720 })
+  },
+)
 
 test.concurrent('words in a value of no stated type give the same numbers', async () => {
   const cells = [

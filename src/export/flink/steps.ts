@@ -5,6 +5,7 @@ import { isNumeric } from '../../core/schema.ts'
 import { show } from '../../core/text.ts'
 import type { ColumnSource } from '../../plan/columns.ts'
 import type { Step } from '../../plan/plan.ts'
+import type { Condition } from '../../steps/admit/agent.ts'
 import type { UnitStep } from '../../steps/convert/unit-agent.ts'
 import type { FilterStep } from '../../steps/filter/agent.ts'
 import type { MapStep } from '../../steps/map/agent.ts'
@@ -37,6 +38,21 @@ function columnOf(columns: readonly Value[], source: ColumnSource, refuse: Refus
   if ('from' in source) return columns[source.from]
   refuse('records arrive in Flink at other times. Give it a sc:Timestamp from the data', 'arrival')
   return { ...MISSING, kind: 'time' }
+}
+
+function applyCondition(scope: Scope, columns: readonly Value[], condition: Condition, refuse: Refuse): void {
+  const values = condition.sources.map((source) => columnOf(columns, source, refuse))
+  if ('formula' in condition) {
+    const { formula, text } = condition
+    scope.keep(
+      computed(scope, values, { name: 'selected', formula }, (why) => refuse(why, 'where', text)).sql,
+      text,
+    )
+    return
+  }
+  scope.keep(anyOf(values.map(isPresent)))
+  if (Object.values(condition.specification).some((term) => term !== undefined))
+    scope.keep(satisfies(values[0], condition.specification))
 }
 
 function applyUnits(scope: Scope, columns: Value[], { adjustments }: UnitStep): void {
@@ -122,12 +138,7 @@ export function applyStep(
     case 'structure':
       return step.columns.map((source) => columnOf(given, source, refuse))
     case 'admit':
-      for (const { sources, specification } of step.conditions) {
-        const values = sources.map((source) => columnOf(given, source, refuse))
-        scope.keep(anyOf(values.map(isPresent)))
-        if (Object.values(specification).some((term) => term !== undefined))
-          scope.keep(satisfies(values[0], specification))
-      }
+      for (const condition of step.conditions) applyCondition(scope, given, condition, refuse)
       break
     case 'require':
       for (const { name, column } of step.required) scope.keep(isPresent(columns[column]), name)
@@ -142,7 +153,7 @@ export function applyStep(
       applyFilter(scope, columns, step)
       break
     case 'compute':
-      columns[step.column] = computed(scope, given, step)
+      columns[step.column] = computed(scope, given, step, (why) => refuse(why, 'compute', step.name))
       break
     case 'map':
       columns[step.column] = mapped(scope, given[step.column], step, refuse)

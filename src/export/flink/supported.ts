@@ -74,7 +74,8 @@ export function checkSensor(sensor: Sensor, refusals: Refusals): void {
     refusals.add(sensor, 'watermark', 'Flink has no watermark for each key')
   if (sensor.onLate !== 'DeadLetter' && sensor.onLate !== 'Ignore')
     refusals.add(sensor, 'onLate', 'Flink SQL drops late events')
-  for (const where of sensor.where) refusals.allowOnly(where, [...SPECIFICATION_TERMS, 'from', 'required'])
+  for (const where of sensor.where)
+    refusals.allowOnly(where, [...SPECIFICATION_TERMS, 'from', 'required', 'when'])
   checkWindow(sensor, refusals)
   sensor.schema.forEach(function check(property: SensorProperty) {
     refusals.allowOnly(property, SENSOR_PROPERTY)

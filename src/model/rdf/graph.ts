@@ -1,4 +1,5 @@
 import type { Place } from '../../core/errors.ts'
+import type { TextRun } from '../../core/settings.ts'
 import { abbreviate, PREFIXES, RDF, TYPE, XSD } from './namespaces.ts'
 
 export interface Term {
@@ -14,8 +15,8 @@ export interface Statement {
   readonly predicate: string
   readonly object: Term
   readonly place: Place
-  /** Where the text of a literal starts, if it is written on one line with no escapes. */
-  readonly textStart?: Place
+  /** Where the characters of a literal stand. */
+  readonly textRuns?: readonly TextRun[]
 }
 
 export interface ParsedFile {

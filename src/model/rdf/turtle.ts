@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module'
 import type { Term as N3Term, Quad } from 'n3'
 import { ModelError, type Place } from '../../core/errors.ts'
+import type { TextRun } from '../../core/settings.ts'
 import type { ParsedFile, Term } from './graph.ts'
 import { PREFIXES, RDF } from './namespaces.ts'
 
@@ -34,6 +35,23 @@ function toTerm(term: N3Term): Term {
     : { kind: 'iri', value: term.value }
 }
 
+/** Where the characters of a literal stand, given the offset and the place of its opening quote. */
+function runsOf(value: string, text: string, offset: number, quote: Place): TextRun[] {
+  const quotes = text.startsWith(text.charAt(offset).repeat(3), offset) ? 3 : 1
+  let [from, line, column] = [offset + quotes, quote.line, quote.column + quotes]
+  const runs = [{ at: 0, line, column }]
+  for (let at = 0; at < value.length; at++) {
+    const isBreak = text[from] === '\n'
+    const width = text[from] !== '\\' ? 1 : ({ u: 6, U: 10 }[text[from + 1]] ?? 2)
+    if (width === 10 && (value.codePointAt(at) as number) > 0xffff) at++
+    from += width
+    line += Number(isBreak)
+    column = isBreak ? 1 : column + width
+    if (isBreak || width > 1) runs.push({ at: at + 1, line, column })
+  }
+  return runs
+}
+
 export function parseTurtle(text: string, file: string, baseIri: string): ParsedFile {
   const prefixes: Record<string, string> = {}
   const tokens: Token[] = []
@@ -59,10 +77,12 @@ export function parseTurtle(text: string, file: string, baseIri: string): Parsed
     literal: noting(DataFactory.literal, () => (tokens.at(-1)?.type === 'literal' ? 1 : 2)),
   } as typeof DataFactory
 
-  function textStartOf(object: N3Term): Place | undefined {
+  const lineStarts = [0, ...Array.from(text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length)]
+
+  function textRunsOf(object: N3Term): TextRun[] | undefined {
     const token = tokenOf.get(object)
-    const isVerbatim = token?.type === 'literal' && token.end - token.start === object.value.length + 2
-    return isVerbatim ? placeOf({ ...token, start: token.start + 1 }) : undefined
+    if (token?.type !== 'literal') return undefined
+    return runsOf(object.value, text, lineStarts[token.line - 1] + token.start, placeOf(token))
   }
 
   try {
@@ -78,7 +98,7 @@ export function parseTurtle(text: string, file: string, baseIri: string): Parsed
       predicate: predicate.value,
       object: toTerm(object),
       place: placeOf(predicate.value.startsWith(RDF) ? tokenOf.get(object) : tokenOf.get(predicate)),
-      textStart: textStartOf(object),
+      textRuns: textRunsOf(object),
     }))
     return { statements, prefixes }
   } catch (error) {

@@ -1,5 +1,4 @@
 import { Unusable } from '../../core/errors.ts'
-import { fact } from '../../core/facts.ts'
 import type { Path, ValueSpecification } from '../../core/schema.ts'
 import { formatPath, leavesOf } from '../../core/schema.ts'
 import type { Settings } from '../../core/settings.ts'
@@ -11,9 +10,11 @@ import type { StepDefinition } from '../../plan/step.ts'
 import { follow, rootOf } from '../structure/matching.ts'
 import type { AdmitStep, Condition, RequireStep } from './agent.ts'
 import { createAdmitAgent, createRequireAgent } from './agent.ts'
+import { formulaCondition, selectSeries } from './selection.ts'
 
 export interface Selection extends Settings, ValueSpecification {
-  readonly from: Path
+  readonly from?: Path
+  readonly when?: string
   readonly required?: boolean
 }
 
@@ -32,6 +33,22 @@ declare module '../../plan/plan.ts' {
 
 function conditionOf(draft: Draft, where: Selection): Condition | undefined {
   const { upstream, problems } = draft
+  if (where.stated.terms.when) {
+    problems.noEffect(
+      where,
+      ['from', 'required', ...SPECIFICATION_TERMS],
+      'beside sc:when. Give it a sc:where of its own',
+    )
+    return formulaCondition(draft, where)
+  }
+  if (!where.from) {
+    if (problems.isMisread(where)) return undefined
+    return problems.add(
+      where,
+      undefined,
+      'sc:where needs sc:from, the source property to test, or a formula in sc:when',
+    )
+  }
   const found = follow(rootOf(upstream.shape), where.from)
   if (found instanceof Unusable) return problems.add(where, 'from', found.why)
   const { shape, picks } = found
@@ -45,11 +62,8 @@ function conditionOf(draft: Draft, where: Selection): Condition | undefined {
   const specification = rule?.specification ?? {}
   const text = `only records whose ${formatPath(where.from)} ${describeSpecification(specification, leaves[0])}`
   draft.note('where', text, rule?.because ?? causesOf(where, 'required'))
-  if (specification.oneOf?.length === 1) {
-    if (picks.length === 0) draft.seriesColumns.push(leaves[0].column)
-    const facts = fact('is', specification.oneOf[0], where.stated.terms.oneOf)
-    draft.selectors.push({ name: formatPath(where.from), facts })
-  }
+  if (specification.oneOf?.length === 1)
+    selectSeries(draft, found, specification.oneOf[0], where.stated.terms.oneOf)
   return { sources: leaves.map(({ column }) => ({ from: column, picks })), specification }
 }
 

@@ -196,6 +196,22 @@ export function planValuesOf(
   applyBindings(draft)
 }
 
+/** For a value that a step reads as a number. If it has no stated type, it is one from here on. */
+export function makeNumeric(draft: Draft, binding: Binding): void {
+  const { name, column, leaf } = binding
+  if (leaf.type !== 'any') return
+  const cast = {
+    name,
+    column,
+    from: 'any',
+    to: 'double',
+    takesTruth: true,
+    isRequired: leaf.required,
+  } as const
+  draft.steps.push({ kind: 'cast', casts: [cast] })
+  binding.leaf = { ...leaf, type: 'double' }
+}
+
 export function planRequired(draft: Draft, required: readonly Binding[]): void {
   if (required.length === 0) return
   draft.steps.push({ kind: 'require', required: required.map(({ name, column }) => ({ name, column })) })

@@ -32,9 +32,17 @@ export function policyOf(
 class FilterPlanner {
   private readonly checks: Check[] = []
   private readonly draft: Draft
+  private readonly toNull?: readonly Binding[]
 
-  constructor(draft: Draft) {
+  /** With `toNull`, it takes only the checks that set one of these to null. */
+  constructor(draft: Draft, toNull?: readonly Binding[]) {
     this.draft = draft
+    this.toNull = toNull
+  }
+
+  private takes(policy: InvalidValuePolicy, binding?: Binding): boolean {
+    if (policy !== 'SetNull' || !binding) return !this.toNull
+    return !binding.isNulled && (this.toNull?.includes(binding) ?? true)
   }
 
   /** A raw range is tested on a helper column that keeps the value in its raw unit. */
@@ -44,6 +52,7 @@ class FilterPlanner {
       const users = draft.bindings.filter(({ from }) => from?.column === leaf.column)
       for (const binding of users.length > 0 ? users : [undefined]) {
         const policy = policyOf(draft, binding, property.onInvalid)
+        if (!this.takes(policy, binding)) continue
         const source = binding && policy !== 'Drop' ? binding.source : copyOfColumn(leaf.column)
         this.add({ name, column: draft.addColumn(source) }, leaf, rule, policy, binding)
       }
@@ -57,6 +66,7 @@ class FilterPlanner {
       const { name, column, leaf, property } = binding
       if (!property) continue
       const policy = policyOf(draft, binding)
+      if (!this.takes(policy, binding)) continue
       const rules = rulesOf(property, leaf, draft.problems)
       for (const rule of rules) this.add({ name, column }, leaf, rule, policy, binding)
       if (policy !== 'Flag') binding.leaf = { ...leaf, promised: rules[0]?.specification }
@@ -116,6 +126,16 @@ function planFilter(draft: Draft): void {
   planner.addOwnRules(bindings.filter(({ pending }) => pending.length === 0))
   planner.finish(bindings.some(willFlag))
   draft.isFiltered = true
+}
+
+/** Sets the invalid ones of these to null now, for a step that can make something of a missing value. */
+export function nullInvalid(draft: Draft, read: readonly Binding[]): void {
+  if (draft.isFiltered) return
+  const bindings = [...new Set(read.flatMap((binding) => [binding, ...(binding.operands ?? [])]))]
+  const planner = new FilterPlanner(draft, bindings)
+  if (draft.layout === 'source') planner.addRawRules()
+  planner.addOwnRules(bindings).finish()
+  for (const binding of bindings) binding.isNulled = true
 }
 
 /** Tests the values that a step has just given, unless the records' own filter is still to come. */

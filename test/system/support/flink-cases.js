@@ -259,3 +259,70 @@ export const CSV_MESSAGES = [
   ['1,\ufffd,2', 'UTF-8'],
   ['1,"a,2', 'one row'],
 ]
+
+const FORMULA_OPERANDS = {
+  x: ['sc:runtimeType xsd:double', [0, 4.35, -1.005, 0.3, 1.1, 2.5, -7, 1e300, null]],
+  c: ['sc:unit unit:DEG_C', [37, 21.3, -0.5, 100, null, 37.777777777778, 80]],
+  w: [
+    'sc:runtimeType xsd:long',
+    [0, -1, 11, '9007199254740993', '9007199254740992', '-9223372036854775808', 4, null],
+  ],
+  s: [
+    'sc:runtimeType xsd:string',
+    ['pump', ' Straße\u00a0', '', '😀é😀x', null, "a.b'c.", 'ÀΣ\n', 'p', 'x', 'up', '.'],
+  ],
+  u: ['', ['7', 'x', 3, true, null]],
+}
+
+/** Every operation that the export takes, on each mix of awkward operands. */
+export const withFormulas = (formulas, sensor) => ({
+  format: 'a sc:Json',
+  raw:
+    RAW_TIME +
+    Object.entries(FORMULA_OPERANDS)
+      .map(([name, [terms]]) => property(name, terms))
+      .join(''),
+  schema:
+    TIME +
+    Object.keys(FORMULA_OPERANDS)
+      .map((name) => property(name, 'sc:hidden true'))
+      .join('') +
+    formulas
+      .map(([formula, terms = ''], i) => property(`f${i}`, `sc:compute '${formula}' ; ${terms}`))
+      .join(''),
+  sensor,
+  input: asJson(
+    Array.from({ length: 800 }, (_, t) => ({
+      t,
+      ...Object.fromEntries(
+        Object.entries(FORMULA_OPERANDS).map(([name, [, all]]) => [name, all[t % all.length]]),
+      ),
+    })),
+  ),
+})
+
+export const FORMULAS = {
+  conditions: [
+    ['x + 0.1 == 0.4 or not c >= 100[DEG_F] and x != 0'],
+    ['if(c > 80, "hot", if(missing(x), s, "ok"))'],
+    ['coalesce(c, 20)', 'sc:unit unit:DEG_C'],
+    ['(x < 1) + (w <= 9007199254740992)'],
+    ['floor(x * 100) + ceil(x * 100)'],
+    ['round(x * 100)'],
+    ['round(c)', 'sc:unit unit:DEG_C'],
+    ['if(bit(u, 0), true, false)'],
+  ],
+  'bits and text': [
+    ['bit(w, 63)'],
+    ['bits(w, 1, 63)'],
+    ['bits(x, 0, 3)'],
+    ['coalesce(w, 5)'],
+    ['w % 10'],
+    ['concat(upper(s), "-", lower(trim(s)), w, x > 1)'],
+    ['replace("a.b.pump", s, "$1")'],
+    ['substring(s, 1, w)'],
+    ['substring(s, x, 2)'],
+    ['contains("pump.", s)'],
+    ['contains(s, "") == (s == "p")'],
+  ],
+}

@@ -1,84 +1,123 @@
-// src/agents/compute.ts in SQL, with the same account of binary noise. A missing value is NULL.
-import type { ComputeStep, Expression, Operator } from '../../../steps/compute/agent.ts'
-import { UnknownStep } from '../refusals.ts'
-import type { Scope, Value } from '../scope.ts'
-import { double } from '../sql.ts'
+// A formula in SQL. Each operation writes its own, and this is src/formulas/vector.ts for them.
+import type { Scalar, ValueType } from '../../../core/schema.ts'
+import type { Expression, Formula } from '../../../formulas/expression.ts'
+import type { SqlValue, SqlWriter } from '../../../formulas/operation.ts'
+import { operationOf } from '../../../formulas/operations/index.ts'
+import { NOISE } from '../../../formulas/vector.ts'
+import { type Scope, SQL_TYPES, type Value } from '../scope.ts'
+import { double, literal, whole } from '../sql.ts'
 import { asDouble, isFiniteSql, roundToDigits } from './arithmetic.ts'
+import { castOf } from './casts.ts'
+import { kindOf, wholeFromDouble } from './cells.ts'
 
-interface Estimate {
-  readonly value: string
-  readonly scale: string
-}
+const EXACT = '0E0'
 
-const NOISE = double(4 * Number.EPSILON)
+/** Flink cannot give exactly the result of some part. */
+class Inexact extends Error {}
 
 const isExact = (value: string) =>
   `${value} = FLOOR(${value}) AND ABS(${value}) <= ${Number.MAX_SAFE_INTEGER}`
 
-const larger = (a: Estimate, b: Estimate) => `GREATEST(${a.scale}, ${b.scale})`
+const asRead = (value: string): SqlValue => ({ value, scale: `IF(${isExact(value)}, 0E0, ABS(${value}))` })
 
-const choosing = (choose: string) => (a: Estimate, b: Estimate) => ({
-  value: `${choose}(${a.value}, ${b.value})`,
-  scale: `IF(${choose}(${a.value}, ${b.value}) = ${a.value}, ${a.scale}, ${b.scale})`,
+const ofInteger = (decimal: string): SqlValue => ({
+  ...asRead(`CAST(${decimal} AS DOUBLE)`),
+  long: `CASE WHEN ABS(${decimal}) > ${Number.MAX_SAFE_INTEGER} THEN ${decimal} END`,
+  decimal,
+  isInteger: true,
 })
 
-/** Each gives its result, and the scale that this inherits. */
-const OPERATIONS: Record<Operator, (a: Estimate, b: Estimate) => Estimate> = {
-  '+': (a, b) => ({ value: `(${a.value} + ${b.value})`, scale: larger(a, b) }),
-  '-': (a, b) => ({ value: `(${a.value} - ${b.value})`, scale: larger(a, b) }),
-  '*': (a, b) => ({
-    value: `(${a.value} * ${b.value})`,
-    scale: `GREATEST(${a.scale} * ABS(${b.value}), ${b.scale} * ABS(${a.value}))`,
-  }),
-  '/': (a, b) => {
-    const divisor = `NULLIF(${b.value}, 0E0)`
-    const value = `(${a.value} / ${divisor})`
-    return { value, scale: `(GREATEST(${a.scale}, ${b.scale} * ABS(${value})) / ABS(${divisor}))` }
-  },
-  min: choosing('LEAST'),
-  max: choosing('GREATEST'),
-  abs: (a) => ({ value: `ABS(${a.value})`, scale: a.scale }),
-  sqrt: (a) => ({
-    value: `CASE WHEN ${a.value} >= 0 THEN SQRT(${a.value}) END`,
-    scale: `CASE WHEN ${a.value} > 0 THEN ${a.scale} / SQRT(${a.value}) ELSE 0E0 END`,
-  }),
+function ofConstant(constant: Scalar): SqlValue {
+  if (typeof constant === 'string') return { value: `CAST(${literal(constant)} AS STRING)`, scale: EXACT }
+  if (typeof constant === 'boolean') return { value: literal(constant), scale: EXACT }
+  const number = Number(constant)
+  if (!Number.isFinite(number)) return { value: 'CAST(NULL AS DOUBLE)', scale: EXACT }
+  const isInteger = typeof constant === 'bigint' || Number.isSafeInteger(number)
+  const decimal = isInteger ? `CAST(${whole(constant)} AS ${SQL_TYPES.whole})` : undefined
+  const scale = double(Number.isSafeInteger(number) ? 0 : Math.abs(number))
+  const long = typeof constant === 'bigint' ? decimal : undefined
+  return { value: double(number), scale, long, decimal, isInteger, constant: number }
 }
 
-export function computed(scope: Scope, columns: readonly Value[], { name, expression }: ComputeStep): Value {
-  const estimate = ({ value, scale }: Estimate): Estimate => ({
-    value: scope.bind(
-      name,
-      `CASE WHEN ${isFiniteSql(value)} THEN IF(ABS(${value}) <= ${NOISE} * ${scale}, 0E0, ${value}) END`,
-    ),
-    scale: scope.bind(
-      'scale',
-      `IF(${scale} = 0 AND ${isExact(value)}, 0E0, GREATEST(${scale}, ABS(${value})))`,
-    ),
-  })
+function createWriter(scope: Scope, name: string): SqlWriter {
+  const bind = (sql: string) => scope.bind(name, sql)
+  function settled({ value, scale }: SqlValue): string {
+    const short = roundToDigits(scope, name, value, 13, scale)
+    return bind(
+      `CASE WHEN ABS(${short} - ${value}) <= ${double(NOISE)} * ${scale} THEN ${short} ELSE ${value} END`,
+    )
+  }
+  return {
+    bind,
+    double,
+    settled,
+    number: (value, scale) => ({
+      value: bind(
+        `CASE WHEN ${isFiniteSql(value)} THEN IF(ABS(${value}) <= ${double(NOISE)} * ${scale}, 0E0, ${value}) END`,
+      ),
+      scale: scope.bind(
+        'scale',
+        `IF(${scale} = 0 AND ${isExact(value)}, 0E0, GREATEST(${scale}, ABS(${value})))`,
+      ),
+    }),
+    integer: (decimal) => ofInteger(bind(decimal)),
+    whole(number) {
+      if (number.decimal) return number.decimal
+      const short = wholeFromDouble(number.isInteger ? number.value : settled(number))
+      return bind(number.long ? `COALESCE(${number.long}, ${short})` : short)
+    },
+    refuse(why) {
+      throw new Inexact(why)
+    },
+  }
+}
 
-  function evaluate(part: Expression): Estimate {
-    if ('number' in part) {
-      const { number } = part
-      return { value: double(number), scale: double(Number.isSafeInteger(number) ? 0 : Math.abs(number)) }
+/** `refuse` is told why there is no SQL with exactly the formula's result. */
+export function computed(
+  scope: Scope,
+  columns: readonly Value[],
+  { name, formula }: { name: string; formula: Formula },
+  refuse: (why: string) => void,
+): Value {
+  const writer = createWriter(scope, name)
+
+  function cast(value: Value, type: ValueType): Value {
+    const result =
+      castOf(value, type) ?? writer.refuse('it reads one value as two types. Set its sc:runtimeType')
+    if (result.kind === 'text') {
+      value.takeAsText?.()
+      return result
     }
-    if ('column' in part) {
-      const value = asDouble(columns[part.column])
-      return { value, scale: `IF(${isExact(value)}, 0E0, ABS(${value}))` }
-    }
-    if ('linear' in part) {
-      const [{ factor, offset }, { value, scale }] = [part.linear, evaluate(part.of)]
-      return estimate({
-        value: `(${value} * ${double(factor)} + ${double(offset)})`,
-        scale: `GREATEST(${scale} * ${double(Math.abs(factor))}, ${double(Math.abs(offset))})`,
-      })
-    }
-    if (!Object.hasOwn(OPERATIONS, part.operator)) throw new UnknownStep(part.operator)
-    const [a, b = a] = part.operands.map(evaluate)
-    return estimate(OPERATIONS[part.operator](a, b))
+    const sql = writer.bind(result.sql)
+    return { kind: result.kind, sql: writer.bind(`CASE WHEN ${result.isValid(sql)} THEN ${sql} END`) }
   }
 
-  const { value, scale } = evaluate(expression)
-  const short = roundToDigits(scope, name, value, 13, scale)
-  const settled = `CASE WHEN ABS(${short} - ${value}) <= ${NOISE} * ${scale} THEN ${short} ELSE ${value} END`
-  return { kind: 'double', sql: scope.bind(name, settled) }
+  function ofColumn(value: Value): SqlValue {
+    if (value.kind === 'text' || value.kind === 'boolean') return { value: value.sql, scale: EXACT }
+    return value.kind === 'double'
+      ? asRead(asDouble(value))
+      : ofInteger(`CAST(${value.sql} AS ${SQL_TYPES.whole})`)
+  }
+
+  function write(part: Expression): SqlValue {
+    if ('constant' in part) return ofConstant(part.constant)
+    if ('column' in part)
+      return ofColumn(part.cast ? cast(columns[part.column], part.cast) : columns[part.column])
+    const result = operationOf(part.operator).sql(part.operands.map(write), writer, part.parameters ?? [])
+    return typeof result === 'string' ? { value: writer.bind(result), scale: EXACT } : result
+  }
+
+  const kind = kindOf(formula.type)
+  try {
+    const result = write(formula.expression)
+    return {
+      kind,
+      sql:
+        kind === 'double' ? writer.settled(result) : kind === 'whole' ? writer.whole(result) : result.value,
+    }
+  } catch (error) {
+    if (!(error instanceof Inexact)) throw error
+    refuse(error.message)
+    return { kind, sql: `CAST(NULL AS ${SQL_TYPES[kind]})` }
+  }
 }

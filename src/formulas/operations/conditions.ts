@@ -1,0 +1,170 @@
+import type { Call, Operation, Operations, SqlValue, SqlWriter } from '../operation.ts'
+import {
+  alike,
+  haveOneUnit,
+  inOwnUnit,
+  PLAIN,
+  type Quantity,
+  quantityIn,
+  withUnitsShared,
+} from '../quantity.ts'
+import { copy, NOISE, type Vector } from '../vector.ts'
+
+/** A value that was converted from another unit has been rounded to 14 digits. */
+const CONVERSION_NOISE = 2 ** -44
+
+function compared([left, right]: readonly Quantity[], call: Call): Quantity {
+  const [a, b] = withUnitsShared(left, right, call)
+  alike(a, b, call)
+  const expression = haveOneUnit(a.measure, b.measure)
+    ? call.of([inOwnUnit(a, call), inOwnUnit(b, call)], NOISE)
+    : call.of([a.expression, b.expression], CONVERSION_NOISE)
+  return { measure: PLAIN, expression }
+}
+
+/** As the sign of `a` less `b`, for a row in which one is a text or a long integer. */
+function compareCells(a: Vector, b: Vector, i: number): number {
+  const [one, other] = [a.cells[i], b.cells[i]]
+  if (one === null || other === null) return a.values[i] - b.values[i]
+  return one === other ? 0 : one < other ? -1 : 1
+}
+
+/** `holds` says what it gives if the left operand is less, equal and greater. */
+function comparison(inSql: string, holds: [number, number, number]): Operation {
+  const [less, equal, greater] = holds
+  return {
+    takes: less === greater ? ['same', 'same'] : ['number', 'number'],
+    gives: 'boolean',
+    units: compared,
+    loop({ values }, count, [a, b], [noise]) {
+      for (let i = 0; i < count; i++) {
+        const isPlain = a.cells[i] === null && b.cells[i] === null
+        const difference = isPlain ? a.values[i] - b.values[i] : compareCells(a, b, i)
+        const margin = isPlain ? noise * Math.max(a.scales[i], b.scales[i]) : 0
+        if (Math.abs(difference) <= margin) values[i] = equal
+        else values[i] = difference < 0 ? less : difference > 0 ? greater : Number.NaN
+      }
+    },
+    sql([a, b], { double }, [noise]) {
+      const exactly = `(${a.value} ${inSql} ${b.value})`
+      const longs = [a.long, b.long].flatMap((long) => (long ? `${long} IS NOT NULL` : []))
+      const isNoise = `ABS(${a.value} - ${b.value}) <= ${double(noise)} * GREATEST(${a.scale}, ${b.scale})`
+      const cases = [
+        longs.length === 2 && `WHEN ${longs.join(' AND ')} THEN ${a.long} ${inSql} ${b.long}`,
+        longs.length > 0 && `WHEN ${longs.join(' OR ')} THEN ${exactly}`,
+        (a.scale !== '0E0' || b.scale !== '0E0') && `WHEN ${isNoise} THEN ${equal ? 'TRUE' : 'FALSE'}`,
+      ].filter(Boolean)
+      return cases.length > 0 ? `CASE ${cases.join(' ')} ELSE ${exactly} END` : exactly
+    },
+  }
+}
+
+/** `decisive` is the value of one operand that makes the other not matter. */
+const connective = (inSql: string, decisive: 0 | 1): Operation => ({
+  takes: ['boolean', 'boolean'],
+  gives: 'boolean',
+  takesMissing: true,
+  loop({ values }, count, [{ values: a }, { values: b }]) {
+    for (let i = 0; i < count; i++)
+      values[i] = a[i] === decisive || b[i] === decisive ? decisive : a[i] * b[i]
+  },
+  sql: ([a, b]) => `(${a.value} ${inSql} ${b.value})`,
+})
+
+/** The rule of an operation that gives one of its last two operands. */
+function chosen(operands: readonly Quantity[], call: Call): Quantity {
+  const tests = operands.slice(0, -2).map(({ expression }) => expression)
+  const [a, b] = withUnitsShared(...(operands.slice(-2) as [Quantity, Quantity]), call)
+  const measure = alike(a, b, call)
+  if (!haveOneUnit(a.measure, b.measure))
+    return { measure, expression: call.of([...tests, a.expression, b.expression]) }
+  const quantity = quantityIn(
+    { ...measure, unit: a.measure.unit },
+    call.of([...tests, inOwnUnit(a, call), inOwnUnit(b, call)]),
+  )
+  return {
+    ...quantity,
+    measure: a.measure === b.measure ? a.measure : quantity.measure,
+    isBare: a.isBare && b.isBare,
+    isScaleLiteral: a.isScaleLiteral && b.isScaleLiteral,
+    isInteger: a.isInteger && b.isInteger,
+  }
+}
+
+function choice(test: string, a: SqlValue, b: SqlValue, { bind }: SqlWriter): SqlValue {
+  const either = (one = 'NULL', other = 'NULL') =>
+    bind(`CASE WHEN ${test} THEN ${one} WHEN NOT (${test}) THEN ${other} END`)
+  return {
+    value: either(a.value, b.value),
+    scale: a.scale === b.scale ? a.scale : either(a.scale, b.scale),
+    long: (a.long || b.long) && either(a.long, b.long),
+    isInteger: a.isInteger && b.isInteger,
+  }
+}
+
+export const CONDITIONS: Operations = {
+  '<': comparison('<', [1, 0, 0]),
+  '<=': comparison('<=', [1, 1, 0]),
+  '>': comparison('>', [0, 0, 1]),
+  '>=': comparison('>=', [0, 1, 1]),
+  '==': comparison('=', [0, 1, 0]),
+  '!=': comparison('<>', [1, 0, 1]),
+  and: connective('AND', 0),
+  or: connective('OR', 1),
+  not: {
+    takes: ['boolean'],
+    gives: 'boolean',
+    loop({ values }, count, [a]) {
+      for (let i = 0; i < count; i++) values[i] = 1 - a.values[i]
+    },
+    sql: ([{ value }]) => `(NOT ${value})`,
+  },
+  if: {
+    takes: ['boolean', 'same', 'same'],
+    gives: 'same',
+    takesMissing: true,
+    units: chosen,
+    loop(out, count, [test, a, b]) {
+      // A missing test is itself the result.
+      for (let i = 0; i < count; i++) copy(out, i, test.values[i] === 1 ? a : test.values[i] === 0 ? b : test)
+    },
+    sql: ([test, a, b], writer) => choice(test.value, a, b, writer),
+  },
+  coalesce: {
+    takes: ['same', 'same'],
+    repeats: true,
+    gives: 'same',
+    takesMissing: true,
+    units: chosen,
+    loop(out, count, [a, b]) {
+      for (let i = 0; i < count; i++) copy(out, i, Number.isNaN(a.values[i]) ? b : a)
+    },
+    sql: ([a, b], writer) => choice(`${a.value} IS NOT NULL`, a, b, writer),
+  },
+  missing: {
+    takes: ['any'],
+    gives: 'boolean',
+    takesMissing: true,
+    units: ([{ inUnit, expression }], call) => ({
+      measure: PLAIN,
+      expression: call.of([inUnit ?? expression]),
+    }),
+    loop({ values }, count, [a]) {
+      for (let i = 0; i < count; i++) values[i] = Number.isNaN(a.values[i]) ? 1 : 0
+    },
+    sql: ([{ value }]) => `(${value} IS NULL)`,
+  },
+  // True counts as 1, and false as 0.
+  ':count': {
+    takes: ['boolean'],
+    gives: 'number',
+    loop({ values }, count, [a]) {
+      for (let i = 0; i < count; i++) values[i] = a.values[i]
+    },
+    sql: ([{ value }], { bind }) => ({
+      value: bind(`CASE WHEN ${value} THEN 1E0 WHEN NOT ${value} THEN 0E0 END`),
+      scale: '0E0',
+      isInteger: true,
+    }),
+  },
+}
