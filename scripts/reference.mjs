@@ -21,7 +21,7 @@ export function referenceOf(vocabulary) {
     if (choices)
       return choices.map((choice) => code(/^\w+:/.test(choice) ? graph.name(choice) : choice)).join(', ')
     if (members) return `a list, each ${takes(members)}`
-    if (nodeClass) return `a ${mention(nodeClass)}`
+    if (nodeClass) return `${expected ? `${expected}, or ` : ''}a ${mention(nodeClass)}`
     const bounds = { 'at least': minInclusive, above: minExclusive, 'at most': maxInclusive }
     const stated = Object.entries(bounds).filter(([, bound]) => bound !== undefined)
     return [expected ?? 'a value', ...stated.map((pair) => pair.join(' '))].join(', ')

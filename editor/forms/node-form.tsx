@@ -135,7 +135,10 @@ export function Field({
   label?: string
 }) {
   const id = useId()
-  const isOpenNode = rule.classes && valuesOf(node, rule.iri).length > 0
+  const values = valuesOf(node, rule.iri)
+  // A term that takes a number or a node is typed as a number, unless the model's text has the node.
+  const takesNodes = rule.classes && (!rule.kind || values.some((value) => 'statements' in value))
+  const isOpenNode = takesNodes && values.length > 0
   return (
     <div
       class={`field ${isOpenNode || rule.kind === 'UrlValue' || rule.kind === 'FileValue' || (rule.choices && !rule.single) ? 'wide' : ''}`}
@@ -144,7 +147,7 @@ export function Field({
         {label}
         {rule.required && <span aria-hidden="true"> *</span>}
       </label>
-      {rule.classes ? (
+      {takesNodes ? (
         <NodesInput node={node} rule={rule} id={id} />
       ) : (
         <TermInput node={node} rule={rule} id={id} aria-describedby={`${id}-help`} />

@@ -23,7 +23,19 @@ export interface Quality {
   readonly cause: Cause
 }
 
-export interface Property extends Settings, ValueSpecification {
+/** Stands for a number that another property of the sensor has. */
+export interface Reference extends Settings {
+  readonly from: string
+}
+
+export type Bound = Exclude<keyof ValueSpecification, 'oneOf' | 'noneOf'>
+
+export interface Specified
+  extends Settings,
+    Omit<ValueSpecification, Bound>,
+    Readonly<Partial<Record<Bound, Scalar | Reference>>> {}
+
+export interface Property extends Specified {
   readonly runtimeName?: string
   readonly runtimeType?: ValueType
   readonly unit?: string
@@ -53,6 +65,7 @@ export interface SensorProperty extends Property {
   readonly value?: Scalar
   readonly functionality?: 'Timestamp' | 'Key'
   readonly hidden?: boolean
+  readonly optional?: boolean
 }
 
 interface EventSource extends Settings {

@@ -127,7 +127,7 @@ export class NodeReader {
 
     const value = rule.members
       ? this.readList(term, rule.members, statement, end)
-      : rule.nodeClass
+      : rule.nodeClass && !rule.kind
         ? undefined
         : readValue(term, rule, { graph, place })
     if (typeof value === 'string') this.secrets.push(...secretsIn(value, rule))

@@ -117,11 +117,15 @@ export class Vocabulary {
   private valueRule(shape: string): ValueRule {
     const text = (term: string, of = shape): string | undefined => this.graph.values(of, SH + term)[0]
     const number = (term: string) => (text(term) === undefined ? undefined : Number(text(term)))
-    const [node, members] = [text('node'), text('memberShape')]
+    // With sh:or, a value is a literal of one kind or a node of one class.
+    const others = this.graph.objects(shape, `${SH}or`).flatMap((list) => this.graph.list(list) ?? [])
+    const either = (term: string) =>
+      text(term) ?? others.map(({ object }) => text(term, object.value)).find(Boolean)
+    const [node, members] = [either('node'), text('memberShape')]
     const [choices] = this.graph.objects(shape, `${SH}in`)
     return {
       kind: node && localName(node),
-      nodeClass: text('class'),
+      nodeClass: either('class'),
       choices: choices && this.graph.list(choices)?.map(({ object }) => object.value),
       members: members ? this.valueRule(members) : undefined,
       pattern: text('pattern'),

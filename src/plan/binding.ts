@@ -29,6 +29,8 @@ export interface Binding {
   operands?: readonly Binding[]
   /** Where it is invalid, it has been set to null ahead of the other tests. */
   isNulled?: boolean
+  /** The bounds that it takes from other values have been tested. */
+  hasMetLimits?: boolean
   /** The terms of the steps that have yet to work on it, in their order. With none, it is known. */
   pending: readonly string[]
   /** It could not be planned, and has its finding already. */

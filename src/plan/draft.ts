@@ -121,11 +121,19 @@ export class Draft {
   hasTimers = false
   readonly sensor: Sensor
   readonly upstream: Upstream
+  /** In a union, all of its sources. */
+  readonly sources: readonly Upstream[]
   readonly context: Context
   readonly problems: Problems
 
-  constructor(sensor: Sensor, upstream: Upstream, context: Context) {
+  constructor(
+    sensor: Sensor,
+    upstream: Upstream,
+    context: Context,
+    sources = [upstream] as readonly Upstream[],
+  ) {
     this.sensor = sensor
+    this.sources = sources
     this.upstream = upstream
     this.context = context
     this.problems = context.problems

@@ -18,7 +18,14 @@ import type { Adjustment } from './calibration.ts'
 import type { Note } from './plan.ts'
 import type { Problems } from './problems.ts'
 import { checkReading, READING_TERMS } from './reading-terms.ts'
-import { qualityOf, type Rule, rulesOf, SPECIFICATION_TERMS, statesRange } from './specifications.ts'
+import {
+  qualityOf,
+  type Rule,
+  refuseReferredBounds,
+  rulesOf,
+  SPECIFICATION_TERMS,
+  statesRange,
+} from './specifications.ts'
 
 /** The terms that make sense only on a property that holds one value. */
 export const LEAF_TERMS = [
@@ -151,6 +158,7 @@ export class RawSchema {
         note: { stage: 'calibrate', text, because: causesOf(property, 'scale', 'offset') },
       })
     }
+    refuseReferredBounds(property, this.problems)
     const rules = rulesOf(property, leaf, this.problems)
     if (rules.length === 0 && !this.problems.isMisread(property))
       this.problems.noEffect(property, ['onInvalid'], 'without a range or a list of values')

@@ -1,15 +1,15 @@
 import { Unusable } from '../core/errors.ts'
 import { isNumeric, type Leaf, type Scalar, type ValueSpecification } from '../core/schema.ts'
-import { type Cause, causesOf, type Settings } from '../core/settings.ts'
+import { type Cause, causesOf } from '../core/settings.ts'
 import { show } from '../core/text.ts'
-import type { Property, Quality } from '../model/model.ts'
+import type { Property, Quality, Specified } from '../model/model.ts'
 import { CASTS } from '../scalars/casts.ts'
 import { formatIso } from '../time/iso.ts'
 import { knownUnit } from '../units/catalogue.ts'
 import { areConvertible, convert, whyNotConvertible } from '../units/convert.ts'
 import type { Problems } from './problems.ts'
 
-const BOUNDS = ['minValue', 'maxValue', 'minExclusive', 'maxExclusive'] as const
+export const BOUNDS = ['minValue', 'maxValue', 'minExclusive', 'maxExclusive'] as const
 export const SPECIFICATION_TERMS = [...BOUNDS, 'oneOf', 'noneOf'] as const
 
 export interface Rule {
@@ -20,9 +20,27 @@ export interface Rule {
 export const statesRange = (property: Property) =>
   BOUNDS.some((bound) => typeof property[bound] === 'number') || property.qualities.length > 0
 
-/** The node's value specification, with its values in the leaf's type. */
-export function specificationOf(node: Settings & ValueSpecification, leaf: Leaf, problems: Problems): Rule[] {
-  const stated = SPECIFICATION_TERMS.filter((term) => node[term] !== undefined)
+/** The bounds that another property gives. */
+export const referredBounds = (node: Specified) =>
+  BOUNDS.flatMap((term) => {
+    const reference = node[term]
+    return typeof reference === 'object' ? { term, reference } : []
+  })
+
+/** For a node that is not a sensor's property. */
+export function refuseReferredBounds(node: Specified, problems: Problems): void {
+  for (const { term } of referredBounds(node))
+    problems.add(
+      node,
+      term,
+      `sc:${term} must be a fixed value here. Only on a sensor's property can it come from another`,
+    )
+}
+
+/** The fixed part of the node's value specification, with its values in the leaf's type. */
+export function specificationOf(node: Specified, leaf: Leaf, problems: Problems): Rule[] {
+  const referred: string[] = referredBounds(node).map(({ term }) => term)
+  const stated = SPECIFICATION_TERMS.filter((term) => node[term] !== undefined && !referred.includes(term))
   if (stated.length === 0) return []
   const isOrdered = isNumeric(leaf.type) || leaf.type === 'dateTime' || leaf.type === 'any'
   if (!isOrdered)
@@ -85,17 +103,18 @@ export function rulesOf(property: Property, leaf: Leaf, problems: Problems): Rul
   return [...specificationOf(property, leaf, problems), ...rangeRules]
 }
 
+export const SIGNS = {
+  minValue: '≥',
+  maxValue: '≤',
+  minExclusive: '>',
+  maxExclusive: '<',
+  oneOf: 'in',
+  noneOf: 'not in',
+}
+
 export function describeSpecification(specification: ValueSpecification, leaf: Leaf): string {
-  const words = {
-    minValue: '≥',
-    maxValue: '≤',
-    minExclusive: '>',
-    maxExclusive: '<',
-    oneOf: 'in',
-    noneOf: 'not in',
-  }
   const write = (value: unknown) =>
     leaf.type === 'dateTime' && typeof value === 'number' ? formatIso(value) : show(value)
   const stated = SPECIFICATION_TERMS.filter((term) => specification[term] !== undefined)
-  return stated.map((term) => `${words[term]} ${write(specification[term])}`).join(' and ') || 'is present'
+  return stated.map((term) => `${SIGNS[term]} ${write(specification[term])}`).join(' and ') || 'is present'
 }

@@ -26,6 +26,8 @@ export interface Read {
 /** How a step gives the values of the properties that have its term. */
 export interface ValueRule {
   readonly term: string
+  /** Whether a property is its business, if having the term does not say. */
+  appliesTo?(draft: Draft, property: SensorProperty): boolean
   /** What is known of the value beforehand. Without this, the step changes a value that is there already. */
   placeholder?(draft: Draft, property: SensorProperty): Omit<Leaf, 'kind' | 'column'> | undefined
   reads?(draft: Draft, property: SensorProperty): readonly Read[]

@@ -1,6 +1,7 @@
 import type { Step } from '../plan/plan.ts'
 import type { Operator, StepContext, StepDefinition } from '../plan/step.ts'
 import { admitStep } from './admit/index.ts'
+import { calibrateStep } from './calibrate/index.ts'
 import { clockGuardStep } from './clock-guard/index.ts'
 import { combineStep } from './combine/index.ts'
 import { computeStep } from './compute/index.ts'
@@ -31,6 +32,7 @@ export const STEPS: readonly StepDefinition[] = [
   combineStep,
   lookupStep,
   computeStep,
+  calibrateStep,
   filterStep,
   clockGuardStep,
   dedupeStep,

@@ -71,6 +71,22 @@ test.each([
       schema: TIME + property('v', MEAN) + property('w', `sc:compute "v * 0.1" ; sc:maxValue 1 ; ${MEAN}`),
     },
   ],
+  ...['exp(v)', 'v % 2', 'concat(id, v)', 'bit(7, v)'].map((formula) => [
+    `sc:compute "${formula}"`,
+    {
+      schema:
+        TIME +
+        KEY +
+        property('w', 'sc:compute "v"') +
+        property('v') +
+        property('x', `sc:compute "${formula}"`),
+    },
+  ]),
+  ['sc:when "sin', { sensor: 'sc:where [ sc:when "v > 1" ], [ sc:when "sin(v) > 0" ]' }],
+  [
+    'sc:maxValue',
+    { schema: TIME + property('v', 'sc:maxValue [ sc:from "w" ]') + property('w', 'sc:value 1') },
+  ],
   ['sc:map', { v: 'sc:map ( ( 1 "on" ) ( 2 true ) )' }],
   ['sc:path', { protocol: 'a sc:File ; sc:path "*.csv"', format: 'a sc:Json' }],
   ['sc:path', { protocol: 'a sc:File ; sc:path "absent"' }],

@@ -29,6 +29,8 @@ test.each([
   [{ sensor: 'sc:sink [ a sc:KafkaSink ; sc:url "kafka://a:1" ; sc:topic "a b" ]' }, false],
   [{ sensor: 'sc:reduce [ a sc:Reduction ; sc:maxSilence "soon" ]' }, false],
   [{ sensor: 'sc:onInvalid sc:Csv' }, false],
+  [{ v: 'sc:scale 2 ; sc:maxValue 3' }, true],
+  [{ v: 'sc:scale "much"' }, false],
   [{ protocol: '' }, false],
   [{ v: 'sc:resolution -1' }, false],
   [{ v: 'sc:resolution 1, 2' }, false],

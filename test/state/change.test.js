@@ -117,6 +117,7 @@ describe('what changes the meaning of state is refused', () => {
       schema: TIME + property('v', 'sc:delta []'),
       sensor: `sc:where [ sc:from "id" ; sc:oneOf ( "${id}" ) ]`,
     })
+  const when = (id) => where(id).replace(/sc:from "id".*?\)/, `sc:when 'v >= 0 and id == "${id}"'`)
   const scaled = (terms) => RAW_TIME + RAW_KEY + number('v', terms)
   const summed = (terms, raw) => sensor(property('v', `${SUM} ${terms}`), SECONDS, raw)
   test.each([
@@ -133,6 +134,9 @@ describe('what changes the meaning of state is refused', () => {
       counter('v', scaled()),
       'no longer has sc:scale 2',
     ],
+    ['the blanks in a text', counter(`v * (\\"a b\\" == id)`), counter(`v * (\\"ab\\" == id)`), 'sc:compute'],
+    ["the sensor's own scale", summed('; sc:scale 2'), summed('; sc:scale 3'), 'sc:scale 3'],
+    ['the series of a formula', when('a'), when('b'), 'sc:when'],
     ['the series', where('a'), where('b'), 'sc:oneOf'],
     ['the source of a value', summed(''), summed('; sc:from "w"'), 'sc:from "w"'],
     [

@@ -45,7 +45,10 @@ test('bad and repeated rows of a table are reported', async () => {
     sites: 'id,depth\na,1\na,2\nb,-5\nc,deep\n',
   })
   expect(depths(result)).toEqual([2, null])
-  expect(result.messages).toEqual([expect.stringMatching(/sites: 2 rows left out .*1 row replaced/)])
+  expect(result.messages).toEqual([
+    expect.stringMatching(/sites: 2 rows left out .*1 row replaced/),
+    expect.stringContaining('no row for id "b"'),
+  ])
 })
 
 test('a table that is not there stops the run before any event', async () => {

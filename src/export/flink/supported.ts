@@ -1,6 +1,6 @@
 // What the export knows. Any other term is refused, so that a new one can never be left out in silence.
 import type { RawModel, RawProperty, Sensor, SensorProperty } from '../../model/model.ts'
-import { SPECIFICATION_TERMS } from '../../plan/specifications.ts'
+import { referredBounds, SPECIFICATION_TERMS } from '../../plan/specifications.ts'
 import { declaresResolution } from '../../steps/window/aggregation.ts'
 import type { Refusals } from './refusals.ts'
 
@@ -20,6 +20,8 @@ const SENSOR_PROPERTY = [
   'functionality',
   'aggregate',
   'compute',
+  'scale',
+  'offset',
   'hidden',
   'map',
   'default',
@@ -79,6 +81,8 @@ export function checkSensor(sensor: Sensor, refusals: Refusals): void {
   checkWindow(sensor, refusals)
   sensor.schema.forEach(function check(property: SensorProperty) {
     refusals.allowOnly(property, SENSOR_PROPERTY)
+    for (const { term } of referredBounds(property))
+      refusals.add(property, term, 'the export takes fixed bounds')
     if (property.onInvalid === 'Flag') refusals.add(property, 'onInvalid', NO_FLAGS)
     for (const aggregate of property.aggregate.filter((each) => !AGGREGATES.includes(each)))
       refusals.add(property, 'aggregate', `the export has no SQL for sc:${aggregate}`)

@@ -1,18 +1,22 @@
 import { Unusable } from '../../core/errors.ts'
-import type { Path, ValueSpecification } from '../../core/schema.ts'
+import type { Path } from '../../core/schema.ts'
 import { formatPath, leavesOf } from '../../core/schema.ts'
-import type { Settings } from '../../core/settings.ts'
 import { causesOf } from '../../core/settings.ts'
-import { isSound } from '../../model/model.ts'
+import { isSound, type Specified } from '../../model/model.ts'
 import type { Draft } from '../../plan/draft.ts'
-import { describeSpecification, SPECIFICATION_TERMS, specificationOf } from '../../plan/specifications.ts'
+import {
+  describeSpecification,
+  refuseReferredBounds,
+  SPECIFICATION_TERMS,
+  specificationOf,
+} from '../../plan/specifications.ts'
 import type { StepDefinition } from '../../plan/step.ts'
 import { follow, rootOf } from '../structure/matching.ts'
 import type { AdmitStep, Condition, RequireStep } from './agent.ts'
 import { createAdmitAgent, createRequireAgent } from './agent.ts'
 import { formulaCondition, selectSeries } from './selection.ts'
 
-export interface Selection extends Settings, ValueSpecification {
+export interface Selection extends Specified {
   readonly from?: Path
   readonly when?: string
   readonly required?: boolean
@@ -58,6 +62,7 @@ function conditionOf(draft: Draft, where: Selection): Condition | undefined {
     return problems.add(where, 'from', 'of a structure or a list, sc:where can only ask sc:required true')
   if (!hasSpecification && !where.required && !problems.isMisread(where))
     problems.add(where, undefined, 'sc:where needs a condition, such as sc:oneOf or sc:required true')
+  refuseReferredBounds(where, problems)
   const [rule] = specificationOf(where, leaves[0], problems)
   const specification = rule?.specification ?? {}
   const text = `only records whose ${formatPath(where.from)} ${describeSpecification(specification, leaves[0])}`

@@ -11,7 +11,7 @@ import type { Adjustment } from '../../plan/calibration.ts'
 import { recalibrated } from '../../plan/calibration.ts'
 import type { Draft } from '../../plan/draft.ts'
 import { withFacts } from '../../plan/identity.ts'
-import { qualityOf, statesRange } from '../../plan/specifications.ts'
+import { qualityOf, referredBounds, statesRange } from '../../plan/specifications.ts'
 import type { StepDefinition } from '../../plan/step.ts'
 import { CASTS } from '../../scalars/casts.ts'
 import { knownUnit } from '../../units/catalogue.ts'
@@ -46,6 +46,7 @@ const isRequired = ({ required, functionality }: SensorProperty) => required || 
 const needsNumber = (property: SensorProperty) =>
   NUMERIC_TERMS.some((term) => property.stated.terms[term]) ||
   statesRange(property) ||
+  referredBounds(property).length > 0 ||
   property.aggregate.some((aggregate) => !ANY_TYPE_AGGREGATES.includes(aggregate))
 
 class ValuePlanner {

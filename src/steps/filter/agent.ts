@@ -2,12 +2,22 @@ import type { Agent, Outcomes } from '../../core/agent.ts'
 import { type Batch, cellAt, select, withColumn } from '../../core/batch.ts'
 import type { Cell, Scalar, ValueSpecification } from '../../core/schema.ts'
 import { show } from '../../core/text.ts'
+import type { Bound } from '../../model/model.ts'
 import { createJudge } from '../../scalars/specification.ts'
 import { buildColumn, type Target } from '../../scalars/transform.ts'
 import { formatIso } from '../../time/iso.ts'
+import { createConverter, isIdentity, type Linear } from '../../units/convert.ts'
+
+export interface Limit extends Target {
+  readonly term: Bound
+  /** To the unit of the value that is tested. */
+  readonly linear: Linear
+}
 
 export interface Check extends Target {
   readonly specification: ValueSpecification
+  /** In place of the specification, a bound that each row has for itself. */
+  readonly limit?: Limit
   readonly isTime: boolean
   readonly policy: 'Drop' | 'SetNull' | 'Flag'
   /** The published value that is nulled or flagged. It differs from `column` for a range on a raw property. */
@@ -22,6 +32,31 @@ export interface FilterStep {
 }
 
 type Judge = (value: Scalar) => string | undefined
+
+const MOST_LIMITS_KEPT = 10_000
+
+const PASSES: Judge = () => undefined
+
+/** Gives the judge of a row. */
+function createJudges(
+  { specification, limit }: Check,
+  write: (value: Scalar) => string = show,
+): (batch: Batch, row: number) => Judge {
+  const fixed = createJudge(specification, write)
+  if (!limit) return () => fixed
+  const convert = createConverter(limit.linear)
+  const judges = new Map<Cell, Judge>()
+  return ({ columns }, row) => {
+    const cell = cellAt(columns[limit.column], row)
+    let judge = cell === null ? PASSES : judges.get(cell)
+    if (judge) return judge
+    const bound = isIdentity(limit.linear) ? cell : convert(Number(cell))
+    judge = createJudge({ [limit.term]: bound }, (value) => `${write(value)} of ${limit.name}`)
+    if (judges.size === MOST_LIMITS_KEPT) judges.clear()
+    judges.set(cell, judge)
+    return judge
+  }
+}
 
 function firstBreach(cell: Cell, judge: Judge): Scalar | undefined {
   if (Array.isArray(cell))
@@ -56,12 +91,14 @@ function withinBounds(values: Float64Array, specification: ValueSpecification): 
 
 function createDrop(check: Check, outcomes: Outcomes) {
   const write = check.isTime ? (time: Scalar) => formatIso(time as number) : show
-  const judge = createJudge(check.specification, write)
+  const judgeOf = createJudges(check, write)
   return (batch: Batch) => {
     const column = batch.columns[check.column]
-    const isSafe = column instanceof Float64Array ? withinBounds(column, check.specification) : undefined
+    const isSafe =
+      column instanceof Float64Array && !check.limit ? withinBounds(column, check.specification) : undefined
     return select(batch, (row) => {
       if (isSafe?.[row]) return true
+      const judge = judgeOf(batch, row)
       const value = firstBreach(cellAt(column, row), judge)
       if (value === undefined) return true
       outcomes.deadLetter('filtered', `${check.name}: ${write(value)} ${judge(value)}`, {
@@ -76,7 +113,7 @@ function createDrop(check: Check, outcomes: Outcomes) {
 /** Every check sees the values as they came in, so that one that nulls a value hides nothing from the next. */
 export function createFilterAgent({ checks, flagColumn }: FilterStep, outcomes: Outcomes): Agent {
   const under = (policy: Check['policy']) => checks.filter((check) => check.policy === policy)
-  const withJudge = (check: Check) => ({ ...check, judge: createJudge(check.specification) })
+  const withJudge = (check: Check) => ({ ...check, judgeOf: createJudges(check) })
   const drops = under('Drop').map((check) => createDrop(check, outcomes))
   const [nulls, flags] = [under('SetNull').map(withJudge), under('Flag').map(withJudge)]
 
@@ -87,13 +124,15 @@ export function createFilterAgent({ checks, flagColumn }: FilterStep, outcomes: 
       for (const check of nulls) {
         const published = batch.columns[check.affects.column]
         const cells = buildColumn(batch, (row) =>
-          nulled(cellAt(published, row), tested(check, row), check.judge),
+          nulled(cellAt(published, row), tested(check, row), check.judgeOf(input, row)),
         )
         batch = withColumn(batch, check.affects.column, cells)
       }
       if (flagColumn === undefined) return batch
       const names = buildColumn(batch, (row) => {
-        const failed = flags.filter((check) => firstBreach(tested(check, row), check.judge) !== undefined)
+        const failed = flags.filter(
+          (check) => firstBreach(tested(check, row), check.judgeOf(input, row)) !== undefined,
+        )
         const earlier = (input.columns[flagColumn][row] ?? []) as string[]
         return [...new Set([...earlier, ...failed.map((check) => check.affects.name)])]
       })

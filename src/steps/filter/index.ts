@@ -1,15 +1,17 @@
 import { fact } from '../../core/facts.ts'
 import type { Leaf } from '../../core/schema.ts'
+import { causesOf } from '../../core/settings.ts'
 import type { InvalidValuePolicy } from '../../model/model.ts'
-import type { Binding } from '../../plan/binding.ts'
+import type { Binding, Described } from '../../plan/binding.ts'
 import { copyOfColumn } from '../../plan/columns.ts'
 import type { Draft } from '../../plan/draft.ts'
-import { describeSpecification, type Rule, rulesOf } from '../../plan/specifications.ts'
-import type { StepDefinition } from '../../plan/step.ts'
+import { describeSpecification, type Rule, rulesOf, SIGNS } from '../../plan/specifications.ts'
+import type { StepDefinition, Task } from '../../plan/step.ts'
 import type { Target } from '../../scalars/transform.ts'
 import { applyBindings } from '../convert/index.ts'
-import type { Check, FilterStep } from './agent.ts'
+import type { Check, FilterStep, Limit } from './agent.ts'
 import { createFilterAgent } from './agent.ts'
+import { areLimitsKnown, checkLimits, limitNames, limitsOf } from './limits.ts'
 
 declare module '../../plan/plan.ts' {
   interface Steps {
@@ -69,13 +71,27 @@ class FilterPlanner {
       if (!this.takes(policy, binding)) continue
       const rules = rulesOf(property, leaf, draft.problems)
       for (const rule of rules) this.add({ name, column }, leaf, rule, policy, binding)
-      if (policy !== 'Flag') binding.leaf = { ...leaf, promised: rules[0]?.specification }
+      this.addLimits(binding as Described, policy)
+      if (policy !== 'Flag') binding.leaf = { ...binding.leaf, promised: rules[0]?.specification }
       if (property.onInvalid === 'SetNull' && leaf.required)
         draft.problems.add(
           property,
           'onInvalid',
           'a required value cannot be set to null. Use sc:Drop or sc:Flag',
         )
+    }
+    return this
+  }
+
+  /** The bounds that other values give, once those are known. */
+  addLimits(binding: Described, policy: InvalidValuePolicy): this {
+    const { draft } = this
+    const { name, column, leaf, property } = binding
+    if (binding.hasMetLimits || !areLimitsKnown(draft, property)) return this
+    binding.hasMetLimits = true
+    for (const limit of limitsOf(draft, binding)) {
+      const rule = { specification: {}, limit, because: causesOf(property, limit.term) }
+      this.add({ name, column }, leaf, rule, policy, binding)
     }
     return this
   }
@@ -90,15 +106,22 @@ class FilterPlanner {
     draft.steps.push({ kind: 'filter', checks, flagColumn: draft.flagColumn })
   }
 
-  private add(tested: Target, leaf: Leaf, rule: Rule, policy: InvalidValuePolicy, binding?: Binding): void {
+  private add(
+    tested: Target,
+    leaf: Leaf,
+    rule: Rule & { limit?: Limit },
+    policy: InvalidValuePolicy,
+    binding?: Binding,
+  ): void {
     const { draft, checks } = this
-    const { specification, because } = rule
+    const { specification, limit, because } = rule
     const affects = binding ? { name: binding.name, column: binding.column } : tested
-    const check = { ...tested, specification, isTime: leaf.type === 'dateTime', policy, affects }
+    const check = { ...tested, specification, limit, isTime: leaf.type === 'dateTime', policy, affects }
     checks.push(check)
     draft.checked.add(draft.sensor)
     if (binding?.property) draft.checked.add(binding.property)
-    const text = `${tested.name} ${describeSpecification(specification, leaf)}, or ${CONSEQUENCES[policy]}`
+    const test = limit ? `${SIGNS[limit.term]} ${limit.name}` : describeSpecification(specification, leaf)
+    const text = `${tested.name} ${test}, or ${CONSEQUENCES[policy]}`
     draft.note('filter', text, because, tested.name)
 
     // What is computed from a value that is set to null would be wrong, and look right.
@@ -121,6 +144,11 @@ function planFilter(draft: Draft): void {
     (binding.property.compute === undefined || binding.property.delta !== undefined) &&
     [sensor.onInvalid, policyOf(draft, binding)].includes('Flag') &&
     rulesOf(binding.property, binding.leaf, problems).length > 0
+  const limits = bindings.flatMap(({ property }) => (property ? limitNames(property) : []))
+  nullInvalid(
+    draft,
+    bindings.filter((binding) => limits.some((name) => draft.findValue(name) === binding)),
+  )
   const planner = new FilterPlanner(draft)
   if (draft.layout === 'source') planner.addRawRules()
   planner.addOwnRules(bindings.filter(({ pending }) => pending.length === 0))
@@ -130,8 +158,9 @@ function planFilter(draft: Draft): void {
 
 /** Sets the invalid ones of these to null now, for a step that can make something of a missing value. */
 export function nullInvalid(draft: Draft, read: readonly Binding[]): void {
-  if (draft.isFiltered) return
-  const bindings = [...new Set(read.flatMap((binding) => [binding, ...(binding.operands ?? [])]))]
+  const known = read.filter(({ pending }) => pending.length === 0)
+  if (draft.isFiltered || known.length === 0) return
+  const bindings = [...new Set(known.flatMap((binding) => [binding, ...(binding.operands ?? [])]))]
   const planner = new FilterPlanner(draft, bindings)
   if (draft.layout === 'source') planner.addRawRules()
   planner.addOwnRules(bindings).finish()
@@ -143,6 +172,18 @@ export function testValues(draft: Draft, bindings: readonly Binding[]): void {
   const known = bindings.filter(({ pending }) => pending.length === 0)
   if (draft.isFiltered) new FilterPlanner(draft).addOwnRules(known).finish()
 }
+
+/** A value whose bound depends on earlier events is tested as soon as both are known. */
+const limitTasks = ({ bindings }: Draft): Task[] =>
+  bindings.flatMap(({ name, property, hasMetLimits }) => {
+    const names = property && !hasMetLimits ? limitNames(property) : []
+    function plan(draft: Draft): void {
+      const binding = draft.bindings.find((each) => each.property === property)
+      if (binding && !binding.isBroken)
+        new FilterPlanner(draft).addLimits(binding as Described, policyOf(draft, binding)).finish()
+    }
+    return names.length > 0 ? { reads: [name, ...names], plan } : []
+  })
 
 export function addFlags(draft: Draft): void {
   draft.flagColumn = draft.addColumn({ constant: null })
@@ -171,6 +212,10 @@ function checkOnInvalid({ sensor, bindings, summarised, checked, problems }: Dra
 
 export const filterStep: StepDefinition = {
   derive: planFilter,
-  check: checkOnInvalid,
+  stream: limitTasks,
+  check(draft) {
+    checkLimits(draft)
+    checkOnInvalid(draft)
+  },
   operators: { filter: { create: (step, { outcomes }) => createFilterAgent(step, outcomes) } },
 }

@@ -1,6 +1,8 @@
 import type { Agent } from '../../core/agent.ts'
 import { cellAt, identityReader, withColumn } from '../../core/batch.ts'
+import type { Log } from '../../core/log.ts'
 import type { Scalar } from '../../core/schema.ts'
+import { show } from '../../core/text.ts'
 import type { Table } from '../../plan/step.ts'
 import { buildColumn } from '../../scalars/transform.ts'
 
@@ -17,6 +19,8 @@ export interface LookupStep {
   readonly into: number
   /** A helper column that notes a miss, for a default that is filled in after units are converted. */
   readonly missed?: number
+  /** For the one step that warns of the keys which the table lacks: its name, and theirs. */
+  readonly names?: { readonly table: string; readonly key: string }
 }
 
 export interface DefaultStep {
@@ -26,22 +30,42 @@ export interface DefaultStep {
   readonly value: Scalar
 }
 
-export const createLookupAgent = (
-  { index, on, take, into, missed, timeColumn }: LookupStep,
-  table: Table,
-): Agent => ({
-  split: table.followsWindows ? (batch, signal) => table.follow(batch, timeColumn, signal) : undefined,
-  process(batch) {
-    const keyOf = identityReader(batch.columns, on)
-    const hasKey = (row: number) => on.every((column) => cellAt(batch.columns[column], row) !== null)
-    const find = (row: number) => (hasKey(row) ? table.rows[index]?.get(keyOf(row)) : undefined)
-    const values = buildColumn(batch, (row) => find(row)?.[take] ?? null)
-    const filled = withColumn(batch, into, values)
-    if (missed === undefined) return filled
-    const misses = buildColumn(batch, (row) => !find(row))
-    return withColumn(filled, missed, misses)
-  },
-})
+const MOST_WARNINGS = 100
+
+/** Warns once of each key. */
+function createMissLog({ names }: LookupStep, log: Log): (key: string) => void {
+  const warned = new Set<string>()
+  return (key) => {
+    if (!names || warned.size === MOST_WARNINGS) return
+    const shown = show(key)
+    if (warned.has(shown)) return
+    warned.add(shown)
+    const last = warned.size === MOST_WARNINGS ? '. Further keys are not logged' : ''
+    log.warn(`the table ${names.table} has no row for ${names.key} ${shown}${last}`)
+  }
+}
+
+export function createLookupAgent(step: LookupStep, table: Table, log: Log): Agent {
+  const { index, on, take, into, missed, timeColumn } = step
+  const logMiss = createMissLog(step, log)
+  return {
+    split: table.followsWindows ? (batch, signal) => table.follow(batch, timeColumn, signal) : undefined,
+    process(batch) {
+      const keyOf = identityReader(batch.columns, on)
+      function find(row: number) {
+        if (on.some((column) => cellAt(batch.columns[column], row) === null)) return undefined
+        const found = table.rows[index]?.get(keyOf(row))
+        if (!found) logMiss(keyOf(row))
+        return found
+      }
+      const values = buildColumn(batch, (row) => find(row)?.[take] ?? null)
+      const filled = withColumn(batch, into, values)
+      if (missed === undefined) return filled
+      const misses = buildColumn(batch, (row) => !find(row))
+      return withColumn(filled, missed, misses)
+    },
+  }
+}
 
 export const createDefaultAgent = ({ column, missed, value }: DefaultStep): Agent => ({
   process(batch) {

@@ -202,7 +202,11 @@ function planLookup(draft: Draft, binding: Described): void {
 
   const step = { kind: 'lookup', ...planTable(draft, lookup), on, timeColumn } as const
   const missed = property.default === undefined ? undefined : draft.addColumn({ constant: null })
-  draft.steps.push({ ...step, take, into: column, missed })
+  const isFirst = !draft.steps.some(
+    (each) => each.kind === 'lookup' && each.table === step.table && each.index === step.index,
+  )
+  const names = isFirst ? { table: nameOf(lookup.table), key: lookup.on.join(' and ') } : undefined
+  draft.steps.push({ ...step, take, into: column, missed, names })
   const { fields, unitColumns } = context.read(lookup.table).schema
   const units = unitColumns.get(take)
   if (units !== undefined) {
@@ -245,7 +249,7 @@ export const lookupStep: StepDefinition = {
     },
   },
   operators: {
-    lookup: { create: (step, { tables }) => createLookupAgent(step, tables[step.table]) },
+    lookup: { create: (step, { tables, log }) => createLookupAgent(step, tables[step.table], log) },
     default: { create: createDefaultAgent },
   },
 }

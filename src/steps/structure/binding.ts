@@ -39,7 +39,9 @@ function bind(
   const column = draft.addColumn(source)
   const leaf: Leaf = { ...like, kind: 'leaf', column }
   const pending = draft.context.steps.flatMap(({ values }) =>
-    values && property?.stated.terms[values.term] ? values.term : [],
+    values && property && (values.appliesTo?.(draft, property) ?? property.stated.terms[values.term])
+      ? values.term
+      : [],
   )
   const binding = { name: formatPath(path), column, property, source, from, leaf, pending }
   draft.bindings.push(binding)

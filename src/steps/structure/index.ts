@@ -12,6 +12,7 @@ import { createCastAgent, createStructuralAgent } from './agent.ts'
 import { bindConstant, bindCopy, bindPlaceholder } from './binding.ts'
 import { planIdentity } from './identity.ts'
 import { depthOf, type Found, holdsList, itemOf, rootOf } from './matching.ts'
+import { buildAbsent, checkOptional } from './optional.ts'
 import { entering, findInItem, findSource, type Site, within } from './site.ts'
 
 declare module '../../plan/plan.ts' {
@@ -70,6 +71,7 @@ function build(
 ): { shape?: Shape; found?: Found } {
   const { elements, items, schema, stated } = property
   const way = wayOf(draft, property)
+  checkOptional(draft, property, way)
   if (way === 'value') return { shape: bindConstant(draft, property, site.path) }
   const rule = valueRulesOf(draft).find(({ term }) => term === way)
   if (rule) {
@@ -90,8 +92,11 @@ function build(
     const shape = step.provide?.(draft, property, site.path)
     if (shape) return { shape }
   }
-  const found = find(draft, property, site)
-  return { shape: found && reshape(draft, property, site, found), found }
+  function take(at: Site) {
+    const found = find(draft, property, at)
+    return { shape: found && reshape(draft, property, at, found), found }
+  }
+  return buildAbsent(draft, property, site, take) ?? take(site)
 }
 
 function reshape(draft: Draft, property: SensorProperty, site: Site, found: Found): Shape | undefined {

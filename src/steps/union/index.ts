@@ -118,4 +118,6 @@ export function unite(drafts: readonly Draft[]): Draft {
 
 /** Each source's records are worked out by themselves, and then merged. */
 export const draftUnion = (sensor: Sensor, sources: readonly Upstream[], context: Context, phases: Phases) =>
-  phases.merge(unite(sources.map((source) => phases.derive(phases.read(new Draft(sensor, source, context))))))
+  phases.merge(
+    unite(sources.map((source) => phases.derive(phases.read(new Draft(sensor, source, context, sources))))),
+  )
