@@ -25,9 +25,9 @@ type PlacedStep = { readonly step: Step; readonly refuse: Refuse }
 const refuserOf =
   ({ sensor, plan }: Link, { refusals }: Context): Refuse =>
   (why, stage, about) => {
+    const notes = plan.notes.filter((note) => about === undefined || note.about === about)
     const [cause] =
-      plan.notes.find((note) => note.stage === stage && (about === undefined || note.about === about))
-        ?.because ?? []
+      (notes.find((note) => note.stage === stage) ?? (about ? notes[0] : undefined))?.because ?? []
     return cause ? refusals.addAt(cause, cause.text, why) : refusals.add(sensor, undefined, why)
   }
 
