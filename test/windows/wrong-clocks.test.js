@@ -130,6 +130,15 @@ test('a clock that stays in the past is believed after ten minutes', async () =>
   expect(windows(await running.stop()).at(-1)).toEqual([730 - DAY / 1000, 10])
 })
 
+test('an event that comes long after the clock was put forward goes by the new time', async () => {
+  const { clock, boot } = gateway(BY_ARRIVAL)
+  const running = await boot(-DAY)
+  clock.jump(DAY)
+  await clock.advance(MINUTE)
+  await running.send(10)
+  expect(windows(await running.stop())).toEqual([[60, 10]])
+})
+
 test('the first window after a start in the past is partial', async () => {
   const { clock, boot } = gateway(IDLE)
   await clock.advance(2000)

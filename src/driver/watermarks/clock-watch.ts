@@ -33,7 +33,9 @@ export class ClockWatch {
   private offsets = [0]
   /** The offset that the step goes by. */
   private offset = 0
+  /** The earliest moment at which the last step can have come. */
   private steppedAt = 0
+  private lookedAt: number
   private behindSince?: number
   private readonly origin: number
   private readonly clock: Clock
@@ -43,6 +45,7 @@ export class ClockWatch {
     this.clock = clock
     this.goesByArrival = goesByArrival
     this.origin = clock.elapsed ? clock.now() - clock.elapsed() : 0
+    this.lookedAt = clock.now()
   }
 
   /** Reads the clock before a batch. It is believed to have been ahead only when events come that agree with it. */
@@ -51,8 +54,9 @@ export class ClockWatch {
     const shown = this.clock.now() - steady
     if (Math.abs(shown - this.offsets[0]) > SMALLEST_STEP) {
       this.offsets = [shown, ...this.offsets].slice(0, MOST_OFFSETS)
-      this.steppedAt = steady
+      this.steppedAt = this.lookedAt
     }
+    this.lookedAt = steady
     const step = this.offsets[0] - this.offset
     const isOnProbation =
       this.goesByArrival && step > 0 && this.behindSince === undefined && steady - this.steppedAt < PROBATION
