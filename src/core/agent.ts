@@ -34,6 +34,9 @@ export interface Outcomes {
   deadLetter(kind: 'rejected' | 'filtered' | 'late', reason: string, record: RowRef): void
 }
 
+/** A few records can cause any number of events. They leave in batches and commits of about this size. */
+export const MOST_EVENTS_AT_ONCE = 32_768
+
 /** An entry of an agent's state, as plain data. `undefined` deletes it. */
 export type StateEntry = readonly [key: string, value: unknown]
 
@@ -46,6 +49,8 @@ export interface Agent {
   readonly isWaiting?: boolean
   /** The inputs that have had no event yet, and so hold back those of the others. */
   readonly awaited?: readonly number[]
+  /** It has more events due than one batch may hold, and gives further ones for each empty batch. */
+  readonly hasBacklog?: boolean
   /** Takes the events of the sensor that controls this step, before the others that the same records caused. */
   control?(batches: readonly Batch[]): void
   /** The entries that changed since the last call. */

@@ -38,7 +38,9 @@ export interface HeldEvent<Content = HeldContent | undefined> {
 export interface EventBuffer<Content = HeldContent | undefined> {
   readonly first: HeldEvent<Content> | undefined
   /** Without `content`, it holds the whole event for `release`, and copies it only if it outlasts its batch. */
-  add(event: Event, content?: Content): void
+  add(event: Pick<Event, 'time' | 'row'>, content?: Content): void
+  /** The first one from this time on that passes the test. */
+  find(from: number, test: (held: HeldEvent<Content>) => boolean): HeldEvent<Content> | undefined
   /** Both bounds are inclusive. */
   between(from: number, to: number): HeldEvent<Content>[]
   /** Takes the first one out. */
@@ -84,8 +86,15 @@ export interface KeyedAgent<State> {
    */
   readonly onlySorts?: boolean
   onTimer?(time: number, key: KeyScope<State>): void
-  /** The last time whose timers the end of input fires. Later ones are left for a later run. Without it, all fire. */
-  horizon?(shared: KeyScope<State>['shared']): number
+  /** An event may come while timers are overdue, so the driver may spread a flood of them over several batches. */
+  readonly toleratesBacklog?: boolean
+  /** Called for each key when the input ends, before its timer fires. */
+  onEnd?(key: KeyScope<State>): void
+  /**
+   * The last time whose timers the end of input fires. Later ones are left for a later run. Without it, all fire.
+   * `watermark` is the last one before the end.
+   */
+  horizon?(shared: KeyScope<State>['shared'], watermark: number): number
   /** An event of the sensor that controls this step. */
   onControl?(values: readonly Cell[], shared: KeyScope<State>['shared']): void
   /** Whether forgetting this state changes nothing for events after the watermark. */
@@ -99,7 +108,7 @@ export interface KeyedAgent<State> {
   outputWatermark?(watermark: number): number
   /**
    * For a step that cannot tell that from its own watermark alone: the earliest timestamp that may still
-   * come of this state. If the input is in time order, the driver makes a watermark of that.
+   * come of this state. The driver makes a watermark of that, so no new key may bring an earlier one.
    */
   oldest?(state: State): number
 }

@@ -32,6 +32,8 @@ export interface Leaf {
   readonly type: ValueType
   /** A time that is written as epoch milliseconds rather than ISO 8601. */
   readonly epoch?: boolean
+  /** The zone whose offset it is written with, if not UTC. */
+  readonly timeZone?: string
   readonly unit?: string
   readonly difference?: boolean
   readonly resolution?: number

@@ -2,9 +2,16 @@
 // - An event is handled under the watermark that the events before it left; then the watermark moves.
 // - Timers fire as soon as the watermark reaches them, earliest first, between two events.
 // - Each segment of a batch is handled as a batch of its own would be.
-// So nothing that an agent sees depends on where batches are cut.
+// So nothing that an agent sees depends on where batches are cut. The one exception is a flood of timers, which
+// waits for further batches if the agent tolerates that.
 
-import type { Agent, Outcome, Outcomes, StateEntry } from '../core/agent.ts'
+import {
+  type Agent,
+  MOST_EVENTS_AT_ONCE,
+  type Outcome,
+  type Outcomes,
+  type StateEntry,
+} from '../core/agent.ts'
 import { type Batch, cellAt, END, NO_WATERMARK, type Segments, segmentsOf } from '../core/batch.ts'
 import type { Clock } from '../core/clock.ts'
 import type {
@@ -49,6 +56,10 @@ export class Driver<State> implements Agent, KeyScope<State> {
   private eventsSinceSearch = 0
   /** The latest time that has been dealt with. The end of input moves it to the last window that it closes. */
   private reached = NO_WATERMARK
+  /** Set once the input has ended: the last time whose timers fire. */
+  private horizon?: number
+  /** Keys whose own watermark has reached a timer that has not fired. */
+  private readonly overdue = new Set<KeyEntry<State>>()
   private readonly agent: KeyedAgent<State>
   private readonly keying: Keying
   private readonly marks: Watermark
@@ -98,6 +109,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
     this.cursor = cursor
     this.table.begin(columns, keying.keyColumns)
     if (this.isMidway && rows.length > 0) this.shared.missedUntil ??= this.missedUntil(times[rows[0]])
+    for (const entry of this.overdue) if (!this.isOutputFull) this.fireOwn(entry)
     const segments = { ends, causes, watermarks: outputWatermarks, inputs }
     const change = this.clockWatch?.look(rows.length > 0)
     if (change) this.followClock(change)
@@ -166,6 +178,8 @@ export class Driver<State> implements Agent, KeyScope<State> {
     this.marks.restore(under(WATERMARK_ENTRY))
     this.marks.reopen(this.reached)
     this.table.restore(under(KEY_ENTRY))
+    for (const entry of this.agent.toleratesBacklog ? this.table.live() : [])
+      if (this.isDue(entry) && (entry.wakeAt as number) > this.marks.current) this.overdue.add(entry)
     this.buffered.restore(under(HELD_ENTRY), (key, name) =>
       this.bufferOf(this.table.find(key) as KeyEntry<State>, name),
     )
@@ -180,6 +194,15 @@ export class Driver<State> implements Agent, KeyScope<State> {
 
   get awaited(): readonly number[] {
     return this.marks.awaited
+  }
+
+  get hasBacklog(): boolean {
+    if (!this.agent.toleratesBacklog) return false
+    return this.overdue.size > 0 || this.table.timers.due(this.horizon ?? this.marks.current) !== undefined
+  }
+
+  private get isOutputFull(): boolean {
+    return this.agent.toleratesBacklog === true && this.cursor.output.size >= MOST_EVENTS_AT_ONCE
   }
 
   get state(): State | undefined {
@@ -354,31 +377,52 @@ export class Driver<State> implements Agent, KeyScope<State> {
 
   private outputWatermark(newEvents: number): number {
     const { agent, table } = this
-    const { current } = this.marks
+    const current = this.hasBacklog
+      ? Math.min(this.marks.current, table.timers.earliest - 1)
+      : this.marks.current
     if (current === END) return END
     const stated = agent.outputWatermark?.(current) ?? NO_WATERMARK
     // The search looks at every key, so it runs only once for as many events as there are keys.
     this.eventsSinceSearch += newEvents
-    if (!agent.oldest || !this.keying.isInOrder || this.eventsSinceSearch < table.size) return stated
+    if (!agent.oldest || this.eventsSinceSearch < table.size) return stated
     this.eventsSinceSearch = 0
     let found = current
-    for (const state of table.states()) found = Math.min(found, agent.oldest(state) - 1)
+    for (const { state } of table.live()) found = Math.min(found, agent.oldest(state as State) - 1)
     return Math.max(stated, found)
   }
 
   private fireDue(): void {
     const { timers } = this.table
     const { current } = this.marks
-    if (current !== END) this.reached = current
+    if (current === END) this.horizon ??= this.endInput()
+    else this.reached = current
     if (timers.earliest > current) return
-    const limit = current === END ? (this.agent.horizon?.(this.shared) ?? END) : current
-    for (let entry = timers.due(limit); entry; entry = timers.due(limit)) this.fire(entry)
+    const limit = this.horizon ?? current
+    for (let entry = timers.due(limit); entry && !this.isOutputFull; entry = timers.due(limit))
+      this.fire(entry)
+  }
+
+  /** Gives the horizon. */
+  private endInput(): number {
+    const { agent, table } = this
+    for (const entry of agent.onEnd ? table.live() : []) {
+      this.entry = entry
+      agent.onEnd?.(this)
+      table.close(entry)
+    }
+    return agent.horizon?.(this.shared, this.reached) ?? END
+  }
+
+  private isDue({ key, wakeAt }: KeyEntry<State>): boolean {
+    return wakeAt !== undefined && wakeAt <= (this.horizon ?? this.marks.of(key))
   }
 
   /** A key's own watermark can be ahead of the one that holds for all. */
   private fireOwn(entry?: KeyEntry<State>): void {
-    if (this.marks.current === END && this.agent.horizon) return
-    while (entry?.wakeAt !== undefined && entry.wakeAt <= this.marks.of(entry.key)) this.fire(entry)
+    if (!entry) return
+    while (this.isDue(entry) && !this.isOutputFull) this.fire(entry)
+    if (this.isDue(entry) && (entry.wakeAt as number) > this.marks.current) this.overdue.add(entry)
+    else if (this.overdue.size > 0) this.overdue.delete(entry)
   }
 
   private fire(entry: KeyEntry<State>): void {

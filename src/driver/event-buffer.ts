@@ -70,21 +70,20 @@ export class SortedBuffer implements EventBuffer {
   }
 
   between(from: number, to: number): Held[] {
-    const { chunks } = this
     const found: Held[] = []
-    if (!this.first) return found
-    const isReached = ({ time }: Held) => time >= from
-    for (
-      let at = firstWhere(chunks, (chunk) => isReached(chunk[chunk.length - 1]));
-      at < chunks.length;
-      at++
-    ) {
-      for (let i = firstWhere(chunks[at], isReached); i < chunks[at].length; i++) {
-        if (chunks[at][i].time > to) return found
-        found.push(chunks[at][i])
-      }
-    }
+    this.find(from, (held) => held.time > to || !found.push(held))
     return found
+  }
+
+  find(from: number, test: (held: Held) => boolean): Held | undefined {
+    const { chunks } = this
+    if (!this.first) return undefined
+    const isReached = ({ time }: Held) => time >= from
+    const first = firstWhere(chunks, (chunk) => isReached(chunk[chunk.length - 1]))
+    for (let at = first; at < chunks.length; at++)
+      for (let i = firstWhere(chunks[at], isReached); i < chunks[at].length; i++)
+        if (test(chunks[at][i])) return chunks[at][i]
+    return undefined
   }
 
   shift(): Held {

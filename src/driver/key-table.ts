@@ -48,8 +48,8 @@ export class KeyTable<State> {
     this.isSpent = isSpent
   }
 
-  *states(): Iterable<State> {
-    for (const { state, isLive } of this.entries.values()) if (isLive) yield state as State
+  *live(): Iterable<KeyEntry<State>> {
+    for (const entry of this.entries.values()) if (entry.isLive) yield entry
   }
 
   /** Turns to a batch, whose rows `at` and `open` then take. */

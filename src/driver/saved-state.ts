@@ -18,20 +18,23 @@ export function heldRecordsIn(entries: Iterable<StateEntry>): number {
   return 0
 }
 
-/** Saved entries, with the state of each key and the values of each held event replaced. */
+/** Saved entries, with the state of each key and the values of each held event replaced. One that loses all goes. */
 export const mapSaved = <State>(
   entries: readonly StateEntry[],
   changeState: (state: State) => State,
   changeValues: (buffer: string, values: readonly Cell[]) => Cell[],
 ) =>
-  entries.map(([name, value]): StateEntry => {
+  entries.flatMap(([name, value]): StateEntry[] => {
     if (name.startsWith(HELD_ENTRY)) {
       const [key, buffer, time, content] = value as SavedEvent
-      return [name, [key, buffer, time, { ...content, values: changeValues(buffer, content.values) }]]
+      const values = changeValues(buffer, content.values)
+      return values.length === 0 && content.values.length > 0
+        ? []
+        : [[name, [key, buffer, time, { ...content, values }]]]
     }
-    if (!name.startsWith(KEY_ENTRY)) return [name, value]
+    if (!name.startsWith(KEY_ENTRY)) return [[name, value]]
     const [state, ...timer] = value as [State, ...unknown[]]
-    return [name, [changeState(state), ...timer]]
+    return [[name, [changeState(state), ...timer]]]
   })
 
 /** `id` is for a step whose timers go by it. Otherwise the events are numbered as they come. */

@@ -66,6 +66,7 @@ export interface SensorProperty extends Property {
   readonly functionality?: 'Timestamp' | 'Key'
   readonly hidden?: boolean
   readonly optional?: boolean
+  readonly timeZone?: string
 }
 
 interface EventSource extends Settings {

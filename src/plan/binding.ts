@@ -1,6 +1,6 @@
 import type { RawField } from '../core/format.ts'
 import type { Leaf } from '../core/schema.ts'
-import type { Settings } from '../core/settings.ts'
+import type { Cause, Settings } from '../core/settings.ts'
 import { listOf, nearest, show } from '../core/text.ts'
 import type { SensorProperty } from '../model/model.ts'
 import type { Linear } from '../units/convert.ts'
@@ -23,6 +23,8 @@ export interface Binding {
   agent?: Settings
   /** For a counter: from raw counts to the values in its column. */
   calibration?: Linear
+  /** For a counter whose increases are shared among windows: the column of its progress, and the factor to its unit. */
+  progress?: { readonly column: number; readonly factor: number }
   /** Its value is in the unit that the sensor states, whatever its record named. */
   hasOneUnit?: boolean
   /** For a computed value: all that goes into it. */
@@ -31,6 +33,8 @@ export interface Binding {
   isNulled?: boolean
   /** The bounds that it takes from other values have been tested. */
   hasMetLimits?: boolean
+  /** What steps have tested it for. Each column holds the reason why it is invalid, or null. */
+  verdicts?: readonly { readonly column: number; readonly text: string; readonly because: readonly Cause[] }[]
   /** The terms of the steps that have yet to work on it, in their order. With none, it is known. */
   pending: readonly string[]
   /** It could not be planned, and has its finding already. */

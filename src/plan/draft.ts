@@ -33,6 +33,8 @@ export interface Upstream {
   readonly isCombined?: boolean
   /** Its events come in time order, provided that the data sets behind it are read so. */
   readonly isInOrder: boolean
+  /** A key's events may wait for its next reading, and so come after later ones. Its watermark allows for that. */
+  readonly holdsKeysBack?: boolean
   readonly selectors?: readonly Slot[]
 }
 
@@ -96,12 +98,16 @@ export class Draft {
   sourceColumn?: number
   /** The properties that a filter tests and, if it tests anything, the sensor. */
   readonly checked = new Set<Settings>()
+  /** The properties whose interpolation a step follows and, if one goes by `sc:maxGap`, the sensor. */
+  readonly interpolated = new Set<Settings>()
   /** For each source, its own steps and the source's columns that hold the event time and the keys. */
   inputs: { steps: Step[]; time?: number; keys: number[] }[] = []
   /** The source's columns that tell one series from the others as a key does. */
   readonly seriesColumns: number[] = []
   /** How many inputs are still apart, each with its own watermark. A step that holds events makes them one. */
   streams = 1
+  /** Those of the streams that are as `Upstream.holdsKeysBack` says. */
+  heldBackStreams: number[]
   /** As `Upstream.isInOrder`, for the events so far. */
   isInOrder: boolean
   /** A step has put the events in order, so later ones need not wait for stragglers. */
@@ -138,6 +144,7 @@ export class Draft {
     this.context = context
     this.problems = context.problems
     this.isInOrder = upstream.isInOrder
+    this.heldBackStreams = upstream.holdsKeysBack ? [0] : []
     this.selectors = [...(upstream.selectors ?? [])]
   }
 
@@ -166,6 +173,7 @@ export class Draft {
       tolerance: this.isSorted ? 0 : tolerance,
       idleTimeout: hasHeartbeat ? idleTimeout : undefined,
       isLive: this.context.isLive || undefined,
+      declaring: this.heldBackStreams.length > 0 ? this.heldBackStreams : undefined,
     }
   }
 
@@ -197,10 +205,16 @@ export class Draft {
   addHolding(step: Unplanned<StatefulStep>, { sorts, ...options }: StateOptions & { sorts: boolean }): void {
     const { watermark = this.watermark() } = options
     this.addStateful(step, { ...options, watermark, slots: { row: this.rowSlots() } })
-    this.streams = 1
+    this.mergeStreams()
     if (!sorts) return
     this.isSorted = true
     this.isInOrder = watermark.by !== 'key'
+  }
+
+  /** Call after a step that makes one stream of its inputs. */
+  mergeStreams(holdsKeysBack = false): void {
+    this.streams = 1
+    this.heldBackStreams = holdsKeysBack ? [0] : []
   }
 
   /** The value in a column. A step that combines sources comes before the sensor's own are laid out. */
@@ -273,6 +287,12 @@ export class Draft {
     if (this.sensor.schema.some(isUnbound)) return undefined
     return new Unusable(whyNoValue(name, this.bindings, this.summarised))
   }
+
+  /** The terms of the steps that have yet to test a value against earlier ones. */
+  testsAwaitedBy = ({ pending }: Binding): string[] =>
+    pending.filter((term) =>
+      this.context.steps.some(({ values }) => values?.term === term && values.onlyTests),
+    )
 
   /** What the next step to work on a value reads. */
   readsOf({ pending: [term], property }: Binding): readonly Read[] {

@@ -112,6 +112,8 @@ export interface PipelinePlan {
   readonly sensors: readonly SensorPlan[]
   /** A record reaches some sensor by two ways, so its batches have a segment for each record. */
   readonly rejoins: boolean
+  /** How many records may go in at once, so that what they cause stays small. */
+  readonly mostRecords: number
   /** Milliseconds between looks at the clock, if a step goes by it. */
   readonly heartbeat?: number
 }

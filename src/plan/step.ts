@@ -30,6 +30,8 @@ export interface ValueRule {
   appliesTo?(draft: Draft, property: SensorProperty): boolean
   /** What is known of the value beforehand. Without this, the step changes a value that is there already. */
   placeholder?(draft: Draft, property: SensorProperty): Omit<Leaf, 'kind' | 'column'> | undefined
+  /** It leaves the value as it is, unless that is invalid. So the value is converted beforehand. */
+  readonly onlyTests?: boolean
   reads?(draft: Draft, property: SensorProperty): readonly Read[]
   /** Called with the values that have all they read, as often as more become so. */
   plan(draft: Draft, ready: readonly Described[]): void
@@ -78,6 +80,8 @@ export interface Operator<Planned> {
   readonly whyNoRetry?: string
   /** Completes "--loop …", if a data set cannot be read round and round. */
   whyNoLoop?(sensor: string): string
+  /** To how many windows or events one event can add, if that may be many. */
+  fanOut?(step: Planned): number
   /** The milliseconds that it waits for, where it goes by the clock. */
   clockPeriod?(step: Planned): number | undefined
   readonly state?: {

@@ -1,3 +1,4 @@
+import { MOST_EVENTS_AT_ONCE } from '../core/agent.ts'
 import type { FeedPlan, PipelinePlan, SensorPlan } from '../plan/plan.ts'
 import { isStateful } from '../plan/plan.ts'
 import { operatorOf } from '../steps/index.ts'
@@ -33,6 +34,12 @@ function heartbeatOf(sensors: readonly SensorPlan[]): number | undefined {
     : undefined
 }
 
+function mostRecordsOf(sensors: readonly SensorPlan[]): number {
+  const fanOuts = sensors.flatMap(({ steps }) => steps.map((step) => operatorOf(step).fanOut?.(step) ?? 1))
+  const widest = Math.max(1, ...fanOuts)
+  return widest > 1 ? Math.ceil(MOST_EVENTS_AT_ONCE / widest) : Infinity
+}
+
 /** Puts sensors that share an input, or feed one another, into one pipeline. Their order is kept. */
 export function groupIntoPipelines(
   feeds: readonly FeedPlan[],
@@ -51,6 +58,7 @@ export function groupIntoPipelines(
       feeds: feeds.filter(({ id }) => group.has(`feed ${id}`)),
       sensors: members,
       rejoins: hasDiamond(members),
+      mostRecords: mostRecordsOf(members),
       heartbeat: heartbeatOf(members),
     }
   })

@@ -104,6 +104,7 @@ class Planner {
       time,
       keys: draft.keyColumns.flatMap(leafAt),
       isInOrder: draft.isInOrder,
+      holdsKeysBack: draft.heldBackStreams.length === draft.streams,
       selectors: draft.selectors,
     }
   }

@@ -1,8 +1,11 @@
-import type { Batch } from '../core/batch.ts'
-import type { PipelinePlan, SensorPlan, SinkPlan } from '../plan/plan.ts'
+import { setImmediate } from 'node:timers/promises'
+import { MOST_EVENTS_AT_ONCE } from '../core/agent.ts'
+import { type Batch, NO_WATERMARK } from '../core/batch.ts'
+import { isStateful, type PipelinePlan, type SensorPlan, type SinkPlan } from '../plan/plan.ts'
 import type { Store } from '../store/store.ts'
 import { type FeedBatch, type Progress, partOf, timesOf } from './feed/feed-batch.ts'
-import type { Turn } from './feed/merge.ts'
+import { type Turn, watermarkBatch } from './feed/merge.ts'
+import { checkHeap } from './heap-limit.ts'
 import type { Outbox, Work } from './outbox/outbox.ts'
 import type { Outgoing } from './outbox/publisher.ts'
 import type { RunningSensor, SensorInput } from './sensor/running-sensor.ts'
@@ -49,10 +52,12 @@ const inputsOf = ({ name, inputs }: SensorPlan, incoming: TurnInput, outputs: Ou
     return events?.map((records) => ({ input, records })) ?? []
   })
 
-/** Takes records through a pipeline's sensors. Turns never overlap, and each ends in one commit. */
+/** Takes records through a pipeline's sensors. Turns never overlap. Each is one commit, unless it causes a flood of events. */
 export class Turns {
   /** Once a turn has failed, the state in memory is ahead of the store's, so every later one fails too. */
   private last: Promise<unknown> = Promise.resolve()
+  private uncommittedEvents = 0
+  private readonly statefulNames: readonly string[]
   private readonly plan: PipelinePlan
   private readonly sensors: readonly RunningSensor[]
   private readonly sharingSinks: ReadonlySet<RunningSensor>
@@ -69,6 +74,7 @@ export class Turns {
   ) {
     this.plan = plan
     this.sensors = sensors
+    this.statefulNames = plan.sensors.filter(({ steps }) => steps.some(isStateful)).map(({ name }) => name)
     const labels = plan.sensors.flatMap(({ sinks }) => sinks.map(({ label }) => label))
     const isShared = ({ label }: SinkPlan) => labels.indexOf(label) < labels.lastIndexOf(label)
     this.sharingSinks = new Set(sensors.filter((sensor) => sensor.plan.sinks.some(isShared)))
@@ -97,31 +103,54 @@ export class Turns {
     const outgoing: Outgoing = []
     const isFinal = this.store.durable || amend !== undefined
     const reached = new Map<string, () => Progress>()
+    const positions = () => [...reached].map(([id, progress]) => [id, progress()] as const)
+    const goesOn = () => this.limit.left > 0 && !signal.aborted
+    /** A position that is committed outside the store cannot be in the middle of a turn. */
+    const commitIfLarge = async () => {
+      if (amend || this.uncommittedEvents < MOST_EVENTS_AT_ONCE) return
+      await this.commit(this.resultsWith(outgoing.splice(0)), positions(), signal)
+      await this.pace(signal)
+    }
     for (const item of turn) {
-      if (this.limit.left === 0) break
+      if (this.limit.left === 0 || (signal.aborted && !amend)) break
       const { feed, batch, progress, continues } = item
       let taken = 0
       do {
         const part = this.nextPart(item, taken)
         taken += part.batch.rows.length
         await this.pass(part, outgoing, isFinal, signal)
+        if (progress) reached.set(feed.id, () => progress(batch.rows[taken] ?? batch.size))
+        while (this.sensors.some(({ hasBacklog }) => hasBacklog) && goesOn()) {
+          await commitIfLarge()
+          for (const each of this.plan.feeds)
+            await this.pass(watermarkBatch(each, NO_WATERMARK, batch.arrival), outgoing, isFinal, signal)
+        }
+        if (taken < batch.rows.length) await commitIfLarge()
         // A position that is shared with other workers cannot be inside a message.
-      } while (taken < batch.rows.length && (this.limit.left > 0 || continues?.(batch.rows[taken])))
-      if (progress) reached.set(feed.id, () => progress(batch.rows[taken] ?? batch.size))
+      } while (
+        taken < batch.rows.length &&
+        (amend ? this.limit.left > 0 || continues?.(batch.rows[taken]) : goesOn())
+      )
     }
-    const positions = [...reached].map(([id, progress]) => [id, progress()] as const)
-    const results = this.resultsWith(outgoing)
-    await this.commit(amend?.(results) ?? results, positions, signal)
-    return positions.map(([, { checkpoint }]) => checkpoint)
+    const [results, last] = [this.resultsWith(outgoing), positions()]
+    await this.commit(amend?.(results) ?? results, last, signal)
+    return last.map(([, { checkpoint }]) => checkpoint)
+  }
+
+  /** Lets signals and sinks have their turn, and waits until the store can take more. */
+  private async pace(signal: AbortSignal): Promise<void> {
+    await setImmediate()
+    await this.outbox.committer.room(signal)
   }
 
   /** Under a limit, records go in no faster than events may come out, so that none is read in vain. */
   private nextPart(item: FeedBatch, taken: number): FeedBatch {
     const { left } = this.limit
-    if (!this.plan.rejoins) return partOf(item, taken, taken + (left || 1))
+    const { rejoins, mostRecords } = this.plan
+    if (!rejoins) return partOf(item, taken, taken + Math.min(left || 1, mostRecords))
     // A record that goes two ways makes several events.
     if (left < Infinity) return partOf(item, taken, taken + 1)
-    const part = partOf(item, taken, taken + MOST_REJOINED_ROWS)
+    const part = partOf(item, taken, taken + Math.min(MOST_REJOINED_ROWS, mostRecords))
     return { ...part, batch: segmentByRecord(part.batch, part.feed.ordered ? timesOf(part) : undefined) }
   }
 
@@ -131,6 +160,7 @@ export class Turns {
     isFinal: boolean,
     signal: AbortSignal,
   ): Promise<void> {
+    if (this.statefulNames.length > 0) checkHeap(this.statefulNames)
     const outputs: Outputs = new Map()
     const interleaved: { sensor: RunningSensor; batch: Batch }[] = []
     for (const sensor of this.sensors) {
@@ -160,6 +190,7 @@ export class Turns {
     const rows = isCut ? events.rows.subarray(0, this.limit.left) : events.rows
     if (plan.sinks.length > 0) this.limit.spend(rows.length)
     stats.counters.published += rows.length
+    this.uncommittedEvents += rows.length
     return publisher.pack({ ...events, rows })
   }
 
@@ -174,6 +205,7 @@ export class Turns {
     signal: AbortSignal,
     settled: readonly number[] = [],
   ) {
+    this.uncommittedEvents = 0
     if (positions.length + outgoing.length + letters.length + settled.length === 0) return
     const state = this.store.durable ? this.sensors.flatMap((sensor) => sensor.save()) : []
     for (const [id, { checkpoint }] of positions) state.push([feedSpace(id), [['checkpoint', checkpoint]]])

@@ -16,9 +16,12 @@ import { pivotStep } from './pivot/index.ts'
 import { pluginAgentStep } from './plugin-agent/index.ts'
 import { previousStep } from './previous/index.ts'
 import { reduceStep } from './reduce/index.ts'
+import { resampleStep } from './resample/index.ts'
 import { schemaStep } from './schema/index.ts'
 import { silenceStep } from './silence/index.ts'
+import { spikeStep } from './spike/index.ts'
 import { structureStep } from './structure/index.ts'
+import { stuckStep } from './stuck/index.ts'
 import { unpivotStep } from './unpivot/index.ts'
 import { windowStep } from './window/index.ts'
 
@@ -39,6 +42,9 @@ export const STEPS: readonly StepDefinition[] = [
   orderStep,
   deltaStep,
   previousStep,
+  spikeStep,
+  stuckStep,
+  resampleStep,
   reduceStep,
   pluginAgentStep,
   schemaStep,

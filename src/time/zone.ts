@@ -47,6 +47,9 @@ function cachedByDay(zone: Zone): Zone {
   }
 }
 
+export const NO_ZONE =
+  'this is no time zone. Use a name such as "Europe/Berlin", or an offset such as "+02:00"'
+
 /** An IANA zone or a fixed offset. Abbreviations are refused: to Intl, BST is Bangladesh. */
 export function zoneNamed(name: string): Zone | undefined {
   const offset = parseOffset(name)

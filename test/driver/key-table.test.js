@@ -19,7 +19,7 @@ test('keys that have gone idle are neither counted, found nor saved, and do not 
       }
       const states = [...expected.values()].filter((state) => state !== undefined)
       expect(table.size).toBe(states.length)
-      expect(new Set(table.states())).toEqual(new Set(states))
+      expect(new Set(Array.from(table.live(), ({ state }) => state))).toEqual(new Set(states))
       expect([...table.save()]).toEqual([...expected].map(([key, state]) => [key, state && [state, null, 0]]))
       expect(table.entries.size).toBeLessThan(1200)
     }),

@@ -14,6 +14,8 @@ export interface WatermarkPlan {
   readonly idleTimeout?: number
   /** Its events come as they happen, so their times have to do with this machine's clock. */
   readonly isLive?: boolean
+  /** Inputs on which a key may be held back behind the others, so that only the watermarks they declare count. */
+  readonly declaring?: readonly number[]
 }
 
 type SavedPartitions = [input: number, marks: [string, number][]][]
@@ -77,6 +79,7 @@ export class InputWatermark implements Watermark {
   }
 
   observe(time: number, key: string): void {
+    if (this.plan.declaring?.includes(this.input)) return
     const mark = this.markOf(time)
     const before = this.current
     this.partitions?.observe(mark)
@@ -94,6 +97,7 @@ export class InputWatermark implements Watermark {
 
   finish(watermark: number, _hasEvents: boolean): Iterable<string> | undefined {
     if (this.partitions) this.advance(this.partitions.mark)
+    if (watermark < END && this.plan.declaring?.includes(this.input)) this.advance(watermark)
     this.declared[this.input] = Math.max(this.declared[this.input], watermark)
     this.update()
     return undefined

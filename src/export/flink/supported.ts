@@ -1,7 +1,7 @@
 // What the export knows. Any other term is refused, so that a new one can never be left out in silence.
 import type { RawModel, RawProperty, Sensor, SensorProperty } from '../../model/model.ts'
 import { referredBounds, SPECIFICATION_TERMS } from '../../plan/specifications.ts'
-import { declaresResolution } from '../../steps/window/aggregation.ts'
+import { declaresResolution } from '../../steps/window/aggregated.ts'
 import type { Refusals } from './refusals.ts'
 
 const DESCRIPTIVE = ['name', 'producer', 'frequency', 'latency']

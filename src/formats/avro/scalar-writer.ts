@@ -1,7 +1,7 @@
 // Which of Avro's types can hold a value of an event, and how it is written there.
 import { instantOf } from '../../core/event-schema.ts'
 import { isFloat, isInteger, isNumeric, type Leaf } from '../../core/schema.ts'
-import { formatIso } from '../../time/iso.ts'
+import { formatLocalIso } from '../../time/local-iso.ts'
 import { isRoundedWhole } from '../pairing.ts'
 import type { Output } from './binary.ts'
 import { decimalBytes, TIME_TYPES } from './logical.ts'
@@ -37,8 +37,9 @@ function decimal({ scale = 0, precision = Infinity, size }: Simple): WriteScalar
   }
 }
 
-function time({ kind, logical }: Simple): WriteScalar | undefined {
-  if (kind === 'string' && !logical) return (value, output) => output.sized(formatIso(instantOf(value)))
+function time({ kind, logical }: Simple, timeZone?: string): WriteScalar | undefined {
+  if (kind === 'string' && !logical)
+    return (value, output) => output.sized(formatLocalIso(instantOf(value), timeZone))
   const per = !logical ? 1n : logical.startsWith('timestamp') && TIME_TYPES.get(logical)?.perMillisecond
   if (kind !== 'long' || !per) return undefined
   const write = integer(64)
@@ -55,7 +56,7 @@ export function scalarWriter(leaf: Leaf, type: AvroType): WriteScalar | undefine
     return is(leaf.type === 'string') ? write : undefined
   }
   if ('items' in type || type.kind === 'record' || type.kind === 'union') return undefined
-  if (leaf.type === 'dateTime') return time(type)
+  if (leaf.type === 'dateTime') return time(type, leaf.timeZone)
   if (type.logical === 'decimal') return is(isNumeric(leaf.type)) ? decimal(type) : undefined
 
   switch (type.kind) {

@@ -1,7 +1,7 @@
 import { type RowColumn, slotsOf, valueAt } from '../../core/event-schema.ts'
 import type { Encoding } from '../../core/format.ts'
-import { formatPath } from '../../core/schema.ts'
-import { formatIso } from '../../time/iso.ts'
+import { formatPath, type Leaf } from '../../core/schema.ts'
+import { formatLocalIso } from '../../time/local-iso.ts'
 import { POINT } from '../bytes/ascii.ts'
 import { ByteWriter } from '../json/byte-writer.ts'
 import { LONGEST_NUMBER, putDouble } from '../json/digits.ts'
@@ -39,16 +39,19 @@ export const csvEncoding: Encoding<CsvSettings> = {
     }
 
     const slots = slotsOf(event)
-    const isIso = slots.map(({ shape }) => shape.kind === 'leaf' && isIsoTime(shape))
+    const times = slots.map(({ shape }) => (shape.kind === 'leaf' && isIsoTime(shape) ? shape : undefined))
     const names = header ? `${slots.map(({ path }) => cellOf(formatPath(path))).join(delimiter)}\n` : ''
     const [before, after] = medium === 'file' ? ['', '\n'] : [names, '']
     const mark = decimalChar.charCodeAt(0)
     const out = new ByteWriter()
 
-    function putCell(at: number, column: RowColumn, row: number, isTime: boolean): number {
-      if (isTime || !(column instanceof Float64Array)) {
+    function putCell(at: number, column: RowColumn, row: number, time?: Leaf): number {
+      if (time || !(column instanceof Float64Array)) {
         const value = valueAt(column, row)
-        return out.text(at, cellOf(isTime && value !== null ? formatIso(value as number) : value))
+        return out.text(
+          at,
+          cellOf(time && value !== null ? formatLocalIso(value as number, time.timeZone) : value),
+        )
       }
       if (Number.isNaN(column[row])) return at
       out.reserve(at, LONGEST_NUMBER)
@@ -66,7 +69,7 @@ export const csvEncoding: Encoding<CsvSettings> = {
         let at = 0
         for (let row = 0; row < count; row++) {
           for (let i = 0; i < columns.length; i++)
-            at = putCell(out.text(at, i ? delimiter : before), columns[i], row, isIso[i])
+            at = putCell(out.text(at, i ? delimiter : before), columns[i], row, times[i])
           at = out.text(at, after)
           ends[row] = at
         }

@@ -2,7 +2,7 @@
 // its type, and then joined with the text. That is faster than going from event to event.
 import { type Batch, type Column, cellAt } from '../../core/batch.ts'
 import type { Cell, Leaf, Shape, Structure } from '../../core/schema.ts'
-import { formatIso } from '../../time/iso.ts'
+import { formatLocalIso } from '../../time/local-iso.ts'
 import { ByteWriter, type Packed, pack, putCopy, putPacked } from './byte-writer.ts'
 import { LONGEST_NUMBER, putDouble } from './digits.ts'
 import { isIsoTime, stringify } from './stringify.ts'
@@ -25,7 +25,7 @@ const ROWS_AT_ONCE = 256
 
 /** A value as it stands in an event, without the quotes of JSON. */
 export const textOf = (leaf: Leaf, cell: Cell) =>
-  cell === null ? null : isIsoTime(leaf) ? formatIso(cell as number) : String(cell)
+  cell === null ? null : isIsoTime(leaf) ? formatLocalIso(cell as number, leaf.timeZone) : String(cell)
 
 function split(event: Structure): { parts: Part[]; end: Packed } {
   const parts: Part[] = []

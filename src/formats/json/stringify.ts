@@ -1,6 +1,6 @@
 import { type Column, cellAt } from '../../core/batch.ts'
 import { type Cell, type Leaf, leavesOf, type Shape } from '../../core/schema.ts'
-import { formatIso } from '../../time/iso.ts'
+import { formatLocalIso } from '../../time/local-iso.ts'
 
 export const isIsoTime = (leaf: Leaf) => leaf.type === 'dateTime' && !leaf.epoch
 
@@ -19,7 +19,7 @@ export function stringify(
   switch (shape.kind) {
     case 'leaf': {
       const cell = cellOf(shape)
-      if (cell !== null && isIsoTime(shape)) return `"${formatIso(cell as number)}"`
+      if (cell !== null && isIsoTime(shape)) return `"${formatLocalIso(cell as number, shape.timeZone)}"`
       return typeof cell === 'string' ? JSON.stringify(cell) : String(cell)
     }
     case 'structure': {

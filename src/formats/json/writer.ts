@@ -2,7 +2,7 @@
 import { instantOf, type PlainEvent, partOf } from '../../core/event-schema.ts'
 import { isFloat, isInteger, type Leaf, type Path, type Shape, type Structure } from '../../core/schema.ts'
 import { listOf } from '../../core/text.ts'
-import { formatIso } from '../../time/iso.ts'
+import { formatLocalIso } from '../../time/local-iso.ts'
 import { knownUnit } from '../../units/catalogue.ts'
 import { areConvertible } from '../../units/convert.ts'
 import { describeShape, isRoundedWhole, Pairing } from '../pairing.ts'
@@ -39,7 +39,7 @@ function leafConverter(leaf: Leaf, view: View): Convert | undefined {
   const [takesText, takesCount] = [view.allows('string'), view.allows('integer') || view.allows('number')]
   if (type === 'dateTime') {
     if (takesCount && (epoch || !takesText)) return instantOf
-    return takesText ? (value) => formatIso(instantOf(value)) : undefined
+    return takesText ? (value) => formatLocalIso(instantOf(value), leaf.timeZone) : undefined
   }
   if (type === 'any') return takesText || takesCount || view.allows('boolean') ? same : undefined
   if (isInteger(type) || (isFloat(type) && isRoundedWhole(leaf))) return takesCount ? same : undefined

@@ -3,7 +3,7 @@ import { Unusable } from '../../core/errors.ts'
 import { instantOf, partOf, slotsOf } from '../../core/event-schema.ts'
 import type { Encoding } from '../../core/format.ts'
 import { formatPath, type Leaf, leavesByPath, leavesOf, type Path, type Shape } from '../../core/schema.ts'
-import { formatIso } from '../../time/iso.ts'
+import { formatLocalIso } from '../../time/local-iso.ts'
 import { stringifyExactly } from '../json/exact.ts'
 import { senmlUnitOf } from './units.ts'
 
@@ -54,7 +54,7 @@ export const senmlEncoding: Encoding = {
           recordsOf(slot.shape, slot.path.reduce(partOf, value), [...path, ...slot.path]),
         )
       const n = nameOf(path)
-      if (shape.type === 'dateTime') return [{ n, vs: formatIso(instantOf(value)) }]
+      if (shape.type === 'dateTime') return [{ n, vs: formatLocalIso(instantOf(value), shape.timeZone) }]
       if (typeof value === 'string') return [{ n, vs: value }]
       if (typeof value === 'boolean') return [{ n, vb: value }]
       const unit = units.get(shape)

@@ -109,6 +109,10 @@ export class RunningSensor {
     return this.plan.inputs.filter((_, input) => awaited.includes(input))
   }
 
+  get hasBacklog(): boolean {
+    return this.shared.some(({ agent }) => agent.hasBacklog)
+  }
+
   /** Takes the events of the sensor that resizes its window. */
   control(events: readonly Batch[]): void {
     for (const { agent } of this.shared) agent.control?.(events)

@@ -25,9 +25,10 @@ export class SensorStats implements Outcomes {
     this.letters.push({ order, letter: { sensor: this.sensor, kind, reason, position, raw, again } })
   }
 
-  /** For the steps after a window. A result that they drop counts as read too, so that the counters add up. */
+  /** For the steps after a window or a grid. A result that they drop counts as read too, so that the counters add up. */
   readonly ofResults: Outcomes = {
     count: (counter, records) => {
+      if (counter === 'passed') return
       if (counter !== 'read') this.count('read', records)
       this.count(counter, records)
     },

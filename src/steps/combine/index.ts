@@ -156,6 +156,7 @@ function draftCombination(
     keys: [],
   }))
   draft.streams = sources.length
+  draft.heldBackStreams = sources.flatMap(({ holdsKeysBack }, i) => (holdsKeysBack ? i : []))
   draft.columns = layouts[0]
   draft.keyColumns = keys.map(({ column }) => column)
   draft.selectors = sources.flatMap(({ selectors = [] }) => selectors)

@@ -14,6 +14,7 @@ import { withFacts } from '../../plan/identity.ts'
 import { qualityOf, referredBounds, statesRange } from '../../plan/specifications.ts'
 import type { StepDefinition } from '../../plan/step.ts'
 import { CASTS } from '../../scalars/casts.ts'
+import { NO_ZONE, zoneNamed } from '../../time/zone.ts'
 import { knownUnit } from '../../units/catalogue.ts'
 import {
   areConvertible,
@@ -36,8 +37,8 @@ declare module '../../plan/plan.ts' {
   }
 }
 
-const NUMERIC_TERMS = ['unit', 'resolution', 'deadband', 'difference', 'accuracy', 'precision']
-const ANY_TYPE_AGGREGATES = ['Count', 'First', 'Last']
+const NUMERIC_TERMS = ['unit', 'resolution', 'deadband', 'difference', 'accuracy', 'precision', 'spike']
+const ANY_TYPE_AGGREGATES = ['Count', 'First', 'Last', 'TimeInState']
 
 const symbolOf = (unit: string) => knownUnit(unit).symbol || unit
 
@@ -70,6 +71,8 @@ class ValuePlanner {
       this.round(binding, property)
       this.cast(binding, property, property.runtimeType ?? binding.leaf.type, this.after)
     }
+    if (binding.leaf.type !== 'dateTime' && !this.draft.context.isRawProperty(property))
+      this.draft.problems.noEffect(property, ['timeZone'], 'on a value that is no time')
     binding.leaf = { ...binding.leaf, required: isRequired(property) }
   }
 
@@ -94,6 +97,22 @@ class ValuePlanner {
     this.cast(binding, property, 'dateTime', this.before)
     const isCount = functionality === 'Timestamp' || property.unit !== undefined || binding.leaf.epoch
     binding.leaf = { ...binding.leaf, epoch: runtimeType ? isNumeric(runtimeType) : isCount }
+    if (!isShared) this.localise(binding, property)
+  }
+
+  private localise(binding: Binding, property: SensorProperty): void {
+    const { timeZone } = property
+    const { problems } = this.draft
+    if (timeZone === undefined) return
+    if (!zoneNamed(timeZone)) problems.add(property, 'timeZone', NO_ZONE)
+    else if (binding.leaf.epoch)
+      problems.noEffect(property, ['timeZone'], 'on epoch milliseconds. Add sc:runtimeType xsd:dateTime')
+    binding.leaf = { ...binding.leaf, timeZone }
+    this.draft.note(
+      'type',
+      `${binding.name} is written with the offset of ${timeZone}`,
+      causesOf(property, 'timeZone'),
+    )
   }
 
   private cast(binding: Binding, property: SensorProperty, to: ValueType, into: Cast[]): void {
@@ -232,7 +251,7 @@ export const convertStep: StepDefinition = {
   read: (draft) =>
     planValuesOf(
       draft,
-      draft.bindings.filter(({ pending }) => pending.length === 0),
+      draft.bindings.filter((binding) => binding.pending.length === draft.testsAwaitedBy(binding).length),
     ),
   operators: {
     unit: { create: (step, { outcomes }) => createUnitAgent(step, outcomes) },

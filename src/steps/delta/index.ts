@@ -12,16 +12,22 @@ import { slotOf, withFacts } from '../../plan/identity.ts'
 import { rulesOf } from '../../plan/specifications.ts'
 import type { StepDefinition } from '../../plan/step.ts'
 import { keyed } from '../../plan/step.ts'
+import { formatDuration } from '../../time/duration.ts'
 import { knownUnit } from '../../units/catalogue.ts'
 import { areConvertible, conversion, IDENTITY, type Linear } from '../../units/convert.ts'
 import { AS_READ, planValuesOf } from '../convert/index.ts'
 import { policyOf, testValues } from '../filter/index.ts'
-import type { Counter, DeltaStep } from './agent.ts'
-import { delta } from './agent.ts'
+import { type DeltaStep, delta } from './agent.ts'
+import type { Counter } from './counter.ts'
 
 declare module '../../model/model.ts' {
   interface SensorProperty {
-    readonly delta?: Settings & { readonly rollover?: number; readonly dip?: number }
+    readonly delta?: Settings & {
+      readonly rollover?: number
+      readonly dip?: number
+      readonly maxIncrease?: number
+      readonly per?: number
+    }
   }
 }
 
@@ -81,12 +87,18 @@ function planDeltas(draft: Draft, ready: readonly Described[]): void {
   if (bindings.length === 0) return
   const counters = bindings.map((binding): Counter => {
     const { name, column, leaf, property, calibration = IDENTITY } = binding
-    const { rollover, dip } = property.delta ?? {}
+    const { rollover, dip, maxIncrease, per } = property.delta ?? {}
+    if (property.delta && !property.delta.stated.terms.maxIncrease)
+      draft.problems.noEffect(property.delta, ['per'], 'without sc:maxIncrease')
     const fall =
       rollover === undefined ? `a fall of over ${dip ?? '1%'} is a reset to zero` : `it wraps at ${rollover}`
+    const doubt =
+      maxIncrease === undefined
+        ? ''
+        : `; more than ${maxIncrease}${per ? ` in ${formatDuration(per)}` : ''} is not believed`
     draft.note(
       'delta',
-      `${name} is the increase since the key's previous reading; ${fall}`,
+      `${name} is the increase since the key's previous reading; ${fall}${doubt}`,
       causesOf(property, 'delta'),
     )
     const published = { ...leaf, unit: property.unit ?? leaf.unit, difference: true }
@@ -95,6 +107,9 @@ function planDeltas(draft: Draft, ready: readonly Described[]): void {
     const plausible = { linear: conversionTo(property, leaf), specifications, dropsEvent }
     // The readings of several sources are converted before they are subtracted.
     const converted = dip && dip * conversionTo({ unit: leaf.unit }, binding.from ?? leaf).factor
+    const { factor } = plausible.linear
+    if (property.aggregate.includes('Increase'))
+      binding.progress = { column: draft.addColumn({ constant: null }), factor }
     return {
       column,
       valueName: name,
@@ -102,6 +117,8 @@ function planDeltas(draft: Draft, ready: readonly Described[]): void {
       rollover,
       dip: converted,
       plausible: specifications.length > 0 ? plausible : undefined,
+      limit: maxIncrease === undefined ? undefined : { most: maxIncrease / factor, per },
+      progressColumn: binding.progress?.column,
     }
   })
   draft.addStateful(

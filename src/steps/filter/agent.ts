@@ -19,6 +19,8 @@ export interface Check extends Target {
   /** In place of the specification, a bound that each row has for itself. */
   readonly limit?: Limit
   readonly isTime: boolean
+  /** Its column holds the reason why another step has found the value invalid. */
+  readonly isVerdict?: boolean
   readonly policy: 'Drop' | 'SetNull' | 'Flag'
   /** The published value that is nulled or flagged. It differs from `column` for a range on a raw property. */
   readonly affects: Target
@@ -101,7 +103,8 @@ function createDrop(check: Check, outcomes: Outcomes) {
       const judge = judgeOf(batch, row)
       const value = firstBreach(cellAt(column, row), judge)
       if (value === undefined) return true
-      outcomes.deadLetter('filtered', `${check.name}: ${write(value)} ${judge(value)}`, {
+      const why = check.isVerdict ? value : `${write(value)} ${judge(value)}`
+      outcomes.deadLetter('filtered', `${check.name}: ${why}`, {
         origins: batch.origins,
         row,
       })

@@ -19,6 +19,9 @@ declare module '../../plan/plan.ts' {
   }
 }
 
+/** Any value breaks it. */
+const NO_VERDICT = { oneOf: [] }
+
 const CONSEQUENCES = { Drop: 'the event is dropped', SetNull: 'it becomes null', Flag: 'it is flagged' }
 
 export function policyOf(
@@ -72,6 +75,14 @@ class FilterPlanner {
       const rules = rulesOf(property, leaf, draft.problems)
       for (const rule of rules) this.add({ name, column }, leaf, rule, policy, binding)
       this.addLimits(binding as Described, policy)
+      for (const { column: verdict, text: demand, because } of binding.verdicts ?? [])
+        this.add(
+          { name, column: verdict },
+          leaf,
+          { specification: NO_VERDICT, demand, because },
+          policy,
+          binding,
+        )
       if (policy !== 'Flag') binding.leaf = { ...binding.leaf, promised: rules[0]?.specification }
       if (property.onInvalid === 'SetNull' && leaf.required)
         draft.problems.add(
@@ -109,19 +120,27 @@ class FilterPlanner {
   private add(
     tested: Target,
     leaf: Leaf,
-    rule: Rule & { limit?: Limit },
+    rule: Rule & { limit?: Limit; demand?: string },
     policy: InvalidValuePolicy,
     binding?: Binding,
   ): void {
     const { draft, checks } = this
-    const { specification, limit, because } = rule
+    const { specification, limit, demand, because } = rule
     const affects = binding ? { name: binding.name, column: binding.column } : tested
-    const check = { ...tested, specification, limit, isTime: leaf.type === 'dateTime', policy, affects }
+    const check = {
+      ...tested,
+      specification,
+      limit,
+      isTime: leaf.type === 'dateTime',
+      isVerdict: demand !== undefined,
+      policy,
+      affects,
+    }
     checks.push(check)
     draft.checked.add(draft.sensor)
     if (binding?.property) draft.checked.add(binding.property)
     const test = limit ? `${SIGNS[limit.term]} ${limit.name}` : describeSpecification(specification, leaf)
-    const text = `${tested.name} ${test}, or ${CONSEQUENCES[policy]}`
+    const text = `${tested.name} ${demand ?? test}, or ${CONSEQUENCES[policy]}`
     draft.note('filter', text, because, tested.name)
 
     // What is computed from a value that is set to null would be wrong, and look right.
@@ -141,9 +160,11 @@ function planFilter(draft: Draft): void {
   const willFlag = (binding: Binding) =>
     binding.property !== undefined &&
     binding.pending.length > 0 &&
-    (binding.property.compute === undefined || binding.property.delta !== undefined) &&
+    (binding.property.compute === undefined ||
+      binding.property.delta !== undefined ||
+      draft.testsAwaitedBy(binding).length > 0) &&
     [sensor.onInvalid, policyOf(draft, binding)].includes('Flag') &&
-    rulesOf(binding.property, binding.leaf, problems).length > 0
+    rulesOf(binding.property, binding.leaf, problems).length + draft.testsAwaitedBy(binding).length > 0
   const limits = bindings.flatMap(({ property }) => (property ? limitNames(property) : []))
   nullInvalid(
     draft,

@@ -51,7 +51,7 @@ function planSilence(draft: Draft): void {
   draft.event = { kind: 'structure', fields: mapFields(pruneFields(draft.event.fields, isOther), moved) }
   draft.timeColumn = 0
   draft.keyColumns = keyColumns.map((_, i) => i + 1)
-  draft.streams = 1
+  draft.mergeStreams()
   draft.isInOrder = watermark.by === 'slowest'
   const silent: Leaf = {
     kind: 'leaf',

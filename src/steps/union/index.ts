@@ -22,11 +22,12 @@ function inputOf({ steps, bindings, timeColumn, keyColumns, seriesColumns }: Dra
 }
 
 /** What both sources can promise of one value, or which term the model must state for them to agree. */
-function common(a: Leaf, b: Leaf): Leaf | 'unit' | 'runtimeType' {
+function common(a: Leaf, b: Leaf): Leaf | 'runtimeType' | 'unit' | 'timeZone' {
   if (a.unit !== b.unit || Boolean(a.difference) !== Boolean(b.difference)) return 'unit'
   const areNumbers = isNumeric(a.type) && isNumeric(b.type)
   if ((a.type !== b.type && !areNumbers) || a.depth !== b.depth || Boolean(a.epoch) !== Boolean(b.epoch))
     return 'runtimeType'
+  if (a.timeZone !== b.timeZone) return 'timeZone'
   const shared = <Key extends keyof Leaf>(key: Key) => (a[key] === b[key] ? a[key] : undefined)
   const type = shared('type') ?? (isInteger(a.type) && isInteger(b.type) ? 'integer' : 'double')
   const [resolution, accuracy, precision] = [shared('resolution'), shared('accuracy'), shared('precision')]
@@ -112,6 +113,7 @@ export function unite(drafts: readonly Draft[]): Draft {
   }
   main.inputs = drafts.map(inputOf)
   main.streams = drafts.length
+  main.heldBackStreams = drafts.flatMap(({ upstream }, i) => (upstream.holdsKeysBack ? i : []))
   main.steps = []
   return main
 }

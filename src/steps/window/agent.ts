@@ -1,5 +1,6 @@
 import type { KeyedAgent } from '../../core/keyed-agent.ts'
 import type { Log } from '../../core/log.ts'
+import type { Stateful } from '../../plan/plan.ts'
 import type { Aggregation } from './aggregates/summary.ts'
 import { type ChangeWindows, type CountWindows, changeWindows, countWindows } from './count-and-change.ts'
 import { aggregateSessions, type Sessions, tagSessions } from './sessions.ts'
@@ -25,7 +26,13 @@ export function windowFieldNames({ windows: { type }, aggregation }: WindowStep)
   ]
 }
 
-export function windowAgent({ windows, aggregation }: WindowStep, log: Log): KeyedAgent<unknown> {
+export function windowAgent(step: Stateful<WindowStep>, log: Log): KeyedAgent<unknown> {
+  const agent = agentOf(step, log)
+  // Only time windows turn away old events. In the others, a new key may bring one unless the input is in order.
+  return step.windows.type === 'time' || step.keying.isInOrder ? agent : { ...agent, oldest: undefined }
+}
+
+function agentOf({ windows, aggregation }: WindowStep, log: Log): KeyedAgent<unknown> {
   switch (windows.type) {
     case 'time':
       return aggregation ? aggregateTimeWindows(windows, aggregation) : tagTimeWindows(windows)

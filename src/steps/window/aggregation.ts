@@ -1,85 +1,30 @@
 import type { Fact } from '../../core/facts.ts'
-import { fact } from '../../core/facts.ts'
-import { type Field, isInteger, type Leaf, mapFields } from '../../core/schema.ts'
+import { type Field, type Leaf, leavesByPath, mapFields } from '../../core/schema.ts'
 import { causesOf } from '../../core/settings.ts'
 import { listOf } from '../../core/text.ts'
-import type { SensorProperty } from '../../model/model.ts'
 import type { Binding, Described } from '../../plan/binding.ts'
 import type { Adjustment } from '../../plan/calibration.ts'
 import { copyOfColumn } from '../../plan/columns.ts'
 import type { Draft } from '../../plan/draft.ts'
 import type { StateIdentity } from '../../plan/identity.ts'
 import { valueFacts } from '../../plan/identity.ts'
-import { knownUnit } from '../../units/catalogue.ts'
-import { areConvertible, conversion } from '../../units/convert.ts'
-import { PLAIN_AGGREGATES } from './aggregates/accumulator.ts'
-import type { Circle } from './aggregates/direction.ts'
-import { AGGREGATES, type Aggregate, type Aggregation } from './aggregates/summary.ts'
-
-const PICKING: readonly Aggregate[] = ['min', 'max', 'first', 'last']
-
-function aggregatesOf(property?: SensorProperty): Aggregate[] {
-  const wanted = property?.aggregate.map((name) => name.toLowerCase()) ?? []
-  return AGGREGATES.filter((name) => wanted.includes(name.toLowerCase()))
-}
-
-/** A source's resolution says how its values came, and is no reason to round their mean. */
-export const declaresResolution = (property?: SensorProperty) =>
-  property?.resolution !== undefined || property?.qualities.some(({ kind }) => kind === 'Resolution')
-
-function resultLeaf(aggregate: Aggregate, { leaf: values, property }: Binding, column: number): Leaf {
-  if (PICKING.includes(aggregate)) return { ...values, column }
-  if (aggregate === 'count') return { kind: 'leaf', column, depth: 0, type: 'long', required: true }
-  const { unit } = values
-  const resolution = declaresResolution(property) ? values.resolution : undefined
-  const type = aggregate === 'sum' && isInteger(values.type) ? 'integer' : 'double'
-  return {
-    kind: 'leaf',
-    column,
-    depth: 0,
-    type,
-    unit,
-    resolution,
-    difference: aggregate === 'stdDev' || values.difference,
-  }
-}
-
-function circleOf({ problems }: Draft, { leaf, property }: Binding): Circle | undefined {
-  if (!property?.aggregate.includes('CircularMean')) return undefined
-  const [turn, unit] = [knownUnit('REV'), knownUnit(leaf.unit ?? 'UNITLESS')]
-  if (!areConvertible(turn, unit))
-    return problems.add(property, 'aggregate', 'sc:CircularMean takes angles. Set a sc:unit such as unit:DEG')
-  return {
-    turn: conversion(turn, unit).factor,
-    resolution: declaresResolution(property) ? leaf.resolution : undefined,
-  }
-}
-
-function checkAggregates(draft: Draft, binding: Binding, isKept: boolean): void {
-  const { name, leaf, property } = binding
-  const aggregates = aggregatesOf(property)
-  const refuse = (message: string) =>
-    draft.problems.add(property ?? draft.sensor, property ? 'aggregate' : 'window', message)
-  if (isKept) {
-    if (aggregates.length > 0) refuse('a timestamp, key or constant cannot be aggregated')
-  } else if (leaf.depth > 0) refuse(`"${name}" is a list, which a window cannot aggregate`)
-  else if (aggregates.length === 0 && !property?.stated.terms.aggregate) {
-    refuse(
-      `"${name}" has many values in a window. Give it a sc:aggregate such as sc:Last, or make it a sc:Key`,
-    )
-  } else if (leaf.type === 'dateTime' || leaf.type === 'boolean' || leaf.type === 'string') {
-    const arithmetic = aggregates.find((each) => each !== 'count' && !PICKING.includes(each))
-    if (arithmetic) refuse(`there is no ${arithmetic} of values of type xsd:${leaf.type}`)
-  }
-}
+import { formatDuration } from '../../time/duration.ts'
+import {
+  aggregateFacts,
+  aggregatesOf,
+  checkAggregates,
+  PICKING,
+  planAggregated,
+  resultShape,
+} from './aggregated.ts'
+import { type Aggregate, type Aggregation, needsOwnState } from './aggregates/summary.ts'
 
 /** Lets later steps read the fields of `parent`. */
 export function bindResults(draft: Draft, parent: string, fields: readonly Field[]): void {
-  for (const { name, shape } of fields) {
-    const leaf = shape as Leaf
+  for (const [leaf, path] of leavesByPath({ kind: 'structure', fields })) {
     const { column } = leaf
     draft.bindings.push({
-      name: `${parent}.${name}`,
+      name: [parent, ...path].join('.'),
       column,
       source: copyOfColumn(column),
       leaf,
@@ -93,16 +38,18 @@ function summarySlots(
   kept: readonly Binding[],
   measurements: readonly Binding[],
 ): StateIdentity['slots'] {
-  const needsMore = (aggregate: Aggregate) => !(aggregate in PLAIN_AGGREGATES)
+  const slotsOf = (isWanted: (aggregate: Aggregate) => boolean) =>
+    measurements.flatMap((binding) =>
+      aggregatesOf(binding.property)
+        .filter(isWanted)
+        .map((aggregate) => ({ facts: aggregateFacts(draft, binding, aggregate) })),
+    )
+  const medians = slotsOf((aggregate) => aggregate === 'median')
   return {
     kept: kept.map(({ column }) => draft.slotAt(column)),
     aggregated: measurements.map((binding) => ({ name: binding.name, facts: valueFacts(binding) })),
-    // Every plain aggregate can be had from what any other has saved.
-    others: measurements.flatMap((binding) =>
-      aggregatesOf(binding.property)
-        .filter(needsMore)
-        .map((aggregate) => ({ facts: [...valueFacts(binding), ...fact('aggregate', aggregate)] })),
-    ),
+    others: slotsOf(needsOwnState),
+    ...(medians.length > 0 && { medians }),
   }
 }
 
@@ -113,10 +60,12 @@ interface Summarising {
   readonly awaited: readonly string[]
   /** Those of the window. */
   readonly facts: readonly Fact[]
+  /** Windows with no event go out too. */
+  readonly fills: boolean
 }
 
 /** How a window's summary becomes an event. `layOut` gives the draft its columns and shape after the window. */
-export function planAggregation(draft: Draft, { steady, awaited, facts }: Summarising) {
+export function planAggregation(draft: Draft, { steady, awaited, facts, fills }: Summarising) {
   const { timeColumn, flagColumn, problems, context } = draft
   const later = draft.bindings.filter(({ pending }) => pending.length > 0)
   const bindings = draft.bindings.filter(({ pending }) => pending.length === 0)
@@ -127,7 +76,9 @@ export function planAggregation(draft: Draft, { steady, awaited, facts }: Summar
     (steady.includes(binding.column) && aggregatesOf(binding.property).length === 0)
   const isRead = ({ name, property }: Binding) =>
     aggregatesOf(property).some((aggregate) =>
-      awaited.some((each) => `.${name}.${aggregate}`.endsWith(`.${each}`)),
+      awaited.some((each) =>
+        `.${name}.${aggregate}`.endsWith(`.${each.replace(/(?<=timeInState)\..*/, '')}`),
+      ),
     )
   const needed = bindings.filter((binding) => !binding.isBroken && (!binding.isHidden || isRead(binding)))
   for (const binding of needed) checkAggregates(draft, binding, isKept(binding))
@@ -136,41 +87,40 @@ export function planAggregation(draft: Draft, { steady, awaited, facts }: Summar
       problems.noEffect(binding.property, ['aggregate'], 'on a hidden value whose results nothing reads')
   const kept = bindings.filter((each) => each.column !== timeColumn && isKept(each))
   const measurements = needed.filter((binding) => !isKept(binding))
+  const aggregated = measurements.map((binding) => planAggregated(draft, binding))
   const aggregation: Aggregation = {
     timeColumn,
     kept: kept.map(({ column }) => column),
-    aggregated: measurements.map((binding) => ({
-      column: binding.column,
-      aggregates: aggregatesOf(binding.property),
-      areWhole: isInteger(binding.leaf.type),
-      circle: circleOf(draft, binding),
-      isTimeWeighted: binding.property?.aggregate.includes('TimeWeightedMean') || undefined,
-    })),
+    aggregated,
+    maxGap: aggregated.find(({ maxGap }) => maxGap)?.maxGap,
     flagColumn,
   }
 
   let width = 1 + kept.length
   const rounding: Adjustment[] = []
   const results = new Map<Binding, Field[]>()
-  for (const binding of measurements) {
+  for (const [i, binding] of measurements.entries()) {
     const { name, property } = binding
-    const fields = aggregatesOf(property).map((aggregate): Field => {
-      const result = resultLeaf(aggregate, binding, width++)
-      const { resolution } = result
-      if (resolution && !PICKING.includes(aggregate))
-        rounding.push({ name, column: result.column, resolution })
-      // A window that was open when the value was added knows nothing of it.
-      const required = context.historyOf('window').isExtended ? undefined : result.required
-      const own = fact('aggregate', aggregate)
-      return {
-        name: aggregate,
-        shape: { ...result, required, facts: [...valueFacts(binding), ...own, ...facts] },
-      }
+    const fields = aggregated[i].aggregates.map((aggregate): Field => {
+      const own = [...aggregateFacts(draft, binding, aggregate), ...facts]
+      const shape = resultShape(aggregate, binding, aggregated[i], own, () => width++)
+      if (shape.kind !== 'leaf') return { name: aggregate, shape }
+      const { column, resolution } = shape
+      if (resolution && !PICKING.includes(aggregate)) rounding.push({ name, column, resolution })
+      // A window that was open when the value was added knows nothing of it, and an empty one has only a count.
+      const mayLack = context.historyOf('window').isExtended || (fills && aggregate !== 'count')
+      return { name: aggregate, shape: { ...shape, required: mayLack ? undefined : shape.required } }
     })
     results.set(binding, fields)
-    const text = `${name}: ${listOf(fields.map((field) => field.name))}`
-    if (property) draft.note('window', text, causesOf(property, 'aggregate'))
+    const text = `${name}: ${listOf(fields.map((field) => field.name))}${aggregated[i].isLinear ? ', along straight lines between its readings' : ''}`
+    if (property) draft.note('window', text, causesOf(property, 'aggregate', 'interpolation'))
   }
+  if (aggregation.maxGap)
+    draft.note(
+      'window',
+      `a value is known for ${formatDuration(aggregation.maxGap)}`,
+      causesOf(draft.sensor, 'maxGap'),
+    )
   const flagsAt = flagColumn === undefined ? undefined : width++
 
   function layOut(): void {

@@ -7,13 +7,25 @@ import { mapSaved, movingEventsOut } from '../../driver/saved-state.ts'
 import type { Remap } from '../../plan/identity.ts'
 import type { WindowStep } from './agent.ts'
 import type { Aggregate, Aggregation, Summary } from './aggregates/summary.ts'
-import { AGGREGATES } from './aggregates/summary.ts'
+import { AGGREGATES, needsOwnState } from './aggregates/summary.ts'
 import type { Counting, Run } from './count-and-change.ts'
-import type { LastValues } from './last-values.ts'
+import type { Neighbours } from './neighbours.ts'
+import type { Pane } from './panes.ts'
 import type { Session } from './sessions.ts'
-import type { Pane, Panes } from './time-windows.ts'
+import type { Panes } from './time-windows.ts'
 
-function carrySummaryOver(saved: Summary, remap: Remap, { aggregated, flagColumn }: Aggregation): Summary {
+/** For each aggregated property, those of its aggregates that need state of their own and have none yet. */
+function newAggregates(remap: Remap, { aggregated }: Aggregation): Aggregate[][] {
+  const places = remap.places('others')
+  let slot = 0
+  return aggregated.map(({ aggregates }) =>
+    aggregates.filter(needsOwnState).filter(() => places[slot++] === undefined),
+  )
+}
+
+function carrySummaryOver(saved: Summary, remap: Remap, aggregation: Aggregation): Summary {
+  const { aggregated, flagColumn } = aggregation
+  const added = newAggregates(remap, aggregation)
   const summary: Required<Summary> = {
     count: saved.count,
     kept: remap('kept', saved.kept),
@@ -32,13 +44,21 @@ function carrySummaryOver(saved: Summary, remap: Remap, { aggregated, flagColumn
     const [direction, trace] = [saved.directions?.[was], saved.traces?.[was]]
     if (circle && direction) summary.directions[i] = direction
     if (isTimeWeighted && trace) summary.traces[i] = trace
-    const missed: Aggregate[] = [
-      ...(circle && !direction ? (['circularMean'] as const) : []),
-      ...(isTimeWeighted && !trace ? (['timeWeightedMean'] as const) : []),
-    ]
-    summary.unknown[i] = [...(saved.unknown?.[was] ?? []), ...(saved.accumulators[was] ? missed : [])]
+    summary.unknown[i] = [...(saved.unknown?.[was] ?? []), ...(saved.accumulators[was] ? added[i] : [])]
   }
   return summary
+}
+
+/** Moves what is saved by the index of an aggregated property, if that still needs it. */
+function moved<Value>(
+  saved: Record<number, Value> | undefined,
+  remap: Remap,
+  isNeeded: (index: number) => unknown,
+) {
+  const kept = remap
+    .places('aggregated')
+    .flatMap((was, i) => (was !== undefined && saved?.[was] && isNeeded(i) ? [[i, saved[was]] as const] : []))
+  return kept.length > 0 ? Object.fromEntries(kept) : undefined
 }
 
 export function carryWindowsOver(
@@ -53,17 +73,12 @@ export function carryWindowsOver(
   })
   switch (windows.type) {
     case 'time': {
-      const { panes, lastValues = {} } = state as Panes
-      const kept = remap
-        .places('aggregated')
-        .flatMap((was, i) =>
-          was !== undefined && lastValues[was] && aggregation?.aggregated[i].isTimeWeighted
-            ? [[i, lastValues[was]]]
-            : [],
-        )
+      const { panes, lastValues, meters, fill } = state as Panes
       return {
         panes: panes.map(run),
-        ...(kept.length > 0 && { lastValues: Object.fromEntries(kept) }),
+        lastValues: moved(lastValues, remap, (i) => aggregation?.aggregated[i].isTimeWeighted),
+        meters: moved(meters, remap, (i) => aggregation?.aggregated[i].metering),
+        fill: fill && { ...fill, kept: remap('kept', fill.kept) },
       }
     }
     case 'session':
@@ -90,12 +105,15 @@ const moveSessionEventsOut = movingEventsOut((state, hold) => {
 /** Up to version 2, time windows were a list of panes. The next window starts from the last value in them. */
 function addLastValues(state: unknown): unknown {
   if (!Array.isArray(state) || !('summary' in state[0])) return state
-  const lastValues: LastValues = {}
+  const lastValues: Neighbours = {}
   for (const { summary } of state as Pane[])
     for (const [index, { points }] of Object.entries(summary.traces ?? {}))
       lastValues[+index] = [...(lastValues[+index] ?? []), ...points].sort(([a], [b]) => a - b)
   return { panes: state, ...(Object.keys(lastValues).length > 0 && { lastValues }) }
 }
 
-export const upgradeWindows = (entries: readonly StateEntry[], from: number) =>
-  from === 1 ? moveSessionEventsOut(entries) : mapSaved(entries, addLastValues, (_, values) => [...values])
+/** Version 4 lets windows share a pane, which an earlier one would misread. */
+export function upgradeWindows(entries: readonly StateEntry[], from: number): StateEntry[] {
+  if (from === 1) return moveSessionEventsOut(entries)
+  return from === 2 ? mapSaved(entries, addLastValues, (_, values) => [...values]) : [...entries]
+}

@@ -4,9 +4,11 @@ import type { Event, KeyedAgent, KeyScope } from '../../core/keyed-agent.ts'
 import type { Log } from '../../core/log.ts'
 import type { Cell } from '../../core/schema.ts'
 import { show } from '../../core/text.ts'
+import { createMedians } from './aggregates/median.ts'
 import {
   type Aggregation,
   addToSummary,
+  keptOf,
   type Summary,
   startSummary,
   summaryCells,
@@ -32,22 +34,39 @@ export interface Run {
   /** The time of its last event. */
   time: number
   summary?: Summary
+  /** For a median: the number of its first event among all that the step has seen. */
+  from?: number
 }
 
 /** How an event joins a window, and how a window leaves: as tagged events at once, or as one summary. */
 function createContent(aggregation?: Aggregation) {
+  const medians = createMedians(aggregation)
   return {
+    /** Call for each event before `add`, with the earliest window that it is in. */
+    see(event: Event, earliest: Run | undefined, key: KeyScope<unknown>) {
+      if (!medians) return
+      key.shared.events = (key.shared.events ?? 0) + 1
+      medians.forgetBefore(earliest?.from ?? Infinity, key)
+      if (earliest) medians.add(event, key.shared.events, key)
+    },
+    forgetAll: (key: KeyScope<unknown>) => medians?.forgetBefore(Infinity, key),
     add(run: Run, event: Event, key: KeyScope<unknown>) {
       if (!aggregation) return event.forward(run.id)
       run.time = event.time
-      run.summary ??= startSummary(aggregation, event)
+      run.summary ??= startSummary(aggregation, keptOf(aggregation, event))
+      if (medians) run.from ??= key.shared.events
       addToSummary(aggregation, run.summary, event, key.watermark)
       key.wakeAt(END)
     },
     /** `end` is the time of the event that ends it without being in it. */
-    close({ id, time, summary }: Run, key: KeyScope<unknown>, end = time) {
-      if (aggregation && summary)
-        key.emit([...summaryCells(aggregation, summary, time, end), id, summary.count])
+    close({ id, time, summary, from = 0 }: Run, key: KeyScope<unknown>, end = time) {
+      if (!aggregation || !summary) return
+      const middles = medians?.between(from, Infinity, key)
+      key.emit([
+        ...summaryCells(aggregation, summary, time, { start: -Infinity, end }, middles),
+        id,
+        summary.count,
+      ])
     },
     /** A summary bears the time of its last event, however long ago that was. */
     outputWatermark: aggregation && (() => -Infinity),
@@ -66,7 +85,7 @@ export function countWindows(
   aggregation: Aggregation | undefined,
   log: Log,
 ): KeyedAgent<Counting> {
-  const { add, close, outputWatermark } = createContent(aggregation)
+  const { see, add, close, outputWatermark } = createContent(aggregation)
   const isCount = (value: number) => Number.isSafeInteger(value) && value > 0
   let isRefusing = false
 
@@ -83,6 +102,7 @@ export function countWindows(
       }
       state.wait--
       key.count(state.open.length > 0 ? 'passed' : 'skipped')
+      see(event, state.open[0], key)
       for (const run of state.open) {
         add(run, event, key)
         if (--run.room === 0) close(run, key)
@@ -117,7 +137,7 @@ export function changeWindows(
   { on }: ChangeWindows,
   aggregation?: Aggregation,
 ): KeyedAgent<Run & { values: Cell[] }> {
-  const { add, close, outputWatermark } = createContent(aggregation)
+  const { see, add, close, forgetAll, outputWatermark } = createContent(aggregation)
   return {
     outputWatermark,
     oldest: ({ time }) => time,
@@ -132,11 +152,13 @@ export function changeWindows(
         }
       }
       key.count('passed')
+      see(event, key.state, key)
       add(key.state as Run, event, key)
     },
 
     onTimer(_, key) {
       close(key.state as Run, key)
+      forgetAll(key)
       key.state = undefined
     },
   }

@@ -6,6 +6,7 @@ import { listOf, plural, show } from '../../core/text.ts'
 import { isSound, nameOf, type Sensor } from '../../model/model.ts'
 import { giveUp } from '../../plan/binding.ts'
 import type { Draft } from '../../plan/draft.ts'
+import type { Stateful } from '../../plan/plan.ts'
 import type { StepDefinition } from '../../plan/step.ts'
 import { keyed } from '../../plan/step.ts'
 import type { Spacing } from '../../time/assigners.ts'
@@ -38,7 +39,7 @@ function controlOf({ context, problems }: Draft, window: Window, sizeFrom: Senso
   return size === undefined ? undefined : { size, advance }
 }
 
-function windowsOf(draft: Draft, window: Window): { windows: Windows; text: string } {
+function windowsOf(draft: Draft, window: Window, fills: boolean): { windows: Windows; text: string } {
   const { onLate, allowedLateness = 0, maxWindows } = draft.sensor
   const closing = { lateness: onLate === 'Update' ? allowedLateness : 0, marksPartial: draft.context.isLive }
   const spacing = isAligned(window) ? spacingOf(window, draft.problems) : undefined
@@ -51,7 +52,10 @@ function windowsOf(draft: Draft, window: Window): { windows: Windows; text: stri
   switch (window.type) {
     case 'Tumbling':
     case 'Sliding':
-      return { windows: { type: 'time', ...(spacing as Spacing), ...closing }, text: describeSpacing(window) }
+      return {
+        windows: { type: 'time', ...(spacing as Spacing), ...closing, fills: fills || undefined },
+        text: describeSpacing(window) + (fills ? ', empty ones too' : ''),
+      }
     case 'Session':
       return {
         windows: { type: 'session', gap: window.gap, ...closing },
@@ -135,6 +139,22 @@ function checkWindowTerms({ sensor, bindings, problems }: Draft): void {
     if (property) problems.noEffect(property, ['aggregate'], 'unless the sensor has a sc:window')
 }
 
+/** Whether windows with no event go out too. */
+function isFilled({ bindings, problems }: Draft, window: Window, summarises: boolean): boolean {
+  if (!isAligned(window)) return false
+  if (!summarises) problems.noEffect(window, ['fill'], 'unless a property has a sc:aggregate')
+  const implying = bindings
+    .flatMap(({ property }) => property?.aggregate ?? [])
+    .find((name) => name === 'TimeInState' || name === 'Increase')
+  if (implying && window.fill === false)
+    problems.add(
+      window,
+      'fill',
+      `sc:${implying} has a result in windows with no event, so they are always filled`,
+    )
+  return summarises && (implying !== undefined || window.fill === true)
+}
+
 function planWindow(draft: Draft): void {
   const { sensor, bindings, problems, context } = draft
   const { window } = sensor
@@ -154,16 +174,24 @@ function planWindow(draft: Draft): void {
     )
   }
 
-  const { windows, text } = windowsOf(draft, window)
+  const fills = isFilled(draft, window, summarises)
+  const { windows, text } = windowsOf(draft, window, fills)
   const byClock = 'time' in window && window.time === 'ProcessingTime'
   draft.note(
     'window',
     text + (byClock ? ', by arrival' : ''),
-    causesOf(window, 'size', 'advance', 'gap', 'on', 'anchor', 'timeZone', 'time', 'sizeFrom'),
+    causesOf(window, 'size', 'advance', 'gap', 'on', 'anchor', 'timeZone', 'time', 'sizeFrom', 'fill'),
   )
   const facts = windowFacts(window, windows, draft)
   const steady = windows.type === 'change' ? windows.on : []
-  const summary = summarises ? planAggregation(draft, { steady, awaited, facts }) : undefined
+  const summary = summarises ? planAggregation(draft, { steady, awaited, facts, fills }) : undefined
+  const waits =
+    isAligned(window) && summary?.aggregation.aggregated.some((each) => each.isLinear || each.metering)
+  if ((fills || waits) && sensor.onLate === 'Update') {
+    const message =
+      'sc:Update cannot revise windows that are filled or follow a line between readings. Use a larger sc:tolerance'
+    problems.add(sensor, 'onLate', message)
+  }
   const step: WindowStep = { kind: 'window', windows, aggregation: summary?.aggregation }
   const first = summary?.width ?? draft.columns.length
   const usual = 'time' in window ? draft.watermark() : undefined
@@ -183,8 +211,9 @@ function planWindow(draft: Draft): void {
   draft.isCounted = true
 
   if (summary || windows.type === 'session') {
-    draft.streams = 1
-    draft.isInOrder = summarises && watermark !== undefined && !draft.isRevised && watermark.by !== 'key'
+    const isAcrossKeys = watermark !== undefined && watermark.by !== 'key'
+    draft.mergeStreams(Boolean(waits) && isAcrossKeys)
+    draft.isInOrder = summarises && isAcrossKeys && !draft.isRevised && !waits
   }
   summary?.layOut()
   const fields = windowFields(step, first, facts, draft)
@@ -209,11 +238,12 @@ export const windowStep: StepDefinition = {
   check: checkWindowTerms,
   operators: {
     window: keyed({
-      agent: (step, { log }) => windowAgent(step, log),
-      version: 3,
+      agent: (step: Stateful<WindowStep>, { log }) => windowAgent(step, log),
+      version: 4,
       upgrade: upgradeWindows,
       carryOver: carryWindowsOver,
       countsPassed: true,
+      fanOut: ({ windows }) => ('size' in windows ? windows.size / (windows.advance ?? windows.size) : 1),
       clockPeriod: ({ windows }) =>
         windows.type === 'time' ? windows.advance : windows.type === 'session' ? windows.gap : undefined,
     }),

@@ -3,7 +3,19 @@ import type { Sensor } from '../../model/model.ts'
 import type { Period } from '../../time/duration.ts'
 
 export type AggregateName =
-  'Mean' | 'Min' | 'Max' | 'Sum' | 'Count' | 'First' | 'Last' | 'StdDev' | 'CircularMean' | 'TimeWeightedMean'
+  | 'Mean'
+  | 'Min'
+  | 'Max'
+  | 'Sum'
+  | 'Count'
+  | 'First'
+  | 'Last'
+  | 'StdDev'
+  | 'CircularMean'
+  | 'TimeWeightedMean'
+  | 'TimeInState'
+  | 'Increase'
+  | 'Median'
 
 type Clocked = { readonly time: 'EventTime' | 'ProcessingTime' }
 
@@ -13,6 +25,7 @@ export interface AlignedWindow extends Settings, Clocked {
   readonly advance?: Period
   readonly anchor: number
   readonly timeZone?: string
+  readonly fill?: boolean
 }
 
 export type Window = Settings &

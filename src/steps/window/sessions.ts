@@ -1,7 +1,9 @@
 import type { Event, KeyedAgent, KeyScope } from '../../core/keyed-agent.ts'
+import { createMedians } from './aggregates/median.ts'
 import {
   type Aggregation,
   addToSummary,
+  keptOf,
   mergeSummaries,
   type Summary,
   startSummary,
@@ -30,6 +32,8 @@ interface ContentRule<Content> {
   add(content: Content, event: Event, key: KeyScope<unknown>): void
   merge(into: Content, other: Content): void
   publish(session: Session<Content>, key: KeyScope<unknown>): void
+  /** No session that remains starts before this time. */
+  forgetBefore?(time: number, key: KeyScope<unknown>): void
 }
 
 /** Each event opens [time, time + gap], and merges every session of its key that this touches. */
@@ -49,6 +53,7 @@ function sessions<Content>(
       session.hasNews = false
     }
     while (all.length > 0 && dueAt(all[0]) <= time) all.shift()
+    rule.forgetBefore?.(all[0]?.start ?? Infinity, key)
     key.state = all.length > 0 ? all : undefined
     if (all.length > 0)
       key.wakeAt(all.reduce((earliest, session) => Math.min(earliest, dueAt(session)), Infinity))
@@ -89,16 +94,26 @@ function sessions<Content>(
 }
 
 export function aggregateSessions(windows: Sessions, aggregation: Aggregation) {
+  const medians = createMedians(aggregation)
   const agent = sessions<Summary>(windows, {
-    start: (event) => startSummary(aggregation, event),
+    start: (event) => startSummary(aggregation, keptOf(aggregation, event)),
     add(summary, event, key) {
       key.count('passed')
+      medians?.add(event, event.time, key)
       addToSummary(aggregation, summary, event, key.watermark - windows.lateness)
     },
     merge: mergeSummaries,
+    forgetBefore: medians?.forgetBefore,
     publish({ start, end, published, content }, key) {
       const marks = marksOf(windows, start, published, key)
-      key.emit([...summaryCells(aggregation, content, end - 1, end), start, end, content.count, ...marks])
+      const cells = summaryCells(
+        aggregation,
+        content,
+        end - 1,
+        { start, end },
+        medians?.between(start, end, key),
+      )
+      key.emit([...cells, start, end, content.count, ...marks])
     },
   })
   return { ...agent, outputWatermark: (watermark: number) => watermark - windows.lateness - 1 }

@@ -1,14 +1,16 @@
-import type { Window } from './model.ts'
 // Where tumbling and sliding windows start and end.
 
+import type { Settings } from '../../core/settings.ts'
 import type { Problems } from '../../plan/problems.ts'
 import type { Spacing } from '../../time/assigners.ts'
 import { type Calendar, clockOf, firstInstant } from '../../time/calendar-windows.ts'
 import { DAY } from '../../time/civil.ts'
 import { formatDuration, lengthOf, type Period } from '../../time/duration.ts'
 import { readIso } from '../../time/iso.ts'
-import { type Zone, zoneNamed } from '../../time/zone.ts'
-import type { AlignedWindow } from './model.ts'
+import { NO_ZONE, type Zone, zoneNamed } from '../../time/zone.ts'
+import type { AlignedWindow, Window } from './model.ts'
+
+type Aligned = Settings & Pick<AlignedWindow, 'size' | 'advance' | 'anchor' | 'timeZone'>
 
 const WEEK = 7 * DAY
 /** 1970 began on a Thursday. */
@@ -19,18 +21,18 @@ export const isAligned = (window?: Window): window is AlignedWindow =>
 
 const monthsOf = (period: Period) => (typeof period === 'number' ? undefined : period.months)
 
-const formatPeriod = (period: Period) =>
+export const formatPeriod = (period: Period) =>
   typeof period === 'number' ? formatDuration(period) : `P${period.months}M`
 
 /** What the windows' clock shows at the anchor. One that states no offset is a local time. */
-function anchorOn(calendar: Calendar, { anchor, stated }: AlignedWindow, advance: number): number {
+function anchorOn(calendar: Calendar, { anchor, stated }: Aligned, advance: number): number {
   if (!stated.terms.anchor) return advance % WEEK === 0 && !calendar.advanceMonths ? FIRST_MONDAY : 0
   const isLocal = readIso(stated.terms.anchor.text.split('"')[1] ?? '')?.offset === undefined
   const instant = isLocal ? firstInstant(zoneNamed(calendar.timeZone) as Zone, anchor) : anchor
   return instant + clockOf(calendar, advance)(instant)
 }
 
-export function spacingOf(window: AlignedWindow, problems: Problems): Spacing {
+export function spacingOf(window: Aligned, problems: Problems): Spacing {
   const { size, advance = size, timeZone, anchor } = window
   const fixed = { size: lengthOf(size), advance: lengthOf(advance), anchor }
   const calendar = {
@@ -43,11 +45,7 @@ export function spacingOf(window: AlignedWindow, problems: Problems): Spacing {
     problems.add(window, 'advance', 'windows of months advance by months. Or state sc:size in days')
   if (zoneNamed(calendar.timeZone))
     return { ...fixed, anchor: anchorOn(calendar, window, fixed.advance), calendar }
-  problems.add(
-    window,
-    'timeZone',
-    'this is no time zone. Use a name such as "Europe/Berlin", or an offset such as "+02:00"',
-  )
+  problems.add(window, 'timeZone', NO_ZONE)
   return fixed
 }
 

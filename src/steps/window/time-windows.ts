@@ -1,28 +1,37 @@
-import type { Column } from '../../core/batch.ts'
+import { type Column, END } from '../../core/batch.ts'
 import type { Absorber, Event, KeyedAgent, KeyScope } from '../../core/keyed-agent.ts'
+import type { Cell } from '../../core/schema.ts'
 import { createAssigner, type Spacing } from '../../time/assigners.ts'
+import { isInTimeRange } from '../../time/civil.ts'
+import { createMedians } from './aggregates/median.ts'
 import {
   type Aggregation,
   addDoubles,
   addToSummary,
   doublesOf,
+  keptOf,
   type Summary,
   startSummary,
   summaryCells,
 } from './aggregates/summary.ts'
-import type { Point } from './aggregates/trace.ts'
 import { type Closing, marksOf } from './closing.ts'
-import type { LastValues } from './last-values.ts'
-import { lastBefore, noteLast } from './last-values.ts'
+import { createOverTime, type OverTime } from './over-time.ts'
+import { cover, lastIdOf, type Pane } from './panes.ts'
 
 export interface TimeWindows extends Spacing, Closing {
   readonly type: 'time'
+  /** Windows with no event go out too. */
+  readonly fills?: true
 }
 
-/** `published` counts how often the window has gone out. */
-export type Pane = { id: number; published: number; summary: Summary }
+export interface Panes extends OverTime {
+  /** Earliest first. */
+  panes: Pane[]
+  /** Where windows are filled: the id of the next to go out, the key's values, and its turn among the keys. */
+  fill?: { next: number; kept: Cell[]; order: number }
+}
 
-export type Panes = { panes: Pane[]; lastValues?: LastValues }
+type Key = KeyScope<Panes>
 
 /** Tags each event at once, with each of its windows that is still open. */
 export function tagTimeWindows(windows: TimeWindows): KeyedAgent<never> {
@@ -42,40 +51,71 @@ export function tagTimeWindows(windows: TimeWindows): KeyedAgent<never> {
   }
 }
 
-/** Keeps a summary of each window of a key, earliest first, until the watermark and the allowed lateness pass it. */
+/** Keeps a summary of each window of a key, until the watermark and the allowed lateness pass it. */
 export function aggregateTimeWindows(windows: TimeWindows, aggregation: Aggregation): KeyedAgent<Panes> {
   const assigner = createAssigner(windows)
   const { firstId, lastId, startOf, endOf } = assigner
-  const weighted = [...aggregation.aggregated.entries()].filter(([, { isTimeWeighted }]) => isTimeWeighted)
-  const { lateness } = windows
-  const isTumbling = windows.size === windows.advance && !windows.calendar
-  const dueAt = ({ id, published }: Pane) => endOf(id) - 1 + (published > 0 ? lateness : 0)
+  const { lateness, fills, size, advance } = windows
+  const [overTime, medians] = [createOverTime(aggregation, assigner), createMedians(aggregation)]
+  const waits = overTime?.waits ?? false
+  const isPlainTumbling = size === advance && !windows.calendar && !overTime && !medians && !fills
+  // A window that can be published again counts its own revisions.
+  const longestPane = lateness > 0 ? 1 : Infinity
+  const firstOpenId = (watermark: number) =>
+    isInTimeRange(watermark) ? firstId(watermark - lateness + 1) : watermark
+  const nextIdOf = ({ fill, panes }: Panes) =>
+    fill?.next ?? panes.find(({ published }) => published === 0)?.id
+  const closesAt = (state: Panes, id: number, key: Key) =>
+    overTime && key.watermark < END ? overTime.settledAt(state, endOf(id)) : endOf(id) - 1
+  const expiresAt = ([first]: Pane[]) => (first?.published > 0 ? endOf(first.id) - 1 + lateness : Infinity)
 
-  function publish(pane: Pane, key: KeyScope<Panes>) {
-    const { id, summary } = pane
-    const start = startOf(id)
-    const end = endOf(id)
-    const cells = summaryCells(aggregation, summary, end - 1, end, (index) => {
-      const last = lastBefore(key.state?.lastValues?.[index], start)
-      return last && [start, last[1]]
-    })
-    cells.push(id, start, end, summary.count, ...marksOf(windows, start, pane.published++, key))
+  function publish(id: number, summary: Summary, revision: number, key: Key): void {
+    const [start, end] = [startOf(id), endOf(id)]
+    const extent = overTime?.extentOf(key.state as Panes, start, end) ?? { start, end }
+    const cells = summaryCells(aggregation, summary, end - 1, extent, medians?.between(start, end, key))
+    cells.push(id, start, end, summary.count, ...marksOf(windows, start, revision, key))
     key.emit(cells)
   }
 
-  function setTimer({ panes, lastValues }: Panes, key: KeyScope<Panes>) {
-    const unpublished = panes.find(({ published }) => published === 0)
-    if (panes.length === 0 && !lastValues) key.state = undefined
-    if (panes.length > 0) key.wakeAt(Math.min(dueAt(panes[0]), dueAt(unpublished ?? panes[0])))
+  const publishPane = (pane: Pane, key: Key) => publish(pane.id, pane.summary, pane.published++, key)
+
+  function close(id: number, { panes, fill }: Panes, key: Key): void {
+    const pane = panes.find(({ published }) => published === 0)
+    if (pane?.id !== id) publish(id, startSummary(aggregation, fill?.kept ?? []), 0, key)
+    else if (lastIdOf(pane) > id) publish(pane.id++, pane.summary, 0, key)
+    else publishPane(pane, key)
+    if (fill) fill.next++
+  }
+
+  function startFilling(state: Panes, id: number, kept: Cell[], { shared }: Key): void {
+    shared.keys = (shared.keys ?? 0) + 1
+    state.fill = { next: nextIdOf(state) ?? id, kept, order: shared.keys }
+  }
+
+  /** Forgets what no window needs any more, and wakes the key when the next one closes or expires. */
+  function settle(key: Key): void {
+    const state = key.state as Panes
+    const { panes, fill, lastValues } = state
+    if (overTime || medians) {
+      const earliest = Math.min(fill?.next ?? Infinity, panes[0]?.id ?? Infinity)
+      medians?.forgetBefore(panes.length > 0 ? startOf(panes[0].id) : Infinity, key)
+      const open = Math.min(earliest, firstOpenId(key.watermark))
+      if (Number.isFinite(open)) overTime?.forgetBefore(state, startOf(open))
+    }
+    const next = nextIdOf(state)
+    if (next !== undefined) key.wakeAt(Math.min(closesAt(state, next, key), expiresAt(panes)), fill?.order)
+    else if (panes.length > 0) key.wakeAt(expiresAt(panes))
+    else if (!lastValues) key.state = undefined
   }
 
   /** Most events of a tumbling window fall into their key's newest, which is open until it is published. */
   function absorber(columns: readonly Column[]): Absorber<Panes> | undefined {
     const doubles = doublesOf(aggregation, columns)
     if (!doubles) return undefined
-    const { anchor, size } = windows
+    const { anchor } = windows
     return {
       absorb({ panes }, row) {
+        if (panes.length === 0) return false
         const { id, published, summary } = panes[panes.length - 1]
         const offset = doubles.times[row] - (anchor + id * size)
         return published === 0 && offset >= 0 && offset < size && addDoubles(doubles, summary, row)
@@ -83,64 +123,80 @@ export function aggregateTimeWindows(windows: TimeWindows, aggregation: Aggregat
     }
   }
 
-  /** A late reading also changes the windows after its own that have gone out, if they start from it. */
-  function noteValues(event: Event, key: KeyScope<Panes>) {
-    key.state ??= { panes: [] }
-    key.state.lastValues ??= {}
-    const { panes, lastValues } = key.state
-    const noted = weighted.flatMap(([index, { column }]) => {
-      const value = event.get(column)
-      if (value === null) return []
-      const point: Point = [event.time, Number(value)]
-      lastValues[index] ??= []
-      noteLast(lastValues[index], point, assigner, key.watermark - lateness)
-      return { points: lastValues[index], point }
-    })
-    const startsFromIt = ({ id }: Pane) =>
-      noted.some(({ points, point }) => lastBefore(points, startOf(id)) === point)
-    if (lateness > 0)
-      for (const pane of panes) if (pane.published > 0 && startsFromIt(pane)) publish(pane, key)
+  function addToWindows(first: number, last: number, event: Event, key: Key): void {
+    const { panes, fill } = key.state as Panes
+    const { watermark } = key
+    medians?.add(event, event.time, key)
+    const start = () => startSummary(aggregation, keptOf(aggregation, event))
+    for (
+      let at = cover(panes, first, last, longestPane, start);
+      at < panes.length && panes[at].id <= last;
+      at++
+    ) {
+      addToSummary(aggregation, panes[at].summary, event, watermark - lateness)
+      if (lateness > 0 && endOf(panes[at].id) - 1 <= watermark) publishPane(panes[at], key)
+    }
+    if (fill && first < fill.next) fill.next = first
   }
 
-  function onEvent(event: Event, key: KeyScope<Panes>) {
-    const last = lastId(event.time)
-    let id = firstId(event.time)
-    if (id > last) {
-      if (weighted.length > 0) noteValues(event, key)
-      return key.count('skipped')
-    }
-    const { watermark } = key
-    while (id <= last && endOf(id) - 1 + lateness <= watermark) id++
-    if (id > last) return key.late(event, 'its window had closed')
+  /** A reading also changes the windows after its own that have gone out, if they start from it. */
+  function noteReading(state: Panes, event: Event, key: Key): void {
+    overTime?.note(state, event, state.fill ? endOf(state.fill.next - 1) : -Infinity)
+    for (const pane of lateness > 0 ? state.panes : [])
+      if (pane.published > 0 && overTime?.startsFrom(state, event, startOf(pane.id))) publishPane(pane, key)
+  }
 
-    key.count('passed')
+  function onEvent(event: Event, key: Key): void {
+    const { time } = event
+    const { watermark, shared } = key
     key.state ??= { panes: [] }
-    const { panes } = key.state
-    const known = panes.length
-    let at = known
-    while (at > 0 && panes[at - 1].id >= id) at--
-    for (; id <= last; id++, at++) {
-      if (panes[at]?.id !== id)
-        panes.splice(at, 0, { id, published: 0, summary: startSummary(aggregation, event) })
-      addToSummary(aggregation, panes[at].summary, event, watermark - lateness)
-      if (endOf(id) - 1 <= watermark) publish(panes[at], key)
+    const { state } = key
+    const [earliest, last] = [firstId(time), lastId(time)]
+    let first = earliest
+    if (endOf(first) - 1 + lateness <= watermark) {
+      // A window that waits for the key's next reading is still open.
+      const waiting = waits ? nextIdOf(state) : undefined
+      first = Math.max(first, Math.min(firstOpenId(watermark), waiting ?? Infinity))
     }
-    if (weighted.length > 0) noteValues(event, key)
-    if (panes.length > known) setTimer(key.state, key)
+    if (fills) shared.latest = Math.max(shared.latest ?? time, time)
+    if (fills && !state.fill && first < END) startFilling(state, first, keptOf(aggregation, event), key)
+
+    const isLate = earliest <= last && first > last
+    if (isLate) key.late(event, 'its window had closed')
+    else key.count(first > last ? 'skipped' : 'passed')
+    if (first <= last) addToWindows(first, last, event, key)
+    // Where every window goes out, a late reading is still the best that is known for those to come.
+    if (overTime && (!isLate || state.fill)) noteReading(state, event, key)
+    settle(key)
   }
 
   return {
     onEvent,
-    absorber: isTumbling ? absorber : undefined,
+    absorber: isPlainTumbling ? absorber : undefined,
     onTimer(time, key) {
       const state = key.state as Panes
       const { panes } = state
-      const closing = panes.find((pane) => pane.published === 0 && dueAt(pane) <= time)
-      if (closing) publish(closing, key)
-      while (panes.length > 0 && panes[0].published > 0 && dueAt(panes[0]) <= time) panes.shift()
-      setTimer(state, key)
+      // The model may have gained or lost sc:fill since the state was saved.
+      if (fills && !state.fill && panes.length > 0)
+        startFilling(state, panes[0].id, panes[0].summary.kept, key)
+      if (!fills && state.fill) state.fill = undefined
+      const id = nextIdOf(state)
+      if (id !== undefined && closesAt(state, id, key) <= time) close(id, state, key)
+      while (panes.length > 0 && expiresAt(panes) <= time) panes.shift()
+      settle(key)
     },
+    toleratesBacklog: lateness === 0 && (fills || size > advance),
+    onEnd: waits ? settle : undefined,
+    horizon: fills
+      ? ({ latest = -Infinity }, watermark) => {
+          const reached = Math.max(latest, watermark + 1)
+          return isInTimeRange(reached) ? endOf(lastId(reached)) - 1 : reached
+        }
+      : undefined,
     isExpendable: ({ panes }) => panes.length === 0,
-    outputWatermark: (watermark) => watermark - lateness,
+    outputWatermark: (watermark) => watermark - (waits ? (aggregation.maxGap ?? Infinity) : lateness),
+    oldest: waits
+      ? (state) => (nextIdOf(state) === undefined ? Infinity : endOf(nextIdOf(state) as number) - 1)
+      : undefined,
   }
 }

@@ -11,31 +11,47 @@ import {
   startAccumulator,
 } from './accumulator.ts'
 import { addDirection, type Circle, type Direction, meanDirection } from './direction.ts'
-import type { Point } from './trace.ts'
-import { addPoint, mergeTraces, type Trace, timeWeightedMean } from './trace.ts'
+import type { Metering } from './increase.ts'
+import {
+  addPoint,
+  mergeTraces,
+  type Point,
+  type Signal,
+  type Surroundings,
+  type Trace,
+  timeInState,
+  timeWeightedMean,
+} from './trace.ts'
 
-export type Aggregate = PlainAggregate | 'circularMean' | 'timeWeightedMean'
+const FURTHER_AGGREGATES = ['circularMean', 'timeWeightedMean', 'timeInState', 'increase', 'median'] as const
+
+export type Aggregate = PlainAggregate | (typeof FURTHER_AGGREGATES)[number]
 
 /** In the order in which they are published. */
-export const AGGREGATES = [
-  ...Object.keys(PLAIN_AGGREGATES),
-  'circularMean',
-  'timeWeightedMean',
-] as Aggregate[]
+export const AGGREGATES = [...Object.keys(PLAIN_AGGREGATES), ...FURTHER_AGGREGATES] as Aggregate[]
+
+/** Every plain aggregate can be had from what any other has saved. */
+export const needsOwnState = (aggregate: Aggregate) => !(aggregate in PLAIN_AGGREGATES)
+
+export interface Aggregated extends Signal {
+  readonly column: number
+  readonly aggregates: readonly Aggregate[]
+  readonly areWhole?: boolean
+  /** For a circular mean. */
+  readonly circle?: Circle
+  /** It has a time-weighted mean or times in state. */
+  readonly isTimeWeighted?: true
+  /** For an increase. */
+  readonly metering?: Metering
+}
 
 /** What an aggregating window publishes. Its columns are the timestamp, `kept`, each aggregate, the flags. */
 export interface Aggregation {
   readonly timeColumn: number
   /** Keys and constants, the same for all of a key's events. */
   readonly kept: readonly number[]
-  readonly aggregated: readonly {
-    readonly column: number
-    readonly aggregates: readonly Aggregate[]
-    readonly areWhole?: boolean
-    /** For a circular mean. */
-    readonly circle?: Circle
-    readonly isTimeWeighted?: true
-  }[]
+  readonly aggregated: readonly Aggregated[]
+  readonly maxGap?: number
   readonly flagColumn?: number
 }
 
@@ -52,9 +68,11 @@ export interface Summary {
   unknown?: Record<number, Aggregate[]>
 }
 
-export const startSummary = ({ kept, aggregated }: Aggregation, event: Event): Summary => ({
+export const keptOf = ({ kept }: Aggregation, event: Event) => kept.map((column) => event.get(column))
+
+export const startSummary = ({ aggregated }: Aggregation, kept: Cell[]): Summary => ({
   count: 0,
-  kept: kept.map((column) => event.get(column)),
+  kept,
   accumulators: aggregated.map(() => null),
   flags: [],
 })
@@ -69,6 +87,11 @@ function traceOf(summary: Summary, index: number): Trace {
   summary.traces ??= {}
   summary.traces[index] ??= { points: [] }
   return summary.traces[index]
+}
+
+export function pointOf({ column, states }: Aggregated, event: Event): Point | undefined {
+  const value = event.get(column) as Scalar | null
+  return value === null ? undefined : [event.time, states ? value : Number(value)]
 }
 
 /** No event is expected at or before `settled`. */
@@ -94,7 +117,8 @@ export function addToSummary(
     if (accumulator) accumulate(accumulator, value, time)
     else summary.accumulators[i] = startAccumulator(value, time)
     if (circle) addDirection(directionOf(summary, i), Number(value), circle)
-    if (isTimeWeighted) addPoint(traceOf(summary, i), event.time, Number(value), settled)
+    if (isTimeWeighted)
+      addPoint(traceOf(summary, i), pointOf(aggregated[i], event) as Point, aggregated[i], settled)
   }
   if (flagColumn === undefined) return
   for (const name of event.get(flagColumn) as string[])
@@ -144,25 +168,37 @@ export function mergeSummaries(into: Summary, later: Summary): void {
   }
 }
 
-/** `time` is the event's timestamp, and the last value holds until `end`. */
+/** The time that a window covers, and what its key knows from outside it, by the index of each aggregated property. */
+export interface Extent {
+  readonly start: number
+  readonly end: number
+  neighboursOf?(index: number): Pick<Surroundings, 'before' | 'after'>
+  increaseOf?(index: number): number | null
+}
+
+/** `time` is the event's timestamp. */
 export function summaryCells(
   { aggregated, flagColumn }: Aggregation,
   summary: Summary,
   time: number,
-  end: number,
-  openingOf?: (index: number) => Point | undefined,
+  extent: Extent,
+  medians?: ReadonlyMap<number, number | null>,
 ): Cell[] {
   const cells: Cell[] = [time, ...summary.kept]
+  const around = (index: number) => ({ ...extent, ...extent.neighboursOf?.(index) })
   for (let i = 0; i < aggregated.length; i++) {
-    const { aggregates, areWhole, circle } = aggregated[i]
-    const values = summary.accumulators[i]
-    for (const aggregate of aggregates) {
-      if (summary.unknown?.[i]?.includes(aggregate)) cells.push(null)
-      else if (aggregate === 'timeWeightedMean')
-        cells.push(timeWeightedMean(summary.traces?.[i], end, openingOf?.(i)))
+    const property = aggregated[i]
+    const [values, trace] = [summary.accumulators[i], summary.traces?.[i]]
+    for (const aggregate of property.aggregates) {
+      const first = cells.length
+      if (aggregate === 'timeInState') cells.push(...timeInState(property, around(i), trace))
+      else if (aggregate === 'timeWeightedMean') cells.push(timeWeightedMean(property, around(i), trace))
+      else if (aggregate === 'increase') cells.push(extent.increaseOf?.(i) ?? null)
+      else if (aggregate === 'median') cells.push(medians?.get(i) ?? null)
       else if (aggregate === 'circularMean')
-        cells.push(values && meanDirection(directionOf(summary, i), values[0], circle as Circle))
-      else cells.push(resultOf(aggregate, values, areWhole))
+        cells.push(values && meanDirection(directionOf(summary, i), values[0], property.circle as Circle))
+      else cells.push(resultOf(aggregate, values, property.areWhole))
+      if (summary.unknown?.[i]?.includes(aggregate)) cells.fill(null, first)
     }
   }
   if (flagColumn !== undefined) cells.push([...summary.flags])
