@@ -38,8 +38,8 @@ class Worker {
     // With no transaction to make up for, there is nothing to read again.
     const taken = transactional.transactor ? [] : this.repeatsAt(shared)
     let from: Offsets = new Map([...shared, ...taken.map(([name, , to]) => [name, to] as const)])
-    const isRunning = async () => !reader.signal.aborted && group.isCurrent() && !(await reader.hasGrown(all))
-    for (let isFirst = true; await isRunning(); isFirst = false) {
+    const isRunning = () => !reader.signal.aborted && group.isCurrent() && !reader.hasGrown(all)
+    for (let isFirst = true; isRunning(); isFirst = false) {
       const repeats = this.repeatsAt(from)
       const isRepeat = repeats.length > 0
       const to = isRepeat ? new Map(repeats.map(([name, , end]) => [name, end])) : undefined

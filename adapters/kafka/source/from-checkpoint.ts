@@ -61,7 +61,7 @@ export async function* readStream(
       topicIds: [...reader.topicIds],
     })
     let { own, offsets } = await positionsOf(reader, all, known)
-    for (let isFirst = true; !signal.aborted && (isFirst || !(await reader.hasGrown(all))); isFirst = false) {
+    for (let isFirst = true; !signal.aborted && (isFirst || !reader.hasGrown(all)); isFirst = false) {
       const round = await reader.fetch(own, offsets)
       seeKeys(round.fetched)
       const { deliveries, reached } = deliveriesOf(round, own, isFirst, checkpointOf)

@@ -1,6 +1,7 @@
 import { type Delivery, FatalError, plural, type Reading, type SourceContext } from '../../../src/plugin.ts'
 import type { KafkaSourceSettings } from '../settings.ts'
 import { type Cluster, EARLIEST, LATEST } from '../wire/cluster.ts'
+import { errorTypeOf } from '../wire/errors.ts'
 import type { Offsets, Partition } from '../wire/partition.ts'
 import type { TopicId } from '../wire/topic-ids.ts'
 import { atMost } from '../wire/waiting.ts'
@@ -30,6 +31,8 @@ export class Reader {
   private rounds = 0
   private isBehind = true
   private refreshedAt = 0
+  private partitionCount = 0
+  private refusal?: unknown
 
   constructor(
     cluster: Cluster,
@@ -77,6 +80,7 @@ export class Reader {
     const topics = [...new Set(this.settings.topic)].sort()
     const all = await this.unlessStopped(this.cluster.partitionsOf(topics))
     await this.checkTopics(this.cluster.topicIds(topics))
+    this.partitionCount = all.length
     return all
   }
 
@@ -91,10 +95,15 @@ export class Reader {
     }
   }
 
-  /** Whether there are more than these by now. It asks only now and then. */
-  async hasGrown(known: readonly Partition[]): Promise<boolean> {
-    if (this.context.clock.now() - this.refreshedAt < METADATA_REFRESH_INTERVAL) return false
-    return (await this.allPartitions()).length > known.length
+  /** Whether there are more than these by now. It asks only now and then, and no round waits for the answer. */
+  hasGrown(known: readonly Partition[]): boolean {
+    if (this.context.clock.now() - this.refreshedAt >= METADATA_REFRESH_INTERVAL)
+      this.allPartitions().catch((error) => {
+        // The broker that was asked may be the only one that is down.
+        if (error instanceof FatalError || errorTypeOf(error)) this.refusal = error
+      })
+    if (this.refusal) throw this.refusal
+    return this.partitionCount > known.length
   }
 
   ownAmong(all: readonly Partition[]): Partition[] {
@@ -111,17 +120,23 @@ export class Reader {
     isAdded: (partition: Partition) => boolean,
   ): Promise<Offsets> {
     const { start, startTime } = this.settings
-    // A partition that is down keeps EARLIEST as its offset, until a fetch finds out where that is.
-    const offsets: Offsets = new Map(partitions.map(({ name }) => [name, EARLIEST]))
-    const asking = this.cluster.byLeader(partitions).map((own) => this.cluster.offsetsAt(own, EARLIEST))
-    for (const each of await this.unlessStopped(Promise.allSettled(asking)))
-      if (each.status === 'fulfilled') for (const [name, offset] of each.value) offsets.set(name, offset)
-    if (start !== 'Latest' && startTime === undefined) return offsets
+    if (start !== 'Latest' && startTime === undefined) return this.unlessStopped(this.earliestOf(partitions))
+    const offsets = await this.offsetsAt(partitions, EARLIEST)
     const fresh = partitions.filter((partition) => !isAdded(partition))
     const ends = await this.offsetsAt(fresh, LATEST)
     const found = startTime === undefined ? ends : await this.offsetsAt(fresh, Math.max(0, startTime))
     for (const [name, offset] of found) offsets.set(name, offset < 0 ? (ends.get(name) as number) : offset)
     return offsets
+  }
+
+  /** A partition that is down keeps EARLIEST as its offset, until a fetch finds out where that is. */
+  private async earliestOf(partitions: readonly Partition[]): Promise<Offsets> {
+    const { cluster } = this
+    const unknown = (own: readonly Partition[]) => own.map(({ name }) => [name, EARLIEST] as const)
+    const asking = cluster
+      .byLeader(partitions)
+      .map((own) => cluster.offsetsAt(own, EARLIEST).catch(() => unknown(own)))
+    return new Map((await Promise.all(asking)).flatMap((offsets) => [...offsets]))
   }
 
   /** The partitions take turns at being first, since only that one is sure to get a large batch. */

@@ -89,7 +89,8 @@ test('a partition with no leader keeps no other waiting, and is read once it has
   await withAdmin(kafka, (admin) =>
     admin.createTopics({ topics: [{ topic, replicaAssignment }], waitForLeaders: false }),
   )
-  const send = (partition, v) => produce(kafka, topic, readings(v, v + 1), '-p', `${partition}`)
+  const send = (partition, v) =>
+    produce(kafka.nodes[partition], topic, readings(v, v + 1), '-p', `${partition}`)
   const untilRead = (running, ...values) =>
     expect
       .poll(
@@ -97,7 +98,7 @@ test('a partition with no leader keeps no other waiting, and is read once it has
           jsonLines(running.stdout)
             .map(({ v }) => v)
             .sort(),
-        { ...PATIENCE, timeout: 30_000 },
+        { ...PATIENCE, timeout: 25_000 },
       )
       .toEqual(values)
   const start = () => adapter(fromKafka(kafka, topic))('--sink', '-')
@@ -105,9 +106,12 @@ test('a partition with no leader keeps no other waiting, and is read once it has
   for (const partition of [0, 1, 2]) await send(partition, partition)
   const early = start()
   await untilRead(early, 0, 1, 2)
-  await kafka.nodes[2].stop('SIGKILL')
+  // First it is silent, and then it is gone.
+  kafka.nodes[2].signal('SIGSTOP')
+  await sleep(1000)
   await send(0, 3)
   await untilRead(early, 0, 1, 2, 3)
+  await kafka.nodes[2].stop('SIGKILL')
 
   await expect.poll(async () => (await partitionsOf(topic))[2].leader, PATIENCE).toBe(-1)
   const late = start()
