@@ -45,15 +45,21 @@ export function credentialsIn(variables?: Record<string, string>): Credentials {
   }
 }
 
-function nodeText({ type, ...terms }: Terms, vocabulary: Vocabulary): string {
-  const iri = vocabulary.classNamed(`${type}`) as string
+/** The terms of a node of the class `type`, each as a predicate and its objects. */
+export function statementsOf(type: string, terms: Terms, vocabulary: Vocabulary): string[] {
+  const iri = vocabulary.classNamed(type) as string
   const objectOf = (value: unknown) =>
     typeof value === 'object' ? nodeText(value as Terms, vocabulary) : literal(value)
-  const statements = Object.entries(terms).flatMap(([name, value]) => {
+  return Object.entries(terms).flatMap(([name, value]) => {
     const term = vocabulary.termsOf(iri).find((rule) => rule.name === name)?.iri ?? SC + name
     const objects = [value ?? []].flat().map(objectOf)
     return objects.length > 0 ? `${abbreviate(term)} ${objects.join(', ')}` : []
   })
+}
+
+function nodeText({ type, ...terms }: Terms, vocabulary: Vocabulary): string {
+  const iri = vocabulary.classNamed(`${type}`) as string
+  const statements = statementsOf(`${type}`, terms, vocabulary)
   return `[ ${[`a ${iri.startsWith(SC) ? vocabulary.label(iri) : `<${iri}>`}`, ...statements].join(' ; ')} ]`
 }
 

@@ -3,16 +3,18 @@ import type { Catalogue } from '../core/catalogue.ts'
 import type { Clock } from '../core/clock.ts'
 import { redacting } from '../core/credentials.ts'
 import { encodingNamed } from '../core/encoding.ts'
-import { FatalError, ModelError, messageOf, UsageError } from '../core/errors.ts'
+import { FatalError, ModelError, UsageError } from '../core/errors.ts'
 import { type Log, SILENT } from '../core/log.ts'
+import type { Settings } from '../core/settings.ts'
 import { listOf, show } from '../core/text.ts'
-import type { Guess, Hints } from '../guess/index.ts'
+import type { Guess, Hints, Subject } from '../guess/index.ts'
 import type { Environment } from '../model/environment.ts'
 import { readModel } from '../model/read-model.ts'
 import { vocabularyOf } from '../model/vocabulary.ts'
 import { takeSample } from '../runtime/sample.ts'
 import { systemClock } from '../runtime/system-clock.ts'
 import { zoneNamed } from '../time/zone.ts'
+import { discover } from './discover.ts'
 import { credentialsIn, protocolText, type SourceOptions, sourceAt } from './guess-source.ts'
 import { catalogueWith, type LoadOptions } from './load.ts'
 import { checkProbe, probeText } from './probe.ts'
@@ -57,6 +59,32 @@ async function readProbe(
   }
 }
 
+async function guessBySampling(
+  settings: Settings,
+  subject: Subject,
+  { catalogue, clock, log }: { catalogue: Catalogue; clock: Clock; log: Log },
+  wait: number,
+): Promise<Guess> {
+  const definition = catalogue.sources[settings.type]
+  const waits = definition.sampling?.waits
+  const time = waits ? wait * 1000 : TIMEOUT
+  if (waits && definition.endless) log.info(`listening for messages, for ${wait} s after the first`)
+  const take = (bytes: number) =>
+    takeSample(
+      settings,
+      { documents: MOST_DOCUMENTS, bytes, timeout: time, linger: time },
+      { catalogue, fields: [], clock, log },
+    )
+  let sample = await take(MOST_BYTES)
+  if (sample[0]?.isWhole === false && sample[0].bytes.toString('latin1', 0, 2) === 'PK')
+    sample = await take(MOST_WORKBOOK_BYTES)
+  if (waits && sample.length === 0)
+    throw new FatalError(`no message came in ${wait} s. Check the topic, or give a longer --wait`)
+
+  const { guessFromSample } = await import('../guess/index.ts')
+  return guessFromSample(sample, { ...subject, isFull: sample.length >= MOST_DOCUMENTS, source: definition })
+}
+
 /** Samples a file, a glob or the URL of any protocol that has one, and gives a model that `run` accepts as it is. */
 export async function guess(source: string, options: GuessOptions = {}): Promise<Guess> {
   checkHints(options)
@@ -70,27 +98,14 @@ export async function guess(source: string, options: GuessOptions = {}): Promise
   } as const
   const environment = { ...(options.environment ?? process.env), ...variables }
   const { settings, secrets } = await readProbe(probeText(raw), catalogue, options, environment)
-  const definition = catalogue.sources[settings.type]
-  const waits = definition.sampling?.waits
-  const time = waits ? wait * 1000 : TIMEOUT
-  if (waits && definition.endless) log.info(`listening for messages, for ${wait} s after the first`)
-  const take = (bytes: number) =>
-    takeSample(
-      settings,
-      { documents: MOST_DOCUMENTS, bytes, timeout: time, linger: time },
-      { catalogue, fields: [], clock, log },
-    ).catch((error) => {
-      throw new FatalError(redacting(secrets)(messageOf(error)))
-    })
-  let sample = await take(MOST_BYTES)
-  if (sample[0]?.isWhole === false && sample[0].bytes.toString('latin1', 0, 2) === 'PK')
-    sample = await take(MOST_WORKBOOK_BYTES)
-  if (waits && sample.length === 0)
-    throw new FatalError(`no message came in ${wait} s. Check the topic, or give a longer --wait`)
-
-  const { guessFromSample } = await import('../guess/index.ts')
-  const [name, isFull] = [options.name ?? found.name, sample.length >= MOST_DOCUMENTS]
-  const result = await guessFromSample(sample, { ...options, ...raw, name, isFull, source: definition })
+  const subject = { ...raw, name: options.name ?? found.name }
+  const context = { catalogue, clock, log }
+  const withoutSecrets = (error: unknown) => {
+    throw error instanceof FatalError ? new FatalError(redacting(secrets)(error.message)) : error
+  }
+  const result =
+    (await discover(settings, subject, context, { ...options, wait }).catch(withoutSecrets)) ??
+    (await guessBySampling(settings, { ...options, ...subject }, context, wait).catch(withoutSecrets))
   const names = Object.keys(variables)
   if (names.length > 0)
     log.info(`the model holds no credentials. Set ${listOf(names)} in the environment to run it`)

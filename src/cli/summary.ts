@@ -2,7 +2,7 @@ import path from 'node:path'
 import { sortOf } from '../api/dead-letters.ts'
 import type { RunHandle } from '../api/run.ts'
 import { type DeadLetter, OUTCOMES } from '../core/agent.ts'
-import { figure, plural } from '../core/text.ts'
+import { figure, listOf, plural } from '../core/text.ts'
 import type { Report } from '../runtime/run.ts'
 import type { CommandLog } from './log.ts'
 import { terminal } from './terminal.ts'
@@ -47,6 +47,11 @@ export class Summary {
         (each) => `${figure(counters[each])} ${each}`,
       )
       this.log.info(`${sensor}: ${parts.join(', ')}`, { sensor, ...counters })
+      const bad = Object.entries(counters.badValues ?? {}).sort(([, a], [, b]) => b - a)
+      if (bad.length === 0) continue
+      const total = bad.reduce((sum, [, count]) => sum + count, 0)
+      const each = bad.map(([name, count]) => `${name} (${figure(count)})`)
+      this.log.info(`${sensor}: ${plural(total, 'bad value')}, in ${listOf(each, 'and', MOST_KINDS_SHOWN)}`)
     }
   }
 

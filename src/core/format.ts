@@ -55,6 +55,16 @@ export interface FormatSettings extends Settings {
   readonly missingValue?: readonly Scalar[]
   readonly maxRecordSize: number
   readonly encoding?: string
+  /** The records are those of a typed source, so a value that does not fit is missing, and its record stays. */
+  readonly isTyped?: boolean
+}
+
+/** Why a value of a typed record is missing. */
+export interface BadValue {
+  readonly column: number
+  /** What came in its place, if anything did. */
+  readonly value?: unknown
+  readonly why: string
 }
 
 /** How the text of a document writes numbers. */
@@ -115,7 +125,7 @@ export interface RowWriter {
   setBytes(column: number, bytes: Buffer, from: number, to: number): void
   /** For a fast path: as `start` and `set` for each of its rows, which stand on consecutive lines. */
   addRun(run: PlainRun, firstLine: number): void
-  /** Rejects the row because of one cell. */
+  /** Rejects the row because of one cell. Of a typed record it costs only that cell, unless that is required. */
   refuse(column: number, value: unknown, why: string): void
   /** Rejects the row as unreadable. */
   reject(reason: string): void

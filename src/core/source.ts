@@ -1,6 +1,7 @@
-import type { SourceUrl } from './address.ts'
+import type { AddressOptions, SourceUrl } from './address.ts'
 import type { Partitions, Position } from './batch.ts'
 import type { Clock } from './clock.ts'
+import type { Discovery } from './discovery.ts'
 import type { FieldObjection, RawField, UnitsAt } from './format.ts'
 import type { Log } from './log.ts'
 import type { Settings } from './settings.ts'
@@ -41,6 +42,8 @@ export interface Chunk {
   readonly last: boolean
   /** Set by `typedRecord`. `bytes` is then its JSON, which is made only when asked for. */
   readonly record?: unknown
+  /** Why values of that record are missing, by their names as a `RawField` has them. */
+  readonly badValues?: ReadonlyMap<string, string>
   /** Why a whole message cannot be read in any format. It is one rejected record. */
   readonly flaw?: string
   /** The message as it came, before its source took the bytes out. A retry hands it to `unwrap`. */
@@ -166,6 +169,15 @@ export interface SourceDefinition<S extends Settings = Settings> {
     format: Settings,
     fields: readonly RawField[],
   ): readonly FieldObjection[]
+  /**
+   * For `guess`: the values of a typed source, as it describes them itself. Where it gives nothing, the source is
+   * sampled. It bounds its own time, and listens for `wait` seconds at most.
+   */
+  discover?(
+    settings: S,
+    context: SourceContext,
+    options: AddressOptions & { readonly wait: number },
+  ): Promise<Discovery | undefined>
   /** Makes a chunk of a `wrapped` message again, when its dead letter is retried. */
   unwrap?(settings: S, document: Document, bytes: Buffer): Promise<Chunk>
   /** It heeds the `shard` of its context. */

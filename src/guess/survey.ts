@@ -72,6 +72,8 @@ export interface Property extends Statement {
   readonly path: Steps
   readonly label: string
   readonly isSupplied?: boolean
+  /** The terms of its protocol, as Turtle. */
+  readonly statements?: readonly string[]
   functionality?: 'Timestamp' | 'Key'
   /** The unit that values with a unit of their own are published in. */
   publishedUnit?: string

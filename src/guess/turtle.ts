@@ -27,7 +27,7 @@ export interface GuessedModel {
   readonly isTyped?: boolean
   /** Its doubts are shown beside a form, whose fields stand for the flags. */
   readonly isForForm?: boolean
-  readonly survey: Survey
+  readonly survey: Pick<Survey, 'format'> & Partial<Pick<Survey, 'type'>>
   readonly properties: readonly Property[]
   readonly sourceDoubts: readonly string[]
   readonly sensorDoubts: readonly string[]
@@ -38,6 +38,7 @@ const PREFIXED: Readonly<Record<string, string>> = {
   runtimeType: 'xsd:',
   unit: 'unit:',
   functionality: 'sc:',
+  onInvalid: 'sc:',
 }
 
 export const literal = (value: unknown): string =>
@@ -112,12 +113,12 @@ class Page {
 function writeRaw(page: Page, properties: readonly Property[], depth: number, indent: string): void {
   for (const step of new Set(properties.map(({ path }) => path[depth]))) {
     const inside = properties.filter(({ path }) => path[depth] === step)
-    const [{ path: steps, terms, doubts }] = inside
+    const [{ path: steps, terms, doubts, statements = [] }] = inside
     const own = clauses({ runtimeName: step ?? undefined, outer: depth === 0 ? terms.outer : undefined })
     const opening = step === EACH ? 'sc:items [ ' : '[ '
     if (steps.length === depth + 1) {
       page.doubt(indent, doubts, steps.filter((each) => each !== EACH).join('.'))
-      const parts = [...own, ...clauses({ ...terms, outer: undefined })]
+      const parts = [...own, ...statements, ...clauses({ ...terms, outer: undefined })]
       page.node(indent, opening, parts.length > 0 ? parts : ['sc:runtimeType xsd:string'], ' ]')
     } else if (steps[depth + 1] === EACH) {
       page.add(`${indent}${opening}${own.map((part) => `${part} ;`).join(' ')}`.trimEnd())

@@ -24,7 +24,12 @@ export interface RunSettings extends ReplayOptions {
   onDeadLetter?(letter: DeadLetter): void
 }
 
-export type SensorReport = Counters & StreamQuality & { readonly drift: readonly Drift[] }
+export type SensorReport = Counters &
+  StreamQuality & {
+    readonly drift: readonly Drift[]
+    /** For each value of a typed source that has been bad, in how many records. Absent if none has. */
+    readonly badValues?: Readonly<Record<string, number>>
+  }
 
 export interface Report {
   readonly sensors: Readonly<Record<string, SensorReport>>
@@ -100,10 +105,15 @@ export class Run {
   report(): Report {
     const entries = [...this.pipelines.keys()].flatMap(({ sensors, feeds }) =>
       sensors.map(({ plan: { name, inputs }, stats }) => {
-        const drift = feeds.flatMap((feed) =>
-          inputs.some((input) => 'feed' in input && input.feed === feed.plan.id) ? feed.drift : [],
+        const own = feeds.filter(({ plan }) =>
+          inputs.some((input) => 'feed' in input && input.feed === plan.id),
         )
-        return [name, { ...stats.counters, ...stats.quality, drift }] as const
+        const drift = own.flatMap((feed) => feed.drift)
+        const bad = new Map<string, number>()
+        for (const [value, count] of own.flatMap((feed) => [...feed.badValues]))
+          bad.set(value, (bad.get(value) ?? 0) + count)
+        const badValues = bad.size > 0 && { badValues: Object.fromEntries(bad) }
+        return [name, { ...stats.counters, ...stats.quality, drift, ...badValues }] as const
       }),
     )
     return { sensors: Object.fromEntries(entries) }

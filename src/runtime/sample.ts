@@ -23,6 +23,12 @@ export interface SampleLimits {
 
 type SampleContext = Pick<RunContext, 'catalogue' | 'clock' | 'log'> & Pick<SourceContext, 'fields'>
 
+/** For a look at a source that takes nothing from a running adapter. */
+export function throwawayContext(given: Pick<SourceContext, 'fields' | 'clock' | 'log'>): SourceContext {
+  const clientId = `sc-look-${randomUUID().slice(0, 8)}`
+  return { ...given, finite: true, throwaway: true, durable: false, written: [], clientId }
+}
+
 async function firstEndpoint(
   definition: SourceDefinition,
   protocol: Settings,
@@ -44,8 +50,7 @@ export async function takeSample(
   { catalogue, ...given }: SampleContext,
 ): Promise<SampledDocument[]> {
   const { clock } = given
-  const clientId = `sc-look-${randomUUID().slice(0, 8)}`
-  const context = { ...given, finite: true, throwaway: true, durable: false, written: [], clientId }
+  const context = throwawayContext(given)
   const over = new AbortController()
   const { signal } = over
   const found: { document: Document; pieces: Uint8Array[]; isWhole: boolean; flaw?: string }[] = []

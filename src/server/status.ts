@@ -70,6 +70,7 @@ export class Status {
       frequency: report?.frequency ?? null,
       latency: report?.latency ?? null,
       drift: report?.drift ?? [],
+      badValues: report?.badValues,
       fraction: adapter.isStream ? undefined : adapter.handle?.fraction(),
       waiting: sensor.sinks.reduce((sum, { label }) => sum + (waiting?.get(label) ?? 0), 0),
       lastError: failure ?? journal.lastError ?? null,

@@ -42,6 +42,9 @@ export function unitsSpelled(text: string): Unit[] {
   return index.symbols.get(normalise(bare)) ?? index.words.get(asWords(bare)) ?? []
 }
 
+/** The same, by their QUDT names. */
+export const unitsMeantBy = (text: string): string[] => unitsSpelled(text).map(({ name }) => name)
+
 /** The unit behind an IRI of today's QUDT or of QUDT 1.1. */
 export function unitOfIri(iri: string): Unit | undefined {
   const [, old, name] = iri.match(/^https?:\/\/qudt\.org\/(?:1\.1\/)?vocab\/unit(?:(#)|\/)(.+)$/) ?? []

@@ -2,7 +2,7 @@
 import { describe, expect, test } from 'vitest'
 import { sourceSuite } from '../../src/conformance/index.ts'
 import { guess, load, readDeadLetters, retryDeadLetters } from '../../src/index.ts'
-import { Inbox, typedRecord } from '../../src/plugin.ts'
+import { Inbox, typedRecord, Unusable } from '../../src/plugin.ts'
 import { served } from '../server/support.js'
 import { folderWith } from '../support/folder.js'
 import { KEY, PREFIXES, property, RAW_KEY, RAW_VALUE, TIME } from '../support/models.js'
@@ -87,10 +87,68 @@ test('a dead letter shows its record as JSON, and a retry reads the same values'
   expect(readDeadLetters(state).letters).toEqual([])
 })
 
-test('a value of the wrong type costs only its record', async () => {
-  const { events, letters } = await runOver([1, 'open', Infinity, 4].map((v) => ({ t: AT, id: 'a', v })))
-  expect(events.map(({ v }) => v)).toEqual([1, null, 4])
-  expect(letters.map(({ position }) => position.row)).toEqual([1])
+describe('one bad value', () => {
+  const recordsOf = (values) => values.map((v) => ({ t: AT, id: 'a', v }))
+  const broken = new Unusable('the wire is broken')
+  async function observe(records, terms) {
+    const { events, letters, messages, counters } = await runOver(records, terms)
+    const said = messages.filter((text) => /is (bad|good)/.test(text))
+    return { events, letters, said, badValues: counters.badValues }
+  }
+
+  test('is null and counted, and is logged at each change of state', async () => {
+    const seen = await observe(recordsOf([1, 'open', 'shut', broken, broken, null, 4, 5]))
+    expect(seen.events.map(({ v }) => v)).toEqual([1, null, null, null, null, null, 4, 5])
+    expect(seen).toMatchObject({ letters: [], badValues: { v: 4 } })
+    expect(seen.said).toEqual([
+      expect.stringContaining('raw: v is bad, and is taken as missing: "open" is not'),
+      'raw: v is bad, and is taken as missing: the wire is broken',
+      'raw: v is good again',
+    ])
+  })
+
+  test('that comes and goes does not flood the log', async () => {
+    const { said, badValues } = await observe(recordsOf(Array(100).fill([broken, 1]).flat()))
+    expect([said.length, badValues]).toEqual([9, { v: 100 }])
+    expect(said[8]).toContain('only counted')
+  })
+
+  test('is found in a list and in place of a structure, and only where it is described', async () => {
+    const { record, raw, schema } = KINDS_OF_VALUE
+    const seen = await observe([{ ...record, wave: [1, broken, 'x'], motor: broken, other: broken }], {
+      raw,
+      schema,
+    })
+    expect(seen.events).toMatchObject([{ wave: [1, null, null], frame: '01ff' }])
+    expect(seen.badValues).toEqual({ 'wave[]': 1, 'motor.on': 1 })
+  })
+
+  test('rejects its record where it is required, or is the time', async () => {
+    const raw = property('t', 'sc:runtimeType xsd:dateTime') + RAW_KEY + property('v', 'sc:required true')
+    const { letters } = await observe([...recordsOf([1, broken]), { t: 'soon', id: 'a', v: 1 }], { raw })
+    expect(letters.map(({ reason }) => reason)).toEqual([
+      'v: the wire is broken',
+      expect.stringContaining('is missing'),
+    ])
+  })
+
+  test('leaves the report as it was while there is none', async () => {
+    expect((await runOver(recordsOf([1]))).counters).not.toHaveProperty('badValues')
+  })
+
+  test('costs no other in a retry', async () => {
+    const state = folderWith().at('state')
+    const raw = RAW + property('absent', 'sc:required true')
+    await expect(runOver(recordsOf(['open', broken]), { raw }, { state })).rejects.toThrow('every record')
+    const lines = []
+    const corrected = await loadModel(
+      meterModel(),
+      {},
+      yielding(() => []),
+    )
+    await retryDeadLetters(corrected, {}, { state, onEvent: ({ json }) => void lines.push(JSON.parse(json)) })
+    expect(lines).toEqual(Array(2).fill({ timestamp: +AT, id: 'a', v: null }))
+  })
 })
 
 test('--input stands in for it with a file of JSON', async () => {
@@ -171,6 +229,35 @@ describe('with a URL scheme', () => {
       })
     expect(await (await ask([])).text()).toContain('--allow-host 127.0.0.1:502')
     expect((await (await ask(['127.0.0.1:502'])).json()).turtle).toContain('"bar"')
+  })
+
+  test('guess takes what it says of its own values, in the server too', async () => {
+    const discover = async () => ({
+      properties: [
+        {
+          name: 'bar',
+          type: 'double',
+          unit: 'BAR',
+          maxValue: 2,
+          terms: { register: 4 },
+          doubts: ['is it gauge'],
+        },
+        { name: 'wave', type: 'int', depth: 1 },
+      ],
+      terms: { pin: '1' },
+    })
+    const { Meter } = addressed.plugins[0].sources
+    const options = yielding(() => [{ bar: 2.5, wave: [1] }], { ...Meter, discover })
+    const { turtle, doubts } = await guess('meter.tcp://127.0.0.1/boiler', options)
+    expect(turtle).toMatch(/#pin> "1" \].*#register> 4 ;.*unit:BAR/s)
+    expect(doubts).toMatchObject([{ message: 'bar: is it gauge' }])
+    const loaded = await load({ file: 'model.ttl', text: turtle }, options)
+    expect((await finish(start(loaded))).events).toMatchObject([{ bar: null, wave: [1] }])
+
+    const server = await served({}, { ...options, allowHost: ['127.0.0.1:502'] })
+    const body = JSON.stringify({ source: 'meter.tcp://127.0.0.1/boiler', name: 'boiler' })
+    const reply = await server.post('/api/guess', body, { 'content-type': 'application/json' })
+    expect((await reply.json()).turtle).toBe(turtle)
   })
 
   test("the editor's forms say what it is", async () => {

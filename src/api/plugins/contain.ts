@@ -86,6 +86,7 @@ const containSource = (owner: string, definition: SourceDefinition): SourceDefin
         () => (definition as Required<SourceDefinition>).endpoints(settings, context, signal),
         signal,
       )),
+  discover: definition.discover && ((...given) => naming(owner, async () => definition.discover?.(...given))),
   async create(...given) {
     const source = await naming(owner, () => definition.create(...given), true)
     return {

@@ -2,6 +2,7 @@ import { allRows, type Batch, cellAt, type Flaw, NO_WATERMARK } from '../../core
 import { decodeText, INVALID_TEXT } from '../../core/encoding.ts'
 import { Unusable } from '../../core/errors.ts'
 import {
+  type BadValue,
   EACH,
   type FormatSettings,
   type Layout,
@@ -40,6 +41,8 @@ export class BatchBuilder implements RowWriter {
   repeats: Repeats
   onWarning: (message: string) => void = () => {}
   onLayout: (layout: Layout) => void = () => {}
+  onBadValue: (row: number, bad: BadValue) => void = () => {}
+  private readonly isTyped: boolean
   private readonly fields: readonly RawField[]
   private readonly keyColumns: readonly number[]
   private readonly readers: readonly CellReader[]
@@ -64,6 +67,7 @@ export class BatchBuilder implements RowWriter {
     this.keyColumns = keyColumns
     this.fields = fields
     this.only = only
+    this.isTyped = format.isTyped === true
     this.judges = fields.map((field, column) => createCellReader(field, format, keyColumns.includes(column)))
     this.readers = this.judges.map((reader, column) => (only?.has(column) === false ? UNREAD : reader))
     this.depths = fields.map(({ path }) => path.filter((step) => step === EACH).length)
@@ -119,7 +123,9 @@ export class BatchBuilder implements RowWriter {
   }
 
   refuse(column: number, value: unknown, why: string): void {
-    this.flaw(this.size - 1, `${this.fields[column].name}: ${show(value)} ${why}`)
+    const { name, terms } = this.fields[column]
+    if (this.isTyped && !terms.required) this.onBadValue(this.size - 1, { column, value, why })
+    else this.flaw(this.size - 1, `${name}: ${value === undefined ? why : `${show(value)} ${why}`}`)
   }
 
   reject(reason: string): void {

@@ -16,6 +16,7 @@ export class Decoding {
   private checkpoint: DecodingCheckpoint
   /** Weak, since a source may give a document up without ending it. */
   private open = new WeakMap<Document, { reader: DocumentReader; records: number }>()
+  private readonly columnsByName = new Map<string, readonly number[]>()
   private readonly keepsRetryData: boolean
   private readonly feed: FeedPlan
   private readonly decoder: Decoder
@@ -91,10 +92,26 @@ export class Decoding {
     builder.enter(chunk.document)
     if (this.rejectIfFlawed(chunk)) return true
     const from = builder.size
-    if (chunk.record !== undefined) this.typedRecords.write({ value: chunk.record, line: 1, scopes: [] })
+    if (chunk.record !== undefined) this.writeTyped(chunk)
     else if (!isWhole || !this.decoder.readWhole?.(asBuffer(chunk.bytes))) return false
     chunk.decoded?.(builder.size - from)
     return true
+  }
+
+  private writeTyped({ record, badValues }: Chunk): void {
+    this.typedRecords.write({ value: record, line: 1, scopes: [] })
+    for (const [name, why] of badValues ?? [])
+      for (const column of this.columnsOf(name)) this.builder.refuse(column, undefined, why)
+  }
+
+  /** The described values at this name, or inside it. */
+  private columnsOf(name: string): readonly number[] {
+    const isInside = (other: string) => other.startsWith(`${name}.`) || other.startsWith(`${name}[]`)
+    const columns =
+      this.columnsByName.get(name) ??
+      this.feed.fields.flatMap((field, column) => (field.name === name || isInside(field.name) ? column : []))
+    if (columns.length > 0) this.columnsByName.set(name, columns)
+    return columns
   }
 
   private batchOf(

@@ -8,6 +8,7 @@ import type { FeedPlan } from '../../plan/plan.ts'
 import { createAbsenceWatch, createDriftWatch, type Drift } from '../../steps/schema/drift.ts'
 import { Backoff } from '../backoff.ts'
 import type { RunContext } from '../run-context.ts'
+import { BadValueWatch } from './bad-values.ts'
 import type { DecodingCheckpoint } from './checkpoints.ts'
 import { Decoding } from './decoding.ts'
 import { type EndpointAccess, EndpointSet, type EndpointsCheckpoint, endpointLabel } from './endpoints.ts'
@@ -29,6 +30,8 @@ interface FeedOptions extends Pick<SourceContext, 'stateful' | 'onlyDedupes' | '
 export class Feed {
   readonly plan: FeedPlan
   readonly drift: Drift[] = []
+  /** How many records have had a bad value, by its name. */
+  readonly badValues = new Map<string, number>()
   /** Absent if its protocol lists endpoints. */
   private source?: Source
   private readonly definition: SourceDefinition
@@ -135,6 +138,8 @@ export class Feed {
     const { format, fields, finite, ordered } = this.plan
     const { catalogue, clock, log, store } = this.runContext
     const builder = new BatchBuilder(fields, format, only, this.plan.keyColumns)
+    const badValues = new BadValueWatch(name, fields, this.badValues, this.runContext)
+    if (!only) builder.onBadValue = badValues.note
     if (!only) builder.onLayout = this.watchLayout
     if (!only) builder.onWarning = (message) => log.warn(`${name}: ${message}`)
     const context = { isAtRest: finite && source.rereadable === true, now: () => clock.now() }
@@ -156,6 +161,7 @@ export class Feed {
       let batches = 0
       for (const item of decoding.decode(delivery, clock.now())) {
         if (batches++ > 0 && signal.aborted) return
+        badValues.see(item.batch)
         if (!only) this.absence.see(item.batch)
         yield ordered ? withWatermark(item) : item
       }

@@ -1,12 +1,15 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import type { FastifyRequest } from 'fastify'
+import { discover } from '../../api/discover.ts'
 import { credentialsIn, protocolText, sourceAt } from '../../api/guess-source.ts'
 import { checkProbe, probeText } from '../../api/probe.ts'
 import { ModelError } from '../../core/errors.ts'
-import { guessFromSample } from '../../guess/index.ts'
+import { SILENT } from '../../core/log.ts'
+import { guessFromSample, type Hints } from '../../guess/index.ts'
 import { decodedSample } from '../../guess/plugin-format.ts'
 import { SC } from '../../model/rdf/namespaces.ts'
+import { systemClock } from '../../runtime/system-clock.ts'
 import { writeAtomically } from '../files.ts'
 import { HINTS, hintsIn } from '../hints.ts'
 import { Refusal } from '../refusal.ts'
@@ -90,20 +93,22 @@ export function guessRoutes({ compiler, samples }: Parts): Route[] {
   }
 
   /** The protocol and format are checked as any model from the API is, before anything connects. */
-  async function sampleOf(source: ReturnType<typeof sourceOf>) {
+  async function guessFor(source: ReturnType<typeof sourceOf>, hints: Hints) {
     const compiled = await compiler.compile(new Map([[PROBE, probeText(source)]]), [PROBE])
     const catalogue = compiler.trust.guarding(compiler.catalogue)
     const { protocol, format } = checkProbe(compiled.modelFor([]).model, catalogue)
+    const subject = { ...source, ...hints, isForForm: true }
+    const context = { catalogue, guard: compiler.trust, clock: systemClock, log: SILENT }
+    const discovered = await discover(protocol, subject, context, { wait: 10 })
+    if (discovered) return discovered
     const sample = await samples.take(protocol, [], catalogue, true)
     if (sample.length === 0)
       throw new Refusal(
         422,
         'nothing arrived within ten seconds. Check the address, and that something is sending',
       )
-    return {
-      sample: format ? decodedSample(sample, catalogue.formats[format.type], format) : sample,
-      definition: catalogue.sources[protocol.type],
-    }
+    const decoded = format ? decodedSample(sample, catalogue.formats[format.type], format) : sample
+    return guessFromSample(decoded, { ...subject, source: catalogue.sources[protocol.type] })
   }
 
   return [
@@ -129,13 +134,11 @@ export function guessRoutes({ compiler, samples }: Parts): Route[] {
       },
       async handle(request) {
         const hints = hintsIn(queryOf(request))
-        const source = sourceOf(request)
-        const { sample, definition } = await sampleOf(source).catch((error) => {
+        return guessFor(sourceOf(request), hints).catch((error) => {
           throw error instanceof ModelError
             ? new Refusal(422, error.findings.map(({ message }) => message).join('\n'))
             : error
         })
-        return guessFromSample(sample, { ...source, ...hints, source: definition, isForForm: true })
       },
     },
   ]

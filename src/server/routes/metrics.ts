@@ -21,6 +21,9 @@ export function createMetrics({ status, supervisor, live, replays }: Parts): () 
         new Counter(named(`${name}_total`, `The counter "${name}" of the sensor's present run.`)),
       ] as const,
   )
+  const bad = new Counter(
+    named('bad_values_total', 'Records in which a value of a typed source was bad.', ['sensor', 'property']),
+  )
   const up = new Gauge(named('up', 'Whether the sensor is running or replaying.'))
   const frequency = new Gauge(named('frequency_hertz', 'Events a second of event time.'))
   const latency = new Gauge(named('latency_seconds', 'The mean of arrival minus event time.'))
@@ -33,6 +36,8 @@ export function createMetrics({ status, supervisor, live, replays }: Parts): () 
     registry.resetMetrics()
     for (const { name: sensor, ...now } of status.all()) {
       for (const [name, counter] of counters) counter.inc({ sensor }, now.counters[name])
+      for (const [property, count] of Object.entries(now.badValues ?? {}))
+        bad.inc({ sensor, property }, count)
       held.set({ sensor }, now.counters.held)
       up.set({ sensor }, Number(now.status === 'running' || now.status === 'replaying'))
       if (now.frequency !== null) frequency.set({ sensor }, now.frequency)
