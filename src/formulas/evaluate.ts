@@ -16,7 +16,7 @@ type Instruction = (columns: readonly Column[], rows: Uint32Array) => void
 function load(out: Vector, column: Column, rows: Uint32Array, cast?: ValueType): void {
   if (column instanceof Float64Array && !cast) {
     for (let i = 0; i < rows.length; i++) put(out, i, column[rows[i]], 0)
-    out.cells.fill(null, 0, rows.length)
+    if (out.hasCells) out.cells.fill(null)
     return
   }
   for (let i = 0; i < rows.length; i++) {
@@ -26,40 +26,56 @@ function load(out: Vector, column: Column, rows: Uint32Array, cast?: ValueType):
   }
 }
 
-/** Adds the instructions that fill the vector of an expression, after those of its operands. */
-function compile(expression: Expression, program: Instruction[], size: number): Vector {
-  const out = createVector(size)
-  if ('constant' in expression) for (let i = 0; i < size; i++) putScalar(out, i, expression.constant)
-  else if ('column' in expression)
-    program.push((columns, rows) => load(out, columns[expression.column], rows, expression.cast))
-  else {
-    const { loop } = operationOf(expression.operator)
-    const { parameters = [] } = expression
-    const operands = expression.operands.map((operand) => compile(operand, program, size))
-    program.push((_, rows) => loop(out, rows.length, operands, parameters))
+/** The instructions, each after those of its operands, and the vector that they leave the result in. */
+function compile(whole: Expression, size: number): [Instruction[], Vector] {
+  const program: Instruction[] = []
+  const loaded = new Map<string, Vector>()
+  function vectorOf(expression: Expression): Vector {
+    const name = 'column' in expression ? `${expression.column} ${expression.cast}` : ''
+    const known = loaded.get(name)
+    if (known) return known
+    const out = createVector(size)
+    if ('constant' in expression) for (let i = 0; i < size; i++) putScalar(out, i, expression.constant)
+    else if ('column' in expression) {
+      loaded.set(name, out)
+      program.push((columns, rows) => load(out, columns[expression.column], rows, expression.cast))
+    } else {
+      const { loop } = operationOf(expression.operator)
+      const [operands, parameters = []] = [expression.operands.map(vectorOf), expression.parameters]
+      program.push((_, rows) => loop(out, rows.length, operands, parameters))
+    }
+    return out
   }
-  return out
+  return [program, vectorOf(whole)]
 }
 
-function store(into: Float64Array | Cell[], rows: Uint32Array, result: Vector, isBoolean: boolean): void {
-  const { values, cells } = result
-  if (into instanceof Float64Array) for (let i = 0; i < rows.length; i++) into[rows[i]] = settled(result, i)
-  else
-    for (let i = 0; i < rows.length; i++)
-      if (!Number.isNaN(values[i])) into[rows[i]] = isBoolean ? values[i] === 1 : (cells[i] ?? values[i])
+const TRUTHS = [null, false, true]
+
+function storeDoubles(into: Float64Array, rows: Uint32Array, result: Vector): void {
+  for (let i = 0; i < rows.length; i++) into[rows[i]] = settled(result, i)
+}
+
+function storeTruths(into: Cell[], rows: Uint32Array, { values }: Vector): void {
+  for (let i = 0; i < rows.length; i++) into[rows[i]] = TRUTHS[(values[i] + 1) | 0]
+}
+
+function storeCells(into: Cell[], rows: Uint32Array, { values, cells }: Vector): void {
+  for (let i = 0; i < rows.length; i++)
+    into[rows[i]] = cells[i] ?? (Number.isNaN(values[i]) ? null : values[i])
 }
 
 /** Gives a function that works out a column of `size` cells, with a result in each of `rows`. */
 export function createEvaluator({ expression, type }: Formula, pass = PASS) {
-  const program: Instruction[] = []
-  const result = compile(expression, program, pass)
+  const [program, result] = compile(expression, pass)
+  const store = type === 'boolean' ? storeTruths : storeCells
   return (columns: readonly Column[], rows: Uint32Array, size: number): Column => {
     const into =
       type === 'double' ? new Float64Array(size).fill(Number.NaN) : new Array<Cell>(size).fill(null)
     for (let from = 0; from < rows.length; from += pass) {
       const some = rows.length <= pass ? rows : rows.subarray(from, from + pass)
       for (const instruction of program) instruction(columns, some)
-      store(into, some, result, type === 'boolean')
+      if (into instanceof Float64Array) storeDoubles(into, some, result)
+      else store(into, some, result)
     }
     return into
   }

@@ -13,6 +13,8 @@ export interface Vector {
   readonly scales: Float64Array
   /** A text, or an integer too long for a double. */
   readonly cells: (string | bigint | null)[]
+  /** Until some row has had one, a loop need not look at the cells. */
+  hasCells: boolean
 }
 
 export const NOISE = 4 * Number.EPSILON
@@ -21,31 +23,37 @@ export const createVector = (size: number): Vector => ({
   values: new Float64Array(size),
   scales: new Float64Array(size),
   cells: new Array(size).fill(null),
+  hasCells: false,
 })
+
+// biome-ignore lint/complexity/useMathMinMax: this is quicker, since it minds neither NaN nor the sign of zero
+export const larger = (a: number, b: number) => (a > b ? a : b)
 
 /** Sets a number, given the scale that it inherits from its operands. */
 export function put({ values, scales }: Vector, i: number, value: number, inherited: number): void {
   const size = Math.abs(value)
-  const scale = inherited === 0 && Number.isSafeInteger(value) ? 0 : Math.max(inherited, size)
-  // What is left of a cancellation must not pass for a divisor, or for a negative square.
-  values[i] = size < Infinity ? (size <= NOISE * scale ? 0 : value) : Number.NaN
-  scales[i] = size < Infinity ? scale : 0
+  if (size < Infinity) {
+    const scale = inherited === 0 && Number.isSafeInteger(value) ? 0 : larger(inherited, size)
+    // What is left of a cancellation must not pass for a divisor, or for a negative square.
+    values[i] = size <= NOISE * scale ? 0 : value
+    scales[i] = scale
+  } else {
+    values[i] = Number.NaN
+    scales[i] = 0
+  }
 }
 
 export function putScalar(out: Vector, i: number, value: Scalar | null): void {
   put(out, i, typeof value === 'string' ? 0 : Number(value ?? Number.NaN), 0)
-  const isLong = typeof value === 'bigint' && !Number.isSafeInteger(out.values[i])
-  out.cells[i] = isLong || typeof value === 'string' ? value : null
-}
-
-export function copy(out: Vector, i: number, from: Vector): void {
-  out.values[i] = from.values[i]
-  out.scales[i] = from.scales[i]
-  out.cells[i] = from.cells[i]
+  const isCell =
+    typeof value === 'string' || (typeof value === 'bigint' && !Number.isSafeInteger(out.values[i]))
+  out.cells[i] = isCell ? value : null
+  out.hasCells ||= isCell
 }
 
 /** A number that is only noise away from a short decimal is that decimal. */
 export function settled({ values, scales }: Vector, i: number): number {
+  if (scales[i] === 0) return values[i]
   const short = roundToDigits(values[i], 13, scales[i])
   return Math.abs(short - values[i]) <= NOISE * scales[i] ? short : values[i]
 }

@@ -34,6 +34,8 @@ export function putCopy(view: DataView, at: number, source: DataView, from: numb
   return at + length
 }
 
+const TRUTHS = [pack('false'), pack('true')]
+
 /** A whole word may be read or written where less is meant. */
 const SLACK = 8
 
@@ -67,8 +69,9 @@ export class ByteWriter {
 
   cell(at: number, cell: Cell): number {
     if (typeof cell === 'string') return this.string(at, cell)
-    if (typeof cell !== 'number' && cell !== null) return this.text(at, String(cell))
+    if (typeof cell === 'bigint' || Array.isArray(cell)) return this.text(at, String(cell))
     this.reserve(at, LONGEST_NUMBER)
+    if (typeof cell === 'boolean') return putPacked(this.view, at, TRUTHS[Number(cell)])
     ONE_DOUBLE[0] = cell ?? Number.NaN
     return putDouble(this.view, at, ONE_DOUBLE, 0)
   }

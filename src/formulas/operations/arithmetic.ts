@@ -1,4 +1,4 @@
-import type { Call, Operation, Operations, SqlValue } from '../operation.ts'
+import type { Call, Operation, Operations } from '../operation.ts'
 import { FormulaError } from '../parse.ts'
 import {
   alike,
@@ -11,7 +11,7 @@ import {
   type Quantity,
   quantityIn,
 } from '../quantity.ts'
-import { NOISE, put, putScalar, wholeAt } from '../vector.ts'
+import { larger, NOISE, put, putScalar, wholeAt } from '../vector.ts'
 
 export const ONE_NUMBER = { takes: ['number'], gives: 'number' } as const
 export const TWO_NUMBERS = { takes: ['number', 'number'], gives: 'number' } as const
@@ -24,16 +24,15 @@ export const inSi =
     expression: call.of(operands.map(({ expression }) => expression)),
   })
 
-const larger = (a: SqlValue, b: SqlValue) => `GREATEST(${a.scale}, ${b.scale})`
-
 const sum = (sign: 1 | -1): Operation => ({
   ...TWO_NUMBERS,
   units: inSi(([a, b], call) => alike(a, b, call, sign)),
   loop(out, count, [a, b]) {
     for (let i = 0; i < count; i++)
-      put(out, i, a.values[i] + sign * b.values[i], Math.max(a.scales[i], b.scales[i]))
+      put(out, i, a.values[i] + sign * b.values[i], larger(a.scales[i], b.scales[i]))
   },
-  sql: ([a, b], { number }) => number(`(${a.value} ${sign > 0 ? '+' : '-'} ${b.value})`, larger(a, b)),
+  sql: ([a, b], { number }) =>
+    number(`(${a.value} ${sign > 0 ? '+' : '-'} ${b.value})`, `GREATEST(${a.scale}, ${b.scale})`),
 })
 
 const extreme = (sign: 1 | -1, inSql: string): Operation => ({
@@ -82,7 +81,7 @@ export const ARITHMETIC: Operations = {
     units: inSi(([a, b], call) => product(a, b, call, 1)),
     loop(out, count, [a, b]) {
       for (let i = 0; i < count; i++) {
-        const scale = Math.max(a.scales[i] * Math.abs(b.values[i]), b.scales[i] * Math.abs(a.values[i]))
+        const scale = larger(a.scales[i] * Math.abs(b.values[i]), b.scales[i] * Math.abs(a.values[i]))
         put(out, i, a.values[i] * b.values[i], scale)
       }
     },
@@ -98,7 +97,7 @@ export const ARITHMETIC: Operations = {
     loop(out, count, [a, b]) {
       for (let i = 0; i < count; i++) {
         const quotient = a.values[i] / b.values[i]
-        put(out, i, quotient, Math.max(a.scales[i], b.scales[i] * Math.abs(quotient)) / Math.abs(b.values[i]))
+        put(out, i, quotient, larger(a.scales[i], b.scales[i] * Math.abs(quotient)) / Math.abs(b.values[i]))
       }
     },
     sql([a, b], { number }) {
@@ -131,7 +130,7 @@ export const ARITHMETIC: Operations = {
           continue
         }
         const rest = a.values[i] % b.values[i]
-        const scale = Math.max(a.scales[i], b.scales[i] * Math.abs(a.values[i] / b.values[i]))
+        const scale = larger(a.scales[i], b.scales[i] * Math.abs(a.values[i] / b.values[i]))
         out.cells[i] = null
         put(out, i, Math.abs(b.values[i]) - Math.abs(rest) <= NOISE * scale ? 0 : rest, scale)
       }
@@ -192,7 +191,7 @@ export const ARITHMETIC: Operations = {
     ...ONE_NUMBER,
     loop(out, count, [{ values, scales }], [factor, offset]) {
       for (let i = 0; i < count; i++)
-        put(out, i, values[i] * factor + offset, Math.max(scales[i] * Math.abs(factor), Math.abs(offset)))
+        put(out, i, values[i] * factor + offset, larger(scales[i] * Math.abs(factor), Math.abs(offset)))
     },
     sql: ([{ value, scale }], { number, double }, [factor, offset]) =>
       number(

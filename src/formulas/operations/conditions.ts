@@ -8,7 +8,7 @@ import {
   quantityIn,
   withUnitsShared,
 } from '../quantity.ts'
-import { copy, NOISE, type Vector } from '../vector.ts'
+import { NOISE, type Vector } from '../vector.ts'
 
 /** A value that was converted from another unit has been rounded to 14 digits. */
 const CONVERSION_NOISE = 2 ** -44
@@ -22,33 +22,37 @@ function compared([left, right]: readonly Quantity[], call: Call): Quantity {
   return { measure: PLAIN, expression }
 }
 
-/** As the sign of `a` less `b`, for a row in which one is a text or a long integer. */
-function compareCells(a: Vector, b: Vector, i: number): number {
+/** 1 for less, 2 for equal, 3 for greater, and 0 if one is missing. It has no branch that data could mispredict. */
+const orderOf = (difference: number, margin: number) =>
+  Number(difference < -margin) + 2 * Number(Math.abs(difference) <= margin) + 3 * Number(difference > margin)
+
+/** As `orderOf`, for a row in which one is a text or a long integer. */
+function orderOfCells(a: Vector, b: Vector, i: number): number {
   const [one, other] = [a.cells[i], b.cells[i]]
-  if (one === null || other === null) return a.values[i] - b.values[i]
-  return one === other ? 0 : one < other ? -1 : 1
+  if (one === null || other === null) return orderOf(a.values[i] - b.values[i], 0)
+  return one === other ? 2 : one < other ? 1 : 3
 }
 
 /** `holds` says what it gives if the left operand is less, equal and greater. */
 function comparison(inSql: string, holds: [number, number, number]): Operation {
   const [less, equal, greater] = holds
+  const results = Float64Array.of(Number.NaN, ...holds)
   return {
     takes: less === greater ? ['same', 'same'] : ['number', 'number'],
     gives: 'boolean',
     units: compared,
     loop({ values }, count, [a, b], [noise]) {
-      for (let i = 0; i < count; i++) {
-        const isPlain = a.cells[i] === null && b.cells[i] === null
-        const difference = isPlain ? a.values[i] - b.values[i] : compareCells(a, b, i)
-        const margin = isPlain ? noise * Math.max(a.scales[i], b.scales[i]) : 0
-        if (Math.abs(difference) <= margin) values[i] = equal
-        else values[i] = difference < 0 ? less : difference > 0 ? greater : Number.NaN
-      }
+      const [{ values: left, scales: leftScales }, { values: right, scales: rightScales }] = [a, b]
+      for (let i = 0; i < count; i++)
+        values[i] = results[orderOf(left[i] - right[i], noise * (leftScales[i] + rightScales[i]))]
+      if (!a.hasCells && !b.hasCells) return
+      for (let i = 0; i < count; i++)
+        if (a.cells[i] !== null || b.cells[i] !== null) values[i] = results[orderOfCells(a, b, i)]
     },
     sql([a, b], { double }, [noise]) {
       const exactly = `(${a.value} ${inSql} ${b.value})`
       const longs = [a.long, b.long].flatMap((long) => (long ? `${long} IS NOT NULL` : []))
-      const isNoise = `ABS(${a.value} - ${b.value}) <= ${double(noise)} * GREATEST(${a.scale}, ${b.scale})`
+      const isNoise = `ABS(${a.value} - ${b.value}) <= ${double(noise)} * (${a.scale} + ${b.scale})`
       const cases = [
         longs.length === 2 && `WHEN ${longs.join(' AND ')} THEN ${a.long} ${inSql} ${b.long}`,
         longs.length > 0 && `WHEN ${longs.join(' OR ')} THEN ${exactly}`,
@@ -91,6 +95,20 @@ function chosen(operands: readonly Quantity[], call: Call): Quantity {
   }
 }
 
+/** Takes `a` where the test is true, and `b` where it is false. */
+function choose(out: Vector, count: number, tests: Float64Array, a: Vector, b: Vector): void {
+  const { values, scales, cells } = out
+  out.hasCells ||= a.hasCells || b.hasCells
+  const { hasCells } = out
+  for (let i = 0; i < count; i++) {
+    const test = tests[i]
+    const from = test === 1 ? a : b
+    values[i] = Number.isNaN(test) ? test : from.values[i]
+    scales[i] = from.scales[i]
+    if (hasCells) cells[i] = Number.isNaN(test) ? null : from.cells[i]
+  }
+}
+
 function choice(test: string, a: SqlValue, b: SqlValue, { bind }: SqlWriter): SqlValue {
   const either = (one = 'NULL', other = 'NULL') =>
     bind(`CASE WHEN ${test} THEN ${one} WHEN NOT (${test}) THEN ${other} END`)
@@ -124,10 +142,7 @@ export const CONDITIONS: Operations = {
     gives: 'same',
     takesMissing: true,
     units: chosen,
-    loop(out, count, [test, a, b]) {
-      // A missing test is itself the result.
-      for (let i = 0; i < count; i++) copy(out, i, test.values[i] === 1 ? a : test.values[i] === 0 ? b : test)
-    },
+    loop: (out, count, [test, a, b]) => choose(out, count, test.values, a, b),
     sql: ([test, a, b], writer) => choice(test.value, a, b, writer),
   },
   coalesce: {
@@ -137,7 +152,8 @@ export const CONDITIONS: Operations = {
     takesMissing: true,
     units: chosen,
     loop(out, count, [a, b]) {
-      for (let i = 0; i < count; i++) copy(out, i, Number.isNaN(a.values[i]) ? b : a)
+      for (let i = 0; i < count; i++) out.values[i] = Number.isNaN(a.values[i]) ? 0 : 1
+      choose(out, count, out.values, a, b)
     },
     sql: ([a, b], writer) => choice(`${a.value} IS NOT NULL`, a, b, writer),
   },
