@@ -1,6 +1,7 @@
 import type { Step } from '../plan/plan.ts'
 import type { Operator, StepContext, StepDefinition } from '../plan/step.ts'
 import { admitStep } from './admit/index.ts'
+import { alarmStep } from './alarm/index.ts'
 import { calibrateStep } from './calibrate/index.ts'
 import { clockGuardStep } from './clock-guard/index.ts'
 import { combineStep } from './combine/index.ts'
@@ -44,6 +45,7 @@ export const STEPS: readonly StepDefinition[] = [
   previousStep,
   spikeStep,
   stuckStep,
+  alarmStep,
   resampleStep,
   reduceStep,
   pluginAgentStep,

@@ -46,6 +46,7 @@ test.each([
   ['sc:reduce', { sensor: 'sc:reduce [ sc:maxSilence "PT1M" ]' }],
   ['sc:order', { sensor: 'sc:order sc:Chronological' }],
   ['sc:delta', { v: 'sc:delta [ ]' }],
+  ['sc:alarm', { schema: TIME + property('v') + property('hot', 'sc:alarm [ sc:when "v > 1" ]') }],
   ['sc:onInvalid', { v: 'sc:maxValue 1 ; sc:onInvalid sc:Flag' }],
   ['sc:aggregate', { v: 'sc:aggregate sc:TimeWeightedMean', sensor: TUMBLING }],
   ['sc:aggregate', { v: 'sc:aggregate sc:StdDev', sensor: TUMBLING }],

@@ -98,6 +98,14 @@ describe('what is added carries over', () => {
     expect(await changed(before, after)).toEqual(await undisturbed(after))
   })
 
+  test('an alarm keeps its count beside a new one, and under another sc:for', async () => {
+    const alarm = (name, duration) => property(name, `sc:alarm [ sc:when "v >= 0" ; sc:for "${duration}" ]`)
+    const after = sensor(property('v') + alarm('first', 'PT3S') + alarm('high', 'PT2S'))
+    const events = await changed(sensor(property('v') + alarm('high', 'PT4S')), after)
+    expect(events.find(({ high }) => high).timestamp).toBe(2000)
+    expect(events.find(({ first }) => first).timestamp).toBeGreaterThan(3000)
+  })
+
   test('previous values and the latest of a source follow their names', async () => {
     const parts = (extra) => `${sensor(extra + property('v') + property('p', 'sc:previous "v"'))}
       :t sc:source :raw ; sc:schema ( ${TIME + KEY + property('w')} ) .
@@ -117,6 +125,7 @@ describe('what changes the meaning of state is refused', () => {
       schema: TIME + property('v', 'sc:delta []'),
       sensor: `sc:where [ sc:from "id" ; sc:oneOf ( "${id}" ) ]`,
     })
+  const alarmed = (when) => sensor(property('v') + property('x', `sc:alarm [ sc:when "${when}" ]`))
   const when = (id) => where(id).replace(/sc:from "id".*?\)/, `sc:when 'v >= 0 and id == "${id}"'`)
   const scaled = (terms) => RAW_TIME + RAW_KEY + number('v', terms)
   const summed = (terms, raw) => sensor(property('v', `${SUM} ${terms}`), SECONDS, raw)
@@ -136,6 +145,7 @@ describe('what changes the meaning of state is refused', () => {
     ],
     ['the blanks in a text', counter(`v * (\\"a b\\" == id)`), counter(`v * (\\"ab\\" == id)`), 'sc:compute'],
     ["the sensor's own scale", summed('; sc:scale 2'), summed('; sc:scale 3'), 'sc:scale 3'],
+    ['the condition of an alarm', alarmed('v > 1'), alarmed('v > 2'), 'sc:when "v > 2"'],
     ['the series of a formula', when('a'), when('b'), 'sc:when'],
     ['the series', where('a'), where('b'), 'sc:oneOf'],
     ['the source of a value', summed(''), summed('; sc:from "w"'), 'sc:from "w"'],

@@ -40,6 +40,17 @@ test.each([
   ['a reducer', model({ sensor: 'sc:reduce [ sc:maxSilence "PT2S" ]', v: 'sc:deadband 3' })],
   ['previous values', model({ schema: TIME + KEY + property('v') + property('was', 'sc:previous "v"') })],
   ['increases', model({ v: 'sc:delta [ sc:rollover 7 ] ; sc:maxValue 5' })],
+  [
+    'alarms',
+    model({
+      schema:
+        TIME +
+        KEY +
+        property('v') +
+        property('high', 'sc:alarm [ sc:when "v > 1" ; sc:for "PT1S" ; sc:clearWhen "v == 0" ]'),
+      sensor: 'sc:maxGap "PT1S"',
+    }),
+  ],
   ['silences', model({ sensor: 'sc:silence [ sc:after "PT0.8S" ]' })],
   [
     'a pivot',

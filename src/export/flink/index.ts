@@ -39,6 +39,7 @@ const IN_PLACE = [
   'delay',
   'delta',
   'previous',
+  'alarm',
   'lookup',
   'default',
   'recordUnit',
