@@ -92,9 +92,9 @@ export interface KeyedAgent<State> {
   onEnd?(key: KeyScope<State>): void
   /**
    * The last time whose timers the end of input fires. Later ones are left for a later run. Without it, all fire.
-   * `watermark` is the last one before the end.
+   * `shared.watermark` is the last one that the input gave.
    */
-  horizon?(shared: KeyScope<State>['shared'], watermark: number): number
+  horizon?(shared: KeyScope<State>['shared']): number
   /** An event of the sensor that controls this step. */
   onControl?(values: readonly Cell[], shared: KeyScope<State>['shared']): void
   /** Whether forgetting this state changes nothing for events after the watermark. */

@@ -44,6 +44,8 @@ import type { WatermarkPlan } from './watermarks/by-input.ts'
 import { type ClockChange, ClockWatch, LEAP } from './watermarks/clock-watch.ts'
 import { createWatermark } from './watermarks/index.ts'
 
+const KEYS_SEARCHED_EACH_BATCH = 1000
+
 export class Driver<State> implements Agent, KeyScope<State> {
   shared: Record<string, number | undefined> = {}
   /** How many records are counted as held. */
@@ -107,6 +109,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
     const absorber = agent.absorber?.(columns)
     const [counts, outputWatermarks] = [new Uint32Array(ends.length), watermarks.slice()]
     this.cursor = cursor
+    this.eventsSinceSearch += KEYS_SEARCHED_EACH_BATCH
     this.table.begin(columns, keying.keyColumns)
     if (this.isMidway && rows.length > 0) this.shared.missedUntil ??= this.missedUntil(times[rows[0]])
     for (const entry of this.overdue) if (!this.isOutputFull) this.fireOwn(entry)
@@ -382,7 +385,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
       : this.marks.current
     if (current === END) return END
     const stated = agent.outputWatermark?.(current) ?? NO_WATERMARK
-    // The search looks at every key, so it runs only once for as many events as there are keys.
+    // The search looks at every key, so with many it runs only once for as many events.
     this.eventsSinceSearch += newEvents
     if (!agent.oldest || this.eventsSinceSearch < table.size) return stated
     this.eventsSinceSearch = 0
@@ -395,7 +398,11 @@ export class Driver<State> implements Agent, KeyScope<State> {
     const { timers } = this.table
     const { current } = this.marks
     if (current === END) this.horizon ??= this.endInput()
-    else this.reached = current
+    else {
+      // After an earlier end of input, `reached` may lie beyond the data.
+      if (this.agent.horizon && current > this.reached) this.shared.watermark = current
+      this.reached = current
+    }
     if (timers.earliest > current) return
     const limit = this.horizon ?? current
     for (let entry = timers.due(limit); entry && !this.isOutputFull; entry = timers.due(limit))
@@ -410,7 +417,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
       agent.onEnd?.(this)
       table.close(entry)
     }
-    return agent.horizon?.(this.shared, this.reached) ?? END
+    return agent.horizon?.(this.shared) ?? END
   }
 
   private isDue({ key, wakeAt }: KeyEntry<State>): boolean {

@@ -2,6 +2,7 @@ import type { Event, KeyedAgent } from '../../core/keyed-agent.ts'
 import { show } from '../../core/text.ts'
 import type { Stateful } from '../../plan/plan.ts'
 import type { StepContext } from '../../plan/step.ts'
+import { HOUR } from '../../time/civil.ts'
 import { formatIso } from '../../time/iso.ts'
 import { type Counter, createCounter, type Memory, type Reading } from './counter.ts'
 
@@ -11,10 +12,11 @@ export interface DeltaStep {
 }
 
 const MOST_RESETS_LOGGED = 1000
+const FAR_AHEAD = HOUR
 
 export function delta(
-  { counters, keying }: Stateful<DeltaStep>,
-  { log }: StepContext,
+  { counters, keying, watermark }: Stateful<DeltaStep>,
+  { log, clock }: StepContext,
 ): KeyedAgent<(Memory | null)[]> {
   const advancers = counters.map(createCounter)
   let resets = 0
@@ -28,11 +30,22 @@ export function delta(
     )
   }
 
+  /** A reading that was stamped by a clock far ahead must not make all that follow it look older. */
+  function withoutFutureTime(memory: Memory | null, time: number): Memory | null {
+    if (!memory || time >= memory.time || !watermark.isLive) return memory
+    const soon = clock.now() + FAR_AHEAD
+    return memory.time > soon && time <= soon ? { ...memory, time, trustedAt: undefined } : memory
+  }
+
   return {
     onEvent(event, key) {
       const before = key.state ?? counters.map(() => null)
       const advances = counters.map(({ column }, i) =>
-        advancers[i](before[i], event.get(column) as Reading | null, event.time),
+        advancers[i](
+          withoutFutureTime(before[i], event.time),
+          event.get(column) as Reading | null,
+          event.time,
+        ),
       )
       for (const [i, { isReset }] of advances.entries()) if (isReset) logReset(counters[i], before[i], event)
       event.forward()

@@ -177,7 +177,7 @@ export function resample({
       setTimer(key)
     },
     onEnd: setTimer,
-    horizon: ({ latest = -Infinity }, watermark) => Math.max(latest, watermark + 1),
+    horizon: ({ latest = -Infinity, watermark = -Infinity }) => Math.max(latest, watermark + 1),
     isSpent: ({ before }, watermark) => !before.some((last) => isRecent(last, watermark)),
     outputWatermark: (watermark) => (waits ? watermark - maxGap : watermark),
     oldest: waits

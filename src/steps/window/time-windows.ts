@@ -188,7 +188,7 @@ export function aggregateTimeWindows(windows: TimeWindows, aggregation: Aggregat
     toleratesBacklog: lateness === 0 && (fills || size > advance),
     onEnd: waits ? settle : undefined,
     horizon: fills
-      ? ({ latest = -Infinity }, watermark) => {
+      ? ({ latest = -Infinity, watermark = -Infinity }) => {
           const reached = Math.max(latest, watermark + 1)
           return isInTimeRange(reached) ? endOf(lastId(reached)) - 1 : reached
         }
