@@ -76,7 +76,7 @@ export class Reader {
     this.unlessStopped(this.cluster.offsetsAt(partitions, timestamp))
 
   async allPartitions(): Promise<Partition[]> {
-    this.refreshedAt = this.context.clock.now()
+    this.refreshedAt = elapsedOn(this.context.clock)
     const topics = [...new Set(this.settings.topic)].sort()
     const all = await this.unlessStopped(this.cluster.partitionsOf(topics))
     await this.checkTopics(this.cluster.topicIds(topics))
@@ -97,7 +97,7 @@ export class Reader {
 
   /** Whether there are more than these by now. It asks only now and then, and no round waits for the answer. */
   hasGrown(known: readonly Partition[]): boolean {
-    if (this.context.clock.now() - this.refreshedAt >= METADATA_REFRESH_INTERVAL)
+    if (elapsedOn(this.context.clock) - this.refreshedAt >= METADATA_REFRESH_INTERVAL)
       this.allPartitions().catch((error) => {
         // The broker that was asked may be the only one that is down.
         if (error instanceof FatalError || errorTypeOf(error)) this.refusal = error
