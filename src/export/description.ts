@@ -85,6 +85,7 @@ export function describeSensor(
       runtimeType: type === 'any' ? undefined : iri(XSD + (isCount ? 'long' : type)),
       unit: unit && iri(PREFIXES.unit + unit),
       difference: leaf.difference || undefined,
+      timeZone: leaf.timeZone,
       functionality: part ? iri(SC + part) : undefined,
       required: (leaf.required && !part) || undefined,
       resolution: leaf.resolution,

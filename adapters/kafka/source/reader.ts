@@ -1,4 +1,11 @@
-import { type Delivery, FatalError, plural, type Reading, type SourceContext } from '../../../src/plugin.ts'
+import {
+  type Delivery,
+  elapsedOn,
+  FatalError,
+  plural,
+  type Reading,
+  type SourceContext,
+} from '../../../src/plugin.ts'
 import type { KafkaSourceSettings } from '../settings.ts'
 import { type Cluster, EARLIEST, LATEST } from '../wire/cluster.ts'
 import { errorTypeOf } from '../wire/errors.ts'
