@@ -33,4 +33,6 @@ export { Pairing } from './formats/pairing.ts'
 export { typedRecord } from './formats/typed-record.ts'
 // For the parts of a source that share a connection and fail one by one, as Kafka's partitions do.
 export { Backoff } from './runtime/backoff.ts'
-export { unitsMeantBy } from './units/spellings.ts'
+export { shortestDecimal } from './scalars/float.ts'
+export { areSameUnit } from './units/convert.ts'
+export { unitsMeantBy, unitsWithCode } from './units/spellings.ts'

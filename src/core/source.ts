@@ -163,6 +163,13 @@ export interface SourceDefinition<S extends Settings = Settings> {
   readonly positionTerms?: readonly string[]
   /** The terms that say what is measured. With another value, the state of the steps is void too. A URL's host is no part of it. */
   readonly seriesTerms?: readonly string[]
+  /**
+   * Its terms of a raw property that say which value that is, such as an address. With another, the state that
+   * rests on the value is void. Stated on a list, they hold for its items.
+   */
+  readonly propertyTerms?: readonly string[]
+  /** How it reads, for its line in `explain`. */
+  explain?(settings: S, finite: boolean, fields: readonly RawField[]): string
   check?(
     settings: S,
     finite: boolean,

@@ -40,6 +40,7 @@ export const isTimeUnit = (unit: string) => knownUnit(unit).quantity === 'T1'
 export interface Supply {
   readonly names: readonly string[]
   readonly eventTime?: string
+  readonly propertyTerms?: readonly string[]
   readonly unitSymbols?: UnitSymbols
 }
 
@@ -118,8 +119,23 @@ export class RawSchema {
       this.problems.noEffect(property, ['items'], 'beside sc:schema. Put the sc:schema inside sc:items')
     if (schema?.length === 0)
       this.problems.add(property, 'schema', 'sc:schema is empty. List the properties to read')
+    if (schema) this.problems.noEffect(property, this.ownTerms, 'on a structure. Set it on the values inside')
     if (schema) return this.structureOf(schema, path)
-    return { kind: 'list', items: this.shapeOf(items as RawProperty, [...path, EACH]) }
+    return { kind: 'list', items: this.shapeOf(this.itemsOf(property), [...path, EACH]) }
+  }
+
+  private get ownTerms(): readonly string[] {
+    return this.supply.propertyTerms ?? []
+  }
+
+  /** With the protocol's terms that their list states. */
+  private itemsOf(list: RawProperty): RawProperty {
+    return this.ownTerms.reduce((items, term) => {
+      const cause = list.stated.terms[term]
+      if (!cause || items.stated.terms[term]) return items
+      const stated = { ...items.stated, terms: { ...items.stated.terms, [term]: cause } }
+      return { ...items, [term]: list[term as keyof RawProperty], stated }
+    }, list.items as RawProperty)
   }
 
   private leafOf(property: RawProperty, path: RawField['path']): Leaf {
@@ -142,7 +158,7 @@ export class RawSchema {
       difference,
       facts: [
         ...(stated.terms.column ? [] : fact('field', name, stated.terms.runtimeName)),
-        ...termFacts(property, 'column', 'parts', 'pattern', 'unit', 'unitFrom'),
+        ...termFacts(property, 'column', 'parts', 'pattern', 'unit', 'unitFrom', ...this.ownTerms),
         ...fact('scale', scale, stated.terms.scale),
         ...fact('offset', offset, stated.terms.offset),
       ],

@@ -77,10 +77,11 @@ export class Feeds {
     })
 
     const names = schema.shape.fields.map((field) => field.name).join(', ')
+    const how = this.catalogue.sources[protocol.type]?.explain?.(protocol, finite, schema.fields)
     notes.push(
       {
         stage: 'read',
-        text: `the ${finite ? 'data set' : 'stream'} ${name}`,
+        text: `the ${finite ? 'data set' : 'stream'} ${name}${how ? `: ${how}` : ''}`,
         because: causesOf(protocol, 'path', 'url', 'topic'),
       },
       {

@@ -41,6 +41,7 @@ export function planRawSchema(raw: RawModel, stated: RawModel, catalogue: Catalo
   const supply = {
     names: source?.provides?.(raw.protocol) ?? [],
     eventTime: source?.eventTime,
+    propertyTerms: statedSource?.propertyTerms,
     unitSymbols: catalogue.formats[formatOf(raw).type]?.unitSymbols,
   }
   const schema = new RawSchema(raw, formatOf(raw), supply, problems)

@@ -49,6 +49,12 @@ export function conversion(from: Unit, to: Unit, difference = false): Linear {
 
 export const isIdentity = ({ factor, offset }: Linear) => factor === 1 && offset === 0
 
+/** Whether a number means the same in both of these QUDT units. */
+export function areSameUnit(one: string, other: string, difference = false): boolean {
+  const [from, to] = [knownUnit(one), knownUnit(other)]
+  return areConvertible(from, to) && isIdentity(conversion(from, to, difference))
+}
+
 /** Applies it and rounds away the binary noise: a product keeps 15 digits, a sum 14 of its larger term. */
 export function createConverter({ factor, offset }: Linear): (value: number) => number {
   if (isIdentity({ factor, offset })) return (value) => value

@@ -45,6 +45,10 @@ export function unitsSpelled(text: string): Unit[] {
 /** The same, by their QUDT names. */
 export const unitsMeantBy = (text: string): string[] => unitsSpelled(text).map(({ name }) => name)
 
+/** Those that have this UN/CEFACT or UCUM code, whatever else it may be the symbol of. */
+export const unitsWithCode = (code: string): string[] =>
+  unitsSpelled(code).flatMap(({ name, codes }) => (codes.includes(code) ? name : []))
+
 /** The unit behind an IRI of today's QUDT or of QUDT 1.1. */
 export function unitOfIri(iri: string): Unit | undefined {
   const [, old, name] = iri.match(/^https?:\/\/qudt\.org\/(?:1\.1\/)?vocab\/unit(?:(#)|\/)(.+)$/) ?? []

@@ -190,6 +190,24 @@ describe('with terms of its own on each property', () => {
     expect(events).toMatchObject([{ v: 40 }])
   })
 
+  test('a list hands them to its items, and a change of them is noticed', async () => {
+    const options = yielding((_, { fields }) => [{ v: [fields[0].terms.register], w: 1 }], {
+      propertyTerms: ['register'],
+    })
+    const model = (register) =>
+      meterModel({
+        raw:
+          property('v', 'm:register 7 ; sc:items [ sc:runtimeType xsd:int ]') +
+          property('w', `m:register ${register} ; sc:runtimeType xsd:double`),
+        schema: property('v') + property('rise', 'sc:from "w" ; sc:delta [ ]'),
+      })
+    const state = folderWith().at('state')
+    const runWith = async (register) =>
+      finish(start(await loadModel(model(register), {}, options), { state }))
+    expect((await runWith(1)).events).toMatchObject([{ v: [7] }])
+    await expect(runWith(2)).rejects.toThrow('register 2')
+  })
+
   test('a preview follows a change of them', async () => {
     const server = await served({}, byRegister)
     for (const register of [4, 5]) {

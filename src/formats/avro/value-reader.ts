@@ -1,4 +1,5 @@
 // Reads Avro values into the tree that JSON gives.
+import { shortestDecimal } from '../../scalars/float.ts'
 import { tooDeep } from '../limits.ts'
 import { DIGITS, type Tree } from '../tree/values.ts'
 import type { Input } from './binary.ts'
@@ -13,15 +14,6 @@ const LONGEST_DECIMAL = 512
 /** As JSON's reader has them: NaN is missing, and an infinity is rejected where a number is wanted. */
 const finite = (value: number) =>
   Number.isFinite(value) ? value : Number.isNaN(value) ? null : String(value)
-
-/** The decimal that was meant: 21.3, rather than 21.299999237060547. */
-function shortest(float: number): number {
-  for (let digits = 6; digits <= 9; digits++) {
-    const decimal = Number(float.toPrecision(digits))
-    if (Math.fround(decimal) === float) return decimal
-  }
-  return float
-}
 
 function put(owner: Tree, key: string, value: unknown): void {
   if (key === '__proto__') Object.defineProperty(owner, key, { value, enumerable: true, configurable: true })
@@ -78,7 +70,7 @@ export function valuesIn(input: Input, root: AvroType, maxDepth: number): () => 
             : value
       }
       case 'float':
-        return finite(shortest(input.bytes.readFloatLE(input.skip(4))))
+        return finite(shortestDecimal(input.bytes.readFloatLE(input.skip(4))))
       case 'double':
         return finite(input.bytes.readDoubleLE(input.skip(8)))
       case 'string':
