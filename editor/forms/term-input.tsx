@@ -117,8 +117,9 @@ export function TermInput({ node, rule, like, ...labelling }: Props) {
   const { read, write } = codecFor(members?.kind ?? kind)
   const isMany = !single || members !== undefined
   const onText = (typed: string) => set((isMany ? typed.split('\n') : [typed]).filter(Boolean).map(write))
+  const isReference = values.some((value) => 'statements' in value)
   const placeholder =
-    fallback ?? PLACEHOLDERS[members?.kind ?? kind ?? ''] ?? (isMany ? 'One on each line' : undefined)
+    (isReference ? 'From a property' : fallback) ?? PLACEHOLDERS[members?.kind ?? kind ?? ''] ?? (isMany ? 'One on each line' : undefined)
   const Input = kind === 'DurationValue' || kind === 'PeriodValue' ? DurationInput : TextInput
   const lines = isMany ? Math.max(1, values.length) : undefined
   return (

@@ -60,6 +60,13 @@ export interface Quantity {
 const [TEMPERATURE, TIME, FREQUENCY] = [{ H: 1 }, { T: 1 }, { T: -1 }]
 const WITH_UNIT = 'Write it with one, as in 5[BAR]'
 const TURNS = 'To say whether turns or radians are meant, divide by 1[REV] or 1[RAD]'
+const VERBS: Readonly<Record<string, string>> = {
+  '+': 'add',
+  '-': 'subtract',
+  '%': 'divide',
+  if: 'choose between',
+  coalesce: 'choose between',
+}
 
 export const PLAIN: Measure = { dimension: {}, words: 'a plain number', zeros: 0, unit: IDENTITY }
 export const UNSTATED: Measure = { ...PLAIN, words: 'a value with no unit' }
@@ -162,7 +169,7 @@ function sharedUnit(a: Quantity, b: Quantity, zeros?: number): Linear | undefine
 /** What their sum or difference measures or, with no `sign`, a choice between them. */
 export function alike(left: Quantity, right: Quantity, call: Call, sign = 0): Measure {
   const [a, b] = [left.measure, right.measure]
-  const verb = sign === 0 ? 'compare' : sign > 0 ? 'add' : 'subtract'
+  const verb = VERBS[call.operator] ?? 'compare'
   const refuse = (advice: string) =>
     new FormulaError(call, `cannot ${verb} ${a.words} and ${b.words}. ${advice}`)
   // Zero is the same in every unit, except on a scale.
@@ -170,6 +177,7 @@ export function alike(left: Quantity, right: Quantity, call: Call, sign = 0): Me
   if (right.constant === 0 && !a.zeros) return a
   const why = mismatch(a, b)
   if (why && (left.isBare || right.isBare)) throw refuse(`The number has no unit. ${WITH_UNIT}`)
+  if (why && [a, b].includes(UNSTATED)) throw refuse('Set its sc:unit')
   if (why) throw refuse(why === 'angle' ? TURNS : 'They measure different quantities')
 
   const isOnScale = a.isOnScale || b.isOnScale
@@ -259,6 +267,11 @@ function whyNotOnScale({ zeros, isOnScale, dimension }: Measure, unit: Unit, dif
 export function publishedIn(quantity: Quantity, unitName?: string, difference?: boolean): Expression {
   const unit = knownUnit(unitName ?? 'UNITLESS')
   const [result, wanted] = [quantity.measure, measureOf(unit, difference)]
+  if (quantity.isBare && quantity.constant === undefined) {
+    // A choice of bare numbers is in the property's unit, unless that leaves open whether 1 is 1% or 100%.
+    if (!isPure(wanted.dimension) || haveOneUnit(wanted, PLAIN)) return quantity.expression
+    throw new FormulaError({ at: 0 }, `write these numbers with their unit, as in 5[${unitName}]`)
+  }
   const { dimension, isCyclic } = result
   // A turn is a cycle, as in any conversion between rpm and hertz.
   const turns = (wanted.dimension.angle ?? 0) - (dimension.angle ?? 0)

@@ -74,6 +74,7 @@ test.each([
   ['pow(2, (a - 25[DEG_C]) / 10[K])', CELSIUS, [45], [4]],
   ['coalesce(a, 20)', CELSIUS, [37.777777777778, ''], [37.777777777778, 20], 'DEG_C'],
   ['if(a > 100, 100, a)', CELSIUS, [120, 0], [212, 32], 'DEG_F'],
+  ['if(a > 1, 5, 0)', NUMBER, [2, 0], [5, 0], 'KiloW'],
   ['min(a, 50[DEG_C])', CELSIUS, [60, 20.1], [50, 20.1], 'DEG_C'],
   [
     'a >= "2026-01-01T00:00:00Z"',
@@ -119,6 +120,8 @@ test.each([
   ['a > 2[BAR]', CELSIUS, '> 2', /cannot compare a value in unit:DEG_C and a value in unit:BAR/],
   ['a > 2[DEG_X]', CELSIUS, '2[', /not a QUDT unit. Did you mean/],
   ['a * b > 5', both('KiloW', 'MIN'), '> 5', /not clear which unit/],
+  ['a > b', both('DEG_C', 'double'), '> b', /no unit. Set its sc:unit/],
+  ['if(a > 1, 100, 0)', NUMBER, 'if', /as in 5\[PERCENT\]/, 'PERCENT'],
   ['a > b', both('PERCENT', 'double'), '> b', /no unit. Set its sc:unit/],
   ['round(a + b) > 1[BAR]', both('BAR', 'PSI'), 'round', /which unit is meant/],
   ['a / 10[DEG_C]', CELSIUS, '/', /Write them in \[K\]/],
@@ -136,8 +139,8 @@ test.each([
   ['round(a, 2)', NUMBER, 'round', /sc:resolution/],
   ['if(a > 1, "high", 0)', NUMBER, '0)', /this is a number, where text is needed/],
   ['concat("a", "b) + a', NUMBER, '\\"b', /no closing quote/],
-])('%s is refused', async (formula, operands, at, why) => {
-  const text = PREFIXES + computing(formula, operands)
+])('%s is refused', async (formula, operands, at, why, result) => {
+  const text = PREFIXES + computing(formula, operands, result)
   const findings = await check({ file: 'model.ttl', text })
   expect(findings.map(({ message }) => message)).toEqual([expect.stringMatching(why)])
   const [{ line, column }] = findings

@@ -111,7 +111,8 @@ test.concurrent.for([
   ['sliding', { v: 'sc:Min, sc:Last' }],
   ['session', { v: 'sc:Sum, sc:First, sc:Last' }],
 ])('%s windows over a disordered file are the same', async ([kind, aggregates]) => {
-  const terms = windowed(`${WINDOWS[kind]} ; sc:tolerance "PT1S"`, aggregates)
+  const where = `sc:where [ sc:when 'id != "b" or v > 50' ]`
+  const terms = windowed(`${WINDOWS[kind]} ; sc:tolerance "PT1S" ; ${where}`, aggregates)
   const { ours, theirs, counters } = await throughFiles({ ...terms, input: asJson(disordered(2000)) })
   expect(theirs).toEqual(ours)
   expect(Math.min(counters.late, counters.filtered, counters.rejected)).toBeGreaterThan(20)
