@@ -119,7 +119,9 @@ export function TermInput({ node, rule, like, ...labelling }: Props) {
   const onText = (typed: string) => set((isMany ? typed.split('\n') : [typed]).filter(Boolean).map(write))
   const isReference = values.some((value) => 'statements' in value)
   const placeholder =
-    (isReference ? 'From a property' : fallback) ?? PLACEHOLDERS[members?.kind ?? kind ?? ''] ?? (isMany ? 'One on each line' : undefined)
+    (isReference ? 'From a property' : fallback) ??
+    PLACEHOLDERS[members?.kind ?? kind ?? ''] ??
+    (isMany ? 'One on each line' : undefined)
   const Input = kind === 'DurationValue' || kind === 'PeriodValue' ? DurationInput : TextInput
   const lines = isMany ? Math.max(1, values.length) : undefined
   return (

@@ -6,17 +6,29 @@ import type { Cell, Scalar, ValueType } from '../core/schema.ts'
 import { CASTS } from '../scalars/casts.ts'
 import type { Expression, Formula } from './expression.ts'
 import { operationOf } from './operations/index.ts'
-import { createVector, put, putScalar, settled, type Vector } from './vector.ts'
+import { createVector, putScalar, settled, type Vector } from './vector.ts'
 
 /** The rows of one pass. So few stay in the processor's cache, and the longest formula takes some megabytes. */
 const PASS = 256
 
 type Instruction = (columns: readonly Column[], rows: Uint32Array) => void
 
+function loadDoubles(
+  { values, scales, cells, hasCells }: Vector,
+  column: Float64Array,
+  rows: Uint32Array,
+): void {
+  for (let i = 0; i < rows.length; i++) {
+    const value = column[rows[i]] + 0
+    values[i] = value
+    scales[i] = Number.isSafeInteger(value) ? 0 : Math.abs(value)
+  }
+  if (hasCells) cells.fill(null)
+}
+
 function load(out: Vector, column: Column, rows: Uint32Array, cast?: ValueType): void {
   if (column instanceof Float64Array && !cast) {
-    for (let i = 0; i < rows.length; i++) put(out, i, column[rows[i]], 0)
-    if (out.hasCells) out.cells.fill(null)
+    loadDoubles(out, column, rows)
     return
   }
   for (let i = 0; i < rows.length; i++) {

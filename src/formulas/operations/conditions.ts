@@ -22,9 +22,11 @@ function compared([left, right]: readonly Quantity[], call: Call): Quantity {
   return { measure: PLAIN, expression }
 }
 
-/** 1 for less, 2 for equal, 3 for greater, and 0 if one is missing. It has no branch that data could mispredict. */
-const orderOf = (difference: number, margin: number) =>
-  Number(difference < -margin) + 2 * Number(Math.abs(difference) <= margin) + 3 * Number(difference > margin)
+/** 1 for less, 2 for equal, 3 for greater, and 0 if one is missing. Less or greater takes no branch to mispredict. */
+function orderOf(difference: number, margin: number): number {
+  if (Math.abs(difference) > margin) return 1 + 2 * Number(difference > 0)
+  return Number.isNaN(difference) ? 0 : 2
+}
 
 /** As `orderOf`, for a row in which one is a text or a long integer. */
 function orderOfCells(a: Vector, b: Vector, i: number): number {
