@@ -50,18 +50,18 @@ export default async function formulas(cwd) {
     for (const [name, model] of Object.entries(models)) {
       fs.writeFileSync(at('model.ttl'), model)
       fs.rmSync(at('out.jsonl'), { force: true })
-      times[name] = (await measure([CLI, 'run', 'model.ttl', '--sink', 'out.jsonl'], { cwd })).cpu
+      times[name] = (await measure([CLI, 'run', 'model.ttl', '--sink', 'out.jsonl'], { cwd })).wall
     }
     console.log(
       `  ${Object.entries(times)
-        .map(([name, cpu]) => `${name} ${cpu.toFixed(2)} s`)
-        .join(', ')} of CPU`,
+        .map(([name, wall]) => `${name} ${wall.toFixed(2)} s`)
+        .join(', ')}`,
     )
     rounds.push(times)
   }
   await checkResults(at('out.jsonl'))
   return ['hidden', 'published'].map((name) => ({
-    workload: `CPU time that three ${name} formulas add`,
+    workload: `the time that three ${name} formulas add`,
     baseline: 'CSV to JSON Lines',
     ...under(25, 100 * (median(rounds.map((times) => times[name] / times.plain)) - 1), '%'),
   }))
