@@ -37,8 +37,10 @@ export interface RawField {
   readonly name: string
   readonly path: readonly (string | typeof EACH)[]
   readonly type: ValueType
-  /** The protocol supplies it, so decoders leave it alone. */
+  /** The protocol supplies it, or it is `within` another value, so decoders leave it alone. */
   readonly supplied: boolean
+  /** The column of the text whose bytes hold it, under `sc:decode`. */
+  readonly within?: number
   /** It is the unit of the value at `path`. Its one part is sought from the enclosing object outward. */
   readonly isUnit?: boolean
   readonly terms: CellTerms

@@ -2,8 +2,9 @@ import type { AddressOptions, SourceUrl } from './address.ts'
 import type { Partitions, Position } from './batch.ts'
 import type { Clock } from './clock.ts'
 import type { Discovery } from './discovery.ts'
-import type { FieldObjection, RawField, UnitsAt } from './format.ts'
+import type { CellTerms, FieldObjection, RawField, UnitsAt } from './format.ts'
 import type { Log } from './log.ts'
+import type { ValueType } from './schema.ts'
 import type { Settings } from './settings.ts'
 import type { Downstream, SourceTransaction } from './transaction.ts'
 
@@ -168,6 +169,8 @@ export interface SourceDefinition<S extends Settings = Settings> {
    * rests on the value is void. Stated on a list, they hold for its items.
    */
   readonly propertyTerms?: readonly string[]
+  /** The type that those terms give a property which states none. */
+  typeOf?(terms: CellTerms): ValueType | undefined
   /** How it reads, for its line in `explain`. */
   explain?(settings: S, finite: boolean, fields: readonly RawField[]): string
   check?(

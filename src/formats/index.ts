@@ -1,5 +1,6 @@
 import type { Catalogue } from '../core/catalogue.ts'
 import { avro } from './avro/decoder.ts'
+import { binary } from './binary/decoder.ts'
 import { csv } from './csv/decoder.ts'
 import { json } from './json/decoder.ts'
 import { senml } from './senml/decoder.ts'
@@ -8,7 +9,16 @@ import { xlsx } from './xlsx/decoder.ts'
 import { xml } from './xml/decoder.ts'
 
 /** Each has a folder, named as its class in lower case, with its `terms.ttl`. */
-const formats = { Csv: csv, Json: json, Text: text, SenML: senml, Xml: xml, Xlsx: xlsx, Avro: avro }
+const formats = {
+  Csv: csv,
+  Json: json,
+  Text: text,
+  SenML: senml,
+  Xml: xml,
+  Xlsx: xlsx,
+  Avro: avro,
+  Binary: binary,
+}
 
 const folders = ['.', ...Object.keys(formats).map((type) => type.toLowerCase())]
 

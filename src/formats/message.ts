@@ -1,6 +1,6 @@
-// For a plugin's format that reads each message or file whole, into plain objects.
+// For a format that reads each message or file whole.
 import { FatalError, messageOf, notAPromise } from '../core/errors.ts'
-import type { FormatDefinition, FormatSettings } from '../core/format.ts'
+import type { Decoder, FormatDefinition, FormatSettings, RowWriter } from '../core/format.ts'
 import { unusedTerms } from './checks.ts'
 import { KEPT_OF_OVERSIZED, rejectRecord, tooLong } from './limits.ts'
 import { RecordWriter } from './tree/record-writer.ts'
@@ -18,6 +18,32 @@ function asTree(value: unknown): unknown {
   return Object.fromEntries(Object.entries(value).map(([name, field]) => [name, asTree(field)]))
 }
 
+/** Hands `read` each document when it is whole, unless it is empty or too long. */
+export function inWholeMessages(
+  { maxRecordSize }: FormatSettings,
+  rows: RowWriter,
+  read: (bytes: Buffer) => void,
+): Decoder {
+  return {
+    open() {
+      const pieces: Buffer[] = []
+      let size = 0
+      return {
+        write(bytes) {
+          if (size <= maxRecordSize) pieces.push(bytes)
+          size += bytes.length
+        },
+        end() {
+          const bytes = Buffer.concat(pieces)
+          if (size > maxRecordSize)
+            rejectRecord(rows, 1, bytes.toString('hex', 0, KEPT_OF_OVERSIZED), tooLong(maxRecordSize))
+          else if (size > 0) read(bytes)
+        },
+      }
+    },
+  }
+}
+
 export const messageFormat = <S extends FormatSettings>(format: MessageFormat<S>): FormatDefinition<S> => ({
   ...format,
   check: (settings, fields) => [
@@ -28,14 +54,7 @@ export const messageFormat = <S extends FormatSettings>(format: MessageFormat<S>
   async create(settings, fields, rows, { owner = settings.type }) {
     const writer = new RecordWriter(fields, rows, {})
 
-    function read(bytes: Buffer, size: number) {
-      if (size > settings.maxRecordSize)
-        return rejectRecord(
-          rows,
-          1,
-          bytes.toString('hex', 0, KEPT_OF_OVERSIZED),
-          tooLong(settings.maxRecordSize),
-        )
+    return inWholeMessages(settings, rows, (bytes) => {
       const raw = bytes.toString('hex')
       let records: unknown[]
       try {
@@ -51,20 +70,6 @@ export const messageFormat = <S extends FormatSettings>(format: MessageFormat<S>
         })
       }
       for (const [i, value] of records.entries()) writer.write({ value, line: i + 1, raw, scopes: [] })
-    }
-
-    return {
-      open() {
-        const pieces: Buffer[] = []
-        let size = 0
-        return {
-          write(bytes) {
-            if (size <= settings.maxRecordSize) pieces.push(bytes)
-            size += bytes.length
-          },
-          end: () => size > 0 && read(Buffer.concat(pieces), size),
-        }
-      },
-    }
+    })
   },
 })

@@ -55,6 +55,7 @@ export interface RawProperty extends Property, CellTerms {
   readonly scale?: number
   readonly offset?: number
   readonly unitFrom?: Path
+  readonly decode?: string
 }
 
 export interface SensorProperty extends Property {

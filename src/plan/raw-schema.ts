@@ -1,4 +1,4 @@
-import { fact, termFacts } from '../core/facts.ts'
+import { type Fact, fact, termFacts } from '../core/facts.ts'
 import type { UnitSymbols } from '../core/format.ts'
 import { EACH, type FormatSettings, type RawField } from '../core/format.ts'
 import {
@@ -12,6 +12,8 @@ import {
   type ValueType,
 } from '../core/schema.ts'
 import { causesOf } from '../core/settings.ts'
+import type { SourceDefinition } from '../core/source.ts'
+import { BINARY_TERMS, type BinaryTerms, checkBinary, typeOfBinary } from '../formats/binary/value.ts'
 import type { RawModel, RawProperty } from '../model/model.ts'
 import { knownUnit } from '../units/catalogue.ts'
 import type { Adjustment } from './calibration.ts'
@@ -34,13 +36,20 @@ export const LEAF_TERMS = [
 ]
 const RAW_LEAF_TERMS = [...LEAF_TERMS, ...READING_TERMS, 'scale', 'offset', 'missingValue']
 
+/** The terms that find the text of a property with sc:decode. */
+const TEXT_TERMS = ['column', 'namePattern', 'pattern', 'missingValue', 'required']
+
+const nameAt = (path: RawField['path']) =>
+  path.map((step, i) => (step === EACH ? '[]' : i ? `.${step}` : step)).join('')
+
 export const isTimeUnit = (unit: string) => knownUnit(unit).quantity === 'T1'
 
 /** The properties that the protocol provides, and the one among them that is a record's time. */
-export interface Supply {
+export interface Supply extends Pick<SourceDefinition, 'propertyTerms' | 'typeOf'> {
+  /** The `propertyTerms` of all protocols. */
+  readonly otherTerms?: readonly string[]
   readonly names: readonly string[]
   readonly eventTime?: string
-  readonly propertyTerms?: readonly string[]
   readonly unitSymbols?: UnitSymbols
 }
 
@@ -58,6 +67,8 @@ export class RawSchema {
   private readonly problems: Problems
   /** Of the outermost property at hand, which those inside it share. */
   private isOuter?: boolean
+  /** The column of the text with sc:decode that the property at hand is inside. */
+  private within?: number
 
   constructor(raw: RawModel, format: FormatSettings, supply: Supply, problems: Problems) {
     this.format = format
@@ -113,12 +124,23 @@ export class RawSchema {
     const { schema, items } = property
     if (path.length > 1) this.problems.noEffect(property, ['outer'], 'here. Set it on the outermost property')
     if (path.length === 1) this.isOuter = property.outer
+    if (!schema)
+      this.problems.noEffect(property, ['decode'], 'without a sc:schema of the values in its bytes')
+    if (this.isInBytes(path))
+      this.problems.noEffect(
+        property,
+        ['items', 'decode'],
+        'among binary values. Give each its sc:byteOffset',
+      )
+    this.checkForeignTerms(property, this.isInBytes(path) && !schema)
     if (!schema && !items?.type) return this.leafOf(property, path)
-    this.problems.noEffect(property, RAW_LEAF_TERMS, 'on a structure or a list. Set it on the values inside')
+    const leafTerms = RAW_LEAF_TERMS.filter((term) => !(property.decode && TEXT_TERMS.includes(term)))
+    this.problems.noEffect(property, leafTerms, 'on a structure or a list. Set it on the values inside')
     if (schema)
       this.problems.noEffect(property, ['items'], 'beside sc:schema. Put the sc:schema inside sc:items')
     if (schema?.length === 0)
       this.problems.add(property, 'schema', 'sc:schema is empty. List the properties to read')
+    if (schema && property.decode) return this.decodedOf(property, schema, path)
     if (schema) this.problems.noEffect(property, this.ownTerms, 'on a structure. Set it on the values inside')
     if (schema) return this.structureOf(schema, path)
     return { kind: 'list', items: this.shapeOf(this.itemsOf(property), [...path, EACH]) }
@@ -138,14 +160,76 @@ export class RawSchema {
     }, list.items as RawProperty)
   }
 
+  /** The text is a column of its own, which no sensor sees. */
+  private decodedOf(
+    property: RawProperty,
+    schema: readonly RawProperty[],
+    path: RawField['path'],
+  ): Structure {
+    const name = nameAt(path)
+    const supplied = this.isSupplied(name)
+    const terms = { ...property, outer: this.isOuter }
+    checkReading(property, 'string', supplied, this.problems)
+    this.within = this.fields.push({ name, path, type: 'string', supplied, terms }) - 1
+    const structure = this.structureOf(schema, path)
+    this.within = undefined
+    return structure
+  }
+
+  private isInBytes = (path: RawField['path']) =>
+    this.within !== undefined || (this.format.type === 'Binary' && !this.isSupplied(nameAt(path)))
+
+  /** Refuses the terms that find a value in other input than this. */
+  private checkForeignTerms(property: RawProperty, isBinary: boolean): void {
+    const { problems, supply, within, ownTerms } = this
+    const isForeign = (term: string) => !ownTerms.includes(term)
+    const ofProtocols = (supply.otherTerms ?? []).filter((term) => !BINARY_TERMS.includes(term))
+    problems.noEffect(property, ofProtocols.filter(isForeign), 'with this protocol')
+    if (within !== undefined)
+      problems.noEffect(
+        property,
+        [...ofProtocols, 'column', 'namePattern', 'parts', 'unitFrom'],
+        'under sc:decode',
+      )
+    if (!isBinary)
+      problems.noEffect(
+        property,
+        BINARY_TERMS.filter(isForeign),
+        'here. It is for one value under sc:Binary, sc:decode or sc:Modbus',
+      )
+  }
+
+  private checkBinaryValue(property: RawProperty): void {
+    const { problems, within } = this
+    for (const { term, message } of checkBinary(property as BinaryTerms))
+      problems.add(property, term, message)
+    const isFirst = !this.fields.some((field) =>
+      within === undefined ? !field.supplied : field.within === within,
+    )
+    if (!isFirst && !property.stated.terms.byteOffset)
+      problems.add(property, undefined, 'this binary value needs a sc:byteOffset')
+  }
+
+  /** Where the text with sc:decode is, if the property at hand is inside one. */
+  private textFacts(): Fact[] {
+    if (this.within === undefined) return []
+    const { terms } = this.fields[this.within]
+    return termFacts(terms, 'decode', 'column', 'pattern', ...this.ownTerms)
+  }
+
   private leafOf(property: RawProperty, path: RawField['path']): Leaf {
     const { scale = 1, offset = 0, unit, difference, stated } = property
-    const name = path.map((step, i) => (step === EACH ? '[]' : i ? `.${step}` : step)).join('')
-    const type = this.typeOf(property)
+    const name = nameAt(path)
+    const implied = this.isInBytes(path)
+      ? typeOfBinary(property as BinaryTerms)
+      : this.supply.typeOf?.(property)
+    const type = this.typeOf(property, implied)
     const column = this.fields.length
     const isCalibrated = scale !== 1 || offset !== 0
     const supplied = this.isSupplied(name)
-    this.fields.push({ name, path, type, supplied, terms: { ...property, outer: this.isOuter } })
+    const embedded = this.within !== undefined && { supplied: true, within: this.within }
+    if (this.isInBytes(path)) this.checkBinaryValue(property)
+    this.fields.push({ name, path, type, supplied, ...embedded, terms: { ...property, outer: this.isOuter } })
     checkReading(property, type, supplied, this.problems)
     if (property.unitFrom) this.addUnitField(this.fields[column], property.unitFrom)
 
@@ -158,7 +242,9 @@ export class RawSchema {
       difference,
       facts: [
         ...(stated.terms.column ? [] : fact('field', name, stated.terms.runtimeName)),
-        ...termFacts(property, 'column', 'parts', 'pattern', 'unit', 'unitFrom', ...this.ownTerms),
+        ...termFacts(property, 'column', 'parts', 'pattern', 'unit', 'unitFrom'),
+        ...termFacts(property, ...new Set([...BINARY_TERMS, ...this.ownTerms])),
+        ...this.textFacts(),
         ...fact('scale', scale, stated.terms.scale),
         ...fact('offset', offset, stated.terms.offset),
       ],
@@ -197,7 +283,7 @@ export class RawSchema {
     this.unitColumns.set(this.fields.length - 1, this.fields.push(unit) - 1)
   }
 
-  private typeOf(property: RawProperty): ValueType {
+  private typeOf(property: RawProperty, implied: ValueType = 'any'): ValueType {
     const { unit, scale, offset, stated } = property
     const isNumber =
       stated.terms.unit ||
@@ -206,7 +292,7 @@ export class RawSchema {
       offset !== undefined ||
       statesRange(property)
     const isTime = ['timeFormat', 'parts', 'timeZone'].some((term) => stated.terms[term])
-    const type = property.runtimeType ?? (isTime ? 'dateTime' : isNumber ? 'double' : 'any')
+    const type = property.runtimeType ?? (isTime ? 'dateTime' : isNumber ? 'double' : implied)
     if (!isNumeric(type))
       this.problems.noEffect(property, ['scale', 'offset'], `on a value of type xsd:${type}`)
     if (type === 'boolean') this.problems.noEffect(property, ['unit'], 'on a value of type xsd:boolean')

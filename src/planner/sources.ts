@@ -42,6 +42,10 @@ export function planRawSchema(raw: RawModel, stated: RawModel, catalogue: Catalo
     names: source?.provides?.(raw.protocol) ?? [],
     eventTime: source?.eventTime,
     propertyTerms: statedSource?.propertyTerms,
+    otherTerms: Object.values(statedSource ? catalogue.sources : {}).flatMap(
+      (each) => each.propertyTerms ?? [],
+    ),
+    typeOf: statedSource?.typeOf,
     unitSymbols: catalogue.formats[formatOf(raw).type]?.unitSymbols,
   }
   const schema = new RawSchema(raw, formatOf(raw), supply, problems)

@@ -49,6 +49,17 @@ holds(
     records: [{ value: 21.5 }],
   }),
 )
+holds(
+  'a sc:Binary',
+  formatSuite({
+    format: 'a sc:Binary',
+    schema:
+      property('n', 'sc:binaryType "string" ; sc:size 4') +
+      property('v', 'sc:byteOffset 4 ; sc:binaryType "float32"'),
+    sample: Buffer.from('53c3bc643fc00000', 'hex'),
+    records: [records[0]],
+  }),
+)
 
 async function brokerWithClient() {
   const broker = await Aedes.createBroker()

@@ -25,7 +25,7 @@ export function checkTable(settings: CsvSettings, fields: readonly RawField[], f
   for (const [column, field] of fields.entries()) {
     const object = (term: string, message: string) => objections.push({ field, term, message })
     const term = field.isUnit ? 'unitFrom' : 'parts'
-    if (field.path.length > 1)
+    if (field.path.length > 1 && field.within === undefined)
       object('runtimeName', 'a CSV column holds one value. Describe it flat, and nest it in the sensor')
     if (field.terms.parts?.some((path) => path.length > 1))
       object(term, `sc:${term} names columns here, not paths`)

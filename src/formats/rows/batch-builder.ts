@@ -14,6 +14,7 @@ import {
 import type { Cell } from '../../core/schema.ts'
 import type { Document } from '../../core/source.ts'
 import { show } from '../../core/text.ts'
+import { type Embedding, embeddingsOf } from '../binary/embedded.ts'
 import { POINT } from '../bytes/ascii.ts'
 import { type CellReader, createCellReader } from '../cells/cell-reader.ts'
 import { ANY_NOTATION } from '../cells/notation.ts'
@@ -51,6 +52,7 @@ export class BatchBuilder implements RowWriter {
   private readonly warnings = new Set<string>()
   private readonly depths: readonly number[]
   private readonly supplied: readonly number[]
+  private readonly embeddings: readonly Embedding[]
   private document: Document = { position: {} }
   private capacity = 1
   private columns: OpenColumn[]
@@ -66,12 +68,15 @@ export class BatchBuilder implements RowWriter {
   ) {
     this.keyColumns = keyColumns
     this.fields = fields
-    this.only = only
+    this.only = only && new Set([...only].flatMap((column) => [column, fields[column].within ?? column]))
     this.isTyped = format.isTyped === true
     this.judges = fields.map((field, column) => createCellReader(field, format, keyColumns.includes(column)))
-    this.readers = this.judges.map((reader, column) => (only?.has(column) === false ? UNREAD : reader))
+    this.readers = this.judges.map((reader, column) => (this.only?.has(column) === false ? UNREAD : reader))
     this.depths = fields.map(({ path }) => path.filter((step) => step === EACH).length)
-    this.supplied = fields.flatMap((field, column) => (field.supplied ? column : []))
+    this.supplied = fields.flatMap((field, column) =>
+      field.supplied && field.within === undefined ? column : [],
+    )
+    this.embeddings = embeddingsOf(fields, this)
     this.columns = this.emptyColumns()
     this.repeats = this.noRepeats()
   }
@@ -151,6 +156,7 @@ export class BatchBuilder implements RowWriter {
 
   /** Hands over the rows so far, and starts afresh. */
   take(arrival: number, retry?: RetrySource): Batch {
+    this.unpack()
     const { size, flaws } = this
     const origins = this.origins.build(retry)
     const columns = this.columns.map((column) => cutTo(size, column))
@@ -171,6 +177,19 @@ export class BatchBuilder implements RowWriter {
     this.repeats = this.noRepeats()
     this.origins = new OriginsBuilder(origins.first + size, this.capacity)
     return { columns, size, rows: allRows(size), flaws, arrival, watermark: NO_WATERMARK, origins }
+  }
+
+  /** Reads the binary values in texts, which is the same for every format. */
+  private unpack(): void {
+    const { size, notation } = this
+    this.notation = undefined
+    for (const { column, unpack } of this.embeddings) {
+      for (let row = 0; row < size && this.readers[column] !== UNREAD; row++) {
+        this.size = row + 1
+        unpack(cellAt(this.columns[column], row))
+      }
+    }
+    this.notation = notation
   }
 
   private supply(): void {
