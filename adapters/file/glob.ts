@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
 import { readdir } from 'node:fs/promises'
 import { dirname, join, relative, sep } from 'node:path'
+import type { Escape } from '../../src/plugin.ts'
 import { unlessGone } from './errors.ts'
 
 export interface Match {
@@ -27,6 +28,10 @@ interface Level {
 const WILDCARD = /(\*+|\?|\[[^\]]+\]|\{(?!window\.(?:start|end)\})[^{}]+\})/
 
 const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
+
+/** A name that is to match itself alone. One that would leave its folder is left to the general rule, which refuses it. */
+export const escapeInGlob: Escape = (value) =>
+  /[*?[{]/.test(value) && !/[/\\]/.test(value) ? value.replace(/[*?[{]/g, '[$&]') : undefined
 
 function compileLevel(text: string): Level {
   const names: string[] = []

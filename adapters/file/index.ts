@@ -1,5 +1,5 @@
 import type { Catalogue, Settings, SinkDefinition, SourceDefinition } from '../../src/plugin.ts'
-import { compileGlob } from './glob.ts'
+import { compileGlob, escapeInGlob } from './glob.ts'
 import { createFileSink } from './sink.ts'
 import { createFileSource } from './source.ts'
 
@@ -16,6 +16,7 @@ export interface FileSourceSettings extends FileSettings {
 const source: SourceDefinition<FileSourceSettings> = {
   local: true,
   provides: ({ path }) => compileGlob(path).names,
+  escapeValue: escapeInGlob,
   check: ({ stated }, finite) =>
     ['interval', 'closeAfter']
       .filter((term) => finite && stated.terms[term])

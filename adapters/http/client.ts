@@ -5,6 +5,7 @@ import { rootCertificates } from 'node:tls'
 import axios, { type AxiosProxyConfig } from 'axios'
 import { FatalError, publicUrl, type SourceContext } from '../../src/plugin.ts'
 import { explainedTls, readTlsOptions } from '../tls/options.ts'
+import { mediaTypeOf } from './body.ts'
 import { type Pair, withoutPairs, withParameter } from './query.ts'
 import type { HttpPollSettings } from './settings.ts'
 import { Spool } from './spool.ts'
@@ -44,12 +45,6 @@ const REDIRECTS = [301, 302, 303, 307, 308]
 const MOST_REDIRECTS = 10
 
 export const isSuccess = ({ status }: { status: number }) => status >= 200 && status < 300
-
-function typeOf(body: string): string {
-  if (/^\s*[{[]/.test(body)) return 'application/json'
-  if (/^\s*</.test(body)) return 'application/xml'
-  return /^[^\s=]+=\S*$/.test(body) ? 'application/x-www-form-urlencoded' : 'text/plain; charset=utf-8'
-}
 
 function proxyAt(address: string): AxiosProxyConfig {
   const { protocol, hostname, port, username, password } = new URL(address)
@@ -93,7 +88,7 @@ export function createClient(
         'user-agent': 'streamconnect',
         ...(mediaTypes && !request.staysPut && { accept: `${mediaTypes.join(', ')}, */*;q=0.1` }),
         'accept-encoding': ENCODINGS,
-        ...(body !== undefined && { 'content-type': typeOf(body) }),
+        ...(body !== undefined && { 'content-type': mediaTypeOf(body) }),
         ...(isTrusted && request.headers),
       },
       httpsAgent: protocol === 'https:' ? agentFor(origin, isTrusted) : undefined,

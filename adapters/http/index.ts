@@ -1,5 +1,6 @@
 import type { Catalogue, SourceDefinition } from '../../src/plugin.ts'
 import { sourceUrl } from './address.ts'
+import { escapeInBody } from './body.ts'
 import { checkPoll } from './check.ts'
 import type { HttpPollSettings } from './settings.ts'
 
@@ -8,6 +9,7 @@ const poll: SourceDefinition<HttpPollSettings> = {
   streamTerms: { interval: 'PT10S' },
   seriesTerms: ['url', 'body'],
   positionTerms: ['url', 'body', 'since.nextFrom', 'since.parameter', 'since.bodyField'],
+  escapeValue: escapeInBody,
   check: checkPoll,
   create: async (settings, context) => (await import('./poll.ts')).createPollSource(settings, context),
 }

@@ -9,6 +9,7 @@ import {
 import { sourceUrl } from './address.ts'
 import { checkSink, checkSource } from './check.ts'
 import type { MqttSinkSettings, MqttSourceSettings } from './settings.ts'
+import { escapeInTopic } from './topics.ts'
 
 const provides = ({ topic }: MqttSourceSettings) => topic.flatMap(placeholdersIn)
 
@@ -17,6 +18,7 @@ const source: SourceDefinition<MqttSourceSettings> = {
   url: sourceUrl,
   sampling: { waits: true },
   provides,
+  escapeValue: escapeInTopic,
   check: checkSource,
   recording: { extension: '.mqtt', type: 'MqttRecording' },
   create: async (settings, context) => (await import('./source.ts')).createMqttSource(settings, context),

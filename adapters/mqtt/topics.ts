@@ -1,4 +1,4 @@
-import { type Document, show } from '../../src/plugin.ts'
+import { type Document, type Escape, show, Unusable } from '../../src/plugin.ts'
 
 const PLACEHOLDER = /^\{([^{}+]+)(\+?)\}$/
 export const SHARE = /^\$share\/[^/]+\//
@@ -23,6 +23,9 @@ export const whyNoTopicTemplate = (template: string) =>
   /[+#]/.test(template)
     ? 'a topic to publish to cannot hold + or #. Use {name} for a value of the event'
     : undefined
+
+export const escapeInTopic: Escape = (value, { term }) =>
+  term === 'topic' && /[+#{}]|^\$/.test(value) ? new Unusable('cannot stand in an MQTT topic') : undefined
 
 /** What to subscribe to. After `{name+}` the broker cannot filter, so it sends more than the template matches. */
 export function filterOf(template: string): string {

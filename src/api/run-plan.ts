@@ -1,9 +1,9 @@
 // What a run's options make of its model.
 import { type Catalogue, mergeCatalogues } from '../core/catalogue.ts'
 import { ModelError, UsageError } from '../core/errors.ts'
-import { UNSTATED } from '../core/settings.ts'
+import { type Settings, UNSTATED } from '../core/settings.ts'
 import { listOf } from '../core/text.ts'
-import { nameOf } from '../model/model.ts'
+import { nameOf, type RawModel } from '../model/model.ts'
 import { chooseSensors, rawModelsOf, tablesReadBy } from '../planner/lineage.ts'
 import { type Overrides, planModel } from '../planner/planner.ts'
 import { callbackSink } from './callback-sink.ts'
@@ -33,9 +33,11 @@ export function checkVariables(loaded: LoadedModel, options: RunOptions): void {
   const { model } = loaded
   const { sensor, sink, onEvent } = options
   const input = inputOverride(loaded, options)
-  const protocols = [...rawModelsOf(model, sensor), ...tablesReadBy(model, sensor)].map(
-    (raw) => (input?.(raw) ?? raw).protocol,
-  )
+  function protocolsOf(raw: RawModel): Settings[] {
+    const { protocol } = input?.(raw) ?? raw
+    return [protocol, ...(raw.forEach && protocol === raw.protocol ? protocolsOf(raw.forEach) : [])]
+  }
+  const protocols = [...rawModelsOf(model, sensor), ...tablesReadBy(model, sensor)].flatMap(protocolsOf)
   const sinks = sink || onEvent ? [] : chooseSensors(model, sensor).flatMap((each) => each.sink)
   const findings = [...protocols, ...sinks].flatMap(({ stated }) => model.unsetVariables.get(stated.id) ?? [])
   if (findings.length > 0) throw new ModelError(findings)

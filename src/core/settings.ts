@@ -5,8 +5,18 @@ export interface Cause extends Place {
   /** As the user wrote it, with variables unexpanded and secrets masked. */
   readonly text: string
   readonly isSecret?: boolean
+  /** In a protocol or sink: what the term takes, for a `{name}` in it that is filled in later. */
+  readonly template?: TemplateRule
   /** Where the characters of its literal stand, if its syntax says. */
   readonly textRuns?: readonly TextRun[]
+}
+
+export interface TemplateRule {
+  /** The name of its shape in `ontologies/values.ttl`, such as `UrlValue`. */
+  readonly kind?: string
+  readonly pattern?: string
+  readonly minInclusive?: number
+  readonly maxInclusive?: number
 }
 
 /** From the character `at` up to the next escape or line break, each is one column of the file. */

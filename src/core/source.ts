@@ -6,6 +6,7 @@ import type { CellTerms, FieldObjection, RawField, UnitsAt } from './format.ts'
 import type { Log } from './log.ts'
 import type { ValueType } from './schema.ts'
 import type { Settings } from './settings.ts'
+import type { Escape } from './template.ts'
 import type { Downstream, SourceTransaction } from './transaction.ts'
 
 /** One file, reply or message. */
@@ -106,6 +107,8 @@ export interface SourceContext {
   readonly guard?: Guard
   /** What the raw data model describes, for a source that asks for values by name. None while a model is guessed. */
   readonly fields: readonly RawField[]
+  /** In a fleet, the values of this endpoint's row. */
+  readonly row?: ReadonlyMap<string, string | null>
   /** This is only a sample. It must leave no session behind, and take nothing from another consumer. */
   readonly throwaway?: boolean
   /** A data set is read once; a stream never ends. */
@@ -155,6 +158,8 @@ export interface SourceDefinition<S extends Settings = Settings> {
   }
   /** The names of the raw properties that its documents carry as `values`. A final `*` stands for any text. */
   provides?(settings: S): readonly string[]
+  /** How a value of a fleet's row is written in a term with a syntax of its own, such as a topic or a body. */
+  readonly escapeValue?: Escape
   /** The one among them that is the event time of a sensor which names none. */
   readonly eventTime?: string
   /**
@@ -190,6 +195,8 @@ export interface SourceDefinition<S extends Settings = Settings> {
   ): Promise<Discovery | undefined>
   /** Makes a chunk of a `wrapped` message again, when its dead letter is retried. */
   unwrap?(settings: S, document: Document, bytes: Buffer): Promise<Chunk>
+  /** It stands in for its protocol in a preview, so of a fleet only the first row is read. */
+  readonly isSample?: boolean
   /** It heeds the `shard` of its context. */
   readonly hasPartitions?: boolean
   /** A sample file with this ending is read by the source `type`, from these settings and its `path`. */

@@ -80,6 +80,8 @@ export interface RawModel extends EventSource {
   readonly protocol: Settings
   readonly format?: FormatSettings
   readonly schema: readonly RawProperty[]
+  readonly forEach?: RawModel
+  readonly refresh?: number
 }
 
 export interface Sensor extends EventSource {

@@ -85,7 +85,7 @@ export class NodeReader {
     for (const rule of vocabulary.termsOf(kind)) {
       const statements = inference.statements(id, rule.iri)
       for (const statement of statements) this.usedStatements.add(statement)
-      if (statements.length > 0) terms[rule.name] = this.cause(statements, rule)
+      if (statements.length > 0) terms[rule.name] = this.cause(statements, rule, end)
       if (rule.single && statements.length > 1) {
         const message = `${graph.name(rule.iri)} is stated ${statements.length} times. Keep one`
         this.findings.push({ ...statements[1].place, message })
@@ -125,11 +125,17 @@ export class NodeReader {
     if (!term) return undefined
     if (rule.nodeClass && term.kind !== 'literal') return this.read(term.value, rule.nodeClass, place, end)
 
+    // What a fleet's rows fill in is checked row by row. It may be a number too, such as a port.
+    const isTemplate = end !== undefined && /\{[^{}]+\}/.test(term.value) && this.isInFleet(end)
+    if (isTemplate && rule.kind === 'IntegerValue' && /^\{[^{}]+\}$/.test(term.value)) return term.value
+    const fitsOnceFilled =
+      isTemplate && new RegExp(rule.pattern ?? '').test(term.value.replace(/\{[^{}]+\}/g, '1'))
+
     const value = rule.members
       ? this.readList(term, rule.members, statement, end)
       : rule.nodeClass && !rule.kind
         ? undefined
-        : readValue(term, rule, { graph, place })
+        : readValue(term, fitsOnceFilled ? { ...rule, pattern: undefined } : rule, { graph, place })
     if (typeof value === 'string') this.secrets.push(...secretsIn(value, rule))
     if (value !== undefined && !(value instanceof Unusable)) return value
 
@@ -140,6 +146,14 @@ export class NodeReader {
         : `${graph.name(predicate)} must be ${expectation(rule, graph)}, not ${this.show(stated, rule)}`
     if (!isReportedAsUnknown) this.findings.push({ ...place, message })
     return undefined
+  }
+
+  private isInFleet(protocol: string): boolean {
+    const { graph, inference } = this.knowledge
+    const has = (raw: string, term: string) => inference.statements(raw, SC + term)
+    return graph
+      .subjects()
+      .some((raw) => has(raw, 'forEach').length > 0 && has(raw, 'protocol')[0]?.object.value === protocol)
   }
 
   private readList(list: Term, rule: ValueRule, statement: Statement, end: End): unknown[] | undefined {
@@ -160,13 +174,15 @@ export class NodeReader {
     return undefined
   }
 
-  private cause(statements: readonly Statement[], rule: TermRule): Cause {
+  private cause(statements: readonly Statement[], rule: TermRule, end: End): Cause {
+    const { kind, pattern, minInclusive, maxInclusive } = rule
     const objects = statements.map(({ object }) => this.show(object, rule)).join(', ')
     return {
       ...statements[0].place,
       text: `${this.knowledge.graph.name(statements[0].predicate)} ${objects}`,
       textRuns: statements[0].textRuns,
-      ...(rule.kind === 'SecretValue' && { isSecret: true }),
+      ...(kind === 'SecretValue' && { isSecret: true }),
+      ...(end && { template: { kind, pattern, minInclusive, maxInclusive } }),
     }
   }
 

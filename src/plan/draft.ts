@@ -14,7 +14,7 @@ import { copyOfColumn } from './columns.ts'
 import { meaningsInFormat1 } from './format-1.ts'
 import type { Slot, StateIdentity } from './identity.ts'
 import { slotOf, UNUSED_SLOT, valueFacts } from './identity.ts'
-import type { Note, Stateful, StatefulStep, Step, TablePlan } from './plan.ts'
+import type { FleetPlan, Note, Stateful, StatefulStep, Step, TablePlan } from './plan.ts'
 import { isStateful } from './plan.ts'
 import type { Problems } from './problems.ts'
 import type { RawSchema } from './raw-schema.ts'
@@ -36,6 +36,13 @@ export interface Upstream {
   /** A key's events may wait for its next reading, and so come after later ones. Its watermark allows for that. */
   readonly holdsKeysBack?: boolean
   readonly selectors?: readonly Slot[]
+}
+
+/** A raw data model as this run reads it. */
+export interface RawReading {
+  readonly raw: RawModel
+  readonly schema: RawSchema
+  readonly fleet?: FleetPlan
 }
 
 /** What changes of the model have done to the state of a step. */
@@ -61,7 +68,7 @@ export interface Context {
   readonly steps: readonly StepDefinition[]
   readonly tables: TablePlan[]
   readonly agents: Catalogue['agents']
-  read(raw: RawModel): { raw: RawModel; schema: RawSchema }
+  read(raw: RawModel): RawReading
   isRawProperty(property: SensorProperty): boolean
   draftOf(sensor: Sensor): Draft | undefined
 }

@@ -56,6 +56,16 @@ export interface FeedPlan {
   readonly keyColumns: readonly number[]
   /** Records are handed on in time order, whatever their order in the input. */
   readonly ordered: boolean
+  readonly fleet?: FleetPlan
+}
+
+/** One endpoint for each row of a table. */
+export interface FleetPlan {
+  readonly table: TablePlan
+  readonly columns: readonly { readonly name: string; readonly column: number; readonly isTime: boolean }[]
+  /** The columns whose values name an endpoint, and those that hold credentials. */
+  readonly naming: readonly string[]
+  readonly secret: readonly string[]
 }
 
 export interface SinkPlan {

@@ -4,6 +4,7 @@ import { nameOf, type RawModel, type Sensor } from '../model/model.ts'
 import type { Context, Draft } from '../plan/draft.ts'
 import { idOfRaw } from '../plan/identity.ts'
 import type { FeedPlan, InputPlan, Note } from '../plan/plan.ts'
+import { formatDuration } from '../time/duration.ts'
 import { sensorsReadBy } from './lineage.ts'
 
 /**
@@ -53,7 +54,7 @@ export class Feeds {
     { time: timeColumn, keys }: Draft['inputs'][number],
     notes: Note[],
   ): string {
-    const { raw, schema } = this.read(stated)
+    const { raw, schema, fleet } = this.read(stated)
     const [{ protocol }, { format }] = [raw, schema]
     const name = nameOf(raw)
     const finite = raw.type === 'DataSet'
@@ -74,6 +75,7 @@ export class Feeds {
       timeColumn: known?.timeColumn ?? timeColumn,
       keyColumns,
       ordered,
+      fleet,
     })
 
     const names = schema.shape.fields.map((field) => field.name).join(', ')
@@ -90,6 +92,17 @@ export class Feeds {
         because: causesOf(raw, 'format'),
       },
     )
+    if (fleet) {
+      const { feed, refresh } = fleet.table
+      const again =
+        typeof refresh === 'number' ? `, which is read again every ${formatDuration(refresh)}` : ''
+      const because = causesOf(raw, 'forEach', 'refresh')
+      notes.splice(-1, 0, {
+        stage: 'read',
+        text: `one endpoint for each row of ${feed.name}${again}`,
+        because,
+      })
+    }
     if (ordered)
       notes.push({ stage: 'order', text: `by ${time}, unless it is in that order already`, because: [] })
     return id

@@ -3,15 +3,15 @@ import { ModelError } from '../core/errors.ts'
 import { leavesOf, withoutHidden } from '../core/schema.ts'
 import { causesOf, type Settings, UNSTATED } from '../core/settings.ts'
 import { isSound, type Model, nameOf, type RawModel, type Sensor } from '../model/model.ts'
-import type { Draft, History, Upstream } from '../plan/draft.ts'
+import type { Draft, History, RawReading, Upstream } from '../plan/draft.ts'
 import { idOfRaw } from '../plan/identity.ts'
 import type { Plan, SensorPlan } from '../plan/plan.ts'
 import { Problems } from '../plan/problems.ts'
-import type { RawSchema } from '../plan/raw-schema.ts'
 import { STEPS } from '../steps/index.ts'
 import { checkSharedSinks, planSink, separateSinks } from './ends.ts'
 import { eventSchemaOf } from './event-schema.ts'
 import { Feeds } from './feeds.ts'
+import { checkRefresh } from './fleet.ts'
 import {
   chooseSensors,
   controlOf,
@@ -22,7 +22,7 @@ import {
 } from './lineage.ts'
 import { groupIntoPipelines } from './pipelines.ts'
 import { draftSensor } from './sensor.ts'
-import { planRawSchema, requestSlots } from './sources.ts'
+import { planRawModel, requestSlots } from './sources.ts'
 import { keepsState } from './time-terms.ts'
 
 /** How one run differs from the model as it is written. */
@@ -43,7 +43,7 @@ export const STANDARD_OUTPUT: Settings = { type: 'StandardOutput', stated: UNSTA
 class Planner {
   readonly problems: Problems
   readonly drafts = new Map<Sensor, Draft>()
-  private readonly raws = new Map<RawModel, { raw: RawModel; schema: RawSchema }>()
+  private readonly raws = new Map<RawModel, RawReading>()
   private readonly catalogue: Catalogue
   private readonly overrides: Overrides
 
@@ -53,11 +53,12 @@ class Planner {
     this.overrides = overrides
   }
 
-  read = (stated: RawModel) => {
+  read = (stated: RawModel): RawReading => {
     let planned = this.raws.get(stated)
     if (!planned) {
       const raw = this.overrides.input?.(stated) ?? stated
-      planned = { raw, schema: planRawSchema(raw, stated, this.catalogue, this.problems) }
+      const table = raw.forEach && isSound(raw.forEach) ? this.read(raw.forEach) : undefined
+      planned = planRawModel(raw, stated, table, this.catalogue, this.problems)
       this.raws.set(stated, planned)
     }
     return planned
@@ -129,6 +130,7 @@ export function planModel(model: Model, catalogue: Catalogue, overrides: Overrid
   const planner = new Planner(model, catalogue, overrides)
   const { problems, drafts } = planner
   checkNames(model, problems)
+  checkRefresh(model.rawModels, problems)
   const chosen = chooseSensors(model, overrides.sensor)
   const sensors = withUpstream(chosen)
   for (const sensor of sensors) planner.draft(sensor)

@@ -8,9 +8,11 @@ import type { Settings } from '../core/settings.ts'
 import { RECORDS_AS_JSON } from '../formats/typed-record.ts'
 import type { RawModel } from '../model/model.ts'
 import { nameOf } from '../model/model.ts'
+import type { RawReading } from '../plan/draft.ts'
 import type { Slot } from '../plan/identity.ts'
 import type { Problems } from '../plan/problems.ts'
 import { RawSchema } from '../plan/raw-schema.ts'
+import { planFleet, warnOfUnfilled } from './fleet.ts'
 
 /** Only a typed source has none. */
 export const formatOf = ({ format }: RawModel): FormatSettings => format ?? RECORDS_AS_JSON
@@ -35,11 +37,21 @@ export function checkSource(
     problems.add(field?.terms ?? format, term, message)
 }
 
-/** `raw` is `stated` with any other protocol that a run puts in its place. */
-export function planRawSchema(raw: RawModel, stated: RawModel, catalogue: Catalogue, problems: Problems) {
+/** `raw` is `stated` with any other protocol that a run puts in its place. `table` is that of its sc:forEach. */
+export function planRawModel(
+  raw: RawModel,
+  stated: RawModel,
+  table: RawReading | undefined,
+  catalogue: Catalogue,
+  problems: Problems,
+): RawReading {
   const [source, statedSource] = [raw, stated].map(({ protocol }) => catalogue.sources[protocol.type])
+  const { example = raw, supplied = [], fleet } = table ? planFleet(raw, stated, table, problems) : {}
+  if (fleet && source?.endpoints)
+    problems.noEffect(raw, ['forEach'], 'here, since this protocol lists its own endpoints')
+  const provided = source?.provides?.(example.protocol) ?? []
   const supply = {
-    names: source?.provides?.(raw.protocol) ?? [],
+    names: [...provided, ...supplied],
     eventTime: source?.eventTime,
     propertyTerms: statedSource?.propertyTerms,
     otherTerms: Object.values(statedSource ? catalogue.sources : {}).flatMap(
@@ -48,11 +60,12 @@ export function planRawSchema(raw: RawModel, stated: RawModel, catalogue: Catalo
     typeOf: statedSource?.typeOf,
     unitSymbols: catalogue.formats[formatOf(raw).type]?.unitSymbols,
   }
-  const schema = new RawSchema(raw, formatOf(raw), supply, problems)
+  const schema = new RawSchema(example, formatOf(raw), supply, problems)
+  warnOfUnfilled(example, provided, problems)
   if (statedSource && !statedSource.typed && !raw.stated.terms.format)
     problems.add(raw, undefined, `sc:${stated.type} needs sc:format, which says how the data is written`)
-  else checkSource(raw, schema.fields, catalogue, problems)
-  return schema
+  else checkSource(example, schema.fields, catalogue, problems)
+  return { raw, schema, fleet }
 }
 
 /** What the source is asked for, which picks a series as `sc:where` does. */

@@ -12,6 +12,7 @@ import { type ReplayOptions, replay } from './feed/replay.ts'
 import type { Outbox } from './outbox/outbox.ts'
 import type { RunContext } from './run-context.ts'
 import { RunningSensor } from './sensor/running-sensor.ts'
+import { checkpointIn } from './state/positions.ts'
 import { hasPosition } from './state/resume.ts'
 import { feedSpace, TALLIES } from './state/spaces.ts'
 import { type Amendment, type EventLimit, Turns } from './turns.ts'
@@ -102,8 +103,7 @@ export class Pipeline {
   }
 
   private checkpointOf({ plan }: Feed): unknown {
-    const [[, checkpoint] = []] = this.runContext.store.load(feedSpace(plan.id))
-    return checkpoint
+    return checkpointIn(this.runContext.store.load(feedSpace(plan.id)))
   }
 
   private async pump(feed: Feed, signal: AbortSignal): Promise<void> {

@@ -10,6 +10,7 @@ import type { Outbox, Work } from './outbox/outbox.ts'
 import type { Outgoing } from './outbox/publisher.ts'
 import type { RunningSensor, SensorInput } from './sensor/running-sensor.ts'
 import { rowsBySegment, segmentByRecord } from './sensor/segments.ts'
+import { positionEntries } from './state/positions.ts'
 import { feedSpace } from './state/spaces.ts'
 
 /** How many more events the run may publish. All its pipelines draw on it. */
@@ -208,7 +209,7 @@ export class Turns {
     this.uncommittedEvents = 0
     if (positions.length + outgoing.length + letters.length + settled.length === 0) return
     const state = this.store.durable ? this.sensors.flatMap((sensor) => sensor.save()) : []
-    for (const [id, { checkpoint }] of positions) state.push([feedSpace(id), [['checkpoint', checkpoint]]])
+    for (const [id, progress] of positions) state.push([feedSpace(id), positionEntries(progress)])
     await this.outbox.commit({ outgoing, letters, state, removedLetters: settled }, signal)
     for (const [, { acknowledge }] of positions) acknowledge()
   }

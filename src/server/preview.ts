@@ -44,10 +44,10 @@ async function firstRecords(plan: FeedPlan, { catalogue }: LoadedModel, signal: 
 /** The same plan on the same runtime as a real run, over a sample, with no sinks and no state. */
 export async function preview(compiled: Compiled, sensor: string, samples: Samples, signal: AbortSignal) {
   const real = compiled.modelFor([sensor])
-  const sampled = rawModelsOf(real.model, sensor).map(({ protocol }) => protocol)
+  const sampled = rawModelsOf(real.model, sensor).map(({ protocol }) => protocol.stated.id)
   // A lookup needs all of its table.
   const catalogue = samples.replaying(real.catalogue, (protocol) =>
-    sampled.includes(protocol) ? RECORDS_READ : Infinity,
+    sampled.includes(protocol.stated.id) ? RECORDS_READ : Infinity,
   )
   const loaded = { ...real, catalogue }
   const plan = planModel(real.model, catalogue, { sensor })

@@ -81,6 +81,7 @@ export class Samples {
   replaying(catalogue: Catalogue, mostOf: (protocol: Settings) => number): Catalogue {
     return withSources(catalogue, () => ({
       endpoints: undefined,
+      isSample: true,
       create: async (protocol, { fields }) =>
         sourceOf(await this.take(protocol, fields, catalogue), mostOf(protocol)),
     }))

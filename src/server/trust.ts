@@ -5,10 +5,12 @@ import { type Catalogue, withSources } from '../core/catalogue.ts'
 import { FatalError, type Finding, messageOf } from '../core/errors.ts'
 import { placeOf, type Settings } from '../core/settings.ts'
 import type { Guard } from '../core/source.ts'
+import { partOfUrl, placeholdersOf } from '../core/template.ts'
 import { variablesIn } from '../model/environment.ts'
+import type { RawModel } from '../model/model.ts'
 import type { Graph } from '../model/rdf/graph.ts'
 import { isModelFile } from '../model/rdf/load.ts'
-import type { Vocabulary } from '../model/vocabulary.ts'
+import { type Vocabulary, vocabularyOf } from '../model/vocabulary.ts'
 import { destinationOf } from './files.ts'
 
 export interface Allowed {
@@ -104,14 +106,24 @@ export class Trust implements Guard {
   /** Every file and address in these nodes and in all that they hold, whichever term states it. */
   checkEnds(nodes: readonly Settings[], vocabulary: Vocabulary): Finding[] {
     const all = new Set(nodes)
+    /** A fleet's protocol and all within it, where a host that a row gives is checked when its endpoint starts. */
+    const templates = new Set<Settings>()
     const findings: Finding[] = []
     for (const node of all) {
       for (const { name, kind } of vocabulary.termsOf(vocabulary.classNamed(node.type) ?? '')) {
         for (const value of [(node as unknown as Record<string, unknown>)[name] ?? []].flat()) {
           try {
             if (kind === 'FileValue') this.file(value as string)
-            else if (kind === 'UrlValue') this.url(value as string)
-            else if (typeof value === 'object' && 'stated' in value) all.add(value as Settings)
+            else if (
+              kind === 'UrlValue' &&
+              !(templates.has(node) && /^[^/]*\/\/[^/?#]*\{/.test(value as string))
+            )
+              this.url(value as string)
+            else if (typeof value === 'object' && 'stated' in value) {
+              all.add(value as Settings)
+              if (templates.has(node) || (name === 'protocol' && (node as RawModel).forEach))
+                templates.add(value as Settings)
+            }
           } catch (error) {
             const { file, line, column } = placeOf(node, name)
             findings.push({ file, line, column, message: messageOf(error) })
@@ -122,10 +134,16 @@ export class Trust implements Guard {
     return findings
   }
 
-  /** The same protocols, which now ask about each glob's match, redirect and link. */
+  /** The same protocols, which now ask about each glob's match, redirect, link and row of a fleet. */
   guarding(catalogue: Catalogue): Catalogue {
     return withSources(catalogue, ({ create, endpoints }) => ({
-      create: (settings, context, downstream) => create(settings, { ...context, guard: this }, downstream),
+      create: async (settings, context, downstream) => {
+        const isFilledIn =
+          context.row || placeholdersOf(settings).some((place) => partOfUrl(place) === 'host')
+        const [overstepped] = isFilledIn ? this.checkEnds([settings], vocabularyOf(catalogue.terms)) : []
+        if (overstepped) throw new FatalError(overstepped.message)
+        return create(settings, { ...context, guard: this }, downstream)
+      },
       endpoints:
         endpoints &&
         ((settings, context, signal) => endpoints(settings, { ...context, guard: this }, signal)),

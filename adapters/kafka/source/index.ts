@@ -38,6 +38,10 @@ export function createKafkaSource(
   context: SourceContext,
   downstream: Downstream = { sensors: [], sinks: [] },
 ): Source {
+  if (settings.group !== undefined && context.row)
+    throw new FatalError(
+      'a fleet keeps its positions in the state folder, and joins no group. Remove sc:group',
+    )
   const readMessages = createMessageReader(settings, context)
   const outages = new Outages(context)
   if (settings.group !== undefined && context.dryRun)

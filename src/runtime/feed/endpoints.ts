@@ -3,11 +3,12 @@
 // - A round holds at most one batch of each endpoint, and is one commit. An endpoint reads on only after that.
 // - A data set's endpoints are read one after another, so that their records always come in the same order.
 import { setMaxListeners } from 'node:events'
-import { NO_WATERMARK } from '../../core/batch.ts'
+import { isDeepStrictEqual } from 'node:util'
+import { NO_WATERMARK, type Partitions } from '../../core/batch.ts'
 import { sleepInStep } from '../../core/clock.ts'
 import { messageOf } from '../../core/errors.ts'
 import { Inbox } from '../../core/inbox.ts'
-import type { Endpoint } from '../../core/source.ts'
+import type { Endpoint, SourceContext } from '../../core/source.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
 import { Notifier } from '../notifier.ts'
 import type { RunContext } from '../run-context.ts'
@@ -20,11 +21,17 @@ export interface EndpointsCheckpoint {
   readonly endpoints?: readonly (readonly [name: string, checkpoint: unknown])[]
 }
 
+export interface ListedEndpoint extends Endpoint {
+  /** In a fleet: the values of its row, or why that cannot be used. */
+  readonly row?: SourceContext['row']
+  readonly refusal?: string
+}
+
 export interface EndpointAccess {
-  list(signal: AbortSignal): AsyncIterable<readonly Endpoint[]>
+  list(signal: AbortSignal): AsyncIterable<readonly ListedEndpoint[]>
   /** Retries by itself, so an error is the endpoint's end. */
   read(
-    endpoint: Endpoint,
+    endpoint: ListedEndpoint,
     checkpoint: DecodingCheckpoint | undefined,
     signal: AbortSignal,
   ): Promise<AsyncIterable<FeedBatch>>
@@ -46,9 +53,16 @@ const EMPTY_ROUND_INTERVAL = 1000
 
 export const endpointLabel = (feed: FeedPlan, name: string) => `${feed.name} (${name})`
 
+const partOf = ({ name, item }: Arrival) =>
+  item.batch.partitions?.current === undefined ? name : `${name} ${item.batch.partitions.current}`
+
 export class EndpointSet {
-  private positions: ReadonlyMap<string, unknown>
-  private readonly running = new Map<string, AbortController>()
+  private readonly positions: Map<string, unknown>
+  private readonly running = new Map<string, { endpoint: ListedEndpoint; controller: AbortController }>()
+  /** Between two polls of a fleet's endpoint. */
+  private readonly interval: number
+  /** Of the endpoints that come in partitions themselves, each of which has its own watermark. */
+  private readonly partitioned = new Map<string, Partitions>()
   private readonly tasks = new Set<Promise<void>>()
   /** `undefined` asks for a round although nothing has arrived. */
   private readonly inbox = new Inbox<Arrival | undefined>()
@@ -66,6 +80,8 @@ export class EndpointSet {
   ) {
     this.positions = new Map(saved.endpoints)
     this.feed = feed
+    const { interval } = feed.protocol as { interval?: unknown }
+    this.interval = feed.fleet && !feed.finite && typeof interval === 'number' ? interval : 0
     this.access = access
     this.context = context
   }
@@ -83,42 +99,58 @@ export class EndpointSet {
       }
     } finally {
       over.abort()
-      for (const controller of this.running.values()) controller.abort()
+      for (const { controller } of this.running.values()) controller.abort()
       await Promise.all(this.tasks)
     }
   }
 
   private *round(arrivals: readonly Arrival[]): Generator<FeedBatch> {
-    const { feed, positions: before } = this
+    const { feed, positions } = this
     const asOf = this.context.clock.now()
-    const all = [...this.running.keys()]
-    const status = { all, asOf, patience: feed.finite ? undefined : IDLE_TIMEOUT }
-    const behind = new Set(feed.finite ? all : arrivals.map(({ name }) => name))
+    for (const { name, item } of arrivals)
+      if (item.batch.partitions) this.partitioned.set(name, item.batch.partitions)
+    const names = [...this.running.keys()]
+    const all =
+      this.partitioned.size === 0 ? names : names.flatMap((name) => this.partsOf(name, 'all') ?? name)
+    const lagging = [...this.partitioned.keys()].flatMap((name) => this.partsOf(name, 'behind') ?? [])
+    const status = {
+      all,
+      asOf,
+      patience: feed.finite ? undefined : Math.max(IDLE_TIMEOUT, 2 * this.interval),
+    }
+    const behind = new Set(feed.finite ? all : [...lagging, ...arrivals.map(partOf)])
     const ends = arrivals.map(({ item }) => item.progress?.(item.batch.size))
-    const positionsAfter = (reached: typeof ends) =>
-      new Map([
-        ...before,
-        ...reached.flatMap((each, i) => (each ? [[arrivals[i].name, each.checkpoint] as const] : [])),
-      ])
+    const positionsOf = (reached: typeof ends) =>
+      reached.flatMap((each, i) => (each ? [[arrivals[i].name, each.checkpoint] as const] : []))
+    // A data set's position is one value, since a sort may hold it back. A stream saves only what has moved.
+    const before = feed.finite ? [...positions] : undefined
     // Before the commit, since an endpoint may leave the list and return while that is under way.
-    if (arrivals.length > 0) this.positions = positionsAfter(ends)
+    for (const [name, position] of positionsOf(ends)) positions.set(name, position)
 
-    for (const [i, { name, item }] of arrivals.entries()) {
+    for (const [i, { item }] of arrivals.entries()) {
       // Only a round's last progress is committed, so it stands for the endpoints before it too.
       const progress = (through: number): Progress => {
         const reached = [...ends.slice(0, i), item.progress?.(through)]
         const acknowledge = () => {
           for (const each of reached) each?.acknowledge()
         }
-        return { checkpoint: { endpoints: [...positionsAfter(reached)] }, acknowledge }
+        const moved = positionsOf(reached)
+        return before
+          ? { checkpoint: { endpoints: [...new Map([...before, ...moved])] }, acknowledge }
+          : { moved, acknowledge }
       }
-      const batch = { ...item.batch, partitions: { ...status, current: name, behind } }
+      const batch = { ...item.batch, partitions: { ...status, current: partOf(arrivals[i]), behind } }
       yield { feed, batch, skipped: item.skipped, progress: item.progress && progress }
     }
     const last = watermarkBatch(feed, NO_WATERMARK, asOf)
-    const partitions = { ...status, behind: new Set(feed.finite ? all : []) }
+    const partitions = { ...status, behind: new Set(feed.finite ? all : lagging) }
     yield { ...last, batch: { ...last.batch, partitions } }
     for (const { taken } of arrivals) taken.notify()
+  }
+
+  private partsOf(name: string, which: 'all' | 'behind'): string[] | undefined {
+    const parts = this.partitioned.get(name)?.[which]
+    return parts && Array.from(parts, (part) => `${name} ${part}`)
   }
 
   private async followList(signal: AbortSignal): Promise<void> {
@@ -127,48 +159,64 @@ export class EndpointSet {
       const listed = new Set(endpoints.map(({ name }) => name))
       for (const name of [...this.running.keys(), ...this.access.failures.keys()])
         if (!listed.has(name)) this.forget(name, 'is no longer listed')
-      for (const endpoint of endpoints) if (!this.running.has(endpoint.name)) this.start(endpoint)
+      for (const [i, endpoint] of endpoints.entries()) {
+        const known = this.running.get(endpoint.name)
+        // A row that has changed starts its endpoint again, from where it was.
+        if (!known || !isDeepStrictEqual(known.endpoint.row, endpoint.row))
+          this.start(endpoint, known ? 0 : (this.interval * i) / endpoints.length)
+      }
     }
     this.isListing = false
     this.inbox.push(undefined)
   }
 
   private forget(name: string, why: string): void {
-    const outage = endpointLabel(this.feed, name)
-    this.running.get(name)?.abort()
+    this.running.get(name)?.controller.abort()
     this.running.delete(name)
+    this.noteEndOfFailure(name, why)
+  }
+
+  private noteEndOfFailure(name: string, why: string): void {
+    const outage = endpointLabel(this.feed, name)
     this.access.failures.delete(name)
     this.context.log.info(`${outage} ${why}`, { outage, isOver: true })
   }
 
-  private start(endpoint: Endpoint): void {
+  /** The delay spreads the polls of a fleet over their interval. */
+  private start(endpoint: ListedEndpoint, delay: number): void {
     const controller = new AbortController()
-    setMaxListeners(0, controller.signal)
-    if (this.access.failures.has(endpoint.name)) this.forget(endpoint.name, 'is tried again')
-    this.running.set(endpoint.name, controller)
-    const ready = Promise.resolve(this.feed.finite && this.lastStarted)
-    this.lastStarted = this.spawn(ready.then(() => this.pump(endpoint, controller.signal)))
+    const { signal } = controller
+    setMaxListeners(0, signal)
+    this.running.get(endpoint.name)?.controller.abort()
+    this.running.set(endpoint.name, { endpoint, controller })
+    const ready = this.feed.finite
+      ? this.lastStarted
+      : delay > 0 && !endpoint.refusal && this.context.clock.sleep(delay, signal)
+    this.lastStarted = this.spawn(Promise.resolve(ready).then(() => this.pump(endpoint, signal)))
   }
 
-  private async pump(endpoint: Endpoint, signal: AbortSignal): Promise<void> {
+  private async pump(endpoint: ListedEndpoint, signal: AbortSignal): Promise<void> {
     const { name } = endpoint
+    const { failures } = this.access
     const taken = new Notifier()
     if (signal.aborted) return
     const checkpoint = this.positions.get(name) as DecodingCheckpoint | undefined
     try {
       for await (const item of await this.access.read(endpoint, checkpoint, signal)) {
+        if (failures.has(name)) this.noteEndOfFailure(name, 'is back')
         this.inbox.push({ name, item, signal, taken })
         await taken.next(signal)
         if (signal.aborted) return
       }
+      if (failures.has(name) && !signal.aborted) this.noteEndOfFailure(name, 'is back')
     } catch (error) {
       if (signal.aborted) return
       const outage = endpointLabel(this.feed, name)
       const message = messageOf(error).startsWith(outage)
         ? messageOf(error)
         : `${outage}: ${messageOf(error)}`
-      this.access.failures.set(name, message)
-      this.context.log.error(message, { outage, isOver: false })
+      if (failures.get(name) !== message) this.context.log.error(message, { outage, isOver: false })
+      failures.set(name, message)
     }
     if (!signal.aborted) this.running.delete(name)
     this.inbox.push(undefined)

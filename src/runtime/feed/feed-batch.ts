@@ -4,7 +4,9 @@ import type { FeedPlan } from '../../plan/plan.ts'
 
 export interface Progress {
   /** Plain data from which the feed can go on. */
-  readonly checkpoint: unknown
+  readonly checkpoint?: unknown
+  /** In its place, for a stream of several endpoints: the positions of those that have moved, by their names. */
+  readonly moved?: readonly (readonly [endpoint: string, checkpoint: unknown])[]
   /** Call once the checkpoint is committed. */
   acknowledge(): void
 }

@@ -11,8 +11,16 @@ import type { RunContext } from '../run-context.ts'
 import { BadValueWatch } from './bad-values.ts'
 import type { DecodingCheckpoint } from './checkpoints.ts'
 import { Decoding } from './decoding.ts'
-import { type EndpointAccess, EndpointSet, type EndpointsCheckpoint, endpointLabel } from './endpoints.ts'
+import {
+  type EndpointAccess,
+  EndpointSet,
+  type EndpointsCheckpoint,
+  endpointLabel,
+  type ListedEndpoint,
+} from './endpoints.ts'
 import { type FeedBatch, withWatermark } from './feed-batch.ts'
+import { listFleet, withRow } from './fleet.ts'
+import type { OpenFeed } from './table.ts'
 import { isInTimeOrder, type SortedCheckpoint, sortByTime } from './time-order.ts'
 
 type FeedContext = Pick<
@@ -26,13 +34,18 @@ interface FeedOptions extends Pick<SourceContext, 'stateful' | 'onlyDedupes' | '
   readonly retries?: boolean
 }
 
+export const openerOf =
+  (runContext: FeedContext): OpenFeed =>
+  (plan, retries) =>
+    Feed.create(plan, runContext, { retries })
+
 /** One raw data model at run time: its endpoints, each retried for as long as it takes, and their decoders. */
 export class Feed {
   readonly plan: FeedPlan
   readonly drift: Drift[] = []
   /** How many records have had a bad value, by its name. */
   readonly badValues = new Map<string, number>()
-  /** Absent if its protocol lists endpoints. */
+  /** Absent if it is a fleet, or its protocol lists endpoints. */
   private source?: Source
   private readonly definition: SourceDefinition
   private readonly options: FeedOptions
@@ -45,7 +58,7 @@ export class Feed {
 
   static async create(plan: FeedPlan, runContext: FeedContext, options: FeedOptions = {}): Promise<Feed> {
     const feed = new Feed(plan, runContext, options)
-    if (!feed.definition.endpoints) feed.source = await feed.createSource(plan.protocol)
+    if (!feed.definition.endpoints && !plan.fleet) feed.source = await feed.createSource(plan.protocol)
     return feed
   }
 
@@ -91,11 +104,11 @@ export class Feed {
     return { ...pipeline, mediaTypes, finite, fields, clientId, durable: store.durable, written, clock, log }
   }
 
-  private createSource(settings: Settings, endpoint?: string): Promise<Source> {
+  private createSource(settings: Settings, endpoint?: string, row?: SourceContext['row']): Promise<Source> {
     const { downstream } = this.options
     return this.definition.create(
       settings,
-      withOldSourceFields(this.contextOf(endpoint), downstream),
+      withOldSourceFields({ ...this.contextOf(endpoint), row }, downstream),
       downstream,
     )
   }
@@ -104,26 +117,31 @@ export class Feed {
     return new Backoff(name, this.runContext, this.options.retries)
   }
 
+  private async *listEndpoints(signal: AbortSignal): AsyncGenerator<readonly ListedEndpoint[]> {
+    const { plan, runContext } = this
+    if (plan.fleet) return yield* listFleet(plan, plan.fleet, runContext, openerOf(runContext), signal)
+    const { endpoints } = this.definition as Required<SourceDefinition>
+    const backoff = this.backoffOf(plan.name)
+    for await (const listed of backoff.retrying(
+      () => endpoints(plan.protocol, this.contextOf(), signal),
+      signal,
+    )) {
+      backoff.succeeded()
+      yield listed
+    }
+  }
+
   private endpointAccess(failures: Map<string, string>): EndpointAccess {
     const { plan } = this
-    const { endpoints } = this.definition as Required<SourceDefinition>
-    const [context, backoff] = [this.contextOf(), this.backoffOf(plan.name)]
     return {
       failures,
-      async *list(signal) {
-        const list = () => endpoints(plan.protocol, context, signal)
-        for await (const listed of backoff.retrying(list, signal)) {
-          backoff.succeeded()
-          yield listed
-        }
+      list: (signal) => this.listEndpoints(signal),
+      read: async ({ name, settings, row, refusal }, checkpoint, signal) => {
+        if (refusal) throw new FatalError(refusal)
+        const own = await this.createSource(settings, name, row)
+        const source = row && plan.fleet ? withRow(own, name, row, plan.fleet.secret) : own
+        return this.decode(source, endpointLabel(plan, name), checkpoint ?? {}, signal)
       },
-      read: async ({ name, settings }, checkpoint, signal) =>
-        this.decode(
-          await this.createSource(settings, name),
-          endpointLabel(plan, name),
-          checkpoint ?? {},
-          signal,
-        ),
     }
   }
 

@@ -4,11 +4,12 @@ import type { SensorPlan, Step } from '../../plan/plan.ts'
 import { isStateful } from '../../plan/plan.ts'
 import { createAgent, operatorOf } from '../../steps/index.ts'
 import type { Commit } from '../../store/store.ts'
+import { openerOf } from '../feed/feed.ts'
+import { RunningTable } from '../feed/table.ts'
 import { watchKeySpread } from '../key-spread.ts'
 import { Publisher } from '../outbox/publisher.ts'
 import type { RunContext } from '../run-context.ts'
 import { SEQUENCES, savedIn, stepSpace, TALLIES } from '../state/spaces.ts'
-import { RunningTable } from './lookup-table.ts'
 import { interleave, slowestOf } from './segments.ts'
 import { SensorStats } from './stats.ts'
 
@@ -47,7 +48,7 @@ export class RunningSensor {
     this.plan = plan
     this.stats = new SensorStats(plan.name)
     this.publisher = new Publisher(plan, store, runContext.tap)
-    this.tables = plan.tables.map((table) => new RunningTable(table, runContext))
+    this.tables = plan.tables.map((table) => new RunningTable(table, runContext, openerOf(runContext)))
     const { stats, tables } = this
     const context = { quality: stats.quality, tables, agents: catalogue.agents, clock, log }
     const link = (step: Step, outcomes: Outcomes = stats) => ({

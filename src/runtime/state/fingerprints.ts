@@ -91,6 +91,7 @@ export function feedIdentity(feed: FeedPlan, { from, to, shard }: Reading): Feed
   return {
     source: [
       ...termFacts(protocol, 'type'),
+      ...fact('fleet', feed.fleet && true),
       ...positionTerms.flatMap((term) => positionFact(protocol, term)),
     ],
     reading: [

@@ -10,8 +10,7 @@ import type { Binding, Described } from '../../plan/binding.ts'
 import { copyOfColumn } from '../../plan/columns.ts'
 import type { Draft } from '../../plan/draft.ts'
 import { valueFacts, withFacts } from '../../plan/identity.ts'
-import type { Step, TablePlan } from '../../plan/plan.ts'
-import type { RawSchema } from '../../plan/raw-schema.ts'
+import type { TablePlan } from '../../plan/plan.ts'
 import type { StepDefinition } from '../../plan/step.ts'
 import { readsOf } from '../../plan/step.ts'
 import { CASTS } from '../../scalars/casts.ts'
@@ -22,6 +21,7 @@ import { follow, rootOf } from '../structure/matching.ts'
 import { isAligned, spacingOf } from '../window/spacing.ts'
 import type { DefaultStep, LookupStep } from './agent.ts'
 import { createDefaultAgent, createLookupAgent } from './agent.ts'
+import { planReading } from './table.ts'
 
 export interface Lookup extends Settings {
   readonly table: RawModel
@@ -61,23 +61,6 @@ function tableLeaf({ context, problems }: Draft, lookup: Lookup, term: string, p
 const lookedUpLeaf = (draft: Draft, lookup?: Lookup) =>
   isUsable(lookup) ? tableLeaf(draft, lookup, 'take', lookup.take) : undefined
 
-/** A table's rows are calibrated and checked as any raw records are. One outside a range is left out. */
-function stepsFor({ calibrations, rules }: RawSchema): Step[] {
-  const checks = rules.map(({ name, leaf: { column, type }, rule: { specification } }) => ({
-    name,
-    column,
-    specification,
-    isTime: type === 'dateTime',
-    policy: 'Drop' as const,
-    affects: { name, column },
-  }))
-  return [
-    { kind: 'unit', adjustments: calibrations.map(({ adjustment }) => adjustment) },
-    { kind: 'admit', conditions: [] },
-    { kind: 'filter', checks },
-  ]
-}
-
 function refreshOf({ sensor, problems }: Draft, lookup: Lookup): TablePlan['refresh'] {
   const { refresh, table } = lookup
   if (refresh === 'OnWindowChange') {
@@ -110,11 +93,10 @@ function fresher(a: TablePlan['refresh'], b: TablePlan['refresh']): TablePlan['r
 /** All lookups in one data set share one reading of it, so that their values always belong together. */
 function planTable(draft: Draft, lookup: Lookup): { table: number; index: number } {
   const { context, sensor } = draft
-  const { raw, schema } = context.read(lookup.table)
-  const id = `table ${raw.stated.id}`
+  const reading = planReading(context.read(lookup.table))
   const on = lookup.on.flatMap((name) => tableLeaf(draft, lookup, 'on', [name])?.column ?? [])
   const refresh = refreshOf(draft, lookup)
-  const known = context.tables.findIndex(({ feed }) => feed.id === id)
+  const known = context.tables.findIndex(({ feed }) => feed.id === reading.feed.id)
   if (known >= 0) {
     const table = context.tables[known]
     const isSame = (key: readonly number[]) => `${key}` === `${on}`
@@ -122,18 +104,7 @@ function planTable(draft: Draft, lookup: Lookup): { table: number; index: number
     context.tables[known] = { ...table, keys, refresh: fresher(table.refresh, refresh) }
     return { table: known, index: keys.findIndex(isSame) }
   }
-  const [{ protocol }, { format }] = [raw, schema]
-  const feed = {
-    id,
-    name: nameOf(raw),
-    finite: true,
-    protocol,
-    format,
-    fields: schema.fields,
-    keyColumns: [],
-    ordered: false,
-  }
-  const table = { feed, steps: stepsFor(schema), keys: [on], refresh, maxRows: sensor.maxKeys }
+  const table = { ...reading, keys: [on], refresh, maxRows: sensor.maxKeys }
   return { table: context.tables.push(table) - 1, index: 0 }
 }
 

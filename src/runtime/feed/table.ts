@@ -2,13 +2,13 @@ import { type Batch, cellAt, identityReader, slice } from '../../core/batch.ts'
 import { FatalError, messageOf } from '../../core/errors.ts'
 import type { Cell } from '../../core/schema.ts'
 import { plural } from '../../core/text.ts'
-import type { TablePlan } from '../../plan/plan.ts'
+import type { FeedPlan, TablePlan } from '../../plan/plan.ts'
 import type { Table } from '../../plan/step.ts'
 import { createAgent } from '../../steps/index.ts'
 import { createAssigner } from '../../time/assigners.ts'
-import { Feed } from '../feed/feed.ts'
 import type { RunContext } from '../run-context.ts'
-import { SensorStats } from './stats.ts'
+import { SensorStats } from '../sensor/stats.ts'
+import type { Feed } from './feed.ts'
 
 type Rows = Table['rows']
 type Bounds = Readonly<Record<'start' | 'end', number>>
@@ -27,7 +27,11 @@ function forWindow<Value>(value: Value, window: Bounds): Value {
   ) as Value
 }
 
-/** A lookup's table: read before the first event, and again as its plan says. */
+type TableContext = Pick<RunContext, 'catalogue' | 'clock' | 'log'>
+/** Without `retries`, the first failure ends the reading. */
+export type OpenFeed = (plan: FeedPlan, retries: boolean) => Promise<Feed>
+
+/** The table of a lookup or a fleet: read before the first event, and again as its plan says. */
 export class RunningTable implements Table {
   rows: Rows = []
   private isLoaded = false
@@ -35,9 +39,11 @@ export class RunningTable implements Table {
   private lastRemark?: string
   private readonly byWindow = new Map<number, Rows>()
   private readonly plan: TablePlan
-  private readonly runContext: RunContext
+  private readonly runContext: TableContext
+  private readonly open: OpenFeed
 
-  constructor(plan: TablePlan, runContext: RunContext) {
+  constructor(plan: TablePlan, runContext: TableContext, open: OpenFeed) {
+    this.open = open
     this.plan = plan
     this.runContext = runContext
   }
@@ -86,7 +92,7 @@ export class RunningTable implements Table {
     }
   }
 
-  private async refresh(signal: AbortSignal, window?: Bounds): Promise<void> {
+  async refresh(signal: AbortSignal, window?: Bounds): Promise<void> {
     const { log } = this.runContext
     const { name } = this.plan.feed
     try {
@@ -108,7 +114,7 @@ export class RunningTable implements Table {
   private async read(signal: AbortSignal, window?: Bounds): Promise<Rows> {
     const { feed: plan, steps, keys, maxRows } = this.plan
     const protocol = window ? forWindow(plan.protocol, window) : plan.protocol
-    const feed = await Feed.create({ ...plan, protocol }, this.runContext, { retries: !this.isLoaded })
+    const feed = await this.open({ ...plan, protocol }, !this.isLoaded)
     const stats = new SensorStats(plan.name)
     const { catalogue, clock, log } = this.runContext
     const context = {
