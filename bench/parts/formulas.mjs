@@ -7,32 +7,39 @@ import { writeCsv } from '../wells.mjs'
 
 const WELLS = fs.readFileSync(new URL('../models/wells.ttl', import.meta.url), 'utf8')
 
-const FORMULAS = {
-  hot: [
-    `'temperature > 300 and pressure > 100'`,
-    ({ temperature, pressure }) => temperature > 300 && pressure > 100,
-  ],
-  band: [
-    `'if(flow < 500, "low", if(flow < 2500, "mid", "high"))'`,
-    ({ flow }) => (flow < 500 ? 'low' : flow < 2500 ? 'mid' : 'high'),
-  ],
-  power: [
-    `'if(flow > 100, pressure * flow, 0)' ; sc:unit unit:KiloW ; sc:resolution 0.1`,
-    ({ pressure, flow }) => (flow > 100 ? (pressure * flow) / 600 : 0),
-  ],
+const HOT = [`'temperature > 300 and pressure > 100'`, (r) => r.temperature > 300 && r.pressure > 100]
+
+/** Each formula with the same in JavaScript. */
+const SETS = {
+  simple: {
+    hot: HOT,
+    band: [`'if(flow < 500, "low", "normal")'`, (r) => (r.flow < 500 ? 'low' : 'normal')],
+    dry: [`'missing(flow) or flow < 100'`, (r) => r.flow < 100],
+  },
+  longer: {
+    hot: HOT,
+    band: [
+      `'if(flow < 500, "low", if(flow < 2500, "mid", "high"))'`,
+      (r) => (r.flow < 500 ? 'low' : r.flow < 2500 ? 'mid' : 'high'),
+    ],
+    power: [
+      `'if(flow > 100, pressure * flow, 0)' ; sc:unit unit:KiloW ; sc:resolution 0.1`,
+      (r) => (r.flow > 100 ? (r.pressure * r.flow) / 600 : 0),
+    ],
+  },
 }
 
-function withFormulas(terms) {
-  const properties = Object.entries(FORMULAS).map(
+function modelWith(formulas, terms = '') {
+  const properties = Object.entries(formulas).map(
     ([name, [formula]]) => `[ sc:runtimeName "${name}" ; sc:compute ${formula} ; ${terms} ]`,
   )
   return WELLS.replace(/\) \.\s*$/, `${properties.join('\n')} ) .`)
 }
 
-async function checkResults(file) {
+async function checkResults(file, formulas) {
   for await (const line of (await fs.promises.open(file)).readLines()) {
     const event = JSON.parse(line)
-    for (const [name, [, expectedOf]] of Object.entries(FORMULAS)) {
+    for (const [name, [, expectedOf]] of Object.entries(formulas)) {
       const [found, expected] = [event[name], expectedOf(event.readings)]
       const agrees = typeof found === 'number' ? Math.abs(found - expected) < 0.050001 : found === expected
       if (!agrees) throw new Error(`${name} should be ${expected} in ${line}`)
@@ -42,27 +49,33 @@ async function checkResults(file) {
 
 export default async function formulas(cwd) {
   const at = (name) => path.join(cwd, name)
-  const models = { plain: WELLS, hidden: withFormulas('sc:hidden true'), published: withFormulas('') }
-  writeCsv(at('history.csv'))
-  const rounds = []
-  for (let round = 0; round < ROUNDS; round++) {
-    const times = {}
-    for (const [name, model] of Object.entries(models)) {
-      fs.writeFileSync(at('model.ttl'), model)
-      fs.rmSync(at('out.jsonl'), { force: true })
-      times[name] = (await measure([CLI, 'run', 'model.ttl', '--sink', 'out.jsonl'], { cwd })).wall
-    }
-    console.log(
-      `  ${Object.entries(times)
-        .map(([name, wall]) => `${name} ${wall.toFixed(2)} s`)
-        .join(', ')}`,
-    )
-    rounds.push(times)
+  async function timeOf(model) {
+    fs.writeFileSync(at('model.ttl'), model)
+    fs.rmSync(at('out.jsonl'), { force: true })
+    return (await measure([CLI, 'run', 'model.ttl', '--sink', 'out.jsonl'], { cwd })).wall
   }
-  await checkResults(at('out.jsonl'))
-  return ['hidden', 'published'].map((name) => ({
-    workload: `the time that three ${name} formulas add`,
-    baseline: 'CSV to JSON Lines',
-    ...under(25, 100 * (median(rounds.map((times) => times[name] / times.plain)) - 1), '%'),
-  }))
+  writeCsv(at('history.csv'))
+  const results = []
+  for (const [name, set] of Object.entries(SETS)) {
+    const rounds = []
+    for (let round = 0; round < ROUNDS; round++) {
+      const [plain, hidden, published] = [
+        await timeOf(WELLS),
+        await timeOf(modelWith(set, 'sc:hidden true')),
+        await timeOf(modelWith(set)),
+      ]
+      console.log(`  ${name}: ${[plain, hidden, published].map((time) => time.toFixed(2)).join(', ')} s`)
+      rounds.push({ hidden: hidden / plain, published: published / plain })
+    }
+    await checkResults(at('out.jsonl'), set)
+    for (const kind of ['hidden', 'published']) {
+      const added = 100 * (median(rounds.map((ratios) => ratios[kind])) - 1)
+      results.push({
+        workload: `three ${name} formulas, ${kind}`,
+        baseline: 'the CSV workload',
+        ...under(25, added, '% more'),
+      })
+    }
+  }
+  return results
 }
