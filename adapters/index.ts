@@ -4,6 +4,7 @@ import { file } from './file/index.ts'
 import { http } from './http/index.ts'
 import { httpPush } from './http-push/index.ts'
 import { kafka } from './kafka/index.ts'
+import { modbus } from './modbus/index.ts'
 import { mqtt } from './mqtt/index.ts'
 import { periodic } from './periodic/index.ts'
 import { stdio } from './stdio/index.ts'
@@ -14,6 +15,7 @@ export const builtInAdapters: readonly Partial<Catalogue>[] = [
   http,
   mqtt,
   kafka,
+  modbus,
   file,
   httpPush,
   periodic,

@@ -1,4 +1,4 @@
-// A simulated oil rig on free ports of loopback: a broker, a REST probe, MQTT pumps and a CSV history.
+// A simulated oil rig on free ports of loopback: a broker, a REST probe, MQTT pumps, a Modbus meter and a CSV history.
 import { once } from 'node:events'
 import fs from 'node:fs'
 import http from 'node:http'
@@ -28,6 +28,23 @@ function createProbe() {
   })
 }
 
+/** Speaks just enough Modbus TCP to have its holding registers read: a temperature, and a flow in tenths. */
+function createMeter() {
+  return net.createServer((socket) => {
+    socket.on('error', () => {})
+    socket.on('data', (request) => {
+      if (request.length !== 12) return socket.destroy()
+      const registers = Buffer.alloc(6)
+      registers.writeFloatBE(fahrenheit(176, Date.now()))
+      registers.writeUInt16BE(1200 + Math.round(40 * Math.random()), 4)
+      const [code, start, count] = [request[7], request.readUInt16BE(8), request.readUInt16BE(10)]
+      const data = registers.subarray(2 * start, 2 * (start + count))
+      const reply = code === 3 && data.length === 2 * count ? [code, data.length, ...data] : [code | 0x80, 2]
+      socket.write(Buffer.from([...request.subarray(0, 5), 1 + reply.length, request[6], ...reply]))
+    })
+  })
+}
+
 /** The last three whole hours, a row a minute. */
 function writeHistory(file) {
   const start = (Math.floor(Date.now() / HOUR) - 3) * HOUR
@@ -53,6 +70,7 @@ export async function startRig() {
   return {
     RIG_URL: `http://${await listen(createProbe())}/probe`,
     RIG_BROKER: `mqtt://${await listen(net.createServer(broker.handle))}`,
+    RIG_METER: `modbus://${await listen(createMeter())}`,
     RIG_HISTORY: history,
   }
 }

@@ -35,6 +35,7 @@ const server = await serve(folder, {
 console.error(`A simulated oil rig reports in °F:
   a REST probe   ${environment.RIG_URL}
   MQTT pumps     ${environment.RIG_BROKER}, topics devices/+/temp
+  a Modbus meter ${environment.RIG_METER}
   a CSV history  ${environment.RIG_HISTORY}
 The editor is at ${server.link}
 models/oil-rig/model.ttl promises °C, at most 350. A subscriber to rig/# receives this. Ctrl-C stops it.

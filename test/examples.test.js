@@ -10,7 +10,7 @@ test.each(fs.readdirSync(`${ROOT}/models`))('models/%s gives its expected events
   expect(status, stderr).toBe(0)
 })
 
-test('the demo shows all three sources in °C, filters a glitch, and stops cleanly', async () => {
+test('the demo shows all four sources in °C, filters a glitch, and stops cleanly', async () => {
   const demo = spawn(process.execPath, ['demo/start.mjs'], { cwd: ROOT })
   onTestFinished(() => demo.kill('SIGKILL'))
   let output = ''
@@ -18,6 +18,7 @@ test('the demo shows all three sources in °C, filters a glitch, and stops clean
   for (const expected of [
     /rig\/wellhead\/w1 +\{"timestamp":\d+,"id":"w1","temperature":(9\d|10\d)(\.\d)?\}/,
     /rig\/pumps\/p\d +\{"timestamp":\d+,"id":"p\d","temperature":[56]\d(\.\d)?\}/,
+    /rig\/flowline\/1 +\{"timestamp":\d+,"id":1,"temperature":[78]\d(\.\d)?,"flow":2[78](\.\d+)?\}/,
     /rig\/hourly\/w1 .*"count":60/,
     /The editor is at http:\/\/127\.0\.0\.1:\d+\/#token=/,
   ]) {

@@ -1,7 +1,7 @@
 // Fills the cache with all that the system tests would fetch when they first need it. It needs no npm package.
 import path from 'node:path'
 import { classPathOf, packageOf } from './maven.mjs'
-import { pythonWithClients } from './python.mjs'
+import { pythonWithClients, pythonWithDevices } from './python.mjs'
 
 const pomOf = (name) => path.join(import.meta.dirname, `${name}.pom.xml`)
 
@@ -10,6 +10,7 @@ try {
   classPathOf(pomOf('flink'))
   packageOf(pomOf('apicurio'))
   pythonWithClients()
+  pythonWithDevices()
 } catch (error) {
   console.error(error.message)
   process.exit(1)

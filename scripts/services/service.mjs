@@ -71,3 +71,18 @@ export async function startService({ program, args, port, folder }) {
   await start()
   return { port, folder, logFile, start, stop, remove, signal: (name) => child.kill(name) }
 }
+
+/** If `script` is what the user ran, starts its service on the port that they gave, and prints its address. */
+export async function runByHand(script, usualPort, start) {
+  if (process.argv[1] !== script) return
+  // A service goes when this process exits.
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => process.exit(0))
+  try {
+    const port = Number(process.argv[2] ?? usualPort)
+    if (!Number.isInteger(port)) throw new Error(`Usage: node ${path.relative('.', script)} [PORT]`)
+    console.log(`${await start(port)}\nCtrl-C stops it.`)
+  } catch (error) {
+    console.error(error.message)
+    process.exit(1)
+  }
+}

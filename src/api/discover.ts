@@ -1,6 +1,6 @@
 import type { AddressOptions } from '../core/address.ts'
 import type { Catalogue } from '../core/catalogue.ts'
-import { FatalError, messageOf } from '../core/errors.ts'
+import { FatalError, messageOf, UsageError } from '../core/errors.ts'
 import type { Settings } from '../core/settings.ts'
 import type { SourceContext } from '../core/source.ts'
 import type { Guess, GuessedModel } from '../guess/turtle.ts'
@@ -19,7 +19,7 @@ export async function discover(
   const found = await catalogue.sources[protocol.type]
     .discover?.(protocol, context, options)
     .catch((error) => {
-      throw new FatalError(messageOf(error))
+      throw error instanceof UsageError ? error : new FatalError(messageOf(error))
     })
   if (!found) return undefined
   const { guessFromDiscovery } = await import('../guess/discovered.ts')

@@ -24,7 +24,12 @@ export interface GuessedSource {
   readonly terms: Terms & { readonly type: string }
 }
 
-const FLAGS = { headers: '--header', interval: '--interval', registry: '--registry' } as const
+const FLAGS = {
+  headers: '--header',
+  interval: '--interval',
+  registry: '--registry',
+  registers: '--registers',
+} as const
 
 /** Moves each credential into `variables`. Without those, it stays in the model. */
 export function credentialsIn(variables?: Record<string, string>): Credentials {

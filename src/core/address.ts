@@ -17,6 +17,8 @@ export interface AddressOptions {
   readonly interval?: string
   /** For a Kafka topic, the URL of its Schema Registry. */
   readonly registry?: string
+  /** For a Modbus device, the CSV file that lists its registers. */
+  readonly registers?: string
 }
 
 /** Keeps credentials out of a model. */
@@ -39,6 +41,8 @@ export interface UrlSyntax {
   readonly usage: string
   /** Its URLs may list several hosts, with commas between them. */
   readonly severalHosts?: boolean
+  /** A URL with a path and no host names a serial line. */
+  readonly serialLines?: boolean
 }
 
 export interface SourceUrl extends UrlSyntax {

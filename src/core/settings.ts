@@ -51,6 +51,8 @@ export interface Settings {
 export interface Objection {
   readonly term: string
   readonly message: string
+  /** The model runs all the same. */
+  readonly isWarning?: boolean
 }
 
 export const placeOf = ({ stated }: Settings, term?: string): Place =>

@@ -1,6 +1,6 @@
 // A typed record goes into its columns with no text between. Where it must be kept or shown, it is JSON.
 import { Unusable } from '../core/errors.ts'
-import type { FormatSettings } from '../core/format.ts'
+import { EACH, type FormatSettings, type RawField } from '../core/format.ts'
 import { UNSTATED } from '../core/settings.ts'
 import type { Chunk, Document } from '../core/source.ts'
 import { stringifyExactly } from './json/exact.ts'
@@ -61,3 +61,15 @@ class RecordChunk implements Chunk {
  */
 export const typedRecord = (record: object, document: Document, acknowledge?: () => void): Chunk =>
   new RecordChunk(record, document, acknowledge)
+
+/** The record that has each value where its field looks for it. The value of a field in a list is that list. */
+export function nestedRecord(fields: readonly Pick<RawField, 'path'>[], values: readonly unknown[]): object {
+  const record = Object.create(null)
+  for (const [i, { path }] of fields.entries()) {
+    const keys = (path.includes(EACH) ? path.slice(0, path.indexOf(EACH)) : path) as string[]
+    let owner = record
+    for (const key of keys.slice(0, -1)) owner = owner[key] ??= Object.create(null)
+    owner[keys[keys.length - 1]] = values[i]
+  }
+  return record
+}

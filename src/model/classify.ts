@@ -32,6 +32,10 @@ export function classify(node: string, expected: string, knowledge: Knowledge): 
   // What a model means must not depend on which plugins are loaded, so their classes are never inferred.
   if (stated.length === 0 && expected.startsWith(SC))
     candidates = candidates.filter((kind) => kind.startsWith(SC) && kind !== `${SC}Agent`)
+  // A typed protocol shares terms, and even a superclass, with those that carry bytes.
+  const isInferable = (kind: string) =>
+    stated.includes(kind) || !vocabulary.lineage(kind).includes(`${SC}TypedProtocol`)
+  if (candidates.some(isInferable)) candidates = candidates.filter(isInferable)
   const [foreign] = graph.values(node, TYPE).filter((type) => !vocabulary.isClass(type))
   const pluginHint = `If ${foreign ? graph.name(foreign) : 'it'} is a plugin's, load that with --plugin`
   if (candidates.length === 0) return new Unusable(`its class is not known. ${pluginHint}`)

@@ -31,8 +31,8 @@ export function checkSource(
     problems.add(protocol, 'url', 'this protocol never ends. Make its raw data model a sc:DataStream')
   if (source.typed)
     problems.noEffect(raw, ['format'], 'here, since this protocol yields typed records. Remove it')
-  for (const { field, term, message } of source.check?.(protocol, finite, format, fields) ?? [])
-    problems.add(field?.terms ?? protocol, term, message)
+  for (const { field, term, message, isWarning } of source.check?.(protocol, finite, format, fields) ?? [])
+    problems[isWarning ? 'warn' : 'add'](field?.terms ?? protocol, term, message)
   for (const { field, term, message } of formats[format.type]?.check?.(format, fields) ?? [])
     problems.add(field?.terms ?? format, term, message)
 }

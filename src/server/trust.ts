@@ -1,5 +1,6 @@
 // What a model that came over the API may reach.
 import path from 'node:path'
+import { unescape as unescapeUrl } from 'node:querystring'
 import { schemeOf, type UrlSyntax } from '../core/address.ts'
 import { type Catalogue, withSources } from '../core/catalogue.ts'
 import { FatalError, type Finding, messageOf } from '../core/errors.ts'
@@ -15,7 +16,7 @@ import { destinationOf } from './files.ts'
 
 export interface Allowed {
   readonly allowEnv?: readonly string[]
-  /** `host`, `host:port`, or `*.domain`. */
+  /** `host`, `host:port`, `*.domain`, or the path of a serial line. */
   readonly allowHost?: readonly string[]
 }
 
@@ -33,6 +34,12 @@ function addressesIn(url: string, rules: readonly UrlSyntax[]): { host: string; 
     const port = /^[^/?#]*:(\d+)(?:[/?#]|$)/.exec(part)?.[1] ?? `${rule?.schemes[scheme] ?? 'PORT'}`
     return { host: new URL(address).hostname, port }
   })
+}
+
+function serialLineIn(url: string, rules: readonly UrlSyntax[]): string | undefined {
+  const rule = rules.find(({ schemes }) => Object.hasOwn(schemes, schemeOf(url) ?? ''))
+  const [, device] = /^[^/]*\/\/(\/.*)$/s.exec(url) ?? []
+  return rule?.serialLines && device ? unescapeUrl(device) : undefined
 }
 
 /** Statements about one subject add up across files, so files that share a subject share their trust. */
@@ -77,6 +84,11 @@ export class Trust implements Guard {
   }
 
   url(url: string): void {
+    const line = serialLineIn(url, this.rules)
+    if (line !== undefined) {
+      if (this.allowed.allowHost?.includes(line)) return
+      throw new FatalError(`a model from the API may not open ${line}. Start serve with --allow-host ${line}`)
+    }
     const allowed = (this.allowed.allowHost ?? []).map((entry) => entry.toLowerCase())
     for (const { host, port } of addressesIn(url, this.rules)) {
       const fits = (entry: string) =>
@@ -114,10 +126,7 @@ export class Trust implements Guard {
         for (const value of [(node as unknown as Record<string, unknown>)[name] ?? []].flat()) {
           try {
             if (kind === 'FileValue') this.file(value as string)
-            else if (
-              kind === 'UrlValue' &&
-              !(templates.has(node) && /^[^/]*\/\/[^/?#]*\{/.test(value as string))
-            )
+            else if (kind === 'UrlValue' && !(templates.has(node) && this.isLeftToRows(value as string)))
               this.url(value as string)
             else if (typeof value === 'object' && 'stated' in value) {
               all.add(value as Settings)
@@ -133,6 +142,9 @@ export class Trust implements Guard {
     }
     return findings
   }
+
+  private isLeftToRows = (url: string) =>
+    serialLineIn(url, this.rules)?.includes('{') ?? /^[^/]*\/\/[^/?#]*\{/.test(url)
 
   /** The same protocols, which now ask about each glob's match, redirect, link and row of a fleet. */
   guarding(catalogue: Catalogue): Catalogue {

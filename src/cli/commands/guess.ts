@@ -19,6 +19,7 @@ Examples:
   streamconnect guess 'logs/{station}/*.csv.gz' --zone Europe/Berlin --date-order dmy
   streamconnect guess https://usage.com/readings --interval PT1M --header 'X-API-Key: \${KEY}'
   streamconnect guess 'mqtt://localhost:1883/plant/{device}/state' --wait 60
+  streamconnect guess 'modbus://10.0.0.7:502?unitId=1,2' --registers meter.csv
   streamconnect guess kafka://localhost:9092/plant.readings`
 
 interface Flags extends Omit<GuessOptions, 'records'>, PluginFlags {
@@ -87,6 +88,7 @@ export function addGuess(program: Command): void {
     )
     .option('--interval <duration>', 'make a model that polls the URL, such as PT1M')
     .option('--registry <url>', "the Schema Registry of a Kafka topic's records")
+    .option('--registers <file>', 'the registers of a Modbus device, as CSV')
     .option('--follow', 'make a model that follows the file as it grows')
     .option('--wait <seconds>', 'how long to listen to a topic (default: 10)', Number)
     .addOption(pluginOption())

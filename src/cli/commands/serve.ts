@@ -44,7 +44,7 @@ export function addServe(program: Command, onLog: (log: CommandLog) => void): vo
     .addOption(logOption())
     .addOption(pluginOption())
     .optionsGroup('What models from the API and the editor may reach:')
-    .option('--allow-host <host>', 'host, host:port or *.domain; may be repeated', gather)
+    .option('--allow-host <host>', 'host, host:port, *.domain or a serial line; may be repeated', gather)
     .option('--allow-env <name>', 'an environment variable; may be repeated', gather)
     .optionsGroup('The state of each stream:')
     .addOption(quotaOption())

@@ -36,7 +36,7 @@ function endpointOf(
   })
   const settings = fillFromRow(protocol, row, { escapeValue: definition.escapeValue, secret: fleet.secret })
   if (settings instanceof Unusable) return refused(settings.why)
-  const [objection] = definition.check?.(settings, finite, format, fields) ?? []
+  const objection = definition.check?.(settings, finite, format, fields).find(({ isWarning }) => !isWarning)
   return objection ? refused(objection.message) : { name, settings, row }
 }
 
