@@ -7,6 +7,7 @@ import { kafka } from './kafka/index.ts'
 import { modbus } from './modbus/index.ts'
 import { mqtt } from './mqtt/index.ts'
 import { periodic } from './periodic/index.ts'
+import { sparkplug } from './sparkplug/index.ts'
 import { stdio } from './stdio/index.ts'
 import { tls } from './tls/index.ts'
 
@@ -16,6 +17,7 @@ export const builtInAdapters: readonly Partial<Catalogue>[] = [
   mqtt,
   kafka,
   modbus,
+  sparkplug,
   file,
   httpPush,
   periodic,

@@ -9,7 +9,7 @@ import {
   type SourceContext,
 } from '../../src/plugin.ts'
 import { createAcknowledger } from './acknowledgements.ts'
-import { createConnector, disconnect, withRandomEnd } from './connection.ts'
+import { type Connection, createConnector, disconnect, withRandomEnd } from './connection.ts'
 import { filtersFor } from './filters.ts'
 import { watchGuarantees } from './guarantees.ts'
 import type { MqttSourceSettings } from './settings.ts'
@@ -59,7 +59,12 @@ function forSharing(
   return { ...settings, clientId: withRandomEnd(clientId), cleanSession: true }
 }
 
-export function createMqttSource(stated: MqttSourceSettings, context: SourceContext): Source {
+/** `onSubscribed` is for a protocol on top of MQTT that publishes too. */
+export function createMqttSource(
+  stated: MqttSourceSettings,
+  context: SourceContext,
+  onSubscribed?: (connection: Connection) => void,
+): Source {
   const settings = context.throwaway ? forSampling(stated) : forSharing(stated, context)
   const { topic: topics, qos, cleanSession, sessionExpiry, retained } = settings
   const documentOn = createTopicReader(topics)
@@ -130,6 +135,7 @@ export function createMqttSource(stated: MqttSourceSettings, context: SourceCont
           if (isBacklog) await backlogEnd(connection)
           isBacklog = false
           await subscribe(connection, { filters, outdated, qos }, context.log)
+          onSubscribed?.(connection)
           inbox.push(undefined)
         }
         start().catch(fail)

@@ -93,7 +93,11 @@ export function sourceAt(
 ): GuessedSource {
   const scheme = schemeOf(url)
   const rules = sourceUrlsOf(catalogue)
-  const rule = rules.find(({ schemes }) => scheme && Object.hasOwn(schemes, scheme))
+  const [, host, rest = ''] = /:\/\/(?:[^/]*@)?([^/?]*)(.*)$/s.exec(url) ?? []
+  const ofScheme = rules.filter(({ schemes }) => scheme && Object.hasOwn(schemes, scheme))
+  const rule =
+    ofScheme.find(({ pathPrefix }) => pathPrefix && rest.startsWith(pathPrefix)) ??
+    ofScheme.find(({ pathPrefix }) => !pathPrefix)
   const usages = (some = rules) => some.map(({ usage }) => usage)
   const advice = `guess takes ${listOf(['a file', 'a glob', ...usages()], 'or')}`
   if (scheme && !rule) throw new UsageError(`no protocol has the scheme ${scheme}://. ${advice}`)
@@ -105,7 +109,6 @@ export function sourceAt(
   if (!rule) return fileAt(url, options)
   if (options.follow) throw new UsageError('--follow is for a file. To poll a URL, give --interval')
 
-  const [, host, rest] = /:\/\/(?:[^/]*@)?([^/?]*)(.*)$/s.exec(url) as string[]
   const found = rule.terms({ url, origin: `${scheme}://${host}`, path: rest }, credentials, options)
   if (!found) throw new UsageError(`${advice}, not ${publicUrl(url)}`)
   const { name = lastName(rest.replace(/[?#].*/s, '')), isStream, terms } = found

@@ -46,6 +46,8 @@ export interface UrlSyntax {
 }
 
 export interface SourceUrl extends UrlSyntax {
+  /** It shares its schemes with another protocol, and takes only the URLs whose path starts with this. */
+  readonly pathPrefix?: string
   readonly options?: readonly (keyof AddressOptions)[]
   /** Gives nothing if the address lacks a part that `usage` has. */
   terms(
