@@ -6,6 +6,7 @@ import { httpPush } from './http-push/index.ts'
 import { kafka } from './kafka/index.ts'
 import { modbus } from './modbus/index.ts'
 import { mqtt } from './mqtt/index.ts'
+import { opcUa } from './opcua/index.ts'
 import { periodic } from './periodic/index.ts'
 import { sparkplug } from './sparkplug/index.ts'
 import { stdio } from './stdio/index.ts'
@@ -18,6 +19,7 @@ export const builtInAdapters: readonly Partial<Catalogue>[] = [
   kafka,
   modbus,
   sparkplug,
+  opcUa,
   file,
   httpPush,
   periodic,

@@ -1,6 +1,7 @@
 // Fills the cache with all that the system tests would fetch when they first need it. It needs no npm package.
 import path from 'node:path'
 import { classPathOf, packageOf } from './maven.mjs'
+import { pythonWithAsyncua } from './opcua.mjs'
 import { pythonWithClients, pythonWithDevices } from './python.mjs'
 
 const pomOf = (name) => path.join(import.meta.dirname, `${name}.pom.xml`)
@@ -11,6 +12,7 @@ try {
   packageOf(pomOf('apicurio'))
   pythonWithClients()
   pythonWithDevices()
+  pythonWithAsyncua()
 } catch (error) {
   console.error(error.message)
   process.exit(1)

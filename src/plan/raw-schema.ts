@@ -152,12 +152,14 @@ export class RawSchema {
 
   /** With the protocol's terms that their list states. */
   private itemsOf(list: RawProperty): RawProperty {
-    return this.ownTerms.reduce((items, term) => {
+    let items = list.items as RawProperty
+    for (const term of this.ownTerms) {
       const cause = list.stated.terms[term]
-      if (!cause || items.stated.terms[term]) return items
+      if (!cause || items.stated.terms[term]) continue
       const stated = { ...items.stated, terms: { ...items.stated.terms, [term]: cause } }
-      return { ...items, [term]: list[term as keyof RawProperty], stated }
-    }, list.items as RawProperty)
+      items = { ...items, [term]: list[term as keyof RawProperty], stated }
+    }
+    return items
   }
 
   /** The text is a column of its own, which no sensor sees. */

@@ -94,13 +94,13 @@ test('the command writes a model that runs from another folder, and overwrites n
 })
 
 test.each([
-  ['guess', 'opc.tcp://127.0.0.1/'],
-  ['run', 'model.ttl', '--input', 'opc.tcp://127.0.0.1/'],
+  ['guess', 'no.such://127.0.0.1/'],
+  ['run', 'model.ttl', '--input', 'no.such://127.0.0.1/'],
 ])('%s names a scheme that it does not know', async (...args) => {
   const { root } = folderWith({ 'model.ttl': PREFIXES + model() })
   expect(await cli(args, { cwd: root })).toMatchObject({
     status: 2,
-    stderr: expect.stringContaining('the scheme opc.tcp://'),
+    stderr: expect.stringContaining('the scheme no.such://'),
   })
 })
 
