@@ -74,6 +74,10 @@ function explained(error: unknown, isSecuring: boolean): unknown {
     return new Error(
       `the server refuses the connection${status && ` with ${status}`}. Is sc:certFile in its trust list?`,
     )
+  if (/waiting for data on socket|disconnected by third party/.test(messageOf(error)))
+    return new Error(
+      'the connection ended with no answer. Check that sc:url is the address of an OPC UA server',
+    )
   // The library wraps the cause in lines of general advice.
   const cause = /Err = \((.*)\)\s*$/s.exec(messageOf(error))?.[1] ?? messageOf(error)
   return new Error(cause.replace(/\s+/g, ' ').trim())

@@ -1,5 +1,5 @@
 // From changes of single nodes to records that hold every node's latest value.
-import { type Chunk, type Delivery, digestOf, EACH, typedRecord } from '../../src/plugin.ts'
+import { type Chunk, type Delivery, digestOf, typedRows } from '../../src/plugin.ts'
 import { type NodeField, TIME } from './settings.ts'
 
 export interface Change {
@@ -36,16 +36,10 @@ export function inTimeOrder<Item extends Change>(changes: readonly Item[]): { ch
 
 /** The result makes a record of one value for each field. */
 export function createRecordMaker(fields: readonly NodeField[], url: string) {
-  const paths = fields.map(({ path }) => path.filter((step) => step !== EACH))
+  const toRecord = typedRows(fields)
   return (time: number, values: readonly unknown[]): Chunk => {
-    const record = Object.create(null)
-    for (const [i, path] of paths.entries()) {
-      let owner = record
-      for (let depth = 0; depth < path.length - 1; depth++) owner = owner[path[depth]] ??= Object.create(null)
-      owner[path[path.length - 1]] = values[i]
-    }
     const stamp = new Date(time).toISOString()
-    return typedRecord(record, { position: { url, time: stamp }, values: new Map([[TIME, stamp]]) })
+    return toRecord(values, { position: { url, time: stamp }, values: new Map([[TIME, stamp]]) })
   }
 }
 

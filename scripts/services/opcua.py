@@ -4,6 +4,7 @@ import asyncio
 import json
 import math
 import sys
+from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -108,7 +109,7 @@ async def obey(reader, writer):
 
 
 async def limit_operations(most):
-    """asyncua states its limits and does not hold clients to them, as a controller does."""
+    """asyncua states its limits and does not hold clients to them, as a controller does. A subscription takes three times as many."""
     def check(items):
         if len(items) > most:
             raise ServiceError(ua.StatusCodes.BadTooManyOperations)
@@ -121,10 +122,16 @@ async def limit_operations(most):
         CallbackType.PreRead, lambda event, _: event.is_external and check(event.request_params.NodesToRead))
     service = server.iserver.subscription_service
     create = service.create_monitored_items
+    monitored = Counter()
 
     async def create_few(params, *rest, **named):
         check(params.ItemsToCreate)
-        return await create(params, *rest, **named)
+        asked = params.ItemsToCreate
+        params.ItemsToCreate = asked[: max(0, 3 * most - monitored[params.SubscriptionId])]
+        monitored[params.SubscriptionId] += len(params.ItemsToCreate)
+        refused = ua.MonitoredItemCreateResult(StatusCode=ua.StatusCode(ua.StatusCodes.BadTooManyMonitoredItems))
+        results = await create(params, *rest, **named)
+        return results + [refused] * (len(asked) - len(results))
 
     service.create_monitored_items = create_few
 

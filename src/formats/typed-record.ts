@@ -1,10 +1,11 @@
 // A typed record goes into its columns with no text between. Where it must be kept or shown, it is JSON.
 import { Unusable } from '../core/errors.ts'
-import { EACH, type FormatSettings, type RawField } from '../core/format.ts'
+import type { FormatSettings, RawField } from '../core/format.ts'
 import { UNSTATED } from '../core/settings.ts'
 import type { Chunk, Document } from '../core/source.ts'
 import { stringifyExactly } from './json/exact.ts'
 import { DEFAULT_LIMITS } from './limits.ts'
+import { isRow, type Row, recordOf } from './tree/row.ts'
 
 /** Reads typed records back from a dead letter, a sample or `--input`. */
 export const RECORDS_AS_JSON: FormatSettings = {
@@ -36,18 +37,24 @@ function asJsonValue(value: unknown, name: string, badValues: Map<string, string
 class RecordChunk implements Chunk {
   readonly last = true
   readonly record: unknown
-  readonly badValues = new Map<string, string>()
+  readonly badValues: ReadonlyMap<string, string>
   readonly document: Document
   readonly acknowledge?: () => void
 
-  constructor(record: object, document: Document, acknowledge?: () => void) {
-    this.record = asJsonValue(record, '', this.badValues)
+  constructor(
+    record: unknown,
+    badValues: RecordChunk['badValues'],
+    document: Document,
+    acknowledge?: () => void,
+  ) {
+    this.record = record
+    this.badValues = badValues
     this.document = document
     this.acknowledge = acknowledge
   }
 
   get bytes(): Uint8Array {
-    return Buffer.from(stringifyExactly(this.record))
+    return Buffer.from(stringifyExactly(isRow(this.record) ? recordOf(this.record) : this.record))
   }
 }
 
@@ -59,17 +66,21 @@ class RecordChunk implements Chunk {
  * @example
  * yield { chunks: rows.map((row) => typedRecord(row, { position: { id: row.id } })), checkpoint: lastId }
  */
-export const typedRecord = (record: object, document: Document, acknowledge?: () => void): Chunk =>
-  new RecordChunk(record, document, acknowledge)
+export function typedRecord(record: object, document: Document, acknowledge?: () => void): Chunk {
+  const badValues = new Map<string, string>()
+  return new RecordChunk(asJsonValue(record, '', badValues), badValues, document, acknowledge)
+}
 
-/** The record that has each value where its field looks for it. The value of a field in a list is that list. */
-export function nestedRecord(fields: readonly Pick<RawField, 'path'>[], values: readonly unknown[]): object {
-  const record = Object.create(null)
-  for (const [i, { path }] of fields.entries()) {
-    const keys = (path.includes(EACH) ? path.slice(0, path.indexOf(EACH)) : path) as string[]
-    let owner = record
-    for (const key of keys.slice(0, -1)) owner = owner[key] ??= Object.create(null)
-    owner[keys[keys.length - 1]] = values[i]
+/**
+ * As `typedRecord`, and several times as fast for wide records. The result takes one value for each of these fields,
+ * which are from `context.fields` and in no list of structures.
+ */
+export function typedRows(fields: readonly RawField[]) {
+  const places = new Map(fields.map(({ path }, i) => [path, i]))
+  const names = fields.map(({ name }) => name.replace(/(\[\])+$/, ''))
+  return (values: readonly unknown[], document: Document): Chunk => {
+    const badValues = new Map<string, string>()
+    const row: Row = { places, cells: values.map((value, i) => asJsonValue(value, names[i], badValues)) }
+    return new RecordChunk(row, badValues, document)
   }
-  return record
 }

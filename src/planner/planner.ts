@@ -69,6 +69,9 @@ class Planner {
     const sources = sensor.source.flatMap((source) => this.upstreamOf(source) ?? [])
     if (sources.length < sensor.source.length) return
     const raws = rawModelsBehind(sensor)
+    const rawIds = new Set(
+      raws.flatMap((raw) => this.read(raw).schema.fields.map(({ terms }) => terms.stated.id)),
+    )
     const draft = draftSensor(sensor, sources, {
       problems: this.problems,
       isLive: raws.some((raw) => this.read(raw).raw.type === 'DataStream'),
@@ -80,8 +83,7 @@ class Planner {
       tables: [],
       agents: this.catalogue.agents,
       read: this.read,
-      isRawProperty: ({ stated }) =>
-        raws.some((raw) => this.read(raw).schema.fields.some(({ terms }) => terms.stated.id === stated.id)),
+      isRawProperty: ({ stated }) => rawIds.has(stated.id),
       draftOf: (other) => this.drafts.get(other),
     })
     if (draft) this.drafts.set(sensor, draft)

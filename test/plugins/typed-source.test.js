@@ -1,8 +1,9 @@
 // A protocol that yields typed records and has a URL scheme, through the plugin API alone.
+import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { sourceSuite } from '../../src/conformance/index.ts'
 import { guess, load, readDeadLetters, retryDeadLetters } from '../../src/index.ts'
-import { Inbox, typedRecord, Unusable } from '../../src/plugin.ts'
+import { Inbox, typedRecord, typedRows, Unusable } from '../../src/plugin.ts'
 import { served } from '../server/support.js'
 import { folderWith } from '../support/folder.js'
 import { KEY, PREFIXES, property, RAW_KEY, RAW_VALUE, TIME } from '../support/models.js'
@@ -149,6 +150,48 @@ describe('one bad value', () => {
     await retryDeadLetters(corrected, {}, { state, onEvent: ({ json }) => void lines.push(JSON.parse(json)) })
     expect(lines).toEqual(Array(2).fill({ timestamp: +AT, id: 'a', v: null }))
   })
+})
+
+test('a row gives the events, bad values and dead letters of its record', async () => {
+  const raw =
+    property('n', 'sc:runtimeType xsd:long ; sc:required true') +
+    property('wave', 'sc:items [ sc:runtimeType xsd:double ]') +
+    property('motor', `sc:schema ( ${property('any')} )`)
+  const model = meterModel({ raw, schema: ['n', 'wave', 'motor'].map((name) => property(name)).join('') })
+  let chunksFor
+  const create = async (_, { fields }) => ({
+    async *read() {
+      yield { chunks: chunksFor(fields) }
+    },
+  })
+  const loaded = await loadModel(model, {}, { plugins: [meter({ create })] })
+  async function outcomeOf(make) {
+    chunksFor = make
+    const { lines, letters, counters } = await finish(start(loaded))
+    const shown = lines.map((line) => line.replace(/"timestamp":\d+/, ''))
+    return [shown, letters, counters.badValues]
+  }
+  const value = fc.constantFrom(
+    1,
+    2n ** 62n,
+    'x',
+    null,
+    Number.NaN,
+    AT,
+    new Unusable('no'),
+    [1, 'x'],
+    [new Unusable('no')],
+  )
+  const at = { position: {} }
+  await fc.assert(
+    fc.asyncProperty(fc.array(fc.tuple(value, value, value)), async (some) => {
+      const rows = [[1, [], 1], ...some]
+      expect(await outcomeOf((fields) => rows.map((row) => typedRows(fields)(row, at)))).toEqual(
+        await outcomeOf(() => rows.map(([n, wave, any]) => typedRecord({ n, wave, motor: { any } }, at))),
+      )
+    }),
+    { numRuns: 30 },
+  )
 })
 
 test('--input stands in for it with a file of JSON', async () => {

@@ -4,6 +4,7 @@ import type { Frame, PlainRun, RowWriter } from '../../core/format.ts'
 import type { DecodedOrigins, KeptMessage, OriginRun } from '../../core/origins.ts'
 import type { Chunk, Document } from '../../core/source.ts'
 import { stringifyExactly } from '../json/exact.ts'
+import { isRow, recordOf } from '../tree/row.ts'
 import { digitsOf } from '../tree/values.ts'
 
 type Writer = Pick<RowWriter, 'framing' | 'notation'>
@@ -103,6 +104,7 @@ export function rawText(raw: unknown, spans: Float64Array, row: number): string 
 const withDigits = (_: string, value: unknown) => digitsOf(value) ?? value
 
 export function asText(raw: unknown): string {
+  if (isRow(raw)) return asText(recordOf(raw))
   try {
     return typeof raw === 'string' ? raw : (JSON.stringify(raw, withDigits) ?? '')
   } catch {

@@ -1,6 +1,7 @@
 import { EACH, type Frame, type RawField, type RowWriter } from '../../core/format.ts'
 import type { Path } from '../../core/schema.ts'
 import { createLayoutWatch } from './layout.ts'
+import { type Row, recordOf } from './row.ts'
 import { childOf, digitsOf, isObject, TEXT, type Tree, valueAt } from './values.ts'
 
 export interface TreeRecord {
@@ -41,6 +42,9 @@ export class RecordWriter {
   private readonly fields: readonly RawField[]
   private readonly rows: RowWriter
   private readonly options: TreeOptions
+  /** Some field is not simply the value at its path. */
+  private readonly needsRecord: boolean
+  private rowLayout?: { places: Row['places']; cells: readonly number[] }
   private isWriting = false
 
   constructor(fields: readonly RawField[], rows: RowWriter, options: TreeOptions) {
@@ -50,6 +54,7 @@ export class RecordWriter {
     this.columns = fields.flatMap((field, column) => (field.supplied ? [] : column))
     this.outward = this.columns.filter((column) => fields[column].terms.outer || fields[column].isUnit)
     this.takesArrays = fields.some(({ terms }) => terms.column !== undefined)
+    this.needsRecord = this.takesArrays || fields.some(({ terms }) => terms.parts || terms.outer)
     this.watchLayout =
       options.isUniform === false ? () => {} : createLayoutWatch((layout) => rows.layout(layout))
   }
@@ -72,6 +77,25 @@ export class RecordWriter {
     if (problem) rows.reject(problem)
     else for (const column of this.columns) rows.set(column, this.valueOf(record, column))
     if (!problem && isObject(value)) this.watchLayout(value)
+  }
+
+  /** As `write` for the record that the row stands for, but that its layout is not watched. */
+  writeRow(row: Row): void {
+    const record = { value: row, line: 1, scopes: [] }
+    if (this.needsRecord) {
+      this.write({ ...record, value: recordOf(row) })
+      return
+    }
+    const { rows, columns, fields } = this
+    if (this.rowLayout?.places !== row.places)
+      this.rowLayout = {
+        places: row.places,
+        cells: columns.map((column) => row.places.get(fields[column].path) ?? -1),
+      }
+    const { cells } = this.rowLayout
+    rows.framing = this.options.framingOf?.(record)
+    rows.start(1, row)
+    for (let i = 0; i < columns.length; i++) rows.set(columns[i], row.cells[cells[i]])
   }
 
   private whyNoRecord(value: unknown): string | undefined {

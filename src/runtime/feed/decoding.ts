@@ -4,6 +4,7 @@ import type { Chunk, Delivery, Document } from '../../core/source.ts'
 import type { BatchBuilder } from '../../formats/rows/batch-builder.ts'
 import { alone } from '../../formats/rows/origins.ts'
 import { RecordWriter } from '../../formats/tree/record-writer.ts'
+import { isRow } from '../../formats/tree/row.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
 import { BatchCheckpoints, type DecodingCheckpoint, type DeliveryMetadata } from './checkpoints.ts'
 import type { FeedBatch } from './feed-batch.ts'
@@ -99,7 +100,8 @@ export class Decoding {
   }
 
   private writeTyped({ record, badValues }: Chunk): void {
-    this.typedRecords.write({ value: record, line: 1, scopes: [] })
+    if (isRow(record)) this.typedRecords.writeRow(record)
+    else this.typedRecords.write({ value: record, line: 1, scopes: [] })
     for (const [name, why] of badValues ?? [])
       for (const column of this.columnsOf(name)) this.builder.refuse(column, undefined, why)
   }

@@ -25,9 +25,11 @@ export function holdsList(shape: Shape): boolean {
   return shape.kind === 'tuple' ? shape.elements.some(holdsList) : shape.kind === 'list'
 }
 
-export function childrenOf({ shape, path, picks, tag }: Found): Found[] {
+/** With `named`, only that one. */
+export function childrenOf({ shape, path, picks, tag }: Found, named?: string): Found[] {
   if (shape.kind !== 'structure') return []
-  return shape.fields.map(({ name, shape, domainProperty, optional }) => ({
+  const fields = named === undefined ? shape.fields : shape.fields.filter(({ name }) => name === named)
+  return fields.map(({ name, shape, domainProperty, optional }) => ({
     shape,
     path: [...path, name],
     picks,
@@ -62,10 +64,7 @@ function suggest(name: string, among: Found[]): string {
 export function follow(start: Found, path: Path): Found | Unusable {
   let found = start
   for (const step of path) {
-    const next =
-      typeof step === 'number'
-        ? itemOf(found, step)
-        : childrenOf(found).find((child) => child.path.at(-1) === step)
+    const next = typeof step === 'number' ? itemOf(found, step) : childrenOf(found, step)[0]
     if (next) {
       found = next
       continue
