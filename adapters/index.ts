@@ -8,7 +8,9 @@ import { modbus } from './modbus/index.ts'
 import { mqtt } from './mqtt/index.ts'
 import { opcUa } from './opcua/index.ts'
 import { periodic } from './periodic/index.ts'
+import { postgres } from './postgres/index.ts'
 import { sparkplug } from './sparkplug/index.ts'
+import { sql } from './sql/index.ts'
 import { stdio } from './stdio/index.ts'
 import { tls } from './tls/index.ts'
 
@@ -20,6 +22,8 @@ export const builtInAdapters: readonly Partial<Catalogue>[] = [
   modbus,
   sparkplug,
   opcUa,
+  sql,
+  postgres,
   file,
   httpPush,
   periodic,

@@ -36,6 +36,7 @@ export function checkPoll(settings: HttpPollSettings, finite: boolean): Objectio
   object('interval', lacksInterval, 'a stream needs a sc:interval above zero, such as "PT10S"')
 
   if (paging && ['Cursor', 'PageNumber', 'Offset'].includes(paging.type)) checkPlace('paging', paging)
+  object('since', since?.stated.terms.overlap, 'sc:overlap has no effect on a request. It is for sc:SqlPoll')
   if (since?.type === 'Since') checkPlace('since', since)
   const { headerName, parameter, tokenFrom } = auth?.stated.terms ?? {}
   object('auth', headerName && parameter, 'state either sc:headerName or sc:parameter')

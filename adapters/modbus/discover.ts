@@ -219,5 +219,5 @@ export async function discover(
   }
   const found = discoveryOf(sample, numbering, unread)
   const key = { name: UNIT_ID, type: 'int', functionality: 'Key' } as const
-  return { ...found, properties: [key, ...found.properties] }
+  return { ...found, properties: [key, ...(found.properties ?? [])] }
 }

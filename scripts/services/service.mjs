@@ -31,7 +31,7 @@ async function isListening(port) {
 }
 
 /** `stop` keeps the folder, so that `start` brings the same service back. `remove` ends it for good. */
-export async function startService({ program, args, port, folder }) {
+export async function startService({ program, args, port, folder, options }) {
   const logFile = path.join(folder, 'service.log')
   let child
   const isRunning = () => child?.exitCode === null && child.signalCode === null
@@ -43,7 +43,7 @@ export async function startService({ program, args, port, folder }) {
 
   async function start() {
     const log = fs.openSync(logFile, 'a')
-    child = spawn(program, args, { env: { ...process.env, PATH }, stdio: ['ignore', log, log] })
+    child = spawn(program, args, { env: { ...process.env, PATH }, stdio: ['ignore', log, log], ...options })
     fs.closeSync(log)
     for (let tries = 0; !(await isListening(port)); tries++) {
       if (!isRunning() || tries > 1200) {

@@ -28,6 +28,7 @@ const FLAGS = {
   headers: '--header',
   interval: '--interval',
   registry: '--registry',
+  query: '--query',
   registers: '--registers',
 } as const
 

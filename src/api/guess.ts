@@ -103,9 +103,14 @@ export async function guess(source: string, options: GuessOptions = {}): Promise
   const withoutSecrets = (error: unknown) => {
     throw error instanceof FatalError ? new FatalError(redacting(secrets)(error.message)) : error
   }
+  const { guess: own, added } = await discover(settings, subject, context, { ...options, wait }).catch(
+    withoutSecrets,
+  )
   const result =
-    (await discover(settings, subject, context, { ...options, wait }).catch(withoutSecrets)) ??
-    (await guessBySampling(settings, { ...options, ...subject }, context, wait).catch(withoutSecrets))
+    own ??
+    (await guessBySampling(settings, { ...options, ...subject, ...added }, context, wait).catch(
+      withoutSecrets,
+    ))
   const names = Object.keys(variables)
   if (names.length > 0)
     log.info(`the model holds no credentials. Set ${listOf(names)} in the environment to run it`)

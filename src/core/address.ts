@@ -19,6 +19,8 @@ export interface AddressOptions {
   readonly registry?: string
   /** For a Modbus device, the CSV file that lists its registers. */
   readonly registers?: string
+  /** For a database, the SELECT whose rows are the records. */
+  readonly query?: string
 }
 
 /** Keeps credentials out of a model. */

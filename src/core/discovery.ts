@@ -21,7 +21,10 @@ export interface DiscoveredProperty {
 }
 
 export interface Discovery {
-  readonly properties: readonly DiscoveredProperty[]
+  /** Without them, the source is sampled. */
+  readonly properties?: readonly DiscoveredProperty[]
+  /** For a source that is sampled: the values that it knows to be whole numbers, whatever their names suggest. */
+  readonly integers?: readonly string[]
   /** Terms to add to the protocol, such as a cursor. */
   readonly terms?: Terms
   readonly doubts?: readonly string[]

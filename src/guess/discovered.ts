@@ -1,26 +1,24 @@
 // Writes the model of a typed source that describes its own values.
 
 import type { Terms } from '../core/address.ts'
-import type { Discovery } from '../core/discovery.ts'
+import type { DiscoveredProperty } from '../core/discovery.ts'
 import { UsageError } from '../core/errors.ts'
 import { EACH } from '../core/format.ts'
 import { sensorName } from './names.ts'
 import type { Property } from './survey.ts'
 import { type Guess, type GuessedModel, writeModel } from './turtle.ts'
 
-/** `statementsOf` writes terms of the protocol, or of a raw property, as Turtle. */
+/** `statementsOf` writes terms of a raw property as Turtle. */
 export function guessFromDiscovery(
-  { properties, terms = {}, doubts = [] }: Discovery,
-  subject: Pick<GuessedModel, 'name' | 'kind' | 'protocol' | 'isForForm'>,
-  statementsOf: (terms: Terms, of: 'protocol' | 'property') => string[],
+  properties: readonly DiscoveredProperty[],
+  subject: Pick<GuessedModel, 'name' | 'kind' | 'protocol' | 'isForForm' | 'sourceDoubts'>,
+  statementsOf: (terms: Terms) => string[],
 ): Guess {
   if (properties.length === 0)
-    throw new UsageError(['the source has no values to describe', ...doubts].join('. '))
-  const added = statementsOf(terms, 'protocol').map((statement) => ` ; ${statement}`)
+    throw new UsageError(['the source has no values to describe', ...subject.sourceDoubts].join('. '))
   return writeModel({
     ...subject,
     name: sensorName(subject.name),
-    protocol: subject.protocol.replace(/\s*\]$/, () => `${added.join('')} ]`),
     isTyped: true,
     survey: { format: { terms: {}, doubts: [] } },
     properties: properties.map(
@@ -28,7 +26,7 @@ export function guessFromDiscovery(
         path: [name, ...Array(depth).fill(EACH)],
         label: name,
         functionality,
-        statements: statementsOf(own.terms ?? {}, 'property'),
+        statements: statementsOf(own.terms ?? {}),
         terms: {
           runtimeType: type,
           unit,
@@ -39,7 +37,6 @@ export function guessFromDiscovery(
         doubts: [...(own.doubts ?? [])],
       }),
     ),
-    sourceDoubts: doubts,
     sensorDoubts: [],
   })
 }

@@ -22,6 +22,8 @@ export interface Subject
     Pick<GuessedModel, 'name' | 'kind' | 'protocol' | 'statedFormat' | 'isForForm'> {
   /** The sample has as many documents as it may, so there may be more. */
   readonly isFull?: boolean
+  readonly sourceDoubts?: readonly string[]
+  readonly integers?: readonly string[]
   readonly source?: Pick<SourceDefinition, 'typed' | 'eventTime' | 'sampling'>
 }
 
@@ -47,6 +49,8 @@ export async function guessFromSample(given: readonly SampledDocument[], subject
   const columns = survey.columns.filter((column) => !time?.parts.includes(column))
   const readNumber = settleNotation({ ...survey, columns }, subject)
   const values = propertiesOf(columns, survey, readNumber)
+  for (const { path, terms: own } of values)
+    if (own.runtimeType === 'string' && subject.integers?.includes(`${path}`)) own.runtimeType = 'long'
   const canBeKey = (column: Column, i: number) =>
     /^(string|long)$/.test(String(values[i].terms.runtimeType)) ||
     (!column.label && column.values.every((value) => /^\d+$/.test(String(value))))
@@ -65,7 +69,9 @@ export async function guessFromSample(given: readonly SampledDocument[], subject
 
   const size = sample.reduce((sum, { bytes }) => sum + bytes.length, 0)
   const isCut = sample.some(({ isWhole }) => !isWhole)
-  const part = isCut ? `${(size / 1e6).toFixed(1)} MB` : subject.isFull && plural(given.length, 'file')
+  const part = isCut
+    ? `${(size / 1e6).toFixed(1)} MB`
+    : subject.isFull && plural(given.length, typed ? 'record' : 'file')
   const sourceDoubts =
     subject.kind === 'DataSet' && part
       ? [`only the first ${part} were looked at. A sentinel or a footer after that is not known`]
@@ -82,7 +88,7 @@ export async function guessFromSample(given: readonly SampledDocument[], subject
     name: sensorName(subject.name),
     survey,
     properties,
-    sourceDoubts,
+    sourceDoubts: [...(subject.sourceDoubts ?? []), ...sourceDoubts],
     sensorDoubts,
   })
 }

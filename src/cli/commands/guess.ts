@@ -89,6 +89,7 @@ export function addGuess(program: Command): void {
     .option('--interval <duration>', 'make a model that polls the URL, such as PT1M')
     .option('--registry <url>', "the Schema Registry of a Kafka topic's records")
     .option('--registers <file>', 'the registers of a Modbus device, as CSV')
+    .option('--query <sql>', 'the SELECT to run on a database')
     .option('--follow', 'make a model that follows the file as it grows')
     .option('--wait <seconds>', 'how long to listen to a topic (default: 10)', Number)
     .addOption(pluginOption())

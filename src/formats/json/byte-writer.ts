@@ -67,6 +67,18 @@ export class ByteWriter {
     return putText(this.buffer, at, text)
   }
 
+  byte(at: number, code: number): number {
+    this.reserve(at, 1)
+    this.buffer[at] = code
+    return at + 1
+  }
+
+  /** A finite one, read from its column so that it is never boxed. */
+  double(at: number, column: Float64Array, row: number): number {
+    this.reserve(at, LONGEST_NUMBER)
+    return putDouble(this.view, at, column, row)
+  }
+
   cell(at: number, cell: Cell): number {
     if (typeof cell === 'string') return this.string(at, cell)
     if (typeof cell === 'bigint' || Array.isArray(cell)) return this.text(at, String(cell))

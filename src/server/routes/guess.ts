@@ -99,7 +99,7 @@ export function guessRoutes({ compiler, samples }: Parts): Route[] {
     const { protocol, format } = checkProbe(compiled.modelFor([]).model, catalogue)
     const subject = { ...source, ...hints, isForForm: true }
     const context = { catalogue, guard: compiler.trust, clock: systemClock, log: SILENT }
-    const discovered = await discover(protocol, subject, context, { wait: 10 })
+    const { guess: discovered, added } = await discover(protocol, subject, context, { wait: 10 })
     if (discovered) return discovered
     const sample = await samples.take(protocol, [], catalogue, true)
     if (sample.length === 0)
@@ -108,7 +108,7 @@ export function guessRoutes({ compiler, samples }: Parts): Route[] {
         'nothing arrived within ten seconds. Check the address, and that something is sending',
       )
     const decoded = format ? decodedSample(sample, catalogue.formats[format.type], format) : sample
-    return guessFromSample(decoded, { ...subject, source: catalogue.sources[protocol.type] })
+    return guessFromSample(decoded, { ...subject, ...added, source: catalogue.sources[protocol.type] })
   }
 
   return [
