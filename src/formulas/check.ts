@@ -4,6 +4,7 @@ import { isInteger, type Leaf, type Scalar, type ValueType } from '../core/schem
 import { listOf, nearest, show } from '../core/text.ts'
 import { parseIso } from '../time/iso.ts'
 import { knownUnit, unitNamed } from '../units/catalogue.ts'
+import { isPure } from '../units/dimension.ts'
 import { nearestUnit } from '../units/spellings.ts'
 import { constantOf } from './evaluate.ts'
 import type { Formula, FormulaType } from './expression.ts'
@@ -31,6 +32,7 @@ export interface Operands {
   leafOf(name: Name): Leaf
   /** Makes numbers of a property that has no stated type. Without this, a value that is no number is missing. */
   makeNumeric?(name: Name): void
+  warn?(message: string): void
 }
 
 type Typed = Quantity & { readonly type: FormulaType }
@@ -210,6 +212,17 @@ function apply(call: Call, parts: readonly Part[], syntaxes: readonly Syntax[], 
   return distinct(readings)
 }
 
+/** A bare number fits a percentage, but as a ratio, and `100 - humidity` hardly means that. */
+function warnOfRatio(parts: readonly Part[], operands: Operands): void {
+  const readings = parts.flatMap((part) => (Array.isArray(part) ? part[0] : []))
+  const bare = readings.find(({ isBare, constant }) => isBare && Math.abs(Number(constant)) > 1)
+  const share = readings.find(({ measure }) => isPure(measure.dimension) && (measure.unit?.factor ?? 1) < 1)
+  if (bare && share)
+    operands.warn?.(
+      `beside ${share.measure.words}, ${bare.constant} is a ratio, as 1 is 100%. Write its unit in brackets, as in 100[PERCENT]`,
+    )
+}
+
 function partOf(syntax: Syntax, operands: Operands, isAdded = false): Part {
   if ('literal' in syntax) return literalOf(syntax, isAdded)
   if ('name' in syntax) return operandOf(syntax, operands)
@@ -231,6 +244,7 @@ function partOf(syntax: Syntax, operands: Operands, isAdded = false): Part {
   const call = callOf(at, operator)
   const given = syntaxes.map((each, i) => partOf(each, operands, i > 0 && '+-'.includes(operator)))
   const parts = withTimesRead(given, syntaxes)
+  if (['+', '-', 'min', 'max'].includes(operator)) warnOfRatio(parts, operands)
   if (!repeats) return apply(call, parts, syntaxes)
   return parts.reduce((left, right, i) =>
     apply(call, [left, right], [i > 1 ? syntax : syntaxes[0], syntaxes[i]]),

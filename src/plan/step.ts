@@ -30,7 +30,7 @@ export interface ValueRule {
   appliesTo?(draft: Draft, property: SensorProperty): boolean
   /** What is known of the value beforehand. Without this, the step changes a value that is there already. */
   placeholder?(draft: Draft, property: SensorProperty): Omit<Leaf, 'kind' | 'column'> | undefined
-  /** It leaves the value as it is, unless that is invalid. So the value is converted beforehand. */
+  /** It leaves the value as it is, unless that is invalid. So it comes last, after the conversion too. */
   readonly onlyTests?: boolean
   reads?(draft: Draft, property: SensorProperty): readonly Read[]
   /** Called with the values that have all they read, as often as more become so. */

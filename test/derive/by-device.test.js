@@ -74,6 +74,52 @@ test('a counter with a fixed scale still wraps in raw counts', async () => {
   expect(await valuesOf(turtle, 't,id,v\n1,a,90\n2,a,10\n')).toEqual([null, 10])
 })
 
+describe('a counter whose scale changes', () => {
+  const meter = (v, sensor) =>
+    model({
+      raw: RAW_TIME + RAW_KEY + property('v', `sc:runtimeType xsd:long ; ${unit('W-HR')}`) + property('x'),
+      schema: TIME + KEY + property('x', 'sc:hidden true') + property('v', `sc:scale ${FROM_X} ; ${v}`),
+      sensor,
+    })
+  const csv = (readings) =>
+    `t,id,v,x\n${readings.replace(/(\S+) ?/g, (_, cells, at) => `${at},a,${cells}\n`)}`
+
+  test.each([
+    ['sc:delta []', '1000,2 1010,2 1020,40 1030,0.5', [null, 20, 400, 5]],
+    ['sc:delta []', '1000,2 1010, 1020,2', [null, null, 40]],
+    ['sc:delta []', '1000,-2 1010,-2 3,-2', [null, -20, -6]],
+    ['sc:delta []', '9007199254740993,0.1 9007199254740996,0.1', [null, 0.3]],
+    ['sc:delta [ sc:rollover 100 ]', '90,2 10,3', [null, 60]],
+    ['sc:delta [ sc:dip 2 ]', '90,50 88,50 91,50', [null, 0, 50]],
+    ['sc:delta [ sc:maxIncrease 1 ] ; sc:unit unit:KiloW-HR', '10,50 40,50 20,80', [null, null, 0.8]],
+    ['sc:delta [] ; sc:maxValue 1000 ; sc:onInvalid sc:SetNull', '10,50 40,50 20,80', [null, null, 800]],
+  ])('%s of %s', async (terms, readings, expected) => {
+    expect(await valuesOf(meter(terms), csv(readings))).toEqual(expected)
+  })
+
+  test('shares its scaled increases among windows', async () => {
+    const turtle = meter(
+      'sc:delta [] ; sc:aggregate sc:Increase',
+      'sc:window [ a sc:Tumbling ; sc:size "PT0.01S" ]',
+    )
+    const values = await valuesOf(turtle, 't,id,v,x\n0,a,100,2\n10,a,110,2\n15,a,115,\n30,a,130,5\n')
+    expect(values.map(({ increase }) => increase)).toEqual([20, 50, 50, null])
+  })
+
+  test('is warned of if a later sensor subtracts it', async () => {
+    const turtle = `${meter('').replace('DataSet', 'DataStream')}
+      :later sc:source :s ; sc:schema ( ${KEY + property('v', 'sc:delta []')} ) .`
+    const { warnings } = await loadModel(turtle)
+    expect(warnings).toMatchObject([{ message: expect.stringContaining('sc:scale and sc:delta on one') }])
+  })
+})
+
+test("a counter passes over a glitch that breaks its device's bound, as over one that breaks a fixed one", async () => {
+  const turtle = fleet(`sc:delta [] ; sc:maxValue ${FROM_X}`, { raw: unit('W-HR'), x: unit('KiloW-HR') })
+  const input = 't,id,v\n1,a,1000\n2,a,1005\n3,a,9999\n4,a,1020\n5,c,1\n6,c,9001\n'
+  expect(await valuesOf(turtle, { ...FILES, in: input })).toEqual([null, 5, 15, null, 9000])
+})
+
 test('a description that the raw data model shares calibrates once', async () => {
   const turtle = `${model({ raw: `${RAW_TIME} :v`, schema: `${TIME} :v` })} :v sc:runtimeName "v" ; sc:scale 2 .`
   expect(await valuesOf(turtle, 't,v\n1,3\n')).toEqual([6])
@@ -106,7 +152,8 @@ test.each([
   [fleet('sc:scale "x"'), /must be a number/],
   [fleet('sc:scale 0'), /erase/],
   [fleet('sc:value 3 ; sc:scale 2'), /no effect here/],
-  [fleet(`sc:scale ${FROM_X} ; sc:delta [ sc:rollover 9 ]`), /raw counts/],
+  [fleet('sc:scale 0 ; sc:delta []'), /erase/],
+  [fleet(`sc:offset ${FROM_X} ; sc:delta []`), /no effect on an increase/],
   [fleet('', { raw: `sc:maxValue ${FROM_X}` }), /must be a fixed value here/],
   [
     fleet('sc:maxValue [ sc:from "v.max" ] ; sc:aggregate sc:Max', {

@@ -77,6 +77,7 @@ export class StatedFormula {
         has: (name) => !(draft.findValue(name) instanceof Unusable),
         leafOf: (name) => this.operandNamed(name).leaf,
         makeNumeric: (name) => makeNumeric(draft, this.operandNamed(name)),
+        warn: (message) => draft.problems.warn(this.node, this.term, message),
       })
       if (takesMissing(syntax)) nullInvalid(draft, [...this.operands])
       return result

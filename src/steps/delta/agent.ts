@@ -4,7 +4,8 @@ import type { Stateful } from '../../plan/plan.ts'
 import type { StepContext } from '../../plan/step.ts'
 import { HOUR } from '../../time/civil.ts'
 import { formatIso } from '../../time/iso.ts'
-import { type Counter, createCounter, type Memory, type Reading } from './counter.ts'
+import { createBound } from '../filter/agent.ts'
+import { type Counter, createCounter, type Memory, type Reading, type Sample } from './counter.ts'
 
 export interface DeltaStep {
   readonly kind: 'delta'
@@ -14,19 +15,41 @@ export interface DeltaStep {
 const MOST_RESETS_LOGGED = 1000
 const FAR_AHEAD = HOUR
 
+function createSampler({ column, scale, plausible }: Counter): (event: Event) => Sample | undefined {
+  const limits = plausible?.limits.map((limit) => ({ ...limit, boundOf: createBound(limit) })) ?? []
+  return (event) => {
+    const reading = event.get(column) as Reading | null
+    const own = scale?.column === undefined ? 1 : event.get(scale.column)
+    // Without its scale it is no reading, so that its increase goes into the next.
+    if (reading === null || own === null) return undefined
+    const bounds = limits.map(({ boundOf, column }) => boundOf(event.get(column)))
+    return { reading, time: event.time, scale: scale && scale.factor * Number(own), bounds }
+  }
+}
+
 export function delta(
   { counters, keying, watermark }: Stateful<DeltaStep>,
   { log, clock }: StepContext,
 ): KeyedAgent<(Memory | null)[]> {
-  const advancers = counters.map(createCounter)
+  const [samplers, advancers] = [counters.map(createSampler), counters.map(createCounter)]
+  const keyOf = (event: Event) => keying.keyColumns.map((each) => ` of ${show(event.get(each))}`).join('')
   let resets = 0
+  let hasLoggedDisorder = false
 
   function logReset({ valueName, column }: Counter, before: Memory | null, event: Event): void {
     if (++resets > MOST_RESETS_LOGGED) return
-    const key = keying.keyColumns.map((each) => ` of ${show(event.get(each))}`).join('')
     const last = resets === MOST_RESETS_LOGGED ? '. Further resets are not logged' : ''
     log.warn(
-      `${valueName}${key} fell from ${before?.trusted} to ${event.get(column)} at ${formatIso(event.time)}, which counts as a reset to zero${last}`,
+      `${valueName}${keyOf(event)} fell from ${before?.trusted} to ${event.get(column)} at ${formatIso(event.time)}, which counts as a reset to zero${last}`,
+    )
+  }
+
+  /** sc:tolerance alone leads one to expect that windows share by such a reading too. */
+  function logDisorder({ valueName, progressColumn }: Counter, event: Event): void {
+    if (hasLoggedDisorder || progressColumn === undefined) return
+    hasLoggedDisorder = true
+    log.warn(
+      `${valueName}${keyOf(event)} at ${formatIso(event.time)} came after a newer reading, so sc:Increase passes over it. sc:order sc:Chronological sorts readings first. This is logged once`,
     )
   }
 
@@ -40,14 +63,13 @@ export function delta(
   return {
     onEvent(event, key) {
       const before = key.state ?? counters.map(() => null)
-      const advances = counters.map(({ column }, i) =>
-        advancers[i](
-          withoutFutureTime(before[i], event.time),
-          event.get(column) as Reading | null,
-          event.time,
-        ),
+      const advances = advancers.map((advance, i) =>
+        advance(withoutFutureTime(before[i], event.time), samplers[i](event)),
       )
-      for (const [i, { isReset }] of advances.entries()) if (isReset) logReset(counters[i], before[i], event)
+      for (const [i, { isReset, isOlder }] of advances.entries()) {
+        if (isReset) logReset(counters[i], before[i], event)
+        if (isOlder) logDisorder(counters[i], event)
+      }
       event.forward()
       for (const [i, { column, progressColumn }] of counters.entries()) {
         event.set(column, advances[i].increase)

@@ -4,11 +4,14 @@ import type { ValueSpecification } from '../../core/schema.ts'
 import { createJudge } from '../../scalars/specification.ts'
 import { createConverter, type Linear } from '../../units/convert.ts'
 import { roundToDigits, withoutNoise } from '../../units/rounding.ts'
+import type { Limit } from '../filter/agent.ts'
 
 export interface Counter {
   readonly column: number
   /** From raw counts to the values in the column. */
   readonly calibration: Linear
+  /** Each increase is multiplied by the factor, and by its event's value in the column. */
+  readonly scale?: { readonly factor: number; readonly column?: number }
   readonly rollover?: number
   /** The largest fall that is neither a reset nor a wrap. */
   readonly dip?: number
@@ -17,9 +20,10 @@ export interface Counter {
   readonly plausible?: {
     readonly linear: Linear
     readonly specifications: readonly ValueSpecification[]
+    readonly limits: readonly Limit[]
     readonly dropsEvent: boolean
   }
-  /** The most that is believed, in the unit of the column: for each `per` that has passed, or else for each reading. */
+  /** The most that is believed, scaled and in the unit of the column: for each `per` that has passed, or else for each reading. */
   readonly limit?: { readonly most: number; readonly per?: number }
   /** Gets the `Progress` of each believed reading. */
   readonly progressColumn?: number
@@ -40,7 +44,7 @@ export interface Memory {
   suspect?: Reading
   /** Until the counter has risen after a fall, that may have been a stray zero. `counted` is the increase since. */
   beforeFall?: { reading: Reading; time: number; counted: Reading }
-  /** The sum of all increases, if their progress is wanted. */
+  /** The sum of all scaled increases, if their progress is wanted. */
   total?: number
 }
 
@@ -58,6 +62,17 @@ function subtract(a: Reading, b: Reading): Reading {
   return Number.isSafeInteger(Number(difference)) ? Number(difference) : difference
 }
 
+const scaled = (increase: Reading | null, scale?: number) =>
+  scale === undefined || increase === null ? increase : roundToDigits(Number(increase) * scale, 15)
+
+/** A counter's reading, and the scale and the bounds that its event has. */
+export interface Sample {
+  readonly reading: Reading
+  readonly time: number
+  readonly scale?: number
+  readonly bounds: readonly ValueSpecification[]
+}
+
 /** A reading that an increase counts from. */
 type Base = { reading: Reading; time: number; counted?: Reading }
 
@@ -68,6 +83,7 @@ interface Advance {
   /** The filter that follows will drop the event for this increase. */
   readonly isDropped?: boolean
   readonly isReset?: boolean
+  readonly isOlder?: boolean
   readonly progress?: Progress
 }
 
@@ -77,8 +93,12 @@ export function createCounter(counter: Counter) {
   const isFall = (increase: Reading) => (factor > 0 ? increase < 0 : increase > 0)
   const convert = plausible && createConverter(plausible.linear)
   const judges = plausible?.specifications.map((specification) => createJudge(specification)) ?? []
-  const isPlausible = (increase: Reading | null) =>
-    increase !== null && !judges.some((judge) => judge(convert?.(Number(increase)) ?? 0))
+
+  function isPlausible(increase: Reading | null, { bounds }: Sample): boolean {
+    if (!convert) return true
+    const value = convert(Number(increase))
+    return !judges.some((judge) => judge(value)) && !bounds.some((bound) => createJudge(bound)(value))
+  }
 
   function isDip(before: Reading, now: Reading): boolean {
     const change = subtract(now, before)
@@ -109,13 +129,14 @@ export function createCounter(counter: Counter) {
     return bases
   }
 
-  function advance(memory: Memory, base: Base, increase: Reading, reading: Reading, time: number): Advance {
+  function advance(memory: Memory, base: Base, counted: Reading, { reading, time, scale }: Sample): Advance {
+    const increase = scaled(counted, scale) as Reading
     const hasFallen = isFall(subtract(reading, base.reading))
     const hasDipped = hasFallen && isDip(base.reading, reading)
     const next: Memory = { time, trusted: hasDipped ? base.reading : reading }
     if (limit && hasDipped) next.trustedAt = base.time
-    if (limit && hasFallen && !hasDipped) next.beforeFall = { ...base, counted: increase }
-    else if (memory.beforeFall && base !== memory.beforeFall && Number(increase) === 0)
+    if (limit && hasFallen && !hasDipped) next.beforeFall = { ...base, counted }
+    else if (memory.beforeFall && base !== memory.beforeFall && Number(counted) === 0)
       next.beforeFall = memory.beforeFall
     const isReset = hasFallen && !hasDipped && rollover === undefined
     if (progressColumn === undefined) return { increase, memory: next, isReset }
@@ -124,21 +145,25 @@ export function createCounter(counter: Counter) {
     return { increase, memory: next, isReset, progress: [base.time, total, next.total] }
   }
 
-  return (memory: Memory | null, reading: Reading | null, time: number): Advance => {
+  return (memory: Memory | null, sample: Sample | undefined): Advance => {
+    if (!sample) return { increase: null, memory }
     // An older reading is lower, which would pass for a rollover. Its increase is in the newer one's already.
-    if (reading === null || (memory && time < memory.time)) return { increase: null, memory }
+    if (memory && sample.time < memory.time) return { increase: null, memory, isOlder: true }
+    const { reading, time, scale } = sample
     if (!memory) return { increase: null, memory: { time, trusted: reading }, progress: [null, 0, 0] }
     for (const base of basesOf(memory)) {
       const whole = increaseOf(base.reading, reading)
-      if (whole === null || !isPlausible(whole) || !isBelieved(whole, time - base.time)) continue
-      if (base.counted === undefined) return advance(memory, base, whole, reading, time)
+      const increase = scaled(whole, scale)
+      if (whole === null || !isPlausible(increase, sample) || !isBelieved(increase, time - base.time))
+        continue
+      if (base.counted === undefined) return advance(memory, base, whole, sample)
       // Only a counter that is back where it was shows that its fall was none.
       if (isFall(subtract(reading, base.reading)) && !isDip(base.reading, reading)) continue
       const rest = subtract(whole, base.counted)
-      return advance(memory, base, isFall(rest) ? 0 : rest, reading, time)
+      return advance(memory, base, isFall(rest) ? 0 : rest, sample)
     }
     const { trusted, trustedAt = memory.time } = memory
-    const sinceTrusted = increaseOf(trusted, reading)
+    const sinceTrusted = scaled(increaseOf(trusted, reading), scale)
     const increase = isBelieved(sinceTrusted, time - trustedAt) ? sinceTrusted : null
     return {
       increase,

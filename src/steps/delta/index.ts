@@ -1,4 +1,4 @@
-// A counter is subtracted as it was read, and only its increase is converted, rounded and tested.
+// A counter is subtracted as it was read, and only its increase is scaled, converted, rounded and tested.
 
 import { fact } from '../../core/facts.ts'
 import { isNumeric, type Leaf } from '../../core/schema.ts'
@@ -15,8 +15,10 @@ import { keyed } from '../../plan/step.ts'
 import { formatDuration } from '../../time/duration.ts'
 import { knownUnit } from '../../units/catalogue.ts'
 import { areConvertible, conversion, IDENTITY, type Linear } from '../../units/convert.ts'
+import { coefficientReads, isCalibratedByDevice, scaleOfCounter } from '../calibrate/index.ts'
 import { AS_READ, planValuesOf } from '../convert/index.ts'
 import { policyOf, testValues } from '../filter/index.ts'
+import { areLimitsKnown, limitsOf } from '../filter/limits.ts'
 import { type DeltaStep, delta } from './agent.ts'
 import type { Counter } from './counter.ts'
 
@@ -71,6 +73,12 @@ function planReadings(draft: Draft): void {
         'rollover',
         `sc:rollover is in raw counts, and those of ${show(binding.name)} differ from event to event. Take sc:delta in an earlier sensor`,
       )
+    else if (isCalibratedByDevice(leaf) && draft.context.isStatedLive)
+      problems.warn(
+        property,
+        'delta',
+        `the source calibrates ${show(binding.name)} for each device, and a change of that calibration would be published as an increase. Put sc:scale and sc:delta on one property`,
+      )
     if (!from) continue
     const reading = {
       runtimeType: leaf.type === 'any' ? 'double' : undefined,
@@ -82,10 +90,30 @@ function planReadings(draft: Draft): void {
   }
 }
 
+function increaseLeaf(reading: Leaf, isScaled: boolean): Leaf {
+  const leaf = { ...reading, difference: true, resolution: undefined, calibration: undefined }
+  if (isScaled) return { ...leaf, type: 'double', accuracy: undefined, precision: undefined }
+  return { ...leaf, type: leaf.type === 'int' ? 'integer' : leaf.type }
+}
+
+/** What the filter will ask of an increase. A bound that is itself one of the `counters` is not known yet. */
+function plausibilityOf(draft: Draft, binding: Described, published: Leaf, counters: readonly Described[]) {
+  const { property, leaf } = binding
+  const limits = areLimitsKnown(draft, property) ? limitsOf(draft, { ...binding, leaf: published }) : []
+  return {
+    linear: conversionTo(property, leaf),
+    specifications: rulesOf(property, published, draft.problems).map((rule) => rule.specification),
+    limits: limits.filter((limit) => !counters.some(({ column }) => column === limit.column)),
+    dropsEvent: policyOf(draft, { ...binding, leaf: { ...leaf, required: false } }) === 'Drop',
+  }
+}
+
 function planDeltas(draft: Draft, ready: readonly Described[]): void {
   const bindings = ready.filter(({ property }) => property.delta && isSound(property.delta))
   if (bindings.length === 0) return
-  const counters = bindings.map((binding): Counter => {
+  const scales = bindings.map((binding) => scaleOfCounter(draft, binding))
+  const counters = bindings.map((binding, i): Counter => {
+    const scale = scales[i]
     const { name, column, leaf, property, calibration = IDENTITY } = binding
     const { rollover, dip, maxIncrease, per } = property.delta ?? {}
     if (property.delta && !property.delta.stated.terms.maxIncrease)
@@ -98,13 +126,11 @@ function planDeltas(draft: Draft, ready: readonly Described[]): void {
         : `; more than ${maxIncrease}${per ? ` in ${formatDuration(per)}` : ''} is not believed`
     draft.note(
       'delta',
-      `${name} is the increase since the key's previous reading; ${fall}${doubt}`,
-      causesOf(property, 'delta'),
+      `${name} is the increase since the key's previous reading${scale ? `, × ${scale.words}` : ''}; ${fall}${doubt}`,
+      causesOf(property, 'delta', ...(scale ? ['scale'] : [])),
     )
-    const published = { ...leaf, unit: property.unit ?? leaf.unit, difference: true }
-    const specifications = rulesOf(property, published, draft.problems).map((rule) => rule.specification)
-    const dropsEvent = policyOf(draft, { ...binding, leaf: { ...leaf, required: false } }) === 'Drop'
-    const plausible = { linear: conversionTo(property, leaf), specifications, dropsEvent }
+    const published = { ...increaseLeaf(leaf, scale !== undefined), unit: property.unit ?? leaf.unit }
+    const plausible = plausibilityOf(draft, binding, published, bindings)
     // The readings of several sources are converted before they are subtracted.
     const converted = dip && dip * conversionTo({ unit: leaf.unit }, binding.from ?? leaf).factor
     const { factor } = plausible.linear
@@ -114,9 +140,10 @@ function planDeltas(draft: Draft, ready: readonly Described[]): void {
       column,
       valueName: name,
       calibration,
+      scale: scale && { factor: scale.factor, column: scale.source?.column },
       rollover,
       dip: converted,
-      plausible: specifications.length > 0 ? plausible : undefined,
+      plausible: plausible.specifications.length + plausible.limits.length > 0 ? plausible : undefined,
       limit: maxIncrease === undefined ? undefined : { most: maxIncrease / factor, per },
       progressColumn: binding.progress?.column,
     }
@@ -125,17 +152,13 @@ function planDeltas(draft: Draft, ready: readonly Described[]): void {
     { kind: 'delta', counters },
     { slots: { counters: bindings.map((binding) => ({ ...slotOf(binding), isRequired: false })) } },
   )
-  for (const binding of bindings) {
-    const type = binding.leaf.type === 'int' ? 'integer' : binding.leaf.type
-    const increase = {
-      ...binding.leaf,
-      type,
-      difference: true,
-      resolution: undefined,
-      calibration: undefined,
-    }
-    binding.leaf = withFacts(increase, fact('delta', true, binding.property.stated.terms.delta))
-  }
+  // The saved readings are true under any scale, so only later steps depend on that.
+  for (const [i, binding] of bindings.entries())
+    binding.leaf = withFacts(
+      increaseLeaf(binding.leaf, scales[i] !== undefined),
+      fact('delta', true, binding.property.stated.terms.delta),
+      scales[i]?.facts ?? [],
+    )
   planValuesOf(draft, bindings, { required: false })
   testValues(draft, bindings)
 }
@@ -145,7 +168,7 @@ export const deltaStep: StepDefinition = {
   leafTerms: ['delta'],
   statefulTerms: ['delta'],
   read: planReadings,
-  values: { term: 'delta', plan: planDeltas },
+  values: { term: 'delta', reads: coefficientReads, plan: planDeltas },
   operators: {
     delta: keyed({
       agent: delta,

@@ -37,7 +37,11 @@ type Judge = (value: Scalar) => string | undefined
 
 const MOST_LIMITS_KEPT = 10_000
 
-const PASSES: Judge = () => undefined
+/** Gives what a limit asks of a value, from the cell that a row has for it. */
+export function createBound({ term, linear }: Limit): (cell: Cell) => ValueSpecification {
+  const convert = createConverter(linear)
+  return (cell) => (cell === null ? {} : { [term]: isIdentity(linear) ? cell : convert(Number(cell)) })
+}
 
 /** Gives the judge of a row. */
 function createJudges(
@@ -46,14 +50,13 @@ function createJudges(
 ): (batch: Batch, row: number) => Judge {
   const fixed = createJudge(specification, write)
   if (!limit) return () => fixed
-  const convert = createConverter(limit.linear)
+  const boundOf = createBound(limit)
   const judges = new Map<Cell, Judge>()
   return ({ columns }, row) => {
     const cell = cellAt(columns[limit.column], row)
-    let judge = cell === null ? PASSES : judges.get(cell)
+    let judge = judges.get(cell)
     if (judge) return judge
-    const bound = isIdentity(limit.linear) ? cell : convert(Number(cell))
-    judge = createJudge({ [limit.term]: bound }, (value) => `${write(value)} of ${limit.name}`)
+    judge = createJudge(boundOf(cell), (value) => `${write(value)} of ${limit.name}`)
     if (judges.size === MOST_LIMITS_KEPT) judges.clear()
     judges.set(cell, judge)
     return judge

@@ -38,11 +38,11 @@ function bind(
 ): Binding {
   const column = draft.addColumn(source)
   const leaf: Leaf = { ...like, kind: 'leaf', column }
-  const pending = draft.context.steps.flatMap(({ values }) =>
-    values && property && (values.appliesTo?.(draft, property) ?? property.stated.terms[values.term])
-      ? values.term
-      : [],
-  )
+  const pending = draft.context.steps
+    .flatMap(({ values }) => values ?? [])
+    .filter((rule) => property && (rule.appliesTo?.(draft, property) ?? property.stated.terms[rule.term]))
+    .sort((a, b) => Number(a.onlyTests ?? false) - Number(b.onlyTests ?? false))
+    .map(({ term }) => term)
   const binding = { name: formatPath(path), column, property, source, from, leaf, pending }
   draft.bindings.push(binding)
   return binding

@@ -104,7 +104,7 @@ export function checkAggregates(draft: Draft, binding: Binding, isKept: boolean)
 function checkOverTime(draft: Draft, binding: Binding, planned: Aggregated): void {
   const { sensor, problems } = draft
   const { name, property, leaf } = binding
-  const { aggregates, states, isLinear, metering } = planned
+  const { aggregates, states, isLinear, metering, maxGap } = planned
   if (!property) return
   const refuse = (message: string) => problems.add(property, 'aggregate', message)
   if (aggregates.includes('timeInState')) {
@@ -120,7 +120,21 @@ function checkOverTime(draft: Draft, binding: Binding, planned: Aggregated): voi
       refuse('sc:Increase needs a tumbling or sliding window. In another, sc:Sum adds up the increases')
     else if (sensor.window.time === 'ProcessingTime')
       refuse('sc:Increase goes by the times of the readings, so the window cannot have sc:ProcessingTime')
+    else if (sensor.reduce)
+      refuse('sc:Increase needs every reading. Put sc:reduce on a sensor that reads this one')
     else if (metering) requireMaxGap(draft, property, 'aggregate', 'sc:Increase')
+    if (property.stated.terms.spike) {
+      const message = `sc:Increase follows the meter, so it counts a spike too. To pass over a glitch, give sc:delta a sc:maxIncrease`
+      problems.warn(property, 'spike', message)
+    }
+  }
+  if (
+    planned.isTimeWeighted &&
+    sensor.reduce &&
+    (sensor.reduce.maxSilence ?? Infinity) > (maxGap ?? Infinity)
+  ) {
+    const message = `sc:reduce holds back readings before the window, so a steady ${name} is unknown after sc:maxGap. Give it a shorter sc:maxSilence, or put it on a sensor that reads this one`
+    problems.warn(sensor, 'reduce', message)
   }
   if (isLinear && isAligned(sensor.window)) requireMaxGap(draft, property, 'interpolation', 'sc:Linear')
 }
