@@ -10,6 +10,7 @@ import {
   spell,
   spellPair,
   spellPath,
+  stated,
   termOf,
   text,
   UNIT,
@@ -117,9 +118,9 @@ export function TermInput({ node, rule, like, ...labelling }: Props) {
   const { read, write } = codecFor(members?.kind ?? kind)
   const isMany = !single || members !== undefined
   const onText = (typed: string) => set((isMany ? typed.split('\n') : [typed]).filter(Boolean).map(write))
-  const isReference = values.some((value) => 'statements' in value)
+  const reference = values.find((value) => 'statements' in value)
   const placeholder =
-    (isReference ? 'From a property' : fallback) ??
+    (reference ? `= ${stated(reference, 'from') ?? '…'}` : fallback) ??
     PLACEHOLDERS[members?.kind ?? kind ?? ''] ??
     (isMany ? 'One on each line' : undefined)
   const Input = kind === 'DurationValue' || kind === 'PeriodValue' ? DurationInput : TextInput

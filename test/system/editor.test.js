@@ -368,3 +368,44 @@ test("a new adapter is made of a plugin's protocol, format and sink", async () =
   await expect.poll(() => printed.length, PATIENTLY).toBeGreaterThan(0)
   expect(server.folder.read('tank.ttl').match(/Printer|Discard/g)).toEqual(['Printer'])
 })
+
+test('a model with an alarm, a grid and values that differ by device is edited in the forms', async () => {
+  const raw = RAW_TIME + RAW_KEY + property('v') + property('gain') + property('limit')
+  const schema = [
+    TIME + KEY + property('gain', 'sc:hidden true') + property('limit', 'sc:hidden true'),
+    property(
+      'v',
+      'sc:scale [ sc:from "gain" ] ; sc:maxValue [ sc:from "limit" ] ; sc:interpolation sc:Linear',
+    ),
+    property('hot', 'sc:alarm [ sc:when "v > 80" ; sc:for "PT1S" ]'),
+  ].join('')
+  const sensor = 'sc:resample [ sc:every "PT1S" ] ; sc:maxGap "PT1M" ; sc:where [ sc:when "v > 0" ]'
+  const input = 't,id,v,gain,limit\n0,a,10,2,99\n1500,a,70,2,99\n2000,a,20,2,99\n'
+  const server = await served({ 'a.ttl': modelFile('a', { raw, schema, sensor }), in: input })
+  const page = await openPage(server.link)
+  await page.getByRole('link', { name: 'a', exact: true }).click()
+  await page.getByRole('link', { name: 'Edit' }).click()
+  const shows = (text) => region(page, 'Published').getByText(text).waitFor()
+  await shows('"v":30, "hot":false')
+  expect(await field(page, 'Max of v').getAttribute('placeholder')).toBe('= limit')
+
+  await press(page, 'More about v')
+  await page
+    .locator('li.open')
+    .getByRole('button', { name: /more options/ })
+    .last()
+    .click()
+  await field(page, 'Offset').fill('1')
+  await shows('"v":31, "hot":false')
+  await snap(page, 'signals-1')
+  await press(page, 'More about v')
+  await press(page, 'More about hot')
+  await page.locator('li.open').getByLabel(/^When/).fill('v > 5')
+  await shows('"v":41, "hot":true')
+  await snap(page, 'signals-2')
+  await press(page, 'Save and apply')
+  await page.getByRole('heading', { name: 'a ready' }).waitFor()
+  const saved = server.folder.read('a.ttl').replace(/\s+/g, ' ')
+  for (const kept of ['scale [ sc:from "gain" ]', 'maxValue [ sc:from "limit" ]', 'offset 1', 'when "v > 5"'])
+    expect(saved).toContain(`sc:${kept}`)
+})
