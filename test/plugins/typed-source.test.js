@@ -137,6 +137,19 @@ describe('one bad value', () => {
     expect((await runOver(recordsOf([1]))).counters).not.toHaveProperty('badValues')
   })
 
+  test('shows in the metrics', async () => {
+    const files = {
+      'model.ttl': `${PREFIXES}${meterModel({ kind: 'DataStream' })} :s sc:sink [ a sc:Discard ] .`,
+    }
+    const server = await served(
+      files,
+      yielding(() => recordsOf([broken, 'open', 1])),
+    )
+    await expect
+      .poll(async () => (await server.ask('/metrics')).text(), { timeout: 30_000 })
+      .toContain('streamconnect_bad_values_total{sensor="s",property="v"} 2')
+  })
+
   test('costs no other in a retry', async () => {
     const state = folderWith().at('state')
     const raw = RAW + property('absent', 'sc:required true')
