@@ -24,6 +24,16 @@ import {
 } from './settings.ts'
 import { Silence, Unit } from './unit.ts'
 
+const KEY: DiscoveredProperty = { name: UNIT_ID, type: 'int', functionality: 'Key' }
+
+/** A form takes no list, so it gets a model to fill in. */
+const STARTER: Discovery = {
+  properties: [KEY, { name: 'value', terms: { holdingRegister: 0 } }],
+  doubts: [
+    'a Modbus device does not say what its registers hold, so this reads only the holding register 0. Add a property for each value in its manual',
+  ],
+}
+
 type Place = { readonly table: Table; readonly address: number }
 
 /** One way to understand the list's addresses. */
@@ -167,8 +177,9 @@ function discoveryOf(
 
 export async function discover(
   settings: ModbusSettings,
-  { registers: file }: AddressOptions,
+  { registers: file, isForForm }: AddressOptions & { isForForm?: boolean },
 ): Promise<Discovery> {
+  if (!file && isForForm) return STARTER
   if (!file)
     throw new UsageError(
       'a Modbus device does not say what its registers hold. List them as CSV (name,table,address,type,unit,scale), and run "streamconnect guess URL --registers FILE"',
@@ -218,6 +229,5 @@ export async function discover(
     )
   }
   const found = discoveryOf(sample, numbering, unread)
-  const key = { name: UNIT_ID, type: 'int', functionality: 'Key' } as const
-  return { ...found, properties: [key, ...(found.properties ?? [])] }
+  return { ...found, properties: [KEY, ...(found.properties ?? [])] }
 }

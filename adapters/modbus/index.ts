@@ -14,6 +14,7 @@ const source: SourceDefinition<ModbusSettings> = {
   typed: true,
   endless: true,
   url: sourceUrl,
+  positionTerms: [],
   propertyTerms: [...TABLE_TERMS, ...BINARY_TERMS],
   typeOf(terms) {
     const [table] = tablesIn(terms)

@@ -97,13 +97,18 @@ function registerOf(cell: (column: keyof typeof HEADINGS) => string, line: numbe
   }
 }
 
+/** Titles may stand above it. */
+const isHeader = ({ cells }: { cells: readonly string[] }) =>
+  cells.some((cell) => HEADINGS.address.includes(word(cell)))
+
 export function readRegisterList(file: string): { registers: ListedRegister[]; unread: string[] } {
   if (!fs.existsSync(file)) throw new UsageError(`${file} does not exist`)
   const bytes = fs.readFileSync(file)
   const [header, ...rows] =
     [',', ';', '\t']
       .map((delimiter) => csvRows(bytes, { delimiter }).filter(({ text }) => /[^\s,;]/.test(text)))
-      .find(([first]) => first?.cells.some((cell) => HEADINGS.address.includes(word(cell)))) ?? []
+      .map((all) => all.slice(Math.max(0, all.findIndex(isHeader))))
+      .find(([first]) => first && isHeader(first)) ?? []
   if (rows.length === 0)
     throw new UsageError(
       `${file} needs a first line such as name,table,address,type,unit,scale and a line for each value`,

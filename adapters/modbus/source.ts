@@ -43,7 +43,7 @@ export function createModbusSource(settings: ModbusSettings, context: SourceCont
     const silent = [...members].filter(
       ({ unit, isResting }) => !unit.isAnswering && !(isResting && answering.length > 0),
     )
-    let silence: Silence | undefined
+    let silence: unknown
     let answers = 0
     for (const member of [...answering, ...silent]) {
       const { unit, backoff } = member
@@ -57,7 +57,8 @@ export function createModbusSource(settings: ModbusSettings, context: SourceCont
         const record = { [UNIT_ID]: unit.id, ...nestedRecord(fields, values) }
         yield { chunks: [typedRecord(record, { position: { url, unitId: unit.id } })] }
       } catch (error) {
-        if (!(error instanceof Silence)) throw error
+        // Some gateways hang up when they are asked for a unit that they lack.
+        if (signal.aborted || !(error instanceof Silence || answers > 0)) throw error
         silence = error
         if (members.size === 1) break
         member.isResting = true

@@ -40,6 +40,7 @@ export class Unit {
   /** Each point's value, or an `Unusable`. Throws a `Silence`, or whatever the line fails with. */
   poll(line: Line, signal: AbortSignal): Promise<unknown[]> {
     return line.inTurn(this.isAnswering, async () => {
+      this.isAnswering = false
       const values = new Map<Point, unknown>()
       const [left, done] = [[...this.blocks], [] as Block[]]
       let silence: string | undefined

@@ -1,4 +1,5 @@
 // The part of Sparkplug B's Protocol Buffers schema that is read here.
+import { unzipSync } from 'node:zlib'
 import protobuf from 'protobufjs'
 
 const SCHEMA = `syntax = "proto2";
@@ -6,6 +7,8 @@ message Payload {
   optional uint64 timestamp = 1;
   repeated Metric metrics = 2;
   optional uint64 seq = 3;
+  optional string uuid = 4;
+  optional bytes body = 5;
 }
 message Metric {
   optional string name = 1;
@@ -66,9 +69,19 @@ export interface Payload {
 
 const PAYLOAD = protobuf.parse(SCHEMA).root.lookupType('Payload')
 
+/** Eclipse Tahu, and Ignition with it, can pack a whole payload into the body of another. */
+const COMPRESSED = 'SPBV1.0_COMPRESSED'
+const MOST_UNPACKED = 64 << 20
+
+const decode = (bytes: Uint8Array) => PAYLOAD.toObject(PAYLOAD.decode(bytes), { longs: BigInt })
+
 /** Throws if the bytes are no such message. */
-export const decodePayload = (bytes: Uint8Array): Payload =>
-  PAYLOAD.toObject(PAYLOAD.decode(bytes), { longs: BigInt })
+export function decodePayload(bytes: Uint8Array): Payload {
+  const outer = decode(bytes)
+  if (outer.uuid !== COMPRESSED) return outer
+  const inner = decode(unzipSync(outer.body, { maxOutputLength: MOST_UNPACKED }))
+  return { timestamp: outer.timestamp, seq: outer.seq, ...inner }
+}
 
 export const encodePayload = (payload: object): Buffer =>
   Buffer.from(PAYLOAD.encode(PAYLOAD.fromObject(payload)).finish())

@@ -21,7 +21,7 @@ export async function discover(
 }> {
   const context = throwawayContext({ ...given, fields: [] })
   const found = await catalogue.sources[protocol.type]
-    .discover?.(protocol, context, options)
+    .discover?.(protocol, context, { ...options, isForForm: subject.isForForm })
     .catch((error) => {
       throw error instanceof UsageError ? error : new FatalError(messageOf(error))
     })

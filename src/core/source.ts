@@ -191,7 +191,7 @@ export interface SourceDefinition<S extends Settings = Settings> {
   discover?(
     settings: S,
     context: SourceContext,
-    options: AddressOptions & { readonly wait: number },
+    options: AddressOptions & { readonly wait: number; readonly isForForm?: boolean },
   ): Promise<Discovery | undefined>
   /** Makes a chunk of a `wrapped` message again, when its dead letter is retried. */
   unwrap?(settings: S, document: Document, bytes: Buffer): Promise<Chunk>

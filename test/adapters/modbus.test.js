@@ -124,7 +124,7 @@ async function gateway(answer = () => undefined) {
       }
       seen.requests.push(request)
       const own = Array.from({ length: request.count }, (_, i) => [0, request.start + i]).flat()
-      const data = answer(request)
+      const data = answer(request, socket)
       const body = [request.unit, request.code, own.length, ...(data ?? own)]
       if (data !== null) socket.write(Buffer.from([...frame.subarray(0, 5), body.length, ...body]))
     })
@@ -146,6 +146,15 @@ test('an address that a unit keeps silent about costs no other', async () => {
     modelOf(url, holding('a', 3) + holding('b', 9), 'sc:timeout "PT0.2S"', ['a', 'b']),
   )
   await expect.poll(() => events.at(-1), PATIENTLY).toMatchObject({ a: null, b: 9 })
+})
+
+test('a gateway that hangs up on one unit still gives the others, once for each poll', async () => {
+  const { url } = await gateway(({ unit }, socket) => (unit === 2 ? socket.destroy() && null : undefined))
+  const { events, messages } = await polling(
+    modelOf(url, undefined, 'sc:unitId 1, 2, 3').replace('PT0.02S', 'PT1H'),
+  )
+  await expect.poll(() => events.map(({ unitId }) => unitId), PATIENTLY).toEqual([1, 3])
+  expect(messages).toEqual([expect.stringMatching(/^unit 2 of .* is down/)])
 })
 
 test("a fleet's rows share their gateway's connection, only read, and outlive a dead one", async () => {
@@ -199,7 +208,10 @@ describe('guess', () => {
 
   test('shows a value under each byte order where the sample does not settle it', async () => {
     const { url } = await gateway(() => [0x11, 0x70, 0, 1])
-    const { turtle, doubts } = await guessed(url, 'name,address,type,unit\nenergy,4,udint,kWh\n')
+    const { turtle, doubts } = await guessed(
+      url,
+      'Meter 5, rev. B\nName;Address;Data type;Unit\nenergy;4;UDINT;kWh\n',
+    )
     expect(turtle).toContain('sc:holdingRegister 4 ; sc:binaryType "uint32" ; sc:byteOrder "CDAB"')
     expect(doubts[1].message).toContain(
       '292552705 kWh as ABCD, 70000 kWh as CDAB, 1880162560 kWh as BADC or 16805905 kWh as DCBA',
@@ -214,6 +226,15 @@ describe('guess', () => {
   ])('says what is wrong with the list %j', async (list, message) => {
     await expect(guessed((await gateway()).url, list)).rejects.toThrow(message)
   })
+})
+
+test('the editor gets a model to fill in', async () => {
+  const { url } = await gateway()
+  const server = await served({}, { allowHost: ['127.0.0.1'] })
+  const reply = await server.post('/api/guess', JSON.stringify({ source: url, name: 'meter' }), {
+    'content-type': 'application/json',
+  })
+  expect((await reply.json()).turtle).toContain('sc:holdingRegister 0')
 })
 
 test('a model from the API opens only the hosts and serial lines that are allowed', async () => {

@@ -1,6 +1,7 @@
 // What senders do that pysparkplug does not, and faults. test/system has the real edge node.
 import { once } from 'node:events'
 import net from 'node:net'
+import { deflateSync, gzipSync } from 'node:zlib'
 import { Aedes } from 'aedes'
 import fc from 'fast-check'
 import { describe, expect, onTestFinished, test } from 'vitest'
@@ -47,6 +48,38 @@ test('an integer of unknown type, a bad quality and a broken array are bad value
   ]
   for (const value of values) expect(value).toHaveProperty('why')
   expect(metricValue({ doubleValue: 1, ...withProperty('Quality', { intValue: 192 }) }, DOUBLE)).toBe(1)
+})
+
+test.each([gzipSync, deflateSync])('a compressed payload is unpacked: %#', (pack) => {
+  const body = pack(encodePayload({ seq: 7, metrics: [{ alias: 1, doubleValue: 2 }] }))
+  expect(overWire({ uuid: 'SPBV1.0_COMPRESSED', body })).toEqual({
+    seq: 7n,
+    metrics: [{ alias: 1n, doubleValue: 2 }],
+  })
+})
+
+test('whatever a damaged payload decodes to can be followed', () => {
+  const metrics = [
+    declared('a', 1, 2),
+    { name: 'b', datatype: 23, bytesValue: Buffer.alloc(4) },
+    { name: 'c', datatype: INT16, intValue: 3 },
+  ]
+  const sound = encodePayload({ timestamp: 1, seq: 0, metrics })
+  const nodes = new Nodes({ onMissed() {}, onBirthOrDeath() {} })
+  let followed = 0
+  for (let at = 0; at < sound.length; at++) {
+    for (let byte = 0; byte < 256; byte++) {
+      let payload
+      try {
+        payload = decodePayload(sound.with(at, byte))
+      } catch {
+        continue
+      }
+      const device = nodes.follow(senderOf('spBv1.0/P/NBIRTH/N'), payload)
+      followed += [...device.update(payload, new Set('abc'), 0)].length
+    }
+  }
+  expect(followed).toBeGreaterThan(1000)
 })
 
 test.each([
