@@ -5,7 +5,7 @@ import os from 'node:os'
 import path from 'node:path'
 import { json } from 'node:stream/consumers'
 import { pythonWith } from './python.mjs'
-import { freePort, startService } from './service.mjs'
+import { freePort, runByHand, startService } from './service.mjs'
 
 export const NAMESPACE = 'urn:example:plant'
 
@@ -44,15 +44,8 @@ const BOILER = [
   { name: 'Boiler.Running', type: 'Boolean', value: true, history: [] },
 ]
 
-if (process.argv[1] === import.meta.filename) {
-  // The server goes when this process exits.
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => process.exit(0))
-  try {
-    const port = Number(process.argv[2] ?? 4840)
-    if (!Number.isInteger(port)) throw new Error('Usage: node scripts/services/opcua.mjs [PORT]')
-    console.log(`${(await startOpcUa({ port, nodes: BOILER, moves: true })).url}\nCtrl-C stops it.`)
-  } catch (error) {
-    console.error(error.message)
-    process.exit(1)
-  }
-}
+await runByHand(
+  import.meta.filename,
+  4840,
+  async (port) => (await startOpcUa({ port, nodes: BOILER, moves: true })).url,
+)
