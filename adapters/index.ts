@@ -3,6 +3,7 @@ import { discard } from './discard/index.ts'
 import { file } from './file/index.ts'
 import { http } from './http/index.ts'
 import { httpPush } from './http-push/index.ts'
+import { influx } from './influx/index.ts'
 import { kafka } from './kafka/index.ts'
 import { modbus } from './modbus/index.ts'
 import { mqtt } from './mqtt/index.ts'
@@ -24,6 +25,7 @@ export const builtInAdapters: readonly Partial<Catalogue>[] = [
   opcUa,
   sql,
   postgres,
+  influx,
   file,
   httpPush,
   periodic,

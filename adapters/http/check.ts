@@ -1,15 +1,28 @@
 import type { Objection } from '../../src/plugin.ts'
 import { checkTls } from '../tls/index.ts'
 import { parseJson } from './json.ts'
-import type { HttpPollSettings, RequestValue } from './settings.ts'
+import type { ClientSettings, HttpPollSettings, RequestValue } from './settings.ts'
 
-export function checkPoll(settings: HttpPollSettings, finite: boolean): Objection[] {
-  const { url, interval, proxy, auth, paging, since, body, method, stated } = settings
+export function checkClient(settings: ClientSettings): Objection[] {
+  const { url, proxy, auth } = settings
   const loginUrl = auth && 'url' in auth ? auth.url : undefined
   const objections = checkTls(
     settings,
     [url, loginUrl].some((each) => each?.startsWith('https:')),
   )
+  const object = (term: string, when: unknown, message: string) => when && objections.push({ term, message })
+  object('url', !URL.canParse(url), 'sc:url is not a valid URL')
+  object('proxy', proxy && !URL.canParse(proxy), 'sc:proxy is not a valid URL')
+  object('auth', loginUrl && !URL.canParse(loginUrl), 'the sc:url of sc:auth is not a valid URL')
+  const { headerName, parameter, tokenFrom } = auth?.stated.terms ?? {}
+  object('auth', headerName && parameter, 'state either sc:headerName or sc:parameter')
+  object('auth', auth?.type === 'Login' && headerName && !tokenFrom, 'sc:headerName needs sc:tokenFrom')
+  return objections
+}
+
+export function checkPoll(settings: HttpPollSettings, finite: boolean): Objection[] {
+  const { interval, paging, since, body, method, stated } = settings
+  const objections = checkClient(settings)
   const object = (term: string, when: unknown, message: string) => when && objections.push({ term, message })
 
   function checkPlace(term: string, { stated: { terms } }: RequestValue) {
@@ -22,9 +35,6 @@ export function checkPoll(settings: HttpPollSettings, finite: boolean): Objectio
     object(term, terms.bodyField && !hasObject, 'sc:bodyField needs a sc:body that is a JSON object')
   }
 
-  object('url', !URL.canParse(url), 'sc:url is not a valid URL')
-  object('proxy', proxy && !URL.canParse(proxy), 'sc:proxy is not a valid URL')
-  object('auth', loginUrl && !URL.canParse(loginUrl), 'the sc:url of sc:auth is not a valid URL')
   object('body', stated.terms.body && method === 'GET', 'a GET has no sc:body. Set another sc:method')
   for (const term of ['interval', 'since', 'conditional'])
     object(
@@ -38,8 +48,5 @@ export function checkPoll(settings: HttpPollSettings, finite: boolean): Objectio
   if (paging && ['Cursor', 'PageNumber', 'Offset'].includes(paging.type)) checkPlace('paging', paging)
   object('since', since?.stated.terms.overlap, 'sc:overlap has no effect on a request. It is for sc:SqlPoll')
   if (since?.type === 'Since') checkPlace('since', since)
-  const { headerName, parameter, tokenFrom } = auth?.stated.terms ?? {}
-  object('auth', headerName && parameter, 'state either sc:headerName or sc:parameter')
-  object('auth', auth?.type === 'Login' && headerName && !tokenFrom, 'sc:headerName needs sc:tokenFrom')
   return objections
 }

@@ -3,11 +3,11 @@ import { unescape as unescapeUrl } from 'node:querystring'
 import type { Readable } from 'node:stream'
 import { rootCertificates } from 'node:tls'
 import axios, { type AxiosProxyConfig } from 'axios'
-import { FatalError, publicUrl, type SourceContext } from '../../src/plugin.ts'
+import { FatalError, publicUrl } from '../../src/plugin.ts'
 import { explainedTls, readTlsOptions } from '../tls/options.ts'
 import { mediaTypeOf } from './body.ts'
 import { type Pair, withoutPairs, withParameter } from './query.ts'
-import type { HttpPollSettings } from './settings.ts'
+import type { ClientContext, ClientSettings } from './settings.ts'
 import { Spool } from './spool.ts'
 import { ENCODINGS, unpacked } from './unpack.ts'
 
@@ -17,7 +17,7 @@ export type Headers = Readonly<Record<string, string>>
 export interface Request {
   readonly url: string
   readonly method: string
-  readonly body?: string
+  readonly body?: string | Buffer
   /** The only origin that gets the body, the headers, the key, the secrets and the client certificate. */
   readonly origin: string
   readonly headers: Headers
@@ -27,6 +27,8 @@ export interface Request {
   readonly secrets: readonly Pair[]
   /** A login often answers with a redirect, and with its cookie on that. */
   readonly staysPut?: boolean
+  /** Only the start of the reply is read, whatever its status. */
+  readonly wantsExcerpt?: boolean
 }
 
 export interface Reply {
@@ -35,7 +37,7 @@ export interface Reply {
   readonly status: number
   readonly headers: Headers
   readonly cookies: readonly string[]
-  /** Empty unless the status is 2xx. Close it. */
+  /** Empty unless the status is 2xx, or an excerpt was wanted. Close it. */
   readonly body: Spool
 }
 
@@ -43,8 +45,16 @@ export type Send = (request: Request, signal: AbortSignal) => Promise<Reply>
 
 const REDIRECTS = [301, 302, 303, 307, 308]
 const MOST_REDIRECTS = 10
+const EXCERPT_SIZE = 1 << 16
 
 export const isSuccess = ({ status }: { status: number }) => status >= 200 && status < 300
+
+async function readExcerpt(data: Readable, { body }: Reply): Promise<void> {
+  for await (const bytes of data) {
+    await body.add(bytes)
+    if (body.size >= EXCERPT_SIZE) return
+  }
+}
 
 function proxyAt(address: string): AxiosProxyConfig {
   const { protocol, hostname, port, username, password } = new URL(address)
@@ -53,10 +63,10 @@ function proxyAt(address: string): AxiosProxyConfig {
 }
 
 export function createClient(
-  settings: HttpPollSettings,
-  { clock, guard, log, mediaTypes }: SourceContext,
+  settings: ClientSettings,
+  { clock, guard, log, mediaTypes }: ClientContext,
 ): Send {
-  const { timeout, maxReplySize, proxy } = settings
+  const { timeout, maxReplySize = Infinity, proxy } = settings
   const home = new URL(settings.url).origin
   let hasWarned = false
 
@@ -88,7 +98,7 @@ export function createClient(
         'user-agent': 'streamconnect',
         ...(mediaTypes && !request.staysPut && { accept: `${mediaTypes.join(', ')}, */*;q=0.1` }),
         'accept-encoding': ENCODINGS,
-        ...(body !== undefined && { 'content-type': mediaTypeOf(body) }),
+        ...(typeof body === 'string' && { 'content-type': mediaTypeOf(body) }),
         ...(isTrusted && request.headers),
       },
       httpsAgent: protocol === 'https:' ? agentFor(origin, isTrusted) : undefined,
@@ -102,7 +112,9 @@ export function createClient(
     const cookies = headers['set-cookie'] ?? []
     const reply = { url, status, headers: { ...headers } as Headers, cookies, body: new Spool() }
     try {
-      if (isSuccess(reply)) await download(await unpacked(data, reply.headers['content-encoding']), reply)
+      const content = () => unpacked(data, reply.headers['content-encoding'])
+      if (request.wantsExcerpt) await readExcerpt(await content(), reply)
+      else if (isSuccess(reply)) await download(await content(), reply)
       return reply
     } catch (error) {
       await reply.body.close()

@@ -1,9 +1,8 @@
 import { unescape as unescapeUrl } from 'node:querystring'
-import type { SourceContext } from '../../src/plugin.ts'
-import { createClient, type Headers, type Reply } from './client.ts'
+import { createClient, type Headers, type Reply, type Request } from './client.ts'
 import { basic, bearer, logIn } from './login.ts'
 import { credentialsIn, type Pair } from './query.ts'
-import type { HttpPollSettings } from './settings.ts'
+import type { ClientContext, ClientSettings } from './settings.ts'
 
 export interface Ask {
   readonly url: string
@@ -13,7 +12,7 @@ export interface Ask {
 /** A token is renewed when this much of its life is over. */
 const USABLE_LIFE = 0.9
 
-function fixedCredentials({ auth, url }: HttpPollSettings): Headers {
+function fixedCredentials({ auth, url }: ClientSettings): Headers {
   if (auth?.type === 'Basic') return basic(auth.username, auth.password)
   if (auth?.type === 'Bearer') return bearer(auth.token)
   if (auth?.type === 'ApiKey' && !auth.parameter)
@@ -28,7 +27,7 @@ function parseHeader(line: string) {
 }
 
 /** Sends the model's requests with its headers and credentials, and keeps those fresh. */
-export function createSession(settings: HttpPollSettings, context: SourceContext) {
+export function createSession(settings: ClientSettings, context: ClientContext) {
   const { clock } = context
   const { auth, method = settings.body === undefined ? 'GET' : 'POST' } = settings
   const send = createClient(settings, context)
@@ -41,7 +40,11 @@ export function createSession(settings: HttpPollSettings, context: SourceContext
   let granted: Headers = {}
   let renewAt = -Infinity
 
-  async function fetch(ask: Ask, conditions: Headers, signal: AbortSignal): Promise<Reply> {
+  async function fetch(
+    ask: Pick<Request, 'url' | 'body' | 'staysPut' | 'wantsExcerpt'>,
+    conditions: Headers,
+    signal: AbortSignal,
+  ): Promise<Reply> {
     const now = clock.now()
     const isDue = login !== undefined && now >= renewAt
     if (isDue) {

@@ -1,4 +1,4 @@
-import type { Settings } from '../../src/plugin.ts'
+import type { Settings, SinkSettings, SourceContext } from '../../src/plugin.ts'
 import type { TlsSettings } from '../tls/index.ts'
 
 export type Path = readonly (string | number)[]
@@ -46,17 +46,26 @@ export interface Since extends RequestValue {
   readonly initial?: string | number | bigint | boolean
 }
 
-export interface HttpPollSettings extends TlsSettings {
+export interface ClientSettings extends TlsSettings {
   readonly url: string
-  readonly interval?: number
   readonly method?: string
   readonly body?: string
   readonly headers: readonly string[]
   readonly auth?: Authentication
+  readonly proxy?: string
+  readonly timeout: number
+  readonly maxReplySize?: number
+}
+
+export type ClientContext = Pick<SourceContext, 'clock' | 'log' | 'guard' | 'mediaTypes'>
+
+export interface HttpPollSettings extends ClientSettings {
+  readonly interval?: number
   readonly paging?: Paging
   readonly since?: Since
   readonly conditional: boolean
-  readonly proxy?: string
-  readonly timeout: number
-  readonly maxReplySize: number
+}
+
+export interface HttpPostSettings extends ClientSettings, SinkSettings {
+  readonly batchSize: number
 }

@@ -3,6 +3,8 @@ import type { Leaf, Path, Shape, Structure } from './schema.ts'
 /** A sensor's events as its consumers see them, with no hidden field. Plain data, as it waits in the store. */
 export interface EventSchema {
   readonly name: string
+  /** Of the sensor, unless it is a blank node. */
+  readonly iri?: string
   readonly label?: string
   readonly comment?: string
   readonly event: Structure

@@ -32,6 +32,8 @@ export interface Parcel {
   readonly payloads?: readonly (Uint8Array | undefined)[]
   readonly file?: FileFrame & EncodedRows
   readonly rows?: Rows
+  /** If the sink's `medium` is a file: as `file`, for these events alone. Those that are dead letters stay out. */
+  filePart?(indexes: readonly number[]): FileFrame & EncodedRows
 }
 
 /** An event that the other end will never take. It becomes a dead letter. */
@@ -76,6 +78,8 @@ export interface SinkContext {
   readonly memo: Memo
   /** Of the sensors that publish here. Events that were queued under an earlier model keep its schema. */
   readonly schemas: readonly EventSchema[]
+  /** Of its `sc:format`. */
+  readonly mediaType?: string
   /** The transaction with this id, unless it is over. */
   transaction?(id: string): SourceTransaction | undefined
   /** With durable state it belongs to the state folder, and outlasts a reset. */

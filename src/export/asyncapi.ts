@@ -57,6 +57,7 @@ function payloadOf(
     case 'SenML':
       return SENML_PACK
     case 'Csv':
+    case 'InfluxLine':
       return { type: 'string' }
     default:
       return undefined

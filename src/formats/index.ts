@@ -2,8 +2,10 @@ import type { Catalogue } from '../core/catalogue.ts'
 import { avro } from './avro/decoder.ts'
 import { binary } from './binary/decoder.ts'
 import { csv } from './csv/decoder.ts'
+import { influxLine } from './influxline/decoder.ts'
 import { json } from './json/decoder.ts'
 import { senml } from './senml/decoder.ts'
+import { sosa } from './sosa/encoder.ts'
 import { text } from './text/decoder.ts'
 import { xlsx } from './xlsx/decoder.ts'
 import { xml } from './xml/decoder.ts'
@@ -18,6 +20,8 @@ const formats = {
   Xlsx: xlsx,
   Avro: avro,
   Binary: binary,
+  InfluxLine: influxLine,
+  Sosa: sosa,
 }
 
 const folders = ['.', ...Object.keys(formats).map((type) => type.toLowerCase())]

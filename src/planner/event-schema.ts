@@ -21,11 +21,13 @@ export function eventSchemaOf(
     const fields = shape.fields.map((field) => ({
       name: field.name,
       optional: field.optional,
+      domainProperty: field.domainProperty,
       shape: published(field.shape),
       ...wording(field.node),
     }))
     return { kind: 'structure', fields }
   }
 
-  return { name, ...wording(node), event: published(event) as Structure, timeColumn, keyColumns }
+  const iri = node.startsWith('_:') ? undefined : node
+  return { name, iri, ...wording(node), event: published(event) as Structure, timeColumn, keyColumns }
 }

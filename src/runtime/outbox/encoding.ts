@@ -1,4 +1,5 @@
 // Puts queued events into the form that their sink takes: messages, parts of a file, or rows.
+import type { Column } from '../../core/batch.ts'
 import type { Catalogue } from '../../core/catalogue.ts'
 import { FatalError, Unusable } from '../../core/errors.ts'
 import type { EventSchema, PlainEvent, Rows } from '../../core/event-schema.ts'
@@ -6,7 +7,7 @@ import type { Encoder, FileFrame, Medium, RowEncoder } from '../../core/format.t
 import { eventBytes, type Parcel, type RefusedEvent, type SinkSettings } from '../../core/sink.ts'
 import { parseExactly } from '../../formats/json/exact.ts'
 import type { QueuedParcel } from '../../store/store.ts'
-import { toRows, withJson } from './forms.ts'
+import { pick, toRows, withJson } from './forms.ts'
 import type { SchemaHistory } from './schemas.ts'
 
 type AnyEncoder = Encoder | RowEncoder
@@ -25,6 +26,9 @@ const UNKNOWN: EventSchema = {
 const haveOneHead = (a?: FileFrame, b?: FileFrame) =>
   !a?.head || !b?.head ? a?.head === b?.head : Buffer.compare(a.head, b.head) === 0
 
+const asLines = (events: readonly Uint8Array[]) =>
+  Buffer.concat(events.flatMap((event) => [event, LINE_FEED]))
+
 function encodeEach(encoder: Encoder, parcel: Parcel, medium: Medium, refuse: Refuse): Partial<Parcel> {
   const payloads = Array.from(parcel.times, (_, index) => {
     const json = eventBytes(parcel, index)
@@ -32,9 +36,11 @@ function encodeEach(encoder: Encoder, parcel: Parcel, medium: Medium, refuse: Re
     return payload instanceof Unusable ? void refuse(index, payload.why) : payload
   })
   if (medium === 'messages') return { payloads }
-  const taken = payloads.filter((payload) => payload !== undefined)
-  const bytes = encoder.join?.(taken) ?? Buffer.concat(taken.flatMap((payload) => [payload, LINE_FEED]))
-  return { file: { head: encoder.head, footer: encoder.footer, bytes } }
+  function fileOf(some: typeof payloads) {
+    const taken = some.filter((payload) => payload !== undefined)
+    return { head: encoder.head, footer: encoder.footer, bytes: encoder.join?.(taken) ?? asLines(taken) }
+  }
+  return { file: fileOf(payloads), filePart: (indexes) => fileOf(indexes.map((index) => payloads[index])) }
 }
 
 function encodeAll(encoder: RowEncoder, rows: Rows, medium: Medium, refuse: Refuse): Partial<Parcel> {
@@ -43,7 +49,13 @@ function encodeAll(encoder: RowEncoder, rows: Rows, medium: Medium, refuse: Refu
     refused.add(row)
     refuse(row, reason)
   })
-  if (medium === 'file') return { file: { head: encoder.head, footer: encoder.footer, bytes, summary } }
+  const { head, footer } = encoder
+  function filePart(indexes: readonly number[]) {
+    const taken = indexes.filter((row) => !refused.has(row))
+    const columns = rows.columns.map((column) => pick(column as Column, taken))
+    return { head, footer, ...encoder.encodeRows({ ...rows, count: taken.length, columns }, () => {}) }
+  }
+  if (medium === 'file') return { file: { head, footer, bytes, summary }, filePart }
   if (!ends) throw new FatalError('its format writes files, and no messages')
   return {
     payloads: Array.from(ends, (end, row) =>
@@ -107,6 +119,8 @@ export class ParcelEncoder {
       else if (encoder && 'encodeRows' in encoder)
         Object.assign(parcel, encodeAll(encoder, toRows(each, schema), this.medium, refuse))
       else if (encoder) Object.assign(parcel, encodeEach(encoder, parcel, this.medium, refuse))
+      else if (this.medium === 'file')
+        parcel.filePart = (indexes) => ({ bytes: asLines(indexes.map((index) => eventBytes(parcel, index))) })
       parcels.push(parcel)
     }
     return { parcels, refusals }

@@ -17,7 +17,7 @@ import { parseExactly } from '../../formats/json/exact.ts'
 import { stringify } from '../../formats/json/stringify.ts'
 import type { QueuedParcel } from '../../store/store.ts'
 
-function pick(column: Column, rows: Uint32Array): Column {
+export function pick(column: Column, rows: ArrayLike<number>): Column {
   const picked = column instanceof Float64Array ? new Float64Array(rows.length) : new Array(rows.length)
   for (let i = 0; i < rows.length; i++) picked[i] = column[rows[i]]
   return picked

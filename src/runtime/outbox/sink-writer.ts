@@ -119,6 +119,7 @@ export class SinkWriter {
       durable: store.durable,
       memo: this.memo(abandon),
       schemas: this.outbox.routes.schemas.feeding(this.queue),
+      mediaType: catalogue.formats[settings.format?.type ?? 'Json']?.encoding?.mediaType,
       transaction: this.runContext.transactions.find,
       clientId: clientId(this.queue),
       clock,
