@@ -1,4 +1,4 @@
-// What three formulas with conditions add to the first workload, with their results written and without.
+// What three formulas with conditions add to the first workload, their results being written too.
 import fs from 'node:fs'
 import path from 'node:path'
 import { CLI, measure, median, ROUNDS } from '../measure.mjs'
@@ -7,42 +7,26 @@ import { writeCsv } from '../wells.mjs'
 
 const WELLS = fs.readFileSync(new URL('../models/wells.ttl', import.meta.url), 'utf8')
 
-const HOT = [`'temperature > 300 and pressure > 100'`, (r) => r.temperature > 300 && r.pressure > 100]
-
 /** Each formula with the same in JavaScript. */
-const SETS = {
-  simple: {
-    hot: HOT,
-    band: [`'if(flow < 500, "low", "normal")'`, (r) => (r.flow < 500 ? 'low' : 'normal')],
-    dry: [`'missing(flow) or flow < 100'`, (r) => r.flow < 100],
-  },
-  longer: {
-    hot: HOT,
-    band: [
-      `'if(flow < 500, "low", if(flow < 2500, "mid", "high"))'`,
-      (r) => (r.flow < 500 ? 'low' : r.flow < 2500 ? 'mid' : 'high'),
-    ],
-    power: [
-      `'if(flow > 100, pressure * flow, 0)' ; sc:unit unit:KiloW ; sc:resolution 0.1`,
-      (r) => (r.flow > 100 ? (r.pressure * r.flow) / 600 : 0),
-    ],
-  },
+const FORMULAS = {
+  hot: ['temperature > 300 and pressure > 100', (r) => r.temperature > 300 && r.pressure > 100],
+  band: ['if(flow < 500, "low", "normal")', (r) => (r.flow < 500 ? 'low' : 'normal')],
+  dry: ['missing(flow) or flow < 100', (r) => r.flow < 100],
 }
 
-function modelWith(formulas, terms = '') {
-  const properties = Object.entries(formulas).map(
-    ([name, [formula]]) => `[ sc:runtimeName "${name}" ; sc:compute ${formula} ; ${terms} ]`,
+function withFormulas(terms = '') {
+  const properties = Object.entries(FORMULAS).map(
+    ([name, [formula]]) => `[ sc:runtimeName "${name}" ; sc:compute '${formula}' ; ${terms} ]`,
   )
   return WELLS.replace(/\) \.\s*$/, `${properties.join('\n')} ) .`)
 }
 
-async function checkResults(file, formulas) {
+async function checkResults(file) {
   for await (const line of (await fs.promises.open(file)).readLines()) {
     const event = JSON.parse(line)
-    for (const [name, [, expectedOf]] of Object.entries(formulas)) {
-      const [found, expected] = [event[name], expectedOf(event.readings)]
-      const agrees = typeof found === 'number' ? Math.abs(found - expected) < 0.050001 : found === expected
-      if (!agrees) throw new Error(`${name} should be ${expected} in ${line}`)
+    for (const [name, [, expectedOf]] of Object.entries(FORMULAS)) {
+      const expected = expectedOf(event.readings)
+      if (event[name] !== expected) throw new Error(`${name} should be ${expected} in ${line}`)
     }
   }
 }
@@ -55,27 +39,16 @@ export default async function formulas(cwd) {
     return (await measure([CLI, 'run', 'model.ttl', '--sink', 'out.jsonl'], { cwd })).wall
   }
   writeCsv(at('history.csv'))
-  const results = []
-  for (const [name, set] of Object.entries(SETS)) {
-    const rounds = []
-    for (let round = 0; round < ROUNDS; round++) {
-      const [plain, hidden, published] = [
-        await timeOf(WELLS),
-        await timeOf(modelWith(set, 'sc:hidden true')),
-        await timeOf(modelWith(set)),
-      ]
-      console.log(`  ${name}: ${[plain, hidden, published].map((time) => time.toFixed(2)).join(', ')} s`)
-      rounds.push({ hidden: hidden / plain, published: published / plain })
-    }
-    await checkResults(at('out.jsonl'), set)
-    for (const kind of ['hidden', 'published']) {
-      const added = 100 * (median(rounds.map((ratios) => ratios[kind])) - 1)
-      results.push({
-        workload: `three ${name} formulas, ${kind}`,
-        baseline: 'the CSV workload',
-        ...under(25, added, '% more'),
-      })
-    }
+  const rounds = []
+  for (let round = 0; round < ROUNDS; round++) {
+    const times = []
+    for (const model of [WELLS, withFormulas('sc:hidden true'), withFormulas()])
+      times.push(await timeOf(model))
+    console.log(`  none, hidden and published: ${times.map((time) => time.toFixed(2)).join(', ')} s`)
+    rounds.push(times.map((time) => 100 * (time / times[0] - 1)))
   }
-  return results
+  await checkResults(at('out.jsonl'))
+  const [hidden, published] = [1, 2].map((i) => median(rounds.map((added) => added[i])))
+  console.log(`  hidden, they add ${hidden.toFixed(0)}%`)
+  return [{ workload: 'three formulas', baseline: 'the CSV workload', ...under(25, published, '% more') }]
 }

@@ -6,7 +6,7 @@ import type { Cell, Scalar, ValueType } from '../core/schema.ts'
 import { CASTS } from '../scalars/casts.ts'
 import type { Expression, Formula } from './expression.ts'
 import { operationOf } from './operations/index.ts'
-import { createVector, putScalar, settled, type Vector } from './vector.ts'
+import { createVector, putScalar, settled, truthIndex, type Vector } from './vector.ts'
 
 /** The rows of one pass. So few stay in the processor's cache, and the longest formula takes some megabytes. */
 const PASS = 256
@@ -68,7 +68,7 @@ function storeDoubles(into: Float64Array, rows: Uint32Array, result: Vector): vo
 }
 
 function storeTruths(into: Cell[], rows: Uint32Array, { values }: Vector): void {
-  for (let i = 0; i < rows.length; i++) into[rows[i]] = TRUTHS[(values[i] + 1) | 0]
+  for (let i = 0; i < rows.length; i++) into[rows[i]] = TRUTHS[truthIndex(values[i])]
 }
 
 function storeCells(into: Cell[], rows: Uint32Array, { values, cells }: Vector): void {

@@ -29,6 +29,9 @@ export const createVector = (size: number): Vector => ({
 // biome-ignore lint/complexity/useMathMinMax: this is quicker, since it minds neither NaN nor the sign of zero
 export const larger = (a: number, b: number) => (a > b ? a : b)
 
+/** 0 for missing, 1 for false and 2 for true. */
+export const truthIndex = (value: number) => (value + 1) | 0
+
 /** Sets a number, given the scale that it inherits from its operands. */
 export function put({ values, scales }: Vector, i: number, value: number, inherited: number): void {
   const size = Math.abs(value)

@@ -8,7 +8,7 @@ import {
   quantityIn,
   withUnitsShared,
 } from '../quantity.ts'
-import { NOISE, type Vector } from '../vector.ts'
+import { NOISE, truthIndex, type Vector } from '../vector.ts'
 
 /** A value that was converted from another unit has been rounded to 14 digits. */
 const CONVERSION_NOISE = 2 ** -44
@@ -66,16 +66,22 @@ function comparison(inSql: string, holds: [number, number, number]): Operation {
 }
 
 /** `decisive` is the value of one operand that makes the other not matter. */
-const connective = (inSql: string, decisive: 0 | 1): Operation => ({
-  takes: ['boolean', 'boolean'],
-  gives: 'boolean',
-  takesMissing: true,
-  loop({ values }, count, [{ values: a }, { values: b }]) {
-    for (let i = 0; i < count; i++)
-      values[i] = a[i] === decisive || b[i] === decisive ? decisive : a[i] * b[i]
-  },
-  sql: ([a, b]) => `(${a.value} ${inSql} ${b.value})`,
-})
+function connective(inSql: string, decisive: 0 | 1): Operation {
+  const truths = [Number.NaN, 0, 1]
+  // A table takes no branch to mispredict.
+  const results = Float64Array.from(
+    truths.flatMap((a) => truths.map((b) => (a === decisive || b === decisive ? decisive : a * b))),
+  )
+  return {
+    takes: ['boolean', 'boolean'],
+    gives: 'boolean',
+    takesMissing: true,
+    loop({ values }, count, [{ values: a }, { values: b }]) {
+      for (let i = 0; i < count; i++) values[i] = results[3 * truthIndex(a[i]) + truthIndex(b[i])]
+    },
+    sql: ([a, b]) => `(${a.value} ${inSql} ${b.value})`,
+  }
+}
 
 /** The rule of an operation that gives one of its last two operands. */
 function chosen(operands: readonly Quantity[], call: Call): Quantity {
@@ -102,9 +108,10 @@ function choose(out: Vector, count: number, tests: Float64Array, a: Vector, b: V
   const { values, scales, cells } = out
   out.hasCells ||= a.hasCells || b.hasCells
   const { hasCells } = out
+  const sides = [b, b, a]
   for (let i = 0; i < count; i++) {
     const test = tests[i]
-    const from = test === 1 ? a : b
+    const from = sides[truthIndex(test)]
     values[i] = Number.isNaN(test) ? test : from.values[i]
     scales[i] = from.scales[i]
     if (hasCells) cells[i] = Number.isNaN(test) ? null : from.cells[i]
