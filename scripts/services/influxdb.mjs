@@ -1,7 +1,8 @@
+// `node scripts/services/influxdb.mjs [PORT]` runs InfluxDB until Ctrl-C. Its data goes with it.
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
-import { freePort, requireProgram, startService } from './service.mjs'
+import { freePort, requireProgram, runByHand, startService } from './service.mjs'
 
 /** Starts InfluxDB 1 on loopback, with the database `plant`. Its usage reports are off. */
 export async function startInfluxdb({ port } = {}) {
@@ -26,3 +27,5 @@ export async function startInfluxdb({ port } = {}) {
   await fetch(`${origin}/query?q=CREATE+DATABASE+plant`, { method: 'POST' })
   return { ...service, origin, url: `${origin}/write?db=plant` }
 }
+
+await runByHand(import.meta.filename, 8086, async (port) => (await startInfluxdb({ port })).url)

@@ -1,8 +1,9 @@
+// `node scripts/services/mariadb.mjs [PORT]` runs MariaDB until Ctrl-C. Its data goes with it.
 import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
-import { freePort, requireProgram, startService } from './service.mjs'
+import { freePort, requireProgram, runByHand, startService } from './service.mjs'
 
 const SETUP = `CREATE DATABASE IF NOT EXISTS plant;
 CREATE USER IF NOT EXISTS plant@'127.0.0.1' IDENTIFIED BY 'secret-word';
@@ -31,3 +32,5 @@ export async function startMariadb({ port, args = [] } = {}) {
   })
   return { ...service, url: `mysql://plant:secret-word@127.0.0.1:${port}/plant` }
 }
+
+await runByHand(import.meta.filename, 3306, async (port) => (await startMariadb({ port })).url)

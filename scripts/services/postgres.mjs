@@ -1,9 +1,10 @@
+// `node scripts/services/postgres.mjs [PORT]` runs PostgreSQL until Ctrl-C. Its data goes with it.
 import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import { setTimeout } from 'node:timers/promises'
-import { freePort, requireProgram, startService } from './service.mjs'
+import { freePort, requireProgram, runByHand, startService } from './service.mjs'
 
 /** Debian keeps the server's programs off the PATH. */
 function programAt(name) {
@@ -65,3 +66,5 @@ export async function startPostgres({ port } = {}) {
     remove: () => service.stop('SIGQUIT').then(service.remove),
   }
 }
+
+await runByHand(import.meta.filename, 5432, async (port) => (await startPostgres({ port })).url)

@@ -9,6 +9,7 @@ import json
 import sys
 
 import fastavro
+import rdflib
 from confluent_kafka import Consumer, KafkaError, Producer, TopicPartition
 from confluent_kafka.schema_registry import SchemaRegistryClient
 from confluent_kafka.schema_registry.avro import AvroDeserializer, AvroSerializer
@@ -67,6 +68,13 @@ def write_single_object(path, schema, record):
 def read_container(path):
     with open(path, "rb") as file:
         return list(fastavro.reader(file))
+
+
+def query_json_ld(documents, query):
+    graph = rdflib.Graph()
+    for document in documents:
+        graph.parse(data=document, format="json-ld")
+    return [[str(term) for term in row] for row in graph.query(query)]
 
 
 def for_javascript(value):
