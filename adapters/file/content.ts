@@ -13,7 +13,7 @@ export const NOTHING: Buffer = Buffer.alloc(0)
 
 const isZlibError = (error: unknown) => /^Z_/.test((error as NodeJS.ErrnoException).code ?? '')
 
-async function readStored(path: string, from: number, length: number): Promise<Buffer> {
+export async function readStored(path: string, from: number, length: number): Promise<Buffer> {
   const file = await open(path)
   try {
     const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(length), 0, length, from)

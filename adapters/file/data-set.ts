@@ -67,7 +67,13 @@ export async function* readDataSet(
         `${path} ended in the middle of a line when it was last read. That line's record was taken as it stood, and is not read again. Use --reset-state to read all again, and sc:DataStream for a file that is still being written`,
       )
     const id = resumed?.id ?? `${stamp} ${path}`
-    const document = { ...documentOf(file), id, strict: true, mayReturn: durable }
+    const document = {
+      ...documentOf(file),
+      id,
+      strict: true,
+      mayReturn: durable,
+      ...(isPacked ? {} : { path }),
+    }
     const cursor = new FileCursor(document)
     seen.delete(path)
     const done = [...seen.values()]

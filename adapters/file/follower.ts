@@ -3,7 +3,7 @@
 // - the entry's id is the document's id, under which the runtime counts the records taken;
 // - a file with no cursor, as after a restart, is delivered from its start, and those records are passed over.
 import { type Delivery, elapsedOn, type Reading, type SourceContext, sleepInStep } from '../../src/plugin.ts'
-import { describeBreak, inspectGzip, isGzip, NOTHING, readContent } from './content.ts'
+import { describeBreak, inspectGzip, isGzip, NOTHING, readContent, readStored } from './content.ts'
 import { FileCursor } from './cursor.ts'
 import { unlessGone } from './errors.ts'
 import { hasHead } from './fingerprint.ts'
@@ -128,7 +128,7 @@ export class Follower {
     const entry = this.tracker.entries.get(id) as TrackedFile
     const { closeAfter = entry.rotated ? SETTLING_TIME : Infinity, maxUnpackedSize } = this.settings
     const quiet = this.quietFor(file)
-    const isComplete = quiet >= closeAfter
+    const isComplete = quiet >= closeAfter || (file.stamp !== entry.stamp && (await this.hasFooter(file)))
     if (file.stamp === entry.stamp && (entry.closed || !isComplete)) {
       if (quiet >= UNFINISHED_LINE_NOTICE && this.cursors.get(id)?.isInLine)
         this.warnOnce(
@@ -170,6 +170,13 @@ export class Follower {
     if (!isComplete) return
     cursors.delete(id)
     yield { chunks: [{ document, bytes: NOTHING, last: true }], checkpoint: tracker.checkpoint() }
+  }
+
+  /** A Parquet file says itself that it is complete. */
+  private async hasFooter({ path, size }: Listed): Promise<boolean> {
+    if (!this.context.mediaTypes?.some((type) => type.endsWith('parquet')) || size < 12) return false
+    const tail = await readStored(path, size - 8, 8)
+    return tail.toString('latin1', 4) === 'PAR1' && tail.readUInt32LE() < size
   }
 
   /** For a file that gives no first bytes to know it by. */

@@ -25,7 +25,7 @@ interface Level {
 }
 
 /** `{window.start}` and `{window.end}` are the runtime's to fill in. */
-const WILDCARD = /(\*+|\?|\[[^\]]+\]|\{(?!window\.(?:start|end)\})[^{}]+\})/
+export const WILDCARD = /(\*+|\?|\[[^\]]+\]|\{(?!window\.(?:start|end)\})[^{}]+\})/
 
 const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
 

@@ -1,7 +1,20 @@
-import type { Catalogue, Settings, SinkDefinition, SourceDefinition } from '../../src/plugin.ts'
+import {
+  type Catalogue,
+  formatDuration,
+  impliedFormat,
+  loadParquetSpool,
+  PLAIN_PARQUET,
+  type Settings,
+  type SinkDefinition,
+  type SinkSettings,
+  type SourceDefinition,
+} from '../../src/plugin.ts'
 import { compileGlob, escapeInGlob } from './glob.ts'
+import { createParquetSink, finishSpools, hasSpools, type ParquetSinkSettings } from './parquet-sink.ts'
+import { checkPath, explainPath, type PathSettings, placeholdersFor } from './path-template.ts'
 import { createFileSink } from './sink.ts'
 import { createFileSource } from './source.ts'
+import { createSplitSink } from './split-sink.ts'
 
 export interface FileSettings extends Settings {
   readonly path: string
@@ -24,11 +37,57 @@ const source: SourceDefinition<FileSourceSettings> = {
   create: async (settings, context) => createFileSource(settings, context),
 }
 
-const sink: SinkDefinition<FileSettings> = {
+export interface FileSinkSettings extends PathSettings, SinkSettings {
+  readonly rollAfter?: number
+}
+
+export const isParquet = ({ format }: SinkSettings) => format?.type === 'Parquet'
+
+const sink: SinkDefinition<FileSinkSettings> = {
   medium: 'file',
   url: { schemes: { '': 0 }, usage: 'a file path', terms: (path) => ({ path }) },
   label: ({ path }) => path,
-  create: async ({ path }, context) => createFileSink(path, context),
+  encodingTerms: ['placeholders', 'rollAfter'],
+
+  complete(stated, schema) {
+    const placeholders = placeholdersFor(stated, schema)
+    const settings = placeholders.length > 0 ? { ...stated, placeholders } : stated
+    const format = (stated.format ?? impliedFormat(stated.path)) as typeof PLAIN_PARQUET | undefined
+    if (format?.type !== 'Parquet') return settings
+    const rollAfter = stated.rollAfter ?? format.rollAfter
+    return { ...settings, rollAfter, format: { ...PLAIN_PARQUET, stated: format.stated } }
+  },
+
+  check: (settings, schema) => [
+    ...checkPath(settings, schema),
+    ...(settings.rollAfter !== undefined && !isParquet(settings)
+      ? [
+          {
+            term: 'rollAfter',
+            message: 'sc:rollAfter has no effect but on sc:Parquet. Put {timestamp:yyyy-MM-dd} in sc:path',
+          },
+        ]
+      : []),
+  ],
+
+  explain: (settings, schema) => [
+    ...explainPath(settings, schema),
+    ...(isParquet(settings)
+      ? [`a stream starts a new file after ${formatDuration(settings.rollAfter as number)}`]
+      : []),
+  ],
+
+  needsRows: ({ placeholders }) => placeholders !== undefined,
+  isUnsettled: hasSpools,
+
+  encoders: (settings) =>
+    isParquet(settings) ? async (schema) => (await loadParquetSpool()).createSpoolEncoder(schema) : undefined,
+
+  async create(settings, context) {
+    if (context.fresh || !isParquet(settings)) await finishSpools(settings, context)
+    if (isParquet(settings)) return createParquetSink(settings as ParquetSinkSettings, context)
+    return settings.placeholders ? createSplitSink(settings, context) : createFileSink(settings.path, context)
+  },
 }
 
 export const file: Partial<Catalogue> = {

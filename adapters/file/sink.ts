@@ -18,7 +18,7 @@ import { statOf } from './listing.ts'
 import { Surplus } from './surplus.ts'
 
 /** Where the last whole write ended. The file may have a `Surplus` behind it. */
-interface End {
+export interface End {
   readonly length: number
   /** A hash of the bytes before it, so that a file which has taken this one's name is never cut. */
   readonly tail: string
@@ -34,8 +34,19 @@ async function endAt(file: FileHandle, length: number): Promise<End> {
   return { length, tail: hashOf(buffer.subarray(0, bytesRead)) }
 }
 
+/** Of a file as it stands, or of an empty one. */
+export async function endOfFile(path?: string): Promise<End> {
+  if (!path || !statOf(path)?.isFile()) return { length: 0, tail: hashOf(NOTHING) }
+  const file = await open(path)
+  try {
+    return await endAt(file, (await file.stat()).size)
+  } finally {
+    await file.close()
+  }
+}
+
 /** So that a new file's name outlasts a power cut. Not every system can. */
-async function syncFolder(path: string): Promise<void> {
+export async function syncFolder(path: string): Promise<void> {
   const folder = await open(path).catch(() => undefined)
   await folder?.sync().catch(() => {})
   await folder?.close()

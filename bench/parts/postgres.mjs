@@ -4,34 +4,19 @@ import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
 import path from 'node:path'
 import { startPostgres } from '../../scripts/services/postgres.mjs'
-import { CLI, measure, median, ROUNDS, seededRandom, writeLines } from '../measure.mjs'
+import { CLI, measure, median, ROUNDS } from '../measure.mjs'
+import { TABLE_MODEL, writeTable } from '../table.mjs'
 import { atLeast, under } from '../targets.mjs'
 
 const ROWS = Number(process.env.ROWS ?? 1_000_000)
-const NUMBERS = ['temperature', 'pressure', 'flow']
-
-const MODEL = `@prefix sc: <urn:streamconnect:> . @prefix xsd: <http://www.w3.org/2001/XMLSchema#> . @prefix : <urn:bench#> .
-  :time sc:runtimeName "time" ; sc:runtimeType xsd:dateTime ; sc:functionality sc:Timestamp .
-  :id sc:runtimeName "id" ; sc:runtimeType xsd:string ; sc:functionality sc:Key .
-  ${NUMBERS.map((name) => `:${name} sc:runtimeName "${name}" ; sc:runtimeType xsd:double .`).join('\n')}
-  :raw a sc:DataSet ; sc:protocol [ a sc:File ; sc:path "in.csv" ] ; sc:format [ a sc:Csv ] ;
-    sc:schema ( :time :id :${NUMBERS.join(' :')} ) .
-  :ours sc:source :raw ; sc:schema ( :time :id :${NUMBERS.join(' :')} ) .`
 
 export default async function postgres(cwd) {
-  const random = seededRandom()
-  const lineAt = (i) =>
-    [
-      new Date(1767225600000 + 10 * i).toISOString(),
-      `w${i % 100}`,
-      ...NUMBERS.map(() => (500 * random()).toFixed(2)),
-    ].join()
-  fs.writeFileSync(path.join(cwd, 'model.ttl'), MODEL)
+  fs.writeFileSync(path.join(cwd, 'model.ttl'), TABLE_MODEL)
   const server = await startPostgres()
   const psql = (command) =>
     execFileSync(server.psql, ['-Atqc', command, server.url], { cwd, encoding: 'utf8' }).trim()
   async function ours(rows) {
-    writeLines(path.join(cwd, 'in.csv'), `time,id,${NUMBERS}`, rows, lineAt)
+    writeTable(cwd, rows)
     psql('SET client_min_messages = error; DROP TABLE IF EXISTS ours, theirs; CHECKPOINT')
     fs.rmSync(path.join(cwd, 'state'), { recursive: true, force: true })
     return measure([CLI, 'run', 'model.ttl', '--state', 'state', '--sink', server.url], { cwd })

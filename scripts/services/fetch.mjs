@@ -2,7 +2,7 @@
 import path from 'node:path'
 import { classPathOf, packageOf } from './maven.mjs'
 import { pythonWithAsyncua } from './opcua.mjs'
-import { pythonWithClients, pythonWithDevices } from './python.mjs'
+import { pythonWithClients, pythonWithDevices, pythonWithParquet } from './python.mjs'
 
 const pomOf = (name) => path.join(import.meta.dirname, `${name}.pom.xml`)
 
@@ -12,6 +12,7 @@ try {
   packageOf(pomOf('apicurio'))
   pythonWithClients()
   pythonWithDevices()
+  pythonWithParquet()
   pythonWithAsyncua()
 } catch (error) {
   console.error(error.message)

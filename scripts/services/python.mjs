@@ -21,3 +21,6 @@ export const pythonWithClients = () => pythonWith(path.join(import.meta.dirname,
 
 /** pymodbus and pysparkplug. */
 export const pythonWithDevices = () => pythonWith(path.join(import.meta.dirname, 'devices.requirements.txt'))
+
+/** pyarrow, pandas and DuckDB. */
+export const pythonWithParquet = () => pythonWith(path.join(import.meta.dirname, 'parquet.requirements.txt'))

@@ -2,6 +2,8 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { compileGlob } from '../../adapters/file/glob.ts'
+import { type FileSinkSettings, isParquet } from '../../adapters/file/index.ts'
+import { canOverlap, patternOfFile, patternOfGlob, patternsOfSink } from '../../adapters/file/overlap.ts'
 import { UsageError } from '../core/errors.ts'
 import type { Settings } from '../core/settings.ts'
 import { feedsOf, type Plan, sinksOf } from '../plan/plan.ts'
@@ -49,6 +51,38 @@ export function checkNothingIsOverwritten(
     if (glob) throw refuse(`among the input files ${glob}`)
     if (written.has(identity)) throw refuse('written twice')
     written.add(identity)
+  }
+  checkFileSets(plan, models, pathsOf(feeds.map(({ protocol }) => protocol)), files)
+}
+
+/** The files of a sink that makes up their names are not known yet, so none of them may be able to clash. */
+function checkFileSets(
+  plan: Plan,
+  models: readonly string[],
+  inputs: readonly string[],
+  files: readonly string[],
+) {
+  const sinks = sinksOf(plan).flatMap(({ settings }) =>
+    settings.type === 'FileSink' ? (settings as FileSinkSettings) : [],
+  )
+  const patternsOf = (file: string) => {
+    const sink = sinks.find(({ path }) => path === file)
+    return sink ? patternsOfSink(sink, isParquet(sink)) : [patternOfFile(file)]
+  }
+  for (const { path: own } of sinks.filter((sink) => sink.placeholders || isParquet(sink))) {
+    const others = [
+      ...inputs.map((file) => ({ file, role: 'the input', patterns: [patternOfGlob(file)] })),
+      ...models.map((file) => ({ file, role: 'the model', patterns: [patternOfFile(file)] })),
+      ...files
+        .filter((file) => file !== own)
+        .map((file) => ({ file, role: 'the output', patterns: patternsOf(file) })),
+    ]
+    const patterns = patternsOf(own)
+    const clash = others.find((other) => other.patterns.some((a) => patterns.some((b) => canOverlap(a, b))))
+    if (clash)
+      throw new UsageError(
+        `${own} can name the same file as ${clash.role} ${clash.file}. Write to another folder`,
+      )
   }
 }
 

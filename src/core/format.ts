@@ -210,6 +210,8 @@ export interface Encoding<S extends Settings = Settings> {
   readonly mediaType: string
   /** The format's terms that bear on writing. To state another on a sink is an error. */
   readonly terms: readonly string[]
+  /** It has no form for a message, so only a sink of files takes it. */
+  readonly isFileOnly?: boolean
   check?(settings: S, schema: EventSchema): readonly Objection[]
   /** An `Unusable` says why no event of this schema can be written. */
   create(settings: S, schema: EventSchema, medium: Medium): Promise<Encoder | RowEncoder | Unusable>

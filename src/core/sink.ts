@@ -6,6 +6,7 @@ import type { EventSchema, Rows } from './event-schema.ts'
 import type { EncodedRows, Encoder, FileFrame, Footer, FormatSettings, Medium, RowEncoder } from './format.ts'
 import type { Log } from './log.ts'
 import type { Objection, Settings } from './settings.ts'
+import type { Guard } from './source.ts'
 import type { SourceTransaction } from './transaction.ts'
 
 /** Consecutive events of one sensor, as a sink gets them. */
@@ -58,6 +59,11 @@ export interface Sink {
    * the same sequence, perhaps with more behind them.
    */
   write(parcels: readonly Parcel[], sequence: number): Promise<readonly RefusedEvent[]>
+  /**
+   * For work on what it has taken, such as finishing a file. It is called when every write is committed, and none
+   * will come again: after each, at the time that it gives, and with `isLast` at the end of the run.
+   */
+  settle?(isLast: boolean): Promise<number>
   /** May be called at any moment, and more than once. */
   close(): Promise<void>
 }
@@ -73,6 +79,10 @@ export interface Memo {
 export interface SinkContext {
   /** Everything that feeds this sink is a data set read from its start. It holds until a memo is committed. */
   readonly fresh: boolean
+  /** The run reads only data sets. */
+  readonly finite?: boolean
+  /** Ask it about each file that the model does not spell out. */
+  readonly guard?: Guard
   /** The queue and the memo outlive the process. */
   readonly durable: boolean
   readonly memo: Memo
@@ -114,6 +124,14 @@ export interface SinkDefinition<S extends Settings = Settings> {
   readonly isBroker?: boolean
   /** The names of the event's properties that it takes as `values`. */
   needs?(settings: S): readonly string[]
+  /** Beside their `medium`, its parcels have `rows`. */
+  needsRows?(settings: S): boolean
+  /** Adds what follows from the settings and the events. A plan has the result, and so does each function here. */
+  complete?(settings: S, schema: EventSchema): S
+  /** What its line in `explain` says beside its label and format. */
+  explain?(settings: S, schema: EventSchema): readonly string[]
+  /** With this memo it has yet to `settle`, so it is run even if the model no longer names it. */
+  isUnsettled?(memo: unknown): boolean
   /** Names the destination in messages, without secrets. */
   label(settings: S): string
   /** Called for each sensor that publishes here, with the schema of its events. */

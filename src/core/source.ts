@@ -13,6 +13,8 @@ import type { Downstream, SourceTransaction } from './transaction.ts'
 export interface Document {
   /** How a dead letter names it, such as `{ file }` or `{ topic }`. */
   readonly position: Position
+  /** A file of this machine that holds just its bytes, for a format that does not read them in order. */
+  readonly path?: string
   /** Raw properties that the protocol supplies, such as the `{name}` parts of a topic. */
   readonly values?: ReadonlyMap<string, string | null>
   /**

@@ -31,7 +31,8 @@ export const DESCRIBERS = {
   // A measurement would make each printing another version of the schema.
   avro: ({ schema }) => asJson(toAvroSchema(schema)),
   asyncapi: ({ schema, node }, { model, catalogue }, quality) => {
-    const sinks = model.sensors.find(({ stated }) => stated.id === node)?.sink ?? []
+    const stated = model.sensors.find((sensor) => sensor.stated.id === node)?.sink ?? []
+    const sinks = stated.map((sink) => catalogue.sinks[sink.type]?.complete?.(sink, schema) ?? sink)
     return asJson({ ...toAsyncApi(schema, sinks, catalogue), ...measured(quality) })
   },
 } satisfies Record<string, Describer>

@@ -4,6 +4,7 @@ import { binary } from './binary/decoder.ts'
 import { csv } from './csv/decoder.ts'
 import { influxLine } from './influxline/decoder.ts'
 import { json } from './json/decoder.ts'
+import { parquet } from './parquet/decoder.ts'
 import { senml } from './senml/decoder.ts'
 import { sosa } from './sosa/encoder.ts'
 import { text } from './text/decoder.ts'
@@ -19,6 +20,7 @@ const formats = {
   Xml: xml,
   Xlsx: xlsx,
   Avro: avro,
+  Parquet: parquet,
   Binary: binary,
   InfluxLine: influxLine,
   Sosa: sosa,

@@ -8,6 +8,7 @@ import { surveyWorkbook } from './table/workbook.ts'
 import { commonest } from './tally.ts'
 import { surveyAvro } from './tree/avro.ts'
 import { surveyJson } from './tree/json.ts'
+import { surveyParquet } from './tree/parquet.ts'
 import { surveyXml } from './tree/xml.ts'
 
 const UNREADABLE = [
@@ -28,6 +29,7 @@ function kindOf(text: string) {
 export async function surveyOf(sample: readonly SampledDocument[], hints: Hints): Promise<Survey> {
   const head = sample[0].bytes.toString('latin1', 0, 200)
   if (head.startsWith('Obj\x01') || sample.some(({ document }) => document.schema)) return surveyAvro(sample)
+  if (/^PAR[1E].*?(?!\s)\p{Cc}/su.test(head)) return surveyParquet(sample)
   if (head.startsWith('\0\0') && 'topic' in sample[0].document.position)
     throw new UsageError(
       'the records start with the id of a schema in a Schema Registry. Name it with --registry, or as sc:registry',
@@ -39,7 +41,7 @@ export async function surveyOf(sample: readonly SampledDocument[], hints: Hints)
   const start = documents[0].text.slice(0, 4000).replace(/\0+/g, '\0')
   if ((start.match(/(?!\s)\p{Cc}/gu)?.length ?? 0) > 2 + start.length / 50)
     throw new UsageError(
-      'the sample is not text. guess reads CSV, JSON, SenML, XML, xlsx, Avro with its schema, and bare values',
+      'the sample is not text. guess reads CSV, JSON, SenML, XML, xlsx, Parquet, Avro with its schema, and bare values',
     )
   const kinds = documents.map(({ text }) => kindOf(text))
   // Devices send words such as "online" beside their readings.

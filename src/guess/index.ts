@@ -41,7 +41,7 @@ export async function guessFromSample(given: readonly SampledDocument[], subject
   if (survey.columns.every(({ isSupplied }) => isSupplied))
     throw new UsageError('the records of the sample hold no values')
   const { terms, doubts } = survey.format
-  if (survey.type !== 'Xlsx' && survey.type !== 'Avro') terms.encoding = subject.encoding
+  if (!['Xlsx', 'Avro', 'Parquet'].includes(survey.type)) terms.encoding = subject.encoding
   // A file that is still being written has no last lines.
   if (subject.kind === 'DataStream' && 'file' in sample[0].document.position) terms.skipFooter = undefined
 

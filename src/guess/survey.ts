@@ -59,7 +59,7 @@ export interface Column {
 }
 
 export interface Survey {
-  readonly type: 'Csv' | 'Xlsx' | 'Json' | 'Xml' | 'SenML' | 'Text' | 'Avro'
+  readonly type: 'Csv' | 'Xlsx' | 'Json' | 'Xml' | 'SenML' | 'Text' | 'Avro' | 'Parquet'
   readonly format: Statement
   readonly columns: readonly Column[]
   /** Text around the records: titles, comments, footers, and outer values as `name: value`. */

@@ -10,6 +10,9 @@ import { originOf } from '../formats/rows/origin-of.ts'
 import type { SampledDocument } from '../runtime/sample.ts'
 import type { Property, Survey } from './survey.ts'
 
+/** A small file that is packed may hold millions. */
+const MOST_RECORDS = 200_000
+
 function fieldOf({ path, terms, isSupplied = false, functionality }: Property): RawField {
   const type =
     terms.runtimeType ?? (terms.timeFormat ? 'dateTime' : terms.unit || terms.unitFrom ? 'double' : 'any')
@@ -47,7 +50,7 @@ export async function tryOut(
     try {
       reader.write(bytes)
       if (isWhole) reader.end()
-      while (isWhole && reader.drain?.());
+      while (isWhole && reader.drain?.() && rows.size < MOST_RECORDS);
     } catch (error) {
       if (!(error instanceof FatalError)) throw error
       doubts.push(`run will stop at ${error.message}`)

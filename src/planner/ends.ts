@@ -54,16 +54,24 @@ export function checkSharedSinks(
 }
 
 export function planSink(
-  settings: SinkSettings,
+  stated: SinkSettings,
   schema: EventSchema,
   { sinks, formats }: Catalogue,
   problems: Problems,
 ): SinkPlan[] {
-  const definition = sinks[settings.type]
+  const definition = sinks[stated.type]
   if (!definition) return []
-  for (const { term, message } of definition.check?.(settings, schema) ?? [])
-    problems.add(settings, term, message)
+  const settings: SinkSettings = definition.complete?.(stated, schema) ?? stated
+  for (const { term, message, isWarning } of definition.check?.(settings, schema) ?? [])
+    problems[isWarning ? 'warn' : 'add'](settings, term, message)
   checkFormat(settings, schema, formats, problems)
+  const { format } = settings
+  if (format && formats[format.type]?.encoding?.isFileOnly && definition.medium !== 'file')
+    problems.add(
+      settings,
+      'format',
+      `sc:${format.type} is a format of files, and this sink sends messages. Use sc:Avro or sc:Json`,
+    )
 
   const single = leavesByPath(schema.event).filter(([{ depth }]) => depth === 0)
   const values = new Map(single.map(([leaf, path]) => [formatPath(path), leaf]))
@@ -72,7 +80,8 @@ export function planSink(
     const [term] = Object.entries(settings).find(([, text]) => String(text).includes(`{${name}}`)) ?? ['type']
     return values.get(name) ?? problems.add(settings, term, message) ?? []
   })
-  const isColumnar = definition.medium === 'rows' || (settings.format?.type ?? 'Json') !== 'Json'
+  const takesRows = definition.medium === 'rows' || definition.needsRows?.(settings)
+  const isColumnar = takesRows || (format?.type ?? 'Json') !== 'Json'
   return [
     { settings, label: definition.label(settings), keyed: definition.keyed ?? false, needs, isColumnar },
   ]

@@ -152,7 +152,10 @@ export function planModel(model: Model, catalogue: Catalogue, overrides: Overrid
     const sinks = sinksOf(sensor).flatMap((sink) => planSink(sink, schema, catalogue, problems))
     const sinkNotes = sinks.map(({ label, settings }) => ({
       stage: 'publish',
-      text: `to ${label}${settings.format ? ` as sc:${settings.format.type}` : ''}`,
+      text: [
+        `to ${label}${settings.format ? ` as sc:${settings.format.type}` : ''}`,
+        ...(catalogue.sinks[settings.type].explain?.(settings, schema) ?? []),
+      ].join(', '),
       because: causesOf(settings, 'topic', 'path'),
     }))
     const { steps, streams, timeColumn, keyColumns, context } = draft

@@ -5,6 +5,7 @@ import { withoutCredentials } from '../core/credentials.ts'
 import { fact } from '../core/facts.ts'
 import type { FormatSettings, RawField } from '../core/format.ts'
 import type { Settings } from '../core/settings.ts'
+import { impliedFormat } from '../formats/parquet/decoder.ts'
 import { RECORDS_AS_JSON } from '../formats/typed-record.ts'
 import type { RawModel } from '../model/model.ts'
 import { nameOf } from '../model/model.ts'
@@ -14,8 +15,11 @@ import type { Problems } from '../plan/problems.ts'
 import { RawSchema } from '../plan/raw-schema.ts'
 import { planFleet, warnOfUnfilled } from './fleet.ts'
 
+const impliedBy = (protocol: Settings) => impliedFormat('path' in protocol && protocol.path)
+
 /** Only a typed source has none. */
-export const formatOf = ({ format }: RawModel): FormatSettings => format ?? RECORDS_AS_JSON
+export const formatOf = ({ format, protocol }: RawModel): FormatSettings =>
+  format ?? impliedBy(protocol) ?? RECORDS_AS_JSON
 
 export function checkSource(
   raw: RawModel,
@@ -62,7 +66,7 @@ export function planRawModel(
   }
   const schema = new RawSchema(example, formatOf(raw), supply, problems)
   warnOfUnfilled(example, provided, problems)
-  if (statedSource && !statedSource.typed && !raw.stated.terms.format)
+  if (statedSource && !statedSource.typed && !raw.stated.terms.format && !impliedBy(raw.protocol))
     problems.add(raw, undefined, `sc:${stated.type} needs sc:format, which says how the data is written`)
   else checkSource(example, schema.fields, catalogue, problems)
   return { raw, schema, fleet }

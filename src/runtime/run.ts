@@ -68,8 +68,12 @@ export class Run {
     }
     this.runContext = runContext
     const feeds = feedsOf(plan)
-    const fresh = !retry && feeds.every(({ finite }) => finite) && !hasAnyPosition(runContext.store)
-    this.outbox = new Outbox({ sensors, deadLetterSink, fresh, reroute, onDeadLetter, onFailure }, runContext)
+    const finite = feeds.every((feed) => feed.finite)
+    const fresh = !retry && finite && !hasAnyPosition(runContext.store)
+    this.outbox = new Outbox(
+      { sensors, deadLetterSink, finite, fresh, reroute, onDeadLetter, onFailure },
+      runContext,
+    )
     this.pipelines = new Map(
       plan.pipelines.map((each) => [
         new Pipeline(each, runContext, this.outbox, eventLimit),

@@ -1,3 +1,5 @@
+import { type FileSinkSettings, isParquet } from '../../adapters/file/index.ts'
+import { canOverlap, patternsOfSink } from '../../adapters/file/overlap.ts'
 import type { Finding } from '../core/errors.ts'
 import { placeOf } from '../core/settings.ts'
 import { type Plan, readsStream } from '../plan/plan.ts'
@@ -15,7 +17,8 @@ export function checkSharedFiles({ pipelines }: Plan): Finding[] {
         const isStream = readsStream(pipeline)
         // Writing to a device destroys nothing.
         if (file === undefined || file.startsWith('/dev/')) return []
-        return { pipeline, name, settings, isStream, file: destinationOf(file) }
+        const sink = { ...settings, path: destinationOf(file) } as FileSinkSettings
+        return { pipeline, name, settings, isStream, files: patternsOfSink(sink, isParquet(sink)) }
       }),
     ),
   )
@@ -23,7 +26,10 @@ export function checkSharedFiles({ pipelines }: Plan): Finding[] {
     const rival = writers
       .slice(0, i)
       .find(
-        (each) => each.file === own.file && each.pipeline !== own.pipeline && (each.isStream || own.isStream),
+        (each) =>
+          each.pipeline !== own.pipeline &&
+          (each.isStream || own.isStream) &&
+          each.files.some((a) => own.files.some((b) => canOverlap(a, b))),
       )
     if (!rival) return []
     const { file, line, column } = placeOf(own.settings, 'path')

@@ -5,6 +5,7 @@ import { schemeOf, type UrlSyntax } from '../core/address.ts'
 import { type Catalogue, withSources } from '../core/catalogue.ts'
 import { FatalError, type Finding, messageOf } from '../core/errors.ts'
 import { placeOf, type Settings } from '../core/settings.ts'
+import type { SinkDefinition } from '../core/sink.ts'
 import type { Guard } from '../core/source.ts'
 import { partOfUrl, placeholdersOf } from '../core/template.ts'
 import { variablesIn } from '../model/environment.ts'
@@ -146,9 +147,16 @@ export class Trust implements Guard {
   private isLeftToRows = (url: string) =>
     serialLineIn(url, this.rules)?.includes('{') ?? /^[^/]*\/\/[^/?#]*\{/.test(url)
 
-  /** The same protocols, which now ask about each glob's match, redirect, link and row of a fleet. */
+  /** The same protocols, which now ask about each glob's match, redirect, link and row of a fleet, and sinks likewise. */
   guarding(catalogue: Catalogue): Catalogue {
-    return withSources(catalogue, ({ create, endpoints }) => ({
+    const sinks = Object.entries(catalogue.sinks).map(([type, sink]): [string, SinkDefinition] => [
+      type,
+      {
+        ...sink,
+        create: (settings, context) => sink.create(settings, Object.assign(context, { guard: this })),
+      },
+    ])
+    return withSources({ ...catalogue, sinks: Object.fromEntries(sinks) }, ({ create, endpoints }) => ({
       create: async (settings, context, downstream) => {
         const isFilledIn =
           context.row || placeholdersOf(settings).some((place) => partOfUrl(place) === 'host')

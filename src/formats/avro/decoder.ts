@@ -19,7 +19,7 @@ interface AvroSettings extends FormatSettings, AvroLimits {
 }
 
 /** A logical time is a count for a property that wants a number or states a unit, and else ISO 8601. */
-function timeReader(fields: readonly RawField[], rows: RowWriter) {
+export function timeReader(fields: readonly RawField[], rows: RowWriter) {
   return (value: unknown, column: number): unknown => {
     if (!(value instanceof Moment)) return value
     const { type, terms } = fields[column]

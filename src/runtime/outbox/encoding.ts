@@ -81,10 +81,12 @@ export class ParcelEncoder {
   private readonly encoders = new Map<EventSchema, AnyEncoder | Unusable>()
   private readonly create?: (schema: EventSchema) => Promise<AnyEncoder | Unusable>
   private readonly medium: Medium | 'rows'
+  private readonly needsRows: boolean
   private readonly schemas: SchemaHistory
 
   constructor(settings: SinkSettings, catalogue: Catalogue, schemas: SchemaHistory) {
     this.medium = catalogue.sinks[settings.type].medium ?? 'messages'
+    this.needsRows = this.medium === 'rows' || Boolean(catalogue.sinks[settings.type].needsRows?.(settings))
     this.schemas = schemas
     if (this.medium !== 'rows') this.create = encoderFactory(settings, catalogue, this.medium)
   }
@@ -115,10 +117,11 @@ export class ParcelEncoder {
       const schema = this.schemas.of(each) ?? UNKNOWN
       const parcel = withJson(each, schema)
       const refuse: Refuse = (index, reason) => void refusals.push({ parcel, index, reason })
-      if (this.medium === 'rows') Object.assign(parcel, { rows: toRows(each, schema) })
-      else if (encoder && 'encodeRows' in encoder)
-        Object.assign(parcel, encodeAll(encoder, toRows(each, schema), this.medium, refuse))
-      else if (encoder) Object.assign(parcel, encodeEach(encoder, parcel, this.medium, refuse))
+      const medium = this.medium as Medium
+      if (this.needsRows) Object.assign(parcel, { rows: toRows(each, schema) })
+      if (encoder && 'encodeRows' in encoder)
+        Object.assign(parcel, encodeAll(encoder, parcel.rows ?? toRows(each, schema), medium, refuse))
+      else if (encoder) Object.assign(parcel, encodeEach(encoder, parcel, medium, refuse))
       else if (this.medium === 'file')
         parcel.filePart = (indexes) => ({ bytes: asLines(indexes.map((index) => eventBytes(parcel, index))) })
       parcels.push(parcel)

@@ -17,6 +17,8 @@ import { type Routes, rerouted } from './reroute.ts'
 import { SinkWriter } from './sink-writer.ts'
 
 export interface OutboxOptions extends QueueOptions {
+  /** All the input is data sets. */
+  readonly finite?: boolean
   onDeadLetter(letter: DeadLetter): void
   /** A sink has failed for good. */
   onFailure(error: unknown, writer: SinkWriter): void
@@ -32,7 +34,7 @@ export class Outbox {
   readonly committer: Committer
   readonly routes: Routes
   private readonly writers = new Map<string, SinkWriter>()
-  private readonly options: OutboxOptions
+  readonly options: OutboxOptions
   private readonly runContext: RunContext
 
   constructor(options: OutboxOptions, runContext: RunContext) {

@@ -46,16 +46,16 @@ export function openQueues(
     records.set(queue, record)
   }
 
-  const former = [...records].flatMap(([queue, { destination }]) => {
+  const former = [...records].flatMap(([queue, { destination, memo }]) => {
     if (named.has(queue)) return []
     const before = store.queued(queue)
     if (reroute) moveQueue(queue, routes, store)
     const left = store.queued(queue)
     if (left < before)
       log.info(`moved ${plural(before - left, 'event')} from ${destination.label} to the new sinks`)
-    if (left === 0) return []
-
     const sink = sinkFor(destination, sinks, environment)
+    if (left === 0) return sink && catalogue.sinks[sink.settings.type]?.isUnsettled?.(memo) ? sink : []
+
     const canSend = sink !== undefined && sink.settings.type in catalogue.sinks
     const fate = canSend ? 'They still go there' : 'They wait for a run that has its credentials'
     log.warn(

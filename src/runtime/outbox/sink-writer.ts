@@ -18,6 +18,8 @@ const ENOUGH_BACKLOG = 2 * BYTES_PER_WRITE
 /** A sink that has finished no write for this long counts as down. Its connection goes by real time, so this does too. */
 const STALL_TIMEOUT_MS = 5000
 const IDLE_OPEN_TIMEOUT = 2000
+/** The clock may be set while a sink waits for its time to settle. */
+const LONGEST_REST = 60_000
 
 /** How long an ack waits for another commit, in real milliseconds. One of its own takes about one. */
 const GROUP_COMMIT_DELAY_MS = { blocking: 1, pipelined: 10 }
@@ -116,6 +118,7 @@ export class SinkWriter {
     const { settings, label } = this.plan
     const context = withOldSinkFields({
       fresh: this.record.fresh,
+      finite: this.outbox.options.finite,
       durable: store.durable,
       memo: this.memo(abandon),
       schemas: this.outbox.routes.schemas.feeding(this.queue),
@@ -167,12 +170,25 @@ export class SinkWriter {
       const parcels = ofOneTransaction(store.peek(queue, BYTES_PER_WRITE, this.next))
       if (parcels.length > 0) await this.write(sink, parcels, abandon)
       if (abandon.aborted) return
+      const isLast = parcels.length === 0 && this.isFinishing
+      const settlesAt = sink.settle ? await this.lastAck.then(() => sink.settle?.(isLast)) : undefined
       backoff.succeeded()
-      if (parcels.length > 0) continue
-      if (this.isFinishing) return this.lastAck
-      await this.work.next(abandon)
+      if (isLast) return this.lastAck
+      // Work may have come while it settled.
+      if (parcels.length > 0 || this.isFinishing || (sink.settle && store.queued(queue) > 0)) continue
+      await this.nextWork(settlesAt ?? Infinity, abandon)
       this.stallIn(STALL_TIMEOUT_MS)
     }
+  }
+
+  private async nextWork(latest: number, abandon: AbortSignal): Promise<void> {
+    if (latest === Infinity) return this.work.next(abandon)
+    const { clock } = this.runContext
+    const woken = new AbortController()
+    const due = clock.sleep(Math.min(Math.max(0, latest - clock.now()), LONGEST_REST), woken.signal)
+    due.then(() => woken.signal.aborted || this.work.notify())
+    await this.work.next(abandon)
+    woken.abort()
   }
 
   /** A broker that does not answer is not waited for, once the run is ending with nothing to send to it. */

@@ -1,6 +1,8 @@
 // Protocols and sinks as the options of Flink's connectors.
+
 import type { RawField } from '../../../core/format.ts'
 import type { Settings } from '../../../core/settings.ts'
+import type { SinkSettings } from '../../../core/sink.ts'
 import type { FeedPlan } from '../../../plan/plan.ts'
 import type { Context } from '../context.ts'
 import { isPrintable, type Options } from '../sql.ts'
@@ -30,6 +32,12 @@ export interface SinkConnector {
 function pathOf(settings: Settings, { refusals }: Context): string {
   refusals.allowOnly(settings, ['path'])
   const { path } = settings as Settings & { path: string }
+  if ('placeholders' in settings || (settings as SinkSettings).format?.type === 'Parquet')
+    refusals.add(
+      settings,
+      'path',
+      'the export writes JSON Lines into one folder, with no {name} and no Parquet',
+    )
   if (!isPrintable(path)) refusals.add(settings, 'path', 'Flink cannot spell this path')
   return path
 }

@@ -1,0 +1,144 @@
+// Reads one column of a row group a page at a time, so a row group may be larger than memory.
+import { createRequire } from 'node:module'
+import { brotliDecompressSync, gunzipSync } from 'node:zlib'
+import crc32 from 'crc-32'
+import { decompress } from 'fzstd'
+import type { ColumnMetaData, Compressors, SchemaTree } from 'hyparquet'
+import { parquetHeader } from 'hyparquet/src/column.js'
+import { decompressPage, readDataPage, readDataPageV2 } from 'hyparquet/src/datapage.js'
+import { readPlain } from 'hyparquet/src/plain.js'
+import { getMaxDefinitionLevel } from 'hyparquet/src/schema.js'
+import { viewOf } from '../bytes/view.ts'
+import { tooMuchHeld } from '../limits.ts'
+import { type Content, Unreadable } from './content.ts'
+import { meaningOf } from './values.ts'
+
+const require = createRequire(import.meta.url)
+
+/** Snappy comes with hyparquet. */
+const CODECS: Compressors = {
+  GZIP: (bytes, size) => gunzipSync(bytes, { maxOutputLength: size || 1 }),
+  BROTLI: (bytes, size) => brotliDecompressSync(bytes, { maxOutputLength: size || 1 }),
+  ZSTD: (bytes, size) => decompress(bytes, new Uint8Array(size)),
+  LZ4_RAW(bytes, size) {
+    const sized = Buffer.concat([Buffer.alloc(4), bytes])
+    sized.writeUInt32LE(size)
+    return require('lz4-napi').uncompressSync(sized)
+  },
+}
+
+/** A page's header states no length of its own, and may hold long values as statistics. */
+const HEADER_SIZES = [1 << 10, 1 << 16, 1 << 24]
+
+export class ColumnCursor {
+  /** Of the value that comes next. Behind the last, they are -1. */
+  definition = -1
+  repetition = -1
+  private definitions: ArrayLike<number> = []
+  private repetitions: ArrayLike<number> = []
+  private values: ArrayLike<unknown> = []
+  private dictionary?: readonly unknown[]
+  private isIndexed = false
+  private level = 0
+  private levels = 0
+  private value = 0
+  private levelsLeft: number
+  private offset: number
+  private readonly maxDefinition: number
+  private readonly read: (stored: never) => unknown
+  private readonly content: Content
+  private readonly chunk: ColumnMetaData
+  private readonly path: SchemaTree[]
+  private readonly limit: number
+
+  constructor(content: Content, chunk: ColumnMetaData, path: SchemaTree[], limit: number) {
+    const { codec } = chunk
+    if (codec !== 'UNCOMPRESSED' && codec !== 'SNAPPY' && !CODECS[codec])
+      throw new Unreadable(
+        `it is packed with ${codec}. Write it with Snappy, Zstandard, gzip, Brotli or LZ4_RAW`,
+      )
+    this.content = content
+    this.chunk = chunk
+    this.path = path
+    this.limit = limit
+    this.read = meaningOf(path[path.length - 1].element).read
+    this.maxDefinition = getMaxDefinitionLevel(path)
+    this.levelsLeft = Number(chunk.num_values)
+    this.offset = Number(chunk.dictionary_page_offset || chunk.data_page_offset)
+    this.look()
+  }
+
+  /** Null where there is no value. */
+  take(): unknown {
+    if (this.definition < 0) throw new Error('a column has too few values')
+    let value: unknown = null
+    if (this.definition === this.maxDefinition) {
+      const stored = this.values[this.value++]
+      value = this.isIndexed ? this.dictionary?.[stored as number] : this.read(stored as never)
+      if (stored === undefined || value === undefined) throw new Error('a page has too few values')
+    }
+    this.level++
+    this.look()
+    return value
+  }
+
+  private look(): void {
+    while (this.level === this.levels && this.levelsLeft > 0) this.readPage()
+    const isOver = this.level === this.levels
+    this.definition = isOver
+      ? -1
+      : this.definitions.length
+        ? this.definitions[this.level]
+        : this.maxDefinition
+    this.repetition = isOver ? -1 : this.repetitions.length ? this.repetitions[this.level] : 0
+  }
+
+  private readHeader() {
+    for (const size of HEADER_SIZES) {
+      const bytes = this.content.read(this.offset, Math.min(size, this.content.size - this.offset))
+      const reader = { view: viewOf(bytes), offset: 0 }
+      try {
+        const header = parquetHeader(reader)
+        if (reader.offset >= bytes.length) continue
+        this.offset += reader.offset
+        return header
+      } catch {}
+    }
+    throw new Error('a page has no header')
+  }
+
+  private readPage(): void {
+    const header = this.readHeader()
+    const { compressed_page_size: size, uncompressed_page_size: unpackedSize, crc } = header
+    if (Math.max(size, unpackedSize) > this.limit)
+      throw new Unreadable(tooMuchHeld('a page takes', this.limit))
+    const bytes = this.content.read(this.offset, size)
+    this.offset += size
+    if (crc !== undefined && crc !== crc32.buf(bytes)) throw new Error("a page's checksum is wrong")
+
+    const { type, codec } = this.chunk
+    const { element } = this.path[this.path.length - 1]
+    const unpacked = () => decompressPage(bytes, unpackedSize, codec, CODECS)
+    const {
+      dictionary_page_header: dictionary,
+      data_page_header: first,
+      data_page_header_v2: second,
+    } = header
+    const { num_values: count = 0, encoding = '' } = dictionary ?? first ?? second ?? {}
+    if (!(count >= 0 && count <= this.limit)) throw new Error('a page has too many values')
+    if (dictionary) {
+      const stored = readPlain({ view: viewOf(unpacked()), offset: 0 }, type, count, element.type_length)
+      this.dictionary = Array.from(stored as ArrayLike<unknown>, (each) => this.read(each as never))
+    } else if (first || second) {
+      const column = { type, element, schemaPath: this.path, codec, compressors: CODECS } as never
+      const page = first ? readDataPage(unpacked(), first, column) : readDataPageV2(bytes, header, column)
+      this.definitions = page.definitionLevels ?? []
+      this.repetitions = page.repetitionLevels ?? []
+      this.values = page.dataPage
+      this.isIndexed = encoding.endsWith('_DICTIONARY')
+      this.level = this.value = 0
+      this.levels = count
+      this.levelsLeft -= count
+    }
+  }
+}
