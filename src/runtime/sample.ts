@@ -21,10 +21,12 @@ export interface SampleLimits {
   readonly linger: number
 }
 
-type SampleContext = Pick<RunContext, 'catalogue' | 'clock' | 'log'> & Pick<SourceContext, 'fields'>
+type SampleContext = Pick<RunContext, 'catalogue' | 'clock' | 'log'> & Pick<SourceContext, 'fields' | 'row'>
 
 /** For a look at a source that takes nothing from a running adapter. */
-export function throwawayContext(given: Pick<SourceContext, 'fields' | 'clock' | 'log'>): SourceContext {
+export function throwawayContext(
+  given: Pick<SourceContext, 'fields' | 'row' | 'clock' | 'log'>,
+): SourceContext {
   const clientId = `sc-look-${randomUUID().slice(0, 8)}`
   return { ...given, finite: true, throwaway: true, durable: false, written: [], clientId }
 }

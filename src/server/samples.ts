@@ -1,9 +1,8 @@
 import { type Catalogue, withSources } from '../core/catalogue.ts'
 import type { Clock } from '../core/clock.ts'
-import type { RawField } from '../core/format.ts'
 import { SILENT } from '../core/log.ts'
 import type { Settings } from '../core/settings.ts'
-import type { Source } from '../core/source.ts'
+import type { Source, SourceContext } from '../core/source.ts'
 import { type SampledDocument, takeSample } from '../runtime/sample.ts'
 
 const LIMITS = { documents: 50, bytes: 16 << 20, timeout: 10_000, linger: 2000 }
@@ -57,16 +56,16 @@ export class Samples {
 
   take(
     protocol: Settings,
-    fields: readonly RawField[],
+    { fields, row }: Pick<SourceContext, 'fields' | 'row'>,
     catalogue: Catalogue,
     isFresh = false,
   ): Promise<SampledDocument[]> {
     const { kept, clock } = this
     // A typed source may deliver only the values that the model names.
-    const id = identityOf(protocol, catalogue.sources[protocol.type].typed && fields)
+    const id = identityOf(protocol, catalogue.sources[protocol.type].typed && fields, row && [...row])
     const known = kept.get(id)
     if (known && !isFresh && clock.now() - known.at < KEPT_FOR) return known.sample
-    const sample = takeSample(protocol, LIMITS, { catalogue, fields, clock, log: SILENT })
+    const sample = takeSample(protocol, LIMITS, { catalogue, fields, row, clock, log: SILENT })
     kept.delete(id)
     kept.set(id, { at: clock.now(), sample })
     if (kept.size > MOST_KEPT) kept.delete(kept.keys().next().value as string)
@@ -82,8 +81,8 @@ export class Samples {
     return withSources(catalogue, () => ({
       endpoints: undefined,
       isSample: true,
-      create: async (protocol, { fields }) =>
-        sourceOf(await this.take(protocol, fields, catalogue), mostOf(protocol)),
+      create: async (protocol, context) =>
+        sourceOf(await this.take(protocol, context, catalogue), mostOf(protocol)),
     }))
   }
 }

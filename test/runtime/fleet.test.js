@@ -221,3 +221,15 @@ test('under serve, each row is held to the allowed hosts, and a preview reads th
   await until(() => allowed.requests.length > 2)
   expect(other.requests).toEqual([])
 })
+
+test.each([
+  ['a sc:OpcUa ; sc:url "opc.tcp://{host}"', 'sc:nodeId "i=1"'],
+  ['a sc:SqlPoll ; sc:url "postgres://{host}/db" ; sc:query "SELECT 1 AS v" ; sc:interval "PT1S"', ''],
+  ['a sc:Sparkplug ; sc:url "mqtt://{host}" ; sc:topic "spBv1.0/#"', ''],
+])('a preview holds its row to the allowed hosts too, with %s', async (protocol, address) => {
+  const { port } = await serve(() => ({}))
+  const server = await served({ assets: `id,host\na,127.0.0.1:${port}\n` })
+  const turtle = `${PREFIXES} :raw a sc:DataStream ; sc:protocol [ ${protocol} ] ; sc:schema ( ${property('v', address)} ) .
+    :s sc:source :raw ; sc:schema ( ${property('v')} ) . ${table(property('host'))}`
+  expect(await (await server.post('/api/preview', turtle)).text()).toContain(`--allow-host 127.0.0.1:${port}`)
+})

@@ -101,7 +101,7 @@ export function guessRoutes({ compiler, samples }: Parts): Route[] {
     const context = { catalogue, guard: compiler.trust, clock: systemClock, log: SILENT }
     const { guess: discovered, added } = await discover(protocol, subject, context, { wait: 10 })
     if (discovered) return discovered
-    const sample = await samples.take(protocol, [], catalogue, true)
+    const sample = await samples.take(protocol, { fields: [] }, catalogue, true)
     if (sample.length === 0)
       throw new Refusal(
         422,
