@@ -67,7 +67,8 @@ export function openPostgres(settings: ServerSettings, clock: Clock): Database {
 
   return {
     quote: pg.escapeIdentifier,
-    parameter: (position) => `$${position}`,
+    // Beside a date, a time would be cut to its day.
+    parameter: (position, kind) => `$${position}${kind === 'time' ? '::timestamp' : ''}`,
     async connect() {
       await inTime(client.connect(), settings, clock)
       await run(SESSION)

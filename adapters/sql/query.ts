@@ -2,15 +2,22 @@
 import { type Escape, Unusable } from '../../src/plugin.ts'
 import type { Column, Dialect, Statement } from './database.ts'
 
-const isInQuotes = (before: string) => before.split("'").length % 2 === 0
+/** A comment, a quoted name or a text, each of which may hold the others' marks, or else a `{column}`. */
+const TOKEN = /--.*|\/\*[\s\S]*?\*\/|"[^"]*"|`[^`]*`|'(?:[^']|'')*'|\{[^{}]+\}/g
+
+/** The column that a token stands for, with quotes around it or without. */
+const columnOf = (token: string) => /^('?)\{([^{}]+)\}\1$/.exec(token)?.[2]
 
 /** Leaves a fleet's `{column}` in a query, to be bound as a parameter. */
 export const escapeInQuery: Escape = (_, { term, name, text, before }) => {
   if (term !== 'query') return undefined
-  const isWhole = before.endsWith("'") && text.startsWith(`{${name}}'`, before.length)
-  return isInQuotes(before) && !isWhole
-    ? new Unusable('cannot stand inside a longer text in a query. Use concat()')
-    : `{${name}}`
+  const [token = ''] = [...text.matchAll(TOKEN)].findLast(({ index }) => index <= before.length) ?? []
+  if (columnOf(token) === name || /^(--|\/\*)/.test(token)) return `{${name}}`
+  return new Unusable(
+    token.startsWith("'")
+      ? 'cannot stand inside a longer text in a query. Use concat()'
+      : 'cannot stand for a name in a query. For a text, use single quotes',
+  )
 }
 
 export class Query {
@@ -19,11 +26,10 @@ export class Query {
 
   constructor(text: string, row: ReadonlyMap<string, string | null> | undefined, dialect: Dialect) {
     const values: (string | null)[] = []
-    const bound = text
-      .replace(/;\s*$/, '')
-      .replace(/'\{([^{}]+)\}'|\{([^{}]+)\}/g, (all, quoted?: string, bare = quoted) =>
-        row?.has(bare) ? dialect.parameter(values.push(row.get(bare) ?? null)) : all,
-      )
+    const bound = text.replace(/;\s*$/, '').replace(TOKEN, (token) => {
+      const value = row?.get(columnOf(token) ?? '')
+      return value === undefined ? token : dialect.parameter(values.push(value))
+    })
     this.inner = { text: bound, values }
     this.dialect = dialect
   }
