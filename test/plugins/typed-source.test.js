@@ -69,6 +69,12 @@ test('values keep their types and digits with no format', async () => {
   expect((await runOver([record], terms)).lines).toEqual([event])
 })
 
+test('a counter that outgrows a double is no drift', async () => {
+  const records = [1n, 2n ** 60n].map((v) => ({ t: AT, id: 'a', v }))
+  const { events, messages } = await runOver(records)
+  expect([events.length, messages]).toEqual([2, []])
+})
+
 test('a dead letter shows its record as JSON, and a retry reads the same values', async () => {
   const { record, event, raw, schema } = KINDS_OF_VALUE
   const state = folderWith().at('state')

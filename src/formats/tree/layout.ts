@@ -6,7 +6,7 @@ const DEEPEST_WATCHED = 8
 type Keys = { key: string; kind: string; inner?: Keys }[]
 
 function kindOf(value: unknown): string {
-  if (typeof value !== 'object') return typeof value
+  if (typeof value !== 'object') return typeof value === 'bigint' ? 'number' : typeof value
   return value === null ? 'null' : Array.isArray(value) ? 'array' : DIGITS in value ? 'number' : 'object'
 }
 
