@@ -80,7 +80,18 @@ export function check(settings: ModbusSettings, fields: readonly RawField[]): Fi
     fields.every(({ terms }) => tablesIn(terms).length === 0)
   )
     objections.push({ field: fields[0], term: 'runtimeName', message: 'no property has an address to read' })
+  const units = new Set(settings.unitId).size
+  const mixing = {
+    term: UNIT_ID,
+    message: `the readings of these ${units} units cannot be told apart. Describe the raw property ${show(UNIT_ID)}, and make it a sc:Key`,
+    isWarning: true,
+  }
+  const isMixed = units > 1 && fields.length > 0 && !fields.some(({ name }) => name === UNIT_ID)
   // Some devices do have such addresses, and then they have many.
   const warning = objections.find(({ isWarning }) => isWarning)
-  return [...checkSettings(settings), ...objections.filter((each) => !each.isWarning || each === warning)]
+  return [
+    ...checkSettings(settings),
+    ...(isMixed ? [mixing] : []),
+    ...objections.filter((each) => !each.isWarning || each === warning),
+  ]
 }

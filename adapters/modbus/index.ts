@@ -8,13 +8,22 @@ import {
 import { sourceUrl } from './address.ts'
 import { blocksOf, pointOf } from './blocks.ts'
 import { check } from './check.ts'
-import { type AddressTerms, holdsBits, type ModbusSettings, TABLE_TERMS, tablesIn } from './settings.ts'
+import {
+  type AddressTerms,
+  holdsBits,
+  type ModbusSettings,
+  TABLE_TERMS,
+  tablesIn,
+  UNIT_ID,
+} from './settings.ts'
 
 const source: SourceDefinition<ModbusSettings> = {
   typed: true,
   endless: true,
   url: sourceUrl,
   positionTerms: [],
+  seriesTerms: [UNIT_ID],
+  seriesKeys: [UNIT_ID],
   propertyTerms: [...TABLE_TERMS, ...BINARY_TERMS],
   typeOf(terms) {
     const [table] = tablesIn(terms)

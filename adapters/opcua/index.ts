@@ -1,6 +1,7 @@
 import { type Catalogue, plural, type SourceDefinition } from '../../src/plugin.ts'
 import { sourceUrl } from './address.ts'
 import { check } from './check.ts'
+import { escapeInNodeId } from './node-id.ts'
 import { nodeFields, type OpcUaSettings, securityModeOf, TIME } from './settings.ts'
 
 const source: SourceDefinition<OpcUaSettings> = {
@@ -9,6 +10,7 @@ const source: SourceDefinition<OpcUaSettings> = {
   provides: () => [TIME],
   eventTime: TIME,
   propertyTerms: ['nodeId'],
+  escapeValue: escapeInNodeId,
   check,
   explain(settings, finite, fields) {
     const nodes = plural(nodeFields(fields).length, 'OPC UA node')

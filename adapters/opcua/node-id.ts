@@ -1,4 +1,5 @@
 // The text of a node id, as OPC UA's part 6 spells it. `check` reads it without the client library.
+import { type Escape, Unusable } from '../../src/plugin.ts'
 
 export interface NodeAddress {
   /** A URI, or an index. */
@@ -22,3 +23,9 @@ export const formatNodeId = ({ namespace, identifier }: NodeAddress) =>
   typeof namespace === 'number'
     ? `ns=${namespace};${identifier}`
     : `nsu=${namespace.replace(/[%;]/g, encodeURIComponent)};${identifier}`
+
+/** A fleet's value may be a whole node id, or any part of a name. Elsewhere a `;` would start another part. */
+export const escapeInNodeId: Escape = (value, { term, name, text, before }) =>
+  term === 'nodeId' && value.includes(';') && text !== `{${name}}` && !/(^|;)s=/.test(before)
+    ? new Unusable('cannot stand there in a node id')
+    : undefined

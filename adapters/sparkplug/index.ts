@@ -59,6 +59,8 @@ const source: SourceDefinition<SparkplugSettings> = {
   provides: () => SUPPLIED,
   escapeValue: escapeInTopic,
   eventTime: TIME,
+  seriesTerms: ['topic'],
+  seriesKeys: ['node', 'device'],
   propertyTerms: ['metric'],
   check: (settings, _finite, _format, fields) => [
     ...checkSource(settings),

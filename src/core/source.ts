@@ -171,6 +171,8 @@ export interface SourceDefinition<S extends Settings = Settings> {
   readonly positionTerms?: readonly string[]
   /** The terms that say what is measured. With another value, the state of the steps is void too. A URL's host is no part of it. */
   readonly seriesTerms?: readonly string[]
+  /** The raw properties that name a record's series. State that has one of them for a key outlives such a change. */
+  readonly seriesKeys?: readonly string[]
   /**
    * Its terms of a raw property that say which value that is, such as an address. With another, the state that
    * rests on the value is void. Stated on a list, they hold for its items.

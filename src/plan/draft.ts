@@ -12,7 +12,7 @@ import { findByName, whyNoValue } from './binding.ts'
 import type { ColumnSource } from './columns.ts'
 import { copyOfColumn } from './columns.ts'
 import { meaningsInFormat1 } from './format-1.ts'
-import type { Slot, StateIdentity } from './identity.ts'
+import type { Selector, Slot, StateIdentity } from './identity.ts'
 import { slotOf, UNUSED_SLOT, valueFacts } from './identity.ts'
 import type { FleetPlan, Note, Stateful, StatefulStep, Step, TablePlan } from './plan.ts'
 import { isStateful } from './plan.ts'
@@ -35,7 +35,7 @@ export interface Upstream {
   readonly isInOrder: boolean
   /** A key's events may wait for its next reading, and so come after later ones. Its watermark allows for that. */
   readonly holdsKeysBack?: boolean
-  readonly selectors?: readonly Slot[]
+  readonly selectors?: readonly Selector[]
 }
 
 /** A raw data model as this run reads it. */
@@ -95,7 +95,7 @@ export class Draft {
   /** The values of which a window has left only its results. */
   summarised: Binding[] = []
   /** What decides which series the events belong to, such as a condition that picks one out of the source's. */
-  selectors: Slot[]
+  selectors: Selector[]
   event: Structure = { kind: 'structure', fields: [] }
   timeColumn = 0
   keyColumns: number[] = []
@@ -200,7 +200,7 @@ export class Draft {
     }
     const identity = {
       facts: [...facts, ...this.keyingFacts(keying, watermark)],
-      slots: { ...slots, selectors: [...this.selectors, ...this.sourceSlots(watermark)] },
+      slots: { ...slots, selectors: [...this.unkeyedSelectors(), ...this.sourceSlots(watermark)] },
     }
     const format1Meanings = meaningsInFormat1(this)
     this.steps.push({ ...step, stateName, identity, watermark, keying, format1Meanings } as Step)
@@ -243,6 +243,13 @@ export class Draft {
 
   /** One for each column. */
   rowSlots = (): Slot[] => this.columns.map((_, column) => this.slotAt(column))
+
+  /** Without those for which a key stands. */
+  unkeyedSelectors(): Selector[] {
+    const ofKeys = this.keyColumns.flatMap((column) => this.valueAt(column)?.leaf.facts ?? [])
+    const isKey = ({ text }: Fact) => ofKeys.some((each) => each.text === text)
+    return this.selectors.filter(({ namedBy }) => !namedBy?.some(isKey))
+  }
 
   /** Watermarks and held events are saved by the index of their input, so a source must keep its place. */
   private sourceSlots({ inputs }: WatermarkPlan): Slot[] {

@@ -21,6 +21,12 @@ export interface Slot {
   readonly isRequired?: boolean
 }
 
+/** Decides which series the events belong to. */
+export interface Selector extends Slot {
+  /** The facts of values that name the series. With one of them for a key, the state does not depend on it. */
+  readonly namedBy?: readonly Fact[]
+}
+
 export interface StateIdentity {
   /** The state is void once one of them changes. */
   readonly facts: readonly Fact[]

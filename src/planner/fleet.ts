@@ -68,9 +68,29 @@ function withColumns(own: readonly RawProperty[], columns: readonly Column[]) {
   return { schema: [...schema, ...added.map(asRawProperty)], added: added.map(({ name }) => name) }
 }
 
-function checkPlaces(raw: RawModel, table: RawModel, names: readonly string[], problems: Problems): void {
+/** Lets the terms of its address, such as a node id, take a `{column}` as those of a protocol do. */
+function asTemplate(property: RawProperty, addressTerms: readonly string[]): RawProperty {
+  const { schema, items, stated } = property
+  const terms = Object.entries(stated.terms).map(([term, cause]) => [
+    term,
+    addressTerms.includes(term) ? { ...cause, template: {} } : cause,
+  ])
+  return {
+    ...property,
+    stated: { ...stated, terms: Object.fromEntries(terms) },
+    schema: schema?.map((each) => asTemplate(each, addressTerms)),
+    items: items?.type ? asTemplate(items, addressTerms) : items,
+  }
+}
+
+function checkPlaces(
+  raw: RawModel,
+  places: readonly Placeholder[],
+  table: RawModel,
+  names: readonly string[],
+  problems: Problems,
+): void {
   const { protocol } = raw
-  const places = placeholdersOf(protocol)
   const has = `${nameOf(table)} has ${listOf(names.map(show))}`
   for (const { name, term, rule } of places)
     if (rule.kind === 'IntegerValue' && !names.includes(name))
@@ -98,25 +118,31 @@ export interface PlannedFleet {
   readonly fleet?: FleetPlan
 }
 
-/** `raw` is `stated` with any other protocol that a run puts in its place, and then has no rows. */
+/**
+ * `raw` is `stated` with any other protocol that a run puts in its place, and then has no rows.
+ * `addressTerms` are the `propertyTerms` of the stated one.
+ */
 export function planFleet(
   raw: RawModel,
   stated: RawModel,
   table: RawReading,
+  addressTerms: readonly string[],
   problems: Problems,
 ): PlannedFleet {
   const columns = columnsOf(table)
   const names = columns.map(({ name }) => name)
-  const places = placeholdersOf(stated.protocol).filter(({ name }) => names.includes(name))
-  const secret = [...new Set(places.filter(isCredential).map(({ name }) => name))]
+  const own = raw.schema.map((property) => asTemplate(property, addressTerms))
+  const inProtocol = placeholdersOf(stated.protocol)
+  const places = [...inProtocol, ...own.flatMap(placeholdersOf)]
+  const secret = names.filter((name) => inProtocol.some((each) => each.name === name && isCredential(each)))
   const shown = columns.filter(({ name }) => !secret.includes(name))
-  const { schema, added } = withColumns(raw.schema, shown)
+  const { schema, added } = withColumns(own, shown)
   const standIn = ({ name, rule }: Placeholder) =>
     names.includes(name) ? `${Math.max(1, rule.minInclusive ?? 1)}` : undefined
   const example = { ...raw, schema, protocol: mapPlaceholders(raw.protocol, standIn) }
   if (raw.protocol !== stated.protocol) return { example, supplied: added }
 
-  checkPlaces(raw, table.raw, names, problems)
+  checkPlaces(raw, places, table.raw, names, problems)
   // Rows that differ in their credentials alone are told apart by the first other column.
   const naming = shown.filter(
     ({ name }, i) => places.some((place) => place.name === name) || (i === 0 && secret.length > 0),

@@ -108,7 +108,7 @@ class Planner {
       keys: draft.keyColumns.flatMap(leafAt),
       isInOrder: draft.isInOrder,
       holdsKeysBack: draft.heldBackStreams.length === draft.streams,
-      selectors: draft.selectors,
+      selectors: draft.unkeyedSelectors(),
     }
   }
 }

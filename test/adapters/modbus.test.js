@@ -7,6 +7,7 @@ import { blocksOf, pointOf } from '../../adapters/modbus/blocks.ts'
 import { crc16, rtuFraming, tcpFraming } from '../../adapters/modbus/framing.ts'
 import { guess } from '../../src/index.ts'
 import { PATIENTLY, served } from '../server/support.js'
+import { project } from '../state/support.js'
 import { folderWith } from '../support/folder.js'
 import { PREFIXES, property } from '../support/models.js'
 import { findingsOf, loadModel, start } from '../support/run.js'
@@ -170,6 +171,29 @@ test("a fleet's rows share their gateway's connection, only read, and outlive a 
   expect([seen.connections, new Set(seen.requests.map(({ code }) => code))]).toEqual([1, new Set([3])])
 })
 
+describe('a delta that has state', () => {
+  async function increases(before, after, key = '') {
+    const { url } = await gateway(({ unit }) => [0, 100 * unit])
+    const meters = (units) =>
+      modelOf(url, undefined, `sc:unitId ${units}`).replace(
+        /sc:source.*/s,
+        `sc:source :raw ; sc:schema ( ${key} ${property('v', 'sc:delta []')} ) .`,
+      )
+    const folder = project(meters(before))
+    await folder.run({ limit: 1 })
+    folder.remodel(meters(after))
+    return (await folder.run({ limit: 2 })).events.map(({ v }) => v)
+  }
+
+  test('does not count from another unit', async () => {
+    await expect(increases('1', '2')).rejects.toThrow('sc:unitId 2')
+  })
+
+  test('goes on when a unit is added, if the unit is its key', async () => {
+    expect(await increases('1', '1, 2', property('unitId', 'sc:functionality sc:Key'))).toEqual([0, null])
+  })
+})
+
 describe('check', () => {
   const URL = 'modbus://plc'
 
@@ -193,6 +217,14 @@ describe('check', () => {
       { message: expect.stringContaining('sc:holdingRegister 0') },
     ])
     expect([await warningsOf(4001), await warningsOf(10500)]).toEqual([[], []])
+  })
+
+  test('warns of units that nothing tells apart', async () => {
+    const turtle = modelOf(URL, undefined, 'sc:unitId 1, 2')
+    expect((await loadModel(turtle)).warnings).toEqual([])
+    expect((await loadModel(turtle.replaceAll(property('unitId'), ''))).warnings).toMatchObject([
+      { message: expect.stringContaining('2 units cannot be told apart') },
+    ])
   })
 
   test('still takes a protocol without a class for HTTP, and refuses an address there', async () => {

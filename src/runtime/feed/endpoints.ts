@@ -22,8 +22,9 @@ export interface EndpointsCheckpoint {
 }
 
 export interface ListedEndpoint extends Endpoint {
-  /** In a fleet: the values of its row, or why that cannot be used. */
+  /** In a fleet: the values of its row and the fields that they are filled into, or why it cannot be used. */
   readonly row?: SourceContext['row']
+  readonly fields?: SourceContext['fields']
   readonly refusal?: string
 }
 

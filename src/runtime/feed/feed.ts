@@ -104,11 +104,12 @@ export class Feed {
     return { ...pipeline, mediaTypes, finite, fields, clientId, durable: store.durable, written, clock, log }
   }
 
-  private createSource(settings: Settings, endpoint?: string, row?: SourceContext['row']): Promise<Source> {
+  private createSource(settings: Settings, endpoint?: ListedEndpoint): Promise<Source> {
+    const { name, row, fields = this.plan.fields } = endpoint ?? {}
     const { downstream } = this.options
     return this.definition.create(
       settings,
-      withOldSourceFields({ ...this.contextOf(endpoint), row }, downstream),
+      withOldSourceFields({ ...this.contextOf(name), row, fields }, downstream),
       downstream,
     )
   }
@@ -136,9 +137,10 @@ export class Feed {
     return {
       failures,
       list: (signal) => this.listEndpoints(signal),
-      read: async ({ name, settings, row, refusal }, checkpoint, signal) => {
+      read: async (endpoint, checkpoint, signal) => {
+        const { name, settings, row, refusal } = endpoint
         if (refusal) throw new FatalError(refusal)
-        const own = await this.createSource(settings, name, row)
+        const own = await this.createSource(settings, endpoint)
         const source = row && plan.fleet ? withRow(own, name, row, plan.fleet.secret) : own
         return this.decode(source, endpointLabel(plan, name), checkpoint ?? {}, signal)
       },

@@ -3,7 +3,7 @@
 import { Unusable } from '../../core/errors.ts'
 import type { Cell } from '../../core/schema.ts'
 import type { Chunk, Document, Source, SourceDefinition } from '../../core/source.ts'
-import { fillFromRow } from '../../core/template.ts'
+import { fillFromRow, placeholdersOf } from '../../core/template.ts'
 import { plural } from '../../core/text.ts'
 import type { FeedPlan, FleetPlan } from '../../plan/plan.ts'
 import { formatIso } from '../../time/iso.ts'
@@ -21,23 +21,32 @@ const rowOf = ({ columns }: FleetPlan, cells: readonly Cell[]): Row =>
     }),
   )
 
+/** `templates` are the places of the fields whose address takes a value of the row. */
 function endpointOf(
   feed: FeedPlan,
   fleet: FleetPlan,
   definition: SourceDefinition,
+  templates: readonly number[],
   row: Row,
 ): ListedEndpoint {
-  const { protocol, finite, format, fields } = feed
+  const { protocol, finite, format } = feed
   const name = fleet.naming.map((column) => row.get(column) ?? '').join(', ')
   const refused = (why: string) => ({
     name,
     settings: protocol,
     refusal: `its row in ${fleet.table.feed.name} cannot be used: ${why}`,
   })
-  const settings = fillFromRow(protocol, row, { escapeValue: definition.escapeValue, secret: fleet.secret })
+  const filling = { escapeValue: definition.escapeValue, secret: fleet.secret }
+  const settings = fillFromRow(protocol, row, filling)
   if (settings instanceof Unusable) return refused(settings.why)
+  const fields = [...feed.fields]
+  for (const i of templates) {
+    const terms = fillFromRow(fields[i].terms, row, filling)
+    if (terms instanceof Unusable) return refused(terms.why)
+    fields[i] = { ...fields[i], terms }
+  }
   const objection = definition.check?.(settings, finite, format, fields).find(({ isWarning }) => !isWarning)
-  return objection ? refused(objection.message) : { name, settings, row }
+  return objection ? refused(objection.message) : { name, settings, row, fields }
 }
 
 /** All its endpoints, and again after each refresh. */
@@ -55,10 +64,11 @@ export async function* listFleet(
   } = fleet.table
   const table = new RunningTable(fleet.table, context, open)
   const definition = catalogue.sources[feed.protocol.type]
+  const templates = feed.fields.flatMap(({ terms }, i) => (placeholdersOf(terms).length > 0 ? i : []))
   let lastRemark: string | undefined
   for (await table.refresh(signal); !signal.aborted; ) {
     const rows = [...table.rows[0].values()].map((cells) => rowOf(fleet, cells))
-    const all = rows.map((row) => endpointOf(feed, fleet, definition, row))
+    const all = rows.map((row) => endpointOf(feed, fleet, definition, templates, row))
     if (definition.isSample) return yield all.slice(0, 1)
     const byName = new Map(all.map((endpoint) => [endpoint.name, endpoint]))
     const repeated = all.filter((endpoint) => byName.get(endpoint.name) !== endpoint)
