@@ -4,7 +4,8 @@ import { startModbus } from '../../scripts/services/modbus.mjs'
 import { cli } from '../support/cli.js'
 import { folderWith } from '../support/folder.js'
 import { PREFIXES } from '../support/models.js'
-import { eventually, relayTo, running } from './support/devices.js'
+import { eventually, running } from './support/devices.js'
+import { relayTo } from './support/relay.js'
 
 const meter = (voltage) => ({
   holdingRegister: [
@@ -88,8 +89,8 @@ async function outlives(url, faults) {
 const restart = [() => server.stop('SIGKILL'), () => server.start()]
 
 test('it comes back after a restart, a cut socket and a black hole', async () => {
-  const { port, cut, swallow, mend } = await relayTo(server.port)
-  await outlives(`modbus://127.0.0.1:${port}`, [restart, [cut, mend], [swallow, mend]])
+  const { url, cut, swallow, mend } = await relayTo(server.url)
+  await outlives(url, [restart, [cut, mend], [swallow, mend]])
 })
 
 test('a serial line comes back after it was unplugged, and after its device hung', async () => {

@@ -5,7 +5,9 @@ import { NAMESPACE } from '../../scripts/services/opcua.mjs'
 import { served } from '../server/support.js'
 import { cli } from '../support/cli.js'
 import { folderWith } from '../support/folder.js'
-import { eventually, modelOf, relayTo, running, serverWith, T0 } from './support/opcua.js'
+import { PREFIXES } from '../support/models.js'
+import { eventually, modelOf, running, serverWith, T0 } from './support/opcua.js'
+import { relayTo } from './support/relay.js'
 
 const at = (nodes) => nodes.map((node) => ({ time: T0, ...node }))
 
@@ -187,7 +189,7 @@ describe('it comes back by itself', () => {
       { name: 'plain', value: 0 },
     ]
     const server = await serverWith({ nodes: at(nodes) })
-    const relay = await relayTo(server.port)
+    const relay = await relayTo(server.url)
     const folder = folderWith({
       'model.ttl': modelOf(relay.url, { a: '', still: '', plain: '' }, 'sc:timeout "PT3S"'),
     })
@@ -251,7 +253,7 @@ test('a data set reads the history in time order, over many pages, and goes on w
 
 test('a fleet reads each server, and one that is down stops no other', async () => {
   const server = await serverWith({ nodes: at([{ name: 'a', value: 1 }]) })
-  const [one, two] = [await relayTo(server.port), await relayTo(server.port)]
+  const [one, two] = [await relayTo(server.url), await relayTo(server.url)]
   two.swallow()
   const model = modelOf('opc.tcp://{host}', { a: '' }, 'sc:timeout "PT3S"')
     .replace('sc:DataStream ;', '$& sc:forEach :table ;')
@@ -265,6 +267,39 @@ test('a fleet reads each server, and one that is down stops no other', async () 
   two.mend()
   await run.ends({ line: 'two', a: 1 })
   await run.stop()
+})
+
+test("a fleet's rows read their own nodes of one server", async () => {
+  const server = await serverWith({
+    nodes: at([
+      { name: 'P1.Flow', value: 1 },
+      { name: 'P;2.Flow', value: 2 },
+      { name: 'level', value: 3 },
+    ]),
+  })
+  const model = `${PREFIXES}
+    :raw a sc:DataStream ; sc:forEach :table ; sc:protocol [ a sc:OpcUa ; sc:url "${server.url}" ] ;
+      sc:schema ( [ sc:runtimeName "flow" ; sc:nodeId "nsu={uri};s={pump}.Flow" ] [ sc:runtimeName "level" ; sc:nodeId "{tank}" ] ) .
+    :table a sc:DataSet ; sc:protocol [ a sc:File ; sc:path "pumps.csv" ] ; sc:format [ a sc:Csv ] ;
+      sc:schema ( [ sc:runtimeName "pump" ] [ sc:runtimeName "uri" ] [ sc:runtimeName "tank" ] ) .
+    :s sc:source :raw ; sc:schema ( [ sc:runtimeName "pump" ] [ sc:runtimeName "flow" ] [ sc:runtimeName "level" ] ) .`
+  const level = `nsu=${NAMESPACE};s=level`
+  const rows = [
+    ['pump', 'uri', 'tank'],
+    ['P1', NAMESPACE, level],
+    ['P;2', NAMESPACE, level],
+    ['P3', level, level],
+    ['P4', NAMESPACE, 'level'],
+  ]
+  const folder = folderWith({ 'model.ttl': model, 'pumps.csv': rows.join('\n') })
+  const run = running('', { folder, args: ['--limit', '2'] })
+  await run.exited
+  expect(run.events().sort((a, b) => a.flow - b.flow)).toMatchObject([
+    { pump: 'P1', flow: 1, level: 3 },
+    { pump: 'P;2', flow: 2, level: 3 },
+  ])
+  expect(run.stderr).toMatch(/P3.*cannot stand there in a node id/)
+  expect(run.stderr).toMatch(/P4.*"level" is not a node id/)
 })
 
 test('serve guesses and previews a server only if its host is allowed', async () => {

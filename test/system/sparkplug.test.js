@@ -5,7 +5,8 @@ import { startEdgeNode } from '../../scripts/services/sparkplug.mjs'
 import { cli } from '../support/cli.js'
 import { folderWith } from '../support/folder.js'
 import { PREFIXES } from '../support/models.js'
-import { eventually, relayTo, running } from './support/devices.js'
+import { eventually, running } from './support/devices.js'
+import { relayTo } from './support/relay.js'
 
 const T0 = Date.UTC(2026, 0, 1)
 const heat = (value) => ({ name: 'Zone 1/Heat', type: 'FLOAT', value, unit: '°F' })
@@ -63,10 +64,8 @@ test('guess and run give the values, units and times of a node that was born bef
 
 test('it learns what it missed in a gap, a cut socket, a black hole and restarts', async () => {
   const { broker, node, send } = await plantWith({ Oven: [heat(350), tilt(0)], Kiln: [tilt(99)] })
-  const relay = await relayTo(broker.port)
-  const run = running(
-    modelOf(`mqtt://127.0.0.1:${relay.port}`, 'sc:rebirthInterval "PT0.2S" ; sc:keepAlive "PT1S"'),
-  )
+  const relay = await relayTo(broker.url)
+  const run = running(modelOf(relay.url, 'sc:rebirthInterval "PT0.2S" ; sc:keepAlive "PT1S"'))
   await run.ends({ heat: 350, Tilt: 0 })
 
   await send('Oven', { Tilt: 1 }, { lost: true })
@@ -96,6 +95,26 @@ test('it learns what it missed in a gap, a cut socket, a black hole and restarts
   await run.ends({ heat: 350, Tilt: 0 })
   await run.stop()
   expect(run.events().filter(({ Tilt }) => Tilt > 4)).toEqual([])
+})
+
+test("a fleet's rows read their own devices and metrics, and a delta does not count from another device", async () => {
+  const { broker } = await plantWith({ Oven: [heat(350), tilt(7)], Kiln: [heat(900), tilt(99)] })
+  const fleet = `${modelOf(broker.url, 'sc:rebirthInterval "PT0.2S"').replace('/Oven', '/{device}').replace('Zone 1', '{zone}')}
+    :raw sc:forEach [ a sc:DataSet ; sc:protocol [ a sc:File ; sc:path "in" ] ; sc:format [ a sc:Csv ] ;
+      sc:schema ( [ sc:runtimeName "device" ] [ sc:runtimeName "zone" ] ) ] .`
+  const run = running('', {
+    folder: folderWith({ 'model.ttl': fleet, in: 'device,zone\nOven,Zone 1\nKiln,Zone 2\n' }),
+  })
+  await eventually(() => new Set(run.events().map(({ heat, Tilt }) => `${heat} ${Tilt}`))).toEqual(
+    new Set(['350 7', 'null 99']),
+  )
+  await run.stop()
+
+  const counting = modelOf(broker.url).replace(/"Tilt" \] \) \.$/, '"Tilt" ; sc:delta [] ] ) .')
+  const folder = folderWith({ 'model.ttl': counting, 'kiln.ttl': counting.replace('/Oven', '/Kiln') })
+  const once = (file) => cli(['run', file, '--state', 'state', '--limit', '1'], { cwd: folder.root })
+  expect((await once('model.ttl')).status).toBe(0)
+  expect(await once('kiln.ttl')).toMatchObject({ status: 2, stderr: expect.stringContaining('Line1/Kiln') })
 })
 
 test('with sc:rebirth false it asks for nothing, and waits for the next birth', async () => {

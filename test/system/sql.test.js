@@ -3,10 +3,11 @@ import pg from 'pg'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest'
 import { startMariadb } from '../../scripts/services/mariadb.mjs'
 import { startPostgres } from '../../scripts/services/postgres.mjs'
+import { served } from '../server/support.js'
 import { project } from '../state/support.js'
 import { cli } from '../support/cli.js'
 import { folderWith } from '../support/folder.js'
-import { property, RAW_KEY } from '../support/models.js'
+import { PREFIXES, property, RAW_KEY } from '../support/models.js'
 import { finish, runModel } from '../support/run.js'
 import { relayTo } from './support/relay.js'
 
@@ -138,6 +139,17 @@ describe.each(Object.entries(SERVERS))('%s', (_, { start, connect, types, litera
     },
   )
 
+  test('rows that are ordered by a date each come once', async () => {
+    await sql(
+      'CREATE TABLE days (day date, n int)',
+      "INSERT INTO days VALUES ('2026-01-01', 1), ('2026-01-02', 2)",
+    )
+    const running = await following(server.url, polling('days', 'day'))
+    await running.has(1, 2)
+    await sql("INSERT INTO days VALUES ('2026-01-02', 3), ('2026-01-03', 4)")
+    await running.has(1, 2, 3, 4)
+  })
+
   test.each(['', '; sc:since [ sc:nextFrom "n" ]'])(
     'a data set goes on where it stopped %s',
     async (since) => {
@@ -162,18 +174,19 @@ describe.each(Object.entries(SERVERS))('%s', (_, { start, connect, types, litera
     const outages = () => running.messages.filter((message) => message.includes('is down'))
     await running.has(1)
     relay.cut()
+    relay.mend()
     await sql('INSERT INTO steady VALUES (2)')
     await running.has(1, 2)
-    relay.isSilent = true
+    relay.swallow()
     await vi.waitFor(() => expect(outages().join()).toContain('sc:timeout'), PATIENTLY)
-    relay.isSilent = false
+    relay.mend()
     await sql('INSERT INTO steady VALUES (3)')
     await running.has(1, 2, 3)
     await server.stop()
     await server.start()
     await sql('INSERT INTO steady VALUES (4)')
     await running.has(1, 2, 3, 4)
-    relay.isSilent = true
+    relay.swallow()
     running.stop()
     await finish(running)
   })
@@ -186,6 +199,21 @@ describe.each(Object.entries(SERVERS))('%s', (_, { start, connect, types, litera
     const turtle = `${modelOf(server.url, `sc:query "SELECT n FROM tags WHERE tag = '{id}'" ; sc:since [ sc:nextFrom "n" ]`)}
       :raw sc:forEach [ a sc:DataSet ; sc:protocol [ a sc:File ; sc:path "in" ] ; sc:format [ a sc:Csv ] ; sc:schema ( ${RAW_KEY} ) ] .`
     expect((await runModel(turtle, "id\nb\nx' OR '1'='1\n")).events.map(({ n }) => n)).toEqual([2, 3])
+    const api = await served({ in: 'id\nb\n' }, { allowHost: ['127.0.0.1'] })
+    const { events } = await (await api.post('/api/preview', PREFIXES + turtle)).json()
+    expect(events.map((line) => JSON.parse(line).n)).toEqual([2])
+  })
+
+  test("a fleet's query may have comments, and a value never stands for a name", async () => {
+    await sql('CREATE TABLE notes (tag text, n int)', "INSERT INTO notes VALUES ('a', 1), ('b', 2)")
+    const fleetOf = (query) => `${modelOf(server.url, `sc:query ${JSON.stringify(query)}`)}
+      :raw sc:forEach [ a sc:DataSet ; sc:protocol [ a sc:File ; sc:path "in" ] ; sc:format [ a sc:Csv ] ; sc:schema ( ${RAW_KEY} ) ] .`
+    const query = "SELECT n -- the tag's rows, by {id}\nFROM notes /* '{id} */ WHERE tag = '{id}'"
+    expect((await runModel(fleetOf(query), 'id\nb\n')).events.map(({ n }) => n)).toEqual([2])
+    await expect(runModel(fleetOf('SELECT n FROM "{id}"'), 'id\nnotes\n')).rejects.toThrow('for a name')
+    await expect(runModel(fleetOf("SELECT n FROM notes WHERE tag = 'x{id}'"), 'id\nb\n')).rejects.toThrow(
+      'concat()',
+    )
   })
 
   test('what cannot work ends the run, and nothing is ever written', async () => {

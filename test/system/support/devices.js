@@ -1,7 +1,5 @@
 // For the tests of protocols that must come back by themselves.
-import { once } from 'node:events'
-import net from 'node:net'
-import { expect, onTestFinished } from 'vitest'
+import { expect } from 'vitest'
 import { startCli } from '../../support/cli.js'
 import { folderWith } from '../../support/folder.js'
 
@@ -24,35 +22,4 @@ export function running(model, { args = [], folder = folderWith({ 'model.ttl': m
       expect((await run.exited).status).toBe(0)
     },
   })
-}
-
-/** Stands between a client and a server on loopback. `cut` drops the sockets, and `swallow` leaves them open and silent. */
-export async function relayTo(port) {
-  const sockets = new Set()
-  let mode = 'open'
-  const relay = net.createServer((client) => {
-    const pair = mode === 'open' ? [client, net.connect(port, '127.0.0.1')] : [client]
-    for (const socket of pair) {
-      sockets.add(socket.on('error', () => {}))
-      socket.on('close', () => sockets.delete(socket) && pair.map((each) => each.destroy()))
-    }
-    if (mode === 'open') client.pipe(pair[1]).pipe(client)
-    else if (mode === 'cut') client.destroy()
-  })
-  await once(relay.listen(0, '127.0.0.1'), 'listening')
-  const enter = (next, change) => () => {
-    mode = next
-    for (const socket of sockets) change(socket)
-  }
-  const cut = enter('cut', (socket) => socket.destroy())
-  onTestFinished(() => {
-    cut()
-    relay.close()
-  })
-  return {
-    port: relay.address().port,
-    cut,
-    swallow: enter('silent', (socket) => socket.unpipe().resume()),
-    mend: enter('open', () => {}),
-  }
 }

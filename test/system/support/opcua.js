@@ -1,7 +1,6 @@
 import { onTestFinished } from 'vitest'
 import { NAMESPACE, startOpcUa } from '../../../scripts/services/opcua.mjs'
 import { PREFIXES } from '../../support/models.js'
-import { relayTo as tcpRelayTo } from './devices.js'
 
 export { eventually, running } from './devices.js'
 
@@ -32,9 +31,4 @@ export function modelOf(url, nodes, terms = '', kind = 'DataStream') {
     :s sc:source :raw ; sc:schema ( ${Object.keys(nodes)
       .map((name) => `[ sc:runtimeName "${name}" ]`)
       .join(' ')} ) .`
-}
-
-export async function relayTo(port) {
-  const relay = await tcpRelayTo(port)
-  return { ...relay, url: `opc.tcp://127.0.0.1:${relay.port}` }
 }

@@ -2,38 +2,44 @@ import { once } from 'node:events'
 import net from 'node:net'
 import { onTestFinished } from 'vitest'
 
-/** Stands between a client and the server at a URL, to cut their connections or to swallow what they send. */
+/**
+ * Stands between a client and the server at a URL. Until `mend`, `cut` drops every connection, and `swallow` leaves
+ * them open and silent. One that has been silent stays so, as when a firewall has forgotten it.
+ */
 export async function relayTo(target) {
   const { port, hostname } = new URL(target)
   const sockets = new Set()
+  const forgotten = new WeakSet()
+  let fault
+  const track = (socket) =>
+    sockets.add(socket.on('error', () => {}).on('close', () => sockets.delete(socket)))
+  const failBy = (harm) => () => {
+    fault = harm
+    for (const socket of sockets) harm(socket)
+  }
   const relay = {
-    isSilent: false,
+    cut: failBy((socket) => socket.destroy()),
+    swallow: failBy((socket) => forgotten.add(socket)),
+    mend() {
+      fault = undefined
+    },
     /** Is shown what a client sends. With true, that is passed on, and the answer is lost with the connection. */
     losesAnswerTo: () => false,
-    cut() {
-      for (const socket of sockets) socket.destroy()
-    },
   }
   const server = net.createServer({ noDelay: true }, (client) => {
+    track(client)
+    if (fault) return fault(client.resume())
     const upstream = net.connect({ port, host: hostname, noDelay: true })
-    // A connection that has once been silent stays so, as when a firewall has forgotten it.
-    let [isForgotten, isDoomed] = [false, false]
-    const passes = () => {
-      isForgotten ||= relay.isSilent
-      return !isForgotten
-    }
+    track(upstream)
+    const passes = () => !forgotten.has(client)
+    let isDoomed = false
     client.on('data', (bytes) => {
       isDoomed ||= relay.losesAnswerTo(bytes)
       if (passes()) upstream.write(bytes)
     })
     upstream.on('data', (bytes) => (isDoomed ? upstream.destroy() : passes() && client.write(bytes)))
-    for (const [socket, other] of [
-      [client, upstream],
-      [upstream, client],
-    ]) {
-      sockets.add(socket)
-      socket.on('error', () => {}).on('close', () => passes() && other.destroy())
-    }
+    client.on('close', () => passes() && upstream.destroy())
+    upstream.on('close', () => passes() && client.destroy())
   })
   await once(server.listen(0, '127.0.0.1'), 'listening')
   onTestFinished(() => {
