@@ -82,7 +82,7 @@ export function createMqttSource(
     },
   }
   const connect = createConnector(settings, context.log)
-  const guarantees = watchGuarantees(settings, context.log)
+  const guarantees = watchGuarantees(settings, context)
 
   return {
     async *read({ checkpoint, signal, connected }) {
@@ -149,7 +149,6 @@ export function createMqttSource(
           yield { chunks, checkpoint: isSubscribed ? { filters, topics } : undefined }
         }
       } finally {
-        if (signal.aborted) guarantees.sumUp()
         await disconnect(connection)
       }
     },

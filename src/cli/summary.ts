@@ -47,6 +47,10 @@ export class Summary {
         (each) => `${figure(counters[each])} ${each}`,
       )
       this.log.info(`${sensor}: ${parts.join(', ')}`, { sensor, ...counters })
+      const lapses = Object.entries(counters.lapses ?? {}).map(
+        ([kind, count]) => `${kind} (${figure(count)})`,
+      )
+      if (lapses.length > 0) this.log.info(`${sensor}: delivery was not assured: ${listOf(lapses)}`)
       const bad = Object.entries(counters.badValues ?? {}).sort(([, a], [, b]) => b - a)
       if (bad.length === 0) continue
       const total = bad.reduce((sum, [, count]) => sum + count, 0)

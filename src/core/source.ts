@@ -130,6 +130,8 @@ export interface SourceContext {
   readonly written: readonly string[]
   /** Those of the format that will read its bytes. */
   readonly mediaTypes?: readonly string[]
+  /** Counts an occasion on which records may have been lost on their way here. The report has it under `lapses`. */
+  countLapse?(kind: string): void
   readonly clock: Clock
   readonly log: Log
 }

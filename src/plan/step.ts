@@ -62,8 +62,8 @@ export interface StreamQuality {
 
 /** A lookup table. Whoever refreshes it replaces `rows` between batches. */
 export interface Table {
-  /** For each key that it is looked up by, its rows by the text of that key. */
-  rows: readonly ReadonlyMap<string, readonly Cell[]>[]
+  /** Its rows by the text of a key, which is one of those in its plan. */
+  rowsBy(key: readonly number[]): ReadonlyMap<string, readonly Cell[]>
   readonly followsWindows: boolean
   /** Cuts a batch where its window changes, and has the right rows in place for each piece. */
   follow(batch: Batch, timeColumn: number, signal: AbortSignal): AsyncIterable<Batch>

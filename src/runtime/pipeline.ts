@@ -9,6 +9,7 @@ import { Feed } from './feed/feed.ts'
 import type { FeedBatch } from './feed/feed-batch.ts'
 import { mergeByTime, watermarkBatch } from './feed/merge.ts'
 import { type ReplayOptions, replay } from './feed/replay.ts'
+import type { TableFinder } from './feed/shared-tables.ts'
 import type { Outbox } from './outbox/outbox.ts'
 import type { RunContext } from './run-context.ts'
 import { RunningSensor } from './sensor/running-sensor.ts'
@@ -35,11 +36,17 @@ export class Pipeline {
   private readonly runContext: RunContext
   private readonly outbox: Outbox
 
-  constructor(plan: PipelinePlan, runContext: RunContext, outbox: Outbox, limit: EventLimit) {
+  constructor(
+    plan: PipelinePlan,
+    runContext: RunContext,
+    outbox: Outbox,
+    limit: EventLimit,
+    tableFor: TableFinder,
+  ) {
     this.plan = plan
     this.runContext = runContext
     this.outbox = outbox
-    this.sensors = plan.sensors.map((sensor) => new RunningSensor(sensor, runContext))
+    this.sensors = plan.sensors.map((sensor) => new RunningSensor(sensor, runContext, tableFor))
     this.unexplained = new Set(this.sensors.filter((sensor) => sensor.plan.inputs.length > 1))
     this.sinks = plan.sensors.flatMap(({ sinks }) => sinks)
     this.isResumed = hasPosition(runContext.store, plan.feeds)

@@ -5,7 +5,9 @@ import { plural } from '../core/text.ts'
 import { feedsOf, type Plan, type SinkPlan } from '../plan/plan.ts'
 import type { StreamQuality } from '../plan/step.ts'
 import type { Drift } from '../steps/schema/drift.ts'
+import type { Feed } from './feed/feed.ts'
 import type { ReplayOptions } from './feed/replay.ts'
+import { shareTables } from './feed/shared-tables.ts'
 import { queueOf } from './outbox/destination.ts'
 import { Outbox } from './outbox/outbox.ts'
 import type { SinkWriter } from './outbox/sink-writer.ts'
@@ -29,6 +31,8 @@ export type SensorReport = Counters &
     readonly drift: readonly Drift[]
     /** For each value of a typed source that has been bad, in how many records. Absent if none has. */
     readonly badValues?: Readonly<Record<string, number>>
+    /** How often records may have been lost before a source had them, by the kind of cause. Absent if never. */
+    readonly lapses?: Readonly<Record<string, number>>
   }
 
 export interface Report {
@@ -42,6 +46,13 @@ function createController(): AbortController {
   const controller = new AbortController()
   setMaxListeners(0, controller.signal)
   return controller
+}
+
+function totalsOf(feeds: readonly Feed[], field: 'badValues' | 'lapses'): Partial<SensorReport> {
+  const totals = new Map<string, number>()
+  for (const [name, count] of feeds.flatMap((feed) => [...feed[field]]))
+    totals.set(name, (totals.get(name) ?? 0) + count)
+  return totals.size > 0 ? { [field]: Object.fromEntries(totals) } : {}
 }
 
 /** A plan at work. It starts when it is made. */
@@ -74,9 +85,10 @@ export class Run {
       { sensors, deadLetterSink, finite, fresh, reroute, onDeadLetter, onFailure },
       runContext,
     )
+    const tableFor = shareTables(sensors, runContext)
     this.pipelines = new Map(
       plan.pipelines.map((each) => [
-        new Pipeline(each, runContext, this.outbox, eventLimit),
+        new Pipeline(each, runContext, this.outbox, eventLimit, tableFor),
         createController(),
       ]),
     )
@@ -113,11 +125,8 @@ export class Run {
           inputs.some((input) => 'feed' in input && input.feed === plan.id),
         )
         const drift = own.flatMap((feed) => feed.drift)
-        const bad = new Map<string, number>()
-        for (const [value, count] of own.flatMap((feed) => [...feed.badValues]))
-          bad.set(value, (bad.get(value) ?? 0) + count)
-        const badValues = bad.size > 0 && { badValues: Object.fromEntries(bad) }
-        return [name, { ...stats.counters, ...stats.quality, drift, ...badValues }] as const
+        const counts = { ...totalsOf(own, 'badValues'), ...totalsOf(own, 'lapses') }
+        return [name, { ...stats.counters, ...stats.quality, drift, ...counts }] as const
       }),
     )
     return { sensors: Object.fromEntries(entries) }

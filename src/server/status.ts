@@ -71,6 +71,7 @@ export class Status {
       latency: report?.latency ?? null,
       drift: report?.drift ?? [],
       badValues: report?.badValues,
+      lapses: report?.lapses,
       fraction: adapter.isStream ? undefined : adapter.handle?.fraction(),
       waiting: sensor.sinks.reduce((sum, { label }) => sum + (waiting?.get(label) ?? 0), 0),
       lastError: failure ?? journal.lastError ?? null,

@@ -5,6 +5,7 @@ import net from 'node:net'
 import { expect, onTestFinished, test } from 'vitest'
 import { startMosquitto } from '../../scripts/services/mosquitto.mjs'
 import { clientOf, subscribing } from '../adapters/support/mqtt-suite.js'
+import { served } from '../server/support.js'
 import { cli, startCli } from '../support/cli.js'
 import { folderWith, jsonLines } from '../support/folder.js'
 import { KEY, model, PREFIXES, TIME } from '../support/models.js'
@@ -81,9 +82,9 @@ test('a lost session and a publisher at QoS 0 are each said once, and counted', 
   const { port, url } = first
   const publish = (...args) =>
     execFileSync('mosquitto_pub', ['-h', '127.0.0.1', '-p', `${port}`, '-t', 'in', '-m', '{"v":1}', ...args])
-  const { root } = folderWith({ 'model.ttl': PREFIXES + subscribing(url, 'sc:topic "in"') })
+  const { root, read } = folderWith({ 'model.ttl': PREFIXES + subscribing(url, 'sc:topic "in"') })
   publish('-r', '-q', '1')
-  const adapter = startCli(['run', 'model.ttl', '--state', 'state'], { cwd: root })
+  const adapter = startCli(['run', 'model.ttl', '--state', 'state', '--report', 'report'], { cwd: root })
   const hasPublished = (count) => expect.poll(() => jsonLines(adapter.stdout).length, PATIENTLY).toBe(count)
   try {
     await hasPublished(1)
@@ -98,5 +99,35 @@ test('a lost session and a publisher at QoS 0 are each said once, and counted', 
   adapter.child.kill('SIGTERM')
   const { stderr } = await adapter.exited
   expect(stderr.match(/sends at QoS 0/g)).toHaveLength(1)
-  expect(stderr).toContain('lost sessions: 1; messages at QoS 0: 2')
+  expect(stderr).toContain('messagesAtQos0 (2) and lostSessions (1)')
+  expect(JSON.parse(read('report')).sensors.s.lapses).toEqual({ messagesAtQos0: 2, lostSessions: 1 })
+})
+
+test('a shortened expiry is said once, and counted in the metrics at each connection', async () => {
+  const { port } = await broker()
+  const sockets = []
+  // Mosquitto grants any expiry, so its first packet gets the property that other brokers send.
+  const proxy = net.createServer((socket) => {
+    sockets.push(socket.on('error', () => {}))
+    const upstream = net.connect(port, '127.0.0.1').on('error', () => {})
+    socket.on('close', () => upstream.destroy()).pipe(upstream)
+    upstream.once('data', ([type, length, flags, reason, propertiesLength, ...rest]) => {
+      const anHour = [0x11, 0, 0, 0x0e, 0x10]
+      socket.write(Buffer.from([type, length + 5, flags, reason, propertiesLength + 5, ...anHour, ...rest]))
+      upstream.pipe(socket)
+    })
+  })
+  await once(proxy.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => proxy.close())
+  const turtle = subscribing(`mqtt://127.0.0.1:${proxy.address().port}`, 'sc:topic "in"')
+  const server = await served({ 'model.ttl': `${PREFIXES + turtle} :s sc:sink [ a sc:Discard ] .` })
+  const hasCounted = (count) =>
+    expect
+      .poll(async () => (await server.ask('/metrics')).text(), PATIENTLY)
+      .toContain(`streamconnect_lapses_total{sensor="s",kind="shortenedSessions"} ${count}`)
+  await hasCounted(1)
+  sockets[0].destroy()
+  await hasCounted(2)
+  const { messages } = await (await server.ask('/api/sensors/s')).json()
+  expect(JSON.stringify(messages).match(/for only 3600 s/g)).toHaveLength(1)
 })

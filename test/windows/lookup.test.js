@@ -79,6 +79,26 @@ test('a table is refreshed by the clock, and a failed refresh keeps the old one 
   ])
 })
 
+test('sensors share one reading of a table, by any key, also after the first of them has ended', async () => {
+  const { url, requests } = await serve(() => `id,depth\na,${requests.length + 1}\n`)
+  const byDepth = property('site', 'sc:lookup [ sc:table :sites ; sc:on "depth" ; sc:take "id" ]')
+  const running = await live(`${table(`a sc:HttpPoll ; sc:url "${url}"`)}
+    :past a sc:DataSet ; sc:protocol [ a sc:HttpPoll ; sc:url "${(await serve(() => 'id\na\n')).url}" ] ;
+      sc:format [ a sc:Csv ] ; sc:schema ( ${RAW_KEY} ) .
+    :earlier sc:source :past ; sc:schema ( ${depth('; sc:refresh "PT1M"')} ) .
+    ${stream({ schema: TIME + depth('; sc:refresh "PT1H"') })}
+    :other sc:source :raw ; sc:schema ( ${TIME + depth() + byDepth} ) .`)
+  await expect.poll(() => depths(running)).toEqual([1])
+  await running.send({ t: 1, id: 'a' })
+  await running.clock.advance(60_000)
+  await expect.poll(running.clock.sleeping).toBe(1)
+  await running.send({ t: 2, id: 'a' })
+  const { events } = await running.stop()
+  expect(depths({ events })).toEqual([1, 1, 1, 2, 2])
+  expect(events.flatMap(({ site }) => site ?? [])).toEqual(['a', 'a'])
+  expect(requests).toHaveLength(2)
+})
+
 test("each window gets its own table, fetched once with the window's bounds", async () => {
   const { url, requests } = await serve(({ searchParams }) => {
     const start = Number(searchParams.get('from'))

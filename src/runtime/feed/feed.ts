@@ -45,6 +45,8 @@ export class Feed {
   readonly drift: Drift[] = []
   /** How many records have had a bad value, by its name. */
   readonly badValues = new Map<string, number>()
+  /** How often its source could not vouch for delivery, by the kind of cause. */
+  readonly lapses = new Map<string, number>()
   /** Absent if it is a fleet, or its protocol lists endpoints. */
   private source?: Source
   private readonly definition: SourceDefinition
@@ -101,7 +103,9 @@ export class Feed {
     const { clock, log, store, written, generation } = this.runContext
     const clientId = this.runContext.clientId([id, generation, endpoint].filter(Boolean).join(' '))
     const { mediaTypes } = this.runContext.catalogue.formats[this.plan.format.type] ?? {}
-    return { ...pipeline, mediaTypes, finite, fields, clientId, durable: store.durable, written, clock, log }
+    const countLapse = (kind: string) => this.lapses.set(kind, (this.lapses.get(kind) ?? 0) + 1)
+    const { durable } = store
+    return { ...pipeline, mediaTypes, finite, fields, clientId, durable, written, countLapse, clock, log }
   }
 
   private createSource(settings: Settings, endpoint?: ListedEndpoint): Promise<Source> {

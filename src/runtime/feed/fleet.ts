@@ -67,7 +67,7 @@ export async function* listFleet(
   const templates = feed.fields.flatMap(({ terms }, i) => (placeholdersOf(terms).length > 0 ? i : []))
   let lastRemark: string | undefined
   for (await table.refresh(signal); !signal.aborted; ) {
-    const rows = [...table.rows[0].values()].map((cells) => rowOf(fleet, cells))
+    const rows = [...table.rowsBy(fleet.table.keys[0]).values()].map((cells) => rowOf(fleet, cells))
     const all = rows.map((row) => endpointOf(feed, fleet, definition, templates, row))
     if (definition.isSample) return yield all.slice(0, 1)
     const byName = new Map(all.map((endpoint) => [endpoint.name, endpoint]))

@@ -1,3 +1,4 @@
+import { once } from 'node:events'
 import { type Batch, cellAt, identityReader, slice } from '../../core/batch.ts'
 import { FatalError, messageOf } from '../../core/errors.ts'
 import type { Cell } from '../../core/schema.ts'
@@ -10,7 +11,8 @@ import type { RunContext } from '../run-context.ts'
 import { SensorStats } from '../sensor/stats.ts'
 import type { Feed } from './feed.ts'
 
-type Rows = Table['rows']
+/** For each key, by the list of its columns: the rows by the text of that key. */
+type Rows = ReadonlyMap<string, ReturnType<Table['rowsBy']>>
 type Bounds = Readonly<Record<'start' | 'end', number>>
 
 /** So that events which straddle a few windows do not each cause a fetch. */
@@ -27,16 +29,23 @@ function forWindow<Value>(value: Value, window: Bounds): Value {
   ) as Value
 }
 
+const hasRows = (rows: Rows) => [...rows.values()].some(({ size }) => size > 0)
+
 type TableContext = Pick<RunContext, 'catalogue' | 'clock' | 'log'>
 /** Without `retries`, the first failure ends the reading. */
 export type OpenFeed = (plan: FeedPlan, retries: boolean) => Promise<Feed>
 
 /** The table of a lookup or a fleet: read before the first event, and again as its plan says. */
 export class RunningTable implements Table {
-  rows: Rows = []
+  private rows: Rows = new Map()
   private isLoaded = false
   private isStale = false
   private lastRemark?: string
+  /** Several pipelines may use it. It is kept until the last of them has ended. */
+  private readonly users = new Set<AbortSignal>()
+  private readonly unused = new AbortController()
+  private firstReading?: Promise<void>
+  private refreshing?: Promise<void>
   private readonly byWindow = new Map<number, Rows>()
   private readonly plan: TablePlan
   private readonly runContext: TableContext
@@ -48,19 +57,36 @@ export class RunningTable implements Table {
     this.runContext = runContext
   }
 
+  rowsBy(key: readonly number[]): ReturnType<Table['rowsBy']> {
+    return this.rows.get(`${key}`) ?? new Map()
+  }
+
   get followsWindows(): boolean {
     return typeof this.plan.refresh === 'object'
   }
 
   async start(signal: AbortSignal): Promise<void> {
-    if (!this.followsWindows) await this.refresh(signal)
+    if (this.followsWindows || signal.aborted) return
+    this.users.add(signal)
+    signal.addEventListener('abort', () => {
+      if ([...this.users].every(({ aborted }) => aborted)) this.unused.abort()
+    })
+    this.firstReading ??= this.refresh(this.unused.signal)
+    await this.firstReading
   }
 
-  /** Never rejects once the table has started. */
+  /** Resolves when `signal` has aborted, and never rejects once the table has started. */
   async keepFresh(signal: AbortSignal): Promise<void> {
     const { refresh } = this.plan
-    while (typeof refresh === 'number' && !signal.aborted) {
-      await this.runContext.clock.sleep(refresh, signal)
+    if (typeof refresh !== 'number' || signal.aborted) return
+    this.refreshing ??= this.refreshEvery(refresh, this.unused.signal)
+    await once(signal, 'abort')
+    if (this.unused.signal.aborted) await this.refreshing
+  }
+
+  private async refreshEvery(interval: number, signal: AbortSignal): Promise<void> {
+    while (!signal.aborted) {
+      await this.runContext.clock.sleep(interval, signal)
       if (!signal.aborted) await this.refresh(signal)
     }
   }
@@ -98,7 +124,7 @@ export class RunningTable implements Table {
     try {
       const rows = await this.read(signal, window)
       if (signal.aborted) return
-      if (rows[0].size === 0 && this.rows[0]?.size > 0 && !window) throw new Error('it is empty')
+      if (!hasRows(rows) && hasRows(this.rows) && !window) throw new Error('it is empty')
       if (this.isStale) log.info(`the table ${name} is fresh again`)
       ;[this.rows, this.isLoaded, this.isStale] = [rows, true, false]
     } catch (error) {
@@ -112,7 +138,8 @@ export class RunningTable implements Table {
 
   /** The first reading is retried like any source's. A later one is not, since there is a table to go on with. */
   private async read(signal: AbortSignal, window?: Bounds): Promise<Rows> {
-    const { feed: plan, steps, keys, maxRows } = this.plan
+    const { feed: plan, steps, maxRows } = this.plan
+    const keys = [...new Map(this.plan.keys.map((key) => [`${key}`, key])).values()]
     const protocol = window ? forWindow(plan.protocol, window) : plan.protocol
     const feed = await this.open({ ...plan, protocol }, !this.isLoaded)
     const stats = new SensorStats(plan.name)
@@ -151,6 +178,6 @@ export class RunningTable implements Table {
     ].join('; ')
     if (remarks && remarks !== this.lastRemark) this.runContext.log.warn(`the table ${plan.name}: ${remarks}`)
     this.lastRemark = remarks
-    return rows
+    return new Map(keys.map((key, i) => [`${key}`, rows[i]]))
   }
 }

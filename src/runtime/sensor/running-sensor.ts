@@ -4,8 +4,8 @@ import type { SensorPlan, Step } from '../../plan/plan.ts'
 import { isStateful } from '../../plan/plan.ts'
 import { createAgent, operatorOf } from '../../steps/index.ts'
 import type { Commit } from '../../store/store.ts'
-import { openerOf } from '../feed/feed.ts'
-import { RunningTable } from '../feed/table.ts'
+import type { TableFinder } from '../feed/shared-tables.ts'
+import type { RunningTable } from '../feed/table.ts'
 import { watchKeySpread } from '../key-spread.ts'
 import { Publisher } from '../outbox/publisher.ts'
 import type { RunContext } from '../run-context.ts'
@@ -43,12 +43,12 @@ export class RunningSensor {
   private readonly earlier: Tally = { read: 0, rejected: 0 }
   private readonly seeKeys?: (step: Step, batch: Batch) => void
 
-  constructor(plan: SensorPlan, runContext: RunContext) {
+  constructor(plan: SensorPlan, runContext: RunContext, tableFor: TableFinder) {
     const { store, catalogue, clock, log } = runContext
     this.plan = plan
     this.stats = new SensorStats(plan.name)
     this.publisher = new Publisher(plan, store, runContext.tap)
-    this.tables = plan.tables.map((table) => new RunningTable(table, runContext, openerOf(runContext)))
+    this.tables = plan.tables.map(tableFor)
     const { stats, tables } = this
     const context = { quality: stats.quality, tables, agents: catalogue.agents, clock, log }
     const link = (step: Step, outcomes: Outcomes = stats) => ({

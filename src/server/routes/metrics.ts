@@ -24,6 +24,9 @@ export function createMetrics({ status, supervisor, live, replays }: Parts): () 
   const bad = new Counter(
     named('bad_values_total', 'Records in which a value of a typed source was bad.', ['sensor', 'property']),
   )
+  const lapses = new Counter(
+    named('lapses_total', 'Occasions on which a source could not vouch for delivery.', ['sensor', 'kind']),
+  )
   const up = new Gauge(named('up', 'Whether the sensor is running or replaying.'))
   const frequency = new Gauge(named('frequency_hertz', 'Events a second of event time.'))
   const latency = new Gauge(named('latency_seconds', 'The mean of arrival minus event time.'))
@@ -38,6 +41,7 @@ export function createMetrics({ status, supervisor, live, replays }: Parts): () 
       for (const [name, counter] of counters) counter.inc({ sensor }, now.counters[name])
       for (const [property, count] of Object.entries(now.badValues ?? {}))
         bad.inc({ sensor, property }, count)
+      for (const [kind, count] of Object.entries(now.lapses ?? {})) lapses.inc({ sensor, kind }, count)
       held.set({ sensor }, now.counters.held)
       up.set({ sensor }, Number(now.status === 'running' || now.status === 'replaying'))
       if (now.frequency !== null) frequency.set({ sensor }, now.frequency)

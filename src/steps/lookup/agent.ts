@@ -10,8 +10,8 @@ export interface LookupStep {
   readonly kind: 'lookup'
   /** The table's index in the sensor's plan. */
   readonly table: number
-  /** Which of the table's keys it goes by. */
-  readonly index: number
+  /** The columns of the key in the table, and in the event. */
+  readonly key: readonly number[]
   readonly on: readonly number[]
   readonly timeColumn: number
   /** A column of the table, and the column of the event that gets its value. */
@@ -46,15 +46,16 @@ function createMissLog({ names }: LookupStep, log: Log): (key: string) => void {
 }
 
 export function createLookupAgent(step: LookupStep, table: Table, log: Log): Agent {
-  const { index, on, take, into, missed, timeColumn } = step
+  const { key, on, take, into, missed, timeColumn } = step
   const logMiss = createMissLog(step, log)
   return {
     split: table.followsWindows ? (batch, signal) => table.follow(batch, timeColumn, signal) : undefined,
     process(batch) {
       const keyOf = identityReader(batch.columns, on)
+      const rows = table.rowsBy(key)
       function find(row: number) {
         if (on.some((column) => cellAt(batch.columns[column], row) === null)) return undefined
-        const found = table.rows[index]?.get(keyOf(row))
+        const found = rows.get(keyOf(row))
         if (!found) logMiss(keyOf(row))
         return found
       }

@@ -91,7 +91,7 @@ function fresher(a: TablePlan['refresh'], b: TablePlan['refresh']): TablePlan['r
 }
 
 /** All lookups in one data set share one reading of it, so that their values always belong together. */
-function planTable(draft: Draft, lookup: Lookup): { table: number; index: number } {
+function planTable(draft: Draft, lookup: Lookup): Pick<LookupStep, 'table' | 'key'> {
   const { context, sensor } = draft
   const reading = planReading(context.read(lookup.table))
   const on = lookup.on.flatMap((name) => tableLeaf(draft, lookup, 'on', [name])?.column ?? [])
@@ -99,13 +99,11 @@ function planTable(draft: Draft, lookup: Lookup): { table: number; index: number
   const known = context.tables.findIndex(({ feed }) => feed.id === reading.feed.id)
   if (known >= 0) {
     const table = context.tables[known]
-    const isSame = (key: readonly number[]) => `${key}` === `${on}`
-    const keys = table.keys.some(isSame) ? table.keys : [...table.keys, on]
-    context.tables[known] = { ...table, keys, refresh: fresher(table.refresh, refresh) }
-    return { table: known, index: keys.findIndex(isSame) }
+    context.tables[known] = { ...table, keys: [...table.keys, on], refresh: fresher(table.refresh, refresh) }
+    return { table: known, key: on }
   }
   const table = { ...reading, keys: [on], refresh, maxRows: sensor.maxKeys }
-  return { table: context.tables.push(table) - 1, index: 0 }
+  return { table: context.tables.push(table) - 1, key: on }
 }
 
 /** A key that the sensor has no value of is taken from the source, while its columns are there. */
@@ -174,7 +172,7 @@ function planLookup(draft: Draft, binding: Described): void {
   const step = { kind: 'lookup', ...planTable(draft, lookup), on, timeColumn } as const
   const missed = property.default === undefined ? undefined : draft.addColumn({ constant: null })
   const isFirst = !draft.steps.some(
-    (each) => each.kind === 'lookup' && each.table === step.table && each.index === step.index,
+    (each) => each.kind === 'lookup' && each.table === step.table && `${each.key}` === `${step.key}`,
   )
   const names = isFirst ? { table: nameOf(lookup.table), key: lookup.on.join(' and ') } : undefined
   draft.steps.push({ ...step, take, into: column, missed, names })
