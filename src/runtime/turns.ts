@@ -31,6 +31,9 @@ export interface RetriedRecord {
 /** Rejoining multiplies rows and columns. Beyond this size they outlive the young generation, and cost full collections. */
 const MOST_REJOINED_ROWS = 1024
 
+/** The quota is looked at between commits. With this much of it to an event, one of 400 bytes exceeds it by a tenth. */
+const QUOTA_PER_EVENT = 4000
+
 type Results = Required<Pick<Work, 'outgoing' | 'letters'>>
 
 /** For a turn whose position is committed outside the store: changes its results before they are saved. */
@@ -58,6 +61,8 @@ export class Turns {
   /** Once a turn has failed, the state in memory is ahead of the store's, so every later one fails too. */
   private last: Promise<unknown> = Promise.resolve()
   private uncommittedEvents = 0
+  private readonly eventsPerCommit: number
+  private readonly mostRecords: number
   private readonly statefulNames: readonly string[]
   private readonly plan: PipelinePlan
   private readonly sensors: readonly RunningSensor[]
@@ -79,6 +84,9 @@ export class Turns {
     const labels = plan.sensors.flatMap(({ sinks }) => sinks.map(({ label }) => label))
     const isShared = ({ label }: SinkPlan) => labels.indexOf(label) < labels.lastIndexOf(label)
     this.sharingSinks = new Set(sensors.filter((sensor) => sensor.plan.sinks.some(isShared)))
+    const withinQuota = Math.ceil((store.quota ?? Infinity) / QUOTA_PER_EVENT / (labels.length || 1))
+    this.eventsPerCommit = Math.min(MOST_EVENTS_AT_ONCE, withinQuota)
+    this.mostRecords = Math.min(plan.mostRecords, withinQuota)
     this.store = store
     this.outbox = outbox
     this.limit = limit
@@ -108,7 +116,7 @@ export class Turns {
     const goesOn = () => this.limit.left > 0 && !signal.aborted
     /** A position that is committed outside the store cannot be in the middle of a turn. */
     const commitIfLarge = async () => {
-      if (amend || this.uncommittedEvents < MOST_EVENTS_AT_ONCE) return
+      if (amend || this.uncommittedEvents < this.eventsPerCommit) return
       await this.commit(this.resultsWith(outgoing.splice(0)), positions(), signal)
       await this.pace(signal)
     }
@@ -147,7 +155,8 @@ export class Turns {
   /** Under a limit, records go in no faster than events may come out, so that none is read in vain. */
   private nextPart(item: FeedBatch, taken: number): FeedBatch {
     const { left } = this.limit
-    const { rejoins, mostRecords } = this.plan
+    const { mostRecords } = this
+    const { rejoins } = this.plan
     if (!rejoins) return partOf(item, taken, taken + Math.min(left || 1, mostRecords))
     // A record that goes two ways makes several events.
     if (left < Infinity) return partOf(item, taken, taken + 1)

@@ -77,6 +77,10 @@ export class DiskStore implements Store {
     return this.metadata.id
   }
 
+  get quota(): number {
+    return this.limits.quota ?? QUOTA
+  }
+
   get discardedDeadLetters(): number {
     return this.metadata.letters.discarded
   }
@@ -133,7 +137,8 @@ export class DiskStore implements Store {
   backlog = (queue: string): number => this.metadata.queues[queue]?.bytes ?? 0
 
   whyFull(): string | undefined {
-    const { quota = QUOTA, diskFloor } = this.limits
+    const { quota } = this
+    const { diskFloor } = this.limits
     this.isOverQuota = this.used >= (this.isOverQuota ? RESUME_AT * quota : quota)
     if (this.isOverQuota) return `the outbox has reached its --quota of ${formatSize(quota)}`
 

@@ -41,6 +41,8 @@ export class DiskFullError extends FatalError {}
 export interface DeadLetterReader {
   /** Up to `count` dead letters with an id above `after`, oldest first. */
   letters(after: number, count: number): StoredDeadLetter[]
+  /** The bytes that the queues may take in a file. */
+  readonly quota?: number
   /** How many dead letters have gone to keep within their quota. */
   readonly discardedDeadLetters: number
   close(): void

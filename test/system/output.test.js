@@ -1,6 +1,7 @@
 // What happens to a run's output behind its back.
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
+import { freePort } from '../../scripts/services/service.mjs'
 import { cli, startCli } from '../support/cli.js'
 import { folderWith, jsonLines } from '../support/folder.js'
 import { model, PREFIXES } from '../support/models.js'
@@ -60,4 +61,18 @@ test('a state folder that is removed during a run ends it, and says what is lost
     status: 1,
     stderr: expect.stringContaining('was removed during the run'),
   })
+})
+
+test("a file's events keep to the quota while their sink is down", async () => {
+  const rows = Array.from({ length: 60_000 }, (_, i) => `${i},a,1\n`)
+  const { root, at } = folderWith({ 'model.ttl': PREFIXES + model(), in: `t,id,v\n${rows.join('')}` })
+  const sink = `mqtt://127.0.0.1:${await freePort()}/out`
+  const args = ['run', 'model.ttl', '--state', 'state', '--quota', '1MB', '--sink', sink]
+  const adapter = startCli(args, { cwd: root })
+  await expect.poll(() => adapter.stderr, PATIENTLY).toContain('reached its --quota')
+  expect(fs.statSync(at('state/data.mdb')).size).toBeLessThan(1.1e6)
+  adapter.child.kill('SIGKILL')
+  await adapter.exited
+  const { stdout } = await cli(['run', 'model.ttl', '--state', 'state', '--reroute'], { cwd: root })
+  expect(jsonLines(stdout).map(({ timestamp }) => timestamp)).toEqual([...rows.keys()])
 })
