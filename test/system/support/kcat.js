@@ -10,7 +10,8 @@ export async function kcat(kafka, args, input = '') {
   const running = promisify(execFile)('kcat', ['-b', brokersOf(kafka).join(), ...args], {
     maxBuffer: 1 << 28,
   })
-  running.child.stdin.end(input)
+  // One that reads no input may have ended already. Its status tells whether it failed.
+  running.child.stdin.on('error', () => {}).end(input)
   return (await running).stdout
 }
 
