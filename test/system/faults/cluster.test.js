@@ -1,6 +1,6 @@
 // Three Kafka nodes, of which one at a time is lost. LEADER_KILLS=12 runs the full suite.
 import { setTimeout as sleep } from 'node:timers/promises'
-import { afterAll, beforeAll, expect, test, vi } from 'vitest'
+import { afterAll, beforeAll, expect, test } from 'vitest'
 import { startKafkaCluster } from '../../../scripts/services/kafka.mjs'
 import { startCli } from '../../support/cli.js'
 import { folderWith, jsonLines } from '../../support/folder.js'
@@ -8,19 +8,26 @@ import { model, PREFIXES } from '../../support/models.js'
 import { kcat } from '../support/kcat.js'
 import { fromKafka, newTopics, produce, withAdmin } from '../support/topics.js'
 import { faultsBetween } from './checker.js'
-import { PATIENCE, readingsIn, readingsUpTo, seeded, stopAfter, toKafka } from './support.js'
+import {
+  PATIENCE,
+  partitionsOf,
+  readingsIn,
+  readingsUpTo,
+  seeded,
+  stopAfter,
+  toKafka,
+  untilInSync,
+} from './support.js'
 
 const KILLS = Number(process.env.LEADER_KILLS ?? 1)
 
 let kafka
 beforeAll(async () => {
   kafka = await startKafkaCluster()
-  await vi.waitFor(async () => expect((await metadata()).brokers).toHaveLength(3), PATIENCE)
+  await untilInSync(kafka)
 })
 afterAll(() => kafka.remove())
 
-const metadata = async (...args) => JSON.parse(await kcat(kafka, ['-L', '-J', ...args]))
-const partitionsOf = async (topic) => (await metadata('-t', topic)).topics[0].partitions
 const readings = (from, to) =>
   Array.from({ length: to - from }, (_, i) => ({ t: Date.now(), id: `k${(from + i) % 7}`, v: from + i }))
 
@@ -30,12 +37,6 @@ function adapter(protocol, sensor) {
     'model.ttl': PREFIXES + model({ kind: 'DataStream', format: 'a sc:Json', protocol, sensor }),
   })
   return (...args) => startCli(['run', 'model.ttl', '--state', 'state', ...args], { cwd: root })
-}
-
-async function untilInSync() {
-  const lagging = async () =>
-    (await metadata()).topics.flatMap(({ partitions }) => partitions).filter(({ isrs }) => isrs.length < 3)
-  await expect.poll(lagging, { ...PATIENCE, interval: 500 }).toEqual([])
 }
 
 test(`${KILLS} kills of a leader, and of the adapters, change nothing`, {
@@ -63,8 +64,8 @@ test(`${KILLS} kills of a leader, and of the adapters, change nothing`, {
 
   await untilFlowing()
   for (let round = 0; round < KILLS; round++) {
-    await untilInSync()
-    const { leader } = (await partitionsOf([input, ...outputs][round % 3]))[Math.floor(random() * 3)]
+    await untilInSync(kafka)
+    const { leader } = (await partitionsOf(kafka, [input, ...outputs][round % 3]))[Math.floor(random() * 3)]
     await sleep(random() * 1000)
     await kafka.nodes[leader - 1].stop('SIGKILL')
     await untilFlowing()
@@ -83,7 +84,7 @@ test(`${KILLS} kills of a leader, and of the adapters, change nothing`, {
 })
 
 test('a partition with no leader keeps no other waiting, and is read once it has one', async () => {
-  await untilInSync()
+  await untilInSync(kafka)
   const topic = 'unreplicated'
   const replicaAssignment = [0, 1, 2].map((partition) => ({ partition, replicas: [partition + 1] }))
   await withAdmin(kafka, (admin) =>
@@ -113,7 +114,7 @@ test('a partition with no leader keeps no other waiting, and is read once it has
   await untilRead(early, 0, 1, 2, 3)
   await kafka.nodes[2].stop('SIGKILL')
 
-  await expect.poll(async () => (await partitionsOf(topic))[2].leader, PATIENCE).toBe(-1)
+  await expect.poll(async () => (await partitionsOf(kafka, topic))[2].leader, PATIENCE).toBe(-1)
   const late = start()
   await send(1, 4)
   await untilRead(early, 0, 1, 2, 3, 4)

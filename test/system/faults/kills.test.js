@@ -1,7 +1,7 @@
-// KILLS=50 runs the full suite. Each round kills both adapters.
+// KILLS=50 LEADER_KILLS=12 runs the full suite. Each round kills both adapters.
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, onTestFinished, test } from 'vitest'
-import { startKafka } from '../../../scripts/services/kafka.mjs'
+import { startKafka, startKafkaCluster } from '../../../scripts/services/kafka.mjs'
 import { startMosquitto } from '../../../scripts/services/mosquitto.mjs'
 import { cli, startCli } from '../../support/cli.js'
 import { folderWith, jsonLines } from '../../support/folder.js'
@@ -11,6 +11,7 @@ import { faultsBetween } from './checker.js'
 import {
   deviceFor,
   gateway,
+  partitionsOf,
   reading,
   readingsIn,
   readingsUpTo,
@@ -18,15 +19,17 @@ import {
   seeded,
   stopAfter,
   toKafka,
+  untilInSync,
 } from './support.js'
 
 const KILLS = Number(process.env.KILLS ?? 6)
+const LEADER_KILLS = Number(process.env.LEADER_KILLS ?? 1)
 const [LONGEST_START, LONGEST_WORK] = [8000, 1000]
 const ROWS_PER_SECOND = 100
 
 /** Enough to outlast all lives at their pace, with a row to reject now and then. */
-function history(random) {
-  const rows = Array.from({ length: (KILLS + 5) * 12 * ROWS_PER_SECOND }, (_, i) => {
+function history(random, rounds) {
+  const rows = Array.from({ length: (rounds + 5) * 12 * ROWS_PER_SECOND }, (_, i) => {
     const value = i % 97 === 0 ? 'broken' : (random() * 100).toFixed(3)
     return `${START + i * 1000},k${Math.floor(random() * 7)},${value}\n`
   })
@@ -66,13 +69,14 @@ async function liveAndDie(args, cwd, random, endOfTopic) {
   return hasWritten
 }
 
-test(`${KILLS} kills, among restarts of both brokers, change nothing`, {
-  timeout: 120_000 + KILLS * 20_000,
-}, async () => {
-  const [kafka, mosquitto] = await Promise.all([startKafka(), startMosquitto()])
+const restart = (broker, signal) => broker.stop(signal).then(broker.start)
+
+/** `harmKafka` is called at some moment of each round. */
+async function survivesKills(kafka, rounds, harmKafka) {
+  const mosquitto = await startMosquitto()
   onTestFinished(() => Promise.all([kafka.remove(), mosquitto.remove()]))
   const random = seeded()
-  const files = folderWith({ 'model.ttl': PREFIXES + windowing(kafka), in: history(random) })
+  const files = folderWith({ 'model.ttl': PREFIXES + windowing(kafka), in: history(random, rounds) })
   const fromFile = ['run', 'model.ttl', '--state', 'state', '--dead-letters', 'letters']
   const live = gateway(
     mosquitto,
@@ -90,8 +94,7 @@ test(`${KILLS} kills, among restarts of both brokers, change nothing`, {
   })()
 
   const whileWriting = [0, 0]
-  const restart = (broker, signal) => broker.stop(signal).then(broker.start)
-  for (let round = 0; round < KILLS; round++) {
+  for (let round = 0; round < rounds; round++) {
     const moment = sleep(random() * 2000)
     const lives = await Promise.all([
       liveAndDie([...fromFile, '--speed', `${ROWS_PER_SECOND}`], files.root, random, () =>
@@ -100,7 +103,7 @@ test(`${KILLS} kills, among restarts of both brokers, change nothing`, {
       liveAndDie(['run', 'model.ttl'], live.root, random, () => endOf(kafka, 'readings')),
       // Mosquitto keeps its sessions only through an orderly stop.
       round % 7 === 1 && moment.then(() => restart(mosquitto, 'SIGTERM')),
-      round % 12 === 3 && moment.then(() => restart(kafka, 'SIGKILL')),
+      moment.then(() => harmKafka(round)),
     ])
     for (const i of [0, 1]) whileWriting[i] += Number(lives[i])
   }
@@ -125,4 +128,24 @@ test(`${KILLS} kills, among restarts of both brokers, change nothing`, {
     `${sent} readings, ${expected.length} windows; killed while writing: ${whileWriting.join(' and ')} times`,
   )
   expect(Math.min(...whileWriting)).toBeGreaterThan(0)
+}
+
+test(`${KILLS} kills, among restarts of both brokers, change nothing`, {
+  timeout: 120_000 + KILLS * 20_000,
+}, async () => {
+  const kafka = await startKafka()
+  await survivesKills(kafka, KILLS, (round) => round % 12 === 3 && restart(kafka, 'SIGKILL'))
+})
+
+test(`nor do they on three Kafka nodes, among ${LEADER_KILLS} kills of a leader`, {
+  timeout: 180_000 + LEADER_KILLS * 90_000,
+}, async () => {
+  const kafka = await startKafkaCluster()
+  await untilInSync(kafka)
+  await survivesKills(kafka, 3 * LEADER_KILLS, async (round) => {
+    if (round % 3 !== 2) return
+    const [{ leader }] = await partitionsOf(kafka, round % 2 ? 'readings' : 'windows')
+    await restart(kafka.nodes[leader - 1], 'SIGKILL')
+    await untilInSync(kafka)
+  })
 })

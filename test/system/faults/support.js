@@ -1,8 +1,8 @@
 import mqtt from 'mqtt'
-import { expect, onTestFinished } from 'vitest'
+import { expect, onTestFinished, vi } from 'vitest'
 import { folderWith } from '../../support/folder.js'
 import { KEY, model, PREFIXES, property, RAW_KEY, RAW_TIME, RAW_VALUE, TIME } from '../../support/models.js'
-import { consume } from '../support/kcat.js'
+import { consume, kcat } from '../support/kcat.js'
 
 export const PATIENCE = { timeout: 120_000, interval: 200 }
 
@@ -65,3 +65,19 @@ export async function stopAfter(running, count, kafka, topic) {
   running.child.kill('SIGTERM')
   expect((await running.exited).status, running.stderr).toBe(0)
 }
+
+const metadataOf = async (kafka, ...args) => JSON.parse(await kcat(kafka, ['-L', '-J', ...args]))
+
+export const partitionsOf = async (kafka, topic) =>
+  (await metadataOf(kafka, '-t', topic)).topics[0].partitions
+
+/** Waits until a cluster has its three nodes, and each has every partition. */
+export const untilInSync = (kafka) =>
+  vi.waitFor(
+    async () => {
+      const { brokers, topics } = await metadataOf(kafka)
+      expect(brokers).toHaveLength(3)
+      expect(topics.flatMap(({ partitions }) => partitions).filter(({ isrs }) => isrs.length < 3)).toEqual([])
+    },
+    { ...PATIENCE, interval: 500 },
+  )
