@@ -1,4 +1,9 @@
-// Bytes to text. iconv-lite and TextDecoder know the encodings, and this only chooses one.
+// Bytes to text. TextDecoder and iconv-lite do all the decoding. Three things remain ours, since no library does them:
+// - The choice where no encoding is stated. Detectors go by statistics, and misread a small file whose only sign is
+//   a ° or a µ. A stream also has to be read before the first such sign comes, and one log may have lines in both.
+// - UTF-16 with no byte order mark, as some loggers and database exports write it.
+// - Which record has the bytes that are invalid in a stated encoding. A strict decoder fails a whole chunk, and a
+//   lenient one gives U+FFFD, which sound text may also spell.
 
 import { isUtf8 } from 'node:buffer'
 import { createRequire } from 'node:module'
