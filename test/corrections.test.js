@@ -167,6 +167,13 @@ test.each([
   expect(match('1234567890123.5 C')[1]).toBe('1234567890123.5')
 })
 
+test('a pattern that keeps running out of time gets less of it, and still matches', () => {
+  const match = createMatcher('^((?:\\d+\\.?)+)(?= C$)')
+  const limits = Array.from({ length: 6 }, () => match(`${'1'.repeat(60)}x`).why.match(/(\d+) ms/)[1])
+  expect(limits.map(Number)).toEqual([250, 250, 250, 250, 10, 10])
+  expect(match('1234567890123.5 C')[1]).toBe('1234567890123.5')
+})
+
 test('state is kept under an install path with # and %', async () => {
   const { root, at } = folderWith({ 'model.ttl': PREFIXES + model(), in: 't,id,v\n1,a,2\n' })
   const installed = at('c#/100%41')

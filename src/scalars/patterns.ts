@@ -6,7 +6,8 @@ import { Unusable } from '../core/errors.ts'
 
 /** Even a pattern that backtracks at its worst is through a text this short at once. */
 const SHORT_TEXT = 12
-const TIME_LIMIT_MS = 250
+/** A sound match takes microseconds. A pattern that keeps running out of time gets less, or a file of such cells would take hours. */
+const LIMITS_MS = [250, 250, 250, 250, 10]
 
 export type Matcher = (text: string) => RegExpExecArray | null | Unusable
 
@@ -21,17 +22,28 @@ function linearMatcher(pattern: string): Matcher | undefined {
   }
 }
 
+function cpuMilliseconds(): number {
+  const { user, system } = process.cpuUsage()
+  return (user + system) / 1000
+}
+
 function timedMatcher(expression: RegExp): Matcher {
   const [script, context] = [new Script('expression.exec(text)'), createContext({ expression })]
+  let failures = 0
   return (text) => {
     context.text = text
-    try {
-      return script.runInContext(context, { timeout: TIME_LIMIT_MS })
-    } catch {
-      return new Unusable(
-        `takes sc:pattern over ${TIME_LIMIT_MS} ms. One with no look-around, back reference or count over 16 is never slow`,
-      )
-    }
+    const timeout = LIMITS_MS[Math.min(failures, LIMITS_MS.length - 1)]
+    const start = cpuMilliseconds()
+    // A busy machine may have given the time to another process, which must not cost a record.
+    do {
+      try {
+        return script.runInContext(context, { timeout })
+      } catch {}
+    } while (cpuMilliseconds() - start < timeout / 2)
+    failures++
+    return new Unusable(
+      `takes sc:pattern over ${timeout} ms. One with no look-around, back reference or count over 16 is never slow`,
+    )
   }
 }
 
