@@ -109,6 +109,22 @@ test.each([
   expect(value / expected).toBeCloseTo(1, 12)
 })
 
+test.each([
+  ['PERCENT', '', ['/100', '%EL', '%RH', 'A', 'own'], ['%', '/', 'ppm']],
+  ['PERCENT', '; sc:scale 1', ['%'], []],
+  ['DEG_C', '', ['Cel'], ['K']],
+  ['DEG_C', '; sc:difference true', ['Cel', 'K'], []],
+  ['W', '', ['W'], ['kW']],
+  ['DeciB_M', '', ['dBm'], ['dBW']],
+])("a fixed unit:%s %s takes SenML's %j, and rejects %j", async (unit, terms, taken, rejected) => {
+  const raw = property('u') + property('v', `sc:unit unit:${unit} ${terms}`)
+  const pack = [...taken, ...rejected].map((u) => ({ n: 'a', u, v: 0.45 }))
+  const turtle = model({ format: 'a sc:SenML', raw, schema: property('u') + property('v') })
+  const { events, letters } = await runModel(turtle, JSON.stringify(pack))
+  expect(events).toEqual(taken.map((u) => ({ u, v: 0.45 })))
+  expect(letters.map(({ reason }) => reason)).toEqual(rejected.map((u) => expect.stringContaining(`"${u}"`)))
+})
+
 test('each unit of SenML is read', async () => {
   for (const [u, meanings] of Object.entries(SENML_UNITS)) {
     const { unit } = meanings.find(({ unit }) => unitNamed(unit))

@@ -2,7 +2,7 @@
 import { textSettingsOf } from '../../core/encoding.ts'
 
 import { Unusable } from '../../core/errors.ts'
-import type { FormatDefinition } from '../../core/format.ts'
+import type { FormatDefinition, RawField } from '../../core/format.ts'
 import { listOf, show } from '../../core/text.ts'
 import { roundToDigits } from '../../units/rounding.ts'
 import { checkEncoding, unusedTerms } from '../checks.ts'
@@ -11,7 +11,7 @@ import { RecordWriter } from '../tree/record-writer.ts'
 import { digitsOf, isObject, type Tree } from '../tree/values.ts'
 import type { RecordSink } from '../tree/waiting-room.ts'
 import { FIRST_ABSOLUTE_TIME, NEWEST_VERSION, senmlEncoding } from './encoder.ts'
-import { SENML_UNITS } from './units.ts'
+import { SENML_UNITS, symbolsAtOddsWith } from './units.ts'
 
 const RESOLVED = ['n', 'u', 'v', 'vs', 'vb', 'vd', 's', 't', 'ut', 'bn']
 const BASES = ['bn', 'bt', 'bu', 'bv', 'bs', 'bver']
@@ -61,7 +61,24 @@ export function resolveSenml(record: Tree, now: number): Tree | Unusable {
   }
 }
 
-function resolving(writer: RecordWriter, now: () => number): RecordSink {
+type UnitCheck = (record: Tree | Unusable) => Tree | Unusable
+
+/** Rejects a `v` whose own unit belies the model's. Other quantities pass, since `sc:where` may pick one out of a pack. */
+function unitCheckFor(fields: readonly RawField[]): UnitCheck {
+  const terms = fields.find(({ name, supplied }) => name === 'v' && !supplied)?.terms
+  // The unit of a calibrated value is not that of what arrives.
+  if (!terms?.unit || ['unitFrom', 'scale', 'offset'].some((term) => Reflect.get(terms, term) !== undefined))
+    return (record) => record
+  const atOdds = symbolsAtOddsWith(terms.unit, Reflect.get(terms, 'difference'))
+  return (record) =>
+    record instanceof Unusable || record.v === undefined || !atOdds.has(record.u as string)
+      ? record
+      : new Unusable(
+          `v is in SenML's ${show(record.u)}, which is not the model's unit:${terms.unit}. State sc:unitFrom "u" to convert it, or sc:scale 1 if the device names the wrong unit`,
+        )
+}
+
+function resolving(writer: RecordWriter, checkUnit: UnitCheck, now: () => number): RecordSink {
   let bases: Tree = {}
   let arrival: number | undefined
   /** The records after a broken one may depend on base fields that it held. */
@@ -77,7 +94,7 @@ function resolving(writer: RecordWriter, now: () => number): RecordSink {
       arrival ??= now()
       const resolved = isInDoubt
         ? new Unusable('its base fields are in a record that could not be read')
-        : resolveSenml({ ...bases, ...value }, arrival)
+        : checkUnit(resolveSenml({ ...bases, ...value }, arrival))
       writer.write(
         resolved instanceof Unusable ? { ...record, problem: resolved.why } : { ...record, value: resolved },
       )
@@ -107,8 +124,10 @@ export const senml: FormatDefinition<JsonSettings> = {
   async create(settings, fields, rows, { now }) {
     // Resolved records differ in their keys by design, which is no drift.
     const writer = new RecordWriter(fields, rows, { isUniform: false })
+    const checkUnit = unitCheckFor(fields)
     return {
-      open: (document) => readJson(textSettingsOf(settings, document, rows), fields, resolving(writer, now)),
+      open: (document) =>
+        readJson(textSettingsOf(settings, document, rows), fields, resolving(writer, checkUnit, now)),
     }
   },
 }

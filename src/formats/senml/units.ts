@@ -1,8 +1,8 @@
 // SenML has a registry of units of its own. Each is listed here after the QUDT unit that means the same.
 import type { UnitMeaning } from '../../core/format.ts'
 import type { Leaf } from '../../core/schema.ts'
-import { knownUnit } from '../../units/catalogue.ts'
-import { areConvertible, conversion, createConverter } from '../../units/convert.ts'
+import { knownUnit, unitNamed } from '../../units/catalogue.ts'
+import { areConvertible, areSameUnit, conversion, createConverter } from '../../units/convert.ts'
 
 const table = (text: string) =>
   new Map(
@@ -63,3 +63,17 @@ for (const [symbol, text] of [
   ...ONLY_READ,
 ])
   SENML_UNITS[symbol] = [...(SENML_UNITS[symbol] ?? []), meaningOf(text)]
+
+/** The symbols for the quantity of this QUDT unit in which a number means something else. */
+export function symbolsAtOddsWith(name: string, difference?: boolean): Set<string> {
+  const isAlike = ({ unit }: UnitMeaning) =>
+    unitNamed(unit) && areConvertible(knownUnit(unit), knownUnit(name))
+  const isSame = ({ unit, factor, offset }: UnitMeaning) =>
+    factor === 1 && offset === 0 && areSameUnit(unit, name, difference)
+  return new Set(
+    Object.keys(SENML_UNITS).filter((symbol) => {
+      const alike = SENML_UNITS[symbol].filter(isAlike)
+      return alike.length > 0 && !alike.some(isSame)
+    }),
+  )
+}
