@@ -44,6 +44,7 @@ export { typedRecord, typedRows } from './formats/typed-record.ts'
 // For the parts of a source that share a connection and fail one by one, as Kafka's partitions do.
 export { Backoff } from './runtime/backoff.ts'
 export { shortestDecimal } from './scalars/float.ts'
+export { createMatcher } from './scalars/patterns.ts'
 export { formatDuration, parseDuration } from './time/duration.ts'
 export { readIso } from './time/iso.ts'
 export { type Zone, zoneNamed } from './time/zone.ts'

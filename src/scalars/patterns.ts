@@ -12,10 +12,10 @@ const LIMITS_MS = [250, 250, 250, 250, 10]
 export type Matcher = (text: string) => RegExpExecArray | null | Unusable
 
 /** With V8's engine that never backtracks. It lacks look-arounds, back references and long counts. */
-function linearMatcher(pattern: string): Matcher | undefined {
+function linearMatcher({ source, flags }: RegExp): Matcher | undefined {
   setFlagsFromString('--enable-experimental-regexp-engine')
   try {
-    const expression = new RegExp(pattern, 'l')
+    const expression = new RegExp(source, `${flags}l`)
     return (text) => expression.exec(text)
   } catch {
     return undefined
@@ -47,12 +47,12 @@ function timedMatcher(expression: RegExp): Matcher {
   }
 }
 
-export function createMatcher(pattern: string): Matcher {
-  const expression = new RegExp(pattern)
+export function createMatcher(pattern: string, flags = ''): Matcher {
+  const expression = new RegExp(pattern, flags)
   let bounded: Matcher | undefined
   return (text) => {
     if (text.length <= SHORT_TEXT) return expression.exec(text)
-    bounded ??= linearMatcher(pattern) ?? timedMatcher(expression)
+    bounded ??= linearMatcher(expression) ?? timedMatcher(expression)
     return bounded(text)
   }
 }

@@ -339,6 +339,14 @@ test.each([
   expect(valuesOf(await reader(registry, messages, { format: 'a sc:Json' }).run())).toEqual(values)
 })
 
+test.each(['', '😀'])("no text, such as one that ends in %j, makes a schema's pattern slow", async (end) => {
+  const id = { type: 'string', pattern: '^([a-z]+\\_?)+.$' }
+  const registry = await registryWith([{ schema: object({ id }) }])
+  const ids = [`${'a'.repeat(60)}!!${end}`, `${'a'.repeat(60)}_${end || '!'}`]
+  const messages = ids.map((id, i) => frame(1, JSON.stringify({ t: 1, id, v: i + 1 })))
+  expect(valuesOf(await reader(registry, messages, { format: 'a sc:Json' }).run())).toEqual([2])
+})
+
 test("an id is looked up under its topic's subject, and then alone", async () => {
   const registry = await registryWith([{ schema: READING }, { schema: READING }])
   registry.fault = ({ url }) => url.includes('2?') && [404, {}, { error_code: 40403 }]

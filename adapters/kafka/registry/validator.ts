@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module'
 import type { Ajv, ErrorObject, Options } from 'ajv'
-import { messageOf, show } from '../../../src/plugin.ts'
+import { createMatcher, messageOf, show } from '../../../src/plugin.ts'
 import type { Schema } from './client.ts'
 
 const require = createRequire(import.meta.url)
@@ -13,11 +13,20 @@ const DIALECTS = [
   ['', 'ajv'],
 ]
 
+const NEEDS_UNICODE = /\\[pPu]\{|[\ud800-\udfff]/
+
 /** Registries go by Java's patterns, which may escape any sign. One that cannot be run here lets everything pass. */
-function javaPattern(pattern: string, flags: string): RegExp {
+function javaPattern(pattern: string, flags: string): Pick<RegExp, 'test'> & { toString(): string } {
   const inHex = (_: string, sign: string) => `\\u{${sign.codePointAt(0)?.toString(16)}}`
   try {
-    return new RegExp(pattern.replace(/\\([^A-Za-z0-9])/gu, inHex), flags)
+    const inUnicode = createMatcher(pattern.replace(/\\([^A-Za-z0-9])/gu, inHex), flags)
+    // Unicode mode rules out the engine that never backtracks, so it is left to the texts that need it.
+    const plain = NEEDS_UNICODE.test(pattern) ? inUnicode : createMatcher(pattern)
+    // Ajv tells patterns apart by their text.
+    return {
+      test: (text) => Array.isArray((NEEDS_UNICODE.test(text) ? inUnicode : plain)(text)),
+      toString: () => pattern,
+    }
   } catch {
     return /(?:)/
   }
