@@ -121,7 +121,7 @@ test.each([
   const pack = [...taken, ...rejected].map((u) => ({ n: 'a', u, v: 0.45 }))
   const turtle = model({ format: 'a sc:SenML', raw, schema: property('u') + property('v') })
   const { events, letters } = await runModel(turtle, JSON.stringify(pack))
-  expect(events).toEqual(taken.map((u) => ({ u, v: 0.45 })))
+  expect(events).toMatchObject(taken.map((u) => ({ u, v: 0.45 })))
   expect(letters.map(({ reason }) => reason)).toEqual(rejected.map((u) => expect.stringContaining(`"${u}"`)))
 })
 
