@@ -2,7 +2,6 @@
 
 import { createRequire } from 'node:module'
 import { inflateRawSync } from 'node:zlib'
-import crc32 from 'crc-32'
 import { tooMuchHeld } from '../limits.ts'
 
 /** Throws if the bytes are damaged, or unpack to more than `limit`. */
@@ -27,7 +26,8 @@ const snappy: Codec = (packed, limit) => {
   } catch (error) {
     throw /too big/.test(String(error)) ? tooLarge(limit) : error
   }
-  if (crc32.buf(bytes) !== packed.readInt32BE(packed.length - 4)) throw new Error('its checksum is wrong')
+  if (require('crc-32').buf(bytes) !== packed.readInt32BE(packed.length - 4))
+    throw new Error('its checksum is wrong')
   return bytes
 }
 
