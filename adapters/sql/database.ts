@@ -6,6 +6,8 @@ export type ColumnKind = 'integer' | 'number' | 'instant' | 'time' | 'other'
 export interface Column {
   readonly name: string
   readonly kind: ColumnKind
+  /** Its values are whole, and may pass the range of a signed 64-bit integer. */
+  readonly isHuge?: boolean
   /** A cell that is not null, as a record has it. */
   valueOf(cell: Cell): unknown
 }

@@ -26,7 +26,11 @@ export async function describeQuery(settings: SqlPollSettings, context: SourceCo
   try {
     await database.connect()
     const columns = await database.columnsOf(new Query(settings.query, undefined, database).empty)
-    const integers = columns.filter(({ kind }) => kind === 'integer').map(({ name }) => name)
+    const integers = new Map(
+      columns
+        .filter(({ kind, isHuge }) => isHuge || kind === 'integer')
+        .map(({ name, isHuge }) => [name, isHuge ? 'integer' : 'long'] as const),
+    )
     return { integers, ...(settings.interval !== undefined && !settings.since && cursorAmong(columns)) }
   } catch (error) {
     throw explained(error, true)

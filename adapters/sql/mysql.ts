@@ -14,6 +14,7 @@ import { connectionOptions, inTime, type ServerSettings } from './server.ts'
 
 const { Types } = mysql
 const INTEGERS = [Types.TINY, Types.SHORT, Types.INT24, Types.LONG, Types.LONGLONG, Types.YEAR]
+const UNSIGNED = 32
 /** A parameter comes as text, which the server would compare with a number as a double. */
 const CASTS: Partial<Record<ColumnKind, string>> = {
   integer: 'DECIMAL(30,0)',
@@ -29,9 +30,12 @@ function bitsOf(cell: Cell): unknown {
 function readingOf({
   columnType: type = Types.VAR_STRING,
   extendedFormat,
+  decimals,
+  flags,
 }: mysql.FieldPacket): Omit<Column, 'name'> {
-  if (INTEGERS.includes(type)) return { kind: 'integer', valueOf: exactNumber }
-  if (type === Types.NEWDECIMAL) return { kind: 'number', valueOf: exactNumber }
+  const isHuge = type === Types.LONGLONG && (Number(flags) & UNSIGNED) > 0
+  if (INTEGERS.includes(type)) return { kind: 'integer', valueOf: exactNumber, isHuge }
+  if (type === Types.NEWDECIMAL) return { kind: 'number', valueOf: exactNumber, isHuge: decimals === 0 }
   if (type === Types.DOUBLE) return { kind: 'number', valueOf: Number }
   if (type === Types.FLOAT) return { kind: 'number', valueOf: (cell) => shortestDecimal(Number(cell)) }
   if (type === Types.TIMESTAMP) return { kind: 'instant', valueOf: (cell) => `${cell}Z` }

@@ -37,6 +37,7 @@ const TYPES: readonly [type: number, array: number, reading: Reading][] = [
   [1700, 1231, { kind: 'number', valueOf: exactNumber }],
   [3802, 3807, JSON_VALUE],
 ]
+const NUMERIC = 1700
 const TEXT_ARRAY = 1009 as number
 /** A server or a user may have other ways of writing values. */
 const SESSION = 'SET DateStyle = ISO; SET extra_float_digits = 3; SET bytea_output = hex'
@@ -49,6 +50,10 @@ function readingOf(id: number): Reading {
   const parse = pg.types.getTypeParser(TEXT_ARRAY)
   return { kind: 'other', valueOf: (cell) => items(parse(`${cell}`)) }
 }
+
+/** The low bits of a type's modifier are its scale plus 4. */
+const isWholeNumeric = ({ dataTypeID, dataTypeModifier }: pg.FieldDef) =>
+  dataTypeID === NUMERIC && (dataTypeModifier & 0xffff) === 4
 
 export function openPostgres(settings: ServerSettings, clock: Clock): Database {
   const client = createPostgresClient(settings)
@@ -77,7 +82,11 @@ export function openPostgres(settings: ServerSettings, clock: Clock): Database {
       await declare(statement)
       const { fields } = await run('FETCH 1 FROM result')
       await run('ROLLBACK')
-      return fields.map(({ name, dataTypeID }) => ({ name, ...readingOf(dataTypeID) }))
+      return fields.map((field) => ({
+        name: field.name,
+        ...readingOf(field.dataTypeID),
+        isHuge: isWholeNumeric(field),
+      }))
     },
     async *rowsOf(statement) {
       await declare(statement)

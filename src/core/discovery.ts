@@ -23,8 +23,8 @@ export interface DiscoveredProperty {
 export interface Discovery {
   /** Without them, the source is sampled. */
   readonly properties?: readonly DiscoveredProperty[]
-  /** For a source that is sampled: the values that it knows to be whole numbers, whatever their names suggest. */
-  readonly integers?: readonly string[]
+  /** For a source that is sampled: the types of the values that it knows to be whole, however small the sample's are. */
+  readonly integers?: ReadonlyMap<string, 'long' | 'integer'>
   /** Terms to add to the protocol, such as a cursor. */
   readonly terms?: Terms
   readonly doubts?: readonly string[]

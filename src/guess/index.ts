@@ -1,4 +1,5 @@
 // From a sample to a model: survey the records, find the time, type the rest, try the result, and write it.
+import type { Discovery } from '../core/discovery.ts'
 import { UsageError } from '../core/errors.ts'
 import type { SourceDefinition } from '../core/source.ts'
 import { plural } from '../core/text.ts'
@@ -23,7 +24,7 @@ export interface Subject
   /** The sample has as many documents as it may, so there may be more. */
   readonly isFull?: boolean
   readonly sourceDoubts?: readonly string[]
-  readonly integers?: readonly string[]
+  readonly integers?: Discovery['integers']
   readonly source?: Pick<SourceDefinition, 'typed' | 'eventTime' | 'sampling'>
 }
 
@@ -49,13 +50,13 @@ export async function guessFromSample(given: readonly SampledDocument[], subject
   const columns = survey.columns.filter((column) => !time?.parts.includes(column))
   const readNumber = settleNotation({ ...survey, columns }, subject)
   const values = propertiesOf(columns, survey, readNumber)
-  for (const { path, terms: own } of values)
-    if (own.runtimeType === 'string' && subject.integers?.includes(`${path}`)) own.runtimeType = 'long'
   const canBeKey = (column: Column, i: number) =>
     /^(string|long)$/.test(String(values[i].terms.runtimeType)) ||
     (!column.label && column.values.every((value) => /^\d+$/.test(String(value))))
   const keys = keysAmong(columns.filter(canBeKey), time?.times)
   for (const key of keys) values[columns.indexOf(key)].functionality = 'Key'
+  for (const { path, terms: own } of values)
+    own.runtimeType = subject.integers?.get(`${path}`) ?? own.runtimeType
   if (
     time &&
     time.times.length > 3 &&

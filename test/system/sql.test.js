@@ -33,14 +33,26 @@ const SERVERS = {
       await client.connect()
       return client
     },
-    types: { instant: 'timestamptz', local: 'timestamp', float: 'real', bytes: 'bytea' },
+    types: {
+      instant: 'timestamptz',
+      local: 'timestamp',
+      float: 'real',
+      bytes: 'bytea',
+      unsigned: 'numeric(20)',
+    },
     literals: { instant: "'2026-07-01 14:00:00.123456+02'", bytes: "'\\x01ff'" },
     numbers: (count) => `SELECT generate_series(1, ${count}) AS n`,
   },
   MariaDB: {
     start: () => startMariadb({ args: ['--default-time-zone=+02:00'] }),
     connect: (url) => mysql.createConnection(url),
-    types: { instant: 'timestamp(6) NULL', local: 'datetime(6)', float: 'float', bytes: 'varbinary(9)' },
+    types: {
+      instant: 'timestamp(6) NULL',
+      local: 'datetime(6)',
+      float: 'float',
+      bytes: 'varbinary(9)',
+      unsigned: 'bigint unsigned',
+    },
     literals: { instant: "'2026-07-01 14:00:00.123456'", bytes: "x'01ff'" },
     numbers: (count) => `SELECT seq AS n FROM seq_1_to_${count}`,
   },
@@ -83,6 +95,22 @@ describe.each(Object.entries(SERVERS))('%s', (_, { start, connect, types, litera
     const { stdout } = await cli(['run', 'model.ttl', '--limit', '1'], { cwd: root, env })
     expect(stdout).toBe(
       `{"timestamp":${Date.parse('2026-07-01T12:00:00.123Z')},"device":"Ä \\"1\\"","id":9007199254740993,"temp_f":1.1,"total":9007199254740995}\n`,
+    )
+  })
+
+  test('a guessed model keeps every digit of integers that outgrow the sample', async () => {
+    await sql(
+      `CREATE TABLE counters (energy_wh bigint, pulses ${types.unsigned}, total decimal(25,0), ratio decimal(9,2))`,
+      'INSERT INTO counters VALUES (1, 2, 3, 4)',
+    )
+    const { root } = folderWith()
+    await cli(['guess', server.url, '--query', 'SELECT * FROM counters', '-o', 'model.ttl'], { cwd: root })
+    await sql(
+      'UPDATE counters SET energy_wh = 9007199254740993, pulses = 18446744073709551615, total = 100000000000000000001, ratio = 0.25',
+    )
+    const env = { SQL_USER: 'plant', SQL_PASSWORD: 'secret-word' }
+    expect((await cli(['run', 'model.ttl'], { cwd: root, env })).stdout).toContain(
+      '"energy_wh":9007199254740993,"pulses":18446744073709551615,"total":100000000000000000001,"ratio":0.25}',
     )
   })
 
