@@ -109,7 +109,6 @@ export class Driver<State> implements Agent, KeyScope<State> {
     const absorber = agent.absorber?.(columns)
     const [counts, outputWatermarks] = [new Uint32Array(ends.length), watermarks.slice()]
     this.cursor = cursor
-    this.eventsSinceSearch += KEYS_SEARCHED_EACH_BATCH
     this.table.begin(columns, keying.keyColumns)
     if (this.isMidway && rows.length > 0) this.shared.missedUntil ??= this.missedUntil(times[rows[0]])
     for (const entry of this.overdue) if (!this.isOutputFull) this.fireOwn(entry)
@@ -386,7 +385,8 @@ export class Driver<State> implements Agent, KeyScope<State> {
     if (current === END) return END
     const stated = agent.outputWatermark?.(current) ?? NO_WATERMARK
     // The search looks at every key, so with many it runs only once for as many events.
-    this.eventsSinceSearch += newEvents
+    // A segment counts as a batch, or events would leave at other moments than if their records had come alone.
+    this.eventsSinceSearch += newEvents + KEYS_SEARCHED_EACH_BATCH
     if (!agent.oldest || this.eventsSinceSearch < table.size) return stated
     this.eventsSinceSearch = 0
     let found = current
