@@ -74,7 +74,7 @@ function unitCheckFor(fields: readonly RawField[]): UnitCheck {
     record instanceof Unusable || record.v === undefined || !atOdds.has(record.u as string)
       ? record
       : new Unusable(
-          `v is in SenML's ${show(record.u)}, which is not the model's unit:${terms.unit}. State sc:unitFrom "u" to convert it, or sc:scale 1 if the device names the wrong unit`,
+          `v is in SenML's ${show(record.u)}, which is not the model's unit:${terms.unit}. Put sc:unitFrom "u" in its place to convert it, or add sc:scale 1 if the device names the wrong unit`,
         )
 }
 
