@@ -28,18 +28,32 @@ export const TIME_TYPES = new Map<string | undefined, TimeType>([
   ),
 ])
 
+let lastMinute = { start: Number.NaN, text: '' }
+
+/** A `Date` is slow, and the times of a history share their minutes. */
+function isoOf(time: number): string {
+  const start = Math.floor(time / 60_000) * 60_000
+  if (start !== lastMinute.start) lastMinute = { start, text: formatIso(start).slice(0, 17) }
+  const digits = String(100_000 + time - start)
+  return `${lastMinute.text}${digits.slice(1, 3)}.${digits.slice(3)}Z`
+}
+
 /** A value of a logical time type. In a tree it is a number, and it can also be read as ISO 8601. */
 export class Moment {
-  readonly [DIGITS]: string
+  private readonly count: number | bigint
   readonly unit: string
   readonly text: string
 
   constructor(count: number | bigint, { unit, perMillisecond: per, part }: TimeType) {
-    this[DIGITS] = String(count)
+    this.count = count
     this.unit = unit
     const whole = BigInt(count)
     const time = per ? Number(whole / per - (whole % per < 0n ? 1n : 0n)) : Number(count) * DAY
-    this.text = isInTimeRange(time) ? formatIso(time).slice(...part) : String(count)
+    this.text = isInTimeRange(time) ? isoOf(time).slice(part[0], part[1]) : String(count)
+  }
+
+  get [DIGITS](): string {
+    return String(this.count)
   }
 
   toJSON(): string {

@@ -2,7 +2,7 @@
 import { putText } from '../bytes/put-text.ts'
 import { viewOf } from '../bytes/view.ts'
 
-class Bytes {
+export class Bytes {
   buffer = Buffer.allocUnsafeSlow(256)
   view = viewOf(this.buffer)
   length = 0
@@ -33,6 +33,12 @@ class Bytes {
   get bytes(): Buffer {
     return this.buffer.subarray(0, this.length)
   }
+}
+
+function putLong(view: DataView, at: number, value: number): void {
+  const high = Math.floor(value / 2 ** 32)
+  view.setUint32(at, value - high * 2 ** 32, true)
+  view.setInt32(at + 4, high, true)
 }
 
 /** Three lengths and the count of values, then the least and the greatest value. */
@@ -84,8 +90,7 @@ export class ColumnBuffer {
 
   long(value: number): void {
     const at = this.values.claim(8)
-    this.values.view.setUint32(at, value >>> 0, true)
-    this.values.view.setInt32(at + 4, Math.floor(value / 2 ** 32), true)
+    putLong(this.values.view, at, value)
     this.note(value)
   }
 
@@ -106,6 +111,29 @@ export class ColumnBuffer {
     values.length = putText(values.buffer, at + 4, value)
     values.view.setUint32(at, values.length - at - 4, true)
     this.count++
+  }
+
+  /** A whole column outside any list, with its levels. NaN is a missing value. */
+  addAll(column: Float64Array, asLongs: boolean): void {
+    const levels = this.definitions.claim(column.length)
+    const from = this.values.claim(8 * column.length)
+    const [{ buffer }, { view }] = [this.definitions, this.values]
+    let { min, max } = this
+    let at = from
+    for (let row = 0; row < column.length; row++) {
+      const value = asLongs ? Math.floor(column[row]) : column[row]
+      buffer[levels + row] = Number.isNaN(value) ? 0 : 1
+      if (Number.isNaN(value)) continue
+      if (asLongs) putLong(view, at, value)
+      else view.setFloat64(at, value, true)
+      at += 8
+      if (value < min) min = value
+      if (value > max) max = value
+    }
+    this.values.length = at
+    this.count += (at - from) / 8
+    this.min = min
+    this.max = max
   }
 
   /** What `load` reads. It is good until the next change. */

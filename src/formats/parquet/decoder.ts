@@ -42,7 +42,7 @@ export const whyUnreadable = (error: unknown) =>
       : `it is damaged (${messageOf(error)}). Replace it with a good copy`
   }`
 
-const ROWS_AT_ONCE = 4096
+const ROWS_AT_ONCE = 1024
 const AS_JSON = { before: '', after: '', format: { isRecord: true } }
 
 /** The top-level columns that the model reads. */

@@ -1,7 +1,6 @@
 // Reads one column of a row group a page at a time, so a row group may be larger than memory.
 import { createRequire } from 'node:module'
 import { brotliDecompressSync, gunzipSync } from 'node:zlib'
-import crc32 from 'crc-32'
 import { decompress } from 'fzstd'
 import type { ColumnMetaData, Compressors, SchemaTree } from 'hyparquet'
 import { parquetHeader } from 'hyparquet/src/column.js'
@@ -10,6 +9,7 @@ import { readPlain } from 'hyparquet/src/plain.js'
 import { getMaxDefinitionLevel } from 'hyparquet/src/schema.js'
 import { viewOf } from '../bytes/view.ts'
 import { tooMuchHeld } from '../limits.ts'
+import { checksumOf } from './checksum.ts'
 import { type Content, Unreadable } from './content.ts'
 import { meaningOf } from './values.ts'
 
@@ -114,7 +114,7 @@ export class ColumnCursor {
       throw new Unreadable(tooMuchHeld('a page takes', this.limit))
     const bytes = this.content.read(this.offset, size)
     this.offset += size
-    if (crc !== undefined && crc !== crc32.buf(bytes)) throw new Error("a page's checksum is wrong")
+    if (crc !== undefined && crc !== checksumOf(bytes)) throw new Error("a page's checksum is wrong")
 
     const { type, codec } = this.chunk
     const { element } = this.path[this.path.length - 1]

@@ -1,12 +1,13 @@
 // Shredded rows as a row group, and row groups as a footer.
-import crc32 from 'crc-32'
+
 import type { FileMetaData, RowGroup as GroupMetadata } from 'hyparquet'
 import { ByteWriter } from 'hyparquet-writer/src/bytewriter.js'
 import { writeRleBitPackedHybrid } from 'hyparquet-writer/src/encoding.js'
 import { writeMetadata } from 'hyparquet-writer/src/metadata.js'
 import { serializeTCompactProtocol } from 'hyparquet-writer/src/thrift.js'
 import type { Footer } from '../../core/format.ts'
-import { ColumnBuffer } from './column-buffer.ts'
+import { checksumOf } from './checksum.ts'
+import { Bytes, ColumnBuffer } from './column-buffer.ts'
 import { type ColumnLayout, ELEMENTS, type Layout, UNITS_KEY } from './layout.ts'
 
 export const MAGIC = Buffer.from('PAR1')
@@ -45,21 +46,20 @@ function packedBits(truths: Uint8Array): Uint8Array {
   return bits
 }
 
-/** Each column of a group is one page. */
-function pageOf(column: ColumnLayout, buffer: ColumnBuffer, compress: Compress) {
+/** Each column of a group is one page, which is put together in `plain`. */
+function pageOf(column: ColumnLayout, buffer: ColumnBuffer, compress: Compress, plain: Bytes) {
   const { definitions, repetitions, values, count, min, max } = buffer
-  const plain = Buffer.concat([
-    encodedLevels(repetitions.bytes, column.maxRepetition),
-    encodedLevels(definitions.bytes, column.maxDefinition),
-    column.kind === 'boolean' ? packedBits(values.bytes) : values.bytes,
-  ])
-  const packed = compress(plain)
+  plain.length = 0
+  plain.append(encodedLevels(repetitions.bytes, column.maxRepetition))
+  plain.append(encodedLevels(definitions.bytes, column.maxDefinition))
+  plain.append(column.kind === 'boolean' ? packedBits(values.bytes) : values.bytes)
+  const packed = compress(plain.bytes)
   const header = new ByteWriter()
   serializeTCompactProtocol(header, {
     field_1: DATA_PAGE,
     field_2: plain.length,
     field_3: packed.length,
-    field_4: crc32.buf(packed),
+    field_4: checksumOf(packed),
     field_5: { field_1: definitions.length, field_2: PLAIN, field_3: RLE, field_4: RLE },
   })
   const summary: ChunkSummary = {
@@ -76,6 +76,7 @@ export class RowGroup {
   rows = 0
   private readonly layout: Layout
   private readonly compress: Compress
+  private readonly page = new Bytes()
   private readonly buffers: ColumnBuffer[]
 
   constructor(layout: Layout, compress: Compress) {
@@ -96,7 +97,8 @@ export class RowGroup {
   /** It is empty afterwards. */
   take(): { bytes: Buffer; summary: GroupSummary } {
     const { rows, buffers, layout, compress } = this
-    const pages = rows === 0 ? [] : buffers.map((buffer, i) => pageOf(layout.columns[i], buffer, compress))
+    const pages =
+      rows === 0 ? [] : buffers.map((buffer, i) => pageOf(layout.columns[i], buffer, compress, this.page))
     for (const buffer of buffers) buffer.clear()
     this.rows = 0
     return {

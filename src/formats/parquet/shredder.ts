@@ -78,7 +78,7 @@ export class Shredder {
     }
     const values = joined(shape, slots, count)
     if (node?.is === 'leaf' && values instanceof Float64Array && /^(double|time)$/.test(node.kind))
-      addDoubles(this.columns[node.from], values, node.kind === 'time')
+      this.columns[node.from].addAll(values, node.kind === 'time')
     else if (node) for (let row = 0; row < count; row++) this.add(node, valueAt(values, row), row, 0, 0, 0)
   }
 
@@ -112,17 +112,5 @@ export class Shredder {
       this.columns[i].definitions.push(definition)
       if (depth > 0 || node.is === 'list') this.columns[i].repetitions.push(repetition)
     }
-  }
-}
-
-function addDoubles(column: ColumnBuffer, values: Float64Array, isTime: boolean): void {
-  const at = column.definitions.claim(values.length)
-  const { buffer } = column.definitions
-  for (let row = 0; row < values.length; row++) {
-    const value = values[row]
-    buffer[at + row] = Number.isNaN(value) ? 0 : 1
-    if (Number.isNaN(value)) continue
-    if (isTime) column.long(Math.floor(value))
-    else column.double(value)
   }
 }

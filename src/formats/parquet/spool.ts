@@ -1,9 +1,9 @@
 // A spool holds the events of a Parquet file that is not finished. Any number of them can be appended, and they
 // still make large row groups. It is a series of frames: the layout as JSON, and then shredded rows.
 import type { FileHandle } from 'node:fs/promises'
-import crc32 from 'crc-32'
 import type { EventSchema } from '../../core/event-schema.ts'
 import type { RowEncoder } from '../../core/format.ts'
+import { checksumOf } from './checksum.ts'
 import { emptyGroup } from './encoder.ts'
 import { type Layout, layoutOf } from './layout.ts'
 import { footerOf, MAGIC } from './row-group.ts'
@@ -17,7 +17,7 @@ const READ_AHEAD = 1 << 20
 function framed(content: readonly Buffer[]): Buffer {
   const frame = Buffer.concat([Buffer.alloc(HEADER), ...content, END])
   frame.writeUInt32LE(frame.length - HEADER - END.length)
-  frame.writeInt32LE(crc32.buf(frame.subarray(HEADER)), 4)
+  frame.writeInt32LE(checksumOf(frame.subarray(HEADER)), 4)
   return frame
 }
 
@@ -45,7 +45,7 @@ async function* framesOf(spool: FileHandle, committed: number): AsyncGenerator<B
   while (at + HEADER < size) {
     const length = HEADER + (await next(HEADER)).readUInt32LE() + END.length
     const frame = at + length <= size ? await next(length) : undefined
-    if (!frame || frame.readInt32LE(4) !== crc32.buf(frame.subarray(HEADER))) break
+    if (!frame || frame.readInt32LE(4) !== checksumOf(frame.subarray(HEADER))) break
     yield frame.subarray(HEADER, -END.length)
     at += length
   }
