@@ -2,10 +2,12 @@ import fs from 'node:fs'
 import http from 'node:http'
 import { buffer } from 'node:stream/consumers'
 import { expect, onTestFinished, test } from 'vitest'
+import { checkRuns } from '../../src/formats/parquet/runs.ts'
 import { load, run } from '../../src/index.ts'
+import { cli } from '../support/cli.js'
 import { handClock } from '../support/clock.js'
 import { filesIn, parquetRecords } from '../support/files.js'
-import { folderWith } from '../support/folder.js'
+import { folderWith, jsonLines } from '../support/folder.js'
 import { KEY, model, PREFIXES, property, RAW_KEY, RAW_TIME, TIME } from '../support/models.js'
 import { findingsOf, runModel, start } from '../support/run.js'
 
@@ -195,4 +197,22 @@ test('a cut or damaged file stops the run, and says so', async () => {
   await expect(runModel(reading(), 't,id,v\n1,a,1\n')).rejects.toThrow('does not start with PAR1')
   file[file.indexOf('\x28\xb5\x2f\xfd', 'latin1') + 12] ^= 1
   await expect(runModel(reading(), file)).rejects.toThrow("it is damaged (a page's checksum is wrong)")
+})
+
+test('a rejected record is tried again from its dead letter', async () => {
+  const raw = (type) => RAW_TIME + RAW_KEY + property('v', `sc:runtimeType xsd:${type}`)
+  const file = await written({}, 't,id,v\n1,a,1\n2,a,2.5\n')
+  const folder = folderWith({ 'model.ttl': PREFIXES + reading({}, raw('long')), in: file })
+  const command = (...args) => cli([...args, 'model.ttl', '--state', 'state'], { cwd: folder.root })
+  expect(jsonLines((await command('run')).stdout)).toMatchObject([{ v: 1 }])
+  folder.write('model.ttl', PREFIXES + reading({}, raw('double')))
+  const { stdout, stderr } = await command('dead-letters', 'retry')
+  expect(jsonLines(stdout), stderr).toMatchObject([{ v: 2.5 }])
+})
+
+test('a damaged run of levels in a page with no checksum is refused, and not followed', () => {
+  const header = { data_page_header: { num_values: 10, encoding: 'PLAIN' } }
+  const pageWith = (...run) => Buffer.of(run.length, 0, 0, 0, ...run)
+  checkRuns(pageWith(20, 1), header, 0, 1)
+  expect(() => checkRuns(pageWith(0xfe, 0xff, 0xff, 0xff, 7, 1), header, 0, 1)).toThrow('too many values')
 })

@@ -3,11 +3,14 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { escapeValue } from '../../adapters/file/names.ts'
 import { createSplitSink } from '../../adapters/file/split-sink.ts'
+import { planRun } from '../../src/api/run-plan.ts'
 import { load, run } from '../../src/index.ts'
+import { checkSharedFiles } from '../../src/server/shared-files.ts'
+import { cli } from '../support/cli.js'
 import { filesIn } from '../support/files.js'
 import { folderWith, jsonLines } from '../support/folder.js'
 import { KEY, model, PREFIXES, property, RAW_KEY, RAW_TIME, RAW_VALUE, TIME } from '../support/models.js'
-import { findingsOf } from '../support/run.js'
+import { findingsOf, loadModel } from '../support/run.js'
 
 const DAY = 86_400_000
 const sinkTo = (path, terms = '') => ({ sensor: `sc:sink [ a sc:File ; sc:path "${path}" ; ${terms} ]` })
@@ -174,4 +177,26 @@ test('a write that comes again is not doubled, although it took up other files o
     'k1\nk1\n',
     'k199\n',
   ])
+})
+
+test('check --state foretells that a CSV file does not fit the changed model', async () => {
+  const sink = sinkTo('out.csv', 'sc:format [ a sc:Csv ]')
+  const folder = project(sink, { in: 't,id,v\n1,a,1\n' })
+  await folder.run({ state: folder.at('state') })
+  const check = async () =>
+    (await cli(['check', 'model.ttl', '--state', 'state'], { cwd: folder.root })).stderr
+  expect(await check()).not.toContain('other columns')
+  folder.write('model.ttl', PREFIXES + model({ ...sink, schema: TIME + KEY }))
+  expect(await check()).toContain('out.csv was begun with other columns')
+})
+
+test('serve does not let two pipelines write files that can be the same', async () => {
+  const findings = async (...paths) => {
+    const models = paths.map((path, i) =>
+      model({ kind: 'DataStream', ...sinkTo(path) }).replace(/:(raw|s)\b/g, `:$1${i}`),
+    )
+    return checkSharedFiles(planRun(await loadModel(models.join('')), {}).plan)
+  }
+  expect(await findings('out/{id}.csv', 'out/all.csv')).toHaveLength(1)
+  expect(await findings('out/a-{id}.csv', 'out/b-{id}.csv')).toEqual([])
 })

@@ -139,7 +139,9 @@ test('a file has one head after a restart, a torn write and a rotation', async (
     in: csv('1,a,1'),
   })
   await publish(it)
-  for (const name of ['out', 'avro']) fs.appendFileSync(it.at(name), 'torn')
+  fs.appendFileSync(it.at('out'), 'torn')
+  // The start of a block of one record.
+  fs.appendFileSync(it.at('avro'), Buffer.of(2))
   it.write('in', csv('1,a,1', '2,a,2'))
   await publish(it)
   expect(it.read('out')).toBe('timestamp,id,v\n1,a,1\n2,a,2\n')

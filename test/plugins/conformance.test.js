@@ -3,6 +3,7 @@ import { once } from 'node:events'
 import fs from 'node:fs'
 import net from 'node:net'
 import { Aedes } from 'aedes'
+import { parquetWriteBuffer } from 'hyparquet-writer'
 import mqtt from 'mqtt'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { freePort } from '../../scripts/services/service.mjs'
@@ -22,12 +23,14 @@ const records = [
   { n: 'Ost', v: -2 },
 ]
 const schema = property('n', 'sc:runtimeType xsd:string') + property('v', 'sc:runtimeType xsd:double')
+const columnData = ['n', 'v'].map((name) => ({ name, data: records.map((each) => each[name]) }))
 for (const [format, sample] of [
   ['a sc:Csv', 'n,v\nSüd,1.5\n"Ost",-2\n'],
   ['a sc:Json', JSON.stringify(records)],
   ['a sc:SenML', JSON.stringify(records)],
   ['a sc:Xml ; sc:records ( "all" "r" )', '<all><r><n>Süd</n><v>1.5</v></r><r><n>Ost</n><v>-2</v></r></all>'],
   ['a sc:Avro', container(record({ n: 'string', v: 'double' }), [records])],
+  ['a sc:Parquet', Buffer.from(parquetWriteBuffer({ columnData }))],
   ['a sc:Xlsx', workbook({ one: [['n', 'v'], ...records.map(Object.values)] })],
 ])
   holds(

@@ -70,6 +70,17 @@ test('a model from the API keeps to the folder, after links are resolved', async
   expect(await refusal(await server.ask('/api/sensors/a/replay'))).toMatch(/only inside the served folder/)
 })
 
+test("an event's value cannot lead its file out of the folder, or make it a model", async () => {
+  const outside = folderWith()
+  const server = await served({ in: 't,id,v\n1,linked,1\n2,planted.ttl,2\n3,fine,3\n' })
+  fs.symlinkSync(outside.at('file'), server.folder.at('out-linked'))
+  await server.put('a.ttl', modelFile('a', { sink: 'a sc:File ; sc:path "out-{id}"' }))
+  await server.ask('/api/sensors/a/replay', { method: 'POST' })
+  const written = () => fs.readdirSync(server.folder.root).filter((name) => name.startsWith('out-'))
+  await expect.poll(written, { timeout: 20_000 }).toEqual(['out-fine', 'out-linked'])
+  expect(fs.readdirSync(outside.root)).toEqual([])
+})
+
 test("it reads only the variables that are listed, also after a restart, while the operator's models read any", async () => {
   const environment = { SECRET: 'hunter2', NAME: 'in' }
   const options = { environment, allowEnv: ['NAME'] }

@@ -1,4 +1,5 @@
 import type { Command } from 'commander'
+import { filesThatDoNotFit } from '../../api/check-outputs.ts'
 import { checkState } from '../../api/check-state.ts'
 import type { LoadedModel } from '../../api/load.ts'
 import { check, load } from '../../api/load.ts'
@@ -15,7 +16,7 @@ import { terminal } from '../terminal.ts'
 type Flags = PluginFlags &
   Pick<RunOptions, 'acceptChanges' | 'sensor' | 'input' | 'shard' | 'from' | 'to'> & { state?: string }
 
-function reportState(loaded: LoadedModel, state: string, flags: Flags): void {
+async function reportState(loaded: LoadedModel, state: string, flags: Flags): Promise<void> {
   const { changes, refusal } = checkState(loaded, { ...flags, state })
   const redact = redacting(loaded.model.secrets)
   for (const change of changes) {
@@ -28,6 +29,11 @@ function reportState(loaded: LoadedModel, state: string, flags: Flags): void {
     for (const reason of change.reasons) terminal.line(`  ${redact(reason)}`)
   }
   if (refusal) throw refusal
+  for (const file of await filesThatDoNotFit(loaded, { ...flags, state }, changes))
+    terminal.line(
+      `${file} was begun with other columns, so a run will not append to it. Move it away, or name another sc:path`,
+      terminal.paint('yellow', 'warning: '),
+    )
 }
 
 export function addCheck(program: Command): void {
@@ -55,7 +61,7 @@ export function addCheck(program: Command): void {
       const loaded = await load(models, options)
       for (const warning of loaded.warnings ?? [])
         terminal.line(formatFinding(warning), terminal.paint('yellow', 'warning: '))
-      if (flags.state !== undefined) reportState(loaded, flags.state, flags)
+      if (flags.state !== undefined) await reportState(loaded, flags.state, flags)
       terminal.line(`no problems in ${models.join(', ')}`, terminal.paint('green', 'ok: '))
     })
 }

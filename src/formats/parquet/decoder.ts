@@ -1,14 +1,19 @@
 import { FatalError, messageOf, Unusable } from '../../core/errors.ts'
 import type { FormatDefinition, FormatSettings, RawField } from '../../core/format.ts'
+import type { Path } from '../../core/schema.ts'
 import { UNSTATED } from '../../core/settings.ts'
 import type { Document } from '../../core/source.ts'
 import { listOf, show } from '../../core/text.ts'
+import { DAY } from '../../time/civil.ts'
+import { readIso } from '../../time/iso.ts'
 import { timeReader } from '../avro/decoder.ts'
+import { Moment, TIME_TYPES } from '../avro/logical.ts'
 import { unusedTerms } from '../checks.ts'
 import { unitConflict } from '../declared-units.ts'
 import { parseExactly } from '../json/exact.ts'
 import { DEFAULT_LIMITS, rejectRecord, tooMuchHeld } from '../limits.ts'
 import { RecordWriter } from '../tree/record-writer.ts'
+import { childOf, isObject, valueAt } from '../tree/values.ts'
 import { contentAt, contentOf, Unreadable } from './content.ts'
 
 interface ParquetSettings extends FormatSettings {
@@ -54,6 +59,21 @@ function namesIn(fields: readonly RawField[]): string[] {
   return [...new Set(names.map(String))]
 }
 
+/** A dead letter has each time as text, where its property may state the unit that it was counted in. */
+function restoreCount(record: object, { path, terms, type }: RawField): void {
+  const owner = valueAt(record, path.slice(0, -1) as Path)
+  const name = String(path.at(-1))
+  const text = childOf(owner, name)
+  const counted = [...TIME_TYPES.values()].find(({ unit }) => unit === terms.unit)
+  const time = type === 'dateTime' && typeof text === 'string' ? readIso(text)?.local : undefined
+  if (!counted || time === undefined || !isObject(owner) || !/^[\d-]{10}(T[\d:.]{12}Z?)?$/.test(`${text}`))
+    return
+  owner[name] = new Moment(
+    counted.perMillisecond ? BigInt(time) * counted.perMillisecond : time / DAY,
+    counted,
+  )
+}
+
 export const parquet: FormatDefinition<ParquetSettings> = {
   mediaTypes: ['application/vnd.apache.parquet'],
 
@@ -81,6 +101,7 @@ export const parquet: FormatDefinition<ParquetSettings> = {
 
     function readRecord(text: string) {
       const value = parseExactly(text) as object
+      for (const field of fields) restoreCount(value, field)
       const lacking = names.find((name) => !Object.hasOwn(value, name))
       const problem = lacking && `its column ${show(lacking)} was not read. Read the file again`
       writer.write({ value, line: 1, scopes: [], problem, framing: AS_JSON })
@@ -102,7 +123,9 @@ export const parquet: FormatDefinition<ParquetSettings> = {
       // The JSON of a record does not say its units.
       const framing = problem ? undefined : AS_JSON
       let line = 0
-      for (const value of file.records(names)) {
+      for (const value of file.records(
+        namesIn(fields.filter((_, column) => rows.only?.has(column) ?? true)),
+      )) {
         writer.write({ value, line: ++line, scopes: [], problem, framing })
         if (line % ROWS_AT_ONCE === 0) yield
       }

@@ -2,15 +2,16 @@
 import { createRequire } from 'node:module'
 import { brotliDecompressSync, gunzipSync } from 'node:zlib'
 import { decompress } from 'fzstd'
-import type { ColumnMetaData, Compressors, SchemaTree } from 'hyparquet'
+import type { ColumnMetaData, Compressors, PageHeader, SchemaTree } from 'hyparquet'
 import { parquetHeader } from 'hyparquet/src/column.js'
 import { decompressPage, readDataPage, readDataPageV2 } from 'hyparquet/src/datapage.js'
 import { readPlain } from 'hyparquet/src/plain.js'
-import { getMaxDefinitionLevel } from 'hyparquet/src/schema.js'
+import { getMaxDefinitionLevel, getMaxRepetitionLevel } from 'hyparquet/src/schema.js'
 import { viewOf } from '../bytes/view.ts'
 import { tooMuchHeld } from '../limits.ts'
 import { checksumOf } from './checksum.ts'
 import { type Content, Unreadable } from './content.ts'
+import { checkRuns } from './runs.ts'
 import { meaningOf } from './values.ts'
 
 const require = createRequire(import.meta.url)
@@ -29,6 +30,33 @@ const CODECS: Compressors = {
 
 /** A page's header states no length of its own, and may hold long values as statistics. */
 const HEADER_SIZES = [1 << 10, 1 << 16, 1 << 24]
+
+/** hyparquet trusts a header, and may never return if a length is missing. */
+function isSound(header: PageHeader): boolean {
+  const { dictionary_page_header: dictionary, data_page_header: first, data_page_header_v2: second } = header
+  const own = { DICTIONARY_PAGE: dictionary, DATA_PAGE: first, DATA_PAGE_V2: second, INDEX_PAGE: undefined }[
+    header.type
+  ]
+  const counts = [header.compressed_page_size, header.uncompressed_page_size, own?.num_values]
+  if (second)
+    counts.push(second.num_nulls, second.definition_levels_byte_length, second.repetition_levels_byte_length)
+  return (
+    own === (dictionary ?? first ?? second) &&
+    counts.every((count) => Number.isInteger(count) && Number(count) >= 0)
+  )
+}
+
+/** In a page of version 2, only what follows the levels is packed. */
+function unpack(bytes: Buffer, header: PageHeader, codec: ColumnMetaData['codec']): Uint8Array {
+  const { data_page_header_v2: second, uncompressed_page_size: size } = header
+  if (!second) return decompressPage(bytes, size, codec, CODECS)
+  const levels = second.repetition_levels_byte_length + second.definition_levels_byte_length
+  if (second.is_compressed === false || levels === bytes.length) return bytes
+  return Buffer.concat([
+    bytes.subarray(0, levels),
+    decompressPage(bytes.subarray(levels), size - levels, codec, CODECS),
+  ])
+}
 
 export class ColumnCursor {
   /** Of the value that comes next. Behind the last, they are -1. */
@@ -99,7 +127,7 @@ export class ColumnCursor {
       const reader = { view: viewOf(bytes), offset: 0 }
       try {
         const header = parquetHeader(reader)
-        if (reader.offset >= bytes.length) continue
+        if (reader.offset >= bytes.length || !isSound(header)) continue
         this.offset += reader.offset
         return header
       } catch {}
@@ -118,20 +146,22 @@ export class ColumnCursor {
 
     const { type, codec } = this.chunk
     const { element } = this.path[this.path.length - 1]
-    const unpacked = () => decompressPage(bytes, unpackedSize, codec, CODECS)
+    const unpacked = unpack(bytes, header, codec)
     const {
       dictionary_page_header: dictionary,
       data_page_header: first,
       data_page_header_v2: second,
     } = header
     const { num_values: count = 0, encoding = '' } = dictionary ?? first ?? second ?? {}
-    if (!(count >= 0 && count <= this.limit)) throw new Error('a page has too many values')
+    if (count > (dictionary ? unpackedSize * 8 : Math.min(this.levelsLeft, this.limit)))
+      throw new Error('a page has too many values')
     if (dictionary) {
-      const stored = readPlain({ view: viewOf(unpacked()), offset: 0 }, type, count, element.type_length)
+      const stored = readPlain({ view: viewOf(unpacked), offset: 0 }, type, count, element.type_length)
       this.dictionary = Array.from(stored as ArrayLike<unknown>, (each) => this.read(each as never))
     } else if (first || second) {
-      const column = { type, element, schemaPath: this.path, codec, compressors: CODECS } as never
-      const page = first ? readDataPage(unpacked(), first, column) : readDataPageV2(bytes, header, column)
+      checkRuns(unpacked, header, getMaxRepetitionLevel(this.path), this.maxDefinition)
+      const column = { type, element, schemaPath: this.path, codec: 'UNCOMPRESSED' } as never
+      const page = first ? readDataPage(unpacked, first, column) : readDataPageV2(unpacked, header, column)
       this.definitions = page.definitionLevels ?? []
       this.repetitions = page.repetitionLevels ?? []
       this.values = page.dataPage
