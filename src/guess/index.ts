@@ -70,9 +70,11 @@ export async function guessFromSample(given: readonly SampledDocument[], subject
 
   const size = sample.reduce((sum, { bytes }) => sum + bytes.length, 0)
   const isCut = sample.some(({ isWhole }) => !isWhole)
-  const part = isCut
-    ? `${(size / 1e6).toFixed(1)} MB`
-    : subject.isFull && plural(given.length, typed ? 'record' : 'file')
+  const part = survey.isPartial
+    ? plural(survey.origins.length, 'record')
+    : isCut
+      ? `${(size / 1e6).toFixed(1)} MB`
+      : subject.isFull && plural(given.length, typed ? 'record' : 'file')
   const sourceDoubts =
     subject.kind === 'DataSet' && part
       ? [`only the first ${part} were looked at. A sentinel or a footer after that is not known`]

@@ -64,6 +64,8 @@ export interface Survey {
   readonly columns: readonly Column[]
   /** Text around the records: titles, comments, footers, and outer values as `name: value`. */
   readonly remarks: readonly string[]
+  /** It chose itself how many records to look at, and there were more. */
+  readonly isPartial?: boolean
   /** For each record, the index of its document. */
   readonly origins: readonly number[]
 }

@@ -216,3 +216,24 @@ test('a damaged run of levels in a page with no checksum is refused, and not fol
   checkRuns(pageWith(20, 1), header, 0, 1)
   expect(() => checkRuns(pageWith(0xfe, 0xff, 0xff, 0xff, 7, 1), header, 0, 1)).toThrow('too many values')
 })
+
+test('--reroute splits queued events into the Parquet files of the new sink', async () => {
+  const folder = project({}, 't,id,v\n1,a,1\n2,b,2\n')
+  const state = folder.at('state')
+  const refusing = http.createServer((_, response) => response.writeHead(503).end())
+  await new Promise((resolve) => refusing.listen(0, '127.0.0.1', resolve))
+  onTestFinished(() => refusing.close())
+  folder.change({
+    sensor: `sc:sink [ a sc:HttpPost ; sc:url "http://127.0.0.1:${refusing.address().port}/" ]`,
+  })
+  const running = await folder.start({ state })
+  await expect.poll(() => [...running.waiting().values()], PATIENTLY).toEqual([2])
+  running.stopWithin(0)
+  await Promise.allSettled([running.finished])
+  folder.change(sinkTo('out/{id}.parquet'))
+  await folder.run({ state, reroute: true })
+  expect([folder.names(), folder.values()]).toEqual([
+    ['a.parquet', 'b.parquet'],
+    [[1], [2]],
+  ])
+})

@@ -129,6 +129,22 @@ pq.write_table(shifted, 'd.parquet', use_deprecated_int96_timestamps=True, store
     expect(line, `line ${i}`).toBe((i % 3 ? full : empty)(`k${i % 3000}`))
 })
 
+test('lists of fixed length and values of no stated type reach pyarrow', async () => {
+  const packed = (name, ...parts) =>
+    property(name, `sc:elements ( ${parts.map((from) => `[ sc:from "${from}" ]`).join(' ')} )`)
+  const raw = RAW_TIME + typed('x', 'double') + typed('y', 'double') + typed('id', 'string') + property('any')
+  const schema = TIME + packed('point', 'x', 'y') + packed('mixed', 'id', 'x') + property('any')
+  const { root } = folderWith({
+    'model.ttl': PREFIXES + model({ format: 'a sc:Json', raw, schema }),
+    in: '{"t":1,"x":1.5,"y":null,"id":"a","any":"7"}\n{"t":2,"x":null,"y":2,"id":null,"any":7}\n',
+  })
+  await succeed(root, 'run', 'model.ttl', '--sink', 'out.parquet')
+  expect(JSON.parse(python(root, `show(pq.read_table('out.parquet').to_pylist())`))).toMatchObject([
+    { point: [1.5, null], mixed: { _0: 'a', _1: 1.5 }, any: '"7"' },
+    { point: [null, 2], mixed: { _0: null, _1: null }, any: '7' },
+  ])
+})
+
 test('events that come one by one make one row group', async () => {
   const sensor = 'sc:sink [ a sc:File ; sc:path "out.parquet" ]'
   const { root } = folderWith({ 'model.ttl': PREFIXES + model({ kind: 'DataStream', sensor }) })

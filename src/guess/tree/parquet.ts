@@ -12,6 +12,7 @@ export async function surveyParquet(sample: readonly SampledDocument[]): Promise
   const reader = await import('../../formats/parquet/reader.ts')
   const records: unknown[] = []
   const origins: number[] = []
+  let isPartial = false
   const files: ParquetFile[] = []
   for (const [origin, { document, bytes, isWhole }] of sample.entries()) {
     try {
@@ -25,7 +26,9 @@ export async function surveyParquet(sample: readonly SampledDocument[]): Promise
       files.push(file)
       for (const record of file.records(file.names)) {
         origins.push(origin)
-        if (records.push(record) >= goal) break
+        if (records.push(record) < goal) continue
+        isPartial = true
+        break
       }
     } catch (error) {
       throw new UsageError(`${Object.values(document.position)[0]}: ${whyUnreadable(error)}`)
@@ -37,5 +40,5 @@ export async function surveyParquet(sample: readonly SampledDocument[]): Promise
     const unit = files.map((file) => file.unitAt(column.path)).findLast(Boolean)
     return { ...column, type: types.size === 1 ? [...types][0] : undefined, unit }
   })
-  return { type: 'Parquet', format: { terms: {}, doubts: [] }, columns, remarks: [], origins }
+  return { type: 'Parquet', format: { terms: {}, doubts: [] }, columns, remarks: [], origins, isPartial }
 }

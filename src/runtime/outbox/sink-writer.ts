@@ -54,6 +54,7 @@ export class SinkWriter {
   /** The sequence of the first parcel that the sink lacks. The queue catches up as acks are committed. */
   private next: number
   private lastAck = Promise.resolve()
+  private lastSettling?: Promise<unknown>
   private drained = Promise.resolve()
   private isFinishing = false
   private stallsAt = performance.now() + STALL_TIMEOUT_MS
@@ -143,6 +144,8 @@ export class SinkWriter {
         if (error instanceof FatalError || !isDone()) await backoff.failed(error, abandon)
       }
     } while (!isDone())
+    // The time for draining is a bound on waiting for others. To cut this short would leave files unfinished.
+    await this.lastSettling
   }
 
   private stallIn(milliseconds: number): void {
@@ -171,7 +174,9 @@ export class SinkWriter {
       if (parcels.length > 0) await this.write(sink, parcels, abandon)
       if (abandon.aborted) return
       const isLast = parcels.length === 0 && this.isFinishing
-      const settlesAt = sink.settle ? await this.lastAck.then(() => sink.settle?.(isLast)) : undefined
+      const settling = sink.settle && this.lastAck.then(() => sink.settle?.(isLast))
+      if (isLast) this.lastSettling = settling
+      const settlesAt = settling && (await settling)
       backoff.succeeded()
       if (isLast) return this.lastAck
       // Work may have come while it settled.
