@@ -31,7 +31,7 @@ export interface Sensor {
   name: string
   file: string
   kind: 'stream' | 'data set'
-  status: 'running' | 'stopped' | 'failed' | 'ready' | 'replaying'
+  status: 'starting' | 'running' | 'stopped' | 'failed' | 'ready' | 'replaying'
   counters: Counters
   rates: { read: number; published: number }
   history: number[]

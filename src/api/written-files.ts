@@ -35,6 +35,7 @@ export function checkNothingIsOverwritten(
   files: readonly string[],
   resumes: boolean,
 ): void {
+  if (files.length === 0) return
   const tables = plan.pipelines.flatMap(({ sensors }) => sensors.flatMap(({ tables }) => tables))
   const feeds = [...feedsOf(plan), ...tables.map(({ feed }) => feed)]
   const read = [...models, ...pathsOf(feeds.map(({ protocol }) => protocol))].map(identityOf)

@@ -45,6 +45,7 @@ export class Vocabulary {
   /** All that it describes, and the terms that only a shape mentions. */
   readonly defined: ReadonlySet<string>
   private readonly subclassing: readonly Statement[]
+  private readonly lineages = new Map<string, readonly string[]>()
   private readonly rules = new Map<string, readonly TermRule[]>()
 
   /** `extensions` are the term files of protocols and plugins. */
@@ -69,9 +70,14 @@ export class Vocabulary {
     this.isClass(SC + name) ? SC + name : this.classes().find((iri) => localName(iri) === name)
 
   /** The class itself, and then all above it. */
-  lineage(iri: string): string[] {
-    const above = this.graph.values(iri, `${RDFS}subClassOf`).flatMap((parent) => this.lineage(parent))
-    return [...new Set([iri, ...above])]
+  lineage(iri: string): readonly string[] {
+    let lineage = this.lineages.get(iri)
+    if (!lineage) {
+      const above = this.graph.values(iri, `${RDFS}subClassOf`).flatMap((parent) => this.lineage(parent))
+      lineage = [...new Set([iri, ...above])]
+      this.lineages.set(iri, lineage)
+    }
+    return lineage
   }
 
   /** The most specific classes under this one: those that a node can be read as. */

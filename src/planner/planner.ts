@@ -120,10 +120,11 @@ function checkNames({ sensors, files, findings }: Model, problems: Problems): vo
       'there is no sc:VirtualSensor here, so nothing to run',
     )
   }
+  const names = new Set<string>()
   for (const sensor of sensors) {
-    const first = sensors.find((other) => nameOf(other) === nameOf(sensor))
-    if (first !== sensor)
-      problems.add(sensor, 'name', `two sensors are named "${nameOf(sensor)}". Give one a sc:name`)
+    const name = nameOf(sensor)
+    if (names.has(name)) problems.add(sensor, 'name', `two sensors are named "${name}". Give one a sc:name`)
+    names.add(name)
   }
 }
 
@@ -138,9 +139,9 @@ export function planModel(model: Model, catalogue: Catalogue, overrides: Overrid
   for (const sensor of sensors) planner.draft(sensor)
   if (!overrides.input) for (const raw of model.rawModels) planner.read(raw)
 
+  const servingOthers = new Set(sensors.flatMap(sensorsReadBy))
   function sinksOf(sensor: Sensor): readonly Settings[] {
-    const servesAnother = sensors.some((other) => sensorsReadBy(other).includes(sensor))
-    if (!chosen.includes(sensor) || (servesAnother && sensor.sink.length === 0)) return []
+    if (!chosen.includes(sensor) || (servingOthers.has(sensor) && sensor.sink.length === 0)) return []
     return overrides.sinks ?? (sensor.sink.length > 0 ? sensor.sink : [STANDARD_OUTPUT])
   }
 

@@ -1,12 +1,14 @@
 import path from 'node:path'
+import { setImmediate } from 'node:timers/promises'
 import type { LoadedModel } from '../api/load.ts'
 import type { Catalogue } from '../core/catalogue.ts'
 import { ModelError } from '../core/errors.ts'
 import type { Environment } from '../model/environment.ts'
-import { nameOf } from '../model/model.ts'
+import { type Model, nameOf } from '../model/model.ts'
 import { readModel } from '../model/read-model.ts'
 import { type Vocabulary, vocabularyOf } from '../model/vocabulary.ts'
 import type { Plan } from '../plan/plan.ts'
+import { withUpstream } from '../planner/lineage.ts'
 import { planModel } from '../planner/planner.ts'
 import { checkSharedFiles } from './shared-files.ts'
 import { type Trust, withLinkedFiles } from './trust.ts'
@@ -17,6 +19,7 @@ export type Texts = ReadonlyMap<string, string>
 /** Model files that are sound together. */
 export interface Compiled {
   readonly texts: Texts
+  readonly model: Model
   readonly plan: Plan
   /** The name of the file that describes a sensor. */
   fileOf(sensor: string): string
@@ -58,6 +61,8 @@ export class Compiler {
       .sort()
       .map((name) => ({ file: path.join(root, name), text: texts.get(name) as string }))
     const model = await readModel(files, vocabulary, environment)
+    // A large folder takes a while, and requests wait meanwhile.
+    await setImmediate()
     const bounded = withLinkedFiles(model.graph, new Set([...fromApi].map((name) => path.join(root, name))))
     const isBounded = ({ stated }: { stated: { place: { file: string } } }) => bounded.has(stated.place.file)
     const refuse = (findings: ModelError['findings']) => {
@@ -69,21 +74,25 @@ export class Compiler {
     // Shared descriptions alone are a sound folder.
     const plan = model.sensors.length > 0 ? planModel({ ...model, findings }, catalogue) : { pipelines: [] }
     refuse(findings)
-    refuse(checkSharedFiles(plan))
+    refuse(checkSharedFiles(plan, model.files))
 
-    const named = (names: readonly string[]) =>
-      model.sensors.filter((sensor) => names.includes(nameOf(sensor)))
+    const byName = new Map(model.sensors.map((sensor) => [nameOf(sensor), sensor]))
+    const named = (names: readonly string[]) => names.flatMap((name) => byName.get(name) ?? [])
     return {
       texts,
+      model,
       plan,
       fileOf: (sensor) => path.basename(named([sensor])[0].stated.place.file),
       modelFor(names) {
         const own = named(names).filter(isBounded)
         // A link may have been changed since the model was read.
         refuse(trust.checkEnds(own, vocabulary))
+        // The whole has been checked, so a run need not plan the rest of the folder again.
+        const needed = new Set(withUpstream(named(names)))
+        const sensors = model.sensors.filter((sensor) => needed.has(sensor))
         return {
-          sensors: model.sensors.map(nameOf),
-          model,
+          sensors: sensors.map(nameOf),
+          model: { ...model, sensors, rawModels: [], files: sensors.map(({ stated }) => stated.place.file) },
           vocabulary,
           environment,
           catalogue: own.length > 0 ? trust.guarding(catalogue) : catalogue,

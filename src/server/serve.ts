@@ -37,6 +37,8 @@ export interface ServeOptions extends Allowed, Limits, Pick<LoadOptions, 'plugin
   readonly environment?: Environment
   readonly log?: Log
   readonly clock?: Clock
+  /** Cuts the start short. The server must still be closed. */
+  readonly signal?: AbortSignal
 }
 
 export interface Server {
@@ -126,10 +128,13 @@ async function start(root: string, options: ServeOptions): Promise<Server> {
       `cannot listen at ${host}:${port}: ${messageOf(error)}. Choose another with --port or --host`,
     )
   })
+  const cutShort = () => supervisor.close()
+  options.signal?.addEventListener('abort', cutShort)
   await supervisor.update().catch(async (error) => {
     await app.close()
     throw error
   })
+  options.signal?.removeEventListener('abort', cutShort)
 
   const closing = new AbortController()
   async function keepLooking() {

@@ -9,7 +9,7 @@ import { destinationOf } from './files.ts'
  * Each served pipeline is a run of its own. A stream that starts cuts its file back to its own last event,
  * and a replay replaces its file, so either would wipe out what another pipeline has written there.
  */
-export function checkSharedFiles({ pipelines }: Plan): Finding[] {
+export function checkSharedFiles({ pipelines }: Plan, models: readonly string[]): Finding[] {
   const writers = pipelines.flatMap((pipeline) =>
     pipeline.sensors.flatMap(({ name, sinks }) =>
       sinks.flatMap(({ settings }) => {
@@ -22,7 +22,11 @@ export function checkSharedFiles({ pipelines }: Plan): Finding[] {
       }),
     ),
   )
+  const modelFiles = new Set(writers.length > 0 ? models.map((file) => destinationOf(file)) : [])
   return writers.flatMap((own, i) => {
+    const { file, line, column } = placeOf(own.settings, 'path')
+    if (own.files.some((each) => modelFiles.has(each)))
+      return { file, line, column, message: `${own.name} would write over a model. Write to another file` }
     const rival = writers
       .slice(0, i)
       .find(
@@ -32,7 +36,6 @@ export function checkSharedFiles({ pipelines }: Plan): Finding[] {
           each.files.some((a) => own.files.some((b) => canOverlap(a, b))),
       )
     if (!rival) return []
-    const { file, line, column } = placeOf(own.settings, 'path')
     const message = `${rival.name} and ${own.name} write to the same file, and one would cut off the other's events. Give each its own, or publish a union of the two`
     return { file, line, column, message }
   })

@@ -88,6 +88,6 @@ export class Status {
     const { active, isStream, failure } = adapter
     if (active.includes(name)) return isStream ? 'running' : 'replaying'
     if (isStream && this.supervisor.isStopped(adapter)) return 'stopped'
-    return failure ? 'failed' : isStream ? 'stopped' : 'ready'
+    return failure ? 'failed' : !isStream ? 'ready' : adapter.handle ? 'stopped' : 'starting'
   }
 }

@@ -1,19 +1,27 @@
+import { setImmediate } from 'node:timers/promises'
 import { ModelError } from '../core/errors.ts'
 import { listOf } from '../core/text.ts'
 import type { SensorPlan } from '../plan/plan.ts'
 import type { StateChange } from '../runtime/state/changes.ts'
+import { verifyAhead } from '../store/verification.ts'
 import { Adapter, type AdapterContext, fingerprintOf, type Repairs } from './adapter.ts'
 import type { Compiled } from './compiler.ts'
 import type { Memory } from './memory.ts'
 import type { ModelFolder } from './model-folder.ts'
 import { Refusal } from './refusal.ts'
 
+export interface Served {
+  readonly sensor: SensorPlan
+  readonly adapter: Adapter
+}
+
 /** Keeps the running adapters in line with the folder, and with what has been stopped. */
 export class Supervisor {
   /** By fingerprint, so that one which a change does not touch runs on. */
   private adapters = new Map<string, Adapter>()
   private queue: Promise<unknown> = Promise.resolve()
-  private isClosed = false
+  private served = new Map<string, Served>()
+  private readonly closing = new AbortController()
   private readonly reported = new Map<string, string>()
   readonly folder: ModelFolder
   readonly memory: Memory
@@ -25,15 +33,12 @@ export class Supervisor {
     this.context = context
   }
 
-  sensors = (): { sensor: SensorPlan; adapter: Adapter }[] =>
-    [...this.adapters.values()].flatMap((adapter) =>
-      adapter.plan.sensors.map((sensor) => ({ sensor, adapter })),
-    )
+  sensors = (): Served[] => [...this.served.values()]
 
-  find(name: string): { sensor: SensorPlan; adapter: Adapter } {
-    const found = this.sensors().find(({ sensor }) => sensor.name === name)
+  find(name: string): Served {
+    const found = this.served.get(name)
     if (found) return found
-    const names = this.sensors().map(({ sensor }) => sensor.name)
+    const names = [...this.served.keys()]
     throw new Refusal(
       404,
       `there is no sensor "${name}". There ${names.length > 0 ? `are ${listOf(names)}` : 'are none'}`,
@@ -60,7 +65,7 @@ export class Supervisor {
       for (const each of adapter.names) this.memory.mark('stopped', each, !isRunning)
       if (isRunning && adapter.active.length > 0 && !Object.values(repairs).some(Boolean)) return
       await adapter.stop()
-      this.start(adapter, repairs)
+      if (this.shouldRun(adapter)) adapter.keepRunning(repairs)
     })
   }
 
@@ -74,21 +79,32 @@ export class Supervisor {
       .flatMap((adapter) => adapter.stateChanges())
   }
 
-  close(): Promise<void> {
-    return this.inTurn(async () => {
-      this.isClosed = true
-      await Promise.all([...this.adapters.values()].map((adapter) => adapter.stop()))
-    })
+  /** Does not wait for the adapters that have yet to start. */
+  async close(): Promise<void> {
+    this.closing.abort()
+    await this.queue
+    await Promise.all([...this.adapters.values()].map((adapter) => adapter.stop()))
   }
 
   private inTurn(work: () => Promise<void>): Promise<void> {
-    const done = this.queue.then(() => (this.isClosed ? undefined : work()))
+    const done = this.queue.then(() => (this.closing.signal.aborted ? undefined : work()))
     this.queue = done.catch(() => {})
     return done
   }
 
-  private start(adapter: Adapter, repairs: Repairs = {}): void {
-    if (adapter.isStream && !this.isStopped(adapter)) adapter.keepRunning(repairs)
+  private shouldRun = (adapter: Adapter): boolean => adapter.isStream && !this.isStopped(adapter)
+
+  /** One at a time, so that requests and signals are answered in between. */
+  private async startAll(adapters: readonly Adapter[]): Promise<void> {
+    const { signal } = this.closing
+    const verified = await verifyAhead(
+      adapters.map(({ stateFolder }) => stateFolder),
+      signal,
+    )
+    for (const [i, adapter] of adapters.entries()) {
+      if (i > 0) await setImmediate()
+      if (!signal.aborted) adapter.keepRunning({ verified })
+    }
   }
 
   private async takeInFolder(): Promise<void> {
@@ -109,7 +125,12 @@ export class Supervisor {
     // The old ones go first, since the new ones may need their ports and their state.
     await Promise.all(without(this.adapters, next).map((adapter) => adapter.stop()))
     this.adapters = next
-    for (const adapter of added) this.start(adapter)
+    this.served = new Map(
+      [...next.values()].flatMap((adapter) =>
+        adapter.plan.sensors.map((sensor) => [sensor.name, { sensor, adapter }] as const),
+      ),
+    )
+    await this.startAll(added.filter(this.shouldRun))
   }
 
   private reportFindings(): void {

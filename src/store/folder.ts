@@ -1,13 +1,11 @@
 // Makes, checks and opens a state folder.
 
-import { spawnSync } from 'node:child_process'
 import { randomBytes } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
-import { fileURLToPath } from 'node:url'
 import { isDeepStrictEqual } from 'node:util'
 import { FatalError, messageOf } from '../core/errors.ts'
-import { openDatabase } from './database.ts'
+import { type Database, openDatabase } from './database.ts'
 import { diskSpaceAt } from './disk-space.ts'
 import { DiskStore } from './disk-store.ts'
 import { lockFolder } from './lock.ts'
@@ -21,33 +19,18 @@ import {
   readManifest,
 } from './manifest.ts'
 import type { DeadLetterReader, Limits, StateReader, Store } from './store.ts'
+import { dataIn, type Verified, verify } from './verification.ts'
+
+export interface StoreOptions extends Limits {
+  /** Spares a process that starts many runs a child for each. */
+  readonly verified?: Verified
+}
 
 /** LMDB crashes if it cannot make its files, so it is not asked to without this much room. */
 const ROOM_TO_START = 128 << 10
 
-/** Always the built one: this file runs from `src/` under test, where a child could not load TypeScript. */
-const VERIFIER = new URL(
-  import.meta.url.endsWith('.ts') ? '../../dist/src/store/verify.js' : 'verify.js',
-  import.meta.url,
-)
-
-const dataIn = (folder: string) => path.join(folder, 'data.mdb')
-
-function verify(folder: string, { id }: Manifest, mode: 'read' | 'write'): void {
-  if (!fs.statSync(dataIn(folder), { throwIfNoEntry: false })?.size)
-    throw damaged(folder, 'its data.mdb is missing or empty')
-  for (const file of [dataIn(folder), `${dataIn(folder)}-lock`].filter(fs.existsSync))
-    fs.accessSync(file, fs.constants.R_OK | fs.constants.W_OK)
-  const program = fileURLToPath(VERIFIER)
-  const { status, signal, error } = spawnSync(process.execPath, [program, dataIn(folder), id, mode], {
-    stdio: 'ignore',
-  })
-  if (error) throw error
-  if (['SIGINT', 'SIGTERM', 'SIGKILL'].includes(signal ?? '')) throw new Error(`${signal} ended its check`)
-  if (status !== 0) throw damaged(folder, 'its data.mdb is cut short, altered or from another folder')
-}
-
-function create(folder: string, owner: unknown): Manifest {
+/** The database stays open, since opening one again just after its close costs megabytes. */
+function create(folder: string, owner: unknown): [Manifest, Database] {
   if (fs.existsSync(dataIn(folder)) && !hasDraft(folder))
     throw damaged(folder, 'its manifest.json is missing')
   const manifest = { format: FORMAT_VERSION, id: randomBytes(6).toString('hex'), owner }
@@ -55,9 +38,8 @@ function create(folder: string, owner: unknown): Manifest {
   fs.rmSync(dataIn(folder), { force: true })
   const database = openDatabase(dataIn(folder))
   DiskStore.initialise(database, manifest.id)
-  database.close()
   adoptManifest(folder)
-  return manifest
+  return [manifest, database]
 }
 
 function prepare(folder: string): void {
@@ -77,7 +59,7 @@ function explained(error: unknown, folder: string): FatalError {
 }
 
 /** Holds the folder until the store is closed. */
-export function openStore(folder: string, limits: Limits, owner?: unknown): Store {
+export function openStore(folder: string, options: StoreOptions, owner?: unknown): Store {
   let release = () => {}
   try {
     // A newer format is refused before anything in its folder is touched.
@@ -85,15 +67,16 @@ export function openStore(folder: string, limits: Limits, owner?: unknown): Stor
     prepare(folder)
     release = lockFolder(folder)
     const found = readManifest(folder)
-    if (found) verify(folder, found, 'write')
-    let manifest = found ?? create(folder, owner)
+    if (found) verify(folder, found, 'write', options.verified)
+    let [manifest, database] = found ? [found] : create(folder, owner)
     const amend = (fields: Partial<Manifest>) => {
       manifest = { ...manifest, ...fields }
       draftManifest(folder, manifest)
       adoptManifest(folder)
     }
     if (owner && !isDeepStrictEqual(manifest.owner, owner)) amend({ owner })
-    const store = new DiskStore(openDatabase(dataIn(folder)), dataIn(folder), limits, release)
+    database ??= openDatabase(dataIn(folder))
+    const store = new DiskStore(database, dataIn(folder), options, release)
     // Until something is written, the version that made the folder can still use it.
     store.beforeCommit = () => manifest.format < FORMAT_VERSION && amend({ format: FORMAT_VERSION })
     return store

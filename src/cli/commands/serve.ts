@@ -20,8 +20,10 @@ function port(text: string): number {
 
 async function serveFolder(folder: string, options: ServeOptions, log: CommandLog) {
   const stopped = new Promise((stop) => process.once('SIGINT', stop).once('SIGTERM', stop))
+  const starting = new AbortController()
+  stopped.then(() => starting.abort())
   const { serve } = await import('../../server/serve.ts')
-  const { url, link, kept, close } = await serve(folder, { ...options, log })
+  const { url, link, kept, close } = await serve(folder, { ...options, log, signal: starting.signal })
   const tokenIn = kept?.file ?? 'STREAMCONNECT_TOKEN'
   // JSON goes to a collector, which must not get the token.
   if (log.isJson) log.info('started', { folder, url, tokenIn })

@@ -96,7 +96,7 @@ export function guessRoutes({ compiler, samples }: Parts): Route[] {
   async function guessFor(source: ReturnType<typeof sourceOf>, hints: Hints) {
     const compiled = await compiler.compile(new Map([[PROBE, probeText(source)]]), [PROBE])
     const catalogue = compiler.trust.guarding(compiler.catalogue)
-    const { protocol, format } = checkProbe(compiled.modelFor([]).model, catalogue)
+    const { protocol, format } = checkProbe(compiled.model, catalogue)
     const subject = { ...source, ...hints, isForForm: true }
     const context = { catalogue, guard: compiler.trust, clock: systemClock, log: SILENT }
     const { guess: discovered, added } = await discover(protocol, subject, context, { wait: 10 })

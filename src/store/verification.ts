@@ -1,0 +1,82 @@
+// Has a child process read a state folder's database before this process does.
+
+import { spawn, spawnSync } from 'node:child_process'
+import fs from 'node:fs'
+import path from 'node:path'
+import { text } from 'node:stream/consumers'
+import { fileURLToPath } from 'node:url'
+import { damaged, type Manifest, readManifest } from './manifest.ts'
+
+export interface Check {
+  readonly file: string
+  readonly id: string
+  readonly mode: 'read' | 'write'
+}
+
+/** The databases that have been found sound, each as it then was. */
+export type Verified = ReadonlySet<string>
+
+/** Always the built one: this file runs from `src/` under test, where a child could not load TypeScript. */
+const VERIFIER = fileURLToPath(
+  new URL(import.meta.url.endsWith('.ts') ? '../../dist/src/store/verify.js' : 'verify.js', import.meta.url),
+)
+
+export const dataIn = (folder: string) => path.join(folder, 'data.mdb')
+
+function stampOf({ file, id }: Check): string {
+  const { ino, size, ctimeNs } = fs.statSync(file, { bigint: true })
+  return `${file} ${id} ${ino} ${size} ${ctimeNs}`
+}
+
+function checkFor(folder: string, { id }: Manifest, mode: Check['mode']): Check {
+  const file = dataIn(folder)
+  if (!fs.statSync(file, { throwIfNoEntry: false })?.size)
+    throw damaged(folder, 'its data.mdb is missing or empty')
+  for (const each of [file, `${file}-lock`].filter(fs.existsSync))
+    fs.accessSync(each, fs.constants.R_OK | fs.constants.W_OK)
+  return { file, id, mode }
+}
+
+export function verify(folder: string, manifest: Manifest, mode: Check['mode'], verified?: Verified): void {
+  const check = checkFor(folder, manifest, mode)
+  if (verified?.has(stampOf(check))) return
+  const { stdout, signal, error } = spawnSync(process.execPath, [VERIFIER], {
+    input: JSON.stringify([check]),
+    stdio: ['pipe', 'pipe', 'ignore'],
+  })
+  if (['SIGINT', 'SIGTERM', 'SIGKILL'].includes(signal ?? '')) throw new Error(`${signal} ended its check`)
+  if (error) throw error
+  if (`${stdout}` !== 'true\n')
+    throw damaged(folder, 'its data.mdb is cut short, altered or from another folder')
+}
+
+/** The child's answers, which end early if it dies. */
+function answersTo(checks: readonly Check[], signal: AbortSignal): Promise<string[]> {
+  const child = spawn(process.execPath, [VERIFIER], { stdio: ['pipe', 'pipe', 'ignore'], signal })
+  for (const emitter of [child, child.stdin]) emitter.on('error', () => {})
+  child.stdin.end(JSON.stringify(checks))
+  return text(child.stdout).then((lines) => lines.split('\n').slice(0, -1))
+}
+
+/**
+ * Checks many folders in one child, without blocking, for runs that are about to open them.
+ * Whatever is wrong with one is left for its run to find and to say.
+ */
+export async function verifyAhead(folders: readonly string[], signal: AbortSignal): Promise<Verified> {
+  const stamps = new Map<Check, string>()
+  for (const folder of folders) {
+    try {
+      const manifest = readManifest(folder)
+      const check = manifest && checkFor(folder, manifest, 'write')
+      if (check) stamps.set(check, stampOf(check))
+    } catch {}
+  }
+  const verified = new Set<string>()
+  for (let rest = [...stamps.keys()]; rest.length > 0 && !signal.aborted; ) {
+    const answers = await answersTo(rest, signal)
+    for (const [i, answer] of answers.entries())
+      if (answer === 'true') verified.add(stamps.get(rest[i]) as string)
+    rest = rest.slice(answers.length + 1)
+  }
+  return verified
+}
