@@ -1,5 +1,6 @@
 import type { DeadLetter } from '../core/agent.ts'
 import { publicDeadLetter } from '../runtime/outbox/dead-letters.ts'
+import type { Retry } from '../runtime/retry.ts'
 import { openReader } from '../store/folder.ts'
 import type { DeadLetterReader, StoredDeadLetter } from '../store/store.ts'
 
@@ -45,6 +46,27 @@ export const matching =
     letter.kind === (kind ?? letter.kind) &&
     letter.time >= since &&
     letter.reason.toLowerCase().includes(reason.toLowerCase())
+
+export interface RetryCounts {
+  /** How many letters were taken again. Those that were dropped again are new letters. */
+  retried: number
+  /** How many stay as they were, by the reason. */
+  readonly kept: Map<string, number>
+}
+
+/** Chooses the letters that match, late ones only where their kind is named, and counts what becomes of them. */
+export function retryOf(filter: LetterFilter): { retry: Retry; counts: RetryCounts } {
+  const isMatch = matching(filter)
+  const counts: RetryCounts = { retried: 0, kept: new Map() }
+  const retry: Retry = {
+    isChosen: (letter) => isMatch(letter) && (letter.kind !== 'late' || filter.kind === 'late'),
+    onLetter(_, whyNot) {
+      if (whyNot) counts.kept.set(whyNot, (counts.kept.get(whyNot) ?? 0) + 1)
+      else counts.retried++
+    },
+  }
+  return { retry, counts }
+}
 
 const storedLetter = (letter: StoredDeadLetter): StoredLetter => ({
   id: letter.id,

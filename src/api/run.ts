@@ -10,13 +10,22 @@ import { type Report, Run } from '../runtime/run.ts'
 import { generationOf, historyIn } from '../runtime/state/resume.ts'
 import { systemClock } from '../runtime/system-clock.ts'
 import { Transactions } from '../runtime/transactions.ts'
-import { type LetterPage, type LetterQuery, pageOf, readDeadLetters } from './dead-letters.ts'
+import {
+  type LetterFilter,
+  type LetterPage,
+  type LetterQuery,
+  pageOf,
+  type RetryCounts,
+  readDeadLetters,
+  retryOf,
+} from './dead-letters.ts'
 import { fileSink } from './ends.ts'
 import type { LoadedModel } from './load.ts'
 import { checkOptions, type RunOptions } from './options.ts'
 import { checkVariables, planRun } from './run-plan.ts'
 import { checkShard, shardOf } from './shard.ts'
 import { stateFolderOf, storeFor, willResume } from './state.ts'
+import { reading, type SensorStatus, statusFrom } from './status.ts'
 import { checkNothingIsOverwritten, filesWritten, writeReport } from './written-files.ts'
 
 export interface RunHandle extends Pick<Run, 'report' | 'fraction' | 'waiting'> {
@@ -32,6 +41,10 @@ export interface RunHandle extends Pick<Run, 'report' | 'fraction' | 'waiting'> 
   readonly stateFolder?: string
   /** Those of earlier runs too. With no durable state, about the last two thousand. It works after the end as well. */
   deadLetters(query?: LetterQuery): LetterPage
+  /** Takes dead letters through the model again, while it runs. */
+  retryDeadLetters(filter?: LetterFilter): Promise<RetryCounts>
+  /** The health of each key, by sensor. With no durable state, none is kept. */
+  status(key?: string): Promise<Record<string, SensorStatus>>
 }
 
 /**
@@ -62,8 +75,8 @@ export function launch(loaded: LoadedModel, options: RunOptions, retry?: Retry):
   const shard = shardOf(options.shard)
   if (shard) checkShard(plan, catalogue, log)
   const state = stateFolderOf(model, plan, catalogue, options)
-  const reading = retry ? undefined : { from: options.from, to: options.to, shard }
-  const store = storeFor({ plan, reading, secrets: model.secrets }, state, options, log)
+  const slot = retry ? undefined : { from: options.from, to: options.to, shard }
+  const store = storeFor({ plan, reading: slot, secrets: model.secrets }, state, options, log)
   const history = historyIn(store)
   if (history) plan = planRun(loaded, options, history).plan
   // A look at a model with other ends must not take over the broker session of the model as it stands.
@@ -111,5 +124,16 @@ export function launch(loaded: LoadedModel, options: RunOptions, retry?: Retry):
     fraction: () => running.fraction(),
     waiting: () => running.waiting(),
     deadLetters: (query) => (state && isOver ? readDeadLetters(state.folder, query) : pageOf(store, query)),
+    async retryDeadLetters(filter = {}) {
+      const { retry, counts } = retryOf(filter)
+      await running.retry(retry)
+      return counts
+    },
+    status: (key) =>
+      statusFrom(loaded, { ...options, key }, (read) => {
+        if (isOver && state) return reading(state.folder)(read)
+        running.saveHealth()
+        return read(store)
+      }),
   }
 }

@@ -13,3 +13,9 @@ export function size(text: string): number {
   if (!figure) throw new InvalidArgumentError('Give a size such as 500MB or 2GiB.')
   return Number(figure) * (binary ? 1024 : 1000) ** ['', 'k', 'm', 'g', 't'].indexOf(prefix.toLowerCase())
 }
+
+export function address(text: string): { host: string; port: number } {
+  const [, host = '127.0.0.1', port] = /^(?:\[?([^[\]]+)\]?:)?(\d+)$/.exec(text) ?? []
+  if (Number(port) <= 65_535) return { host, port: Number(port) }
+  throw new InvalidArgumentError('Give a port, such as 9464, or an address and a port, such as 0.0.0.0:9464.')
+}

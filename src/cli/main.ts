@@ -10,6 +10,7 @@ import { addExport } from './commands/export.ts'
 import { addGuess } from './commands/guess.ts'
 import { addRun } from './commands/run.ts'
 import { addServe } from './commands/serve.ts'
+import { addStatus } from './commands/status.ts'
 import { addTest } from './commands/test.ts'
 import { addUnits } from './commands/units.ts'
 import { keepHeapSmall } from './heap.ts'
@@ -52,7 +53,8 @@ const onLog = (chosen: CommandLog) => {
   log = chosen
 }
 addRun(program, onLog)
-for (const add of [addCheck, addExplain, addTest, addDescribe, addDeadLetters, addUnits]) add(program)
+for (const add of [addCheck, addExplain, addTest, addDescribe, addStatus, addDeadLetters, addUnits])
+  add(program)
 addExport(program)
 addServe(program, onLog)
 

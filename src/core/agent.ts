@@ -29,7 +29,8 @@ export interface DeadLetter {
 
 /** An agent that takes a row out of a batch says so here. */
 export interface Outcomes {
-  count(counter: Outcome | 'read', records: number): void
+  /** `record` names a single one, so that it counts for its key too. */
+  count(counter: Outcome | 'read', records: number, record?: RowRef): void
   /** Counts the record and keeps a dead letter. */
   deadLetter(kind: 'rejected' | 'filtered' | 'late', reason: string, record: RowRef): void
 }

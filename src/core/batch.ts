@@ -52,6 +52,8 @@ export interface Flaw {
   readonly reason: string
   /** The record could not be read at all, so its missing values say nothing. */
   readonly undecodable: boolean
+  /** The column whose value does not fit its type. */
+  readonly column?: number
 }
 
 /** Where an input stands that comes in partitions, each in an order of its own. */

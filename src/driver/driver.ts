@@ -241,7 +241,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
   count(outcome: Outcome, records = 1): void {
     if (outcome === 'held') this.held += records
     else if (outcome === 'passed') this.passed += records
-    else this.outcomes.count(outcome, records)
+    else this.outcomes.count(outcome, records, records === 1 ? this.cursor : undefined)
   }
 
   late(event: Event, why: string): void {

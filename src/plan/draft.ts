@@ -14,7 +14,7 @@ import { copyOfColumn } from './columns.ts'
 import { meaningsInFormat1 } from './format-1.ts'
 import type { Selector, Slot, StateIdentity } from './identity.ts'
 import { slotOf, UNUSED_SLOT, valueFacts } from './identity.ts'
-import type { FleetPlan, Note, Stateful, StatefulStep, Step, TablePlan } from './plan.ts'
+import type { FleetPlan, Note, Stateful, StatefulStep, Step, TablePlan, WatchedColumns } from './plan.ts'
 import { isStateful } from './plan.ts'
 import type { Problems } from './problems.ts'
 import type { RawSchema } from './raw-schema.ts'
@@ -108,7 +108,8 @@ export class Draft {
   /** The properties whose interpolation a step follows and, if one goes by `sc:maxGap`, the sensor. */
   readonly interpolated = new Set<Settings>()
   /** For each source, its own steps and the source's columns that hold the event time and the keys. */
-  inputs: { steps: Step[]; time?: number; keys: number[] }[] = []
+  inputs: { steps: Step[]; time?: number; keys: number[]; watched: WatchedColumns }[] = []
+  expected?: TablePlan
   /** The source's columns that tell one series from the others as a key does. */
   readonly seriesColumns: number[] = []
   /** How many inputs are still apart, each with its own watermark. A step that holds events makes them one. */

@@ -9,7 +9,7 @@ import type { SinkSettings } from '../core/sink.ts'
 import type { Keying } from '../driver/keying.ts'
 import type { WatermarkPlan } from '../driver/watermarks/by-input.ts'
 import type { Spacing } from '../time/assigners.ts'
-import type { StructureStep } from './columns.ts'
+import type { ColumnSource, StructureStep } from './columns.ts'
 import type { StateIdentity } from './identity.ts'
 
 /** By its kind, each step of a plan. The folders of `steps/` add their own. */
@@ -93,6 +93,14 @@ export interface TablePlan {
 /** One source of a sensor, and the steps that only its records go through. */
 export type InputPlan = ({ readonly feed: string } | { readonly sensor: string }) & {
   readonly steps: readonly Step[]
+  readonly watched: WatchedColumns
+}
+
+/** What the health of each key reads of an input's records. */
+export interface WatchedColumns {
+  /** Absent if a key is worked out, and so is known only of events. */
+  readonly keys?: readonly ColumnSource[]
+  readonly values: readonly number[]
 }
 
 export interface SensorPlan {
@@ -103,6 +111,8 @@ export interface SensorPlan {
   /** The name of the sensor that resizes its window. */
   readonly control?: string
   readonly tables: readonly TablePlan[]
+  /** The keys that should be there. */
+  readonly expected?: TablePlan
   /** What follows each input's own steps. */
   readonly steps: readonly Step[]
   /** How many inputs are still apart after the last step. */

@@ -35,15 +35,15 @@ export class Feeds {
   inputsOf(sensor: Sensor): { inputs: InputPlan[]; notes: Note[] } {
     const notes: Note[] = []
     const inputs = (this.drafts.get(sensor) as Draft).inputs.map((input, i): InputPlan => {
-      const source = sensor.source[i]
+      const [source, { steps, watched }] = [sensor.source[i], input]
       if (source.type !== 'VirtualSensor')
-        return { feed: this.feedFor(sensor, source, input, notes), steps: input.steps }
+        return { feed: this.feedFor(sensor, source, input, notes), steps, watched }
       notes.push({
         stage: 'read',
         text: `the events of ${nameOf(source)}`,
         because: causesOf(sensor, 'source'),
       })
-      return { sensor: nameOf(source), steps: input.steps }
+      return { sensor: nameOf(source), steps, watched }
     })
     return { inputs, notes }
   }

@@ -167,6 +167,7 @@ export function planModel(model: Model, catalogue: Catalogue, overrides: Overrid
       inputs,
       control,
       tables: context.tables,
+      expected: draft.expected,
       steps,
       streams,
       event,

@@ -28,6 +28,8 @@ export class Pipeline {
   /** It goes on from an earlier run's position. */
   private readonly isResumed: boolean
   feeds: readonly Feed[] = []
+  /** Its events leave in the transactions of its source. */
+  isTransactional = false
   private readonly fractions = new Map<string, number | undefined>()
   /** The sensors that have yet to say what they wait for. */
   private readonly unexplained: Set<RunningSensor>
@@ -86,6 +88,7 @@ export class Pipeline {
     } finally {
       over.abort()
       await Promise.allSettled(tasks)
+      for (const { health } of this.sensors) health?.flush()
     }
   }
 
@@ -118,6 +121,7 @@ export class Pipeline {
     const started = elapsedOn(clock)
     const turn: FeedBatch[] = []
     for await (const item of feed.read(this.checkpointOf(feed), signal)) {
+      this.isTransactional ||= item.transaction !== undefined
       turn.push(item)
       if (item.batch.partitions?.current !== undefined) continue
       const take = (amend?: Amendment) => this.turns.take(turn.splice(0), signal, amend)

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events'
 import type { Counters, DeadLetter } from '../core/agent.ts'
-import { FatalError, messageOf } from '../core/errors.ts'
+import { FatalError, messageOf, UsageError } from '../core/errors.ts'
 import { plural } from '../core/text.ts'
 import { feedsOf, type Plan, type SinkPlan } from '../plan/plan.ts'
 import type { StreamQuality } from '../plan/step.ts'
@@ -65,6 +65,7 @@ export class Run {
   private readonly failures: string[] = []
   private readonly abandon = createController()
   private isStopping = false
+  private retrying: Promise<unknown> = Promise.resolve()
 
   constructor(plan: Plan, settings: RunSettings, runContext: RunContext) {
     const { limit = Infinity, deadLetterSink, reroute, retry, onDeadLetter = () => {} } = settings
@@ -117,6 +118,24 @@ export class Run {
     this.runContext.clock.sleep(drainTime, this.abandon.signal).then(() => this.abandon.abort())
   }
 
+  /** Takes dead letters between the turns of its feeds. One retry follows another, so no letter is taken twice. */
+  retry(retry: Retry): Promise<void> {
+    const done = this.retrying.then(async () => {
+      const pipelines = [...this.pipelines]
+      if (pipelines.some(([{ feeds }, { signal }]) => feeds.length === 0 || signal.aborted))
+        throw new UsageError('the adapter is starting or stopping. Retry in a moment')
+      if (pipelines.some(([{ isTransactional }]) => isTransactional))
+        throw new UsageError(
+          'its events leave with the offsets of its sc:group. Stop it, retry, and start it again',
+        )
+      const last = reportOrphanedLetters(Object.keys(this.report().sensors), retry, this.runContext)
+      for (const [pipeline, { signal }] of pipelines)
+        await retryLetters(pipeline, { ...retry, last }, this.outbox, this.runContext, signal)
+    })
+    this.retrying = done.catch(() => {})
+    return done
+  }
+
   /** The counters and measurements so far. */
   report(): Report {
     const entries = [...this.pipelines.keys()].flatMap(({ sensors, feeds }) =>
@@ -130,6 +149,10 @@ export class Run {
       }),
     )
     return { sensors: Object.fromEntries(entries) }
+  }
+
+  saveHealth(): void {
+    for (const { sensors } of this.pipelines.keys()) for (const { health } of sensors) health?.flush()
   }
 
   /** How much of the input is done, from 0 to 1, if all of it is finite and of known size. */
@@ -147,6 +170,7 @@ export class Run {
       work(pipeline, controller.signal).catch((error) => this.fail(error, [pipeline])),
     )
     await Promise.all(running)
+    await this.retrying
     await this.outbox.finish(() => this.stop())
     this.abandon.abort()
 

@@ -100,12 +100,16 @@ export class Turns {
   }
 
   /** A turn for dead letters, in which those with the ids `settled` leave the store. */
-  async retry(
+  retry(
     { records, outgoing, settled }: { records: RetriedRecord[]; outgoing: Outgoing; settled: number[] },
     signal: AbortSignal,
   ): Promise<void> {
-    for (const each of records) await this.pass(each, outgoing, this.store.durable, signal)
-    await this.commit(this.resultsWith(outgoing), [], signal, settled)
+    const taken = this.last.then(async () => {
+      for (const each of records) await this.pass(each, outgoing, this.store.durable, signal)
+      await this.commit(this.resultsWith(outgoing), [], signal, settled)
+    })
+    this.last = taken
+    return taken
   }
 
   private async run(turn: Turn, signal: AbortSignal, amend?: Amendment): Promise<unknown[]> {

@@ -1,11 +1,18 @@
 import fs from 'node:fs'
-import path from 'node:path'
 import { checkState } from '../api/check-state.ts'
-import { type LetterPage, type LetterQuery, readDeadLetters } from '../api/dead-letters.ts'
+import {
+  type LetterFilter,
+  type LetterPage,
+  type LetterQuery,
+  type RetryCounts,
+  readDeadLetters,
+} from '../api/dead-letters.ts'
+import { servedFolder } from '../api/find-state.ts'
 import type { RunOptions } from '../api/options.ts'
+import { retryDeadLetters } from '../api/retry.ts'
 import { type RunHandle, run } from '../api/run.ts'
+import { reading, type SensorStatus, statusFrom } from '../api/status.ts'
 import type { Clock } from '../core/clock.ts'
-import { digestOf } from '../core/digest.ts'
 import { FatalError, messageOf } from '../core/errors.ts'
 import type { Log, Topic } from '../core/log.ts'
 import { type PipelinePlan, readsStream } from '../plan/plan.ts'
@@ -13,7 +20,6 @@ import type { Tap } from '../runtime/run-context.ts'
 import type { StateChange } from '../runtime/state/changes.ts'
 import type { Limits } from '../store/store.ts'
 import type { Compiled } from './compiler.ts'
-import { OWN_FOLDER } from './files.ts'
 import { Journal } from './journal.ts'
 
 /** What a start does once to the state that it finds. */
@@ -70,11 +76,8 @@ export class Adapter {
     return this.plan.sensors.map(({ name }) => name)
   }
 
-  /** A stream's state belongs to what it reads, so sensors can come and go on it. */
   get stateFolder(): string {
-    const ids = this.plan.feeds.map(({ id }) => id).sort()
-    const [name] = this.plan.feeds.map((feed) => feed.name.replace(/[^\w-]/g, '_').slice(0, 40)).sort()
-    return path.join(this.context.root, OWN_FOLDER, 'served', `${name}-${digestOf(ids, 8)}`)
+    return servedFolder(this.context.root, this.plan)
   }
 
   /** Runs a stream, and starts it again after a failure that may pass. */
@@ -112,6 +115,22 @@ export class Adapter {
     if (this.handle) return this.handle.deadLetters(query)
     const hasState = this.isStream && fs.existsSync(this.stateFolder)
     return hasState ? readDeadLetters(this.stateFolder, query) : { letters: [], discarded: 0 }
+  }
+
+  retry(filter: LetterFilter): Promise<RetryCounts> {
+    const { handle, active, names, compiled, stateFolder: state, context } = this
+    if (handle && active.length > 0) return handle.retryDeadLetters(filter)
+    const options = { ...context.quotas, sensor: names, state, clock: context.clock, onMessage: this.note }
+    return retryDeadLetters(compiled.modelFor(names), filter, options)
+  }
+
+  async keysOf(sensor: string, key?: string): Promise<SensorStatus> {
+    const { handle, active, compiled, stateFolder, context } = this
+    const options = { sensor, key, clock: context.clock }
+    const all = await (handle && active.includes(sensor)
+      ? handle.status(key)
+      : statusFrom(compiled.modelFor([sensor]), options, reading(stateFolder)))
+    return all[sensor]
   }
 
   async stop(): Promise<void> {

@@ -18,14 +18,21 @@ export function checkSharedFiles({ pipelines }: Plan, models: readonly string[])
         // Writing to a device destroys nothing.
         if (file === undefined || file.startsWith('/dev/')) return []
         const sink = { ...settings, path: destinationOf(file) } as FileSinkSettings
-        return { pipeline, name, settings, isStream, files: patternsOfSink(sink, isParquet(sink)) }
+        return {
+          pipeline,
+          name,
+          settings,
+          isStream,
+          path: sink.path,
+          files: patternsOfSink(sink, isParquet(sink)),
+        }
       }),
     ),
   )
   const modelFiles = new Set(writers.length > 0 ? models.map((file) => destinationOf(file)) : [])
   return writers.flatMap((own, i) => {
     const { file, line, column } = placeOf(own.settings, 'path')
-    if (own.files.some((each) => modelFiles.has(each)))
+    if (modelFiles.has(own.path))
       return { file, line, column, message: `${own.name} would write over a model. Write to another file` }
     const rival = writers
       .slice(0, i)

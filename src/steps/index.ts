@@ -9,6 +9,7 @@ import { computeStep } from './compute/index.ts'
 import { convertStep } from './convert/index.ts'
 import { dedupeStep } from './dedupe/index.ts'
 import { deltaStep } from './delta/index.ts'
+import { expectStep } from './expect/index.ts'
 import { filterStep } from './filter/index.ts'
 import { lookupStep } from './lookup/index.ts'
 import { mapStep } from './map/index.ts'
@@ -54,6 +55,7 @@ export const STEPS: readonly StepDefinition[] = [
   windowStep,
   unpivotStep,
   silenceStep,
+  expectStep,
 ]
 
 const OPERATORS: Record<string, Operator<Step>> = Object.assign(

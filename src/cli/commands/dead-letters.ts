@@ -1,8 +1,9 @@
 import path from 'node:path'
 import { type Command, Option } from 'commander'
 import { type LetterFilter, lettersIn, type StoredLetter, sortOf } from '../../api/dead-letters.ts'
+import { runsOf } from '../../api/find-state.ts'
 import { load } from '../../api/load.ts'
-import { retryDeadLetters, stateFolderFor } from '../../api/retry.ts'
+import { retryDeadLetters } from '../../api/retry.ts'
 import { UsageError } from '../../core/errors.ts'
 import { figure, plural, printable } from '../../core/text.ts'
 import { openReader } from '../../store/folder.ts'
@@ -35,11 +36,16 @@ const print = (line: string) => new Promise((done) => process.stdout.write(`${li
 async function* chosenLetters(models: string[], options: Options): AsyncGenerator<StoredLetter> {
   const { state, sensor, of } = options
   if (!state && models.length === 0) throw new UsageError('name the model, or its folder with --state')
-  const reader = openReader(
-    state ? path.resolve(state) : stateFolderFor(await load(models, await pluginsIn(options)), options),
-  )
+  const runs = state
+    ? [{ state: path.resolve(state) }]
+    : runsOf(await load(models, await pluginsIn(options)), options)
+  for (const run of runs) yield* lettersOf(run.state, filterOf({ ...options, of: of ?? (state && sensor) }))
+}
+
+function* lettersOf(folder: string, filter: LetterFilter): Generator<StoredLetter> {
+  const reader = openReader(folder)
   try {
-    yield* lettersIn(reader, filterOf({ ...options, of: of ?? (state && sensor) }))
+    yield* lettersIn(reader, filter)
     if (reader.discardedDeadLetters > 0)
       terminal.warn(
         `the --dead-letter-quota has cost ${plural(reader.discardedDeadLetters, 'older dead letter')}`,

@@ -3,8 +3,8 @@ import type { Command } from 'commander'
 import { sinkUsage } from '../../api/ends.ts'
 import { catalogueWith, load } from '../../api/load.ts'
 import type { RunOptions } from '../../api/options.ts'
-import { run } from '../../api/run.ts'
-import { time } from '../arguments.ts'
+import { type RunHandle, run } from '../../api/run.ts'
+import { address, time } from '../arguments.ts'
 import { type CommandLog, createLog } from '../log.ts'
 import {
   acceptChangesOption,
@@ -25,10 +25,18 @@ Examples:
   streamconnect run rig.ttl --input export.csv --sink kafka://127.0.0.1:9092/rig.history
   streamconnect run history.ttl --from 2026-03-01 --to 2026-03-02 --speed 60 --shift`
 
-async function runModels(models: string[], options: RunOptions & PluginFlags, log: CommandLog) {
+type Flags = RunOptions & PluginFlags & { readonly metrics?: ReturnType<typeof address> }
+
+async function runModels(models: string[], options: Flags, log: CommandLog) {
   const loaded = await load(models, await pluginsIn(options))
   const summary = new Summary(log)
+  let watched: RunHandle | undefined
+  const monitor =
+    options.metrics &&
+    (await (await import('../../server/monitor.ts')).serveMetrics(options.metrics, () => watched))
   const running = run(loaded, { ...options, log, onDeadLetter: (letter) => summary.note(letter) })
+  watched = running
+  if (monitor) log.info(`metrics are at ${monitor.url}/metrics`)
   const { stateFolder, destinations } = running
   if (log.isJson) log.info('started', { sensors: loaded.sensors, destinations, stateFolder })
   else if (stateFolder && !options.state) log.info(`state is kept in ${stateFolder}`)
@@ -51,6 +59,7 @@ async function runModels(models: string[], options: RunOptions & PluginFlags, lo
     await running.finished
   } finally {
     hideProgress?.()
+    monitor?.close()
     summary.print(running, options.deadLetters)
   }
 }
@@ -67,6 +76,11 @@ export function addRun(program: Command, onLog: (log: CommandLog) => void): void
     .option('--dead-letters <file>', 'write each dropped record, with its place and reason, as JSON Lines')
     .option('--report <file>', "write each sensor's counters and measurements as JSON")
     .option('--shard <i/n>', 'be worker i of n, and read only the Kafka partitions that are its own')
+    .option(
+      '--metrics <port>',
+      'serve /metrics and /healthz at this port of 127.0.0.1, or at address:port',
+      address,
+    )
     .addOption(logOption())
     .addOption(pluginOption())
     .optionsGroup('State:')

@@ -130,7 +130,7 @@ export class BatchBuilder implements RowWriter {
   refuse(column: number, value: unknown, why: string): void {
     const { name, terms } = this.fields[column]
     if (this.isTyped && !terms.required) this.onBadValue(this.size - 1, { column, value, why })
-    else this.flaw(this.size - 1, `${name}: ${value === undefined ? why : `${show(value)} ${why}`}`)
+    else this.flaw(this.size - 1, `${name}: ${value === undefined ? why : `${show(value)} ${why}`}`, column)
   }
 
   reject(reason: string): void {
@@ -240,8 +240,8 @@ export class BatchBuilder implements RowWriter {
     return null
   }
 
-  private flaw(row: number, reason: string): void {
-    if (!this.flaws.has(row)) this.flaws.set(row, { reason, undecodable: false })
+  private flaw(row: number, reason: string, column?: number): void {
+    if (!this.flaws.has(row)) this.flaws.set(row, { reason, undecodable: false, column })
   }
 
   private noRepeats(): Repeats {

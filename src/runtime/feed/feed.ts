@@ -5,12 +5,13 @@ import type { Downstream, SourceTransaction } from '../../core/transaction.ts'
 import { fromOldDelivery, withOldSourceFields } from '../../deprecated.ts'
 import { BatchBuilder } from '../../formats/rows/batch-builder.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
-import { createAbsenceWatch, createDriftWatch, type Drift } from '../../steps/schema/drift.ts'
+import { createAbsenceWatch, type Drift } from '../../steps/schema/drift.ts'
 import { Backoff } from '../backoff.ts'
 import type { RunContext } from '../run-context.ts'
 import { BadValueWatch } from './bad-values.ts'
 import type { DecodingCheckpoint } from './checkpoints.ts'
 import { Decoding } from './decoding.ts'
+import { DriftWatch } from './drift-watch.ts'
 import {
   type EndpointAccess,
   EndpointSet,
@@ -42,7 +43,6 @@ export const openerOf =
 /** One raw data model at run time: its endpoints, each retried for as long as it takes, and their decoders. */
 export class Feed {
   readonly plan: FeedPlan
-  readonly drift: Drift[] = []
   /** How many records have had a bad value, by its name. */
   readonly badValues = new Map<string, number>()
   /** How often its source could not vouch for delivery, by the kind of cause. */
@@ -52,10 +52,7 @@ export class Feed {
   private readonly definition: SourceDefinition
   private readonly options: FeedOptions
   private readonly runContext: FeedContext
-  private readonly watchLayout = createDriftWatch((drift) => {
-    this.drift.push(drift)
-    this.runContext.log.warn(`${this.plan.name}: schema drift: ${drift.message}`, { drift: drift.key })
-  })
+  private readonly driftWatch: DriftWatch
   private readonly absence: ReturnType<typeof createAbsenceWatch>
 
   static async create(plan: FeedPlan, runContext: FeedContext, options: FeedOptions = {}): Promise<Feed> {
@@ -69,9 +66,14 @@ export class Feed {
     this.definition = runContext.catalogue.sources[plan.protocol.type]
     this.options = options
     this.runContext = runContext
+    this.driftWatch = new DriftWatch(plan, runContext.log)
     this.absence = createAbsenceWatch(plan.fields, (message) =>
       runContext.log.warn(`${plan.name}: ${message}`),
     )
+  }
+
+  get drift(): readonly Drift[] {
+    return this.driftWatch.present
   }
 
   /** Reads from the checkpoint until the input ends or `signal` aborts. */
@@ -164,7 +166,7 @@ export class Feed {
     const builder = new BatchBuilder(fields, format, only, this.plan.keyColumns)
     const badValues = new BadValueWatch(name, fields, this.badValues, this.runContext)
     if (!only) builder.onBadValue = badValues.note
-    if (!only) builder.onLayout = this.watchLayout
+    if (!only) builder.onLayout = this.driftWatch.seeLayout
     if (!only) builder.onWarning = (message) => log.warn(`${name}: ${message}`)
     const context = { isAtRest: finite && source.rereadable === true, now: () => clock.now() }
     const decoder = await catalogue.formats[format.type].create(format, fields, builder, context)
@@ -187,6 +189,7 @@ export class Feed {
         if (batches++ > 0 && signal.aborted) return
         badValues.see(item.batch)
         if (!only) this.absence.see(item.batch)
+        this.driftWatch.devices?.see(item.batch)
         yield ordered ? withWatermark(item) : item
       }
     }

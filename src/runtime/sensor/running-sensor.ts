@@ -6,6 +6,7 @@ import { createAgent, operatorOf } from '../../steps/index.ts'
 import type { Commit } from '../../store/store.ts'
 import type { TableFinder } from '../feed/shared-tables.ts'
 import type { RunningTable } from '../feed/table.ts'
+import { KeyWatch } from '../health/key-watch.ts'
 import { watchKeySpread } from '../key-spread.ts'
 import { Publisher } from '../outbox/publisher.ts'
 import type { RunContext } from '../run-context.ts'
@@ -32,6 +33,8 @@ type Tally = Pick<Counters, 'read' | 'rejected'>
 export class RunningSensor {
   readonly plan: SensorPlan
   readonly stats: SensorStats
+  /** Only with durable state. */
+  readonly health?: KeyWatch
   readonly publisher: Publisher
   readonly tables: readonly RunningTable[]
   private readonly shared: readonly Link[]
@@ -46,7 +49,8 @@ export class RunningSensor {
   constructor(plan: SensorPlan, runContext: RunContext, tableFor: TableFinder) {
     const { store, catalogue, clock, log } = runContext
     this.plan = plan
-    this.stats = new SensorStats(plan.name)
+    if (store.durable) this.health = new KeyWatch(plan, runContext)
+    this.stats = new SensorStats(plan.name, this.health)
     this.publisher = new Publisher(plan, store, runContext.tap)
     this.tables = plan.tables.map(tableFor)
     const { stats, tables } = this
@@ -77,6 +81,7 @@ export class RunningSensor {
     for (const { input, records, skipped = 0 } of inputs) {
       counters.read += records.rows.length + skipped
       counters.skipped += skipped
+      this.health?.arrive(records, input)
       batches.push(...(await this.through(this.own[input], { ...records, input }, signal)))
     }
     if (batches.length > 1 && batches[0].segments) batches = [interleave(batches)]
@@ -87,6 +92,7 @@ export class RunningSensor {
       : this.shared
     const outputs: Batch[] = []
     for (const batch of batches) outputs.push(...(await this.through(links, batch, signal)))
+    this.health?.leave(outputs)
     return outputs.map((output) => {
       // A step such as a window puts out more or fewer rows than it takes in, and counts the records itself.
       if (!this.stepsCountPassed) counters.passed += output.rows.length
@@ -125,7 +131,13 @@ export class RunningSensor {
       agent.save && isStateful(step) ? [[stepSpace(this.plan.name, step), [...agent.save()]] as const] : [],
     )
     const { name } = this.plan
-    return [[SEQUENCES, [[name, this.publisher.sequence]]], [TALLIES, [[name, this.tally()]]], ...steps]
+    const health = this.health?.saveIfDue() ?? []
+    return [
+      [SEQUENCES, [[name, this.publisher.sequence]]],
+      [TALLIES, [[name, this.tally()]]],
+      ...steps,
+      ...health,
+    ]
   }
 
   /** Counts across restarts, so that a run which was stopped on the way ends as an unbroken one would. */

@@ -2,6 +2,7 @@ import { COUNTERS, type Counters, type Outcome, type Outcomes } from '../../core
 import type { RowRef } from '../../core/origins.ts'
 import { originOf } from '../../formats/rows/origin-of.ts'
 import type { StreamQuality } from '../../plan/step.ts'
+import type { KeyWatch } from '../health/key-watch.ts'
 import type { RetryableDeadLetter } from '../outbox/dead-letters.ts'
 
 /** What has become of one sensor's records. */
@@ -10,17 +11,21 @@ export class SensorStats implements Outcomes {
   readonly quality: StreamQuality = { frequency: null, latency: null }
   private letters: { order: number; letter: RetryableDeadLetter }[] = []
   private readonly sensor: string
+  private readonly keys?: KeyWatch
 
-  constructor(sensor: string) {
+  constructor(sensor: string, keys?: KeyWatch) {
     this.sensor = sensor
+    this.keys = keys
   }
 
-  count(counter: Outcome | 'read', records: number): void {
+  count(counter: Outcome | 'read', records: number, record?: RowRef): void {
     this.counters[counter] += records
+    if (record && counter !== 'read') this.keys?.drop(counter, record)
   }
 
-  deadLetter(kind: 'rejected' | 'filtered' | 'late', reason: string, { origins, row }: RowRef): void {
-    const { position, raw, order, again } = originOf(origins, row)
+  deadLetter(kind: 'rejected' | 'filtered' | 'late', reason: string, record: RowRef): void {
+    const { position, raw, order, again } = originOf(record.origins, record.row)
+    this.keys?.drop(kind, record, reason)
     this.counters[kind]++
     this.letters.push({ order, letter: { sensor: this.sensor, kind, reason, position, raw, again } })
   }

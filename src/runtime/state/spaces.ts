@@ -21,3 +21,8 @@ export const stepSpace = (sensor: string, { stateName }: { stateName: string }) 
 
 export const savedIn = <Value>(store: StateReader, space: string) =>
   new Map(store.load(space)) as Map<string, Value>
+
+/** By key, its health and its present hour. Its earlier hours are apart, so that a run need not load them. */
+export const healthSpace = (sensor: string) => `health ${sensor}`
+
+export const pastHoursSpace = (sensor: string) => `hours ${sensor}`

@@ -1,4 +1,5 @@
 import { describe } from '../../api/describe.ts'
+import { listOf } from '../../core/text.ts'
 import type { Notation } from '../../export/index.ts'
 import { Refusal } from '../refusal.ts'
 import { nameIn, type Parts, queryOf, type Route } from './route.ts'
@@ -11,6 +12,7 @@ const NOTATIONS: Readonly<Record<string, Notation>> = {
   'application/vnd.apache.avro+json': 'avro',
   'application/vnd.aai.asyncapi+json': 'asyncapi',
 }
+const KINDS = ['rejected', 'filtered', 'late', 'undeliverable'] as const
 const LARGEST_PAGE = 1000
 const UNKNOWN = { 404: 'There is no such sensor.' }
 
@@ -119,6 +121,17 @@ export const sensorRoutes = ({ supervisor, status, live }: Parts): Route[] => [
   },
   {
     method: 'GET',
+    path: '/api/sensors/:name/keys',
+    summary: 'Each device: when it was last seen, its last event, and its counters by the hour for two days',
+    query: { key: 'Only this one.' },
+    answers: { 200: '`keys`, with those that have been silent longest first.', ...UNKNOWN },
+    handle(request) {
+      const { sensor, adapter } = supervisor.find(nameIn(request))
+      return adapter.keysOf(sensor.name, queryOf(request).key)
+    },
+  },
+  {
+    method: 'GET',
     path: '/api/sensors/:name/dead-letters',
     summary: 'Dead letters, newest first',
     query: {
@@ -135,6 +148,29 @@ export const sensorRoutes = ({ supervisor, status, live }: Parts): Route[] => [
         limit: size,
         before: wholeNumber('before', before, 0, Number.MAX_SAFE_INTEGER) ?? Infinity,
       })
+    },
+  },
+  {
+    method: 'POST',
+    path: '/api/sensors/:name/dead-letters/retry',
+    summary: "Take a stream's dead letters through its model as it now is. It need not be stopped.",
+    query: {
+      kind: `Only those of this kind: ${listOf(KINDS, 'or')}. Late ones are taken only when named.`,
+      reason: 'Only those whose reason holds this text.',
+    },
+    answers: {
+      200: 'How many were `retried`, and how many are `kept` for each reason. One that fails again is a new letter.',
+      409: 'It reads a data set.',
+      ...UNKNOWN,
+    },
+    async handle(request) {
+      const { sensor, adapter } = supervisor.find(nameIn(request))
+      const { kind: named, reason } = queryOf(request)
+      const kind = KINDS.find((each) => each === named)
+      if (named !== undefined && !kind) throw new Refusal(400, `kind must be ${listOf(KINDS, 'or')}`)
+      if (!adapter.isStream) throw new Refusal(409, `${sensor.name} reads a data set. Replay it instead`)
+      const { retried, kept } = await adapter.retry({ sensor: sensor.name, kind, reason })
+      return { retried, kept: [...kept].map(([reason, count]) => ({ reason, count })) }
     },
   },
 ]

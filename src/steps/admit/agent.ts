@@ -58,9 +58,12 @@ export function createAdmitAgent({ conditions }: AdmitStep, outcomes: Outcomes):
           sources.map((source) => columnOf(batch, source)),
         )
         // What could not be read is not known to be someone else's, so it goes on to be rejected.
-        return select(batch, (row) => (meets(row) ?? flaws?.get(row)?.undecodable) === true)
+        return select(batch, (row) => {
+          const isSelected = (meets(row) ?? flaws?.get(row)?.undecodable) === true
+          if (!isSelected) outcomes.count('skipped', 1, { origins: batch.origins, row })
+          return isSelected
+        })
       }, input)
-      outcomes.count('skipped', input.rows.length - selected.rows.length)
       if (!flaws?.size) return selected
       return { ...rejectRows(selected, outcomes, (row) => flaws.get(row)?.reason), flaws: undefined }
     },

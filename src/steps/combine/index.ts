@@ -154,6 +154,7 @@ function draftCombination(
     steps: [{ kind: 'structure', columns: layouts[i] }, ...castKeys(source, keys)],
     time: source.time.column,
     keys: [],
+    watched: { keys: source.keys.map(({ column }) => copyOfColumn(column)), values: [] },
   }))
   draft.streams = sources.length
   draft.heldBackStreams = sources.flatMap(({ holdsKeysBack }, i) => (holdsKeysBack ? i : []))

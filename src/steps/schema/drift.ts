@@ -6,6 +6,8 @@ import { listOf, plural, show } from '../../core/text.ts'
 export interface Drift {
   readonly key: string
   readonly change: 'appeared' | 'vanished' | 'changed type'
+  /** The key of the device that shows it, on a stream. */
+  readonly device?: string
   readonly message: string
 }
 

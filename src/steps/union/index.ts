@@ -5,9 +5,32 @@ import type { Binding } from '../../plan/binding.ts'
 import { commonCalibration } from '../../plan/calibration.ts'
 import { copyOfColumn } from '../../plan/columns.ts'
 import { type Context, Draft, type Upstream } from '../../plan/draft.ts'
+import type { WatchedColumns } from '../../plan/plan.ts'
 import type { Phases } from '../../plan/step.ts'
 import { applyBindings } from '../convert/index.ts'
 import { addFlags } from '../filter/index.ts'
+
+/** Its text in the record is its text in the event. */
+function isTakenAsItIs({ property, source, from, leaf }: Binding): boolean {
+  if ('constant' in source) return true
+  const isRead = from !== undefined && isNumeric(leaf.type) && !isNumeric(from.type) && from.type !== 'any'
+  return from !== undefined && !isRead && !property?.stated.terms.map
+}
+
+function watchedOf(
+  bindings: readonly Binding[],
+  timeColumn: number,
+  keyColumns: readonly number[],
+): WatchedColumns {
+  const keys = keyColumns.map((column) => bindings[column])
+  const values = bindings.flatMap(({ from }, column) =>
+    from && column !== timeColumn && !keyColumns.includes(column) ? from.column : [],
+  )
+  return {
+    keys: keys.every(isTakenAsItIs) ? keys.map(({ source }) => source) : undefined,
+    values: [...new Set(values)],
+  }
+}
 
 function inputOf({ steps, bindings, timeColumn, keyColumns, seriesColumns }: Draft): Draft['inputs'][number] {
   const sourceOf = (column: number) =>
@@ -18,6 +41,7 @@ function inputOf({ steps, bindings, timeColumn, keyColumns, seriesColumns }: Dra
     steps,
     time: sourceOf(timeColumn)[0],
     keys: [...keyColumns.flatMap(sourceOf), ...tags, ...seriesColumns],
+    watched: watchedOf(bindings, timeColumn, keyColumns),
   }
 }
 

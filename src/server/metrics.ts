@@ -1,11 +1,19 @@
 import { Counter, collectDefaultMetrics, Gauge, Registry } from 'prom-client'
-import { COUNTERS } from '../../core/agent.ts'
-import type { Parts } from './route.ts'
+import { COUNTERS } from '../core/agent.ts'
+import type { SensorReport } from '../runtime/run.ts'
 
 export const METRICS_TYPE = Registry.PROMETHEUS_CONTENT_TYPE
 
+export interface Figures {
+  /** A sensor that has not run has no report. */
+  readonly sensors: readonly { name: string; isUp: boolean; report?: SensorReport }[]
+  /** By the label of a sink, which may come more than once. */
+  readonly waiting: Iterable<readonly [sink: string, events: number]>
+  readonly readers?: Readonly<Record<string, number>>
+}
+
 /** The result gives the present figures as text for Prometheus. */
-export function createMetrics({ status, supervisor, live, replays }: Parts): () => Promise<string> {
+export function createMetrics(present: () => Figures): () => Promise<string> {
   const registry = new Registry()
   const named = (name: string, help: string, labelNames = ['sensor']) => ({
     name: `streamconnect_${name}`,
@@ -30,6 +38,7 @@ export function createMetrics({ status, supervisor, live, replays }: Parts): () 
   const up = new Gauge(named('up', 'Whether the sensor is running or replaying.'))
   const frequency = new Gauge(named('frequency_hertz', 'Events a second of event time.'))
   const latency = new Gauge(named('latency_seconds', 'The mean of arrival minus event time.'))
+  const drift = new Gauge(named('drift', 'In how many ways the records do not fit their model.'))
   const waiting = new Gauge(named('waiting_events', 'Events in the outbox.', ['sink']))
   const readers = new Gauge(named('readers', 'Consumers of the HTTP API.', ['of']))
   const process = new Registry()
@@ -37,22 +46,20 @@ export function createMetrics({ status, supervisor, live, replays }: Parts): () 
 
   return async () => {
     registry.resetMetrics()
-    for (const { name: sensor, ...now } of status.all()) {
-      for (const [name, counter] of counters) counter.inc({ sensor }, now.counters[name])
-      for (const [property, count] of Object.entries(now.badValues ?? {}))
+    const now = present()
+    for (const { name: sensor, isUp, report } of now.sensors) {
+      for (const [name, counter] of counters) counter.inc({ sensor }, report?.[name] ?? 0)
+      for (const [property, count] of Object.entries(report?.badValues ?? {}))
         bad.inc({ sensor, property }, count)
-      for (const [kind, count] of Object.entries(now.lapses ?? {})) lapses.inc({ sensor, kind }, count)
-      held.set({ sensor }, now.counters.held)
-      up.set({ sensor }, Number(now.status === 'running' || now.status === 'replaying'))
-      if (now.frequency !== null) frequency.set({ sensor }, now.frequency)
-      if (now.latency !== null) latency.set({ sensor }, now.latency / 1000)
+      for (const [kind, count] of Object.entries(report?.lapses ?? {})) lapses.inc({ sensor, kind }, count)
+      held.set({ sensor }, report?.held ?? 0)
+      up.set({ sensor }, Number(isUp))
+      drift.set({ sensor }, report?.drift.length ?? 0)
+      if (report?.frequency != null) frequency.set({ sensor }, report.frequency)
+      if (report?.latency != null) latency.set({ sensor }, report.latency / 1000)
     }
-    for (const { handle, active } of new Set(supervisor.sensors().map(({ adapter }) => adapter))) {
-      for (const [sink, count] of active.length > 0 ? (handle?.waiting() ?? []) : [])
-        waiting.inc({ sink }, count)
-    }
-    readers.set({ of: 'events' }, live.count())
-    readers.set({ of: 'replay' }, replays.size)
+    for (const [sink, count] of now.waiting) waiting.inc({ sink }, count)
+    for (const [of, count] of Object.entries(now.readers ?? {})) readers.set({ of }, count)
     return `${await registry.metrics()}${await process.metrics()}`
   }
 }
