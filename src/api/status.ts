@@ -39,7 +39,7 @@ async function keysIn(plan: TablePlan, { catalogue }: LoadedModel, { clock = sys
   await table.refresh(signal)
   if (signal.aborted)
     throw new FatalError(`${plan.feed.name} did not answer within ${TABLE_TIMEOUT / 1000} s`)
-  return new Set(table.rows[0].keys())
+  return new Set(table.rowsBy(plan.keys[0]).keys())
 }
 
 /** Reads from `withState` only once the tables are in, since a run may end and close its store meanwhile. */
