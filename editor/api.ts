@@ -22,27 +22,30 @@ export type Counters = Record<string, number>
 export type Step = { stage: string; text: string }
 export type Doubt = { line: number; message: string; hint?: string }
 export type Hints = Record<string, string>
-export type DeadLetter = { kind: string; reason: string; position: Position; raw: string }
+export type DeadLetter = { kind: string; reason: string; position: Position; raw: string; time?: number }
 export type ModelFile = { file: string; sensors: string[]; findings: Finding[] }
 export type Unit = { name: string; symbol: string; label: string }
 export type Tree = { nodes: Node[]; prefixes: Record<string, string>; comments: number }
 
-export interface Sensor {
+export interface SensorSummary {
   name: string
   file: string
   kind: 'stream' | 'data set'
   status: 'starting' | 'running' | 'stopped' | 'failed' | 'ready' | 'replaying'
+  problems: { level: 'error' | 'warning'; cause: string; remedy?: string }[]
   counters: Counters
   rates: { read: number; published: number }
   history: number[]
+  sinks: string[]
+}
+
+export interface Sensor extends SensorSummary {
+  revision: string
   frequency: number | null
   latency: number | null
   fraction?: number
-  drift: { message: string }[]
   waiting: number
-  troubles: string[]
   runsWith: string[]
-  sinks: string[]
   columns: Column[]
   steps: Step[]
 }

@@ -1,9 +1,20 @@
-import { useEffect, useMemo, useRef } from 'preact/hooks'
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks'
 import Plot from 'uplot'
 import 'uplot/dist/uPlot.min.css'
 import type { Column } from '../api.ts'
 
-const COLOURS = ['#12939c', '#e07b1a', '#8462d6', '#d6457a', '#5a9c2a', '#3a7fe0']
+const COLOURS = [
+  '#12939c',
+  '#e07b1a',
+  '#8462d6',
+  '#d6457a',
+  '#5a9c2a',
+  '#3a7fe0',
+  '#b0892a',
+  '#7d8b93',
+  '#c9452f',
+  '#2fae7c',
+]
 const MOST_CHARTS = 6
 const HEIGHT = 210
 const NUMERIC = ['double', 'float', 'decimal', 'integer', 'int', 'long']
@@ -79,22 +90,58 @@ function Chart({ column, labels, data }: { column: Column; labels: string[]; dat
   )
 }
 
-/** A chart for each number in the events, with a line for each of the first few keys. */
+/** Says that some are left out, and has them found by name. */
+function Finder({
+  shown,
+  of,
+  what,
+  sought,
+  onSeek,
+}: {
+  shown: number
+  of: number
+  what: string
+  sought: string
+  onSeek(text: string): void
+}) {
+  if (shown === of && !sought) return null
+  return (
+    <p class="page-head quiet">
+      The charts show {shown} of {of} {what}.
+      <input
+        type="search"
+        class="finder"
+        aria-label={`Chart these ${what}`}
+        placeholder={`Chart these ${what}`}
+        value={sought}
+        onInput={(event) => onSeek(event.currentTarget.value)}
+      />
+    </p>
+  )
+}
+
+/** A chart for each of the first few numbers in the events, with a line for each of the first few keys. */
 export function Charts({ columns, lines }: { columns: Column[]; lines: string[] }) {
-  const charts = useMemo(() => {
-    const time = columns.find(({ role }) => role === 'timestamp') as Column
+  const [sought, setSought] = useState({ key: '', value: '' })
+  const holds = (text: string, part: string) => text.toLowerCase().includes(part.toLowerCase())
+  const { charts, counts } = useMemo(() => {
+    const time = columns.find(({ role }) => role === 'timestamp')
     const keys = columns.filter(({ role }) => role === 'key')
-    const events = lines.map((line) => {
+    const events = lines.flatMap((line) => {
+      // With its timestamp hidden, an event has no place on a chart.
+      if (!time) return []
       const event: Event = JSON.parse(line)
       const key = keys.map((column) => valueAt(event, column)).join(' ')
       return { event, key, at: new Date(valueAt(event, time) as number | string).getTime() / 1000 }
     })
-    const labels = [...new Set(events.map(({ key }) => key))].sort().slice(0, COLOURS.length)
+    const devices = [...new Set(events.map(({ key }) => key))].sort()
+    const labels = devices.filter((key) => holds(key, sought.key)).slice(0, COLOURS.length)
     const times = [...new Set(events.map(({ at }) => at))].sort((a, b) => a - b)
     const numbers = columns.filter(
       ({ type, role, path }) => NUMERIC.includes(type) && !role && path[0] !== 'window',
     )
-    return numbers.slice(0, MOST_CHARTS).map((column) => {
+    const chosen = numbers.filter(({ name }) => holds(name, sought.value)).slice(0, MOST_CHARTS)
+    const charts = chosen.map((column) => {
       const series = labels.map((label) => {
         const own = new Map(
           events
@@ -109,13 +156,33 @@ export function Charts({ columns, lines }: { columns: Column[]; lines: string[] 
         data: [times, ...series] as Plot.AlignedData,
       }
     })
-  }, [lines, JSON.stringify(columns)])
+    return {
+      charts: time ? charts : [],
+      counts: { lines: labels.length, devices: devices.length, numbers: time ? numbers.length : 0 },
+    }
+  }, [lines, JSON.stringify(columns), sought])
 
   return (
-    <div class="charts">
-      {charts.map((chart) => (
-        <Chart key={chart.column.name} {...chart} />
-      ))}
-    </div>
+    <>
+      <Finder
+        shown={counts.lines}
+        of={counts.devices}
+        what="devices"
+        sought={sought.key}
+        onSeek={(key) => setSought({ ...sought, key })}
+      />
+      <Finder
+        shown={charts.length}
+        of={counts.numbers}
+        what="values"
+        sought={sought.value}
+        onSeek={(value) => setSought({ ...sought, value })}
+      />
+      <div class="charts">
+        {charts.map((chart) => (
+          <Chart key={chart.column.name} {...chart} />
+        ))}
+      </div>
+    </>
   )
 }

@@ -1,7 +1,28 @@
-import { get, type ModelFile, type Sensor } from '../api.ts'
+import { useState } from 'preact/hooks'
+import { get, type ModelFile, type SensorSummary } from '../api.ts'
 import { linkTo, useLoaded } from '../ui/hooks.ts'
-import { Badge, Failure, Findings, Loading } from '../ui/parts.tsx'
-import { droppedOf, figure } from '../ui/words.ts'
+import { Failure, Findings, Loading } from '../ui/parts.tsx'
+import { capitalised, droppedOf, figure } from '../ui/words.ts'
+import { StatusBadge, urgencyOf } from './health.tsx'
+
+const PAGE_SIZE = 60
+
+type Order = (a: SensorSummary, b: SensorSummary) => number
+
+const byName: Order = (a, b) => a.name.localeCompare(b.name, 'en', { numeric: true })
+
+const ORDERS: Record<string, Order> = {
+  'Problems first': (a, b) => urgencyOf(a) - urgencyOf(b) || byName(a, b),
+  'By name': byName,
+  'Most dropped first': (a, b) => droppedOf(b.counters) - droppedOf(a.counters) || byName(a, b),
+}
+
+const GROUPS: Record<string, (sensor: SensorSummary) => boolean> = {
+  'in all': () => true,
+  failing: (sensor) => urgencyOf(sensor) === 0,
+  'with warnings': (sensor) => urgencyOf(sensor) === 1,
+  stopped: ({ status }) => status === 'stopped',
+}
 
 function Sparkline({ rates }: { rates: number[] }) {
   const top = Math.max(...rates, 1) * 1.15
@@ -20,15 +41,15 @@ function Sparkline({ rates }: { rates: number[] }) {
   )
 }
 
-function Card({ sensor }: { sensor: Sensor }) {
-  const { name, kind, status, rates, counters, history, sinks, troubles, drift } = sensor
+function Card({ sensor, isStale }: { sensor: SensorSummary; isStale: boolean }) {
+  const { name, kind, rates, counters, history, sinks, problems } = sensor
   return (
     <li class="card">
       <div class="card-head">
         <h2>
           <a href={linkTo('sensors', name)}>{name}</a>
         </h2>
-        <Badge>{status}</Badge>
+        <StatusBadge sensor={sensor} isStale={isStale} />
       </div>
       <p class="quiet clipped">
         {kind} → {sinks.join(', ') || 'another sensor'}
@@ -46,15 +67,76 @@ function Card({ sensor }: { sensor: Sensor }) {
           </div>
         ))}
       </dl>
-      {troubles.length > 0 && <p class="trouble">{troubles[0]}</p>}
-      {drift.length > 0 && <p class="trouble">The raw data has drifted.</p>}
+      {problems.length > 0 && (
+        <p class={`trouble ${problems[0].level}`}>
+          {capitalised(problems[0].cause)}{' '}
+          {problems.length > 1 && <span class="quiet">and {problems.length - 1} more</span>}
+        </p>
+      )}
     </li>
+  )
+}
+
+function Cards({ sensors, isStale }: { sensors: SensorSummary[]; isStale: boolean }) {
+  const [group, setGroup] = useState('in all')
+  const [order, setOrder] = useState('Problems first')
+  const [sought, setSought] = useState('')
+  const [most, setMost] = useState(PAGE_SIZE)
+  const isSought = ({ name, sinks, problems }: SensorSummary) =>
+    [name, ...sinks, ...problems.map(({ cause }) => cause)]
+      .join('\n')
+      .toLowerCase()
+      .includes(sought.toLowerCase())
+  const found = sensors.filter(GROUPS[group]).filter(isSought).sort(ORDERS[order])
+  return (
+    <>
+      <div class="page-head">
+        <p class="buttons groups">
+          {Object.entries(GROUPS).map(([label, isIn]) => (
+            <button key={label} type="button" aria-pressed={label === group} onClick={() => setGroup(label)}>
+              {figure(sensors.filter(isIn).length)} {label}
+            </button>
+          ))}
+        </p>
+        <p class="buttons">
+          <input
+            type="search"
+            class="finder"
+            aria-label="Find an adapter"
+            placeholder="Find an adapter"
+            value={sought}
+            onInput={(event) => setSought(event.currentTarget.value)}
+          />
+          <select
+            class="finder"
+            aria-label="Order"
+            value={order}
+            onChange={(event) => setOrder(event.currentTarget.value)}
+          >
+            {Object.keys(ORDERS).map((label) => (
+              <option key={label}>{label}</option>
+            ))}
+          </select>
+        </p>
+      </div>
+      {found.length === 0 && <p class="loading">There is no such adapter.</p>}
+      <ul class="cards">
+        {found.slice(0, most).map((sensor) => (
+          <Card key={sensor.name} sensor={sensor} isStale={isStale} />
+        ))}
+      </ul>
+      {found.length > most && (
+        <button type="button" onClick={() => setMost(most + PAGE_SIZE)}>
+          Show more of the other {figure(found.length - most)}
+        </button>
+      )}
+    </>
   )
 }
 
 export function Overview() {
   const load = (signal: AbortSignal) =>
-    Promise.all([get<Sensor[]>('sensors', signal), get<ModelFile[]>('models', signal)])
+    Promise.all([get<SensorSummary[]>('sensors?brief=true', signal), get<ModelFile[]>('models', signal)])
   const { value, error } = useLoaded(load, [], { every: 1000 })
   const [sensors = [], files = []] = value ?? []
   const create = (
@@ -90,11 +172,7 @@ export function Overview() {
           {create}
         </section>
       )}
-      <ul class="cards">
-        {sensors.map((sensor) => (
-          <Card key={sensor.name} sensor={sensor} />
-        ))}
-      </ul>
+      {sensors.length > 0 && <Cards sensors={sensors} isStale={error !== undefined} />}
     </>
   )
 }

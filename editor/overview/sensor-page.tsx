@@ -1,13 +1,16 @@
 import { get, type Sensor, send, sensorPath } from '../api.ts'
 import { linkTo, useAction, useLoaded } from '../ui/hooks.ts'
-import { Badge, Failure, Loading, Notice, Pipeline } from '../ui/parts.tsx'
+import { Failure, Loading, Notice, Pipeline } from '../ui/parts.tsx'
 import { capitalised, durationOf, figure } from '../ui/words.ts'
 import { Charts } from './charts.tsx'
 import { DeadLetters } from './dead-letters.tsx'
+import { Devices } from './devices.tsx'
+import { StatusBadge } from './health.tsx'
 import { ReplayForm } from './replay-form.tsx'
 import { useEvents } from './use-events.ts'
 
 const LATEST_SHOWN = 5
+const PROBLEMS_SHOWN = 8
 const WAITING: Partial<Record<Sensor['status'], string>> = {
   running: 'Waiting for the next event…',
   replaying: 'Waiting for the first event…',
@@ -50,16 +53,26 @@ export function SensorPage({ name }: { name: string }) {
     [name, action.isBusy],
     { every: 1000 },
   )
-  const events = useEvents(name)
+  const events = useEvents(name, sensor?.revision)
+  if (error?.status === 404)
+    return (
+      <section class="panel empty">
+        <h1>There is no adapter {name}</h1>
+        <p class="quiet">It may have been deleted or renamed.</p>
+        <a class="button" href={linkTo()}>
+          All adapters
+        </a>
+      </section>
+    )
   if (!sensor) return error ? <Failure error={error} /> : <Loading />
-  const { status, kind, file, drift, troubles } = sensor
+  const { status, kind, file, problems } = sensor
   const command = (path: string) => () => action.run(() => send(`${sensorPath(name)}/${path}`))
 
   return (
     <>
       <div class="page-head">
         <h1>
-          {name} <Badge>{status}</Badge>
+          {name} <StatusBadge sensor={sensor} isStale={error !== undefined} />
         </h1>
         <p class="buttons">
           {kind === 'stream' && (
@@ -82,28 +95,26 @@ export function SensorPage({ name }: { name: string }) {
         </p>
       )}
       <Failure error={error ?? action.error} />
-      {troubles.map((trouble) => (
-        <Notice key={trouble} tone={status === 'failed' ? 'error' : 'warning'}>
-          <p>{trouble}</p>
-          {REPAIRS.filter(([flag]) => trouble.includes(flag)).map(([flag, parameter, caption]) => (
+      {problems.slice(0, PROBLEMS_SHOWN).map(({ level, cause, remedy }) => (
+        <Notice key={cause} tone={level}>
+          <p>{capitalised(cause)}</p>
+          {remedy && <p class="quiet">{remedy}.</p>}
+          {REPAIRS.filter(([flag]) => cause.includes(flag)).map(([flag, parameter, caption]) => (
             <button key={flag} type="button" onClick={command(`start?${parameter}=true`)}>
               {caption}
             </button>
           ))}
         </Notice>
       ))}
-      {drift.length > 0 && (
-        <Notice tone="warning">
-          <strong>The raw data has drifted</strong>
-          <ul>
-            {drift.map(({ message }) => (
-              <li key={message}>{capitalised(message)}</li>
-            ))}
-          </ul>
-        </Notice>
+      {problems.length > PROBLEMS_SHOWN && (
+        <p class="quiet">There are {problems.length - PROBLEMS_SHOWN} more problems.</p>
       )}
       {kind === 'data set' && <ReplayForm sensor={sensor} events={events} />}
-      <Figures sensor={sensor} />
+      {events.shownHere === undefined ? (
+        <Figures sensor={sensor} />
+      ) : (
+        <p class="panel">{figure(events.shownHere)} events were shown here, and none was published.</p>
+      )}
       <section class="panel" aria-label="Events">
         <h2>Events</h2>
         {events.lines.length === 0 ? (
@@ -122,8 +133,9 @@ export function SensorPage({ name }: { name: string }) {
           ))}
         </ol>
       </section>
+      {kind === 'stream' && sensor.columns.some(({ role }) => role === 'key') && <Devices name={name} />}
       <div class="side-by-side">
-        <DeadLetters name={name} />
+        <DeadLetters name={name} canRetry={kind === 'stream'} />
         <section class="panel">
           <h2>Pipeline</h2>
           <Pipeline steps={sensor.steps} />

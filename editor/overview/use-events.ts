@@ -1,69 +1,75 @@
 import { useEffect, useRef, useState } from 'preact/hooks'
-import { linesOf, request, sensorPath } from '../api.ts'
+import { get, linesOf, request, sensorPath } from '../api.ts'
 
 const EVENTS_KEPT = 2000
-const REDRAW_INTERVAL = 250
-const RECONNECT_WAIT = 2000
+const POLL_INTERVAL = 400
+
+interface Events {
+  lines: string[]
+  missed: number
+  /** Of the model that made them. */
+  revision?: string
+  /** How many a replay to this page has given, if they are of one. */
+  shownHere?: number
+}
+
+type Recent = { events: string[]; next: number; missed: number; revision: string }
+
+const NONE: Events = { lines: [], missed: 0 }
 
 /** A sensor's latest events, as JSON: those that it publishes, and those of a replay to this page. */
-export function useEvents(name: string) {
-  const kept = useRef({ lines: [] as string[], missed: 0 })
-  const [shown, setShown] = useState(kept.current)
+export function useEvents(name: string, revision?: string) {
+  const kept = useRef(NONE)
+  const [shown, setShown] = useState(NONE)
   const replaying = useRef(new AbortController())
-  const take = (lines: string[], missed = 0) => {
-    kept.current = {
-      lines: [...kept.current.lines, ...lines].slice(-EVENTS_KEPT),
-      missed: kept.current.missed + missed,
-    }
+  const take = (lines: string[], more: Partial<Events>) => {
+    kept.current = { ...kept.current, ...more, lines: [...kept.current.lines, ...lines].slice(-EVENTS_KEPT) }
   }
-
-  useEffect(() => {
-    const controller = new AbortController()
-    const { signal } = controller
-    async function listen() {
-      let isNotice = false
-      for await (const lines of linesOf(await request(`${sensorPath(name)}/events`, { signal }))) {
-        const events: string[] = []
-        for (const line of lines) {
-          if (line.startsWith('data: ') && isNotice) take([], JSON.parse(line.slice(6)).missed)
-          else if (line.startsWith('data: ')) events.push(line.slice(6))
-          isNotice = line === 'event: missed'
-        }
-        if (events.length > 0) take(events)
-      }
-    }
-    // The page says elsewhere when the server is away.
-    const keepListening = (): unknown =>
-      signal.aborted ||
-      listen()
-        .catch(() => {})
-        .then(() => setTimeout(keepListening, RECONNECT_WAIT))
-    keepListening()
-    const timer = setInterval(() => setShown(kept.current), REDRAW_INTERVAL)
-    return () => {
-      controller.abort()
-      replaying.current.abort()
-      clearInterval(timer)
-    }
-  }, [name])
 
   function clear() {
     replaying.current.abort()
     replaying.current = new AbortController()
-    kept.current = { lines: [], missed: 0 }
+    kept.current = { ...NONE, revision }
   }
+
+  // Events of an earlier model would be drawn under this one's names and units.
+  useEffect(() => {
+    const controller = new AbortController()
+    const { signal } = controller
+    let timer: ReturnType<typeof setTimeout> | undefined
+    async function poll(after: number | '') {
+      // The page says elsewhere when the server is away.
+      const recent = await get<Recent>(`${sensorPath(name)}/recent?after=${after}`, signal).catch(
+        () => undefined,
+      )
+      if (signal.aborted) return
+      if (recent?.events.length && recent.revision === revision)
+        take(recent.events, { missed: kept.current.missed + recent.missed, shownHere: undefined })
+      setShown(kept.current)
+      timer = setTimeout(poll, POLL_INTERVAL, recent?.next ?? after)
+    }
+    clear()
+    if (revision) poll('')
+    return () => {
+      controller.abort()
+      replaying.current.abort()
+      clearTimeout(timer)
+    }
+  }, [name, revision])
 
   async function replay(query: URLSearchParams) {
     clear()
     const { signal } = replaying.current
+    take([], { shownHere: 0 })
     try {
       for await (const lines of linesOf(await request(`${sensorPath(name)}/replay?${query}`, { signal })))
-        take(lines)
+        take(lines, { shownHere: (kept.current.shownHere ?? 0) + lines.length })
     } catch (error) {
       if (!signal.aborted)
         throw error instanceof TypeError ? new Error('The replay broke off before its end.') : error
     }
   }
 
-  return { ...shown, clear, replay, stopReplay: () => replaying.current.abort() }
+  const present = shown.revision === revision ? shown : NONE
+  return { ...present, clear, replay, stopReplay: () => replaying.current.abort() }
 }

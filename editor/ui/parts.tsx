@@ -1,7 +1,7 @@
 // Small pieces that every page uses.
 import type { ComponentChildren } from 'preact'
 import type { DeadLetter, Finding, Step } from '../api.ts'
-import { capitalised, placeOf } from './words.ts'
+import { capitalised, placeOf, timeOf } from './words.ts'
 
 export function Notice({
   tone = 'error',
@@ -51,7 +51,10 @@ export const Letters = ({ letters }: { letters: DeadLetter[] }) => (
     {letters.map((letter) => (
       <li key={letter}>
         <p>
-          <Badge>{letter.kind}</Badge> {letter.reason} <span class="quiet">{placeOf(letter.position)}</span>
+          <Badge>{letter.kind}</Badge> {letter.reason}{' '}
+          <span class="quiet">
+            {[placeOf(letter.position), letter.time && timeOf(letter.time)].filter(Boolean).join(', ')}
+          </span>
         </p>
         <code>{letter.raw.slice(0, 2000)}</code>
       </li>

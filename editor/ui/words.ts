@@ -33,3 +33,5 @@ export function durationOf(milliseconds: number): string {
   const [name, size] = units.find(([, each]) => Math.abs(milliseconds) >= 2 * each) ?? ['ms', 1]
   return `${figure(milliseconds / size)} ${name}`
 }
+
+export const timeOf = (time: number) => `${new Date(time).toISOString().slice(0, 19).replace('T', ' ')} UTC`

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import fs from 'node:fs'
 import { checkState } from '../api/check-state.ts'
 import {
@@ -13,12 +14,14 @@ import { retryDeadLetters } from '../api/retry.ts'
 import { type RunHandle, run } from '../api/run.ts'
 import { reading, type SensorStatus, statusFrom } from '../api/status.ts'
 import type { Clock } from '../core/clock.ts'
+import { digestOf } from '../core/digest.ts'
 import { FatalError, messageOf } from '../core/errors.ts'
 import type { Log, Topic } from '../core/log.ts'
-import { type PipelinePlan, readsStream } from '../plan/plan.ts'
+import { type PipelinePlan, readsStream, sinksOf } from '../plan/plan.ts'
 import type { Tap } from '../runtime/run-context.ts'
 import type { StateChange } from '../runtime/state/changes.ts'
 import type { Limits } from '../store/store.ts'
+import { Activity } from './activity.ts'
 import type { Compiled } from './compiler.ts'
 import { Journal } from './journal.ts'
 
@@ -34,17 +37,22 @@ export interface AdapterContext {
 }
 
 const SHORT_DRAIN = 500
+/** Most warnings tell of one moment, and nothing says when they are over. */
+const WARNING_LASTS = 600_000
 /** The wait before a failed stream is started again doubles from the first to the last. */
 const [FIRST_WAIT, LONGEST_WAIT] = [5000, 300_000]
 
-/** All that a pipeline does, without where in which file it is said. */
+/** A digest of all that a pipeline does, without where in which file it is said. */
 export const fingerprintOf = (plan: PipelinePlan) =>
-  JSON.stringify(plan, (key, value) =>
-    ['stated', 'notes', 'node', 'cause'].includes(key)
-      ? undefined
-      : typeof value === 'bigint'
-        ? `${value}n`
-        : value,
+  digestOf(
+    JSON.stringify(plan, (key, value) =>
+      ['stated', 'notes', 'node', 'cause'].includes(key)
+        ? undefined
+        : typeof value === 'bigint'
+          ? `${value}n`
+          : value,
+    ),
+    32,
   )
 
 /** One served pipeline: a stream that is kept running, or data sets that wait for a replay. */
@@ -56,8 +64,11 @@ export class Adapter {
   failure?: string
   compiled: Compiled
   readonly plan: PipelinePlan
+  /** Tells a page that the model has changed. The fingerprint would not do, since secrets go into it. */
+  readonly revision = randomUUID()
   readonly journal = new Journal()
 
+  private readonly activities = new Map<string, Activity>()
   private ended: Promise<void> = Promise.resolve()
   private cancel = new AbortController()
   private readonly context: AdapterContext
@@ -74,6 +85,21 @@ export class Adapter {
 
   get names(): string[] {
     return this.plan.sensors.map(({ name }) => name)
+  }
+
+  get sinks(): string[] {
+    return sinksOf({ pipelines: [this.plan] }).map(({ label }) => label)
+  }
+
+  get recentWarning(): string | undefined {
+    const { warning } = this.journal
+    return warning && this.context.clock.now() - warning.at < WARNING_LASTS ? warning.text : undefined
+  }
+
+  activityOf(sensor: string): Activity {
+    const activity = this.activities.get(sensor) ?? new Activity()
+    this.activities.set(sensor, activity)
+    return activity
   }
 
   get stateFolder(): string {
@@ -151,12 +177,14 @@ export class Adapter {
     const { clock, tap } = this.context
 
     this.journal.startRun()
+    for (const name of this.names) this.activityOf(name).startRun(clock.now())
     this.handle = run(this.compiled.modelFor(sensors), {
       ...options,
       sensor: sensors,
       clock,
       tap,
       onMessage: this.note,
+      onDeadLetter: (letter) => this.activityOf(letter.sensor).note(letter),
     })
     this.active = sensors
     this.failure = undefined
@@ -172,7 +200,7 @@ export class Adapter {
     return error
   }
 
-  private note = (level: keyof Log, text: string, topic?: Topic): void => {
+  note = (level: keyof Log, text: string, topic?: Topic): void => {
     this.journal.note({ level, text, at: this.context.clock.now() }, topic)
     this.context.log[level](text)
   }

@@ -15,14 +15,18 @@ export class Journal {
   lastError?: string
   /** By source or sink, since one may be back while another is still down. */
   private readonly outages = new Map<string, string>()
-  private warning?: string
+  /** The last message that is about no source or sink, unless that was good news. */
+  warning?: Message
 
   /** What is wrong in the present run. */
   get troubles(): string[] {
-    return [...this.outages.values(), ...(this.warning ? [this.warning] : [])]
+    return [...this.outages.values(), ...(this.warning ? [this.warning.text] : [])]
   }
 
   isDown = (end: string): boolean => this.outages.has(end)
+
+  outagesOf = (isChosen: (end: string) => boolean): string[] =>
+    [...this.outages].flatMap(([end, text]) => (isChosen(end) ? text : []))
 
   startRun(): void {
     this.outages.clear()
@@ -34,7 +38,7 @@ export class Journal {
     if (this.messages.push(message) > MESSAGES_KEPT) this.messages.shift()
     if (topic && 'drift' in topic) return
     if (level !== 'info') this.lastError = text
-    if (!topic) this.warning = level === 'info' ? undefined : text
+    if (!topic) this.warning = level === 'info' ? undefined : message
     else if (topic.isOver) this.outages.delete(topic.outage)
     else this.outages.set(topic.outage, text)
   }

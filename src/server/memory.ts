@@ -11,7 +11,9 @@ export class Memory {
   readonly stopped: Set<string>
   /** The names of model files that came over the API, and so are trusted only as far as the operator allows. */
   readonly fromApi: Set<string>
-  /** The digest that each of those was last seen with, by which it is known under another name. */
+  /** The names of state folders whose model was deleted over the API. */
+  readonly deleted: Set<string>
+  /** The digest that each file from the API was last seen with, by which it is known under another name. */
   private readonly digests: Map<string, string>
   private readonly file: string
 
@@ -23,12 +25,14 @@ export class Memory {
         version,
         stopped,
         fromApi,
+        deleted = [],
         digests = {},
       } = fs.existsSync(this.file) ? JSON.parse(fs.readFileSync(this.file, 'utf8')) : empty
       if (version !== VERSION || !Array.isArray(fromApi))
         throw new Error(`it is not of format version ${VERSION}`)
       this.stopped = new Set(stopped)
       this.fromApi = new Set(fromApi)
+      this.deleted = new Set(deleted)
       this.digests = new Map(Object.entries(digests))
     } catch (error) {
       const advice =
@@ -37,7 +41,7 @@ export class Memory {
     }
   }
 
-  mark(list: 'stopped' | 'fromApi', name: string, isIn: boolean): void {
+  mark(list: 'stopped' | 'fromApi' | 'deleted', name: string, isIn: boolean): void {
     if (this[list].has(name) === isIn) return
     if (isIn) this[list].add(name)
     else this[list].delete(name)
@@ -59,7 +63,13 @@ export class Memory {
 
   private save(): void {
     const digests = Object.fromEntries([...this.digests].filter(([name]) => this.fromApi.has(name)))
-    const content = { version: VERSION, stopped: [...this.stopped], fromApi: [...this.fromApi], digests }
+    const content = {
+      version: VERSION,
+      stopped: [...this.stopped],
+      fromApi: [...this.fromApi],
+      deleted: [...this.deleted],
+      digests,
+    }
     writeAtomically(this.file, `${JSON.stringify(content, null, 2)}\n`)
   }
 }

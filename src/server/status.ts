@@ -3,16 +3,8 @@ import { formatPath, leavesByPath } from '../core/schema.ts'
 import type { SensorPlan } from '../plan/plan.ts'
 import { knownUnit } from '../units/catalogue.ts'
 import type { Adapter } from './adapter.ts'
+import { problemsOf } from './problems.ts'
 import type { Supervisor } from './supervisor.ts'
-
-const SAMPLES_KEPT = 60
-const SAMPLES_PER_RATE = 5
-
-interface Sample {
-  readonly at: number
-  readonly read: number
-  readonly published: number
-}
 
 /** The single values of an event, for a table or a chart. */
 export const columnsOf = ({ event, timeColumn, keyColumns }: SensorPlan) =>
@@ -25,7 +17,6 @@ export const columnsOf = ({ event, timeColumn, keyColumns }: SensorPlan) =>
 
 /** What each served sensor is doing. Call `sample` about once a second, for the rates. */
 export class Status {
-  private history = new Map<string, Sample[]>()
   private readonly supervisor: Supervisor
 
   constructor(supervisor: Supervisor) {
@@ -33,52 +24,68 @@ export class Status {
   }
 
   sample(at: number): void {
-    const entries = this.supervisor.sensors().map(({ sensor: { name }, adapter }): [string, Sample[]] => {
-      const { read = 0, published = 0 } = adapter.handle?.report().sensors[name] ?? {}
-      return [name, [...(this.history.get(name) ?? []).slice(-SAMPLES_KEPT), { at, read, published }]]
-    })
-    this.history = new Map(entries)
+    for (const { sensor, adapter } of this.supervisor.sensors()) {
+      const report = adapter.handle?.report().sensors[sensor.name]
+      if (report) adapter.activityOf(sensor.name).sample(at, report)
+    }
   }
 
   all = () => this.supervisor.sensors().map(({ sensor }) => this.of(sensor.name))
 
-  of(name: string) {
+  summaries = () => this.supervisor.sensors().map(({ sensor }) => this.summaryOf(sensor.name))
+
+  summaryOf(name: string) {
     const { sensor, adapter } = this.supervisor.find(name)
     const report = adapter.handle?.report().sensors[name]
     const { failure, journal } = adapter
+    const activity = adapter.activityOf(name)
     const status = this.stateOf(name, adapter)
-    const isActive = adapter.active.includes(name)
-    const waiting = isActive ? adapter.handle?.waiting() : undefined
-    const samples = this.history.get(name) ?? []
-    // A restart sets the counters back, which is no negative rate.
-    const rates = (counter: 'read' | 'published') =>
-      samples
-        .slice(1)
-        .map((now, i) =>
-          Math.max(0, (1000 * (now[counter] - samples[i][counter])) / (now.at - samples[i].at || 1)),
-        )
-    const recent = (all: number[]) =>
-      all.slice(-SAMPLES_PER_RATE).reduce((sum, rate, _, { length }) => sum + rate / length, 0)
+    const sinks = sensor.sinks.map(({ label }) => label)
+    // What a data set's last replay met still holds. A stream that was stopped has nothing wrong.
+    const holds = status !== 'stopped'
     return {
       name,
       file: adapter.compiled.fileOf(name),
       kind: adapter.isStream ? 'stream' : 'data set',
       status,
+      problems: problemsOf({
+        failure: status === 'failed' ? failure : undefined,
+        sinksDown: adapter.active.includes(name) ? journal.outagesOf((end) => sinks.includes(end)) : [],
+        sourcesDown: adapter.active.includes(name)
+          ? journal.outagesOf((end) => !adapter.sinks.includes(end))
+          : [],
+        drops: holds ? activity.drops : [],
+        drift: holds ? (report?.drift ?? []) : [],
+        warning: holds && status !== 'failed' ? adapter.recentWarning : undefined,
+      }),
       counters: Object.fromEntries(COUNTERS.map((counter) => [counter, report?.[counter] ?? 0])) as Counters,
-      rates: { read: recent(rates('read')), published: recent(rates('published')) },
-      history: rates('published'),
+      rates: { read: activity.rate('read'), published: activity.rate('published') },
+      history: activity.rates('published'),
+      sinks,
+    }
+  }
+
+  of(name: string) {
+    const { sensor, adapter } = this.supervisor.find(name)
+    const summary = this.summaryOf(name)
+    const report = adapter.handle?.report().sensors[name]
+    const { failure, journal } = adapter
+    const isActive = adapter.active.includes(name)
+    const waiting = isActive ? adapter.handle?.waiting() : undefined
+    return {
+      ...summary,
+      revision: adapter.revision,
       frequency: report?.frequency ?? null,
       latency: report?.latency ?? null,
       drift: report?.drift ?? [],
       badValues: report?.badValues,
       lapses: report?.lapses,
       fraction: adapter.isStream ? undefined : adapter.handle?.fraction(),
-      waiting: sensor.sinks.reduce((sum, { label }) => sum + (waiting?.get(label) ?? 0), 0),
+      waiting: summary.sinks.reduce((sum, label) => sum + (waiting?.get(label) ?? 0), 0),
       lastError: failure ?? journal.lastError ?? null,
-      troubles: status === 'failed' ? [failure] : isActive ? journal.troubles : [],
+      troubles: summary.status === 'failed' ? [failure] : isActive ? journal.troubles : [],
       messages: journal.messages,
       runsWith: adapter.isStream ? adapter.names.filter((other) => other !== name) : [],
-      sinks: sensor.sinks.map(({ label }) => label),
       columns: columnsOf(sensor),
       steps: sensor.notes.map(({ stage, text }) => ({ stage, text })),
     }

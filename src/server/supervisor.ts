@@ -1,3 +1,4 @@
+import path from 'node:path'
 import { setImmediate } from 'node:timers/promises'
 import { ModelError } from '../core/errors.ts'
 import { listOf } from '../core/text.ts'
@@ -7,7 +8,7 @@ import { verifyAhead } from '../store/verification.ts'
 import { Adapter, type AdapterContext, fingerprintOf, type Repairs } from './adapter.ts'
 import type { Compiled } from './compiler.ts'
 import type { Memory } from './memory.ts'
-import type { ModelFolder } from './model-folder.ts'
+import type { Conditions, ModelFolder } from './model-folder.ts'
 import { Refusal } from './refusal.ts'
 
 export interface Served {
@@ -52,6 +53,20 @@ export class Supervisor {
       if (!change) return
       await change()
       await this.takeInFolder()
+    })
+  }
+
+  /** Deletes a model file. A stream that is made again starts, with as much of its state as fits it. */
+  remove(file: string, conditions: Conditions): Promise<void> {
+    return this.update(async () => {
+      const own = this.sensors().filter(
+        ({ sensor, adapter }) => adapter.compiled.fileOf(sensor.name) === file,
+      )
+      await this.folder.remove(file, conditions)
+      for (const { sensor, adapter } of own) {
+        this.memory.mark('stopped', sensor.name, false)
+        if (adapter.isStream) this.memory.mark('deleted', path.basename(adapter.stateFolder), true)
+      }
     })
   }
 
@@ -103,7 +118,11 @@ export class Supervisor {
     )
     for (const [i, adapter] of adapters.entries()) {
       if (i > 0) await setImmediate()
-      if (!signal.aborted) adapter.keepRunning({ verified })
+      if (signal.aborted) return
+      const state = path.basename(adapter.stateFolder)
+      const acceptChanges = this.memory.deleted.has(state)
+      adapter.keepRunning({ verified, acceptChanges })
+      this.memory.mark('deleted', state, false)
     }
   }
 
@@ -122,8 +141,10 @@ export class Supervisor {
     const without = (these: Map<string, Adapter>, those: Map<string, Adapter>) =>
       [...these].flatMap(([fingerprint, adapter]) => (those.has(fingerprint) ? [] : adapter))
     const added = without(next, this.adapters)
+    const removed = without(this.adapters, next)
+    for (const adapter of removed) this.handOver(adapter, added)
     // The old ones go first, since the new ones may need their ports and their state.
-    await Promise.all(without(this.adapters, next).map((adapter) => adapter.stop()))
+    await Promise.all(removed.map((adapter) => adapter.stop()))
     this.adapters = next
     this.served = new Map(
       [...next.values()].flatMap((adapter) =>
@@ -131,6 +152,20 @@ export class Supervisor {
       ),
     )
     await this.startAll(added.filter(this.shouldRun))
+  }
+
+  /** Tells the adapters that take one's place what they should know of it. */
+  private handOver(old: Adapter, added: readonly Adapter[]): void {
+    const fileOf = ({ compiled, names }: Adapter) => compiled.fileOf(names[0])
+    const isKnown = (name: string) => this.served.has(name)
+    for (const adapter of added) {
+      const replayed = old.isStream ? undefined : old.active.find((name) => adapter.names.includes(name))
+      if (replayed)
+        adapter.note('warn', `the replay of ${replayed} was stopped before its end, since its model changed`)
+      if (!this.isStopped(old) || adapter.names.some(isKnown)) continue
+      const isRenamed = adapter.stateFolder === old.stateFolder || fileOf(adapter) === fileOf(old)
+      for (const name of isRenamed ? adapter.names : []) this.memory.mark('stopped', name, true)
+    }
   }
 
   private reportFindings(): void {

@@ -96,6 +96,8 @@ async function* shifted(turns: Turns, clock: Clock): Turns {
 /** Each record is due at its own time from the start, so that delays do not add up. */
 async function* paced(turns: Turns, speed: number, clock: Clock, signal: AbortSignal): Turns {
   let start: { time: number; at: number } | undefined
+  /** By feed, how much of it the batches before this one were. */
+  const done = new Map<string, number>()
 
   async function* pace(item: FeedBatch): Turns {
     const { rows } = item.batch
@@ -106,7 +108,10 @@ async function* paced(turns: Turns, speed: number, clock: Clock, signal: AbortSi
       start ??= { time, at: elapsedOn(clock) }
       return start.at + (time - start.time) / speed
     }
-    if (rows.length === 0) yield [item]
+    const { feed, fraction: after } = item
+    const before = done.get(feed.id) ?? 0
+    if (rows.length === 0) yield [{ ...item, fraction: after && before }]
+    else if (after !== undefined) done.set(feed.id, after)
     for (let from = 0; from < rows.length; ) {
       await clock.sleep(dueAt(from) - elapsedOn(clock), signal)
       if (signal.aborted) return
@@ -114,7 +119,8 @@ async function* paced(turns: Turns, speed: number, clock: Clock, signal: AbortSi
       let to = from + 1
       while (to < rows.length && dueAt(to) <= elapsed) to++
       const part = partOf(item, from, to)
-      yield [{ ...part, batch: { ...part.batch, arrival } }]
+      const fraction = after && before + ((after - before) * to) / rows.length
+      yield [{ ...part, fraction, batch: { ...part.batch, arrival } }]
       from = to
     }
   }

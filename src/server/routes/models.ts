@@ -18,11 +18,17 @@ const mediaTypeOf = (file: string) =>
 
 export function modelRoutes({ supervisor }: Parts): Route[] {
   const { folder, memory } = supervisor
-  const describeFile = (file: string) => ({
+  function sensorsByFile(): Map<string, string[]> {
+    const byFile = new Map<string, string[]>()
+    for (const { sensor, adapter } of supervisor.sensors()) {
+      const file = adapter.compiled.fileOf(sensor.name)
+      byFile.set(file, [...(byFile.get(file) ?? []), sensor.name])
+    }
+    return byFile
+  }
+  const describeFile = (file: string, byFile = sensorsByFile()) => ({
     file,
-    sensors: supervisor
-      .sensors()
-      .flatMap(({ sensor: { name }, adapter }) => (adapter.compiled.fileOf(name) === file ? name : [])),
+    sensors: byFile.get(file) ?? [],
     findings: folder.findings.get(file) ?? [],
     fromApi: memory.fromApi.has(file),
   })
@@ -33,7 +39,12 @@ export function modelRoutes({ supervisor }: Parts): Route[] {
       path: '/api/models',
       summary: 'The model files, each with its sensors and its problems',
       answers: { 200: 'An array with an object for each file.' },
-      handle: () => [...new Set([...folder.texts.keys(), ...folder.findings.keys()])].map(describeFile),
+      handle() {
+        const byFile = sensorsByFile()
+        return [...new Set([...folder.texts.keys(), ...folder.findings.keys()])].map((file) =>
+          describeFile(file, byFile),
+        )
+      },
     },
     {
       method: 'GET',
@@ -85,7 +96,7 @@ export function modelRoutes({ supervisor }: Parts): Route[] {
       },
       async handle(request, reply) {
         const file = checkFileName(nameIn(request))
-        await supervisor.update(() => folder.remove(file, conditionsOf(request)))
+        await supervisor.remove(file, conditionsOf(request))
         return reply.code(204).send()
       },
     },

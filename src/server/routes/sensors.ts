@@ -47,8 +47,9 @@ export const sensorRoutes = ({ supervisor, status, live }: Parts): Route[] => [
     method: 'GET',
     path: '/api/sensors',
     summary: 'Every sensor, with its status, counters, rates and last error',
+    query: { brief: 'With true, only its status, `problems`, counters, rates and sinks.' },
     answers: { 200: 'An array with an object for each sensor.' },
-    handle: status.all,
+    handle: (request) => (queryOf(request).brief === 'true' ? status.summaries() : status.all()),
   },
   {
     method: 'GET',
@@ -117,6 +118,23 @@ export const sensorRoutes = ({ supervisor, status, live }: Parts): Route[] => [
       const { name } = supervisor.find(nameIn(request)).sensor
       reply.hijack().raw.writeHead(200, { 'content-type': 'text/event-stream', 'x-accel-buffering': 'no' })
       live.add(name, reply.raw)
+    },
+  },
+  {
+    method: 'GET',
+    path: '/api/sensors/:name/recent',
+    summary:
+      'The latest events, up to 2,000. They are kept from the first such request on, while more follow.',
+    query: { after: 'The `next` of the answer before.' },
+    answers: {
+      200: '`events` as JSON texts, how many were `missed`, `next`, and the `revision` of the model.',
+      ...UNKNOWN,
+    },
+    handle(request) {
+      const { sensor, adapter } = supervisor.find(nameIn(request))
+      const { revision } = adapter
+      const after = wholeNumber('after', queryOf(request).after, 0, Number.MAX_SAFE_INTEGER)
+      return { ...live.recent(sensor.name, revision).since(after), revision }
     },
   },
   {

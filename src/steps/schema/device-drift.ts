@@ -101,7 +101,7 @@ export class DeviceDrift {
     if (known ? known.change === change : this.open.size >= MOST_LISTED) return
     const key = this.fields[column].name
     const drift = name
-      ? { key, change, device: name, message: `${show(name)}: ${text}` }
+      ? { key, change, device: name, message: `from the device ${show(name)}, ${text}` }
       : { key, change, message: text }
     device.hasDrift = true
     this.open.set(id, drift)
