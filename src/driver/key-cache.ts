@@ -1,7 +1,9 @@
 import type { Column, TextColumn } from '../core/batch.ts'
 import type { Cell } from '../core/schema.ts'
 
-const [FEWEST_SLOTS, MOST_SLOTS] = [1 << 12, 1 << 18]
+const [FEWEST_SLOTS, MOST_SLOTS] = [1 << 6, 1 << 18]
+/** Few keys get many slots each, up to this. One key does not, since a server may run a thousand such steps. */
+const SPARSE_SLOTS = 1 << 12
 /** Odd, and large enough that the small codes of two columns seldom give one slot. */
 const SPREAD = 40_503
 
@@ -24,7 +26,8 @@ export class KeyCache<Entry> {
     this.columns = columns
     this.givenCodes = columns.map((column) => (column as TextColumn).codes)
     let slots = Math.max(FEWEST_SLOTS, this.entries.length)
-    while (slots < 2 * keys && slots < MOST_SLOTS) slots *= 4
+    const wanted = Math.max(2 * keys, Math.min(32 * keys, SPARSE_SLOTS))
+    while (slots < wanted && slots < MOST_SLOTS) slots *= 4
     if (slots === this.entries.length) return
     this.entries = new Array(slots).fill(undefined)
     this.cells = new Array(slots * columns.length).fill(null)
