@@ -23,7 +23,8 @@ const DIST = '__DIST__'
 
 /** What most commands need is one file. The check of a state folder is a process of its own, and needs little. */
 const isInCore = (file) =>
-  !/src.(cli|conformance|server|index|store.(verify|database|encoding|keys)|core.digest)/.test(file)
+  !/src.(cli|conformance|server|index|store.(verify\.|database|encoding|keys)|core.digest)/.test(file) &&
+  !/src.(guess|export.flink|api.(guess|discover|export))/.test(file)
 
 /** Each module keeps the URL that it would have as a file of its own, and so finds the Turtle beside it. */
 const ownUrls = {

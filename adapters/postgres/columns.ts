@@ -1,6 +1,6 @@
 // The table that a sensor's events ask for.
 import { type EventSchema, type Objection, show, slotsOf } from '../../src/plugin.ts'
-import type { ServerSettings } from '../sql/server.ts'
+import type { ServerSettings } from '../sql/address.ts'
 
 export interface PostgresSettings extends ServerSettings {
   readonly tableName?: string

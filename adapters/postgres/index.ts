@@ -1,5 +1,5 @@
 import { type Catalogue, publicUrl, type SinkDefinition } from '../../src/plugin.ts'
-import { checkServer, POSTGRES_SCHEMES } from '../sql/server.ts'
+import { checkServer, POSTGRES_SCHEMES } from '../sql/address.ts'
 import { checkNames, type PostgresSettings } from './columns.ts'
 
 const sink: SinkDefinition<PostgresSettings> = {

@@ -5,8 +5,8 @@ import {
   type SourceUrl,
   UsageError,
 } from '../../src/plugin.ts'
+import { checkServer, SCHEMES } from './address.ts'
 import { escapeInQuery } from './query.ts'
-import { checkServer, SCHEMES } from './server.ts'
 import { overlapOf, type SqlPollSettings } from './settings.ts'
 
 const url: SourceUrl = {

@@ -2,6 +2,7 @@ import type { Socket } from 'node:net'
 import { promisify } from 'node:util'
 import mysql from 'mysql2'
 import { type Clock, parseExactly, shortestDecimal } from '../../src/plugin.ts'
+import type { ServerSettings } from './address.ts'
 import {
   type Cell,
   type Column,
@@ -10,7 +11,7 @@ import {
   exactNumber,
   ROWS_AT_ONCE,
 } from './database.ts'
-import { connectionOptions, inTime, type ServerSettings } from './server.ts'
+import { connectionOptions, inTime } from './server.ts'
 
 const { Types } = mysql
 const INTEGERS = [Types.TINY, Types.SHORT, Types.INT24, Types.LONG, Types.LONGLONG, Types.YEAR]

@@ -1,5 +1,6 @@
 import pg from 'pg'
-import { connectionOptions, type ServerSettings } from './server.ts'
+import type { ServerSettings } from './address.ts'
+import { connectionOptions } from './server.ts'
 
 const asText = (text: string) => text
 

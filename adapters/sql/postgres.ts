@@ -1,5 +1,6 @@
 import pg from 'pg'
 import { type Clock, parseExactly } from '../../src/plugin.ts'
+import type { ServerSettings } from './address.ts'
 import {
   type Cell,
   type Column,
@@ -9,7 +10,7 @@ import {
   type Statement,
 } from './database.ts'
 import { createPostgresClient, hangUp } from './postgres-client.ts'
-import { inTime, type ServerSettings } from './server.ts'
+import { inTime } from './server.ts'
 
 type Reading = Omit<Column, 'name'>
 

@@ -1,5 +1,5 @@
 import { type Path, parseDuration, type Settings } from '../../src/plugin.ts'
-import type { ServerSettings } from './server.ts'
+import type { ServerSettings } from './address.ts'
 
 type Literal = string | number | bigint | boolean
 

@@ -1,8 +1,9 @@
 import { elapsedOn, publicUrl, type Source, type SourceContext } from '../../src/plugin.ts'
+import { isPostgres } from './address.ts'
 import type { Database } from './database.ts'
 import { Query } from './query.ts'
 import { readAll, readNew } from './reader.ts'
-import { explained, isPostgres } from './server.ts'
+import { explained } from './server.ts'
 import type { SqlPollSettings } from './settings.ts'
 
 /** Only the library that the URL asks for is loaded. */

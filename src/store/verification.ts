@@ -3,7 +3,6 @@
 import { spawn, spawnSync } from 'node:child_process'
 import fs from 'node:fs'
 import path from 'node:path'
-import { text } from 'node:stream/consumers'
 import { fileURLToPath } from 'node:url'
 import { damaged, type Manifest, readManifest } from './manifest.ts'
 
@@ -55,7 +54,7 @@ function answersTo(checks: readonly Check[], signal: AbortSignal): Promise<strin
   const child = spawn(process.execPath, [VERIFIER], { stdio: ['pipe', 'pipe', 'ignore'], signal })
   for (const emitter of [child, child.stdin]) emitter.on('error', () => {})
   child.stdin.end(JSON.stringify(checks))
-  return text(child.stdout).then((lines) => lines.split('\n').slice(0, -1))
+  return child.stdout.toArray().then((chunks) => chunks.join('').split('\n').slice(0, -1))
 }
 
 /**

@@ -1,7 +1,7 @@
 import { type ClockReading, startOfDate, timeOfDay } from './civil.ts'
 import { parseOffset } from './zone.ts'
 
-const OFFSET = String.raw`\s?(Z|UTC|GMT|(?:UTC|GMT)?[+\-−]\d\d?(?::?\d\d)?)?(?: UTC|\[[\w/+-]+\])?`
+const OFFSET = String.raw`\s?(Z|UTC|GMT|(?:UTC|GMT)?[+\-\u2212]\d\d?(?::?\d\d)?)?(?: UTC|\[[\w/+-]+\])?`
 const EXTENDED = new RegExp(
   String.raw`^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:(?:[T_]|,?\s+)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?(?:\s?([AP])M)?)?${OFFSET}$`,
   'i',

@@ -19,7 +19,7 @@ interface Field {
 }
 
 const WORD = String.raw`\p{L}+\.?`
-const ZONE = String.raw`(?:UTC|GMT)?[+\-−]\d\d?(?::?\d\d)?|[A-Z]{1,5}`
+const ZONE = String.raw`(?:UTC|GMT)?[+\-\u2212]\d\d?(?::?\d\d)?|[A-Z]{1,5}`
 const MISTAKES: Readonly<Record<string, string>> = {
   Y: 'Y is the year of a week. Write yyyy for the year',
   T: "put the letter T in single quotes: 'T'",

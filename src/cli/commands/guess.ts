@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { type Command, Option } from 'commander'
-import { type GuessOptions, guess } from '../../api/guess.ts'
+import type { GuessOptions } from '../../api/guess.ts'
 import { catalogueWith } from '../../api/load.ts'
 import { sourceUrlsOf } from '../../core/catalogue.ts'
 import { UsageError } from '../../core/errors.ts'
@@ -44,6 +44,7 @@ async function guessCommand(source: string, { output, zone, decimal, header, rec
   if (output && fs.existsSync(output))
     throw new UsageError(`${output} exists already. Remove it, or choose another name`)
   const file = output ?? redirection()
+  const { guess } = await import('../../api/guess.ts')
   const { turtle, doubts } = await guess(source, {
     ...flags,
     ...(await pluginsIn(flags)),

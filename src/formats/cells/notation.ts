@@ -13,7 +13,7 @@ const LONGEST = 400
 const NO_MARK = -1
 /** The mark could be the decimal one, or stand between thousands. */
 export const AMBIGUOUS = /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/
-const SPACES = String.raw` \u00a0\u202f\u2009'’`
+const SPACES = String.raw` \u00a0\u202f\u2009'\u2019`
 
 function spelling(decimal: string, groups: string): RegExp {
   // Groups of three, or of two and then three as in India.
