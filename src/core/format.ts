@@ -20,7 +20,12 @@ export interface CellTerms extends Settings {
   readonly required?: boolean
   readonly namePattern?: string
   readonly column?: number
-  readonly outer?: boolean
+  /** How many enclosing objects out from the record, or `true` for the root. */
+  readonly outer?: boolean | number
+  readonly preamble?: string
+  /** Milliseconds, or the raw property that has them. */
+  readonly step?: number | { readonly from: string }
+  readonly year?: number
   readonly parts?: readonly Path[]
   readonly pattern?: string
   readonly timeFormat?: string
@@ -95,7 +100,7 @@ export type Frame = Pick<ReturnType<Framing>, 'format'> &
   (
     | { readonly before: string; readonly after: string }
     | { readonly text: string | Uint8Array }
-    | { readonly scopes: readonly object[]; readonly key?: string }
+    | { readonly scopes: readonly object[]; readonly key?: string; readonly label?: string }
   )
 
 /** Records whose cells are ranges of one buffer. An empty range is a missing value. */
@@ -131,6 +136,8 @@ export interface RowWriter {
   refuse(column: number, value: unknown, why: string): void
   /** Rejects the row as unreadable. */
   reject(reason: string): void
+  /** The rows from here on are another series, so `sc:step` counts from 0 again. */
+  startSeries?(): void
   /** Reports the layout of the rows from here on, for the watch on drift. */
   layout(layout: Layout): void
   /** Whether the value would do for the column. It writes nothing. */

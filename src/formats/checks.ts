@@ -17,6 +17,25 @@ export function checkNotation({ decimalChar, groupChar }: NotationSettings): Fie
   return [{ term: 'groupChar', message }]
 }
 
+export const checkKeyName = (keyName: string | undefined, fields: readonly RawField[]): FieldObjection[] =>
+  keyName && !fields.some(({ name }) => name === keyName)
+    ? [{ term: 'keyName', message: `sc:keyName names no raw property. Add "${keyName}" to sc:schema` }]
+    : []
+
+/** `most` objects can enclose a record. */
+export const checkOuter = (fields: readonly RawField[], most: number) =>
+  fields.flatMap((field): FieldObjection[] =>
+    !field.isUnit && typeof field.terms.outer === 'number' && field.terms.outer > most
+      ? [
+          {
+            field,
+            term: 'outer',
+            message: `sc:outer leads out of the document. With this sc:records it is at most ${most}`,
+          },
+        ]
+      : [],
+  )
+
 export const unusedTerms = (fields: readonly RawField[], terms: readonly string[], format: string) =>
   fields.flatMap((field): FieldObjection[] =>
     terms

@@ -62,6 +62,7 @@ const READERS: Record<string, Reader> = {
   FileValue: file,
   LiteralValue: literal,
   BooleanValue: boolean,
+  LevelValue: (term) => boolean(term) ?? (/^[1-9]\d{0,2}$/.test(term.value) ? number(term) : undefined),
   NumberValue: number,
   IntegerValue: (term) => (Number.isSafeInteger(number(term)) ? number(term) : undefined),
   DurationValue: (term) => parseDuration(text(term) ?? ''),

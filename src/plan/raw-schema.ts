@@ -1,3 +1,4 @@
+import { Unusable } from '../core/errors.ts'
 import { type Fact, fact, termFacts } from '../core/facts.ts'
 import type { UnitSymbols } from '../core/format.ts'
 import { EACH, type FormatSettings, type RawField } from '../core/format.ts'
@@ -14,7 +15,9 @@ import {
 import { causesOf } from '../core/settings.ts'
 import type { SourceDefinition } from '../core/source.ts'
 import { BINARY_TERMS, type BinaryTerms, checkBinary, typeOfBinary } from '../formats/binary/value.ts'
+import { stepColumnOf } from '../formats/rows/steps.ts'
 import type { RawModel, RawProperty } from '../model/model.ts'
+import { compilePattern, lacksYear } from '../time/pattern.ts'
 import { knownUnit } from '../units/catalogue.ts'
 import type { Adjustment } from './calibration.ts'
 import type { Note } from './plan.ts'
@@ -50,6 +53,8 @@ export interface Supply extends Pick<SourceDefinition, 'propertyTerms' | 'typeOf
   readonly otherTerms?: readonly string[]
   readonly names: readonly string[]
   readonly eventTime?: string
+  /** The model states a stream, whose records come at about their time. */
+  readonly isLive?: boolean
   readonly unitSymbols?: UnitSymbols
 }
 
@@ -66,7 +71,7 @@ export class RawSchema {
   readonly supply: Supply
   private readonly problems: Problems
   /** Of the outermost property at hand, which those inside it share. */
-  private isOuter?: boolean
+  private outer?: boolean | number
   /** The column of the text with sc:decode that the property at hand is inside. */
   private within?: number
 
@@ -78,6 +83,36 @@ export class RawSchema {
     if (raw.schema.length === 0)
       problems.add(raw, 'schema', 'sc:schema is empty. List the properties to read')
     this.shape = this.structureOf(raw.schema, [])
+    for (const field of this.fields) this.checkCountedTime(field)
+  }
+
+  /** A time with a step or no year follows from the records before it. */
+  private checkCountedTime(field: RawField): void {
+    const { problems, fields } = this
+    const { terms, path } = field
+    const isYearless =
+      lacksYear(terms.timeFormat) && !(compilePattern(terms.timeFormat as string) instanceof Unusable)
+    if (path.includes(EACH)) {
+      problems.noEffect(terms, ['step'], 'inside a list. Make its items the records, with sc:records')
+      if (isYearless) problems.add(terms, 'timeFormat', 'a time inside a list needs a year')
+    } else if (isYearless && terms.year === undefined && !this.supply.isLive)
+      problems.add(
+        terms,
+        'timeFormat',
+        "it needs a year. State the first record's as sc:year, or join a column with sc:parts",
+      )
+    if (typeof terms.step !== 'object') return
+    const source = fields[stepColumnOf(field, fields)]
+    const unit = source?.terms.unit
+    const isDuration = unit ? isNumeric(source.type) && isTimeUnit(unit) : source?.type === 'string'
+    if (!source)
+      problems.add(terms, 'step', `sc:step names no raw property. Add "${terms.step.from}" to sc:schema`)
+    else if (!isDuration || source.path.includes(EACH))
+      problems.add(
+        terms,
+        'step',
+        `${source.name} must be a number with a unit such as unit:SEC, or an xsd:string such as "PT1S"`,
+      )
   }
 
   /** The same cell read as a time, for a sensor whose timestamp comes from a property of another type. */
@@ -123,7 +158,7 @@ export class RawSchema {
   private shapeOf(property: RawProperty, path: RawField['path']): Shape {
     const { schema, items } = property
     if (path.length > 1) this.problems.noEffect(property, ['outer'], 'here. Set it on the outermost property')
-    if (path.length === 1) this.isOuter = property.outer
+    if (path.length === 1) this.outer = property.outer
     if (!schema)
       this.problems.noEffect(property, ['decode'], 'without a sc:schema of the values in its bytes')
     if (this.isInBytes(path))
@@ -170,7 +205,7 @@ export class RawSchema {
   ): Structure {
     const name = nameAt(path)
     const supplied = this.isSupplied(name)
-    const terms = { ...property, outer: this.isOuter }
+    const terms = { ...property, outer: this.outer }
     checkReading(property, 'string', supplied, this.problems)
     this.within = this.fields.push({ name, path, type: 'string', supplied, terms }) - 1
     const structure = this.structureOf(schema, path)
@@ -187,6 +222,9 @@ export class RawSchema {
     const isForeign = (term: string) => !ownTerms.includes(term)
     const ofProtocols = (supply.otherTerms ?? []).filter((term) => !BINARY_TERMS.includes(term))
     problems.noEffect(property, ofProtocols.filter(isForeign), 'with this protocol')
+    if (!['Csv', 'Xlsx'].includes(this.format.type))
+      problems.noEffect(property, ['preamble'], 'outside a table')
+    else if (within !== undefined) problems.noEffect(property, ['preamble'], 'under sc:decode')
     if (within !== undefined)
       problems.noEffect(
         property,
@@ -231,7 +269,7 @@ export class RawSchema {
     const supplied = this.isSupplied(name)
     const embedded = this.within !== undefined && { supplied: true, within: this.within }
     if (this.isInBytes(path)) this.checkBinaryValue(property)
-    this.fields.push({ name, path, type, supplied, ...embedded, terms: { ...property, outer: this.isOuter } })
+    this.fields.push({ name, path, type, supplied, ...embedded, terms: { ...property, outer: this.outer } })
     checkReading(property, type, supplied, this.problems)
     if (property.unitFrom) this.addUnitField(this.fields[column], property.unitFrom)
 
@@ -246,6 +284,8 @@ export class RawSchema {
         ...(stated.terms.column ? [] : fact('field', name, stated.terms.runtimeName)),
         ...termFacts(property, 'column', 'parts', 'pattern', 'unit', 'unitFrom'),
         ...termFacts(property, ...new Set([...BINARY_TERMS, ...this.ownTerms])),
+        ...termFacts(property, 'preamble', 'step', 'year'),
+        ...fact('outer', typeof this.outer === 'number' ? this.outer : undefined, stated.terms.outer),
         ...this.textFacts(),
         ...fact('scale', scale, stated.terms.scale),
         ...fact('offset', offset, stated.terms.offset),

@@ -3,23 +3,23 @@ import { messageOf, Unusable } from '../core/errors.ts'
 import { isNumeric, type ValueType } from '../core/schema.ts'
 import { nearest, show } from '../core/text.ts'
 import type { RawProperty } from '../model/model.ts'
-import { compilePattern } from '../time/pattern.ts'
+import { compilePattern, lacksYear } from '../time/pattern.ts'
 import { zoneNamed } from '../time/zone.ts'
 import type { Problems } from './problems.ts'
 
-const PLACE_TERMS = ['parts', 'column', 'namePattern']
-const TIME_TERMS = ['timeFormat', 'timeZone', 'localEpoch']
+const PLACE_TERMS = ['parts', 'column', 'namePattern', 'preamble']
+const TIME_TERMS = ['timeFormat', 'timeZone', 'localEpoch', 'step', 'year']
 
 export const READING_TERMS = [...PLACE_TERMS, ...TIME_TERMS, 'pattern', 'unitFrom']
 
-function whyBadPattern(pattern: string): string | undefined {
+function whyBadPattern(term: string, pattern: string): string | undefined {
   try {
     const { source } = new RegExp(pattern)
     // With an empty alternative it always matches, and so shows its groups.
     const groups = (new RegExp(`${source}|`).exec('') as string[]).length - 1
-    return groups > 0 ? undefined : 'sc:pattern needs a group in ( ) around the value'
+    return groups > 0 ? undefined : `sc:${term} needs a group in ( ) around the value`
   } catch (error) {
-    return `sc:pattern cannot be used. ${messageOf(error)}`
+    return `sc:${term} cannot be used. ${messageOf(error)}`
   }
 }
 
@@ -33,6 +33,8 @@ function checkTime(property: RawProperty, problems: Problems): void {
     const advice = `Use a name such as "${meant}", or an offset such as "+02:00"`
     problems.add(property, 'timeZone', `${show(timeZone)} is not a time zone. ${advice}`)
   }
+  if (!lacksYear(timeFormat)) problems.noEffect(property, ['year'], 'unless sc:timeFormat has no year')
+  if (property.step === 0) problems.add(property, 'step', 'sc:step must be above zero')
   if (timeFormat) problems.noEffect(property, ['unit'], 'beside sc:timeFormat')
   if (unit && !localEpoch && !timeFormat) {
     const advice = 'If it follows the local clock, add sc:localEpoch true'
@@ -58,8 +60,10 @@ export function checkReading(
     problems.noEffect(property, [...PLACE_TERMS, 'outer'], 'on a value that the protocol supplies')
   if (property.parts?.length === 0)
     problems.add(property, 'parts', 'sc:parts is empty. List the columns or keys')
-  const why = property.pattern && whyBadPattern(property.pattern)
-  if (why) problems.add(property, 'pattern', why)
+  for (const term of ['pattern', 'preamble'] as const) {
+    const why = property[term] && whyBadPattern(term, property[term])
+    if (why) problems.add(property, term, why)
+  }
   if (type === 'dateTime') checkTime(property, problems)
   else problems.noEffect(property, TIME_TERMS, `on a value of type xsd:${type}`)
   if (!isNumeric(type)) problems.noEffect(property, ['unitFrom'], `on a value of type xsd:${type}`)

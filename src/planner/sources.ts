@@ -67,6 +67,7 @@ export function planRawModel(
   const supply = {
     names: [...provided, ...supplied],
     eventTime: source?.eventTime,
+    isLive: stated.type === 'DataStream',
     propertyTerms: statedSource?.propertyTerms,
     otherTerms: Object.values(statedSource ? catalogue.sources : {}).flatMap(
       (each) => each.propertyTerms ?? [],

@@ -12,6 +12,7 @@ import {
 import { FatalError, Unusable } from '../core/errors.ts'
 import { operatorOf } from '../steps/index.ts'
 import type { StoredDeadLetter } from '../store/store.ts'
+import { lacksYear } from '../time/pattern.ts'
 import { decodeForRetry } from './feed/retry-data.ts'
 import type { RetryableDeadLetter } from './outbox/dead-letters.ts'
 import type { Outbox } from './outbox/outbox.ts'
@@ -66,6 +67,8 @@ async function recordOf(
   const input = read.findIndex((feed) => feed?.name === again.feed)
   const feed = read[input]
   if (!feed) return new Unusable(`its sensor no longer reads ${again.feed}`)
+  if (feed.fields.some(({ terms }) => terms.step || lacksYear(terms.timeFormat)))
+    return new Unusable('its time has a sc:step or no year, and so depends on the records before it')
   const batch = await decodeForRetry(
     feed,
     { position: letter.position, again },

@@ -55,10 +55,11 @@ function symbolOf(letter: string, count: number, readOffset: typeof offsetNamed)
   }[letter]
 }
 
-function whyIncomplete(letters: string): string | undefined {
+function whyIncomplete(letters: string, isPartial: boolean): string | undefined {
   const has = (symbols: RegExp) => symbols.test(letters)
   if (has(/D/) && has(/[MLd]/)) return 'D is the day of the year. Write dd for the day of the month'
-  if (!has(/[yu]/) || !(has(/D/) || has(/[ML]/)) || (has(/[Hhk]/) && !has(/[dD]/)))
+  const lacksDay = !has(/[dD]/) && (has(/[Hhk]/) || !has(/[yu]/))
+  if (isPartial ? !letters : lacksDay || !has(/[DML]/) || (has(/D/) && !has(/[yu]/)))
     return 'it needs a year, a month (M; m is the minute) and a day. Join several columns with sc:parts'
   if (has(/[hK]/) !== has(/a/))
     return 'h is the hour from 1 to 12, and goes with a for AM or PM. HH is 0 to 23'
@@ -68,8 +69,18 @@ function whyIncomplete(letters: string): string | undefined {
 
 const literally = (text: string) => escapeRegExp(text).replace(/\s+/g, String.raw`\s+`)
 
-/** A parser for the pattern, or what is wrong with it. */
-export function compilePattern(pattern: string, readOffset = offsetNamed): TimeParser | Unusable {
+/** What a time with no year is read in. It is a leap year, so that it has every day. */
+export const ANY_YEAR = 2000
+
+export const lacksYear = (pattern?: string) =>
+  pattern !== undefined && !/[yu]/.test(pattern.replace(/'[^']*'/g, ''))
+
+/** A parser for the pattern, or what is wrong with it. One that `isPartial` needs no date. */
+export function compilePattern(
+  pattern: string,
+  readOffset = offsetNamed,
+  isPartial = false,
+): TimeParser | Unusable {
   const pieces: string[] = pattern.match(/([a-zA-Z])\1*|'(?:[^']|'')*'|['[\]]|[^a-zA-Z'[\]]+/g) ?? []
   if (pieces.includes("'")) return new Unusable('a single quote is not closed')
   const depths = pieces.map((_, i) =>
@@ -105,7 +116,7 @@ export function compilePattern(pattern: string, readOffset = offsetNamed): TimeP
       pieces[at] === 'H' && pieces[at + 1] === 'mm' && !isNumber(pieces[at - 1]) && !isNumber(pieces[at + 2])
     source += `(${isCount(i) ? String.raw`\d{0,2}` : isCount(i - 1) ? String.raw`\d\d|(?<!\d)\d` : spelling})`
   }
-  const why = whyIncomplete(pieces.filter(isSymbol).join(''))
+  const why = whyIncomplete(pieces.filter(isSymbol).join(''), isPartial)
   return why ? new Unusable(why) : createParser(new RegExp(`^${source}$`, 'iu'), symbols)
 }
 
@@ -114,6 +125,7 @@ function createParser(expression: RegExp, symbols: readonly Field[]): TimeParser
   const [hasDayOfYear, hasHalf] = [DAY_OF_YEAR, HALF].map(has)
   const offsetGroup = symbols.findIndex(({ slot }) => slot === OFFSET) + 1
   const values = new Float64Array(UNUSED + 1)
+  values[YEAR] = ANY_YEAR
   values[MONTH] = values[DATE] = 1
   return (text) => {
     const match = expression.exec(text)

@@ -9,9 +9,9 @@ import { FIRST_TIME, LAST_TIME } from '../../time/civil.ts'
 import { plainNumber, plainTime } from './bytes.ts'
 import { type ColumnReader, readDecimals, readingTexts, readingWholes, readTimes } from './plain-columns.ts'
 import { TextCache } from './text-cache.ts'
-import { createTimeCast, type RepeatedTime } from './times.ts'
+import { createTimeCast, type RepeatedTime, type YearlessTime } from './times.ts'
 
-export type Reading = Scalar | null | RepeatedTime | Unusable
+export type Reading = Scalar | null | RepeatedTime | YearlessTime | Unusable
 
 /** Turns what a decoder found for one raw field into a value of the field's type. */
 export interface CellReader {

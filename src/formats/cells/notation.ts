@@ -24,6 +24,15 @@ function spelling(decimal: string, groups: string): RegExp {
 const WITH_POINT = spelling('.', `,${SPACES}`)
 const WITH_COMMA = spelling(',', `.${SPACES}`)
 
+/** In ASCII, with its sign in front: ledgers write `12.5-` and `(12.5)`, and East Asian programs `１２．５`. */
+export function plainlySigned(text: string): string {
+  if (!/[^\d.,]/.test(text)) return text
+  return text
+    .replace(/[（-９]/g, (wide) => wide.normalize('NFKC'))
+    .replace('−', '-')
+    .replace(/^\(([\d.,][^()]*)\)$|^((?:[\d.,][^-]*)?\d)-$/, '-$1$2')
+}
+
 function respell(text: string, expression: RegExp): string {
   const [, sign, whole, fraction, exponent = ''] = expression.exec(text) ?? []
   if (!whole && !fraction) return ''
@@ -51,8 +60,10 @@ export class Notation implements NumberNotation {
   }
 
   /** Learns from a number that can be read in only one way. */
-  observe(text: string): void {
-    if (this.stated || text.length > LONGEST || !/[.,]/.test(text) || AMBIGUOUS.test(text)) return
+  observe(given: string): void {
+    if (this.stated || given.length > LONGEST) return
+    const text = plainlySigned(given)
+    if (!/[.,]/.test(text) || AMBIGUOUS.test(text)) return
     const mark = respell(text, WITH_POINT) ? '.' : respell(text, WITH_COMMA) ? ',' : undefined
     if (!mark || this.seen.has(mark)) return
     this.decimalChar = this.seen.add(mark).size === 1 ? mark : undefined
@@ -61,13 +72,13 @@ export class Notation implements NumberNotation {
 
   normalise(given: string): string | Unusable {
     if (given.length > LONGEST) return given
-    const text = given.replace('−', '-')
+    const text = plainlySigned(given)
     if (this.stated) {
       const why = `is not a number with the decimal mark "${this.decimalChar}"`
       return respell(text, this.stated) || new Unusable(/^[+-]?[\d.,]+$/.test(text) ? why : 'is not a number')
     }
     this.observe(text)
-    if (!AMBIGUOUS.test(text)) return respell(text, WITH_POINT) || respell(text, WITH_COMMA) || text
+    if (!AMBIGUOUS.test(text)) return respell(text, WITH_POINT) || respell(text, WITH_COMMA) || given
     if (this.decimalChar) return respell(text, this.decimalChar === '.' ? WITH_POINT : WITH_COMMA)
     if (this.seen.size === 0 && text.includes('.') && this.lonePoint !== 'refuse') {
       if (this.lonePoint !== 'decimal') this.lonePoint()
@@ -81,6 +92,8 @@ export class Notation implements NumberNotation {
 /** For asking whether text is a number at all, whichever one it is. */
 export const ANY_NOTATION: NumberNotation = {
   plainMark: NO_MARK,
-  normalise: (text) =>
-    (text.length <= LONGEST && (respell(text, WITH_POINT) || respell(text, WITH_COMMA))) || text,
+  normalise(given) {
+    const text = given.length > LONGEST ? '' : plainlySigned(given)
+    return respell(text, WITH_POINT) || respell(text, WITH_COMMA) || given
+  },
 }

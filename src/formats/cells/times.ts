@@ -7,7 +7,7 @@ import { type ClockReading, isInTimeRange } from '../../time/civil.ts'
 import { createEpochParser } from '../../time/epoch.ts'
 import { readIso } from '../../time/iso.ts'
 import { offsetsNamedIn } from '../../time/names.ts'
-import { compilePattern, type TimeParser } from '../../time/pattern.ts'
+import { compilePattern, lacksYear, type TimeParser } from '../../time/pattern.ts'
 import { instantsAt, zoneNamed } from '../../time/zone.ts'
 
 /** A local time that the clocks showed twice. */
@@ -18,6 +18,17 @@ export class RepeatedTime {
   constructor(earlier: number, later: number) {
     this.earlier = earlier
     this.later = later
+  }
+}
+
+/** A time that does not say its year. `local` is what the clock showed, in `ANY_YEAR`. */
+export class YearlessTime {
+  readonly local: number
+  readonly offset?: number
+
+  constructor({ local, offset }: ClockReading) {
+    this.local = local
+    this.offset = offset
   }
 }
 
@@ -56,13 +67,23 @@ function createClockReader({ timeFormat, timeZone, unit, localEpoch }: CellTerms
 }
 
 /** Reads a time as its property's terms direct, in epoch milliseconds. */
-export function createTimeCast(terms: CellTerms): (value: Scalar) => number | RepeatedTime | Unusable {
+export function createTimeCast(terms: CellTerms) {
   const readClock = createClockReader(terms)
-  const zone = terms.timeZone ? zoneNamed(terms.timeZone) : undefined
-  return (value) => {
+  const instantOf = createInstantFinder(terms)
+  const isYearless = lacksYear(terms.timeFormat)
+  return (value: Scalar): number | RepeatedTime | YearlessTime | Unusable => {
     const reading = readClock(value)
     if (reading instanceof Unusable) return reading
-    const { local, offset } = reading
+    return isYearless ? new YearlessTime(reading) : instantOf(reading)
+  }
+}
+
+/** When the clocks of the property's zone showed a reading. */
+export function createInstantFinder(
+  terms: CellTerms,
+): (reading: ClockReading) => number | RepeatedTime | Unusable {
+  const zone = terms.timeZone ? zoneNamed(terms.timeZone) : undefined
+  return ({ local, offset }) => {
     if (!zone || offset !== undefined || !isInTimeRange(local)) return checkTime(local - (offset ?? 0), '')
     const [earlier, later] = instantsAt(zone, local)
     if (earlier === undefined)

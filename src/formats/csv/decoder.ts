@@ -1,5 +1,6 @@
 import type { TextSettings } from '../../core/encoding.ts'
 import { inUtf8, textSettingsOf } from '../../core/encoding.ts'
+import { Unusable } from '../../core/errors.ts'
 import type {
   DocumentReader,
   FieldObjection,
@@ -10,18 +11,19 @@ import type {
 import { inWholeLines, type LineReader } from '../bytes/lines.ts'
 import { checkEncoding, checkNotation, unusedTerms } from '../checks.ts'
 import { csvEncoding } from './encoder.ts'
+import { createHeadingReader, withExtras } from './extras.ts'
 import { indexesByPosition } from './header.ts'
 import { withoutFooter, withPreview } from './holding.ts'
 import { CsvReader } from './reader.ts'
 import { inRecords } from './records.ts'
 import type { CsvSettings } from './settings.ts'
 
-export const TABLE_COUNTING = ['header', 'commentPrefix', 'skipRows', 'skipAfterHeader']
+export const TABLE_COUNTING = ['header', 'commentPrefix', 'skipRows', 'skipAfterHeader', 'timeColumns']
 
 /** What a table asks of a model, be it text or a sheet. */
 export function checkTable(settings: CsvSettings, fields: readonly RawField[], format: string) {
   const objections = unusedTerms(fields, ['outer'], format)
-  const positions = indexesByPosition(fields)
+  const positions = indexesByPosition(withExtras(fields, settings))
   for (const [column, field] of fields.entries()) {
     const object = (term: string, message: string) => objections.push({ field, term, message })
     const term = field.isUnit ? 'unitFrom' : 'parts'
@@ -35,6 +37,7 @@ export function checkTable(settings: CsvSettings, fields: readonly RawField[], f
         `with no header, sc:${term} takes zero-based column numbers or the names of other properties`,
       )
   }
+  objections.push(...checkTimeColumns(settings, fields))
   if (settings.header) return objections
   if (settings.skipAfterHeader !== undefined)
     objections.push({
@@ -42,6 +45,20 @@ export function checkTable(settings: CsvSettings, fields: readonly RawField[], f
       message: 'sc:skipAfterHeader has no effect without a header. Use sc:skipRows',
     })
   return [...objections, ...unusedTerms(fields, ['namePattern'], 'a table without a header')]
+}
+
+function checkTimeColumns(
+  { timeColumns, header }: CsvSettings,
+  fields: readonly RawField[],
+): FieldObjection[] {
+  if (!timeColumns) return []
+  const object = (message: string) => [{ term: 'timeColumns', message }]
+  const reader = createHeadingReader(timeColumns)
+  if (reader instanceof Unusable) return object(`sc:timeColumns cannot be used: ${reader.why}`)
+  if (!header) return object('sc:timeColumns has no effect without a header')
+  return fields.some(({ name }) => name === 'value')
+    ? []
+    : object('sc:timeColumns needs a raw property "value". Add it to sc:schema')
 }
 
 function checkDelimiter({ delimiter }: CsvSettings): FieldObjection[] {

@@ -4,13 +4,18 @@ import type { CsvSettings } from './settings.ts'
 const quoted = (name: string) => `"${name.replaceAll('"', '""')}"`
 
 /** A row under its header, with nothing else around it. It is CSV even if it came from a sheet. */
-export function under(names: readonly string[], delimiter: string, sheet?: CsvSettings): Frame {
+export function under(
+  names: readonly string[],
+  delimiter: string,
+  sheet?: CsvSettings,
+  preamble = '',
+): Frame {
   const header = names.length > 0
   const format = {
     type: 'Csv',
     header,
     delimiter,
-    skipRows: 0,
+    skipRows: preamble.split('\n').length - 1,
     skipAfterHeader: 0,
     skipFooter: 0,
     groupChar: sheet?.groupChar,
@@ -18,5 +23,5 @@ export function under(names: readonly string[], delimiter: string, sheet?: CsvSe
   // A sheet's row ends at its last value.
   const padding = sheet ? delimiter.repeat(names.length) : ''
   const before = header ? `${names.map(quoted).join(delimiter)}\n` : ''
-  return { before, after: `${padding}\n`, format }
+  return { before: preamble + before, after: `${padding}\n`, format }
 }

@@ -1,5 +1,6 @@
 import type { RawField } from '../../core/format.ts'
 import { SPACE } from '../bytes/ascii.ts'
+import { createHeadingReader } from './extras.ts'
 import { type Header, matchHeader } from './header.ts'
 import { type CsvSettings, DELIMITERS } from './settings.ts'
 import { INCOMPLETE, type Tokenizer } from './tokenizer.ts'
@@ -29,21 +30,36 @@ export class HeaderSearch {
   private readonly prefix?: Buffer
   private readonly fields: readonly RawField[]
   private readonly tokens: Tokenizer
+  private readonly timeColumns?: { pattern: string; read(name: string): string | undefined }
 
   constructor(
-    { delimiter, commentPrefix, header }: CsvSettings,
+    { delimiter, commentPrefix, header, timeColumns }: CsvSettings,
     fields: readonly RawField[],
     tokens: Tokenizer,
   ) {
     // Any title might hold a single name between spaces.
     const isOneName =
       header &&
+      !timeColumns &&
       fields.filter(({ supplied }) => !supplied).length < 2 &&
       !fields.some(({ terms }) => terms.parts?.[1])
     this.delimiters = delimiter ? [delimiter] : DELIMITERS.filter((each) => each !== ' ' || !isOneName)
     this.prefix = commentPrefix ? Buffer.from(commentPrefix) : undefined
     this.fields = fields
     this.tokens = tokens
+    const read = timeColumns && createHeadingReader(timeColumns)
+    if (typeof read === 'function') this.timeColumns = { pattern: timeColumns as string, read }
+  }
+
+  private match(names: readonly string[]): Header {
+    const header = matchHeader(names, this.fields)
+    if (!this.timeColumns) return header
+    const { pattern, read } = this.timeColumns
+    const times = names.flatMap((name, index) => {
+      const time = header.indexes.some((cells) => cells.includes(index)) ? undefined : read(name)
+      return time === undefined ? [] : { index, time }
+    })
+    return { ...header, times, lacking: times.length > 0 ? header.lacking : [...header.lacking, pattern] }
   }
 
   /** The row at `from`, if it holds every name. */
@@ -60,7 +76,7 @@ export class HeaderSearch {
       for (const delimiter of this.delimiters) {
         if (this.tokens.read(bytes, start, delimiter.charCodeAt(0), isLast) === INCOMPLETE) return INCOMPLETE
         if (this.tokens.filled() === 0) continue
-        const candidate = { header: matchHeader(this.tokens.cells(), this.fields), delimiter, from: start }
+        const candidate = { header: this.match(this.tokens.cells()), delimiter, from: start }
         if (!best || isBetter(candidate, best)) best = candidate
       }
       if (best?.header.lacking.length === 0) return best

@@ -1,11 +1,13 @@
 // Works out where each described field stands in a row.
-import type { RawField } from '../../core/format.ts'
 import { listOf, show } from '../../core/text.ts'
+import { namesOf, type TableField } from './extras.ts'
 
 export interface Header {
   readonly names: readonly string[]
   /** For each column of the batch, the indexes of its cells: one, several parts, or none if it is supplied. */
   readonly indexes: readonly (readonly number[])[]
+  /** Under `sc:timeColumns`, the cells that are each a record, with the time that heads them. */
+  readonly times?: readonly { readonly index: number; readonly time: string }[]
   /** What the row lacks to be the header. */
   readonly lacking: readonly string[]
   /** Why a name does not lead to one column. */
@@ -26,9 +28,7 @@ function globOf(pattern: string): (name: string) => boolean {
   return (name) => name.length < 1000 && (exact.test(name) || loose.test(name))
 }
 
-const namesOf = ({ name, terms }: RawField) => terms.parts?.map(([part]) => String(part)) ?? [name]
-
-export function matchHeader(names: readonly string[], fields: readonly RawField[]): Header {
+export function matchHeader(names: readonly string[], fields: readonly TableField[]): Header {
   const tidied = names.map(asMatched)
   const where = (test: (name: string) => boolean) =>
     tidied.flatMap((name, index) => (test(name) ? index : []))
@@ -54,6 +54,7 @@ export function matchHeader(names: readonly string[], fields: readonly RawField[
 
   const indexes = fields.map((field) => {
     const { column, namePattern } = field.terms
+    if (field.extras) return namesOf(field).map((name) => field.extras?.get(name) ?? named(name))
     if (field.supplied) return []
     if (column !== undefined) return [only(column < names.length ? [column] : [], `number ${column}`)]
     return namePattern ? [only(where(globOf(namePattern)), namePattern)] : namesOf(field).map(named)
@@ -62,7 +63,7 @@ export function matchHeader(names: readonly string[], fields: readonly RawField[
 }
 
 /** Without a header, properties take the columns in their order. A part is an index, or a property's name. */
-export function indexesByPosition(fields: readonly RawField[]): number[][] {
+export function indexesByPosition(fields: readonly TableField[]): number[][] {
   const positions = new Map<string, number>()
   let next = 0
   for (const { name, supplied, terms } of fields) {
@@ -75,7 +76,11 @@ export function indexesByPosition(fields: readonly RawField[]): number[][] {
     }
   }
   const indexOf = (name: string) => positions.get(name) ?? (/^\d+$/.test(name) ? Number(name) : -1)
-  return fields.map((field) => (field.supplied ? [] : namesOf(field).map(indexOf)))
+  return fields.map((field) =>
+    field.supplied && !field.extras
+      ? []
+      : namesOf(field).map((name) => field.extras?.get(name) ?? indexOf(name)),
+  )
 }
 
 export function whyNoHeader({ names, lacking }: Header): string {

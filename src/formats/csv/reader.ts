@@ -2,9 +2,11 @@ import { decodeText } from '../../core/encoding.ts'
 import { FatalError } from '../../core/errors.ts'
 import type { Frame, RawField, RowWriter } from '../../core/format.ts'
 import type { Document } from '../../core/source.ts'
+import { show } from '../../core/text.ts'
 import { HASH } from '../bytes/ascii.ts'
 import { type LonePoint, Notation } from '../cells/notation.ts'
 import { rejectRecord, tooLong } from '../limits.ts'
+import { Preamble, withExtras } from './extras.ts'
 import { tryFirstRow } from './first-row.ts'
 import { under } from './framing.ts'
 import { MOST_LINES_ABOVE_HEADER, whyNoHeader } from './header.ts'
@@ -31,7 +33,10 @@ export class CsvReader implements RecordReader {
   /** It has no header, and the rest of it is not read. */
   isAbandoned = false
   private plain?: PlainRows
-  private framing?: Frame
+  /** One for each record of a row. */
+  private frames: readonly Frame[] = []
+  private readonly preamble?: Preamble
+  private readonly extras = new Map<number, string>()
   private delimiter = 0
   /** Lines still to pass over, as the model states. */
   private skipping: number
@@ -49,19 +54,21 @@ export class CsvReader implements RecordReader {
 
   constructor(settings: CsvSettings, fields: readonly RawField[], rows: RowWriter, document: Document) {
     this.settings = settings
-    this.fields = fields
+    this.fields = withExtras(fields, settings)
+    if (fields.some(({ terms }) => terms.preamble)) this.preamble = new Preamble(fields)
     this.rows = rows
     this.document = document
     this.tokens = new Tokenizer(settings)
-    this.search = new HeaderSearch(settings, fields, this.tokens)
+    this.search = new HeaderSearch(settings, this.fields, this.tokens)
     this.skipping = settings.skipRows ?? 0
     this.prefix = settings.commentPrefix ? Buffer.from(settings.commentPrefix) : undefined
   }
 
   take(bytes: Buffer, from: number, line: number, isLast: boolean): number {
     this.rows.notation = this.notation
-    this.rows.framing = this.framing
-    if (this.isAbandoned || this.skipping-- > 0) return this.tokens.readLine(bytes, from)
+    this.rows.framing = this.frames[0]
+    if (this.isAbandoned || this.skipping-- > 0)
+      return this.table ? this.tokens.readLine(bytes, from) : this.passTitle(bytes, from)
     if (this.plain) {
       const next = this.plain.read(bytes, from, line, this.delimiter)
       this.tokens.lines = this.plain.count
@@ -79,7 +86,28 @@ export class CsvReader implements RecordReader {
     if (found) return found === INCOMPLETE ? found : this.enter(found, bytes, isLast)
     if (text.length < 1000) this.titles.add(text)
     if (line > MOST_LINES_ABOVE_HEADER + (this.settings.skipRows ?? 0)) this.end()
-    return this.tokens.readLine(bytes, from)
+    return this.passTitle(bytes, from)
+  }
+
+  private passTitle(bytes: Buffer, from: number): number {
+    const next = this.tokens.readLine(bytes, from)
+    this.preamble?.see(decodeText(bytes, from, this.tokens.end))
+    return next
+  }
+
+  private useTable(table: Table, names: readonly string[], delimiter: string): void {
+    const { times } = table.header
+    for (const { name, terms } of this.preamble?.settle(this.extras) ?? [])
+      this.rows.warn(`${name} has no value, since no line above the header matches ${show(terms.preamble)}`)
+    // A record of one time is read again under a header that names no other.
+    const timed = new Set(times?.map(({ index }) => index))
+    const headers = times?.map(({ index }) =>
+      names.map((name, i) => (i !== index && timed.has(i) ? '' : name)),
+    )
+    const sheet = this.isRagged ? this.settings : undefined
+    this.frames = (headers ?? [names]).map((each) => under(each, delimiter, sheet, this.preamble?.text))
+    this.table = table
+    table.extras = this.extras
   }
 
   passBlankLines(count: number): void {
@@ -109,8 +137,7 @@ export class CsvReader implements RecordReader {
   private enter({ header, delimiter, from }: Candidate, bytes: Buffer, isLast: boolean): number {
     if (header.doubt) this.abandon(header.doubt, header.names.join(delimiter))
     this.useDelimiter(delimiter, header.names.length)
-    this.framing = under(header.names, delimiter, this.isRagged ? this.settings : undefined)
-    this.table = new Table(header, this.fields, this.tokens, this.rows)
+    this.useTable(new Table(header, this.fields, this.tokens, this.rows), header.names, delimiter)
     this.plain = undefined
     this.skipping = this.settings.skipAfterHeader ?? 0
     this.captions = this.settings.skipAfterHeader === undefined ? 0 : MOST_CAPTIONS
@@ -132,15 +159,14 @@ export class CsvReader implements RecordReader {
 
   private readFirstRecord(bytes: Buffer, from: number, line: number, isLast: boolean): number {
     const { tokens, rows, fields, settings } = this
-    if (this.isComment(bytes, from)) return tokens.readLine(bytes, from)
+    if (this.isComment(bytes, from)) return this.passTitle(bytes, from)
     const split = (delimiter: string) => tokens.read(bytes, from, delimiter.charCodeAt(0), isLast)
     const trial = tryFirstRow(this.search.delimiters, split, { tokens, rows, fields, settings })
     if (trial.table && trial.isSettled) {
-      this.table = trial.table
+      this.useTable(trial.table, [], trial.delimiter)
       this.captions = -1
       this.useDelimiter(trial.delimiter, tokens.count)
-      this.framing = under([], trial.delimiter, this.isRagged ? this.settings : undefined)
-      rows.framing = this.framing
+      rows.framing = this.frames[0]
       return this.readRecord(trial.table, bytes, from, line, isLast)
     }
     const next = split(trial.delimiter)
@@ -171,6 +197,9 @@ export class CsvReader implements RecordReader {
       next = isComment ? tokens.readLine(bytes, from) : tokens.read(bytes, from, this.delimiter, isLast)
     }
     const filled = tokens.filled()
+    table.turnTo(0)
+    if (this.preamble && (isComment || filled > 0))
+      this.watchForPreamble(this.preamble, table, decodeText(bytes, from, tokens.end), isComment)
     if (isComment || (filled === 0 && !tokens.problem)) return next
     if (this.captions >= 0 && !tokens.problem) {
       if (this.captions < MOST_CAPTIONS && table.isCaption(this.captions === 0)) {
@@ -185,9 +214,17 @@ export class CsvReader implements RecordReader {
     // Two stray quotes enclose good rows.
     if (problem && tokens.lines > 1) next = tokens.refuse(from, problem)
     if (problem && this.titles.has(decodeText(bytes, from, tokens.end))) return next
-    rows.start(line, bytes, from, tokens.end)
-    if (problem) rows.reject(problem)
-    else {
+    if (problem) {
+      // Read again, it would give only the first of its records.
+      if (table.header.times) rows.framing = undefined
+      rows.start(line, bytes, from, tokens.end)
+      rows.reject(problem)
+      return next
+    }
+    for (let place = 0; place < this.frames.length; place++) {
+      if (place > 0) table.turnTo(place)
+      rows.framing = this.frames[place]
+      rows.start(line, bytes, from, tokens.end)
       if (this.records++ < RECORDS_TO_LEARN_FROM && !this.notation?.decimalChar)
         table.showNumbersTo(this.notation as Notation)
       table.write()
@@ -195,6 +232,14 @@ export class CsvReader implements RecordReader {
         this.plain ??= table.plainRows()
     }
     return next
+  }
+
+  /** Lines that are no records, and that a header follows, are its preamble. */
+  private watchForPreamble(preamble: Preamble, table: Table, text: string, isComment: boolean): void {
+    preamble.see(text)
+    if (!preamble.isPending || isComment || this.tokens.problem) return
+    if (!table.whyWrongWidth(this.tokens.filled(), this.isRagged, this.settings.extraFields) && table.fits())
+      preamble.forget()
   }
 
   /**

@@ -7,6 +7,7 @@ export interface CsvSettings extends NotationSettings {
   readonly skipRows?: number
   readonly skipAfterHeader?: number
   readonly skipFooter?: number
+  readonly timeColumns?: string
   readonly extraFields?: boolean
   readonly maxColumns: number
   readonly maxRecordLines: number

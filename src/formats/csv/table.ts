@@ -6,6 +6,7 @@ import { createMatcher, extracted } from '../../scalars/patterns.ts'
 import { unitsSpelled } from '../../units/spellings.ts'
 import { HASH, QUOTE } from '../bytes/ascii.ts'
 import type { Notation } from '../cells/notation.ts'
+import { HEADING, VALUE } from './extras.ts'
 import type { Header } from './header.ts'
 import { PlainRows } from './plain-rows.ts'
 import type { Tokenizer } from './tokenizer.ts'
@@ -21,6 +22,8 @@ const isUnit = (word: string) =>
 /** The rows under one header: what each of them is, and which cell goes where. */
 export class Table {
   readonly header: Header
+  /** The cells that are not in the row, by their negative indexes. */
+  extras = new Map<number, string>()
   /** 1 if each row starts with a name that has no heading, as R writes them. */
   private shift = 0
   /** Headings that are empty at the end need no cells. */
@@ -40,7 +43,10 @@ export class Table {
     this.matchers = fields.map(({ terms }) => (terms.pattern ? createMatcher(terms.pattern) : undefined))
     this.tokens = tokens
     this.rows = rows
-    const indexes = header.indexes.flat()
+    const indexes = [
+      ...header.indexes.flat().filter((index) => index >= 0),
+      ...(header.times ?? []).map(({ index }) => index),
+    ]
     this.described = Math.max(0, ...indexes) + 1
     this.fewest =
       Math.max(
@@ -53,13 +59,29 @@ export class Table {
 
   /** The fast path for its rows, unless cells are joined or shifted. */
   plainRows(): PlainRows | undefined {
-    const { names, indexes } = this.header
+    const { names, indexes, times } = this.header
+    if (times || indexes.some(([cell]) => cell < 0)) return undefined
     if (this.shift > 0 || this.described > names.length || indexes.some((cells) => cells.length > 1))
       return undefined
     return new PlainRows(
       { width: names.length, cells: indexes.map(([cell = -1]) => cell), telltale: this.telltale },
       this.rows,
     )
+  }
+
+  /** Makes the row's cell under one of the header's times the record at hand. */
+  turnTo(place: number): void {
+    const { index, time } = (this.header.times ?? [])[place] ?? {}
+    if (index === undefined) return
+    this.extras.set(HEADING, time)
+    this.extras.set(VALUE, index + this.shift < this.tokens.count ? this.tokens.text(index + this.shift) : '')
+  }
+
+  /** The field that reads a cell of the row. */
+  fieldAt(cell: number): RawField | undefined {
+    const { indexes, times } = this.header
+    const index = times?.some((each) => each.index === cell) ? VALUE : cell
+    return this.fields[indexes.findIndex((own) => own.includes(index))]
   }
 
   /** A quick test, so that few rows need be tried as a repeated header. */
@@ -89,8 +111,10 @@ export class Table {
 
   /** Whether the row has words where values belong, and a unit if `needsUnit`. */
   isCaption(needsUnit: boolean): boolean {
+    const isInRow = (column: number) =>
+      this.header.indexes[column].some((index) => index >= 0 || index === VALUE)
     const described = this.fields.flatMap((field, column) =>
-      field.supplied ? [] : { field, column, text: this.text(column, 0) },
+      !isInRow(column) ? [] : { field, column, text: this.text(column, 0) },
     )
     const words = described.filter(({ field, text }) => text && isTyped(field))
     if (
@@ -125,8 +149,8 @@ export class Table {
   }
 
   showNumbersTo(notation: Notation): void {
-    for (const [column, { type, supplied }] of this.fields.entries()) {
-      if (supplied || !isNumeric(type)) continue
+    for (const [column, { type }] of this.fields.entries()) {
+      if (!isNumeric(type) || this.header.indexes[column].length === 0) continue
       const text = this.text(column, this.shift)
       const matcher = this.matchers[column]
       notation.observe((matcher ? (extracted(matcher, text) ?? '') : text).trim())
@@ -142,7 +166,7 @@ export class Table {
       const cells = indexes[column]
       if (cells.length === 0) continue
       const cell = cells[0] + shift
-      if (cells.length > 1 || cell >= count || escaped[cell])
+      if (cells.length > 1 || cells[0] < 0 || cell >= count || escaped[cell])
         rows.set(column, this.text(column, shift) || null)
       else rows.setBytes(column, bytes, starts[cell], ends[cell])
     }
@@ -151,7 +175,11 @@ export class Table {
   private text(column: number, shift: number): string {
     const { tokens } = this
     const parts = this.header.indexes[column].map((index) =>
-      index + shift < tokens.count ? tokens.text(index + shift) : '',
+      index < 0
+        ? (this.extras.get(index) ?? '')
+        : index + shift < tokens.count
+          ? tokens.text(index + shift)
+          : '',
     )
     return parts.length === 1 ? parts[0] : parts.join(' ').trim()
   }

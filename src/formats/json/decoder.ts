@@ -1,7 +1,8 @@
 import { textSettingsOf } from '../../core/encoding.ts'
 import type { FieldObjection, FormatDefinition, RawField } from '../../core/format.ts'
-import { checkEncoding, unusedTerms } from '../checks.ts'
+import { checkEncoding, checkKeyName, checkOuter, unusedTerms } from '../checks.ts'
 import { RecordWriter } from '../tree/record-writer.ts'
+import { ANY_NAME } from '../tree/values.ts'
 import { createWaitingRoom } from '../tree/waiting-room.ts'
 import { framingFor } from './framing.ts'
 import { LineFollower } from './line-follower.ts'
@@ -11,11 +12,13 @@ function checkRecords(
   { records, keyName, columnar }: JsonSettings,
   fields: readonly RawField[],
 ): FieldObjection[] {
-  if (keyName && columnar)
+  if (keyName && columnar && !records?.includes(ANY_NAME))
     return [{ term: 'keyName', message: 'sc:keyName has no effect beside sc:columnar' }]
-  if (keyName && !fields.some(({ name }) => name === keyName))
-    return [{ term: 'keyName', message: `sc:keyName names no raw property. Add "${keyName}" to sc:schema` }]
-  return records || keyName || columnar ? [] : unusedTerms(fields, ['outer'], 'a format without sc:records')
+  if (!records && !keyName && !columnar) return unusedTerms(fields, ['outer'], 'a format without sc:records')
+  return [
+    ...checkKeyName(keyName, fields),
+    ...checkOuter(fields, (records?.length ?? 0) + Number(Boolean(keyName || columnar))),
+  ]
 }
 
 export const json: FormatDefinition<JsonSettings> = {

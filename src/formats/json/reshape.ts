@@ -5,7 +5,7 @@ import type { TreeRecord } from '../tree/record-writer.ts'
 import { isListOfObjects, isObject, type Tree } from '../tree/values.ts'
 
 /** The keys of a record that are described. */
-const keysOf = (fields: readonly RawField[]) =>
+export const keysOf = (fields: readonly RawField[]) =>
   fields.flatMap(({ supplied, path, terms }) =>
     supplied || terms.outer
       ? []
@@ -36,7 +36,7 @@ export function seriesIn(record: TreeRecord, fields: readonly RawField[]): TreeR
 
 /** A record for each index of parallel arrays. A member that is no array belongs to all of them. */
 export function* transposed(record: TreeRecord, fields: readonly RawField[]): Generator<TreeRecord> {
-  const { value: arrays, line } = record
+  const { value: arrays, line, label } = record
   const keys = isObject(arrays) ? keysOf(fields).filter((key) => Object.hasOwn(arrays, key)) : []
   const members = keys.map((key) => [key, (arrays as Tree)[key]] as const)
   const lists = members.filter((member): member is [string, unknown[]] => Array.isArray(member[1]))
@@ -52,6 +52,6 @@ export function* transposed(record: TreeRecord, fields: readonly RawField[]): Ge
     const value = Object.fromEntries(
       members.map(([key, cells]) => [key, Array.isArray(cells) ? cells[i] : cells]),
     )
-    yield { value, line, scopes, problem }
+    yield { value, line, scopes, problem, label }
   }
 }

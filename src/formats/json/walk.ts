@@ -7,12 +7,13 @@ import { show } from '../../core/text.ts'
 import { COMMA, FIRST_OF_MARK, OPEN_ARRAY, OPEN_OBJECT } from '../bytes/ascii.ts'
 import { withLineFeeds } from '../bytes/lines.ts'
 import { tooLong, tooMuchHeld } from '../limits.ts'
-import type { Tree } from '../tree/values.ts'
+import { ANY_NAME, CLOSED, type Tree } from '../tree/values.ts'
 import { outerNames, type RecordSink } from '../tree/waiting-room.ts'
 import { Cursor, ENDED, type Reading } from './cursor.ts'
 import type { LineFollower } from './line-follower.ts'
 import { Nesting } from './nesting.ts'
-import { recordsIn, seriesIn, transposed } from './reshape.ts'
+import { ProvisionalSink } from './provisional.ts'
+import { keysOf, recordsIn, seriesIn, transposed } from './reshape.ts'
 import { withoutUndescribed } from './undescribed.ts'
 import { Broken, NOT_JSON, ValueReader } from './values.ts'
 
@@ -20,6 +21,8 @@ export interface JsonSettings extends FormatSettings {
   readonly records?: Path
   readonly keyName?: string
   readonly columnar?: boolean
+  /** For a record that is read again alone: what `sc:keyName` got. */
+  readonly label?: string
   readonly maxDepth: number
   readonly maxHeldSize: number
 }
@@ -41,7 +44,9 @@ class Walk {
   private hasFoundRecords = false
   private readonly settings: JsonSettings
   private readonly fields: readonly RawField[]
-  private readonly sink: RecordSink
+  private readonly sink: ProvisionalSink
+  /** What the last `"*"` stands for at present. */
+  private label?: string
   private readonly follower?: LineFollower
 
   constructor(
@@ -53,11 +58,12 @@ class Walk {
     this.follower = follower
     this.settings = settings
     this.fields = fields
-    this.sink = sink
+    this.sink = new ProvisionalSink(sink)
+    this.label = settings.label
     this.path = settings.records ?? []
     this.outerNames = outerNames(fields)
     this.values = new ValueReader(this.cursor, settings.maxDepth, !fields.every(({ type }) => isFloat(type)))
-    this.nesting = new Nesting(this.cursor, this.values, settings.maxRecordSize, sink)
+    this.nesting = new Nesting(this.cursor, this.values, settings.maxRecordSize, this.sink)
   }
 
   *documents(): Reading {
@@ -112,9 +118,11 @@ class Walk {
     if (first === OPEN_ARRAY) {
       // A name after an array is sought in each of its items.
       const isMeant = (index: number) => typeof step === 'string' || index === step
-      const count = yield* nesting.items((i) =>
-        isMeant(i) ? this.descend(depth + (i === step ? 1 : 0), scopes, seen) : values.skip(),
-      )
+      const count = yield* nesting.items((i) => {
+        if (step === ANY_NAME) this.label = String(i)
+        const isTaken = i === step || step === ANY_NAME
+        return isMeant(i) ? this.descend(depth + Number(isTaken), scopes, seen) : values.skip()
+      })
       if (count === 0) this.hasFoundRecords = true
     } else if (first !== OPEN_OBJECT) yield* values.skip()
     else {
@@ -122,11 +130,42 @@ class Walk {
       if (scopes.length > 0 && typeof this.path[depth - 1] === 'string')
         (scopes.at(-1) as Tree)[this.path[depth - 1]] = scope
       const inner = [...scopes, scope]
-      yield* nesting.members((key) =>
-        key === String(step) ? this.descend(depth + 1, inner) : this.beside(key, scope, seen),
-      )
+      if (step === ANY_NAME) yield* this.everyMember(depth, inner, seen)
+      else
+        yield* nesting.members((key) =>
+          key === String(step) ? this.descend(depth + 1, inner) : this.beside(key, scope, seen),
+        )
+      this.close(scope)
       if (depth === 0) this.sink.finish(true)
     }
+  }
+
+  private close(scope: Tree): void {
+    Object.defineProperty(scope, CLOSED, { value: true })
+    this.sink.reconsider()
+  }
+
+  /** Follows each member that could hold records, unless one is really called `*`. */
+  private *everyMember(depth: number, scopes: Scopes, seen: string[]): Reading {
+    const { cursor, sink } = this
+    let [isLiteral, isEmpty] = [false, true]
+    sink.begin()
+    try {
+      yield* this.nesting.members((key) => {
+        const opens = [OPEN_ARRAY, OPEN_OBJECT].includes(cursor.peekNow() as number)
+        isEmpty = false
+        if (key === ANY_NAME) {
+          isLiteral = true
+          sink.retract()
+        } else if (isLiteral || !opens || this.isOuter(key))
+          return this.beside(key, scopes[scopes.length - 1], seen)
+        this.label = isLiteral ? undefined : key
+        return this.descend(depth + 1, scopes)
+      })
+    } finally {
+      sink.end()
+    }
+    if (isEmpty) this.hasFoundRecords = true
   }
 
   /** A member that is not on the way to the records. */
@@ -152,39 +191,72 @@ class Walk {
   }
 
   private *records(first: number, scopes: Scopes): Reading {
-    const { keyName, columnar } = this.settings
+    const { columnar } = this.settings
+    const keyName = this.label === undefined && this.settings.keyName
     this.hasFoundRecords = true
     if (first === OPEN_ARRAY && !keyName) yield* this.nesting.items(() => this.record(scopes), true)
-    else if (first === OPEN_ARRAY) yield* this.nesting.items(() => this.keyed(scopes))
-    else if (keyName && !columnar) yield* this.keyed(scopes)
+    else if (first === OPEN_ARRAY) yield* this.nesting.items((index) => this.item(scopes, String(index)))
+    else if (keyName && !columnar) yield* first === OPEN_OBJECT ? this.keyed(scopes) : this.record(scopes)
     else yield* this.record(scopes, undefined, scopes.length > 0)
   }
 
-  /** An object of records. Its members that are outer values are not records. */
-  private *keyed(scopes: Scopes): Reading {
-    if ((yield* this.cursor.peek()) !== OPEN_OBJECT) return yield* this.record(scopes)
+  private isOuter = (key: string) =>
+    this.fields.some(({ path, terms, isUnit }) =>
+      isUnit
+        ? terms.parts?.[0][0] === key
+        : terms.outer && [...path, ...(terms.parts ?? []).flat()].includes(key),
+    )
+
+  /** Under `sc:keyName`, an item of an array is a record if it has a described value, and else an object of records. */
+  private *item(scopes: Scopes, index: string): Reading {
+    const { sink, cursor } = this
+    const { line } = cursor
+    if ((yield* cursor.peek()) !== OPEN_OBJECT) return yield* this.record(scopes, undefined, false, index)
+    const own: Tree = Object.create(null)
+    sink.begin()
+    try {
+      const scope = yield* this.keyed(scopes, own)
+      if (Object.keys(own).length === 0) return
+      sink.retract()
+      sink.add({ value: { ...scope, ...own }, line, scopes, label: index })
+    } finally {
+      sink.end()
+    }
+  }
+
+  /** A member under a described name goes into `own`, unless it is an object where one value is described. */
+  private *described(key: string, own: Tree, scopes: Scopes): Reading {
+    const isNested = this.fields.some(({ path, terms }) =>
+      [path, ...(terms.parts ?? [])].some((steps) => steps[0] === key && steps.length > 1),
+    )
+    if (!isNested && (yield* this.cursor.peek()) === OPEN_OBJECT) return yield* this.record(scopes, key)
+    const { value, problem } = yield* this.values.take(this.settings.maxRecordSize, tooLong)
+    if (problem) throw new Broken(`${show(key)}: ${problem}`)
+    own[key] = value
+  }
+
+  /** An object of records. Its members that are outer values are not records, and are what it gives. */
+  private *keyed(scopes: Scopes, own?: Tree): Reading<Tree> {
     const scope: Tree = Object.create(null)
     if (scopes.length > 0) (scopes.at(-1) as Tree)[this.path.at(-1) as string] = scope
     const inner = [...scopes, scope]
-    const isOuter = (key: string) =>
-      this.fields.some(({ path, terms, isUnit }) =>
-        isUnit
-          ? terms.parts?.[0][0] === key
-          : terms.outer && [...path, ...(terms.parts ?? []).flat()].includes(key),
-      )
-    yield* this.nesting.members((key) =>
-      isOuter(key) ? this.beside(key, scope, []) : this.record(inner, key),
-    )
+    const described = own ? keysOf(this.fields) : []
+    yield* this.nesting.members((key) => {
+      if (this.isOuter(key)) return this.beside(key, scope, [])
+      return own && described.includes(key) ? this.described(key, own, inner) : this.record(inner, key)
+    })
+    this.close(scope)
+    return scope
   }
 
-  private *record(scopes: Scopes, key?: string, mayBeSeveral = false): Reading {
+  private *record(scopes: Scopes, key?: string, mayBeSeveral = false, label = this.label): Reading {
     const { columnar, maxRecordSize, maxHeldSize } = this.settings
     const tooManyValues = (limit: number) => tooMuchHeld('the parallel arrays take', limit)
     const shorten = (bytes: Buffer) => withoutUndescribed(bytes, this.fields, mayBeSeveral)
     const { value, raw, line, problem, isTooLong } = yield* columnar
       ? this.values.take(maxHeldSize, tooManyValues, shorten)
       : this.values.take(maxRecordSize, tooLong, shorten)
-    const record = { value, raw, line, problem, scopes, key }
+    const record = { value, raw, line, problem, scopes, key, label }
     const split = columnar ? transposed : mayBeSeveral ? recordsIn : Array.isArray(value) && seriesIn
     if (problem || !split) this.sink.add(record)
     else for (const each of split(record, this.fields)) this.sink.add(each)

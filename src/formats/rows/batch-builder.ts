@@ -18,13 +18,17 @@ import { type Embedding, embeddingsOf } from '../binary/embedded.ts'
 import { POINT } from '../bytes/ascii.ts'
 import { type CellReader, createCellReader } from '../cells/cell-reader.ts'
 import { ANY_NOTATION } from '../cells/notation.ts'
-import { RepeatedTime } from '../cells/times.ts'
+import { RepeatedTime, YearlessTime } from '../cells/times.ts'
 import { cutTo, doubled, emptyColumn, type OpenColumn } from './open-column.ts'
 import { originOf } from './origin-of.ts'
 import { OriginsBuilder, type RetrySource } from './origins.ts'
+import { StepCounter, stepColumnOf } from './steps.ts'
 
 /** For each column of local times, the rows in an hour that clocks repeat, with their later reading. */
 export type Repeats = ReadonlyMap<number, Map<number, number>>
+
+/** For each column of times with no year, what its rows say. */
+export type Yearless = Map<number, Map<number, YearlessTime>>
 
 const UNREAD: CellReader = { read: () => null, readBytes: () => null }
 
@@ -40,6 +44,9 @@ export class BatchBuilder implements RowWriter {
   readonly only?: ReadonlySet<number>
   /** Of the rows so far. Their columns hold the earlier reading. */
   repeats: Repeats
+  /** Of the rows so far. Their columns hold times in `ANY_YEAR`, until the feed gives them theirs. */
+  yearless: Yearless = new Map()
+  private readonly steps?: StepCounter
   onWarning: (message: string) => void = () => {}
   onLayout: (layout: Layout) => void = () => {}
   onBadValue: (row: number, bad: BadValue) => void = () => {}
@@ -68,7 +75,13 @@ export class BatchBuilder implements RowWriter {
   ) {
     this.keyColumns = keyColumns
     this.fields = fields
-    this.only = only && new Set([...only].flatMap((column) => [column, fields[column].within ?? column]))
+    const withNeeded = (column: number) => [
+      column,
+      fields[column].within ?? -1,
+      stepColumnOf(fields[column], fields),
+    ]
+    this.only = only && new Set([...only].flatMap(withNeeded).filter((column) => column >= 0))
+    if (fields.some(({ terms }) => terms.step !== undefined)) this.steps = new StepCounter(fields)
     this.isTyped = format.isTyped === true
     this.judges = fields.map((field, column) => createCellReader(field, format, keyColumns.includes(column)))
     this.readers = this.judges.map((reader, column) => (this.only?.has(column) === false ? UNREAD : reader))
@@ -91,7 +104,12 @@ export class BatchBuilder implements RowWriter {
     if (this.size === this.capacity) this.grow()
     this.size++
     this.origins.add(this.document, line, raw, from, to, this)
+    this.steps?.addRows(this.document, 1)
     this.supply()
+  }
+
+  startSeries(): void {
+    this.steps?.restart(this.document)
   }
 
   set(column: number, value: unknown): void {
@@ -109,6 +127,7 @@ export class BatchBuilder implements RowWriter {
     const { size: first, notation } = this
     while (first + run.count > this.capacity) this.grow()
     this.origins.addRun(this.document, run, firstLine, this)
+    this.steps?.addRows(this.document, run.count)
     const mark = notation?.plainMark ?? POINT
     let isFinished = this.supplied.length === 0
     for (let column = 0; column < run.cells.length; column++)
@@ -160,6 +179,7 @@ export class BatchBuilder implements RowWriter {
     const { size, flaws } = this
     const origins = this.origins.build(retry)
     const columns = this.columns.map((column) => cutTo(size, column))
+    this.steps?.apply(columns, (row, reason) => this.flaw(row, reason))
     this.fields.forEach(({ name, terms }, column) => {
       for (let row = 0; terms.required && row < columns[column].length; row++) {
         const cell = columns[column][row]
@@ -175,6 +195,7 @@ export class BatchBuilder implements RowWriter {
     this.columns = this.emptyColumns()
     this.flaws = new Map()
     this.repeats = this.noRepeats()
+    if (this.yearless.size > 0) this.yearless = new Map()
     this.origins = new OriginsBuilder(origins.first + size, this.capacity)
     return { columns, size, rows: allRows(size), flaws, arrival, watermark: NO_WATERMARK, origins }
   }
@@ -235,6 +256,10 @@ export class BatchBuilder implements RowWriter {
       this.repeats.get(column)?.set(this.size - 1, cell.later)
       return cell.earlier
     }
+    if (cell instanceof YearlessTime) {
+      this.yearless.set(column, (this.yearless.get(column) ?? new Map()).set(this.size - 1, cell))
+      return cell.local
+    }
     if (!(cell instanceof Unusable)) return cell
     this.refuse(column, value, cell.why)
     return null
@@ -247,7 +272,7 @@ export class BatchBuilder implements RowWriter {
   private noRepeats(): Repeats {
     const repeats = new Map()
     this.fields.forEach(({ type, terms }, column) => {
-      const isLocal = type === 'dateTime' && terms.timeZone && this.depths[column] === 0
+      const isLocal = type === 'dateTime' && terms.timeZone && !terms.step && this.depths[column] === 0
       if (isLocal && this.only?.has(column) !== false) repeats.set(column, new Map())
     })
     return repeats

@@ -2,7 +2,7 @@ import { EACH, type Frame, type RawField, type RowWriter } from '../../core/form
 import type { Path } from '../../core/schema.ts'
 import { createLayoutWatch } from './layout.ts'
 import { type Row, recordOf } from './row.ts'
-import { childOf, digitsOf, isObject, TEXT, type Tree, valueAt } from './values.ts'
+import { CLOSED, childOf, digitsOf, isObject, TEXT, type Tree, valueAt } from './values.ts'
 
 export interface TreeRecord {
   readonly value: unknown
@@ -13,6 +13,8 @@ export interface TreeRecord {
   readonly scopes: readonly Tree[]
   /** Its key in an object of records. */
   readonly key?: string
+  /** What `"*"` stands for on the way to it, or its index in an array. */
+  readonly label?: string
   /** Why it cannot be read. */
   readonly problem?: string
   /** In place of what `framingOf` would give. */
@@ -46,6 +48,8 @@ export class RecordWriter {
   private readonly needsRecord: boolean
   private rowLayout?: { places: Row['places']; cells: readonly number[] }
   private isWriting = false
+  private readonly stepped?: RawField
+  private seriesOwner?: Tree
 
   constructor(fields: readonly RawField[], rows: RowWriter, options: TreeOptions) {
     this.fields = fields
@@ -53,6 +57,7 @@ export class RecordWriter {
     this.options = options
     this.columns = fields.flatMap((field, column) => (field.supplied ? [] : column))
     this.outward = this.columns.filter((column) => fields[column].terms.outer || fields[column].isUnit)
+    this.stepped = fields.find(({ terms }) => terms.step)
     this.takesArrays = fields.some(({ terms }) => terms.column !== undefined)
     this.needsRecord = this.takesArrays || fields.some(({ terms }) => terms.parts || terms.outer)
     this.watchLayout =
@@ -63,11 +68,27 @@ export class RecordWriter {
   awaited(record: TreeRecord): string | undefined {
     if (record.problem || record.scopes.length === 0) return undefined
     this.isWriting = false
-    const column = this.outward.find((each) => hasGap(this.valueOf(record, each)))
+    const column = this.outward.find(
+      (each) => this.mayYetCome(record, each) && hasGap(this.valueOf(record, each)),
+    )
     return column === undefined ? undefined : this.fields[column].name
   }
 
+  private mayYetCome({ scopes }: TreeRecord, column: number): boolean {
+    const { outer } = this.fields[column].terms
+    return typeof outer !== 'number' || (outer <= scopes.length && !(CLOSED in scopes[scopes.length - outer]))
+  }
+
+  /** The records of one list are a series. Where a start is further out, so are all the records under it. */
+  private watchSeries({ scopes }: TreeRecord): void {
+    const { outer } = this.stepped?.terms ?? {}
+    const owner = outer === true ? scopes[0] : scopes.at(-(outer || 1))
+    if (owner && owner !== this.seriesOwner) this.rows.startSeries?.()
+    this.seriesOwner = owner ?? this.seriesOwner
+  }
+
   write(record: TreeRecord): void {
+    if (this.stepped) this.watchSeries(record)
     const { value, line, raw = value } = record
     const { rows } = this
     const problem = record.problem ?? this.whyNoRecord(value)
@@ -105,10 +126,12 @@ export class RecordWriter {
       : 'the record is an array, not a JSON object. Give each property its sc:column'
   }
 
-  private valueOf({ value, scopes, key }: TreeRecord, column: number): unknown {
+  private valueOf({ value, scopes, label, key = label }: TreeRecord, column: number): unknown {
     const { path, terms, isUnit } = this.fields[column]
     if (key !== undefined && path[0] === this.options.keyName && !isUnit) return key
     if (terms.column !== undefined) return this.plain(childOf(value, terms.column), column)
+    if (typeof terms.outer === 'number')
+      return this.find(scopes.at(-terms.outer), column, 0, scopes.slice(0, -terms.outer))
     return terms.outer ? this.find(scopes[0] ?? value, column, 0, []) : this.find(value, column, 0, scopes)
   }
 

@@ -9,6 +9,12 @@ export const DIGITS = '\0digits'
 /** The key of an XML element's text, where it also has attributes or children. */
 export const TEXT = '#text'
 
+/** In `sc:records`: any name or index. */
+export const ANY_NAME = '*'
+
+/** Marks an object around records that has ended, so that nothing more of it is waited for. */
+export const CLOSED = Symbol('closed')
+
 export const isObject = (value: unknown): value is Tree =>
   typeof value === 'object' && value !== null && !Array.isArray(value) && !(DIGITS in value)
 

@@ -4,6 +4,7 @@ import type { Document } from '../../core/source.ts'
 import { listOf, show } from '../../core/text.ts'
 import { checkNotation } from '../checks.ts'
 import { checkTable, muted, TABLE_COUNTING } from '../csv/decoder.ts'
+import { withExtras } from '../csv/extras.ts'
 import { indexesByPosition } from '../csv/header.ts'
 import { CsvReader } from '../csv/reader.ts'
 import type { CsvSettings } from '../csv/settings.ts'
@@ -37,7 +38,9 @@ function* readSheet(
   }
   const reader = new CsvReader(settings, fields, rows, document)
   reader.isRagged = true
-  const width = settings.header ? 0 : Math.max(0, ...indexesByPosition(fields).flat()) + 1
+  const width = settings.header
+    ? 0
+    : Math.max(0, ...indexesByPosition(withExtras(fields, settings)).flat()) + 1
   const held: SheetRow[] = []
   const warned = new Set<RawField>()
   let lastLine = 0
@@ -51,7 +54,7 @@ function* readSheet(
       reader.passBlankLines(line - lastLine - 1)
       lastLine = line
       for (const [column, shown] of percentages ?? []) {
-        const field = fields[reader.table?.header.indexes.findIndex((own) => own.includes(column)) ?? -1]
+        const field = reader.table?.fieldAt(column)
         if (field && isInPercent(field)) cells[column] = shown
         else if (field && !field.terms.unit && !warned.has(field)) {
           warned.add(field)

@@ -3,7 +3,7 @@ import { SaxesParser, type SaxesTagPlain } from 'saxes'
 import { EACH, type RawField } from '../../core/format.ts'
 import { show } from '../../core/text.ts'
 import { KEPT_OF_OVERSIZED, tooDeep, tooLong } from '../limits.ts'
-import type { Tree } from '../tree/values.ts'
+import { ANY_NAME, CLOSED, type Tree } from '../tree/values.ts'
 import { outerNames, type RecordSink } from '../tree/waiting-room.ts'
 import type { XmlSettings } from './decoder.ts'
 import { adopt, contentOf, type Element, put } from './elements.ts'
@@ -28,7 +28,7 @@ export class XmlWalk implements PieceReader {
   private found = 0
   /** The document has elements off the path, so it is no empty list of records. */
   private hasOtherElements = false
-  /** To the records. Without `sc:records`, the name of the root. */
+  /** To the records, with the latest name in place of each `"*"`. Without `sc:records`, the name of the root. */
   readonly path: string[]
   private readonly names: Set<unknown>
   private readonly outerNames: Set<unknown>
@@ -104,6 +104,15 @@ export class XmlWalk implements PieceReader {
     const [tag, slash, name] = LAST_TAG.exec(text) ?? []
     if (!tag) return ''
     const key = this.keyOf(name)
+    // The next tag after a broken element under "*" may have any name.
+    if (
+      slash &&
+      this.settings.records?.[this.open.length] === ANY_NAME &&
+      key === this.path[this.open.length]
+    ) {
+      this.isLost = false
+      return ''
+    }
     const depth = name === '?xml' ? 0 : this.path.lastIndexOf(key, this.open.length - slash.length)
     if (depth < 0 || depth + slash.length > this.open.length) return ''
     if (depth + slash.length === 0) this.sink.finish(false)
@@ -139,11 +148,19 @@ export class XmlWalk implements PieceReader {
     return mark + (isAsWritten ? name : name.slice(colon + 1))
   }
 
+  private isOuter = (key: string) =>
+    this.fields.some(
+      ({ path, terms, isUnit }) =>
+        (isUnit || terms.outer) && (terms.parts ?? [path]).some(([first]) => first === key),
+    )
+
   private roleOf(key: string): Element['role'] {
     const { open, path } = this
     if (!this.settings.records && open.length === 0) path[0] = key
     const outer = open.at(-1)?.role ?? 'around'
     if (outer !== 'around') return outer === 'ignored' ? outer : 'kept'
+    if (this.settings.records?.[open.length] === ANY_NAME && (open.length === 0 || !this.isOuter(key)))
+      path[open.length] = key
     if (key === path[open.length]) return open.length === path.length - 1 ? 'record' : 'around'
     return open.length > 0 && this.outerNames.has(key) ? 'kept' : 'ignored'
   }
@@ -181,7 +198,8 @@ export class XmlWalk implements PieceReader {
     if (record && element.role === 'record') {
       const value = this.fromRoot(element.key, contentOf(element) as Tree, !parent && !this.settings.records)
       const scopes = open.map(({ key, node }, depth) => this.fromRoot(key, node, depth === 0))
-      sink.add({ value, line: record.line, raw: record.raw, scopes })
+      const label = this.path[this.settings.records?.lastIndexOf(ANY_NAME) ?? -1]
+      sink.add({ value, line: record.line, raw: record.raw, scopes, label })
       this.record = undefined
       this.found++
     } else if (parent && element.role === 'kept') {
@@ -189,6 +207,10 @@ export class XmlWalk implements PieceReader {
       if (parent.role !== 'around' || this.fields.some(isList)) adopt(parent, element)
       else put(parent.node, element.key, contentOf(element))
       if (parent.role === 'around') sink.reconsider?.()
+    }
+    if (element.role === 'around') {
+      Object.defineProperty(element.node, CLOSED, { value: true })
+      sink.reconsider?.()
     }
     if (!parent) this.finishDocument(element)
   }

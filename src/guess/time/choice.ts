@@ -121,11 +121,6 @@ export function eventTimeOf(survey: Survey, hints: Hints) {
   )
   if (clock && readings.every((each) => !each || each.local % DAY === 0))
     doubts.push(`it is a date alone, since ${show(clock.label)} could not be read as its time of day`)
-  const steps = readings.slice(1).map((each, i) => (each?.local ?? 0) - (readings[i]?.local ?? 0))
-  if (zone.timeZone?.includes('/') && shareOf(steps, (step) => step < 0) > 0.8)
-    doubts.push(
-      'the newest record comes first, so times in the hour that repeats in autumn may be an hour off',
-    )
   if (isTwelveHourClock(readings.flatMap((each) => each?.local ?? [])))
     doubts.push(
       'it looks like a 12-hour clock with no AM or PM, so afternoons are read as mornings. Export it with a 24-hour clock',

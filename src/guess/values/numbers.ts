@@ -1,12 +1,11 @@
 // Whether text is a number, and how a document writes them.
-import { AMBIGUOUS, ANY_NOTATION, Notation } from '../../formats/cells/notation.ts'
+import { AMBIGUOUS, ANY_NOTATION, Notation, plainlySigned } from '../../formats/cells/notation.ts'
 import { parseDecimal } from '../../scalars/casts.ts'
 import { type Hints, question, type Survey } from '../survey.ts'
 import { distinct, shareOf } from '../tally.ts'
 
 export const isNumberText = (text: string) =>
-  !Number.isNaN(parseDecimal(text)) ||
-  !Number.isNaN(parseDecimal(ANY_NOTATION.normalise(text.replace('−', '-')) as string))
+  !Number.isNaN(parseDecimal(text)) || !Number.isNaN(parseDecimal(ANY_NOTATION.normalise(text) as string))
 
 /** Every decoder takes these for no value. */
 export const isAlwaysMissing = (text: string) => /^(nan|na|#?n\/a)$/i.test(text)
@@ -17,6 +16,7 @@ export const isMissingWord = (text: string) =>
 
 /** Takes the number out of text such as `21.5 °C`, `T=21.5` or `21.5*`. */
 export function partsOf(text: string) {
+  if (/\d-$/.test(text)) return undefined
   const [, before = '', number, after] = /^(\D{1,20}[=:] ?)?([+-]?[\d.,]*\d) ?(\D.{0,11})?$/.exec(text) ?? []
   return number !== undefined && isNumberText(number) ? { before, number, after: after ?? '' } : undefined
 }
@@ -27,7 +27,9 @@ export function settleNotation({ type, format, columns }: Survey, hints: Hints):
   const { terms, doubts } = format
   const texts = columns
     .filter(({ isSupplied }) => !isSupplied)
-    .map(({ values }) => distinct(values).map((value) => partsOf(String(value))?.number ?? String(value)))
+    .map(({ values }) =>
+      distinct(values).map((value) => partsOf(String(value))?.number ?? plainlySigned(String(value))),
+    )
     .filter((column) => shareOf(column, isNumberText) > 0.5)
     .map((column) => column.filter((text) => /[.,]/.test(text) && isNumberText(text)))
   const marks = distinct(

@@ -2,6 +2,7 @@ import { type Batch, select } from '../../core/batch.ts'
 import type { Delivery } from '../../core/source.ts'
 import type { LastTimes } from './repeated-hour.ts'
 import type { Span } from './retry-data.ts'
+import type { LastDates } from './years.ts'
 
 export interface DecodingCheckpoint {
   /** The source's own checkpoint. */
@@ -9,6 +10,7 @@ export interface DecodingCheckpoint {
   /** For each unfinished document, how many of its records have been taken. */
   readonly taken?: readonly (readonly [id: string, records: number])[]
   readonly lastTimes?: LastTimes
+  readonly lastDates?: LastDates
 }
 
 /** What a delivery says beside its chunks. */

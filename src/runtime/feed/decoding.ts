@@ -9,8 +9,9 @@ import type { FeedPlan } from '../../plan/plan.ts'
 import { BatchCheckpoints, type DecodingCheckpoint, type DeliveryMetadata } from './checkpoints.ts'
 import type { FeedBatch } from './feed-batch.ts'
 import { createFlawCheck } from './flawed.ts'
-import { resolveRepeats } from './repeated-hour.ts'
+import { createRepeatResolver } from './repeated-hour.ts'
 import type { Span } from './retry-data.ts'
+import { createYearResolver } from './years.ts'
 
 /** Decodes a source's deliveries into batches. */
 export class Decoding {
@@ -24,6 +25,8 @@ export class Decoding {
   private readonly builder: BatchBuilder
   private readonly typedRecords: RecordWriter
   private readonly rejectIfFlawed: (chunk: Chunk) => boolean
+  private readonly resolveYears: ReturnType<typeof createYearResolver>
+  private readonly resolveRepeats: ReturnType<typeof createRepeatResolver>
 
   constructor(
     feed: FeedPlan,
@@ -38,6 +41,8 @@ export class Decoding {
     this.builder = builder
     this.typedRecords = new RecordWriter(feed.fields, builder, { framingOf: () => alone })
     this.rejectIfFlawed = createFlawCheck(feed.format.type, feed.fields, builder)
+    this.resolveYears = createYearResolver(feed.fields)
+    this.resolveRepeats = createRepeatResolver(feed.fields, feed.keyColumns)
     this.checkpoint = checkpoint
   }
 
@@ -91,6 +96,7 @@ export class Decoding {
     const { builder } = this
     if (chunk.document.ignored) return true
     builder.enter(chunk.document)
+    if (!this.open.has(chunk.document)) builder.startSeries()
     if (this.rejectIfFlawed(chunk)) return true
     const from = builder.size
     if (chunk.record !== undefined) this.writeTyped(chunk)
@@ -124,7 +130,7 @@ export class Decoding {
   ): FeedBatch {
     const { feed, builder, checkpoint: previous } = this
     const { partitions, checkpointAfter, skipped = 0, fraction, transaction } = delivery
-    const { repeats } = builder
+    const { repeats, yearless } = builder
     const rows = builder.take(arrival, this.keepsRetryData ? { feed: feed.name, spans } : undefined)
     let batch = partitions ? { ...rows, partitions } : rows
     // Skip the commit when only metadata arrived.
@@ -133,11 +139,13 @@ export class Decoding {
 
     const checkpoints = new BatchCheckpoints(previous, spans, delivery, earlier)
     batch = checkpoints.newRowsOf(batch)
-    const lastTimesAt = resolveRepeats(batch, repeats, feed.keyColumns, previous.lastTimes ?? [])
+    const lastDatesAt = this.resolveYears(batch, yearless, repeats, previous.lastDates)
+    const lastTimesAt = this.resolveRepeats(batch, repeats, previous.lastTimes ?? [])
     const progress = (through: number) => ({
       checkpoint: {
         ...checkpoints.positionAt(through, through >= rows.size),
         lastTimes: lastTimesAt(through),
+        ...(lastDatesAt(through) && { lastDates: lastDatesAt(through) }),
       },
       acknowledge: () => checkpoints.acknowledge(through),
     })

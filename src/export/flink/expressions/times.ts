@@ -1,7 +1,9 @@
 // Times are read by arithmetic, since Flink's parsers roll 30 February over and go by the session's zone.
+
 import { Unusable } from '../../../core/errors.ts'
 import type { CellTerms } from '../../../core/format.ts'
 import { DAY } from '../../../time/civil.ts'
+import { lacksYear } from '../../../time/pattern.ts'
 import { parseOffset } from '../../../time/zone.ts'
 import { knownUnit } from '../../../units/catalogue.ts'
 import { divide, fraction, toNumber } from '../../../units/fraction.ts'
@@ -110,6 +112,8 @@ export function timeIn(cell: string, { unit, timeFormat, timeZone = 'UTC' }: Cel
     return count instanceof Unusable ? refusal('unit', count) : count
   }
   if (!timeFormat) return isoTimeIn(cell, zone)
+  if (lacksYear(timeFormat))
+    return refusal('timeFormat', new Unusable('the export needs a year in each time'))
   const spelling = spellingOf(timeFormat)
   if (spelling instanceof Unusable) return refusal('timeFormat', spelling)
   return `CASE WHEN ${matches(cell, entirely(spelling.pattern))}\n      THEN ${clockTime(cell, spelling, zone)} END`

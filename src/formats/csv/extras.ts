@@ -1,0 +1,97 @@
+// Values that a record has beside the cells of its row: from the lines above the header, and from a column of
+// one time. They count as cells with negative indexes, so that sc:parts can join them to the others.
+import { Unusable } from '../../core/errors.ts'
+import type { RawField } from '../../core/format.ts'
+import { createMatcher, extracted, type Matcher } from '../../scalars/patterns.ts'
+import { compilePattern } from '../../time/pattern.ts'
+
+export const [HEADING, VALUE] = [-2, -3]
+const preambleIndex = (column: number) => -4 - column
+
+export interface TableField extends RawField {
+  /** The indexes of those of its names that are no columns. With no others it counts as supplied. */
+  readonly extras?: ReadonlyMap<string, number>
+}
+
+export const namesOf = ({ name, terms }: RawField) => terms.parts?.map(([part]) => String(part)) ?? [name]
+
+export function withExtras(
+  fields: readonly RawField[],
+  { timeColumns }: { timeColumns?: string },
+): TableField[] {
+  const extras = new Map<string, number>(timeColumns ? Object.entries({ column: HEADING, value: VALUE }) : [])
+  for (const [column, { name, terms }] of fields.entries())
+    if (terms.preamble && !extras.has(name)) extras.set(name, preambleIndex(column))
+  return fields.map((field) => {
+    const { column, namePattern } = field.terms
+    const areExtra = namesOf(field).map((name) => extras.has(name))
+    if (field.supplied || column !== undefined || namePattern || !areExtra.includes(true)) return field
+    return { ...field, extras, supplied: !areExtra.includes(false) }
+  })
+}
+
+/** The time that a heading names, if it is like the pattern. Of an interval such as `09:00-09:15`, its start. */
+export function createHeadingReader(pattern: string): ((name: string) => string | undefined) | Unusable {
+  const parse = compilePattern(pattern, undefined, true)
+  if (parse instanceof Unusable) return parse
+  return (heading) => {
+    const name = heading.trim()
+    if (parse(name)) return name
+    const ends = name.split(/ ?[-–] ?/)
+    return ends.length === 2 && ends.every((end) => parse(end)) ? ends[0] : undefined
+  }
+}
+
+/** Gathers the values of `sc:preamble`. They hold from the next header on, since a logger that restarts writes both again. */
+export class Preamble {
+  /** The lines that gave the values, by index. */
+  private readonly lines = new Map<number, string>()
+  private readonly pending = new Map<number, { line: string; value: string }>()
+  private readonly sought: readonly { index: number; field: RawField; matcher: Matcher }[]
+
+  constructor(fields: readonly RawField[]) {
+    this.sought = fields.flatMap((field, column) =>
+      field.terms.preamble
+        ? { index: preambleIndex(column), field, matcher: createMatcher(field.terms.preamble) }
+        : [],
+    )
+  }
+
+  get isPending(): boolean {
+    return this.pending.size > 0
+  }
+
+  /** The lines that hold the values, for a record that is read again alone. */
+  get text(): string {
+    const inOrder = new Set(this.lines.values())
+    return [...inOrder].map((line) => `${line}\n`).join('')
+  }
+
+  see(line: string): void {
+    // A spreadsheet pads a title to the table's width, and may quote it.
+    let end = line.length
+    while (end > 0 && ',;\t '.includes(line[end - 1])) end--
+    const bare = line.slice(0, end).replace(/^"([^"]*)"$/, '$1')
+    for (const { index, matcher } of this.sought) {
+      const value = this.pending.has(index)
+        ? undefined
+        : (extracted(matcher, bare) ?? extracted(matcher, line))
+      if (value !== undefined) this.pending.set(index, { line, value: value.trim() })
+    }
+  }
+
+  /** What was seen turned out to be among the records. */
+  forget(): void {
+    this.pending.clear()
+  }
+
+  /** Puts what was seen into `values`, and gives the fields that still have none. */
+  settle(values: Map<number, string>): RawField[] {
+    for (const [index, { line, value }] of this.pending) {
+      values.set(index, value)
+      this.lines.set(index, line)
+    }
+    this.forget()
+    return this.sought.filter(({ index }) => !values.has(index)).map(({ field }) => field)
+  }
+}
