@@ -182,12 +182,14 @@ test('an offset is no end of a slot', async () => {
   expect(times).toEqual(['2026-03-07T09:00', '2026-03-07T09:30', '2026-03-09T07:00'])
 })
 
-test('local times that run backward are a doubt', async () => {
-  const { said } = await timed('time', ['2026-10-25 03:00', '2026-10-25 02:30'], { timeZone: 'Europe/Rome' })
-  expect(said).toContain('the newest record comes first')
+test('local times that run backward pass through the repeated hour', async () => {
+  const { said, times } = await timed('time', ['2026-10-25 03:00', '2026-10-25 02:30'], {
+    timeZone: 'Europe/Rome',
+  })
+  expect([said, times[1]]).toEqual(['', '2026-10-25T01:30'])
 })
 
-test('so is a 12-hour clock with no AM or PM', async () => {
+test('a 12-hour clock with no AM or PM is a doubt', async () => {
   const saidOf = async (...clocks) =>
     (
       await timed(

@@ -61,7 +61,7 @@ test.each([
   ['v', [1.5, '<0.5', 2], ['1.5', '<0.5', '2'], 'kept as text'],
   ['v', ['900 W', '1.2 kW'], ['900 W', '1.2 kW'], 'kept as text'],
   ['v,w', ['"+0011,5",1.5'], ['+0011,5'], 'not read as a number'],
-  ['v', [1.5, '２', 3], ['1.5', '２', '3'], 'kept as text'],
+  ['v', [1.5, '٢', 3], ['1.5', '٢', '3'], 'kept as text'],
   ['v', ['007', '120'], ['007', '120'], 'leading zero'],
   ['v', ['"1,234"', '987'], [1234, 987], '1,234 is ambiguous. It is read as 1234'],
 ])('%s with %j gives %j, and a doubt', async (name, written, expected, doubt) => {
