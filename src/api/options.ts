@@ -7,11 +7,11 @@ import type { SensorChoice } from '../planner/lineage.ts'
 import type { ReplayOptions } from '../runtime/feed/replay.ts'
 import type { Tap } from '../runtime/run-context.ts'
 import { operatorOf } from '../steps/index.ts'
-import type { StoreOptions } from '../store/folder.ts'
+import type { Limits } from '../store/store.ts'
 import type { EventHandler } from './callback-sink.ts'
 
 /** Each is the flag of the same name of `streamconnect run`, unless it says otherwise. */
-export interface RunOptions extends ReplayOptions, StoreOptions {
+export interface RunOptions extends ReplayOptions, Limits {
   readonly sensor?: SensorChoice
   /** A file or `-`. For a model with several raw data models, a file for each by its name. */
   readonly input?: string | Readonly<Record<string, string>>

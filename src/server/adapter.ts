@@ -107,11 +107,11 @@ export class Adapter {
   }
 
   /** Runs a stream, and starts it again after a failure that may pass. */
-  keepRunning(first: Repairs & Pick<RunOptions, 'verified'>): void {
+  keepRunning(repairs: Repairs): void {
     const { signal } = this.cancel
     const { clock } = this.context
     const keepUp = async () => {
-      for (let wait = FIRST_WAIT, due = first; !signal.aborted; due = {}) {
+      for (let wait = FIRST_WAIT, due = repairs; !signal.aborted; due = {}) {
         const started = clock.now()
         const error = await this.runStream(due).catch((thrown) => this.fail(thrown))
         if (!(error instanceof FatalError)) return

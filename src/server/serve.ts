@@ -129,6 +129,7 @@ async function start(root: string, options: ServeOptions): Promise<Server> {
     )
   })
   const cutShort = () => supervisor.close()
+  if (options.signal?.aborted) cutShort()
   options.signal?.addEventListener('abort', cutShort)
   await supervisor.update().catch(async (error) => {
     await app.close()

@@ -112,7 +112,7 @@ export class Supervisor {
   /** One at a time, so that requests and signals are answered in between. */
   private async startAll(adapters: readonly Adapter[]): Promise<void> {
     const { signal } = this.closing
-    const verified = await verifyAhead(
+    await verifyAhead(
       adapters.map(({ stateFolder }) => stateFolder),
       signal,
     )
@@ -121,7 +121,7 @@ export class Supervisor {
       if (signal.aborted) return
       const state = path.basename(adapter.stateFolder)
       const acceptChanges = this.memory.deleted.has(state)
-      adapter.keepRunning({ verified, acceptChanges })
+      adapter.keepRunning({ acceptChanges })
       this.memory.mark('deleted', state, false)
     }
   }

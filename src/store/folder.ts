@@ -19,12 +19,7 @@ import {
   readManifest,
 } from './manifest.ts'
 import type { DeadLetterReader, Limits, StateReader, Store } from './store.ts'
-import { dataIn, type Verified, verify } from './verification.ts'
-
-export interface StoreOptions extends Limits {
-  /** Spares a process that starts many runs a child for each. */
-  readonly verified?: Verified
-}
+import { dataIn, verify } from './verification.ts'
 
 /** LMDB crashes if it cannot make its files, so it is not asked to without this much room. */
 const ROOM_TO_START = 128 << 10
@@ -59,7 +54,7 @@ function explained(error: unknown, folder: string): FatalError {
 }
 
 /** Holds the folder until the store is closed. */
-export function openStore(folder: string, options: StoreOptions, owner?: unknown): Store {
+export function openStore(folder: string, limits: Limits, owner?: unknown): Store {
   let release = () => {}
   try {
     // A newer format is refused before anything in its folder is touched.
@@ -67,7 +62,7 @@ export function openStore(folder: string, options: StoreOptions, owner?: unknown
     prepare(folder)
     release = lockFolder(folder)
     const found = readManifest(folder)
-    if (found) verify(folder, found, 'write', options.verified)
+    if (found) verify(folder, found, 'write')
     let [manifest, database] = found ? [found] : create(folder, owner)
     const amend = (fields: Partial<Manifest>) => {
       manifest = { ...manifest, ...fields }
@@ -76,7 +71,7 @@ export function openStore(folder: string, options: StoreOptions, owner?: unknown
     }
     if (owner && !isDeepStrictEqual(manifest.owner, owner)) amend({ owner })
     database ??= openDatabase(dataIn(folder))
-    const store = new DiskStore(database, dataIn(folder), options, release)
+    const store = new DiskStore(database, dataIn(folder), limits, release)
     // Until something is written, the version that made the folder can still use it.
     store.beforeCommit = () => manifest.format < FORMAT_VERSION && amend({ format: FORMAT_VERSION })
     return store

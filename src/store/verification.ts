@@ -12,8 +12,10 @@ export interface Check {
   readonly mode: 'read' | 'write'
 }
 
-/** The databases that have been found sound, each as it then was. */
-export type Verified = ReadonlySet<string>
+/** By mode and file, how each database stood when it was last found sound. One that is unchanged needs no child. */
+const sound = new Map<string, string>()
+
+const nameOf = ({ mode, file }: Check) => `${mode} ${file}`
 
 /** Always the built one: this file runs from `src/` under test, where a child could not load TypeScript. */
 const VERIFIER = fileURLToPath(
@@ -24,7 +26,7 @@ export const dataIn = (folder: string) => path.join(folder, 'data.mdb')
 
 function stampOf({ file, id }: Check): string {
   const { ino, size, ctimeNs } = fs.statSync(file, { bigint: true })
-  return `${file} ${id} ${ino} ${size} ${ctimeNs}`
+  return `${id} ${ino} ${size} ${ctimeNs}`
 }
 
 function checkFor(folder: string, { id }: Manifest, mode: Check['mode']): Check {
@@ -36,9 +38,10 @@ function checkFor(folder: string, { id }: Manifest, mode: Check['mode']): Check 
   return { file, id, mode }
 }
 
-export function verify(folder: string, manifest: Manifest, mode: Check['mode'], verified?: Verified): void {
+export function verify(folder: string, manifest: Manifest, mode: Check['mode']): void {
   const check = checkFor(folder, manifest, mode)
-  if (verified?.has(stampOf(check))) return
+  const stamp = stampOf(check)
+  if (sound.get(nameOf(check)) === stamp) return
   const { stdout, signal, error } = spawnSync(process.execPath, [VERIFIER], {
     input: JSON.stringify([check]),
     stdio: ['pipe', 'pipe', 'ignore'],
@@ -47,6 +50,7 @@ export function verify(folder: string, manifest: Manifest, mode: Check['mode'], 
   if (error) throw error
   if (`${stdout}` !== 'true\n')
     throw damaged(folder, 'its data.mdb is cut short, altered or from another folder')
+  sound.set(nameOf(check), stamp)
 }
 
 /** The child's answers, which end early if it dies. */
@@ -61,7 +65,7 @@ function answersTo(checks: readonly Check[], signal: AbortSignal): Promise<strin
  * Checks many folders in one child, without blocking, for runs that are about to open them.
  * Whatever is wrong with one is left for its run to find and to say.
  */
-export async function verifyAhead(folders: readonly string[], signal: AbortSignal): Promise<Verified> {
+export async function verifyAhead(folders: readonly string[], signal: AbortSignal): Promise<void> {
   const stamps = new Map<Check, string>()
   for (const folder of folders) {
     try {
@@ -70,12 +74,10 @@ export async function verifyAhead(folders: readonly string[], signal: AbortSigna
       if (check) stamps.set(check, stampOf(check))
     } catch {}
   }
-  const verified = new Set<string>()
   for (let rest = [...stamps.keys()]; rest.length > 0 && !signal.aborted; ) {
     const answers = await answersTo(rest, signal)
     for (const [i, answer] of answers.entries())
-      if (answer === 'true') verified.add(stamps.get(rest[i]) as string)
+      if (answer === 'true') sound.set(nameOf(rest[i]), stamps.get(rest[i]) as string)
     rest = rest.slice(answers.length + 1)
   }
-  return verified
 }
