@@ -13,6 +13,7 @@ const ENTRIES = [
   'src/plugin',
   'src/conformance/index',
   'src/store/verify',
+  'src/server/guess-worker',
   'src/api/load',
   'src/model/term-file',
   'src/model/vocabulary',

@@ -9,7 +9,7 @@ import { destinationOf } from './files.ts'
  * Each served pipeline is a run of its own. A stream that starts cuts its file back to its own last event,
  * and a replay replaces its file, so either would wipe out what another pipeline has written there.
  */
-export function checkSharedFiles({ pipelines }: Plan, models: readonly string[]): Finding[] {
+export function checkSharedFiles({ pipelines }: Plan, models: readonly string[] = []): Finding[] {
   const writers = pipelines.flatMap((pipeline) =>
     pipeline.sensors.flatMap(({ name, sinks }) =>
       sinks.flatMap(({ settings }) => {

@@ -75,3 +75,11 @@ test('rejections last until sound records have followed, however rare those are'
   expect(after(3_603_000, 5)).toEqual(['some'])
   expect(after(3_612_000, 6)).toEqual([])
 })
+
+test('a large sample, which is guessed in a thread, gives the model and the refusals of a small one', async () => {
+  const server = await served({})
+  const upload = (text) => server.post('/api/guess?upload=a.csv', text)
+  const rows = Array.from({ length: 3000 }, (_, i) => `${new Date(1e12 + 1000 * i).toISOString()},${i}.5`)
+  expect((await (await upload(`time,Temp (°F)\n${rows.join('\n')}\n`)).json()).turtle).toContain('unit:DEG_F')
+  expect(await upload(`{"a":${'['.repeat(70_000)}`)).toHaveProperty('status', 400)
+})

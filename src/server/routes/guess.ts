@@ -6,11 +6,12 @@ import { credentialsIn, protocolText, sourceAt } from '../../api/guess-source.ts
 import { checkProbe, probeText } from '../../api/probe.ts'
 import { ModelError } from '../../core/errors.ts'
 import { SILENT } from '../../core/log.ts'
-import { guessFromSample, type Hints } from '../../guess/index.ts'
+import type { Hints } from '../../guess/index.ts'
 import { decodedSample } from '../../guess/plugin-format.ts'
 import { SC } from '../../model/rdf/namespaces.ts'
 import { systemClock } from '../../runtime/system-clock.ts'
 import { writeAtomically } from '../files.ts'
+import { guessApart } from '../guess-apart.ts'
 import { HINTS, hintsIn } from '../hints.ts'
 import { Refusal } from '../refusal.ts'
 import { turtleOf } from './editing.ts'
@@ -108,7 +109,7 @@ export function guessRoutes({ compiler, samples }: Parts): Route[] {
         'nothing arrived within ten seconds. Check the address, and that something is sending',
       )
     const decoded = format ? decodedSample(sample, catalogue.formats[format.type], format) : sample
-    return guessFromSample(decoded, { ...subject, ...added, source: catalogue.sources[protocol.type] })
+    return guessApart(decoded, { ...subject, ...added, source: catalogue.sources[protocol.type] })
   }
 
   return [
