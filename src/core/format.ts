@@ -30,6 +30,7 @@ export interface CellTerms extends Settings {
   readonly pattern?: string
   readonly timeFormat?: string
   readonly timeZone?: string
+  readonly epoch?: number
   readonly localEpoch?: boolean
 }
 

@@ -2,7 +2,8 @@
 import { decodeFile } from '../core/encoding.ts'
 import { UsageError } from '../core/errors.ts'
 import type { SampledDocument } from '../runtime/sample.ts'
-import type { Hints, Survey } from './survey.ts'
+import { otherEncodingOf } from './encoding.ts'
+import { type Hints, question, type Survey } from './survey.ts'
 import { surveyText } from './table/text.ts'
 import { surveyWorkbook } from './table/workbook.ts'
 import { commonest } from './tally.ts'
@@ -37,6 +38,26 @@ export async function surveyOf(sample: readonly SampledDocument[], hints: Hints)
   for (const [mark, what] of UNREADABLE) if (mark.test(head)) throw new UsageError(`the sample is ${what}`)
   if (head.startsWith('PK\x03\x04')) return surveyWorkbook(sample[0], hints)
 
+  const { bytes, document } = sample[0]
+  const encoding =
+    hints.encoding || document.charset || /^\s*<\?xml/.test(head) ? undefined : otherEncodingOf(bytes)
+  const survey = await surveyOfText(sample, { ...hints, encoding: encoding ?? hints.encoding })
+  if (!encoding) return survey
+  survey.format.terms.encoding = encoding
+  survey.format.doubts.push(
+    question(
+      'encoding',
+      `the text is not UTF-8, and its encoding is taken to be ${encoding}. If the names look wrong`,
+      {
+        withFlag: ', give --encoding',
+        inForm: ', give the encoding',
+      },
+    ),
+  )
+  return survey
+}
+
+async function surveyOfText(sample: readonly SampledDocument[], hints: Hints): Promise<Survey> {
   const documents = sample.map(({ bytes, isWhole }) => ({ text: decodeFile(bytes, hints.encoding), isWhole }))
   const start = documents[0].text.slice(0, 4000).replace(/\0+/g, '\0')
   if ((start.match(/(?!\s)\p{Cc}/gu)?.length ?? 0) > 2 + start.length / 50)

@@ -5,7 +5,7 @@ import type { SourceDefinition } from '../core/source.ts'
 import { plural } from '../core/text.ts'
 import type { SampledDocument } from '../runtime/sample.ts'
 import { surveyOf } from './format.ts'
-import { countApart, keysAmong } from './keys.ts'
+import { countApart, keysAmong, lastKeyAmong } from './keys.ts'
 import { sensorName } from './names.ts'
 import { withSupplied } from './supplied.ts'
 import type { Column, Hints } from './survey.ts'
@@ -14,6 +14,7 @@ import { tryOut } from './trial.ts'
 import { type Guess, type GuessedModel, writeModel } from './turtle.ts'
 import { settleNotation } from './values/numbers.ts'
 import { propertiesOf } from './values/properties.ts'
+import { namesQuantity } from './values/units.ts'
 
 export type { Hints } from './survey.ts'
 export type { Doubt, Guess } from './turtle.ts'
@@ -42,30 +43,42 @@ export async function guessFromSample(given: readonly SampledDocument[], subject
   if (survey.columns.every(({ isSupplied }) => isSupplied))
     throw new UsageError('the records of the sample hold no values')
   const { terms, doubts } = survey.format
-  if (!['Xlsx', 'Avro', 'Parquet'].includes(survey.type)) terms.encoding = subject.encoding
+  if (!['Xlsx', 'Avro', 'Parquet'].includes(survey.type)) terms.encoding ??= subject.encoding
   // A file that is still being written has no last lines.
   if (subject.kind === 'DataStream' && 'file' in sample[0].document.position) terms.skipFooter = undefined
 
   const time = eventTimeOf(survey, subject)
   const columns = survey.columns.filter((column) => !time?.parts.includes(column))
   const readNumber = settleNotation({ ...survey, columns }, subject)
-  const values = propertiesOf(columns, survey, readNumber)
+  const values = propertiesOf(columns, { ...survey, columns }, readNumber)
   const canBeKey = (column: Column, i: number) =>
     /^(string|long)$/.test(String(values[i].terms.runtimeType)) ||
     (!column.label && column.values.every((value) => /^\d+$/.test(String(value))))
   const keys = keysAmong(columns.filter(canBeKey), time?.times)
+  const unmeasured = columns.filter(
+    ({ label }, i) => !values[i].terms.unit && !values[i].terms.unitFrom && !namesQuantity(label),
+  )
+  const last = time && lastKeyAmong(unmeasured, keys, time.times)
+  if (last) {
+    const { terms: own, doubts: ownDoubts } = values[columns.indexOf(last)]
+    if (own.runtimeType === 'double') own.runtimeType = 'long'
+    ownDoubts.push('it is taken for a key, since it tells apart records that share their time')
+    keys.push(last)
+  }
   for (const key of keys) values[columns.indexOf(key)].functionality = 'Key'
   for (const { path, terms: own } of values)
     own.runtimeType = subject.integers?.get(`${path}`) ?? own.runtimeType
-  if (
-    time &&
-    time.times.length > 3 &&
-    countApart(time.times.length, keys, time.times) <= time.times.length / 2
-  )
-    time.property.doubts.push(
-      'many records share their time, and no key tells them apart. A part of the time or a key may be missing',
+  const count = time?.times.length ?? 0
+  const shared = count - countApart(count, keys, time?.times)
+  if (shared > 1 && shared > count / 200)
+    time?.property.doubts.push(
+      `${shared < count / 2 ? shared : 'many'} records share their time, and no key tells them apart. A part of the time or a key may be missing`,
     )
-  const properties = time ? [time.property, ...values] : values
+  const properties = [time?.property ?? [], time?.helper ?? [], values].flat()
+  // Two names show the delimiter, so the model also reads the same log saved with another.
+  const named = survey.columns.filter(({ index, isSupplied }) => index === undefined && !isSupplied)
+  if (terms.header !== false && named.length > 1 && /^[,;|\t]$/.test(String(terms.delimiter)))
+    terms.delimiter = undefined
   doubts.push(...(await tryOut(sample, survey, properties)))
 
   const size = sample.reduce((sum, { bytes }) => sum + bytes.length, 0)

@@ -30,8 +30,33 @@ export function countApart(
   times?: readonly (number | null)[],
 ): number {
   return new Set(
-    Array.from({ length: size }, (_, i) => [times?.[i], ...keys.map(({ values }) => values[i])].join('\0')),
+    Array.from({ length: size }, (_, i) =>
+      [times && (times[i] ?? `row ${i}`), ...keys.map(({ values }) => values[i])].join('\0'),
+    ),
   ).size
+}
+
+const FEWEST_SHARED = 5
+
+/** A column of a few whole numbers or words that tells apart all the records that the keys do not, as a second instrument's number does. */
+export function lastKeyAmong(
+  columns: readonly Column[],
+  keys: readonly Column[],
+  times: readonly (number | null)[],
+) {
+  const size = times.length
+  if (size - countApart(size, keys, times) < FEWEST_SHARED) return undefined
+  return columns.find((column) => {
+    const kinds = distinct(column.values)
+    const isCode =
+      kinds.length <= Math.min(50, size / 4) && kinds.every((value) => !/^-?\d*[.,]\d/.test(String(value)))
+    return (
+      isCode &&
+      !isInList(column) &&
+      !column.values.includes(null) &&
+      countApart(size, [...keys, column], times) === size
+    )
+  })
 }
 
 /**
@@ -68,7 +93,9 @@ export function keysAmong(columns: readonly Column[], times?: readonly (number |
       counts,
       ([column, reached]) => reached * (1 + identityRank(column)) - (kinds.get(column) as number) / size,
     )
-    if (!next || next[1] - count < (size - count) / 4 || (!times && !recurs(next[0]))) break
+    if (!next || (!times && !recurs(next[0]))) break
+    const isSeries = identityRank(next[0]) > 0 && next[1] >= 1.5 * count
+    if (!isSeries && next[1] - count < (size - count) / 4) break
     keys.push(next[0])
     count = next[1]
   }

@@ -47,9 +47,12 @@ export interface Column {
   readonly index?: number
   /** How `sc:parts` can refer to it. */
   readonly reference?: Path
-  readonly isOuter?: boolean
+  /** As `sc:outer`. */
+  readonly outer?: true | number
+  /** As `sc:preamble`. */
+  readonly preamble?: string
   readonly isSupplied?: boolean
-  /** It holds the keys of an object of records. */
+  /** It holds the keys of an object of records, or the labels of series. */
   readonly isRecordKey?: boolean
   /** What a row or an object of units says of it. */
   readonly captions?: readonly string[]
@@ -66,6 +69,8 @@ export interface Survey {
   readonly remarks: readonly string[]
   /** It chose itself how many records to look at, and there were more. */
   readonly isPartial?: boolean
+  /** The lines above a table's header. */
+  readonly titles?: readonly string[]
   /** For each record, the index of its document. */
   readonly origins: readonly number[]
 }
@@ -76,6 +81,8 @@ export interface Property extends Statement {
   readonly isSupplied?: boolean
   /** The terms of its protocol, as Turtle. */
   readonly statements?: readonly string[]
+  /** It only serves another raw property. */
+  readonly isHelper?: boolean
   functionality?: 'Timestamp' | 'Key'
   /** The unit that values with a unit of their own are published in. */
   publishedUnit?: string
@@ -93,6 +100,6 @@ export const propertyFor = (column: Column, terms: Terms = {}, doubts: Concern[]
   path: column.path,
   label: column.label,
   isSupplied: column.isSupplied,
-  terms: { column: column.index, outer: column.isOuter || undefined, ...terms },
+  terms: { column: column.index, outer: column.outer, preamble: column.preamble, ...terms },
   doubts,
 })

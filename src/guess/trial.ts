@@ -22,7 +22,12 @@ function fieldOf({ path, terms, isSupplied = false, functionality }: Property): 
     path,
     type,
     supplied: isSupplied,
-    terms: { ...terms, required: Boolean(functionality) },
+    terms: {
+      ...terms,
+      epoch: terms.epoch && Date.parse(String(terms.epoch)),
+      step: terms.step && { from: terms.step },
+      required: Boolean(functionality),
+    },
   } as unknown as RawField
 }
 

@@ -51,6 +51,7 @@ const path = (steps: unknown): string =>
 
 function objectOf(term: string, value: NonNullable<Terms[string]>): string {
   if (Object.hasOwn(PREFIXED, term)) return PREFIXED[term] + value
+  if (term === 'step') return `[ sc:from ${literal(value)} ]`
   if (!Array.isArray(value)) return literal(value)
   if (term === 'missingValue') return value.map(literal).join(', ')
   return term === 'parts' || typeof value[0] === 'number' ? list(value) : path(value)
@@ -136,7 +137,11 @@ function writeRaw(page: Page, properties: readonly Property[], depth: number, in
 function writePublished(page: Page, properties: readonly Property[]): void {
   const sourceOf = ({ path }: Property): Steps =>
     path.includes(EACH) ? path.slice(0, path.indexOf(EACH)) : path
-  const bySource = new Map(properties.map((property) => [JSON.stringify(sourceOf(property)), property]))
+  const bySource = new Map(
+    properties
+      .filter(({ isHelper }) => !isHelper)
+      .map((property) => [JSON.stringify(sourceOf(property)), property]),
+  )
   const having = (functionality?: string) =>
     [...bySource.values()].filter((each) => each.functionality === functionality)
   const [times, others] = [having('Timestamp'), [...having('Key'), ...having(undefined)]]

@@ -284,7 +284,7 @@ export class RawSchema {
         ...(stated.terms.column ? [] : fact('field', name, stated.terms.runtimeName)),
         ...termFacts(property, 'column', 'parts', 'pattern', 'unit', 'unitFrom'),
         ...termFacts(property, ...new Set([...BINARY_TERMS, ...this.ownTerms])),
-        ...termFacts(property, 'preamble', 'step', 'year'),
+        ...termFacts(property, 'preamble', 'epoch', 'step', 'year'),
         ...fact('outer', typeof this.outer === 'number' ? this.outer : undefined, stated.terms.outer),
         ...this.textFacts(),
         ...fact('scale', scale, stated.terms.scale),

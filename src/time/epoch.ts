@@ -1,7 +1,22 @@
 import { knownUnit } from '../units/catalogue.ts'
 import { divide, fraction } from '../units/fraction.ts'
+import { DAY } from './civil.ts'
 
 const COUNT = /^[+-]?(\d{1,30}\.?\d{0,30}|\.\d{1,30})(e[+-]?\d\d?)?$/
+
+/** A fraction of a day is rarely exact, so it is rounded: to the second, unless its digits show milliseconds. */
+function parseDays(count: string | number | bigint): number {
+  const text = String(count).toLowerCase()
+  const grain = /\.\d{9}/.test(text) ? 1 : 1000
+  return COUNT.test(text) ? Math.round((Number(text) * DAY) / grain) * grain : Number.NaN
+}
+
+/** Reads a count of `unit` since `epoch` as epoch milliseconds, or NaN. */
+export function createCountParser(unit: string, epoch?: number): (count: string | number | bigint) => number {
+  if (epoch === undefined) return createEpochParser(unit)
+  const parse = unit === 'DAY' ? parseDays : createEpochParser(unit)
+  return (count) => epoch + parse(count)
+}
 
 /** Reads a count of `unit` since 1970 as epoch milliseconds, or NaN. Digits past the millisecond are cut off. */
 export function createEpochParser(unit: string): (count: string | number | bigint) => number {

@@ -130,10 +130,7 @@ test('a second series is a doubt, and can be chosen', async () => {
 test('series that nothing tells apart are not mixed', async () => {
   const { column, said } = await guessAndRun(
     json({
-      series: [
-        { of: 'flow', points: RECORDS },
-        { of: 'level', points: [{ time: A, v: 9 }] },
-      ],
+      series: [{ points: RECORDS }, { points: [{ time: A, v: 9 }] }],
     }),
   )
   expect(column('v')).toEqual([1.5, 2])

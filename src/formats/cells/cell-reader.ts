@@ -44,7 +44,7 @@ function plainReaders({ type, terms }: RawField, texts: TextCache): Plain | unde
   if (type === 'string') return { kind: 'string', all: readingTexts(texts) }
   if (isFloat(type)) return { kind: 'number', one: plainNumber, all: readDecimals }
   if (isInteger(type)) return type === 'int' ? wholes(-(2 ** 31), 2 ** 31 - 1) : wholes(-Infinity, Infinity)
-  if (type !== 'dateTime' || terms.timeFormat || terms.timeZone) return undefined
+  if (type !== 'dateTime' || terms.timeFormat || terms.timeZone || terms.epoch) return undefined
   if (!terms.unit) return { kind: 'string', one: plainTime, all: readTimes }
   const factor = { MilliSEC: 1, SEC: 1000 }[terms.unit]
   return factor ? wholes(FIRST_TIME, LAST_TIME, factor) : undefined

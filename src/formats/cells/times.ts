@@ -4,7 +4,7 @@ import type { Scalar } from '../../core/schema.ts'
 import { show } from '../../core/text.ts'
 import { checkTime, parseDecimal } from '../../scalars/casts.ts'
 import { type ClockReading, isInTimeRange } from '../../time/civil.ts'
-import { createEpochParser } from '../../time/epoch.ts'
+import { createCountParser } from '../../time/epoch.ts'
 import { readIso } from '../../time/iso.ts'
 import { offsetsNamedIn } from '../../time/names.ts'
 import { compilePattern, lacksYear, type TimeParser } from '../../time/pattern.ts'
@@ -40,9 +40,9 @@ function whyNotIso(text: string): string {
   return 'is not an ISO 8601 time. Set the order of day and month with sc:timeFormat, such as "dd/MM/yyyy HH:mm"'
 }
 
-function createClockReader({ timeFormat, timeZone, unit, localEpoch }: CellTerms) {
+function createClockReader({ timeFormat, timeZone, unit, epoch, localEpoch }: CellTerms) {
   if (unit) {
-    const parse = createEpochParser(unit)
+    const parse = createCountParser(unit, epoch)
     return (value: Scalar): ClockReading | Unusable => {
       const text = typeof value === 'number' ? value : String(value).trim()
       // As with 1,234 elsewhere: this may be a thousands separator.

@@ -8,6 +8,7 @@ import { commonest, shareOf } from '../tally.ts'
 import { isMissingWord } from '../values/numbers.ts'
 import { isTimeText } from './cells.ts'
 import { filledWidth, isHeading, type Layout, layoutOf, type Row } from './layout.ts'
+import { withTimeColumns } from './time-columns.ts'
 
 interface Table {
   readonly rows: readonly Row[]
@@ -71,6 +72,13 @@ function captionAt(row: Row, header: Row, index: number): string | undefined {
   return name && [...row.text.matchAll(/\S+/g)].find(isUnder)?.[0]
 }
 
+/** A merged cell is saved in its first column, and is the upper name of those that follow if theirs repeat. */
+function upperNameAt(upper: Row, header: Row, index: number): string {
+  if (upper.cells.length !== header.cells.length) return captionAt(upper, header, index) ?? ''
+  const isRepeated = header.cells.filter((name) => name && name === header.cells[index]).length > 1
+  return (isRepeated ? upper.cells.slice(0, index + 1).findLast(Boolean) : upper.cells[index]) ?? ''
+}
+
 /** A name for each field of a record, where the header has one too few. */
 function widened(
   names: readonly string[],
@@ -91,7 +99,7 @@ export function surveyTable(type: 'Csv' | 'Xlsx', tables: readonly Table[]): Sur
     rows: tables.flatMap((each) => each.rows),
   }
   const layout = layoutOf(rows)
-  const { header, upperHeader, captions, start, width } = layout
+  const { header, upperHeader, upperUnits, captions, start, width } = layout
   const found = tables.flatMap((table, origin) => {
     const at = header ? table.rows.findIndex(({ text }) => text === header.text) : -1
     if (header && at < 0 && table.rows !== rows && tables.some((each) => each.rows === rows)) return []
@@ -117,7 +125,9 @@ export function surveyTable(type: 'Csv' | 'Xlsx', tables: readonly Table[]): Sur
     terms.extraFields = true
   }
   const isByName = header && !isShort
-  const labels = names.map((name, i) => `${upperHeader?.cells[i] ?? ''} ${name}`.trim())
+  const labels = names.map((name, i) =>
+    `${upperHeader && header ? upperNameAt(upperHeader, header, i) : ''} ${name}`.trim(),
+  )
   const matched = names.map(asMatched)
   const taken = new Set(names)
   const columns = names.flatMap((name, i): Column[] => {
@@ -129,7 +139,9 @@ export function surveyTable(type: 'Csv' | 'Xlsx', tables: readonly Table[]): Sur
     taken.add(own)
     const index = isByName && isOwn ? undefined : i
     const reference = isByName ? (isUnique ? [name] : undefined) : [i]
-    const texts = isByName ? captions.flatMap((row) => captionAt(row, header, i) || []) : []
+    const texts = isByName
+      ? [...captions, ...(upperUnits ? [upperUnits] : [])].flatMap((row) => captionAt(row, header, i) || [])
+      : []
     return [{ path: [own], label: labels[i], values, index, reference, captions: texts }]
   })
 
@@ -155,5 +167,14 @@ export function surveyTable(type: 'Csv' | 'Xlsx', tables: readonly Table[]): Sur
 
   const around = [...rows.slice(0, start), ...footerOf({ rows, isWhole: true }, layout)]
   const remarks = around.filter((row) => row !== header).map(({ text }) => text.slice(0, 1000))
-  return { type, format, columns, remarks, origins: found.map(({ origin }) => origin) }
+  const above = rows.slice(0, header ? rows.indexOf(header) : start)
+  const titles = type === 'Csv' ? above.map(({ text }) => text.slice(0, 1000)) : []
+  return withTimeColumns({
+    type,
+    format,
+    columns,
+    remarks,
+    titles,
+    origins: found.map(({ origin }) => origin),
+  })
 }

@@ -4,7 +4,7 @@ import { wordsOf } from '../names.ts'
 import { best, commonest, distinct, shareOf, spread } from '../tally.ts'
 import { TIME_WORD } from '../time/candidates.ts'
 import { isMissingWord } from '../values/numbers.ts'
-import { isUnitText } from '../values/units.ts'
+import { isUnitText, unitCalled } from '../values/units.ts'
 import { isTimeText, isValueText } from './cells.ts'
 
 export interface Row {
@@ -23,6 +23,8 @@ export interface Layout {
   /** The row over the header, where each name takes two lines. */
   readonly upperHeader?: Row
   readonly captions: readonly Row[]
+  /** A row of units that stands above the header. */
+  readonly upperUnits?: Row
   isRecord(row: Row): boolean
 }
 
@@ -73,15 +75,32 @@ function likenessToNames({ cells }: Row, width: number): number {
 export const isHeading = (row: Row, { isRecord, width }: Pick<Layout, 'isRecord' | 'width'>) =>
   !row.commentPrefix && !isRecord(row) && row.cells.length >= width - 1 && likenessToNames(row, width) > 0.7
 
+/** It has a cell for each column, and most are units. One alone must follow the word for it. */
+function holdsUnits({ cells }: Row, header: Row): boolean {
+  const filled = cells.filter(Boolean)
+  const units = filled.filter((cell) => unitCalled(cell)).length
+  const saysSo = cells.slice(0, 2).some((cell) => /\b(units?|einheit(en)?)\b/.test(wordsOf(cell)))
+  const isAsWide = cells.length >= filledWidth(header) && cells.length <= header.cells.length + 1
+  return (
+    isAsWide &&
+    (saysSo
+      ? units > 0 && (units > 1 || filled.length <= 3) && filled.length >= header.cells.length / 2
+      : units > Math.max(1, filled.length * 0.6))
+  )
+}
+
 /** The first of several records in a row, since a title may look like one. */
 function startOf(rows: readonly Row[], isRecord: Layout['isRecord'], width: number): number {
   const first = rows.findIndex(isRecord)
   const top = rows.slice(0, first + 30)
-  const heading = top.findIndex((row, i) => i > first && isHeading(row, { isRecord, width }))
-  const isRepeated = top.slice(0, first).some((row) => row.text === top[heading]?.text)
-  const isTitled =
-    heading > 0 && !isRepeated && rows.slice(heading).filter(isRecord).length >= heading - first
-  return isTitled ? rows.findIndex((row, i) => i > heading && isRecord(row)) : first
+  const heading = top.findLastIndex(
+    (row, i) =>
+      i > first &&
+      isHeading(row, { isRecord, width }) &&
+      !top.slice(0, i).some(({ text }) => text === row.text) &&
+      rows.slice(i).filter(isRecord).length >= i - first,
+  )
+  return heading > 0 ? rows.findIndex((row, i) => i > heading && isRecord(row)) : first
 }
 
 export function layoutOf(rows: readonly Row[]): Layout {
@@ -131,10 +150,16 @@ export function layoutOf(rows: readonly Row[]): Layout {
 
   const over = above[above.indexOf(header) - 1]
   const names = header.cells.filter(Boolean)
-  const hasTwoLines = distinct(names).length < names.length && over?.cells.length === header.cells.length
+  const isAligned = (row: Row) =>
+    !/[,;|\t]/.test(row.text + header.text) && row.line === header.line - 1 && /\S {2,}\S/.test(row.text)
+  const hasTwoLines =
+    distinct(names).length < names.length &&
+    over &&
+    (over.cells.length === header.cells.length || isAligned(over))
+  const upperUnits = above.slice(0, above.indexOf(header)).findLast((row) => holdsUnits(row, header))
   const below = above.slice(above.indexOf(header) + 1)
   // A row with numbers may be a broken record, which is to be rejected rather than passed over.
   const broken = below.findIndex(hasValues)
   const captions = broken < 0 ? below : below.slice(0, broken)
-  return { width, start, header, upperHeader: hasTwoLines ? over : undefined, captions, isRecord }
+  return { width, start, header, upperHeader: hasTwoLines ? over : undefined, captions, upperUnits, isRecord }
 }

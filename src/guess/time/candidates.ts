@@ -15,6 +15,8 @@ export interface Candidate {
   readonly endsInZone?: boolean
   /** Takes the time out of longer text. */
   readonly pattern?: string
+  /** The date from which it counts days. */
+  readonly epoch?: string
   readonly doubt?: string
 }
 
@@ -35,6 +37,8 @@ const INTERVAL = '^(.*?:[^ /]*)(?: - |/)[0-9P]'
 const BY_START = 'each value is an interval, whose start is taken'
 /** Takes the milliseconds out of `/Date(1773500700000+0100)/`, which are in UTC whatever follows them. */
 const WRAPPED_COUNT = '^/Date[(]([0-9]+)'
+/** Takes a time up to its offset, where the zone's name follows: `+0200 CEST`, `+02:00[Europe/Rome]`. */
+const UP_TO_OFFSET = '^(.*:[0-9.]+(?:Z| ?(?:GMT|UTC)?[+-][0-9]{2}:?[0-9]{2})) ?(?:[A-Z]{2,5}|[(].*|\\[.*)$'
 const CLOCK = /^\d\d?([:.h])\d\d(\1\d\d([.,:]\d+)?)?( ?[ap](\.?m\.?)?)?( ?([A-Z]{1,4}|[+-]\d\d:?\d\d))?$/i
 
 function sampledTexts({ values }: Column): string[] {
@@ -49,15 +53,18 @@ const within = (column: Column, low: number, high: number) =>
 const isNamed = ({ label }: Column, name: RegExp) =>
   name.test(wordsOf(headOf(label)).replace(/ (utc|gmt|lst|local|rtm)$|^(utc|obs|local) /, ''))
 
-/** A column of clock readings. 18.30 is one only under the name of a time. */
-const isClock = (column: Column) =>
+/** A column of clock readings. 18.30 is one only under the name of a time, and 17.05.26 unless under that of a date. */
+export const isClock = (column: Column) =>
   (mostly(column, (text) => /^\d\d?:\d\d ?[-–]/.test(text)) && holdsSlots(column)) ||
-  mostly(column, (text) => CLOCK.test(text) && (!/^\d+\.\d+$/.test(text) || isNamed(column, FIELDS.hour)))
+  mostly(column, (text) => {
+    if (/^\d+\.\d+\.\d+$/.test(text) && isNamed(column, /^(dat[aeo]|datum|day|tag|fecha)$/)) return false
+    return CLOCK.test(text) && (!/^\d+\.\d+$/.test(text) || isNamed(column, FIELDS.hour))
+  })
 
 /** The columns that give the time of day, and their pattern unless it is to be read off the values. */
 function clockAfter(date: Column, columns: readonly Column[], taken: readonly Column[]) {
   const at = columns.indexOf(date)
-  const free = columns.filter((column) => !taken.includes(column) && column.isOuter === date.isOuter)
+  const free = columns.filter((column) => !taken.includes(column) && column.outer === date.outer)
   const near = free.toSorted(
     (a, b) => Math.abs(columns.indexOf(a) - at - 0.4) - Math.abs(columns.indexOf(b) - at - 0.4),
   )
@@ -156,6 +163,24 @@ function fromPositions(columns: readonly Column[]): Candidate[] {
   return used.length > 0 ? [{ parts: [columns[at], ...rest.slice(0, used.length)], timeFormat, doubt }] : []
 }
 
+/** Days as a spreadsheet counts them, from 1990 to 2050, under the name of a time and with no unit such as seconds. */
+function fromDayNumbers(column: Column): Candidate[] {
+  const { label, captions = [] } = column
+  const isJulian = /\bmjd\b/.test(wordsOf(label))
+  const [epoch, low, high] = isJulian ? ['1858-11-17', 40_000, 70_000] : ['1899-12-30', 32_874, 54_789]
+  const isCount = (text: string) =>
+    /^\d{5}([.,]\d+)?$/.test(text) && Number.parseInt(text, 10) > low && Number.parseInt(text, 10) < high
+  const hasOtherUnit = /\b(s|ms|us|secs?|seconds|millis\w*|min|h|hours)\b/.test(
+    wordsOf([label, ...captions].join(' ')),
+  )
+  const isTime = isJulian || (/time|date|datum|zeit|fecha/i.test(label) && !hasOtherUnit)
+  if (!isTime || !mostly(column, isCount)) return []
+  const doubt = isJulian
+    ? undefined
+    : `its numbers are taken for days as a spreadsheet counts them. If they are not, remove sc:epoch`
+  return [{ parts: [column], epoch, doubt }]
+}
+
 export function candidatesIn(all: readonly Column[]): Candidate[] {
   const columns = all.filter((column) => !isInList(column) && !column.isSupplied)
   const joinable = columns.filter(({ reference }) => reference)
@@ -177,6 +202,8 @@ export function candidatesIn(all: readonly Column[]): Candidate[] {
         return [{ parts: [date], pattern: INTERVAL, doubt: BY_START }]
       if (mostly(date, (text) => new RegExp(WRAPPED_COUNT).test(text)))
         return [{ parts: [date], pattern: WRAPPED_COUNT }]
+      if (mostly(date, (text) => text.length < 100 && new RegExp(UP_TO_OFFSET).test(text)))
+        return [{ parts: [date], pattern: UP_TO_OFFSET }]
       const hasClock = mostly(
         date,
         (text) => /.{6}\d:\d\d|^\d{9}/.test(text) && !/[ T]0?0:00(:00(\.0*)?)?$/.test(text),
@@ -190,10 +217,11 @@ export function candidatesIn(all: readonly Column[]): Candidate[] {
   const zoned = written
     .filter(
       ({ parts, pattern }) =>
-        zone && !pattern && parts.every(({ reference, isOuter }) => reference && isOuter === zone.isOuter),
+        zone && !pattern && parts.every(({ reference, outer }) => reference && outer === zone.outer),
     )
     .map((candidate) => ({ ...candidate, parts: [...candidate.parts, zone as Column], endsInZone: true }))
-  return [...fromFields(joinable), ...written, ...zoned].map((candidate) =>
-    candidate.parts.some(holdsSlots) ? { ...candidate, pattern: SLOT_START, doubt: BY_START } : candidate,
+  return [...fromFields(joinable), ...written, ...zoned, ...columns.flatMap(fromDayNumbers)].map(
+    (candidate) =>
+      candidate.parts.some(holdsSlots) ? { ...candidate, pattern: SLOT_START, doubt: BY_START } : candidate,
   )
 }

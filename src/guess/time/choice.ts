@@ -1,12 +1,15 @@
 // Chooses the event time.
 import { listOf, show } from '../../core/text.ts'
 import { DAY, HOUR } from '../../time/civil.ts'
+import { lacksYear } from '../../time/pattern.ts'
+import { instantsAt, zoneNamed } from '../../time/zone.ts'
 import { isIdentifier } from '../keys.ts'
 import { headOf, unusedName, wordsOf } from '../names.ts'
 import { type Column, type Hints, type Property, propertyFor, type Survey } from '../survey.ts'
 import { best, distinct, shareOf, spread } from '../tally.ts'
 import { type Candidate, candidatesIn, TIME_WORD } from './candidates.ts'
 import { type Reading, readingOf, textsOf } from './reading.ts'
+import { timeInTitles } from './titles.ts'
 import { zoneOf } from './zone.ts'
 
 interface Time extends Candidate {
@@ -51,7 +54,7 @@ function judge(candidate: Candidate, hints: Hints): Time[] {
     candidate.parts.length === 1 &&
     shareOf(distinct(texts), (text) => /^[\d.,]+$/.test(text) && !/[.,].*[.,]/.test(text)) > 0.5
   const reading = readingOf(candidate, hints)
-  if (!reading || (isNumber && !mayBeTime(first, rank, reading))) return []
+  if (!reading || (isNumber && !mayBeTime(first, candidate.epoch ? 1 : rank, reading))) return []
   const readings = texts.flatMap((text) => (text && reading.parse(text)) || [])
   const coverage = readings.length / texts.length
   const variety = distinct(readings.map(({ local }) => local)).length / Math.max(1, readings.length)
@@ -65,6 +68,7 @@ function judge(candidate: Candidate, hints: Hints): Time[] {
     1.2 * Number(isZoned) +
     2 * Number(hasClock) +
     0.01 * candidate.parts.length -
+    3 * Number(Boolean(candidate.epoch) || lacksYear(reading.terms.timeFormat)) -
     1.1 * first.path.length
   return coverage > 0.3 ? [{ ...candidate, reading, coverage, rank, score }] : []
 }
@@ -100,8 +104,29 @@ function isTwelveHourClock(times: readonly number[]): boolean {
   )
 }
 
-export function eventTimeOf(survey: Survey, hints: Hints) {
-  const all = timesIn(survey.columns, hints)
+/** The year that the text around the records names, or else the latest in which the last of them is not yet to come. */
+function yearOf({ remarks }: Survey, locals: readonly number[]): { year: number; doubt: string } {
+  const named = remarks
+    .map((remark) => /(?<![\w.])(19[89]|20[0-4])\d(?!\w)|(?<=\d\.)20[0-4]\d\b/.exec(remark)?.[0])
+    .find(Boolean)
+  const newYears = locals.filter((local, i) => local < locals[i - 1] - 120 * DAY).length
+  const now = new Date()
+  const isToCome = new Date(locals[locals.length - 1]).setUTCFullYear(now.getUTCFullYear()) > +now + DAY
+  const year = named ? Number(named) : now.getUTCFullYear() - newYears - Number(isToCome)
+  return {
+    year,
+    doubt: `it has no year. The first record is taken to be from ${year}; if it is not, correct sc:year`,
+  }
+}
+
+export function eventTimeOf(survey: Survey, hints: Hints & { readonly kind?: string }) {
+  const own = timesIn(survey.columns, hints)
+  const titled = own.length > 0 ? undefined : timeInTitles(survey)
+  const all = titled
+    ? timesIn([titled.column, ...survey.columns], hints).filter(
+        ({ parts }) => titled.step || parts.length > 1,
+      )
+    : own
   const chosen = best(all, ({ score }) => score)
   if (!chosen) return undefined
   const { parts, reading } = chosen
@@ -110,7 +135,17 @@ export function eventTimeOf(survey: Survey, hints: Hints) {
   const unzoned = texts[readings.findIndex((each) => each && each.offset === undefined)]
   const zone = !unzoned ? {} : hints.timeZone ? { timeZone: hints.timeZone } : zoneOf(parts, survey, unzoned)
 
-  const doubts = [chosen.doubt, reading.doubt, zone.doubt].filter((doubt) => doubt !== undefined)
+  const needsYear = lacksYear(reading.terms.timeFormat) && hints.kind !== 'DataStream'
+  const dated = needsYear
+    ? yearOf(
+        survey,
+        readings.flatMap((each) => each?.local ?? []),
+      )
+    : undefined
+
+  const doubts = [titled?.doubt, chosen.doubt, reading.doubt, dated?.doubt, zone.doubt].filter(
+    (doubt) => doubt !== undefined,
+  )
   const rivals = rivalsOf(chosen, all)
   if (rivals.length > 0)
     doubts.push(`it is taken for the event time, rather than ${listOf(rivals.map(nameOf), 'or', 4)}`)
@@ -142,16 +177,29 @@ export function eventTimeOf(survey: Survey, hints: Hints) {
     runtimeType: reading.terms.timeFormat ? undefined : 'dateTime',
     pattern: chosen.pattern,
     ...reading.terms,
+    year: dated?.year,
+    step: titled?.step?.path[0] ?? undefined,
+    localEpoch: chosen.epoch && zone.timeZone ? true : undefined,
     timeZone: zone.timeZone,
   }
   const name = unusedName('time', (each) =>
     survey.columns.some((column) => column.path[0] === each && !parts.includes(column)),
   )
-  const joined = { path: [name], label: name, values: [], isOuter: parts[0].isOuter }
+  const joined = { path: [name], label: name, values: [], outer: parts[0].outer }
   const property: Property =
     parts.length === 1
       ? propertyFor(parts[0], terms, doubts)
       : propertyFor(joined, { parts: parts.map(({ reference }) => reference ?? []), ...terms }, doubts)
   property.functionality = 'Timestamp'
-  return { property, parts, times: readings.map((each) => each?.local ?? null) }
+  const date = titled && { ...propertyFor(titled.column, { runtimeType: 'string' }), isHelper: true }
+  // Local times that the clocks showed twice say nothing of whether records share an instant.
+  const clocks = zoneNamed(zone.timeZone ?? 'UTC')
+  const times = readings.map((each) =>
+    !each ||
+    titled?.step ||
+    (clocks && each.offset === undefined && instantsAt(clocks, each.local).length > 1)
+      ? null
+      : each.local - (each.offset ?? 0),
+  )
+  return { property, helper: titled?.step ?? date, parts, times }
 }

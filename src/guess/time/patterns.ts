@@ -31,6 +31,7 @@ function symbolForWord(word: string, isAfterClock: boolean): string {
 function dateSymbols(
   numbers: readonly string[],
   hasMonthName: boolean,
+  hasClock: boolean,
 ): { symbols: string[]; order?: DateOrder }[] {
   const widths = numbers.map(({ length }) => length)
   if (widths[0] >= 6) {
@@ -46,6 +47,14 @@ function dateSymbols(
     return [{ symbols: ['yyyy', 'MM', 'dd'].slice(0, widths.length) }]
   }
   if (widths.length === 2 && widths[1] === 4 && !hasMonthName) return [{ symbols: ['MM', 'yyyy'] }]
+  const hasNoYear =
+    hasClock && widths.length === (hasMonthName ? 1 : 2) && widths.every((width) => width <= 2)
+  if (hasNoYear && hasMonthName) return [{ symbols: ['dd'] }]
+  if (hasNoYear)
+    return [
+      { symbols: ['dd', 'MM'], order: 'dmy' },
+      { symbols: ['MM', 'dd'], order: 'mdy' },
+    ]
   if (hasMonthName && widths.length === 1) return widths[0] === 4 ? [{ symbols: ['yyyy'] }] : []
   return ORDERS.flatMap((order) => {
     if (hasMonthName && order === 'mdy') return []
@@ -79,6 +88,7 @@ export function spellingsOf(text: string): Spelling[] {
   return dateSymbols(
     unmarked.map((i) => tokens[i]),
     words.includes('MMM'),
+    marked.length > 1,
   ).flatMap(({ symbols, order }) => {
     const rest = unmarked.slice(symbols.length)
     if (symbols.length > unmarked.length || (rest.length > 0 && marked.length > 0)) return []

@@ -4,7 +4,7 @@ import { Unusable } from '../../core/errors.ts'
 import { show } from '../../core/text.ts'
 import { createMatcher, extracted } from '../../scalars/patterns.ts'
 import type { ClockReading } from '../../time/civil.ts'
-import { createEpochParser } from '../../time/epoch.ts'
+import { createCountParser, createEpochParser } from '../../time/epoch.ts'
 import { readIso } from '../../time/iso.ts'
 import { compilePattern, type TimeParser } from '../../time/pattern.ts'
 import { wordsOf } from '../names.ts'
@@ -14,7 +14,7 @@ import type { Candidate } from './candidates.ts'
 import { type DateOrder, loosened, type Spelling, spellingsOf } from './patterns.ts'
 
 export interface Reading {
-  readonly terms: { readonly timeFormat?: string; readonly unit?: string }
+  readonly terms: { readonly timeFormat?: string; readonly unit?: string; readonly epoch?: string }
   readonly parse: TimeParser
   readonly doubt?: Concern
 }
@@ -49,6 +49,17 @@ function asCount(texts: readonly string[]): Reading | undefined {
       },
     }
   }).find(({ parse }) => shareOf(texts, (text) => isBetween(parse(text), 1980, 2100)) > 0.7)
+}
+
+function asDays(epoch: string): Reading {
+  const parse = createCountParser('DAY', Date.parse(epoch))
+  return {
+    terms: { unit: 'DAY', epoch },
+    parse(text) {
+      const local = parse(text.replace(',', '.'))
+      return Number.isNaN(local) ? undefined : { local }
+    },
+  }
 }
 
 function spellingsFor(
@@ -104,6 +115,7 @@ function askForOrder(example: string, chosen: DateOrder, others: readonly DateOr
 }
 
 export function readingOf(candidate: Candidate, hints: Hints): Reading | undefined {
+  if (candidate.epoch) return asDays(candidate.epoch)
   const all = distinct(textsOf(candidate))
   const texts = spread(all, 2000)
   const isCompact = shareOf(texts, (text) => /^\d+$/.test(text)) > 0.5

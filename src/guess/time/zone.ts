@@ -5,6 +5,7 @@ import { zoneNamed } from '../../time/zone.ts'
 import { wordsOf } from '../names.ts'
 import { type Column, type Concern, question, type Survey } from '../survey.ts'
 import { distinct } from '../tally.ts'
+import { zoneOfPair, zoneOfWindows } from './zone-names.ts'
 
 interface ZoneGuess {
   readonly timeZone?: string
@@ -27,6 +28,16 @@ function asOffset(milliseconds: number): string {
 }
 
 function zoneIn(text: string): ZoneGuess | undefined {
+  const paired = zoneOfPair(text)
+  if (paired) return { timeZone: paired }
+  const named = zoneOfWindows(text)
+  if (named)
+    return {
+      timeZone: named,
+      doubt: askForZone(
+        `${show(text.trim())} is taken for ${named}, with any summer time. If that is not so`,
+      ),
+    }
   for (const [mention] of text.replace(/(?<=[a-z])(?=Utc|UTC|Gmt)\w{3}/g, ' UTC').matchAll(MENTION)) {
     if (mention.includes('/') && zoneNamed(mention)) return { timeZone: mention }
     const offset = offsetNamed(mention)
@@ -45,7 +56,7 @@ function zoneIn(text: string): ZoneGuess | undefined {
 function zoneStated(remark: string): ZoneGuess | undefined {
   const [, name, value] = /^\W*([\w ()]{2,40}?)"?\s*[:=,;\t]\s*"?(.+)/.exec(remark) ?? []
   const words = wordsOf(name ?? '')
-  if (!/time ?zone|(^| )tz( |$)|(utc|gmt) ?offset/.test(words)) return undefined
+  if (!/time ?zone|zeitzone|(^| )tz( |$)|(utc|gmt) ?offset/.test(words)) return undefined
   const number = Number(/^[+-]?\d+(\.\d+)?(?=["\s,;]*$)/.exec(value)?.[0])
   if (Number.isNaN(number)) return zoneIn(value)
   const size = Math.abs(number)

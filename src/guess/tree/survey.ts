@@ -2,7 +2,7 @@
 import { UsageError } from '../../core/errors.ts'
 import { formatPath, type Path } from '../../core/schema.ts'
 import { listOf, show } from '../../core/text.ts'
-import { childOf, isObject, type Tree } from '../../formats/tree/values.ts'
+import { ANY_NAME, childOf, isObject, type Tree } from '../../formats/tree/values.ts'
 import { identityRank } from '../keys.ts'
 import { unusedName } from '../names.ts'
 import { type Column, type Concern, type Hints, isInList, question, type Survey } from '../survey.ts'
@@ -11,6 +11,7 @@ import { timesIn } from '../time/choice.ts'
 import { isNumberText } from '../values/numbers.ts'
 import { columnsOf, scalarOf } from './columns.ts'
 import { type Node, type Place, placesIn } from './places.ts'
+import { labelsAmong, outerColumns, underAnyName } from './series.ts'
 
 export interface Root {
   readonly value: unknown
@@ -39,38 +40,19 @@ function columnsOfRows(records: readonly Node[]): Column[] {
 }
 
 function ownColumns({ shape, records }: Place, isMarkup: boolean): Column[] {
-  if (shape === 'rows') return columnsOfRows(records)
-  const columns = columnsOf(
-    records.map(({ value }) => value),
-    isMarkup,
-  )
-  if (shape !== 'keyed') return columns
+  const columns =
+    shape === 'rows'
+      ? columnsOfRows(records)
+      : columnsOf(
+          records.map(({ value }) => value),
+          isMarkup,
+        )
+  if (records[0].key === undefined) return columns
   const name = unusedName('key', (each) => columns.some(({ path }) => path[0] === each))
   return [
     { path: [name], label: '', values: records.map(({ key }) => key ?? null), isRecordKey: true },
     ...columns,
   ]
-}
-
-/** The values of the root that are not on the way to the records. */
-function outerColumns({ path, records }: Place, own: readonly Column[], isMarkup: boolean): Column[] {
-  const depth = isMarkup ? 1 : 0
-  if (path.length <= depth) return []
-  const isKept = ([key, value]: [string, unknown]) =>
-    key !== path[depth] && !Array.isArray(value) && !own.some((column) => column.path[0] === key)
-  const roots = distinct(records.map(({ scopes }) => scopes[depth]))
-  const indexes = new Map(roots.map((root, i) => [root, i]))
-  return columnsOf(
-    roots.map((root) => Object.fromEntries(Object.entries(root).filter(isKept))),
-    isMarkup,
-  )
-    .filter((column) => !isInList(column))
-    .slice(0, 100)
-    .map((column) => ({
-      ...column,
-      isOuter: true,
-      values: records.map(({ scopes }) => column.values[indexes.get(scopes[depth]) ?? -1] ?? null),
-    }))
 }
 
 /** The place with the most numbers wins, above all if each of its records has a time. */
@@ -90,7 +72,12 @@ function judge(place: Place, isMarkup: boolean) {
     : shape === 'rows' || shape === 'columnar'
       ? 0.05
       : 0.5
-  return { place, isTimed, score: isPart ? 0 : (numbers + 0.01) * records.length * weight }
+  return {
+    place,
+    isTimed,
+    names: flat.map(({ path }) => path.join('.')).join(),
+    score: isPart ? 0 : (numbers + 0.01) * records.length * weight,
+  }
 }
 
 type Judged = ReturnType<typeof judge>
@@ -129,8 +116,8 @@ export function surveyTree(type: 'Json' | 'Xml', roots: readonly Root[], hints: 
     .filter(({ path }) => wanted === undefined || path.filter((step) => step !== 0).join('\n') === wanted)
     .map((place) => judge(place, isMarkup))
   const whole = judged.filter((each) => isMarkup || !isPartOfReading(each, judged))
-  const place = best(whole, ({ score }) => score)?.place
-  if (!place) {
+  const chosen = best(whole, ({ score }) => score)
+  if (!chosen) {
     const known = listOf(distinct(all.map(({ path }) => shown(path))))
     throw new UsageError(
       hints.records && known
@@ -139,15 +126,29 @@ export function surveyTree(type: 'Json' | 'Xml', roots: readonly Root[], hints: 
     )
   }
 
+  const alike = judged.filter(
+    (each) => each.isTimed && each.names === chosen.names && each.place.shape === chosen.place.shape,
+  )
+  const place =
+    (!isMarkup &&
+      underAnyName(
+        chosen.place,
+        alike.map((each) => each.place),
+      )) ||
+    chosen.place
   const { path, shape, records, fork } = place
   const own = ownColumns(place, isMarkup).map((column) => withUnits(column, place))
   const outer = outerColumns(place, own, isMarkup)
   const times = timesIn(own, {}).some(({ rank }) => rank >= 0)
     ? []
     : timesIn(outer, {}).flatMap(({ parts }) => parts)
+  const areNamed = own.some((column) => identityRank(column) > 0 && distinct(column.values).length > 1)
+  const isMerged = fork && path[fork.depth] !== 0
+  const labels = isMerged && !areNamed ? labelsAmong(outer, fork.size) : []
   const kept = outer.filter(
     (column) =>
       times.includes(column) ||
+      labels.includes(column) ||
       identityRank(column) > 1 ||
       (/^units?$/i.test(column.label) && column.path.length <= 3),
   )
@@ -158,8 +159,8 @@ export function surveyTree(type: 'Json' | 'Xml', roots: readonly Root[], hints: 
       isTimed &&
       other.shape !== 'single' &&
       path.length > 0 &&
-      !other.path.every((step, i) => step === path[i]) &&
-      !path.every((step, i) => step === other.path[i]),
+      !other.path.every((step, i) => [step, ANY_NAME].includes(path[i])) &&
+      !path.every((step, i) => [other.path[i], ANY_NAME].includes(step)),
   )
   if (rivals.length > 0) {
     const others = listOf(distinct(rivals.map((rival) => shown(rival.place.path))))
@@ -171,9 +172,7 @@ export function surveyTree(type: 'Json' | 'Xml', roots: readonly Root[], hints: 
     )
   }
   let stated = hints.records ?? path
-  if (fork && !hints.records) {
-    const isMerged = path[fork.depth] !== 0
-    const areNamed = own.some((column) => identityRank(column) > 0 && distinct(column.values).length > 1)
+  if (fork && !hints.records && labels.length === 0) {
     const where = `${shown(path.slice(0, fork.depth))} holds ${fork.size} series`
     if (isMerged && !areNamed && !isMarkup) stated = path.toSpliced(fork.depth, 0, 0)
     if (!isMerged || stated !== path)
@@ -195,7 +194,10 @@ export function surveyTree(type: 'Json' | 'Xml', roots: readonly Root[], hints: 
   return {
     type,
     format: { terms, doubts },
-    columns: [...own, ...kept],
+    columns: [
+      ...own,
+      ...kept.map((column) => (labels.includes(column) ? { ...column, isRecordKey: true } : column)),
+    ],
     remarks,
     origins: records.map(({ origin }) => origin),
   }

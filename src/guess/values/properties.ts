@@ -12,6 +12,7 @@ import { namesQuantity, unitCalled, unitIn, unitOf } from './units.ts'
 type NumberReader = (text: string) => number
 
 const MOST_WORDS = 8
+const MOST_MARKERS = 3
 const NUMBER = '([-+]?[0-9.,]*[0-9])'
 
 const examples = (texts: readonly string[]) => listOf(texts.map(show), 'and', 4)
@@ -42,11 +43,15 @@ function affixesOf(texts: readonly string[], hasBareNumbers: boolean, label: str
 }
 
 /** Sorts a column's values into numbers, words that stand in for one, and anything else. */
-function numbersIn({ values, label }: Column, read: NumberReader) {
+function numbersIn({ values, label }: Column, read: NumberReader, isMeasured: boolean) {
   const counts = tally(values)
   const numberOf = (value: Scalar) => (typeof value === 'number' ? value : read(String(value)))
   const texts = [...counts.keys()].filter((value) => Number.isNaN(numberOf(value))).map(String)
   const affixes = affixesOf(texts, texts.length < counts.size, label)
+  const hasFractions = [...counts.keys()].some((value) => numberOf(value) % 1)
+  // A code such as #-1 or E03 may stand for no value. Many different ones are rather names, and <0.1 says something.
+  const codes = texts.filter((text) => /^[^\p{Nd}<>≤≥+.,-].{0,11}$/u.test(text) && /\d/.test(text))
+  const markers = codes.length <= MOST_MARKERS && (isMeasured || hasFractions) ? codes : []
   const numbers = new Map<number, number>()
   const words: string[] = []
   const others: string[] = []
@@ -57,7 +62,7 @@ function numbersIn({ values, label }: Column, read: NumberReader) {
     if (Number.isFinite(number)) {
       numbers.set(number, (numbers.get(number) ?? 0) + count)
       sizes.numbers += count
-    } else if (!/\p{Nd}/u.test(text) || text === '#DIV/0!') {
+    } else if (!/\p{Nd}/u.test(text) || text === '#DIV/0!' || markers.includes(text)) {
       if (!isAlwaysMissing(text)) words.push(text)
       if (!isMissingWord(text)) sizes.words += count
     } else {
@@ -99,13 +104,20 @@ function propertyOf(column: Column, survey: Survey, read: NumberReader) {
       `${show(padded)} keeps its leading zero as text. If it is a number, set xsd:double`,
     )
 
-  const { numbers, words, others, sizes, affixes } = numbersIn(column, read)
+  const { numbers, words, others, sizes, affixes } = numbersIn(column, read, isMeasured)
   const isQuantity = (text: string) => unitCalled(partsOf(text)?.after ?? '') && text.includes(' ')
   if (others.length > 1 && others.every(isQuantity))
     return plain(
       'string',
       `its unit differs from value to value (${examples(others)}), so it is kept as text`,
     )
+  // However often it comes, one marker leaves a column of readings what it is.
+  const hasOneMarker =
+    words.length === 1 &&
+    (sizes.numbers > 0
+      ? isMeasured || [...numbers.keys()].some((each) => each % 1)
+      : unit.unit && /^\W/.test(words[0]))
+  if (hasOneMarker) sizes.words = 0
   if (sizes.numbers === 0 && sizes.words + sizes.others > 0) return plain('string')
   if (sizes.numbers === 0 && words.length > 0 && !isMeasured) return plain('string')
   const unknown = words.filter((word) => !isMissingWord(word))
@@ -122,6 +134,11 @@ function propertyOf(column: Column, survey: Survey, read: NumberReader) {
   const found: typeof unit & { unitFrom?: string[] } =
     (affixes?.unitText && unitIn(affixes.unitText, column.label)) || unit
   const doubts = [found.doubt, affixes?.doubt].filter((doubt) => doubt !== undefined)
+  const bracketed = texts.find((text) => /^\(.*\)$/.test(text) && read(text) < 0)
+  if (bracketed)
+    doubts.push(
+      `${show(bracketed)} is read as a negative number. If the brackets mean something else, add a sc:pattern`,
+    )
   if (unknown.length > 0) doubts.push(`${examples(unknown)} among its numbers is taken to mean "no value"`)
   const terms = {
     // Whole numbers in a sample may be followed by decimals.

@@ -3,11 +3,12 @@ import { listOf, show } from '../../core/text.ts'
 import { knownUnit } from '../../units/catalogue.ts'
 import { areConvertible } from '../../units/convert.ts'
 import { unitsSpelled } from '../../units/spellings.ts'
+import { isIdentifier } from '../keys.ts'
 import { wordsOf } from '../names.ts'
 import { type Column, isInList } from '../survey.ts'
 import { best, commonest, distinct } from '../tally.ts'
 import { isNumberText } from './numbers.ts'
-import { type UnitGuess, unitIn } from './units.ts'
+import { type UnitGuess, unitCalled, unitIn, unitOf } from './units.ts'
 
 const UNIT_NAME = /^(.*?) ?\b(u|units?|uom|einheit)( code| name| of measure(ment)?)?$/
 const VALUE_NAME = /^(v|val|text|state|reading|wert|(.* )?(value|measurement|result|mean))$/
@@ -35,15 +36,44 @@ function describes(other: Column, column: Column): boolean {
   return VALUE_NAME.test(name) && depth === column.path.length - 1 && other.path.length - depth <= 2
 }
 
+/** A column that is just called "unit" speaks of the column before it, or of the only one with numbers. */
+function bareUnitFor(column: Column, columns: readonly Column[]): Column | undefined {
+  const holdsNumbers = ({ values, outer }: Column) =>
+    !outer && values.slice(0, 200).some((value) => isNumberText(String(value)))
+  const isUnit = (value: unknown) => !/^[A-Z]$/.test(String(value)) && unitCalled(String(value))
+  const sources = columns.filter(
+    (other) =>
+      UNIT_NAME.exec(nameOf(other).replace(/ \d+$/, ''))?.[1] === '' &&
+      other.values.length === column.values.length &&
+      distinct(other.values).every(isUnit) &&
+      other.values.some(Boolean),
+  )
+  if (sources.length === 0 || !holdsNumbers(column) || isIdentifier(column) || unitOf(column, []).unit)
+    return undefined
+  const measured = columns.filter((other) => holdsNumbers(other) && !isIdentifier(other))
+  if (measured.length === 1) return sources[0]
+  const isClaimed = (source: Column) =>
+    measured.some((other) => describes(source, other)) ||
+    columns.indexOf(sources[0]) < columns.indexOf(measured[0])
+  return sources.find(
+    (source) =>
+      !source.outer &&
+      source === columns[columns.indexOf(column) + 1] &&
+      source.path.length === column.path.length &&
+      !isClaimed(source),
+  )
+}
+
 /** `unitFrom` is given if each record can be trusted to say the unit, so that a later change of unit is converted. */
 export function unitBeside(
   column: Column,
   columns: readonly Column[],
 ): (UnitGuess & { unitFrom?: string[] }) | undefined {
-  const source = best(
-    columns.filter((other) => describes(other, column)),
-    (other) => depthInCommon(column, other) - other.path.length / 100,
-  )
+  const source =
+    best(
+      columns.filter((other) => describes(other, column)),
+      (other) => depthInCommon(column, other) - other.path.length / 100,
+    ) ?? bareUnitFor(column, columns)
   if (!source) return undefined
   const stated = source.values.filter((_, i) => column.values[i] !== null)
   const texts = distinct(stated.some(Boolean) ? stated : source.values).map(String)
@@ -52,7 +82,9 @@ export function unitBeside(
   const target = usual?.unit ? knownUnit(usual.unit) : undefined
   const converts = (text: string) => target && unitsSpelled(text).some((unit) => areConvertible(unit, target))
   const canRefer =
-    source.index === undefined && column.index === undefined && source.isOuter === column.isOuter
+    source.index === undefined &&
+    column.index === undefined &&
+    (source.outer === column.outer || (!column.outer && texts.length > 1))
   if (texts.every(converts) && canRefer && !isInList(column) && !stated.includes(null)) {
     const doubt =
       texts.length > 1

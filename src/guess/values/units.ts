@@ -48,11 +48,16 @@ function everydaySpellings() {
   return everyday
 }
 
+/** East Asian text has wide brackets, and one character for a unit such as ℃ or ㎾. */
+const spelledOut = (text: string) =>
+  text.replace(/[℃℉\u3380-\u33df\uff01-\uff5e]/g, (each) => each.normalize('NFKC')).replaceAll('∕', '/')
+
 /** Nearly any two letters are some unit's code, so a rare unit counts only if it is spelled unmistakably. */
 export function unitCalled(given: string): string | undefined {
-  const text = given
+  const text = spelledOut(given)
     .trim()
     .replace(/^[[(](.*)[\])]$/, '$1')
+    .replace(/^(?:grad|deg\.) ?(?=[CF]$)/i, '°')
     .replace(/[º˚]|^o(?=[CF]$)/g, '°')
     .trim()
     .replace(NEGATIVE_POWER, (_, above, below, power) => `${above}/${below}${power === '1' ? '' : power}`)
@@ -169,10 +174,11 @@ function unitInLegend(label: string, remarks: readonly string[]): UnitGuess | un
 }
 
 export function unitOf({ label, captions = [] }: Column, remarks: readonly string[]): UnitGuess {
-  const name = label.slice(0, 300)
-  // Only the first row under a header is likely to hold units: later ones say "Min" or "Avg".
-  const [caption] = captions.filter((text) => !/^(Min|\d+[a-z])$/.test(text))
-  return (
-    (caption ? unitIn(caption, name) : undefined) ?? unitInName(name) ?? unitInLegend(name, remarks) ?? {}
-  )
+  const name = spelledOut(label.slice(0, 300))
+  // Rows after the first also say "Min" or "Avg", so a short word there counts only in brackets.
+  const stated = captions
+    .filter((text) => !/^(Min|\d+[a-z])$/.test(text))
+    .filter((text, i) => i === 0 || !/^[A-Z][a-z]{2,}$|^(min|[A-Z]{3,})$/.test(text))
+    .map((text) => unitIn(text, name))
+  return stated.find(Boolean) ?? unitInName(name) ?? unitInLegend(name, remarks) ?? {}
 }
