@@ -43,7 +43,9 @@ function exitStatusOf(error: unknown): number {
 }
 
 const program = new Command('streamconnect')
-  .description('Describe a sensor in Turtle, and get clean, converted, timestamped events in Kafka or MQTT.')
+  .description(
+    'Describe a sensor in Turtle, and get clean, converted, timestamped events in a broker, a database or a file.',
+  )
   .version(createRequire(import.meta.url)('streamconnect/package.json').version)
   .addHelpText('after', EXAMPLES)
   .showHelpAfterError('Add --help to see what it takes.')

@@ -1,15 +1,15 @@
-import { execFile, spawn } from 'node:child_process'
+import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import fs from 'node:fs'
 import path from 'node:path'
 import { pathToFileURL } from 'node:url'
-import { promisify } from 'node:util'
 import { expect, onTestFinished, test } from 'vitest'
 import { freePort } from '../../scripts/services/service.mjs'
 import { thaw } from '../released/site.js'
 import { ROOT } from '../support/cli.js'
 import { folderWith, jsonLines } from '../support/folder.js'
 import { openPage } from './support/browser.js'
+import { copyCheckoutTo, shell } from './support/checkout.js'
 
 const EXPECTED = fs.readFileSync(`${ROOT}/models/csv-replay/expected.jsonl`, 'utf8')
 const PROGRAM = `import { load, type PublishedEvent, run } from 'streamconnect'
@@ -19,18 +19,10 @@ await run(model, { onEvent: (event: PublishedEvent) => console.log(event.json) }
 export const wrong = () => run(model, { limit: 'ten' })
 `
 
-async function shell(cwd, program, ...args) {
-  const failed = (error) => Promise.reject(new Error(error.message + error.stdout))
-  return (await promisify(execFile)(program, args, { cwd }).catch(failed)).stdout
-}
-
-/** The working tree as a new repository, so that building it leaves this checkout alone. */
+/** The working tree as a new repository. */
 async function copyOfCheckout() {
   const { root } = folderWith()
-  const files = (await shell(ROOT, 'git', 'ls-files', '-z', '-co', '--exclude-standard')).split('\0')
-  for (const file of files.filter((file) => file && fs.existsSync(path.join(ROOT, file)))) {
-    fs.cpSync(path.join(ROOT, file), path.join(root, file))
-  }
+  await copyCheckoutTo(root)
   await shell(root, 'git', 'init')
   await shell(root, 'git', 'add', '.')
   await shell(
