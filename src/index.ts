@@ -29,7 +29,15 @@ export type { Drift } from './steps/schema/drift.ts'
 export type { Unit } from './units/catalogue.ts'
 export { searchUnits } from './units/spellings.ts'
 
-/** Runs the models in a folder behind the HTTP API and the editor. The server is loaded only when this is called. */
+/**
+ * Runs the models in a folder behind the HTTP API and the editor. The server is loaded only when this is
+ * called.
+ *
+ * @example
+ * const server = await serve('models', { port: 8470, log: console })
+ * console.log(server.link)
+ * await server.close()
+ */
 export const serve: typeof import('./server/serve.ts').serve = async (folder, options) =>
   (await import('./server/serve.ts')).serve(folder, options)
 

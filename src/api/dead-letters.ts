@@ -4,6 +4,7 @@ import type { Retry } from '../runtime/retry.ts'
 import { openReader } from '../store/folder.ts'
 import type { DeadLetterReader, StoredDeadLetter } from '../store/store.ts'
 
+/** A dead letter as a state folder keeps it. */
 export interface StoredLetter extends DeadLetter {
   readonly id: number
   /** When it was written, in epoch milliseconds. */
@@ -20,6 +21,7 @@ export interface LetterFilter {
   readonly since?: number
 }
 
+/** Chooses one page of dead letters, oldest first. */
 export interface LetterQuery extends LetterFilter {
   /** The `next` of the page before. */
   readonly after?: number
@@ -115,7 +117,14 @@ export function pageOf(reader: DeadLetterReader, query: LetterQuery = {}): Lette
   return { letters, discarded }
 }
 
-/** A page of the dead letters in a state folder, whether or not a run holds it. */
+/**
+ * A page of the dead letters in a state folder, whether or not a run holds it.
+ *
+ * @example
+ * const folder = stateFolderFor(await load('rig.ttl'))
+ * const { letters, next } = readDeadLetters(folder, { kind: 'rejected', limit: 20 })
+ * if (next !== undefined) readDeadLetters(folder, { kind: 'rejected', after: next })
+ */
 export function readDeadLetters(folder: string, query?: LetterQuery): LetterPage {
   const reader = openReader(folder)
   try {

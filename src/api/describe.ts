@@ -27,7 +27,12 @@ export function onlySensor(loaded: LoadedModel, sensor?: string): SensorPlan {
   throw new UsageError(`choose a sensor with --sensor: ${listOf([...loaded.sensors], 'or')}`)
 }
 
-/** What a sensor's consumers are promised. */
+/**
+ * What a sensor's consumers are promised.
+ *
+ * @example
+ * const schema = JSON.parse(describe(await load('rig.ttl'), { as: 'json-schema' }))
+ */
 export function describe(
   loaded: LoadedModel,
   { sensor, as = 'turtle', report }: DescribeOptions = {},

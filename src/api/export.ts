@@ -50,6 +50,9 @@ function chainTo(
 /**
  * A Flink SQL script that publishes the same events as `run`. Throws a `ModelError` with each statement that
  * Flink cannot do exactly. It reads the start of a file source, and connects to nothing.
+ *
+ * @example
+ * fs.writeFileSync('rig.sql', exportFlink(await load('rig.ttl'), { sensor: 'minutes' }))
  */
 export function exportFlink(
   loaded: LoadedModel,

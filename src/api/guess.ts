@@ -85,7 +85,14 @@ async function guessBySampling(
   return guessFromSample(sample, { ...subject, isFull: sample.length >= MOST_DOCUMENTS, source: definition })
 }
 
-/** Samples a file, a glob or the URL of any protocol that has one, and gives a model that `run` accepts as it is. */
+/**
+ * Samples a file, a glob or the URL of any protocol that has one, and gives a model that `run` accepts as it
+ * is.
+ *
+ * @example
+ * const { turtle, doubts } = await guess('log.csv', { timeZone: 'Europe/Berlin' })
+ * const model = await load({ file: 'log.ttl', text: turtle })
+ */
 export async function guess(source: string, options: GuessOptions = {}): Promise<Guess> {
   checkHints(options)
   const { clock = systemClock, wait = 10, log = SILENT } = options

@@ -19,6 +19,7 @@ export type ModelInput = string | ModelText
 export interface LoadOptions {
   /** Where `${NAME}` comes from. The default is `process.env`. */
   readonly environment?: Environment
+  /** From `importPlugin` or `definePlugin`. */
   readonly plugins?: readonly Plugin[]
   /** As plugins, but taken as they are: unchecked, and with no name in messages. */
   readonly extensions?: readonly Partial<Catalogue>[]
@@ -61,7 +62,12 @@ async function read(input: ModelInput | readonly ModelInput[], options: LoadOpti
   return { sensors: model.sensors.map(nameOf), model, catalogue, vocabulary, environment }
 }
 
-/** Reads files that form one model. Throws a `ModelError` with all its problems. Connects to nothing. */
+/**
+ * Reads files that form one model. Throws a `ModelError` with all its problems. Connects to nothing.
+ *
+ * @example
+ * const model = await load(['rig.ttl', 'minutes.ttl'], { environment: { MQTT_PASSWORD: password } })
+ */
 export async function load(
   input: ModelInput | readonly ModelInput[],
   options: LoadOptions = {},
@@ -70,7 +76,12 @@ export async function load(
   return { ...loaded, warnings: planModel(loaded.model, loaded.catalogue).warnings }
 }
 
-/** Every problem of a model, unset environment variables included. */
+/**
+ * Every problem of a model, unset environment variables included. A sound model gives none.
+ *
+ * @example
+ * for (const { file, line, message } of await check('rig.ttl')) console.error(`${file}:${line}: ${message}`)
+ */
 export async function check(input: ModelInput | readonly ModelInput[], options: LoadOptions = {}) {
   const findings: Finding[] = []
   try {

@@ -10,33 +10,48 @@ import { operatorOf } from '../steps/index.ts'
 import type { Limits } from '../store/store.ts'
 import type { EventHandler } from './callback-sink.ts'
 
-/** Each is the flag of the same name of `streamconnect run`, unless it says otherwise. */
+/**
+ * Each is the flag of the same name of `streamconnect run`, unless it says otherwise.
+ *
+ * @example
+ * run(model, { state: '/var/lib/rig', sink: 'kafka://127.0.0.1:9092/rig', quota: 500e6, log: console })
+ */
 export interface RunOptions extends ReplayOptions, Limits {
+  /** Publishes only the sensor of this name. */
   readonly sensor?: SensorChoice
   /** A file or `-`. For a model with several raw data models, a file for each by its name. */
   readonly input?: string | Readonly<Record<string, string>>
+  /** Replaces the sinks: `-`, a file, or a URL such as `mqtt://host:1883/topic`. */
   readonly sink?: string
+  /** Stops after this many events. */
   readonly limit?: number
+  /** A file that gets each dropped record as a line of JSON. */
   readonly deadLetters?: string
+  /** A file that gets the `Report` as JSON. */
   readonly report?: string
-  /** A folder, or false for none. Without it, only a stream that publishes to a broker keeps state. */
+  /** A folder, or false for none. Without it, only a stream that publishes to a server keeps state. */
   readonly state?: string | false
-  /** Such as `0/2`. */
+  /** This worker's part of a Kafka topic's partitions, such as `0/2`. */
   readonly shard?: string
+  /** Drops all positions and the state of all steps. Queued events and dead letters stay. */
   readonly resetState?: boolean
   /** Drops the state of the steps and inputs that have changed or are gone, and nothing else. */
   readonly acceptChanges?: boolean
+  /** Drops only the state of steps that the model no longer has. */
   readonly dropRemoved?: boolean
+  /** Moves events that are queued for a removed sink to their sensor's new sinks. */
   readonly reroute?: boolean
   /** Takes the events in place of the model's sinks. If it returns a promise, the next event waits for it. */
   readonly onEvent?: EventHandler
+  /** Is told of each dropped record. */
   readonly onDeadLetter?: (letter: DeadLetter) => void
   /** Sees events beside the sinks, and can never hold them up. */
   readonly tap?: Tap
-  /** Without it, the run is silent. */
+  /** Such as `console`. Without it, the run is silent. */
   readonly log?: Log
-  /** Gets each message of the log too, with what it is about. */
+  /** Gets each message of the log too. `topic` marks an outage, its end, or drift. */
   readonly onMessage?: (level: keyof Log, message: string, topic?: Topic) => void
+  /** Stands in for the system's clock, as in a test. */
   readonly clock?: Clock
 }
 

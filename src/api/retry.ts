@@ -8,7 +8,13 @@ import { launch } from './run.ts'
 
 export interface RetryResult extends Report, Readonly<RetryCounts> {}
 
-/** `options` are those of the run that left the letters, which must have stopped. No source is read. */
+/**
+ * Takes dead letters through the model again, usually after it has been corrected. `options` are those of the
+ * run that left them, which must have stopped. No source is read.
+ *
+ * @example
+ * const { retried, kept } = await retryDeadLetters(model, { kind: 'filtered' }, { state: 'state' })
+ */
 export async function retryDeadLetters(
   loaded: LoadedModel,
   filter: LetterFilter = {},

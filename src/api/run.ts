@@ -28,6 +28,7 @@ import { stateFolderOf, storeFor, willResume } from './state.ts'
 import { reading, type SensorStatus, statusFrom } from './status.ts'
 import { checkNothingIsOverwritten, filesWritten, writeReport } from './written-files.ts'
 
+/** A running model. `report()` gives its counters so far. */
 export interface RunHandle extends Pick<Run, 'report' | 'fraction' | 'waiting'> {
   /** Stops reading, and gives the sinks a bounded time to take what is queued. */
   stop(): void
@@ -48,8 +49,13 @@ export interface RunHandle extends Pick<Run, 'report' | 'fraction' | 'waiting'> 
 }
 
 /**
- * Starts every sensor of the model. Before anything connects, it throws a `UsageError` or `ModelError`,
- * or a `FatalError` if the state folder cannot be used.
+ * Starts every sensor of the model. Before anything connects, it throws a `UsageError` or `ModelError`, or a
+ * `FatalError` if the state folder cannot be used.
+ *
+ * @example
+ * const running = run(await load('rig.ttl'), { onEvent: ({ key, data }) => console.log(key, data) })
+ * process.once('SIGINT', () => running.stop())
+ * const { sensors } = await running.finished
  */
 export const run = (loaded: LoadedModel, options: RunOptions = {}): RunHandle => launch(loaded, options)
 

@@ -53,7 +53,12 @@ function samplesFor({ model, catalogue }: LoadedModel, folder: string): Record<s
   return Object.fromEntries(entries)
 }
 
-/** Connects to nothing and publishes nothing. */
+/**
+ * Runs the sample files beside a model, as `streamconnect test` does. It connects to nothing.
+ *
+ * @example
+ * const failed = (await runSamples(model)).filter(({ firstDifference }) => firstDifference >= 0)
+ */
 export async function runSamples(loaded: LoadedModel): Promise<SampleResult[]> {
   const folder = path.dirname(loaded.model.files[0])
   const events = new Map(publishingSensors(loaded).map(({ name }) => [name, [] as string[]]))

@@ -15,7 +15,13 @@ function meanings(text: string): Unit[] {
   )
 }
 
-/** Takes QUDT names, symbols and codes. A symbol with several meanings is read so that the two convert. */
+/**
+ * Takes QUDT names, symbols and codes. A symbol with several meanings is read so that the two convert.
+ *
+ * @example
+ * convertUnits(212, '°F', 'DEG_C') // 100
+ * convertUnits(9, '°F', 'K', { difference: true }) // 5
+ */
 export function convertUnits(value: number, from: string, to: string, { difference = false } = {}): number {
   const [sources, targets] = [meanings(from), meanings(to)]
   for (const source of sources) {

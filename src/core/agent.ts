@@ -17,13 +17,18 @@ export type Outcome = (typeof OUTCOMES)[number]
 
 export const COUNTERS = ['read', ...OUTCOMES, 'published'] as const
 
+/** `published` counts events. Each record that was `read` is in exactly one of the others. */
 export type Counters = Record<(typeof COUNTERS)[number], number>
 
+/** A record that was dropped, or an event that a sink refused. */
 export interface DeadLetter {
   readonly sensor: string
+  /** In turn: it was unreadable, out of range, behind its windows, or refused by a sink. */
   readonly kind: 'rejected' | 'filtered' | 'late' | 'undeliverable'
   readonly reason: string
+  /** Where it came from, such as `{ file, line }` or `{ topic }`. */
   readonly position: Origin['position']
+  /** The record as it arrived. Binary data is in hexadecimal. */
   readonly raw: string
 }
 

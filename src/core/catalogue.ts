@@ -18,6 +18,16 @@ export interface Plugin extends Partial<Catalogue> {
   readonly terms: readonly URL[]
 }
 
+/**
+ * Gives a plugin its type. Each part is listed under the local name of its class in `terms`.
+ *
+ * @example
+ * export default definePlugin({
+ *   name: 'every',
+ *   terms: [new URL('terms.ttl', import.meta.url)],
+ *   agents: { Every },
+ * })
+ */
 export const definePlugin = (plugin: Plugin): Plugin => plugin
 
 export const mergeCatalogues = (parts: readonly Partial<Catalogue>[]): Catalogue => ({

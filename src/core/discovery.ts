@@ -20,6 +20,7 @@ export interface DiscoveredProperty {
   readonly doubts?: readonly string[]
 }
 
+/** What a source's `discover` gives. */
 export interface Discovery {
   /** Without them, the source is sampled. */
   readonly properties?: readonly DiscoveredProperty[]

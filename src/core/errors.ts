@@ -5,6 +5,7 @@ export interface Place {
   readonly column: number
 }
 
+/** One problem of a model, at its place. */
 export interface Finding extends Place {
   readonly message: string
 }

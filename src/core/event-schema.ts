@@ -33,6 +33,14 @@ export interface Rows {
   readonly columns: readonly RowColumn[]
 }
 
+/**
+ * A value of `Rows`, or null. An integer is a bigint where a number would lose digits.
+ *
+ * @example
+ * const { schema, count, columns } = rowsOf(parcel)
+ * const names = slotsOf(schema.event).map(({ path }) => path.join('_'))
+ * for (let row = 0; row < count; row++) insert(names, columns.map((column) => valueAt(column, row)))
+ */
 export const valueAt = (column: RowColumn, row: number): unknown =>
   Number.isNaN(column[row]) ? null : column[row]
 

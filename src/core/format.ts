@@ -177,16 +177,29 @@ export type FieldObjection = Objection & { readonly field?: RawField }
 /** A file holds many events after one head. A message holds one, and stands alone. */
 export type Medium = 'file' | 'messages'
 
-/** What a file ends with. Its state is plain data that the sink commits, so a later run can go on with the file. */
+/**
+ * What a file ends with. Its state is plain data that is committed with each part of the file. `sc:File`
+ * writes the footer when the run ends, and the next run on that state folder cuts it off and goes on. So a
+ * file has no footer while a run is going, or after a kill.
+ *
+ * Events and footer must give the same bytes each time, since that is how a write that was cut short is
+ * known. A pipe is refused, and so is a file that has to be appended to and that the state folder does not
+ * know.
+ */
 export interface Footer<State = unknown> {
-  /** The state after one more part of the file. Before the first, there is none. */
+  /**
+   * The state after one more part, with the `summary` that `encodeRows` gave for it. At first there is none.
+   */
   add(state: State | undefined, part: { offset: number; length: number; summary?: unknown }): State
   bytes(state: State | undefined): Uint8Array
 }
 
 /** What stands around the events of a file. */
 export interface FileFrame {
-  /** What a file starts with. A file that starts otherwise is not appended to. */
+  /**
+   * What a file starts with. A file that starts otherwise is not appended to, so the head must tell apart the
+   * schemas that cannot share a file.
+   */
   readonly head?: Uint8Array
   readonly footer?: Footer
 }
@@ -213,7 +226,16 @@ export interface RowEncoder extends FileFrame {
   encodeRows(rows: Rows, refuse: (row: number, reason: string) => void): EncodedRows
 }
 
-/** How a format writes events, as the `sc:format` of a sink. */
+/**
+ * How a format writes events, as the `sc:format` of a sink.
+ *
+ * @example
+ * const encoding: Encoding = {
+ *   mediaType: 'text/plain',
+ *   terms: [],
+ *   create: async () => ({ encode: (event) => Buffer.from(Object.values(event).join(' ')) }),
+ * }
+ */
 export interface Encoding<S extends Settings = Settings> {
   readonly mediaType: string
   /** The format's terms that bear on writing. To state another on a sink is an error. */
@@ -225,6 +247,7 @@ export interface Encoding<S extends Settings = Settings> {
   create(settings: S, schema: EventSchema, medium: Medium): Promise<Encoder | RowEncoder | Unusable>
 }
 
+/** A format that reads a stream of chunks into columns. For whole messages, `messageFormat` is simpler. */
 export interface FormatDefinition<S extends FormatSettings = FormatSettings> {
   /** Its terms that tell one record from the next. A position in a file is a count of records, so it rests on them. */
   readonly countingTerms?: readonly string[]

@@ -54,9 +54,10 @@ export interface Sink {
   /** A file in the sink's format starts with `head`. The sink ends it with `footer`, at the latest in `close`. */
   open(head?: Uint8Array, footer?: Footer): Promise<void>
   /**
-   * Resolves once the other end has every event but the refused ones. Calls never overlap.
-   * `sequence` counts the queue's earlier parcels. After a failure or a crash, the same parcels come again under
-   * the same sequence, perhaps with more behind them.
+   * Resolves once the other end has every event but the refused ones. Calls never overlap. `sequence` counts
+   * the queue's earlier parcels. After a failure or a crash, the same parcels come again under the same
+   * sequence, perhaps with more behind them. For exactly once, store it under `context.clientId` in the
+   * transaction that holds the events, and skip the parcels below it.
    */
   write(parcels: readonly Parcel[], sequence: number): Promise<readonly RefusedEvent[]>
   /**
@@ -109,9 +110,32 @@ export interface SinkUrl extends UrlSyntax {
   terms(url: string): Readonly<Record<string, string>> | undefined
 }
 
+/**
+ * A destination, for `sc:sink [ a CLASS ]`. Only `label` and `create` are needed.
+ *
+ * @example
+ * const Lines: SinkDefinition<Settings & { url: string }> = {
+ *   label: ({ url }) => publicUrl(url),
+ *   create: async ({ url }) => ({
+ *     open: async () => {},
+ *     async write(parcels) {
+ *       for (const parcel of parcels) await sendJsonLines(url, parcel.bytes)
+ *       return []
+ *     },
+ *     close: async () => {},
+ *   }),
+ * }
+ */
 export interface SinkDefinition<S extends Settings = Settings> {
-  /** What it takes: messages (the default) or a file in its `sc:format`, or rows, which need no format. */
+  /**
+   * What it takes: `messages` (the default) or a `file` in its `sc:format`, or `rows`, which need no format.
+   * Read a parcel with `payloadOf`, `fileBytes` or `rowsOf` to match.
+   */
   readonly medium?: Medium | 'rows'
+  /**
+   * Its schemes for `--sink`, with the default ports that `--allow-host` goes by. The terms that a URL gives
+   * get the checks and defaults of a model's.
+   */
   readonly url?: SinkUrl
   /** Encodes in place of its `sc:format`, if these settings ask for that. What it throws is retried. */
   encoders?(settings: S): ((schema: EventSchema) => Promise<Encoder | RowEncoder | Unusable>) | undefined
@@ -119,6 +143,7 @@ export interface SinkDefinition<S extends Settings = Settings> {
   readonly encodingTerms?: readonly string[]
   /** Two sinks with one label that differ in one of these each get a queue and a connection of their own. */
   readonly deliveryTerms?: readonly string[]
+  /** Its parcels have `keys`. */
   readonly keyed?: boolean
   /** A stream that publishes here keeps durable state by default. */
   readonly isBroker?: boolean
@@ -132,10 +157,13 @@ export interface SinkDefinition<S extends Settings = Settings> {
   explain?(settings: S, schema: EventSchema): readonly string[]
   /** With this memo it has yet to `settle`, so it is run even if the model no longer names it. */
   isUnsettled?(memo: unknown): boolean
-  /** Names the destination in messages, without secrets. */
+  /**
+   * Names the destination in messages, without secrets. Sinks with one label share a queue and a connection.
+   */
   label(settings: S): string
   /** Called for each sensor that publishes here, with the schema of its events. */
   check?(settings: S, schema: EventSchema): readonly Objection[]
+  /** Imports its client library here, and leaves connecting to `open`. */
   create(settings: S, context: SinkContext): Promise<Sink>
 }
 

@@ -65,6 +65,11 @@ export interface Delivery {
   readonly checkpoint?: unknown
   /** In its place, where each chunk is a whole message: the checkpoint once so many of them are taken. */
   checkpointAfter?(chunks: number): unknown
+  /**
+   * For endpoints that share one connection, as Kafka's partitions do. The source keeps their positions in
+   * its checkpoint and names them here, so that each has its own watermark. They back off together when
+   * `read` throws, or one by one if the source gives each a `Backoff`.
+   */
   readonly partitions?: Partitions
   /** The same for all deliveries of a round. */
   readonly transaction?: SourceTransaction
@@ -76,7 +81,9 @@ export interface Delivery {
   readonly fraction?: number
 }
 
+/** One attempt to read, from a connection to its end. */
 export interface Reading {
+  /** That of the last delivery that was committed. At first there is none. */
   readonly checkpoint: unknown
   /** On abort, disconnect and return. */
   readonly signal: AbortSignal
@@ -107,7 +114,11 @@ export interface Shard {
 export interface SourceContext {
   /** Ask it about each file or address that the model does not spell out: a glob's match, a redirect, a link. */
   readonly guard?: Guard
-  /** What the raw data model describes, for a source that asks for values by name. None while a model is guessed. */
+  /**
+   * What the raw data model describes, with any terms that the plugin adds to `sc:RawProperty`, for a source
+   * that asks for values by name. It is empty while `guess` samples the source, which should then yield all
+   * that it has.
+   */
   readonly fields: readonly RawField[]
   /** In a fleet, the values of this endpoint's row. */
   readonly row?: ReadonlyMap<string, string | null>
@@ -130,7 +141,10 @@ export interface SourceContext {
   readonly written: readonly string[]
   /** Those of the format that will read its bytes. */
   readonly mediaTypes?: readonly string[]
-  /** Counts an occasion on which records may have been lost on their way here. The report has it under `lapses`. */
+  /**
+   * Counts an occasion on which records may have been lost on their way here. Warn only of the first. The
+   * report has the counts under `lapses`.
+   */
   countLapse?(kind: string): void
   readonly clock: Clock
   readonly log: Log
@@ -143,14 +157,34 @@ export interface Endpoint<S extends Settings = Settings> {
   readonly settings: S
 }
 
+/**
+ * A protocol, for `sc:protocol [ a CLASS ]`. Only `create` is needed.
+ *
+ * @example
+ * const Gauge: SourceDefinition<Settings & { url: string }> = {
+ *   endless: true,
+ *   create: async ({ url }, { clock }) => ({
+ *     async *read({ signal }) {
+ *       while (!signal.aborted) {
+ *         const bytes = await askGauge(url, signal)
+ *         yield { chunks: [{ document: { position: { url } }, bytes, last: true }] }
+ *         await clock.sleep(1000, signal)
+ *       }
+ *     },
+ *   }),
+ * }
+ */
 export interface SourceDefinition<S extends Settings = Settings> {
   /** It yields a `typedRecord` for each record, so its raw data model has no `sc:format`. */
   readonly typed?: boolean
-  /** It never ends, so it cannot be a data set. */
+  /** It never ends, so `check` refuses it as a data set, and the editor offers it only for streams. */
   readonly endless?: boolean
   /** It reads only files of this machine, so `test` reads its data set where there is no sample. */
   readonly local?: boolean
-  /** Without it, `guess` takes no URL for this protocol. */
+  /**
+   * Its schemes with their default ports, which `--allow-host` goes by, and the terms that a URL gives.
+   * Without it, `guess` takes no URL for this protocol.
+   */
   readonly url?: SourceUrl
   /** The terms that a new stream starts with, in the editor and over the HTTP API. */
   readonly streamTerms?: Readonly<Record<string, string>>
@@ -176,14 +210,16 @@ export interface SourceDefinition<S extends Settings = Settings> {
   /** The raw properties that name a record's series. State that has one of them for a key outlives such a change. */
   readonly seriesKeys?: readonly string[]
   /**
-   * Its terms of a raw property that say which value that is, such as an address. With another, the state that
-   * rests on the value is void. Stated on a list, they hold for its items.
+   * Its terms of a raw property that say which value that is, such as an address. With another, the state
+   * that rests on the value is void. Stated on a list, they hold for its items. A fleet fills each `{column}`
+   * in them.
    */
   readonly propertyTerms?: readonly string[]
   /** The type that those terms give a property which states none. */
   typeOf?(terms: CellTerms): ValueType | undefined
   /** How it reads, for its line in `explain`. */
   explain?(settings: S, finite: boolean, fields: readonly RawField[]): string
+  /** What is wrong with its settings or the raw properties. It connects to nothing. */
   check?(
     settings: S,
     finite: boolean,
@@ -191,8 +227,13 @@ export interface SourceDefinition<S extends Settings = Settings> {
     fields: readonly RawField[],
   ): readonly FieldObjection[]
   /**
-   * For `guess`: the values of a typed source, as it describes them itself. Where it gives nothing, the source is
-   * sampled. It bounds its own time, and listens for `wait` seconds at most.
+   * For `guess`: the values of a typed source, as it describes them itself. Where it gives nothing, the
+   * source is sampled. It bounds its own time, and listens for `wait` seconds at most.
+   *
+   * @example
+   * discover: async () => ({
+   *   properties: [{ name: 'flow', type: 'double', unit: 'L-PER-MIN', terms: { register: 4 } }],
+   * })
    */
   discover?(
     settings: S,
@@ -208,9 +249,14 @@ export interface SourceDefinition<S extends Settings = Settings> {
   /** A sample file with this ending is read by the source `type`, from these settings and its `path`. */
   readonly recording?: { readonly extension: string; readonly type: string }
   /**
-   * Lists all its endpoints, and again whenever they change. Without it, the source is one endpoint. Each gets a
-   * `create` and a `read` of its own, and its failure stops no other. One that has ended or failed for good starts
-   * again with the next list that names it.
+   * Lists all its endpoints, and again whenever they change. Without it, the source is one endpoint. Each
+   * gets its own `create`, `read`, client id and checkpoint. A data set's are read in turn, and a sample
+   * comes from the first.
+   * - One that throws backs off alone.
+   * - A `FatalError` is logged, and the others go on. If the list is final, the run then ends with status 1.
+   * - One that has ended or failed for good starts again with the next list that names it.
+   * - One that leaves the list is stopped, and its position is kept in case it returns.
+   * - One that is silent or down holds event time back for a minute, or for the sensor's `sc:idleTimeout`.
    */
   endpoints?(settings: S, context: SourceContext, signal: AbortSignal): AsyncIterable<readonly Endpoint<S>[]>
   /** Imports its client library here, so that only models that need it pay for it. */

@@ -44,6 +44,12 @@ export function inWholeMessages(
   }
 }
 
+/**
+ * A format that decodes each message or file whole.
+ *
+ * @example
+ * const Probe = messageFormat({ decode: (bytes) => ({ temperature: bytes.readInt16BE(0) / 10 }) })
+ */
 export const messageFormat = <S extends FormatSettings>(format: MessageFormat<S>): FormatDefinition<S> => ({
   ...format,
   check: (settings, fields) => [

@@ -60,8 +60,12 @@ class RecordChunk implements Chunk {
 
 /**
  * One record of a `typed` source, whose keys the raw data model describes as it does JSON's. A bigint keeps its
- * digits, a `Date` is a time, bytes are hexadecimal text, and NaN is a missing value. An `Unusable` is a bad
- * value: it is missing too, and is counted and logged with its reason.
+ * digits, a `Date` is a time, a typed array is a list, bytes are hexadecimal text, and NaN is a missing value.
+ * Dead letters, `--input` and the samples of `test` hold such records as JSON.
+ *
+ * An `Unusable` is a bad value, as is one that does not fit its property. It is missing, and rejects its record
+ * only if it is required, a key or the timestamp. It is counted, and logged when it goes bad, when its reason
+ * changes and when it is good again, so keep times and readings out of the reason.
  *
  * @example
  * yield { chunks: rows.map((row) => typedRecord(row, { position: { id: row.id } })), checkpoint: lastId }

@@ -4,6 +4,7 @@ import { printable } from '../core/text.ts'
 import { publishedNames } from './names.ts'
 import type { Concern, Hints, Property, Steps, Survey, Terms } from './survey.ts'
 
+/** A statement that `guess` is unsure of, and that a person should check. */
 export interface Doubt {
   /** Of the statement, counted from 1. */
   readonly line: number
@@ -12,6 +13,7 @@ export interface Doubt {
   readonly hint?: keyof Hints
 }
 
+/** A guessed model's text, and what is unsure in it. */
 export interface Guess {
   readonly turtle: string
   readonly doubts: Doubt[]

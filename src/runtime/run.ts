@@ -26,6 +26,7 @@ export interface RunSettings extends ReplayOptions {
   onDeadLetter?(letter: DeadLetter): void
 }
 
+/** What became of one sensor's records, with its measured frequency and latency. */
 export type SensorReport = Counters &
   StreamQuality & {
     readonly drift: readonly Drift[]
@@ -35,6 +36,7 @@ export type SensorReport = Counters &
     readonly lapses?: Readonly<Record<string, number>>
   }
 
+/** The outcome of a run, by the name of each sensor. */
 export interface Report {
   readonly sensors: Readonly<Record<string, SensorReport>>
 }

@@ -74,10 +74,15 @@ export interface Store extends DeadLetterReader {
   whyFull(): string | undefined
 }
 
-/** In bytes. */
+/** Bounds on what a run keeps, in bytes. */
 export interface Limits {
+  /**
+   * Sources pause when this much is queued. The default is 1 GB, or 64 MiB for a stream with no state folder.
+   */
   readonly quota?: number
+  /** The oldest dead letters are dropped past this. The default is 100 MB. */
   readonly deadLetterQuota?: number
+  /** Sources pause when the disk has this little left. The default is 100 MB, or 5% of a smaller disk. */
   readonly diskFloor?: number
 }
 

@@ -28,7 +28,12 @@ function locate(specifier: string): string {
   return found
 }
 
-/** Imports a module whose default export is a plugin. */
+/**
+ * Imports a file, a package's folder or an installed package whose default export is a plugin.
+ *
+ * @example
+ * const model = await load('rig.ttl', { plugins: [await importPlugin('./every.mjs')] })
+ */
 export async function importPlugin(specifier: string): Promise<Plugin> {
   try {
     const { default: plugin } = await import(pathToFileURL(locate(specifier)).href)
