@@ -41,4 +41,15 @@ export function parseIso(text: string): number {
 /** A time as a user gives it: ISO 8601, or epoch milliseconds with more digits than a compact date has. */
 export const parseMoment = (text: string) => (/^-?\d{9,}$|^0$/.test(text) ? Number(text) : parseIso(text))
 
-export const formatIso = (time: number) => new Date(time).toISOString()
+const MINUTE = 60_000
+let lastMinute = { start: 0, text: '1970-01-01T00:00:' }
+
+/** As `toISOString`, which is slow, and so is called once for the times that share a minute. */
+export function formatIso(time: number): string {
+  const whole = Math.trunc(time)
+  const start = Math.floor(whole / MINUTE) * MINUTE
+  if (start !== lastMinute.start)
+    lastMinute = { start, text: new Date(whole).toISOString().slice(0, -'00.000Z'.length) }
+  const digits = String(100_000 + whole - start)
+  return `${lastMinute.text}${digits.slice(1, 3)}.${digits.slice(3)}Z`
+}

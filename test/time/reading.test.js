@@ -74,3 +74,14 @@ test('an instant is among those of the local time that Intl shows for it', () =>
 test('an abbreviation is no zone', () => {
   expect(['BST', 'IST', 'PDT'].map(zoneNamed)).toEqual([undefined, undefined, undefined])
 })
+
+test('a time is written as a Date writes it, whichever came before', () => {
+  const near = fc.double({ min: -130_000, max: 130_000, noNaN: true })
+  const times = fc.array(fc.oneof(near, fc.integer({ min: -8.64e15, max: 8.64e15 })))
+  fc.assert(
+    fc.property(times, (all) => {
+      expect(all.map(formatIso)).toEqual(all.map((time) => new Date(time).toISOString()))
+    }),
+  )
+  expect(() => formatIso(Number.NaN)).toThrow(RangeError)
+})

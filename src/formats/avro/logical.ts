@@ -28,28 +28,26 @@ export const TIME_TYPES = new Map<string | undefined, TimeType>([
   ),
 ])
 
-let lastMinute = { start: Number.NaN, text: '' }
-
-/** A `Date` is slow, and the times of a history share their minutes. */
-function isoOf(time: number): string {
-  const start = Math.floor(time / 60_000) * 60_000
-  if (start !== lastMinute.start) lastMinute = { start, text: formatIso(start).slice(0, 17) }
-  const digits = String(100_000 + time - start)
-  return `${lastMinute.text}${digits.slice(1, 3)}.${digits.slice(3)}Z`
-}
-
 /** A value of a logical time type. In a tree it is a number, and it can also be read as ISO 8601. */
 export class Moment {
   private readonly count: number | bigint
-  readonly unit: string
-  readonly text: string
+  private readonly type: TimeType
 
-  constructor(count: number | bigint, { unit, perMillisecond: per, part }: TimeType) {
+  constructor(count: number | bigint, type: TimeType) {
     this.count = count
-    this.unit = unit
-    const whole = BigInt(count)
-    const time = per ? Number(whole / per - (whole % per < 0n ? 1n : 0n)) : Number(count) * DAY
-    this.text = isInTimeRange(time) ? isoOf(time).slice(part[0], part[1]) : String(count)
+    this.type = type
+  }
+
+  get unit(): string {
+    return this.type.unit
+  }
+
+  /** Not kept, since a batch holds on to its records. */
+  get text(): string {
+    const { perMillisecond: per, part } = this.type
+    const whole = BigInt(this.count)
+    const time = per ? Number(whole / per - (whole % per < 0n ? 1n : 0n)) : Number(whole) * DAY
+    return isInTimeRange(time) ? formatIso(time).slice(part[0], part[1]) : String(whole)
   }
 
   get [DIGITS](): string {
