@@ -26,6 +26,7 @@ const post: SinkDefinition<HttpPostSettings> = {
   url: { schemes: sourceUrl.schemes, usage: 'an http or https URL', terms: (url) => ({ url }) },
   isBroker: true,
   deliveryTerms: ['method', 'batchSize'],
+  loginTerms: ['url', 'headers', 'auth'],
   label({ url }) {
     // A query may say where events go, and may be a secret too.
     const [, query] = withoutCredentials(url).split('?')

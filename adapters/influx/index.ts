@@ -1,10 +1,13 @@
 import { type Catalogue, influxEncoding, publicUrl, type SinkDefinition } from '../../src/plugin.ts'
 import { checkClient } from '../http/check.ts'
+import { withoutPairs } from '../http/query.ts'
 import type { ClientSettings } from '../http/settings.ts'
 
 export interface InfluxSettings extends ClientSettings {
   readonly token?: string
   readonly measurement?: string
+  /** No term. The parameters that name the database, apart from the URL, whose query is never stored. */
+  readonly destination?: string
 }
 
 const DESTINATION = ['db', 'rp', 'org', 'orgID', 'bucket']
@@ -18,9 +21,16 @@ const sink: SinkDefinition<InfluxSettings> = {
   isBroker: true,
   keyed: true,
   encoders: (settings) => (schema) => influxEncoding.create(settings, schema, 'messages'),
-  label({ url, measurement }) {
-    const query = URL.canParse(url) ? new URL(url).searchParams : undefined
-    const parts = DESTINATION.flatMap((name) => query?.get(name) ?? [])
+  loginTerms: ['url', 'headers', 'auth', 'token'],
+  complete(settings) {
+    if (!URL.canParse(settings.url)) return settings
+    const { searchParams } = new URL(settings.url)
+    const pairs = [...searchParams].filter(([name]) => DESTINATION.includes(name))
+    const destination = `${new URLSearchParams(Object.fromEntries(pairs))}`
+    return { ...settings, url: withoutPairs(settings.url, pairs), destination }
+  },
+  label({ url, destination, measurement }) {
+    const parts = DESTINATION.flatMap((name) => new URLSearchParams(destination).get(name) ?? [])
     return `${publicUrl(url)} (${[...parts, ...(measurement ? [measurement] : [])].join(', ')})`
   },
   check: (settings, schema) => [

@@ -8,7 +8,7 @@ import {
 } from '../../src/plugin.ts'
 import { parseJson, textOf, tokensAt } from '../http/json.ts'
 import { batchesOf, createPoster, deliver, eventsOf, type Posted, type Refusal } from '../http/posting.ts'
-import { withParameter } from '../http/query.ts'
+import { type Pair, withParameter } from '../http/query.ts'
 import type { InfluxSettings } from './index.ts'
 
 /** As InfluxDB's makers advise. */
@@ -25,12 +25,13 @@ function messageIn(reply: string): string {
 }
 
 function clientSettingsOf(settings: InfluxSettings) {
-  const { url, token, headers } = settings
+  const { url, destination, token, headers } = settings
   const isVersion3 = new URL(url).pathname.endsWith('/write_lp')
   const login = token ? [`Authorization: ${isVersion3 ? 'Bearer' : 'Token'} ${token.trim()}`] : []
   // Version 3 would guess the precision from the size of a timestamp.
-  const precise = withParameter(url, ['precision', isVersion3 ? 'nanosecond' : 'ns'])
-  return { ...settings, method: 'POST', url: precise, headers: [...headers, ...login] }
+  const precision: Pair = ['precision', isVersion3 ? 'nanosecond' : 'ns']
+  const whole = [...new URLSearchParams(destination), precision].reduce(withParameter, url)
+  return { ...settings, method: 'POST', url: whole, headers: [...headers, ...login] }
 }
 
 export function createInfluxSink(settings: InfluxSettings, context: SinkContext): Sink {

@@ -7,6 +7,7 @@ const sink: SinkDefinition<PostgresSettings> = {
   url: { schemes: POSTGRES_SCHEMES, usage: 'postgres://host/database', terms: (url) => ({ url }) },
   isBroker: true,
   deliveryTerms: ['upsert', 'username'],
+  loginTerms: ['url'],
   label({ url, schemaName, tableName }) {
     const table = [schemaName, tableName].filter(Boolean).join('.')
     return publicUrl(url) + (table && ` (${table})`)

@@ -143,6 +143,8 @@ export interface SinkDefinition<S extends Settings = Settings> {
   readonly encodingTerms?: readonly string[]
   /** Two sinks with one label that differ in one of these each get a queue and a connection of their own. */
   readonly deliveryTerms?: readonly string[]
+  /** As those, but they may hold secrets, so such sinks are told apart by their sensors' names. */
+  readonly loginTerms?: readonly string[]
   /** Its parcels have `keys`. */
   readonly keyed?: boolean
   /** A stream that publishes here keeps durable state by default. */

@@ -8,6 +8,9 @@ import { isSound } from '../model/model.ts'
 import type { SensorPlan, SinkPlan } from '../plan/plan.ts'
 import type { Problems } from '../plan/problems.ts'
 
+const isLike = (sink: SinkPlan) => (other: SinkPlan) =>
+  other.label === sink.label && other.settings.type === sink.settings.type
+
 function checkFormat(
   sink: SinkSettings,
   schema: EventSchema,
@@ -41,9 +44,7 @@ export function checkSharedSinks(
     return JSON.stringify([ownFormat, encodingTerms.map((term) => terms[term])])
   }
   for (const sink of sinks) {
-    const first = sinks.find(
-      ({ label, settings }) => label === sink.label && settings.type === sink.settings.type,
-    )
+    const first = sinks.find(isLike(sink))
     if (spelling(first as SinkPlan) !== spelling(sink))
       problems.add(
         sink.settings,
@@ -97,9 +98,7 @@ export function separateSinks(
   const termOf = ({ settings }: SinkPlan, term: string) => settings[term as keyof SinkSettings]
   function separate(sink: SinkPlan): SinkPlan {
     const { label, settings } = sink
-    const last = all.findLast(
-      (other) => other.label === label && other.settings.type === settings.type,
-    ) as SinkPlan
+    const last = all.findLast(isLike(sink)) as SinkPlan
     const { deliveryTerms = [] } = catalogue.sinks[settings.type]
     const differing = deliveryTerms.filter((term) => termOf(sink, term) !== termOf(last, term))
     if (differing.length === 0) return sink
@@ -117,5 +116,20 @@ export function separateSinks(
       label: `${label} (${differing.map((term) => `${term} ${termOf(sink, term)}`).join(', ')})`,
     }
   }
-  return sensors.map((sensor) => ({ ...sensor, sinks: sensor.sinks.map(separate) }))
+  /** A key or a header may choose the account that gets the events. */
+  function separateLogin(sink: SinkPlan, { name, sinks }: SensorPlan): SinkPlan {
+    const { loginTerms = [] } = catalogue.sinks[sink.settings.type]
+    const loginOf = (each: SinkPlan) =>
+      JSON.stringify(
+        loginTerms.map((term) => termOf(each, term)),
+        (key, value) => (key === 'stated' ? undefined : value),
+      )
+    if (new Set(all.filter(isLike(sink)).map(loginOf)).size === 1) return separate(sink)
+    const place = sinks.filter(isLike(sink)).indexOf(sink)
+    return { ...sink, label: `${sink.label} (for ${name}${place > 0 ? `, ${place + 1}` : ''})` }
+  }
+  return sensors.map((sensor) => ({
+    ...sensor,
+    sinks: sensor.sinks.map((sink) => separateLogin(sink, sensor)),
+  }))
 }

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { sinkSuite } from '../../src/conformance/index.ts'
 import { csv, project } from '../state/support.js'
-import { model } from '../support/models.js'
+import { model, property } from '../support/models.js'
 import { runModel } from '../support/run.js'
 import { serve } from './support/http.js'
 
@@ -140,3 +140,51 @@ test.each([
     expect(letters).toMatchObject([{ reason: expect.stringMatching(/InfluxDB says: no$/) }])
   },
 )
+
+describe('events that wait for a URL whose query has changed', () => {
+  async function afterChange(type, [before, after], options) {
+    let status = 403
+    const { url, requests } = await serve(() => [status, {}, Buffer.alloc(0)])
+    const to = (query) => model({ sensor: `sc:sink [ a sc:${type} ; sc:url "${url}/write?${query}" ]` })
+    const it = project(to(before), { in: ROWS })
+    await expect((await it.start({ onEvent: undefined })).finished).rejects.toThrow('403')
+    it.remodel(to(after))
+    requests.length = 0
+    status = 204
+    const { messages } = await it.run({ onEvent: undefined, ...options })
+    expect(it.read('state/data.mdb').includes('hush')).toBe(false)
+    return { queries: requests.map(({ query }) => query), messages: messages.join() }
+  }
+
+  test('do not go to the new one, unless they are rerouted', async () => {
+    const change = ['site=a', 'site=b']
+    expect(await afterChange('HttpPost', change)).toEqual({
+      queries: [],
+      messages: expect.stringContaining('5 events queued. They wait'),
+    })
+    expect((await afterChange('HttpPost', change, { reroute: true })).queries).toEqual([{ site: 'b' }])
+  })
+
+  test('go to their own database, with the new password', async () => {
+    const { queries } = await afterChange('Influx', ['db=a&p=hush-one', 'db=b&p=hush-two'])
+    expect(queries).toEqual([{ db: 'a', p: 'hush-two', precision: 'ns' }])
+  })
+})
+
+test.each([
+  ['HttpPost', (key) => `?api_key=${key}"`],
+  ['HttpPost', (key) => `" ; sc:headers "X-Tenant: ${key}"`],
+  ['HttpPost', (key) => `" ; sc:auth [ a sc:Bearer ; sc:token "${key}" ]`],
+  ['Influx', (key) => `?db=d" ; sc:measurement "m" ; sc:token "${key}"`],
+])('sinks of the kind %s with one address each keep their own login (%#)', async (type, login) => {
+  const { url, requests } = await serve(() => OK)
+  const sink = (key) => `sc:sink [ a sc:${type} ; sc:url "${url}/in${login(key)} ]`
+  const other = `:other sc:source :raw ; ${sink('second-key')} ;
+    sc:schema ( ${property('t', 'sc:functionality sc:Timestamp')} ${property('w', 'sc:from "v"')} ) .`
+  await project(model({ sensor: sink('first-key') }) + other, { in: ROWS }).run({ onEvent: undefined })
+  const sent = requests.map(({ query, headers, body }) => [
+    JSON.stringify([query, headers]).match(/\w+(?=-key\b)(?<=first|second)/)[0],
+    /\bw\b/.test(body) ? 'w' : 'v',
+  ])
+  expect(sent.map(String).sort()).toEqual(['first,v', 'second,w'])
+})

@@ -2,8 +2,9 @@
 
 import { publicUrl } from '../../core/credentials.ts'
 import { type Settings, UNSTATED } from '../../core/settings.ts'
-import { type Environment, expandVariables } from '../../model/environment.ts'
+import { expandVariables } from '../../model/environment.ts'
 import type { SinkPlan } from '../../plan/plan.ts'
+import type { RunContext } from '../run-context.ts'
 
 type Terms = Readonly<Record<string, unknown>>
 
@@ -45,7 +46,7 @@ export function destinationOf({ label, settings: { stated, ...all } }: SinkPlan)
 export function sinkFor(
   { label, terms, withheld }: Destination,
   named: readonly SinkPlan[],
-  environment: Environment,
+  { environment, catalogue }: RunContext,
 ): SinkPlan | undefined {
   const sameLogin = named
     .map(({ settings }) => ({ ...settings }) as Terms)
@@ -62,5 +63,12 @@ export function sinkFor(
   })
   if (secrets.some(([, value]) => value === undefined)) return undefined
   const settings = { stated: UNSTATED, ...terms, ...Object.fromEntries(secrets) } as Settings
+  // Today's URL or login may lead elsewhere: to another query, another account, or a variable's new host.
+  const { label: labelOf, deliveryTerms = [], loginTerms = [] } = catalogue.sinks[settings.type] ?? {}
+  if (labelOf && withheld.some(([term]) => term === 'url' || loginTerms.includes(term))) {
+    const reached = labelOf(settings)
+    if (label !== reached && !deliveryTerms.some((term) => label.startsWith(`${reached} (${term} `)))
+      return undefined
+  }
   return { settings, label, keyed: false, needs: [], isFormer: true }
 }

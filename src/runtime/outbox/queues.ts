@@ -24,7 +24,7 @@ export function openQueues(
   { sensors, deadLetterSink, fresh, reroute }: QueueOptions,
   runContext: RunContext,
 ): { sinks: SinkPlan[]; routes: Routes } {
-  const { store, catalogue, environment, log } = runContext
+  const { store, catalogue, log } = runContext
   const records = savedIn<QueueRecord>(store, QUEUES)
   const routes = { sensors, records, catalogue, schemas: new SchemaHistory(sensors, store) }
   const sequences = savedIn<number>(store, SEQUENCES)
@@ -53,11 +53,13 @@ export function openQueues(
     const left = store.queued(queue)
     if (left < before)
       log.info(`moved ${plural(before - left, 'event')} from ${destination.label} to the new sinks`)
-    const sink = sinkFor(destination, sinks, environment)
+    const sink = sinkFor(destination, sinks, runContext)
     if (left === 0) return sink && catalogue.sinks[sink.settings.type]?.isUnsettled?.(memo) ? sink : []
 
     const canSend = sink !== undefined && sink.settings.type in catalogue.sinks
-    const fate = canSend ? 'They still go there' : 'They wait for a run that has its credentials'
+    const fate = canSend
+      ? 'They still go there'
+      : 'They wait for a run that has its credentials and its address'
     log.warn(
       `${destination.label} is no longer named, and has ${plural(left, 'event')} queued. ${fate}, unless --reroute finds them a new sink`,
     )
