@@ -1,13 +1,23 @@
 // Events as lines in the text format of COPY.
-import { ByteWriter, type Rows, stringifyExactly, Unusable, valueAt } from '../../src/plugin.ts'
+import {
+  ByteWriter,
+  pack,
+  putPacked,
+  type Rows,
+  stringifyExactly,
+  Unusable,
+  valueAt,
+} from '../../src/plugin.ts'
 import type { Column } from './columns.ts'
 
 const NULL = '\\N'
 const SPECIAL = /[\\\t\n\r\0\p{Surrogate}]/u
 const ESCAPES: Record<string, string> = { '\\': '\\\\', '\t': '\\t', '\n': '\\n', '\r': '\\r' }
 const MINUTE = 60_000
+/** Where the digits of `ss.SSSZ` are, counted from its end. */
+const PLACES_OF_SECONDS = [2, 3, 4, 6, 7]
 
-const [TAB, LINE_FEED] = [9, 10]
+const [TAB, LINE_FEED, ZERO] = [9, 10, 48]
 
 type Write = (value: unknown) => string | Unusable
 
@@ -27,21 +37,25 @@ function writeText(text: string): string | Unusable {
 }
 
 /** Neighbouring events mostly share their minute, and a `Date` is slow to write. */
-function createTimeWriter(): Write {
-  let [minute, prefix] = [Number.NaN, '']
-  return (value) => {
-    const time = value as number
+function createTimeWriter(out: ByteWriter): (at: number, time: number) => number {
+  let [minute, prefix] = [Number.NaN, pack('')]
+  return (start, time) => {
     if (!(time >= minute && time < minute + MINUTE)) {
       minute = Math.floor(time / MINUTE) * MINUTE
-      prefix = new Date(minute).toISOString().slice(0, -'00.000Z'.length)
+      prefix = pack(new Date(minute).toISOString())
     }
-    const digits = `${100_000 + time - minute}`
-    return `${prefix}${digits.slice(1, 3)}.${digits.slice(3)}Z`
+    out.reserve(start, prefix.length)
+    const end = putPacked(out.view, start, prefix)
+    let rest = (time - minute) | 0
+    for (const place of PLACES_OF_SECONDS) {
+      out.view.setUint8(end - place, ZERO + (rest % 10))
+      rest = (rest / 10) | 0
+    }
+    return end
   }
 }
 
 function writerOf({ type }: Column): Write {
-  if (type === 'timestamptz') return createTimeWriter()
   if (type === 'jsonb') return (value) => writeText(stringifyExactly(value))
   return type === 'text' ? (value) => writeText(`${value}`) : (value) => `${value}`
 }
@@ -52,20 +66,21 @@ export function linesOf(
   refuse: (row: number, why: string) => void,
 ): Lines {
   const writers = columns.map(writerOf)
-  const doubles = values.map((each, i) =>
-    each instanceof Float64Array && columns[i].type !== 'timestamptz' ? each : undefined,
-  )
   const out = new ByteWriter(count * columns.length * 12)
+  const timeWriters = columns.map(({ type }) => (type === 'timestamptz' ? createTimeWriter(out) : undefined))
+  const doubles = values.map((each) => (each instanceof Float64Array ? each : undefined))
   const starts = new Uint32Array(count + 1)
 
   function putLine(start: number, row: number): number {
     let at = start
     for (let i = 0; i < columns.length; i++) {
       const numbers = doubles[i]
-      if (numbers && !Number.isNaN(numbers[row])) at = out.double(at, numbers, row)
+      const putTime = timeWriters[i]
+      if (numbers ? Number.isNaN(numbers[row]) : valueAt(values[i], row) === null) at = out.text(at, NULL)
+      else if (putTime) at = putTime(at, numbers ? numbers[row] : (values[i][row] as number))
+      else if (numbers) at = out.double(at, numbers, row)
       else {
-        const value = valueAt(values[i], row)
-        const text = value === null ? NULL : writers[i](value)
+        const text = writers[i](values[i][row])
         if (typeof text !== 'string') {
           refuse(row, `${columns[i].name} ${text.why}`)
           return start

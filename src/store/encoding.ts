@@ -11,6 +11,12 @@ type Json = null | boolean | number | string | Json[] | { [name: string]: Json }
 
 const checksumOf = (bytes: Buffer) => hash('sha256', bytes.subarray(CHECKSUM), 'buffer').readUInt32BE()
 
+/** A column of keys needs no copy. Unlike `every`, this sees holes. */
+function isAllText(items: readonly unknown[]): items is string[] {
+  for (let i = 0; i < items.length; i++) if (typeof items[i] !== 'string') return false
+  return true
+}
+
 export const isIntact = (bytes: Buffer) => bytes.length > HEAD && bytes.readUInt32BE() === checksumOf(bytes)
 
 export function encode(value: unknown): Buffer {
@@ -31,7 +37,7 @@ export function encode(value: unknown): Buffer {
       return Number.isFinite(each) ? each : { $: ['number', String(each)] }
     }
     if (typeof each === 'string' || typeof each === 'boolean' || each === null) return each
-    if (Array.isArray(each)) return [...each].map(toJson)
+    if (Array.isArray(each)) return isAllText(each) ? each : [...each].map(toJson)
     if (each === undefined) return { $: ['undefined'] }
     if (typeof each === 'bigint') return { $: ['bigint', String(each)] }
     if (ArrayBuffer.isView(each)) return typedToJson(each)
@@ -66,7 +72,7 @@ export function decode(bytes: Buffer): unknown {
 
   function fromJson(json: Json): unknown {
     if (typeof json !== 'object' || json === null) return json
-    if (Array.isArray(json)) return json.map(fromJson)
+    if (Array.isArray(json)) return isAllText(json) ? json : json.map(fromJson)
     if (!Object.hasOwn(json, '$')) return objectOf(Object.entries(json))
     const [kind, content, end] = json.$ as [string, never, number]
     if (kind === 'undefined') return undefined
