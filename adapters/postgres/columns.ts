@@ -48,6 +48,14 @@ export function columnsOf({ event, timeColumn, keyColumns }: EventSchema): Colum
   })
 }
 
+/** Without all of them, it would replace the rows of other devices or times. */
+export function checkUpsert({ upsert }: PostgresSettings, schema: EventSchema): Objection[] {
+  const identifying = columnsOf(schema).filter(({ role }) => role)
+  if (!upsert || identifying.length === new Set([schema.timeColumn, ...schema.keyColumns]).size) return []
+  const message = 'sc:upsert finds a row by its keys and timestamp, and one of those is hidden. Publish it'
+  return [{ term: 'upsert', message }]
+}
+
 export function checkNames(
   { tableName, schemaName = '' }: PostgresSettings,
   schema: EventSchema,

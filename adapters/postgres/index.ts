@@ -1,6 +1,6 @@
 import { type Catalogue, publicUrl, type SinkDefinition } from '../../src/plugin.ts'
 import { checkServer, POSTGRES_SCHEMES } from '../sql/address.ts'
-import { checkNames, type PostgresSettings } from './columns.ts'
+import { checkNames, checkUpsert, type PostgresSettings } from './columns.ts'
 
 const sink: SinkDefinition<PostgresSettings> = {
   medium: 'rows',
@@ -12,7 +12,11 @@ const sink: SinkDefinition<PostgresSettings> = {
     const table = [schemaName, tableName].filter(Boolean).join('.')
     return publicUrl(url) + (table && ` (${table})`)
   },
-  check: (settings, schema) => [...checkServer(settings), ...checkNames(settings, schema)],
+  check: (settings, schema) => [
+    ...checkServer(settings),
+    ...checkNames(settings, schema),
+    ...checkUpsert(settings, schema),
+  ],
   create: async (settings, context) => (await import('./sink.ts')).createPostgresSink(settings, context),
 }
 

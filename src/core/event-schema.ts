@@ -44,6 +44,10 @@ export interface Rows {
 export const valueAt = (column: RowColumn, row: number): unknown =>
   Number.isNaN(column[row]) ? null : column[row]
 
+/** Where the event has this column's value, unless it is hidden. */
+export const pathTo = ({ event }: EventSchema, column: number): Path | undefined =>
+  slotsOf(event).find(({ shape }) => shape.kind === 'leaf' && shape.column === column)?.path
+
 export function slotsOf(shape: Shape, path: Path = []): Slot[] {
   if (shape.kind === 'structure')
     return shape.fields.flatMap((each) => slotsOf(each.shape, [...path, each.name]))

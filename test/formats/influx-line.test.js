@@ -3,7 +3,7 @@ import { expect, test } from 'vitest'
 import { formatSuite } from '../../src/conformance/index.ts'
 import { parseLine } from '../../src/formats/influxline/parse.ts'
 import { project } from '../state/support.js'
-import { KEY, model, property, RAW_KEY, RAW_TIME, RAW_VALUE, TIME } from '../support/models.js'
+import { HIDDEN_KEY, KEY, model, property, RAW_KEY, RAW_TIME, RAW_VALUE, TIME } from '../support/models.js'
 import { findingsOf, runModel } from '../support/run.js'
 
 const TEXT = property('text', 'sc:runtimeType xsd:string')
@@ -108,6 +108,13 @@ test.each([
   [
     { schema: TIME + KEY, sensor: 'sc:sink [ a sc:File ; sc:path "o" ; sc:format [ a sc:InfluxLine ] ]' },
     'a value besides the keys',
+  ],
+  [
+    {
+      schema: TIME + HIDDEN_KEY + RAW_VALUE,
+      sensor: 'sc:sink [ a sc:Influx ; sc:url "http://h/write?db=d" ]',
+    },
+    'a hidden key is no tag',
   ],
   [{ format: 'a sc:Sosa' }, 'only written'],
 ])('%j is refused', async (terms, message) => {

@@ -11,6 +11,7 @@ export const RAW_KEY = property('id', 'sc:runtimeType xsd:string')
 export const RAW_VALUE = property('v', 'sc:runtimeType xsd:double')
 export const TIME = property('timestamp', 'sc:from "t" ; sc:functionality sc:Timestamp')
 export const KEY = property('id', 'sc:functionality sc:Key')
+export const HIDDEN_KEY = property('id', 'sc:functionality sc:Key ; sc:hidden true')
 
 /** The raw model `:raw` and the sensor `:s`. By default a CSV data set of t, id and v in the file `in`. */
 export function model({

@@ -5,7 +5,7 @@ import { startPostgres } from '../../scripts/services/postgres.mjs'
 import { sinkSuite } from '../../src/conformance/index.ts'
 import { csv, project } from '../state/support.js'
 import { cli, startCli } from '../support/cli.js'
-import { KEY, model, property, RAW_KEY, RAW_TIME, TIME } from '../support/models.js'
+import { HIDDEN_KEY, KEY, model, property, RAW_KEY, RAW_TIME, TIME } from '../support/models.js'
 import { findingsOf } from '../support/run.js'
 import { relayTo } from './support/relay.js'
 
@@ -157,6 +157,11 @@ test('names that the server would cut or confuse are refused', async () => {
     expect.stringContaining('up to 63 bytes'),
     expect.stringContaining('both go to the column "a_b"'),
   ])
+})
+
+test('an upsert that cannot tell devices apart is refused', async () => {
+  const terms = { schema: TIME + HIDDEN_KEY + property('v'), sensor: sink('t', '; sc:upsert true') }
+  expect(await findingsOf(model(terms))).toEqual([expect.stringContaining('one of those is hidden')])
 })
 
 test('a commit whose answer is lost doubles no row and loses no dead letter', async () => {

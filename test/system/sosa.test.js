@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { project } from '../state/support.js'
-import { KEY, model, property, RAW_KEY, RAW_TIME, TIME } from '../support/models.js'
+import { HIDDEN_KEY, KEY, model, property, RAW_KEY, RAW_TIME, TIME } from '../support/models.js'
 import { python } from './support/python.js'
 
 const PREFIXES = `PREFIX sosa: <http://www.w3.org/ns/sosa/> PREFIX qudt: <http://qudt.org/schema/qudt/>
@@ -46,4 +46,11 @@ test("a window's results are observed over its interval", async () => {
   expect(await answersTo(query, { v: 'sc:aggregate sc:Mean', sensor })).toEqual([
     ['urn:test:s/property/v/mean', '1969-12-31T23:59:59.000Z', '1970-01-01T00:00:00.000Z'],
   ])
+})
+
+test('devices whose key is hidden are not named as one feature', async () => {
+  const query = `SELECT ?value (BOUND(?feature) AS ?isNamed) WHERE { ?it sosa:hasResult/qudt:numericValue ?value .
+    OPTIONAL { ?it sosa:hasFeatureOfInterest ?feature } }`
+  const schema = TIME + HIDDEN_KEY + property('v')
+  expect(await answersTo(query, { schema, sensor: SINK })).toEqual([['212.0', 'false']])
 })

@@ -67,6 +67,11 @@ export const influxEncoding: Encoding<InfluxLineSettings> = {
       ...(names.includes('time')
         ? ['InfluxDB keeps the name "time" for the timestamp. Rename that property']
         : []),
+      ...(tags.length < schema.keyColumns.length
+        ? [
+            'a hidden key is no tag, so the points of different devices would overwrite one another. Publish it',
+          ]
+        : []),
       ...(time && fields.length > 0 ? [] : ['a point needs the event time, and a value besides the keys']),
     ]
     return problems.map((message) => ({ term: 'measurement', message }))

@@ -1,6 +1,6 @@
 // Each event is a JSON-LD document that needs no other, with an observation for each value that is not missing.
 import { FatalError, Unusable } from '../../core/errors.ts'
-import { instantOf, partOf, slotsOf } from '../../core/event-schema.ts'
+import { instantOf, partOf, pathTo, slotsOf } from '../../core/event-schema.ts'
 import type { Encoding, FormatDefinition } from '../../core/format.ts'
 import { type Field, isInteger, type Leaf, type Path, type Shape } from '../../core/schema.ts'
 import { formatLocalIso } from '../../time/local-iso.ts'
@@ -42,13 +42,18 @@ const sosaEncoding: Encoding = {
   mediaType: 'application/ld+json',
   terms: [],
 
-  async create(
-    _,
-    { name, iri = `urn:streamconnect-sensor:${stepsOf([name])}`, event, timeColumn, keyColumns },
-  ) {
-    const pathTo = (column: number) =>
-      slotsOf(event).find(({ shape }) => shape.kind === 'leaf' && shape.column === column)?.path
-    const [timePath, keyPaths] = [pathTo(timeColumn), keyColumns.map((column) => pathTo(column) ?? [])]
+  async create(_, schema) {
+    const {
+      name,
+      iri = `urn:streamconnect-sensor:${stepsOf([name])}`,
+      event,
+      timeColumn,
+      keyColumns,
+    } = schema
+    const timePath = pathTo(schema, timeColumn)
+    const keyPaths = keyColumns.map((column) => pathTo(schema, column)).filter((path) => path !== undefined)
+    // A part of the key would give several devices one name.
+    const hasFeature = keyPaths.length > 0 && keyPaths.length === keyColumns.length
     if (!timePath)
       return new Unusable('an observation needs the event time, which this sensor does not publish')
     const isWindow = ({ name: own, shape }: Field) =>
@@ -80,8 +85,9 @@ const sosaEncoding: Encoding = {
         const common = {
           '@type': 'sosa:Observation',
           'sosa:madeBySensor': { '@id': iri },
-          'sosa:hasFeatureOfInterest':
-            keyPaths.length > 0 ? { '@id': `${iri}/key/${stepsOf(keyPaths.map(at))}` } : undefined,
+          'sosa:hasFeatureOfInterest': hasFeature
+            ? { '@id': `${iri}/key/${stepsOf(keyPaths.map(at))}` }
+            : undefined,
           'sosa:resultTime': typed('dateTime', formatLocalIso(instantOf(time))),
           'sosa:phenomenonTime': isSummary
             ? { '@type': 'time:Interval', 'time:hasBeginning': instant(start), 'time:hasEnd': instant(end) }
