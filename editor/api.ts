@@ -6,6 +6,8 @@ export interface Finding {
   line: number
   column: number
   message: string
+  /** The terms that lead to it in a draft, and the property that it is in. */
+  field?: { terms: string[]; property?: string; isRaw: boolean }
 }
 
 export interface Column {
@@ -59,6 +61,7 @@ export interface Preview {
   deadLetters?: DeadLetter[]
   messages?: string[]
   counters?: Counters
+  columns?: Column[]
   steps?: Step[]
 }
 

@@ -7,6 +7,7 @@ import { linkTo, useLoaded, useRoute } from './ui/hooks.ts'
 import { Failure, Loading, Notice } from './ui/parts.tsx'
 import { Create } from './wizard/create.tsx'
 import { Edit } from './wizard/edit.tsx'
+import { Undo } from './wizard/undo.tsx'
 import './styles/base.css'
 import './styles/forms.css'
 import './styles/wizard.css'
@@ -56,7 +57,12 @@ function Page() {
   if (!forms) return error ? <Failure error={error} /> : <Loading />
   if (page === 'new') return <Create forms={forms} />
   if (page === 'edit') return <Edit key={first} file={first} sensor={second} forms={forms} />
-  return page === 'sensors' ? <SensorPage key={first} name={first} /> : <Overview />
+  return (
+    <>
+      <Undo />
+      {page === 'sensors' ? <SensorPage key={first} name={first} /> : <Overview />}
+    </>
+  )
 }
 
 render(

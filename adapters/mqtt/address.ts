@@ -1,7 +1,7 @@
 import type { SourceUrl } from '../../src/plugin.ts'
 
 /** Names each wildcard, so that what it matches becomes a key. */
-const withNamedLevels = (topic: string) =>
+export const withNamedLevels = (topic: string) =>
   topic
     .split('/')
     .map((level, i) => (level === '+' ? `{level${i + 1}}` : level === '#' ? '{subtopic+}' : level))

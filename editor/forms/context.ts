@@ -7,6 +7,7 @@ export interface Editing {
   readonly forms: Forms
   /** The named nodes of the file. */
   readonly nodes: Node[]
+  readonly prefixes?: Record<string, string>
   /** Every change to a node goes through here. */
   edit(change: () => void): void
 }

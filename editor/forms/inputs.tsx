@@ -1,4 +1,5 @@
 import { useState } from 'preact/hooks'
+import { isAmbiguous, withPoint } from '../model/tree.ts'
 
 /** What names and explains an input. */
 export interface Labelling {
@@ -14,14 +15,21 @@ interface TextProps extends Labelling {
   lines?: number
   /** It takes effect on Enter or on leaving, rather than at each key. */
   isLazy?: boolean
+  isNumber?: boolean
+  onLeave?(): void
 }
 
 /** Shows what is being typed, even while the model holds a tidier form of it. */
-export function TextInput({ value, onText, lines, isLazy, ...rest }: TextProps) {
+export function TextInput({ value, onText, lines, isLazy, isNumber, onLeave, ...rest }: TextProps) {
   const [typed, setTyped] = useState<string>()
   type Typing = { currentTarget: { value: string } }
+  const problem =
+    isNumber && isAmbiguous(value) ? `Write ${value.replace(',', '')} or ${value.replace(',', '.')}.` : ''
   const shared = {
     ...rest,
+    ref: (input: { setCustomValidity(problem: string): void } | null) => input?.setCustomValidity(problem),
+    title: problem || undefined,
+    'aria-invalid': problem ? true : undefined,
     value: typed ?? value,
     spellcheck: false,
     autocomplete: 'off',
@@ -30,7 +38,10 @@ export function TextInput({ value, onText, lines, isLazy, ...rest }: TextProps) 
       if (!isLazy) onText(currentTarget.value)
     },
     onChange: ({ currentTarget }: Typing) => isLazy && onText(currentTarget.value),
-    onBlur: () => setTyped(undefined),
+    onBlur() {
+      setTyped(undefined)
+      onLeave?.()
+    },
   }
   return lines ? <textarea {...shared} rows={lines} /> : <input {...shared} type="text" />
 }
@@ -78,13 +89,14 @@ export function DurationInput(props: TextProps & { hasMonths?: boolean }) {
   if (value && !partsOf(value)) return <TextInput {...labelling} value={value} onText={onText} />
   const write = (count: string, pattern: string) => {
     setChosen(pattern)
-    onText(count.trim() && pattern.replace('#', () => count.trim().toLowerCase()))
+    onText(count.trim() && pattern.replace('#', () => withPoint(count.trim().toLowerCase())))
   }
   return (
     <span class="duration">
       <TextInput
         {...labelling}
         value={amount}
+        isNumber
         placeholder={partsOf(placeholder)?.[0]}
         onText={(count) => write(count, unit)}
       />

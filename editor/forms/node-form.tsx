@@ -18,6 +18,7 @@ import { labelOf } from '../ui/words.ts'
 import { useEditing } from './context.ts'
 import { Select } from './inputs.tsx'
 import { TermInput } from './term-input.tsx'
+import { inFormWords } from './wording.ts'
 
 /** These hold properties, which have a table of their own. */
 const STRUCTURE_TERMS = ['schema', 'items', 'elements']
@@ -80,7 +81,7 @@ function NestedNode({
         options={rule.required ? options : [none, ...options]}
         onChoice={onChoice}
       />
-      {node && form && <p class="help">{form.help}</p>}
+      {node && form && <p class="help">{inFormWords(form.help)}</p>}
       {node && form && <NodeForm key={form.iri} node={node} form={form} />}
     </div>
   )
@@ -154,7 +155,7 @@ export function Field({
       )}
       {!isOpenNode && (
         <p class="help" id={`${id}-help`}>
-          {rule.help}
+          {inFormWords(rule.help)}
         </p>
       )}
     </div>

@@ -1,6 +1,7 @@
 import type { TermRule } from '../api.ts'
 import {
   iri,
+  iriValue,
   literal,
   localName,
   type Node,
@@ -31,7 +32,10 @@ const PLACEHOLDERS: Record<string, string> = {
 
 const UNSTATED: Record<string, string> = { runtimeType: 'Implied', functionality: 'Value' }
 
-function codecFor(kind = ''): { read(value: Value): string; write(typed: string): Value } {
+function codecFor(
+  kind = '',
+  prefixes: Record<string, string> = {},
+): { read(value: Value): string; write(typed: string): Value } {
   if (kind === 'PathValue') return { read: spellPath, write: pathValue }
   if (kind === 'ListValue') return { read: spellPair, write: pairValue }
   if (TYPED_KINDS.includes(kind)) return { read: spell, write: literal }
@@ -39,7 +43,7 @@ function codecFor(kind = ''): { read(value: Value): string; write(typed: string)
     kind === 'IriValue' || kind === 'NodeValue' || (kind === 'RefreshValue' && typed.includes(':'))
   return {
     read: (value) => termOf(value) ?? '',
-    write: (typed) => (isIri(typed) ? iri(typed.replace(/[\s<>"]/g, '')) : text(typed)),
+    write: (typed) => (isIri(typed) ? iriValue(typed, prefixes) : text(typed)),
   }
 }
 
@@ -52,7 +56,7 @@ interface Props extends Labelling {
 
 /** The input for a term whose values are not nodes, as its shape asks for it. */
 export function TermInput({ node, rule, like, ...labelling }: Props) {
-  const { edit } = useEditing()
+  const { edit, prefixes } = useEditing()
   const { kind, choices, members, single, fallback } = rule
   const values = valuesOf(node, rule.iri).flatMap((value) =>
     'members' in value && kind !== 'PathValue' ? value.members : value,
@@ -115,7 +119,7 @@ export function TermInput({ node, rule, like, ...labelling }: Props) {
     )
   }
 
-  const { read, write } = codecFor(members?.kind ?? kind)
+  const { read, write } = codecFor(members?.kind ?? kind, prefixes)
   const isMany = !single || members !== undefined
   const onText = (typed: string) => set((isMany ? typed.split('\n') : [typed]).filter(Boolean).map(write))
   const reference = values.find((value) => 'statements' in value)
@@ -131,6 +135,7 @@ export function TermInput({ node, rule, like, ...labelling }: Props) {
       value={values.map(read).join('\n')}
       onText={onText}
       placeholder={placeholder}
+      isNumber={TYPED_KINDS.includes(kind ?? '') && !['value', 'default', 'missingValue'].includes(rule.name)}
       {...(lines && { lines })}
       {...(kind === 'PeriodValue' && { hasMonths: true })}
     />

@@ -20,7 +20,7 @@ function findUnits(q: string, like?: string): Promise<Unit[]> {
   return found
 }
 
-function useSymbol(name?: string): string {
+export function useSymbol(name?: string): string {
   const { value } = useLoaded(
     async () => (name ? (await findUnits(name)).find((unit) => unit.name === name) : undefined),
     [name],
@@ -31,6 +31,8 @@ function useSymbol(name?: string): string {
 export function UnitPicker({ unit, like, onUnit, ...labelling }: Props) {
   const [query, setQuery] = useState<string>()
   const [index, setIndex] = useState(0)
+  const [isTouched, setTouched] = useState(false)
+  const [unknown, setUnknown] = useState<string>()
   const listId = useId()
   const isOpen = query !== undefined
   const { value: found = [], isLoading } = useLoaded(
@@ -45,6 +47,8 @@ export function UnitPicker({ unit, like, onUnit, ...labelling }: Props) {
   function search(text?: string) {
     setQuery(text)
     setIndex(0)
+    setTouched(false)
+    setUnknown(undefined)
   }
 
   function choose({ name }: Unit) {
@@ -52,10 +56,23 @@ export function UnitPicker({ unit, like, onUnit, ...labelling }: Props) {
     search(undefined)
   }
 
+  /** Takes what is typed or marked, even if the search for it is still under way. */
+  async function settle() {
+    search(undefined)
+    if (query === undefined || !isTouched) return
+    const match = (query ? await findUnits(query, like).catch(() => []) : options)[index]
+    if (!query && index === 0 && !unit) return
+    if (match) onUnit(match.name || undefined)
+    else setUnknown(query)
+  }
+
   function onKeyDown(event: KeyboardEvent) {
     const move = { ArrowDown: 1, ArrowUp: -1 }[event.key]
     if (move && !isOpen) search('')
-    else if (move) setIndex((index + move + options.length) % options.length || 0)
+    else if (move) {
+      setIndex((index + move + options.length) % options.length || 0)
+      setTouched(true)
+    } else if (event.key === 'Enter' && query) settle()
     else if (event.key === 'Enter' && isOpen && !isLoading && options[index]) choose(options[index])
     else if (event.key === 'Escape') search(undefined)
     else return
@@ -76,10 +93,18 @@ export function UnitPicker({ unit, like, onUnit, ...labelling }: Props) {
         placeholder={isOpen ? 'Search' : inherited || '—'}
         onFocus={({ currentTarget }) => currentTarget.select()}
         onClick={() => isOpen || search('')}
-        onInput={({ currentTarget }) => search(currentTarget.value)}
-        onBlur={() => search(undefined)}
+        onInput={({ currentTarget }) => {
+          search(currentTarget.value)
+          setTouched(true)
+        }}
+        onBlur={settle}
         onKeyDown={onKeyDown}
       />
+      {unknown && (
+        <p class="help problem" role="alert">
+          “{unknown}” is no unit that fits here.
+        </p>
+      )}
       {isOpen && (
         <div
           class="options"

@@ -49,6 +49,9 @@ export function rowsOf(
   })
 }
 
+export const isTime = (node: Node) =>
+  stated(node, 'runtimeType')?.endsWith('dateTime') || ['timeFormat', 'parts'].some((term) => has(node, term))
+
 const isMadeUp = (node: Node) => [...VALUE_TERMS, 'elements'].some((term) => has(node, term))
 
 /** What a sensor can take. In a union that is what the first source has, and under `sc:combine` each has its name in front. */
@@ -166,10 +169,33 @@ export function nest(row: Row, groups: string[], owner: Node, nodes: Node[], sou
   drop(row, owner, nodes)
 }
 
+/** By the source's property, so that one which is published again is as it was, role and all. */
+const unpublished = new WeakMap<Node, { member: Value; at: number }>()
+
+export function unpublish(row: Row, source: Row | undefined, owner: Node, nodes: Node[]): void {
+  const { member, list, groups } = row
+  if (source && groups.length === 0)
+    unpublished.set(source.node, { member, at: list.members.indexOf(member) })
+  drop(row, owner, nodes)
+}
+
 export function add(source: Row, owner: Node): void {
   const node: Node = { statements: [[`${SC}runtimeName`, text(source.name)]] }
   if (source.groups.length > 0) setValues(node, `${SC}from`, [pathValue(pathOf(source))])
-  listOf(owner, 'schema')?.members.push(node)
+  setValues(node, `${SC}functionality`, valuesOf(source.node, `${SC}functionality`))
+  const { member = node, at = Infinity } = unpublished.get(source.node) ?? {}
+  unpublished.delete(source.node)
+  listOf(owner, 'schema')?.members.splice(at, 0, member)
+}
+
+/** Publishes a counter's increase beside the counter, calibrated and converted as that is. */
+export function addIncrease(counter: Row, sources: Row[], owner: Node, nodes: Node[]): void {
+  const shared = ['unit', 'scale', 'offset'].map((term) => SC + term)
+  addOwn(owner, nodes, `${counter.name}_increase`, [
+    [`${SC}from`, pathValue(pathOf(sourceOf(counter, sources) as Row))],
+    ...structuredClone(counter.node.statements.filter(([term]) => shared.includes(term))),
+    [`${SC}delta`, { statements: [] }],
+  ])
 }
 
 /** Adds a property that the source does not have, under a name that is free. */

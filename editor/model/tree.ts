@@ -14,9 +14,17 @@ export const text = (value: string): Term => ({ kind: 'literal', value })
 export const localName = (value: string) => value.replace(/.*[/#:]/, '')
 export const nodeOfType = (type?: string): Node => ({ statements: type ? [[TYPE, iri(type)]] : [] })
 
+/** Such as 1,000, which is a thousand to some and one to others. */
+export const isAmbiguous = (typed: string) => /^[+-]?[1-9]\d{0,2},\d{3}$/.test(typed.trim())
+
+/** A decimal comma is as good as a point. */
+export const withPoint = (typed: string) =>
+  /^[+-]?\d*,\d+(e[+-]?\d+)?$/i.test(typed) && !isAmbiguous(typed) ? typed.replace(',', '.') : typed
+
 /** A number or a truth value if it reads as one, and otherwise text. Text in quotes stays text. */
-export function literal(value: string): Term {
-  if (/^".*"$/.test(value)) return text(value.slice(1, -1))
+export function literal(typed: string): Term {
+  if (/^".*"$/.test(typed)) return text(typed.slice(1, -1))
+  const value = withPoint(typed.trim())
   const patterns = {
     integer: /^[+-]?\d+$/,
     decimal: /^[+-]?\d*\.\d+$/,
@@ -24,7 +32,15 @@ export function literal(value: string): Term {
     boolean: /^(true|false)$/,
   }
   const type = Object.entries(patterns).find(([, pattern]) => pattern.test(value))?.[0]
-  return { ...text(value), datatype: type && XSD + type }
+  return type ? { ...text(value), datatype: XSD + type } : text(typed)
+}
+
+/** An IRI as it is typed: whole, with a prefix, or a bare name in the file's own namespace. */
+export function iriValue(typed: string, prefixes: Record<string, string>): Term {
+  const name = typed.replace(/[\s<>"]/g, '')
+  const [, prefix = '', rest] = /^(?:([^:/#]*):)?(.*)$/.exec(name) as RegExpExecArray
+  if (Object.hasOwn(prefixes, prefix) && !rest.startsWith('//')) return iri(prefixes[prefix] + rest)
+  return iri(prefix ? name : `urn:example:${rest}`)
 }
 
 /** As `literal` reads it back. */

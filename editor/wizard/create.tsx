@@ -1,11 +1,14 @@
 import { useState } from 'preact/hooks'
-import { type Doubt, type Forms, get, type Hints, type ModelFile, post } from '../api.ts'
+import { type Forms, get, type Hints, type ModelFile, post } from '../api.ts'
 import { EditingContext } from '../forms/context.ts'
-import type { Node } from '../model/tree.ts'
+import { type Guess, guessFromFile, useUploadCleanup } from '../forms/uploads.ts'
+import { merged, renamed } from '../model/merge.ts'
+import { type Node, SC } from '../model/tree.ts'
 import { useAction } from '../ui/hooks.ts'
 import { Doubts } from './doubts.tsx'
-import { Frame, save } from './frame.tsx'
+import { Frame } from './frame.tsx'
 import { ModelSteps, STEPS, type StepName } from './model-steps.tsx'
+import { SaveEffects, save } from './save.tsx'
 import {
   FormatChoice,
   isTyped,
@@ -17,23 +20,44 @@ import {
 } from './source-steps.tsx'
 import { useDraft } from './use-draft.ts'
 
-type Guess = { turtle: string; doubts: Doubt[] }
+interface Source {
+  kind: Kind
+  protocol?: Node
+  upload?: File
+  format?: Node
+}
+
+const ADDRESS_TERMS = ['url', 'path', 'topic', 'query'].map((name) => SC + name)
+
+const fileIdentity = (file?: File) => file && [file.name, file.size, file.lastModified]
+const identityOf = ({ upload, ...rest }: Source) => JSON.stringify([rest, fileIdentity(upload)])
+/** Answers to doubts hold for as long as this does. */
+const addressOf = ({ protocol, upload }: Source) =>
+  JSON.stringify([
+    protocol?.statements.filter(([term]) => ADDRESS_TERMS.includes(term)),
+    fileIdentity(upload),
+  ])
 
 export function Create({ forms }: { forms: Forms }) {
   const protocolFor = (kind: Kind) =>
     kind === 'DataSet' ? undefined : newProtocol(forms[protocolsFor(kind, forms)[0]], kind)
   const [step, setStep] = useState<StepName>('Kind')
   const [name, setName] = useState('')
-  const [source, setSource] = useState<{ kind: Kind; protocol?: Node; upload?: File; format?: Node }>({
+  const [source, setSource] = useState<Source>({
     kind: 'DataStream',
     protocol: protocolFor('DataStream'),
   })
-  const [guessed, setGuessed] = useState<Guess & { name: string; source: object; hints: Hints }>()
+  const [guessed, setGuessed] = useState<
+    Guess & { name: string; source: string; address: string; hints: Hints }
+  >()
+  const [answers, setAnswers] = useState<Hints>({})
+  useUploadCleanup()
   const { kind, protocol, upload, format } = source
   const file = `${name || 'draft'}.ttl`
   const draft = useDraft(file)
   const action = useAction()
-  const isGuessed = guessed?.source === source && guessed.name === name
+  const isGuessed = guessed?.source === identityOf(source) && guessed.name === name
+  const isAnswered = Object.entries(answers).some(([hint, answer]) => answer !== (guessed?.hints[hint] ?? ''))
   const at = STEPS.indexOf(step)
 
   async function checkName() {
@@ -43,26 +67,47 @@ export function Create({ forms }: { forms: Forms }) {
     if (taken) throw new Error(`That name is taken by ${taken.file}. Choose another.`)
   }
 
-  /** Says whether it did: the user may rather keep the model that there is. */
-  async function guess(hints: Hints = {}): Promise<boolean> {
-    if (!protocol && !upload) throw new Error('Choose a file first.')
-    const isEdited = guessed && (await draft.settled()) !== guessed.turtle
-    if (isEdited && !confirm('A new guess replaces your changes to the properties and the sink. Go on?'))
-      return false
-    const ofUpload = { name, upload: upload?.name ?? '', ...(format && { format: JSON.stringify(format) }) }
-    const query = new URLSearchParams({ ...hints, ...(!protocol && ofUpload) })
-    const answer = await post<Guess>(`guess?${query}`, protocol ? { name, kind, protocol, format } : upload)
-    await draft.setText(answer.turtle, { keepsComments: false })
-    setGuessed({ ...answer, name, source, hints })
-    return true
+  /** A new guess keeps the changes that were made to the last one. */
+  async function guess(given: Hints, sample: 'new' | 'kept') {
+    const hints = guessed?.address === addressOf(source) ? given : {}
+    const query = { ...hints, sample }
+    const answer = protocol
+      ? await post<Guess>(`guess?${new URLSearchParams(query)}`, { name, kind, protocol, format })
+      : await guessFromFile(upload, { ...query, name, ...(format && { format: JSON.stringify(format) }) })
+    const text = guessed
+      ? await merged(file, guessed.turtle, await draft.settled(), answer.turtle, true)
+      : answer.turtle
+    await draft.setText(text, { keepsComments: false })
+    setGuessed({ ...answer, name, source: identityOf(source), address: addressOf(source), hints })
+    setAnswers(hints)
   }
 
+  async function takeName() {
+    await checkName()
+    if (!guessed || guessed.name === name) return
+    const rename = (text: string) => renamed(file, text, guessed.name, name)
+    const turtle = await rename(guessed.turtle)
+    await draft.setText(await rename(await draft.settled()), { keepsComments: false })
+    setGuessed({ ...guessed, name, turtle })
+  }
+
+  /** An answer that is typed counts, however its step is left. */
+  const takeAnswers = async () => isAnswered && guess(answers, 'kept')
+
   async function next() {
-    if (step === 'Publish') return save(file, draft, { 'if-none-match': '*' })
-    if (step === 'Kind') await checkName()
-    if (step === 'Source' && !isGuessed && !(await guess())) return
+    if (at >= 2) await takeAnswers()
+    if (step === 'Publish')
+      return save({ file, text: await draft.settled(), headers: { 'if-none-match': '*' } })
+    if (step === 'Kind') await takeName()
+    if (step === 'Source' && !isGuessed) await guess(answers, 'new')
     setStep(STEPS[at + 1])
   }
+
+  const goTo = (other: StepName) =>
+    action.run(async () => {
+      if (at >= 2) await takeAnswers()
+      setStep(other)
+    })
 
   const edit = (change: () => void) => {
     change()
@@ -72,20 +117,36 @@ export function Create({ forms }: { forms: Forms }) {
     Source: isGuessed ? 'Next' : action.isBusy ? 'Sampling…' : 'Take a sample',
     Publish: kind === 'DataStream' ? 'Save and start' : 'Save',
   }
-  const doubts = guessed && guessed.doubts.length > 0 && (
+  const doubts = guessed && (
     <Doubts
       doubts={guessed.doubts}
-      hints={guessed.hints}
+      answers={answers}
+      isAnswered={isAnswered}
       isBusy={action.isBusy}
-      onHints={(hints) => action.run(() => guess(hints))}
+      onAnswers={setAnswers}
+      onApply={() => action.run(takeAnswers)}
       onChecked={() => setGuessed({ ...guessed, doubts: [] })}
     />
   )
   const actions = (
     <>
       {at > 0 && (
-        <button type="button" onClick={() => setStep(STEPS[at - 1])}>
+        <button type="button" onClick={() => goTo(STEPS[at - 1])}>
           Back
+        </button>
+      )}
+      {step === 'Source' && isGuessed && (
+        <button
+          type="button"
+          disabled={action.isBusy}
+          onClick={() =>
+            action.run(async () => {
+              await guess(answers, 'new')
+              setStep('Sample')
+            })
+          }
+        >
+          Take a new sample
         </button>
       )}
       <button type="submit" class="primary" disabled={action.isBusy}>
@@ -100,9 +161,11 @@ export function Create({ forms }: { forms: Forms }) {
       steps={STEPS}
       step={step}
       canGoTo={(other) => isGuessed || STEPS.indexOf(other) <= at}
-      onStep={setStep}
+      onStep={goTo}
       onSubmit={() => action.run(next)}
-      isChanged={draft.isChanged}
+      isChanged={name !== ''}
+      subject={JSON.stringify([step, name, identityOf(source), answers, draft.text])}
+      note={step === 'Publish' && <SaveEffects file={file} text={draft.text} isNew />}
       error={action.error}
       actions={actions}
     >

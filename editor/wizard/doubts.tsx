@@ -1,6 +1,7 @@
-import { useId, useState } from 'preact/hooks'
+import { useId } from 'preact/hooks'
 import type { Doubt, Hints } from '../api.ts'
 import { Select, TextInput } from '../forms/inputs.tsx'
+import { inFormWords } from '../forms/wording.ts'
 import { Notice } from '../ui/parts.tsx'
 import { capitalised } from '../ui/words.ts'
 
@@ -43,46 +44,49 @@ function Question({ hint, value, onAnswer }: { hint: string; value: string; onAn
 
 interface Props {
   doubts: Doubt[]
-  /** The answers that the guess was made with. */
-  hints: Hints
+  answers: Hints
+  /** The guess has yet to be made with these answers. */
+  isAnswered: boolean
   isBusy: boolean
-  onHints(hints: Hints): void
+  onAnswers(answers: Hints): void
+  onApply(): void
   onChecked(): void
 }
 
-/** What the guess could not settle, with a field for each answer that would. */
-export function Doubts({ doubts, hints, isBusy, onHints, onChecked }: Props) {
-  const [answers, setAnswers] = useState(hints)
+/** What the guess could not settle, with a field for each answer that would. An answer stays, so that it can be changed. */
+export function Doubts({ doubts, answers, isAnswered, isBusy, onAnswers, onApply, onChecked }: Props) {
   const asked = Object.keys(QUESTIONS).filter(
-    (hint) => hints[hint] || doubts.some((each) => each.hint === hint),
+    (hint) => hint in answers || doubts.some((each) => each.hint === hint),
   )
-  const isAnswered = asked.some((hint) => (answers[hint] ?? '') !== (hints[hint] ?? ''))
+  if (doubts.length === 0 && asked.length === 0) return null
   return (
-    <Notice tone="warning">
-      <strong>The sample could not settle this</strong>
+    <Notice tone={doubts.length > 0 ? 'warning' : 'info'}>
+      <strong>{doubts.length > 0 ? 'The sample could not settle this' : 'Your answers'}</strong>
       <ul>
         {doubts.map((doubt) => (
-          <li key={doubt}>{capitalised(doubt.message)}</li>
+          <li key={doubt}>{capitalised(inFormWords(doubt.message))}</li>
         ))}
       </ul>
-      <div class="fields">
+      <fieldset class="fields" onKeyDown={({ key }) => key === 'Enter' && !isBusy && onApply()}>
         {asked.map((hint) => (
           <Question
             key={hint}
             hint={hint}
             value={answers[hint] ?? ''}
-            onAnswer={(text) => setAnswers({ ...answers, [hint]: text })}
+            onAnswer={(text) => onAnswers({ ...answers, [hint]: text })}
           />
         ))}
-      </div>
+      </fieldset>
       {isAnswered ? (
-        <button type="button" class="primary" disabled={isBusy} onClick={() => onHints(answers)}>
+        <button type="button" class="primary" disabled={isBusy} onClick={onApply}>
           Guess again
         </button>
       ) : (
-        <button type="button" onClick={onChecked}>
-          I have checked this
-        </button>
+        doubts.length > 0 && (
+          <button type="button" onClick={onChecked}>
+            I have checked this
+          </button>
+        )
       )}
     </Notice>
   )

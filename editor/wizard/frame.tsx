@@ -1,23 +1,9 @@
 import type { ComponentChildren } from 'preact'
 import { useEffect, useRef } from 'preact/hooks'
-import { type ApiError, modelPath, send } from '../api.ts'
-import { linkTo } from '../ui/hooks.ts'
-import { Failure, Findings } from '../ui/parts.tsx'
+import type { ApiError } from '../api.ts'
 import type { StepName } from './model-steps.tsx'
-import type { Draft } from './use-draft.ts'
-
-/** Saves under a condition, and shows the result. */
-export async function save(
-  file: string,
-  draft: Draft,
-  headers: Record<string, string>,
-  sensor?: string,
-): Promise<void> {
-  const response = await send(modelPath(file), await draft.settled(), { method: 'PUT', headers })
-  const { sensors } = (await response.json()) as { sensors: string[] }
-  const shown = sensors.find((name) => name === sensor) ?? sensors.at(-1)
-  location.hash = shown ? linkTo('sensors', shown) : linkTo()
-}
+import { Problem } from './problems.tsx'
+import { useLeaveGuard } from './use-leave-guard.ts'
 
 interface Props {
   title: string
@@ -28,6 +14,10 @@ interface Props {
   onSubmit(): void
   isChanged: boolean
   error?: ApiError
+  /** All that an error can be about. Once that changes, the error no longer shows. */
+  subject: string
+  /** Stands above the actions. */
+  note?: ComponentChildren
   actions: ComponentChildren
   children: ComponentChildren
 }
@@ -42,6 +32,8 @@ export function Frame({
   onSubmit,
   isChanged,
   error,
+  subject,
+  note,
   actions,
   children,
 }: Props) {
@@ -50,21 +42,9 @@ export function Frame({
     scrollTo(0, 0)
     if (!body.current?.contains(document.activeElement)) body.current?.focus({ preventScroll: true })
   }, [step])
-  useEffect(() => {
-    const warn = (event: Event) => isChanged && event.preventDefault()
-    // A link within the page unloads nothing, and drops the draft all the same.
-    const ask = (event: Event) =>
-      (event.target as Element).closest('header a') &&
-      isChanged &&
-      !confirm('Leave without saving?') &&
-      event.preventDefault()
-    addEventListener('beforeunload', warn)
-    addEventListener('click', ask)
-    return () => {
-      removeEventListener('beforeunload', warn)
-      removeEventListener('click', ask)
-    }
-  }, [isChanged])
+  useLeaveGuard(isChanged)
+  const raised = useRef({ error, subject })
+  if (raised.current.error !== error) raised.current = { error, subject }
 
   function submit(event: SubmitEvent) {
     event.preventDefault()
@@ -102,7 +82,8 @@ export function Frame({
         {children}
       </div>
       <div class="actions">
-        {error?.findings?.length ? <Findings findings={error.findings} /> : <Failure error={error} />}
+        {note}
+        {raised.current.subject === subject && <Problem error={error} />}
         <div>{actions}</div>
       </div>
     </form>

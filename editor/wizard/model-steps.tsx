@@ -107,7 +107,7 @@ export function ModelSteps(props: {
         {!sensor && (
           <Notice tone="info">The forms need a virtual sensor in valid Turtle. Use the Turtle tab.</Notice>
         )}
-        <EditingContext.Provider value={{ forms, nodes, edit: draft.edit }}>
+        <EditingContext.Provider value={{ forms, nodes, prefixes: draft.tree?.prefixes, edit: draft.edit }}>
           <fieldset disabled={draft.isGuarded}>
             {sensor && <StepForm step={step} sensor={sensor} draft={draft} forms={forms} />}
           </fieldset>

@@ -1,26 +1,19 @@
 import { useRef, useState } from 'preact/hooks'
 import { type Preview, post } from '../api.ts'
+import { inFormWords } from '../forms/wording.ts'
 import { useLoaded } from '../ui/hooks.ts'
-import { Failure, Findings, Letters, Loading, Notice, Pipeline } from '../ui/parts.tsx'
+import { Findings, Letters, Loading, Notice, Pipeline } from '../ui/parts.tsx'
 import { capitalised, figure } from '../ui/words.ts'
+import { FieldFindings, Problem } from './problems.tsx'
+import { Lines, Published } from './published.tsx'
+import { TriedLetters } from './tried-letters.tsx'
 import { TurtlePane } from './turtle-pane.tsx'
 import type { Draft } from './use-draft.ts'
 
 const TABS = ['Preview', 'Pipeline', 'Turtle'] as const
 
-const Lines = ({ title, lines, empty }: { title: string; lines: string[]; empty: string }) => (
-  <section aria-label={title}>
-    <h3>{title}</h3>
-    {lines.length === 0 && <p class="quiet">{empty}</p>}
-    <ol class="lines">
-      {lines.map((line, i) => (
-        <li key={i}>{line.replace(/,(?="[^"]*":)/g, ', ')}</li>
-      ))}
-    </ol>
-  </section>
-)
-
-function SideBySide({
+function Outcome({
+  columns = [],
   records = [],
   events = [],
   deadLetters = [],
@@ -36,15 +29,16 @@ function SideBySide({
   )
   return (
     <>
-      {error && <Notice>{capitalised(error)}</Notice>}
-      {messages.length > 0 && <Notice tone="warning">{messages.join('\n')}</Notice>}
+      {error && <Notice>{capitalised(inFormWords(error))}</Notice>}
+      {messages.length > 0 && <Notice tone="warning">{messages.map(inFormWords).join('\n')}</Notice>}
       <p class="quiet">
         From a sample: {counts.map(([name, count]) => `${figure(count)} ${name}`).join(', ')}
       </p>
-      <div class="side-by-side">
-        <Lines title="Arrives" lines={records.map(({ raw }) => raw)} empty="Nothing has arrived." />
-        <Lines title="Published" lines={events} empty="No event comes of this sample." />
-      </div>
+      <section aria-label="Arrives">
+        <h3>Arrives</h3>
+        <Lines lines={records.map(({ raw }) => raw)} empty="Nothing has arrived." />
+      </section>
+      <Published events={events} columns={columns} />
       {deadLetters.length > 0 && (
         <section aria-label="Dropped">
           <h3>Dropped</h3>
@@ -58,12 +52,14 @@ function SideBySide({
 /** What the draft does, as it is typed. */
 export function ResultPane({ draft, file, sensor }: { draft: Draft; file: string; sensor: string }) {
   const [tab, setTab] = useState<(typeof TABS)[number]>(draft.tree ? 'Preview' : 'Turtle')
-  const path = `preview?${new URLSearchParams({ file, sensor })}`
-  const { value, error, isLoading } = useLoaded(
-    (signal) => post<Preview>(path, draft.text, signal),
-    [draft.text, path],
-    { delay: 200 },
-  )
+  const [round, setRound] = useState(0)
+  const sampled = useRef(0)
+  function load(signal: AbortSignal) {
+    const sample = sampled.current === round ? 'kept' : 'new'
+    sampled.current = round
+    return post<Preview>(`preview?${new URLSearchParams({ file, sensor, sample })}`, draft.text, signal)
+  }
+  const { value, error, isLoading } = useLoaded(load, [draft.text, file, sensor, round], { delay: 200 })
   // While the draft has a problem, the last result stays in view, dimmed.
   const sound = useRef<Preview>(null)
   if (value?.steps) sound.current = value
@@ -78,9 +74,13 @@ export function ResultPane({ draft, file, sensor }: { draft: Draft; file: string
             {name}
           </button>
         ))}
+        <button type="button" class="link" disabled={isLoading} onClick={() => setRound(round + 1)}>
+          Sample again
+        </button>
       </div>
-      <Failure error={error} />
-      {tab !== 'Turtle' && <Findings findings={findings} file={file} />}
+      <Problem error={error} />
+      {tab !== 'Turtle' && <FieldFindings findings={findings} file={file} />}
+      {tab === 'Preview' && <TriedLetters text={draft.text} file={file} sensor={sensor} />}
       {tab === 'Turtle' ? (
         <TurtlePane
           text={draft.text}
@@ -92,7 +92,7 @@ export function ResultPane({ draft, file, sensor }: { draft: Draft; file: string
           {!value && !error && <Loading>Taking a sample…</Loading>}
           {sound.current &&
             (tab === 'Preview' ? (
-              <SideBySide {...sound.current} />
+              <Outcome {...sound.current} />
             ) : (
               <Pipeline steps={sound.current.steps ?? []} />
             ))}

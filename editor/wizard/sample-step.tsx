@@ -1,13 +1,10 @@
 import { useEditing } from '../forms/context.ts'
 import { Field, ruleOf } from '../forms/node-form.tsx'
 import { TermInput } from '../forms/term-input.tsx'
-import { pathOf, rowsOf } from '../model/properties.ts'
-import { has, type Node, resolve, SC, stated, valuesOf } from '../model/tree.ts'
+import { isTime, pathOf, rowsOf } from '../model/properties.ts'
+import { type Node, resolve, SC, valuesOf } from '../model/tree.ts'
 import { Cell, Headings, PropertyRow } from './property-row.tsx'
 import { isTyped } from './source-steps.tsx'
-
-const isTime = (node: Node) =>
-  stated(node, 'runtimeType')?.endsWith('dateTime') || ['timeFormat', 'parts'].some((term) => has(node, term))
 
 /** The raw data model: what arrives. */
 export function SampleStep({ raw }: { raw?: Node }) {

@@ -1,13 +1,13 @@
 import type { ComponentChildren } from 'preact'
-import { useId, useState } from 'preact/hooks'
+import { useId, useRef, useState } from 'preact/hooks'
 import { EditingContext, useEditing } from '../forms/context.ts'
-import { TextInput } from '../forms/inputs.tsx'
+import { Select, TextInput } from '../forms/inputs.tsx'
 import { Field, NodeForm, ruleOf } from '../forms/node-form.tsx'
 import { TermInput } from '../forms/term-input.tsx'
 import {
   add,
+  addIncrease,
   addOwn,
-  drop,
   isShared,
   nest,
   pathOf,
@@ -17,8 +17,10 @@ import {
   sourceOf,
   sourceRowsOf,
   unitOf,
+  unpublish,
   unshare,
 } from '../model/properties.ts'
+import { followRename } from '../model/references.ts'
 import {
   has,
   listOf,
@@ -32,6 +34,7 @@ import {
   text,
   valuesOf,
 } from '../model/tree.ts'
+import { RoleNotices, UnitNotices } from './notices.tsx'
 import { Cell, Headings, PropertyRow } from './property-row.tsx'
 
 const CELLS = [
@@ -74,6 +77,20 @@ function SensorProperty({ row, sensor, sources }: { row: Row; sensor: Node; sour
         source,
       ),
     )
+
+  // What refers to it is found once, since a name that is half typed may be another property's.
+  const follow = useRef<(name: string) => void>(null)
+  const onName = (typed: string) =>
+    edit(() => {
+      follow.current ??= followRename(row, sensor, nodes)
+      rename(unshare(row, nodes), typed, sources, sensor)
+      follow.current(typed)
+    })
+  function onLeaveName() {
+    const isOwnName =
+      name !== '' && rowsOf(sensor, nodes).filter((each) => pathOf(each) === pathOf(row)).length === 1
+    if (isOwnName) follow.current = null
+  }
 
   const aggregates = (
     <TermInput node={node} rule={ruleOf(form, 'aggregate')} aria-label={`Aggregates of ${name}`} />
@@ -126,18 +143,20 @@ function SensorProperty({ row, sensor, sources }: { row: Row; sensor: Node; sour
             />
           ))}
           {isAggregable && aggregates}
+          <UnitNotices row={row} source={source} />
           {sharing}
         </>
       }
       further={nesting}
-      onDrop={() => edit(() => drop(row, sensor, nodes))}
+      onDrop={() => edit(() => unpublish(row, source, sensor, nodes))}
     >
       <Cell caption="Name">
         {groups.length > 0 && <span class="group">{groups.join('.')}.</span>}
         <TextInput
           value={name}
           aria-label={`Name of ${source ? pathOf(source) : name}`}
-          onText={(typed) => edit(() => rename(unshare(row, nodes), typed, sources, sensor))}
+          onText={onName}
+          onLeave={onLeaveName}
         />
       </Cell>
       {CELLS.map(([term, caption]) => (
@@ -158,10 +177,14 @@ export function SensorStep({ sensor }: { sensor: Node }) {
     rows.some(
       (row) => sourceOf(row, sources) === each || each.groups[0] === (stated(row.node, 'from') ?? row.name),
     )
+  const counters = rows.filter(
+    (row) => sourceOf(row, sources) && !['functionality', 'delta', 'map'].some((term) => has(row.node, term)),
+  )
   const unused = sources.filter((each) => !isTaken(each))
   return (
     <>
       <h2>What are consumers promised?</h2>
+      <RoleNotices rows={rows} sources={sources} />
       <div class="properties promised">
         <Headings captions={['Name', ...CELLS.map(([, caption]) => caption)]} />
         <ul>
@@ -199,6 +222,14 @@ export function SensorStep({ sensor }: { sensor: Node }) {
         >
           + A computed value
         </button>
+        {counters.length > 0 && (
+          <Select
+            aria-label="Add the increase of a counter"
+            value=""
+            options={[['', '+ The increase of…'], ...counters.map((row, i) => [`${i}`, row.name] as const)]}
+            onChoice={(i) => edit(() => addIncrease(counters[Number(i)], sources, sensor, nodes))}
+          />
+        )}
         {has(sensor, 'pivot') && (
           <button type="button" onClick={() => edit(() => addOwn(sensor, nodes, 'tag'))}>
             + A tag
@@ -213,7 +244,7 @@ export function SensorStep({ sensor }: { sensor: Node }) {
       <NodeForm
         node={sensor}
         form={forms[`${SC}VirtualSensor`]}
-        featured={['window', 'reduce', 'pivot', 'silence', 'agent']}
+        featured={['window', 'resample', 'reduce', 'pivot', 'silence', 'agent']}
         except={['source', 'sink', 'name', 'frequency', 'latency']}
       />
     </>

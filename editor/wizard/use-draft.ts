@@ -1,5 +1,6 @@
 import { useRef, useState } from 'preact/hooks'
-import { post, send, type Tree } from '../api.ts'
+import type { Tree } from '../api.ts'
+import { format, parse } from '../model/merge.ts'
 
 export interface Draft {
   text: string
@@ -37,24 +38,24 @@ export function useDraft(file: string): Draft {
     if (version === state.version) redraw({ ...Object.assign(state, changes) })
   }
 
-  const format = async () => ({ text: await (await send('format', state.tree)).text() })
+  const write = async () => ({ text: await format(state.tree ?? {}) })
 
   return {
     ...state,
     setText(text, { keepsComments = true, isSaved = false } = {}) {
       Object.assign(state, { text, isChanged: !isSaved })
       writing.current = Promise.resolve()
-      const parsed = post<Tree>(`parse?file=${encodeURIComponent(file)}`, text).catch(() => undefined)
+      const parsed = parse(file, text).catch(() => undefined)
       return follow(parsed.then((tree) => ({ tree, isGuarded: keepsComments && (tree?.comments ?? 0) > 0 })))
     },
     edit(change) {
       change()
       state.isChanged = true
-      writing.current = follow(format())
+      writing.current = follow(write())
       // If the server is away, the preview says so, and saving tries again.
       writing.current.catch(() => {})
     },
     allowForms: () => redraw({ ...Object.assign(state, { isGuarded: false }) }),
-    settled: () => writing.current.catch(() => follow(format())).then(() => state.text),
+    settled: () => writing.current.catch(() => follow(write())).then(() => state.text),
   }
 }

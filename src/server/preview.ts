@@ -2,6 +2,7 @@ import type { LoadedModel } from '../api/load.ts'
 import { run } from '../api/run.ts'
 import type { DeadLetter } from '../core/agent.ts'
 import type { Origin } from '../core/batch.ts'
+import type { Catalogue } from '../core/catalogue.ts'
 import { messageOf } from '../core/errors.ts'
 import { SILENT } from '../core/log.ts'
 import { originOf } from '../formats/rows/origin-of.ts'
@@ -19,17 +20,35 @@ const RECORDS_READ = 500
 const MOST_SHOWN = 50
 const LONGEST_SHOWN = 2000
 
+/** For a run that keeps nothing and says nothing. */
+export const scratchContext = (catalogue: Catalogue) => ({
+  catalogue,
+  clock: systemClock,
+  log: SILENT,
+  store: createMemoryStore(0),
+  written: [],
+  generation: 0,
+  clientId: () => '',
+})
+
+/** The sensor's model, reading this many records of a sample in place of each source. */
+export function withSamples(
+  compiled: Compiled,
+  sensor: string,
+  samples: Samples,
+  records: number,
+): LoadedModel {
+  const real = compiled.modelFor([sensor])
+  const sampled = rawModelsOf(real.model, sensor).map(({ protocol }) => protocol.stated.id)
+  // A lookup needs all of its table.
+  const catalogue = samples.replaying(real.catalogue, (protocol) =>
+    sampled.includes(protocol.stated.id) ? records : Infinity,
+  )
+  return { ...real, catalogue }
+}
+
 async function firstRecords(plan: FeedPlan, { catalogue }: LoadedModel, signal: AbortSignal) {
-  const runContext = {
-    catalogue,
-    clock: systemClock,
-    log: SILENT,
-    store: createMemoryStore(0),
-    written: [],
-    generation: 0,
-    clientId: () => '',
-  }
-  const feed = await Feed.create({ ...plan, ordered: false }, runContext)
+  const feed = await Feed.create({ ...plan, ordered: false }, scratchContext(catalogue))
   const records: Pick<Origin, 'position' | 'raw'>[] = []
   for await (const { batch } of feed.read(undefined, signal)) {
     for (const row of batch.rows.subarray(0, MOST_SHOWN - records.length)) {
@@ -43,14 +62,8 @@ async function firstRecords(plan: FeedPlan, { catalogue }: LoadedModel, signal: 
 
 /** The same plan on the same runtime as a real run, over a sample, with no sinks and no state. */
 export async function preview(compiled: Compiled, sensor: string, samples: Samples, signal: AbortSignal) {
-  const real = compiled.modelFor([sensor])
-  const sampled = rawModelsOf(real.model, sensor).map(({ protocol }) => protocol.stated.id)
-  // A lookup needs all of its table.
-  const catalogue = samples.replaying(real.catalogue, (protocol) =>
-    sampled.includes(protocol.stated.id) ? RECORDS_READ : Infinity,
-  )
-  const loaded = { ...real, catalogue }
-  const plan = planModel(real.model, catalogue, { sensor })
+  const loaded = withSamples(compiled, sensor, samples, RECORDS_READ)
+  const plan = planModel(loaded.model, loaded.catalogue, { sensor })
   const own = plan.pipelines.flatMap(({ sensors }) => sensors).filter(({ name }) => name === sensor)[0]
 
   const seen = {

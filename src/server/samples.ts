@@ -76,13 +76,19 @@ export class Samples {
     return sample
   }
 
+  forget(): void {
+    this.kept.clear()
+  }
+
   /** The same protocols, delivering their samples. `mostOf` says how many records are wanted of one. */
   replaying(catalogue: Catalogue, mostOf: (protocol: Settings) => number): Catalogue {
     return withSources(catalogue, () => ({
       endpoints: undefined,
       isSample: true,
-      create: async (protocol, context) =>
-        sourceOf(await this.take(protocol, context, catalogue), mostOf(protocol)),
+      create: async (protocol, context) => {
+        const most = mostOf(protocol)
+        return sourceOf(most > 0 ? await this.take(protocol, context, catalogue) : [], most)
+      },
     }))
   }
 }

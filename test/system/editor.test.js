@@ -7,18 +7,10 @@ import { FOLLOWED, listening, modelFile, PATIENTLY, served } from '../server/sup
 import { jsonLines } from '../support/folder.js'
 import { KEY, property, RAW_KEY, RAW_TIME, TIME } from '../support/models.js'
 import { openPage, snap } from './support/browser.js'
+import { field, pickUnit, press, region } from './support/editor.js'
 
 const mosquitto = inject('mosquitto')
 const ALLOWED = { allowHost: ['127.0.0.1'] }
-
-const press = (page, name) => page.getByRole('button', { name, exact: true }).click()
-const field = (page, label) => page.getByLabel(label, { exact: true })
-const region = (page, name) => page.getByRole('region', { name, exact: true })
-
-async function pickUnit(page, label, query, option) {
-  await field(page, label).fill(query)
-  await page.getByRole('option', { name: option }).first().click()
-}
 
 async function publishToBroker(page, topic) {
   await field(page, 'Sink').selectOption({ label: 'MQTT' })
@@ -96,11 +88,13 @@ test("the paper's oil rig is made by clicks, from a REST URL to events in a brok
     await field(page, 'Nest under').press('Enter')
     await press(page, `More about ${name}`)
   }
+  await page.getByRole('columnheader', { name: 'position.lon' }).waitFor()
+  await region(page, 'Dropped').getByText('above the maximum 350').waitFor()
+  await snap(page, '4-sensor')
+  await press(page, 'Show as JSON')
   await region(page, 'Published')
     .getByText('"temperature":100, "position":{"lat":56.51, "lon":3.21}}')
     .waitFor()
-  await region(page, 'Dropped').getByText('above the maximum 350').waitFor()
-  await snap(page, '4-sensor')
   await press(page, 'Pipeline')
   await page.getByText('temperature: °F → °C').waitFor()
   await press(page, 'Next')
@@ -153,9 +147,7 @@ test('an uploaded awkward CSV file is windowed and replayed into a broker, on a 
   await field(page, 'Zone of the times').fill('Europe/Berlin')
   await expectToFit('narrow-3-doubts')
   await press(page, 'Guess again')
-  await region(page, 'Published')
-    .getByText(`${Date.parse('2026-03-13T09:00Z')}`)
-    .waitFor()
+  await region(page, 'Published').getByText('2026-03-13 09:00:00').waitFor()
   await press(page, 'Back')
   expect(await page.locator('#upload').inputValue()).toContain('export.csv')
   await press(page, 'Next')
@@ -167,7 +159,7 @@ test('an uploaded awkward CSV file is windowed and replayed into a broker, on a 
   await page.getByLabel('Unit of time').first().selectOption({ label: 'hours' })
   await page.getByLabel('Size').fill('1')
   await field(page, 'Mean').check()
-  await region(page, 'Published').getByText('"mean":50}').waitFor()
+  await region(page, 'Published').getByRole('cell', { name: '50', exact: true }).waitFor()
   await expectToFit('narrow-4-sensor')
   await press(page, 'Next')
   await publishToBroker(page, 'editor/boiler')
@@ -262,7 +254,7 @@ test('the items of a list are given a unit and converted', async () => {
   await pickUnit(page, 'Unit that v arrives in', 'fahrenheit', '°F')
   await page.getByRole('button', { name: 'Sensor' }).click()
   await pickUnit(page, 'Unit of v', 'celsius', '°C')
-  await region(page, 'Published').getByText('"v":[0,100]').waitFor()
+  await region(page, 'Published').getByText('[0, 100]').waitFor()
 })
 
 test('markup in names and values shows as text', async () => {
@@ -306,6 +298,7 @@ test("a formula, a map, a calendar window and a plugin's agent are made in the f
   await page.locator('.card a').first().click()
   await page.getByRole('link', { name: 'Edit' }).click()
   const shows = (text) => region(page, 'Published').getByText(text).waitFor()
+  await press(page, 'Show as JSON')
 
   await press(page, '+ A computed value')
   await field(page, 'Formula of computed').fill('v + 1')
@@ -357,7 +350,7 @@ test("a new adapter is made of a plugin's protocol, format and sink", async () =
   await field(page, 'Format').selectOption({ label: 'Bytes' })
   await snap(page, 'plugin-1')
   await press(page, 'Take a sample')
-  await region(page, 'Published').getByText('"level":21.5').waitFor()
+  await region(page, 'Published').getByText('21.5').waitFor()
   await snap(page, 'plugin-2')
   await press(page, 'Next')
 
@@ -386,6 +379,7 @@ test('a model with an alarm, a grid and values that differ by device is edited i
   await page.getByRole('link', { name: 'a', exact: true }).click()
   await page.getByRole('link', { name: 'Edit' }).click()
   const shows = (text) => region(page, 'Published').getByText(text).waitFor()
+  await press(page, 'Show as JSON')
   await shows('"v":30, "hot":false')
   expect(await field(page, 'Max of v').getAttribute('placeholder')).toBe('= limit')
 

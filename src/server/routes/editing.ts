@@ -1,20 +1,18 @@
-import path from 'node:path'
-import { pathToFileURL } from 'node:url'
 import type { FastifyRequest } from 'fastify'
 import { decodeFile } from '../../core/encoding.ts'
 import { type Finding, ModelError } from '../../core/errors.ts'
-import { Graph } from '../../model/rdf/graph.ts'
 import { PREFIXES } from '../../model/rdf/namespaces.ts'
-import { toTree } from '../../model/rdf/tree.ts'
-import { countComments, parseTurtle } from '../../model/rdf/turtle.ts'
 import { type RdfNode, writeTurtle } from '../../model/rdf/write.ts'
 import { allUnits, type Unit, unitNamed } from '../../units/catalogue.ts'
 import { areConvertible } from '../../units/convert.ts'
 import { everydayUnits, searchUnits } from '../../units/spellings.ts'
 import type { Compiled } from '../compiler.ts'
+import { treeOf, withFields } from '../draft-text.ts'
 import { describeForms } from '../forms.ts'
 import { checkFileName } from '../model-folder.ts'
+import { overwritesOf } from '../overwrites.ts'
 import { preview } from '../preview.ts'
+import { latestLetters, previewLetters } from '../preview-letters.ts'
 import { Refusal } from '../refusal.ts'
 import { bytesOf, isJson, jsonOf, type Parts, queryOf, type Route, whileConnected } from './route.ts'
 
@@ -66,7 +64,8 @@ export function editingRoutes({ compiler, supervisor, samples }: Parts): Route[]
       const names = compiled.plan.pipelines.flatMap(({ sensors }) => sensors.map(({ name }) => name))
       return { findings: [], sensors: names.filter((name) => compiled.fileOf(name) === file), compiled }
     } catch (error) {
-      if (error instanceof ModelError) return { findings: error.findings, sensors: [] }
+      if (error instanceof ModelError)
+        return { findings: withFields(error.findings, text, file), sensors: [] }
       throw error
     }
   }
@@ -91,11 +90,24 @@ export function editingRoutes({ compiler, supervisor, samples }: Parts): Route[]
       summary: "What saving a model would keep and drop of its streams' state. It alters nothing.",
       ...DRAFT,
       answers: {
-        200: 'Its `findings`, and `changes`: a `name`, `outcome`, `summary` and `reasons` for each input and each step that remembers.',
+        200: 'Its `findings`, `overwrites` (warnings about files), and `changes`: a `sensor`, `name`, `outcome`, `summary` and `reasons` for each input and each step that remembers.',
       },
       async handle(request) {
         const { findings, sensors, compiled } = await checkDraft(request)
-        return { findings, changes: compiled ? supervisor.stateChanges(compiled, sensors) : [] }
+        if (!compiled) return { findings, changes: [], overwrites: [] }
+        const changes = compiled.plan.pipelines.flatMap((pipeline) => {
+          const sensor = pipeline.sensors.find(({ name }) => sensors.includes(name))?.name
+          return sensor
+            ? supervisor.stateChanges(compiled, [sensor]).map((each) => ({ sensor, ...each }))
+            : []
+        })
+        const overwrites = overwritesOf(
+          compiled.plan,
+          supervisor.folder.compiled.plan,
+          sensors,
+          compiler.root,
+        )
+        return { findings, changes, overwrites }
       },
     },
     {
@@ -103,11 +115,16 @@ export function editingRoutes({ compiler, supervisor, samples }: Parts): Route[]
       path: '/api/preview',
       summary: 'Run a model on a sample of its source, with no sinks and no state',
       ...DRAFT,
-      query: { ...DRAFT.query, sensor: 'Which of its sensors; the last, unless given.' },
+      query: {
+        ...DRAFT.query,
+        sensor: 'Which of its sensors; the last, unless given.',
+        sample: 'With `new`, the source is sampled again.',
+      },
       answers: {
         200: 'Its `findings` or, if there are none, `records`, `events`, `deadLetters`, `counters` and `steps`.',
       },
       async handle(request, reply) {
+        if (queryOf(request).sample === 'new') samples.forget()
         const { findings, sensors, compiled } = await checkDraft(request)
         const sensor = sensors.find((name) => name === queryOf(request).sensor) ?? sensors.at(-1)
         return {
@@ -115,6 +132,24 @@ export function editingRoutes({ compiler, supervisor, samples }: Parts): Route[]
           sensors,
           ...(compiled && sensor && (await preview(compiled, sensor, samples, whileConnected(reply)))),
         }
+      },
+    },
+    {
+      method: 'POST',
+      path: '/api/preview-dead-letters',
+      summary: "Try a served stream's latest dead letters against a model. They stay as they are.",
+      ...DRAFT,
+      query: { ...DRAFT.query, sensor: 'Whose dead letters.' },
+      answers: {
+        200: 'Its `findings` or else how many were `tried`, the `deadLetters` that they would be again, and a reason for each `untried` one.',
+      },
+      async handle(request) {
+        const { findings, sensors, compiled } = await checkDraft(request)
+        const { sensor = '' } = queryOf(request)
+        if (!compiled || !sensors.includes(sensor)) return { findings }
+        const served = supervisor.sensors().find((each) => each.sensor.name === sensor)
+        const letters = served ? latestLetters(served.adapter, sensor) : []
+        return { findings, ...(await previewLetters(compiled, sensor, letters, samples)) }
       },
     },
     {
@@ -128,12 +163,7 @@ export function editingRoutes({ compiler, supervisor, samples }: Parts): Route[]
       },
       handle(request) {
         const { file, text } = draftOf(request)
-        const parsed = parseTurtle(text, file, pathToFileURL(path.join(compiler.root, file)).href)
-        return {
-          nodes: toTree(new Graph([parsed])),
-          prefixes: parsed.prefixes,
-          comments: countComments(text),
-        }
+        return treeOf(text, file, compiler.root)
       },
     },
     {

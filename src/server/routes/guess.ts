@@ -1,6 +1,5 @@
-import fs from 'node:fs'
-import path from 'node:path'
 import type { FastifyRequest } from 'fastify'
+import { withNamedLevels } from '../../../adapters/mqtt/address.ts'
 import { discover } from '../../api/discover.ts'
 import { credentialsIn, protocolText, sourceAt } from '../../api/guess-source.ts'
 import { checkProbe, probeText } from '../../api/probe.ts'
@@ -9,16 +8,16 @@ import { SILENT } from '../../core/log.ts'
 import type { Hints } from '../../guess/index.ts'
 import { decodedSample } from '../../guess/plugin-format.ts'
 import { SC } from '../../model/rdf/namespaces.ts'
+import type { RdfNode, RdfValue } from '../../model/rdf/write.ts'
 import { systemClock } from '../../runtime/system-clock.ts'
-import { writeAtomically } from '../files.ts'
 import { guessApart } from '../guess-apart.ts'
 import { HINTS, hintsIn } from '../hints.ts'
 import { Refusal } from '../refusal.ts'
+import { UPLOADS, Uploads } from '../uploads.ts'
 import { turtleOf } from './editing.ts'
 import { bytesOf, isJson, jsonOf, type Parts, queryOf, type Route } from './route.ts'
 
 const LARGEST_UPLOAD = 256 << 20
-const UPLOADS = 'data'
 
 /** The name of the graph that a protocol is checked in. It is compiled alone. */
 const PROBE = '(source).ttl'
@@ -37,23 +36,21 @@ function nodeIn(json: string): unknown {
   }
 }
 
-export function guessRoutes({ compiler, samples }: Parts): Route[] {
-  /** Saves it under a name that holds nothing else, and gives its path in the folder. */
-  function saveUpload(given: string, bytes: Buffer): string {
-    const name =
-      path
-        .basename(given)
-        .replace(/[^\p{L}\p{N}_.-]/gu, '_')
-        .replace(/^\.+/, '')
-        .slice(-100) || 'sample'
-    for (let copy = 1; ; copy++) {
-      const relative = `${UPLOADS}/${copy > 1 ? `${copy}-` : ''}${name}`
-      const file = path.join(compiler.root, relative)
-      compiler.trust.file(file)
-      if (!fs.existsSync(file)) writeAtomically(file, bytes)
-      if (fs.readFileSync(file).equals(bytes)) return relative
-    }
+/** Names the wildcards of a form's MQTT topics, as those of a URL are, so that devices are told apart. */
+function withNamedWildcards(protocol: unknown): unknown {
+  const { statements = [] } = protocol as RdfNode
+  const termOf = (value: RdfValue) => ('kind' in value ? value.value : '')
+  if (!statements.some(([, value]) => termOf(value) === `${SC}Mqtt`)) return protocol
+  return {
+    statements: statements.map(([term, value]) => [
+      term,
+      term === `${SC}topic` ? { ...value, value: withNamedLevels(termOf(value)) } : value,
+    ]),
   }
+}
+
+export function guessRoutes({ compiler, samples, supervisor, clock }: Parts): Route[] {
+  const uploads = new Uploads(compiler, supervisor.folder)
 
   function protocolFor(source: string, kind: string): string {
     const { catalogue } = compiler
@@ -76,7 +73,7 @@ export function guessRoutes({ compiler, samples }: Parts): Route[] {
           ...query,
           protocol: undefined,
           format: query.format && nodeIn(query.format),
-          source: saveUpload(upload ?? 'sample', bytesOf(request)),
+          source: uploads.save(upload ?? 'sample', bytesOf(request)),
         } as Record<string, unknown>)
       : jsonOf(request)
     const isRemote = typeof source !== 'string' || source.includes('://')
@@ -85,16 +82,22 @@ export function guessRoutes({ compiler, samples }: Parts): Route[] {
       throw new Refusal(400, 'kind must be DataSet or DataStream')
     if (typeof source !== 'string' && !protocol)
       throw new Refusal(400, 'give a source, a protocol, or a file to upload')
+    // Written once as it is, which refuses what is no node.
+    if (typeof source !== 'string') written('protocol', protocol)
     return {
+      upload: isUpload ? (source as string) : undefined,
       name: String(name),
       kind,
-      protocol: typeof source === 'string' ? protocolFor(source, kind) : written('protocol', protocol),
+      protocol:
+        typeof source === 'string'
+          ? protocolFor(source, kind)
+          : written('protocol', withNamedWildcards(protocol)),
       statedFormat: format ? written('format', format) : undefined,
     } as const
   }
 
   /** The protocol and format are checked as any model from the API is, before anything connects. */
-  async function guessFor(source: ReturnType<typeof sourceOf>, hints: Hints) {
+  async function guessFor(source: ReturnType<typeof sourceOf>, hints: Hints, isFresh: boolean) {
     const compiled = await compiler.compile(new Map([[PROBE, probeText(source)]]), [PROBE])
     const catalogue = compiler.trust.guarding(compiler.catalogue)
     const { protocol, format } = checkProbe(compiled.model, catalogue)
@@ -102,7 +105,7 @@ export function guessRoutes({ compiler, samples }: Parts): Route[] {
     const context = { catalogue, guard: compiler.trust, clock: systemClock, log: SILENT }
     const { guess: discovered, added } = await discover(protocol, subject, context, { wait: 10 })
     if (discovered) return discovered
-    const sample = await samples.take(protocol, { fields: [] }, catalogue, true)
+    const sample = await samples.take(protocol, { fields: [] }, catalogue, isFresh)
     if (sample.length === 0)
       throw new Refusal(
         422,
@@ -121,6 +124,7 @@ export function guessRoutes({ compiler, samples }: Parts): Route[] {
         upload: `The name of the file in the body. It is saved in ${UPLOADS}/.`,
         name: "With an upload, the sensor's name.",
         format: "With an upload, a plugin's format, as the JSON of its node.",
+        sample: 'With `kept`, a recent sample of this source serves again.',
         ...HINTS,
       },
       takes: {
@@ -130,16 +134,32 @@ export function guessRoutes({ compiler, samples }: Parts): Route[] {
       },
       largestBody: LARGEST_UPLOAD,
       answers: {
-        200: 'The model as `turtle`, and the `doubts`, each with its `line` and the parameter that would settle it as `hint`.',
+        200: 'The model as `turtle`, and the `doubts`, each with its `line` and the parameter that would settle it as `hint`. For an upload, its path as `upload`.',
         422: 'The source is refused, or gives nothing to go by.',
       },
       async handle(request) {
         const hints = hintsIn(queryOf(request))
-        return guessFor(sourceOf(request), hints).catch((error) => {
+        await supervisor.update()
+        uploads.sweep(clock.now())
+        const source = sourceOf(request)
+        const guess = await guessFor(source, hints, queryOf(request).sample !== 'kept').catch((error) => {
           throw error instanceof ModelError
             ? new Refusal(422, error.findings.map(({ message }) => message).join('\n'))
             : error
         })
+        return { ...guess, upload: source.upload }
+      },
+    },
+    {
+      method: 'DELETE',
+      path: '/api/uploads',
+      summary: 'Remove an upload that no model reads. Those that are a day old go by themselves.',
+      query: { upload: 'Its path, as /api/guess gave it.' },
+      answers: { 204: 'It is gone, unless a model reads it.' },
+      async handle(request, reply) {
+        await supervisor.update()
+        uploads.sweep(clock.now(), queryOf(request).upload)
+        return reply.code(204).send()
       },
     },
   ]
