@@ -2,6 +2,7 @@
 import { useId, useMemo, useState } from 'preact/hooks'
 import type { Form, Forms, TermRule } from '../api.ts'
 import {
+  has,
   iri,
   localName,
   type Node,
@@ -17,6 +18,7 @@ import {
 import { labelOf } from '../ui/words.ts'
 import { useEditing } from './context.ts'
 import { Select } from './inputs.tsx'
+import { TableUpload } from './table-upload.tsx'
 import { TermInput } from './term-input.tsx'
 import { inFormWords } from './wording.ts'
 
@@ -87,24 +89,25 @@ function NestedNode({
   )
 }
 
-function NodesInput({ node, rule, id }: { node: Node; rule: TermRule; id: string }) {
+function NodesInput({ node, rule, id, label }: { node: Node; rule: TermRule; id: string; label: string }) {
   const { forms, nodes, edit } = useEditing()
   const values = valuesOf(node, rule.iri)
   const setAt = (at: number) => (value?: Value) =>
     edit(() => setValues(node, rule.iri, values.toSpliced(at, 1, ...(value ? [value] : []))))
   if (rule.classes?.some((each) => /(DataSet|VirtualSensor)$/.test(each))) {
-    const options = nodes.flatMap(({ id: name, statements }) =>
-      name && statements.some(([predicate]) => predicate === `${SC}schema`)
-        ? [[name, localName(name)] as const]
-        : [],
+    const isTable = rule.classes.every((each) => each === `${SC}DataSet`)
+    const fits = (each: Node) =>
+      each !== node &&
+      (isTable ? valuesOf(each, TYPE).map(termOf).includes(`${SC}DataSet`) : has(each, 'source'))
+    const options = nodes.flatMap((each) =>
+      each.id && fits(each) ? [[each.id, localName(each.id)] as const] : [],
     )
+    const choose = (name: string) => setAt(0)(name ? iri(name) : undefined)
     return (
-      <Select
-        id={id}
-        value={termOf(values[0]) ?? ''}
-        options={[['', '—'], ...options]}
-        onChoice={(name) => setAt(0)(name ? iri(name) : undefined)}
-      />
+      <>
+        <Select id={id} value={termOf(values[0]) ?? ''} options={[['', '—'], ...options]} onChoice={choose} />
+        {isTable && <TableUpload label={label} onTable={choose} />}
+      </>
     )
   }
   const slots = rule.single || values.length === 0 ? [values[0]] : values
@@ -149,7 +152,7 @@ export function Field({
         {rule.required && <span aria-hidden="true"> *</span>}
       </label>
       {takesNodes ? (
-        <NodesInput node={node} rule={rule} id={id} />
+        <NodesInput node={node} rule={rule} id={id} label={label} />
       ) : (
         <TermInput node={node} rule={rule} id={id} aria-describedby={`${id}-help`} />
       )}

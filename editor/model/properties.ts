@@ -19,7 +19,7 @@ import {
 } from './tree.ts'
 
 /** They give one value, which is not taken from the source. */
-const VALUE_TERMS = ['value', 'lookup', 'previous', 'compute']
+const VALUE_TERMS = ['value', 'lookup', 'previous', 'compute', 'alarm']
 
 export interface Row {
   readonly node: Node
@@ -57,7 +57,9 @@ const isMadeUp = (node: Node) => [...VALUE_TERMS, 'elements'].some((term) => has
 /** What a sensor can take. In a union that is what the first source has, and under `sc:combine` each has its name in front. */
 export function sourceRowsOf(sensor: Node, nodes: Node[]): Row[] {
   const sources = valuesOf(sensor, `${SC}source`).map((source) => resolve(source, nodes))
-  if (!has(sensor, 'combine')) return rowsOf(sources[0], nodes)
+  // The columns of a fleet's table are raw properties too.
+  const fleet = sources[0] && resolve(valuesOf(sources[0], `${SC}forEach`)[0], nodes)
+  if (!has(sensor, 'combine')) return [...rowsOf(sources[0], nodes), ...rowsOf(fleet, nodes)]
   // The time and the keys are matched by their role.
   return sources
     .flatMap((source) => rowsOf(source, nodes, [nameOf(source)]))

@@ -6,7 +6,7 @@ export const figure = (value: number) =>
 export const capitalised = (text: string) =>
   text.replace(/^[a-z](?![\w]*[:_.])/, (letter) => letter.toUpperCase())
 
-const ACRONYMS = /\b(url|qos|mqtt|http|csv|json|xml|xlsx|ca|sasl|api|id)\b/gi
+const ACRONYMS = /\b(url|qos|mqtt|http|csv|json|xml|xlsx|ca|sasl|api|id|opc|ua|sql)\b/gi
 
 /** `sc:maxSilence` as "Max silence". */
 export function labelOf(name: string): string {

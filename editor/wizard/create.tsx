@@ -2,6 +2,7 @@ import { useState } from 'preact/hooks'
 import { type Forms, get, type Hints, type ModelFile, post } from '../api.ts'
 import { EditingContext } from '../forms/context.ts'
 import { type Guess, guessFromFile, useUploadCleanup } from '../forms/uploads.ts'
+import { type Combination, combinationText } from '../model/combination.ts'
 import { merged, renamed } from '../model/merge.ts'
 import { type Node, SC } from '../model/tree.ts'
 import { useAction } from '../ui/hooks.ts'
@@ -10,6 +11,7 @@ import { Frame } from './frame.tsx'
 import { ModelSteps, STEPS, type StepName } from './model-steps.tsx'
 import { SaveEffects, save } from './save.tsx'
 import {
+  CombinationStep,
   FormatChoice,
   isTyped,
   type Kind,
@@ -25,6 +27,8 @@ interface Source {
   protocol?: Node
   upload?: File
   format?: Node
+  /** With it, the rest does not count. */
+  combination?: Combination
 }
 
 const ADDRESS_TERMS = ['url', 'path', 'topic', 'query'].map((name) => SC + name)
@@ -52,13 +56,14 @@ export function Create({ forms }: { forms: Forms }) {
   >()
   const [answers, setAnswers] = useState<Hints>({})
   useUploadCleanup()
-  const { kind, protocol, upload, format } = source
+  const { kind, protocol, upload, format, combination } = source
   const file = `${name || 'draft'}.ttl`
   const draft = useDraft(file)
   const action = useAction()
   const isGuessed = guessed?.source === identityOf(source) && guessed.name === name
   const isAnswered = Object.entries(answers).some(([hint, answer]) => answer !== (guessed?.hints[hint] ?? ''))
-  const at = STEPS.indexOf(step)
+  const steps = STEPS.filter((each) => !combination || each !== 'Sample')
+  const at = steps.indexOf(step)
 
   async function checkName() {
     const taken = (await get<ModelFile[]>('models')).find(
@@ -67,13 +72,16 @@ export function Create({ forms }: { forms: Forms }) {
     if (taken) throw new Error(`That name is taken by ${taken.file}. Choose another.`)
   }
 
+  async function ask(query: Hints): Promise<Guess> {
+    if (combination) return { turtle: await combinationText(name, combination), doubts: [] }
+    if (protocol) return post(`guess?${new URLSearchParams(query)}`, { name, kind, protocol, format })
+    return guessFromFile(upload, { ...query, name, ...(format && { format: JSON.stringify(format) }) })
+  }
+
   /** A new guess keeps the changes that were made to the last one. */
   async function guess(given: Hints, sample: 'new' | 'kept') {
     const hints = guessed?.address === addressOf(source) ? given : {}
-    const query = { ...hints, sample }
-    const answer = protocol
-      ? await post<Guess>(`guess?${new URLSearchParams(query)}`, { name, kind, protocol, format })
-      : await guessFromFile(upload, { ...query, name, ...(format && { format: JSON.stringify(format) }) })
+    const answer = await ask({ ...hints, sample })
     const text = guessed
       ? await merged(file, guessed.turtle, await draft.settled(), answer.turtle, true)
       : answer.turtle
@@ -100,7 +108,7 @@ export function Create({ forms }: { forms: Forms }) {
       return save({ file, text: await draft.settled(), headers: { 'if-none-match': '*' } })
     if (step === 'Kind') await takeName()
     if (step === 'Source' && !isGuessed) await guess(answers, 'new')
-    setStep(STEPS[at + 1])
+    setStep(steps[at + 1])
   }
 
   const goTo = (other: StepName) =>
@@ -114,7 +122,7 @@ export function Create({ forms }: { forms: Forms }) {
     setSource({ ...source })
   }
   const captions: Partial<Record<StepName, string>> = {
-    Source: isGuessed ? 'Next' : action.isBusy ? 'Sampling…' : 'Take a sample',
+    Source: isGuessed || combination ? 'Next' : action.isBusy ? 'Sampling…' : 'Take a sample',
     Publish: kind === 'DataStream' ? 'Save and start' : 'Save',
   }
   const doubts = guessed && (
@@ -131,11 +139,11 @@ export function Create({ forms }: { forms: Forms }) {
   const actions = (
     <>
       {at > 0 && (
-        <button type="button" onClick={() => goTo(STEPS[at - 1])}>
+        <button type="button" onClick={() => goTo(steps[at - 1])}>
           Back
         </button>
       )}
-      {step === 'Source' && isGuessed && (
+      {step === 'Source' && isGuessed && !combination && (
         <button
           type="button"
           disabled={action.isBusy}
@@ -158,9 +166,9 @@ export function Create({ forms }: { forms: Forms }) {
   return (
     <Frame
       title={at > 0 ? `New adapter: ${name}` : 'New adapter'}
-      steps={STEPS}
+      steps={steps}
       step={step}
-      canGoTo={(other) => isGuessed || STEPS.indexOf(other) <= at}
+      canGoTo={(other) => isGuessed || steps.indexOf(other) <= at}
       onStep={goTo}
       onSubmit={() => action.run(next)}
       isChanged={name !== ''}
@@ -177,9 +185,20 @@ export function Create({ forms }: { forms: Forms }) {
             {step === 'Kind' ? (
               <KindStep
                 name={name}
-                kind={kind}
+                kind={combination ? 'Combination' : kind}
                 onName={setName}
-                onKind={(other) => setSource({ kind: other, protocol: protocolFor(other) })}
+                onKind={(other) =>
+                  setSource(
+                    other === 'Combination'
+                      ? { kind: 'DataSet', combination: { sensors: [], how: 'Union' } }
+                      : { kind: other, protocol: protocolFor(other) },
+                  )
+                }
+              />
+            ) : combination ? (
+              <CombinationStep
+                value={combination}
+                onValue={(other) => setSource({ kind, combination: other })}
               />
             ) : (
               <SourceStep
@@ -192,7 +211,7 @@ export function Create({ forms }: { forms: Forms }) {
                 onUpload={(chosen) => setSource({ kind, format, upload: chosen })}
               />
             )}
-            {step === 'Source' && !isTyped(protocol, forms) && (
+            {step === 'Source' && !combination && !isTyped(protocol, forms) && (
               <FormatChoice format={format} onFormat={(other) => setSource({ ...source, format: other })} />
             )}
           </EditingContext.Provider>

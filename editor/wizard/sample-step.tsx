@@ -1,15 +1,15 @@
 import { useEditing } from '../forms/context.ts'
-import { Field, ruleOf } from '../forms/node-form.tsx'
+import { Field, formOf, NodeForm, ruleOf } from '../forms/node-form.tsx'
 import { TermInput } from '../forms/term-input.tsx'
 import { isTime, pathOf, rowsOf } from '../model/properties.ts'
-import { type Node, resolve, SC, valuesOf } from '../model/tree.ts'
+import { has, type Node, resolve, SC, valuesOf } from '../model/tree.ts'
 import { Cell, Headings, PropertyRow } from './property-row.tsx'
+import { Registers } from './registers.tsx'
 import { isTyped } from './source-steps.tsx'
+import { Tags } from './tags.tsx'
 
-/** The raw data model: what arrives. */
-export function SampleStep({ raw }: { raw?: Node }) {
+function Arriving({ raw }: { raw: Node }) {
   const { forms, nodes } = useEditing()
-  if (!raw) return <p class="quiet">This sensor's raw data is described in another file.</p>
   const form = forms[`${SC}RawProperty`]
   /** A list's type and unit are those of its items. */
   const itemOf = (node: Node) => resolve(valuesOf(node, `${SC}items`)[0], nodes) ?? node
@@ -28,7 +28,13 @@ export function SampleStep({ raw }: { raw?: Node }) {
               row={row}
               form={form}
               shown={['runtimeType', 'unit']}
-              featured={isTime(row.node) ? ['timeFormat', 'timeZone'] : ['missingValue', 'scale', 'offset']}
+              featured={
+                isTime(row.node)
+                  ? ['timeFormat', 'timeZone']
+                  : has(row.node, 'nodeId')
+                    ? ['runtimeName', 'nodeId']
+                    : ['missingValue', 'scale', 'offset']
+              }
             >
               <Cell caption="Property">
                 <code>{pathOf(row)}</code>
@@ -52,11 +58,39 @@ export function SampleStep({ raw }: { raw?: Node }) {
           ))}
         </ul>
       </div>
-      {!isTyped(resolve(valuesOf(raw, `${SC}protocol`)[0], nodes), forms) && (
+    </>
+  )
+}
+
+/** The raw data model: what arrives, and from how many devices. */
+export function SampleStep({ raw }: { raw?: Node }) {
+  const { forms, nodes } = useEditing()
+  if (!raw) return <p class="quiet">This sensor's raw data is described in another file.</p>
+  const form = forms[`${SC}DataStream`]
+  const protocol = resolve(valuesOf(raw, `${SC}protocol`)[0], nodes)
+  const protocolForm = protocol && formOf(protocol, ruleOf(form, 'protocol').classes as string[], forms)
+  return (
+    <>
+      {protocolForm?.iri === `${SC}OpcUa` && <Tags raw={raw} />}
+      {protocolForm?.iri === `${SC}Modbus` ? <Registers raw={raw} /> : <Arriving raw={raw} />}
+      {!isTyped(protocol, forms) && (
         <div class="fields">
-          <Field node={raw} rule={{ ...ruleOf(forms[`${SC}DataSet`], 'format'), required: true }} />
+          <Field node={raw} rule={{ ...ruleOf(form, 'format'), required: true }} />
         </div>
       )}
+      <details open={has(raw, 'forEach') || undefined}>
+        <summary>Many devices like this one</summary>
+        <div class="nested">
+          <p class="help">
+            Give a table with a row for each device. Then write {'{column}'} in the address where they differ,
+            and in the Sensor step publish the column that names them, with the role Key.
+          </p>
+          <Field node={raw} rule={ruleOf(form, 'forEach')} label="Table of devices" />
+          {has(raw, 'forEach') && protocol && protocolForm && (
+            <NodeForm node={protocol} form={protocolForm} />
+          )}
+        </div>
+      </details>
     </>
   )
 }

@@ -26,6 +26,7 @@ import {
   listOf,
   localName,
   type Node,
+  nodeOfType,
   resolve,
   SC,
   setValues,
@@ -97,7 +98,8 @@ function SensorProperty({ row, sensor, sources }: { row: Row; sensor: Node; sour
   )
   // It stays while its text is being retyped.
   const [isComputed] = useState(has(node, 'compute'))
-  const isTag = has(sensor, 'pivot') && !source && !role && !isComputed
+  const given = ['lookup', 'alarm'].filter((term) => has(node, term))
+  const isTag = has(sensor, 'pivot') && !source && !role && !isComputed && given.length === 0
   const origin = isComputed ? ['compute'] : isTag ? ['from'] : []
   const isList = has(node, 'items') || (source !== undefined && has(source.node, 'items'))
   function inputFor(term: string, caption: string) {
@@ -130,7 +132,7 @@ function SensorProperty({ row, sensor, sources }: { row: Row; sensor: Node; sour
     <PropertyRow
       row={row}
       form={form}
-      shown={['runtimeName', 'aggregate', ...origin, ...CELLS.map(([term]) => term)]}
+      shown={['runtimeName', 'aggregate', ...origin, ...given, ...CELLS.map(([term]) => term)]}
       featured={role ? [] : ['resolution', 'deadband', 'onInvalid', 'delta', 'map', 'hidden']}
       below={
         <>
@@ -141,6 +143,9 @@ function SensorProperty({ row, sensor, sources }: { row: Row; sensor: Node; sour
               rule={ruleOf(form, term)}
               label={isTag ? `Tag of ${name}` : `Formula of ${name}`}
             />
+          ))}
+          {given.map((term) => (
+            <Field key={term} node={node} rule={ruleOf(form, term)} />
           ))}
           {isAggregable && aggregates}
           <UnitNotices row={row} source={source} />
@@ -221,6 +226,18 @@ export function SensorStep({ sensor }: { sensor: Node }) {
           onClick={() => edit(() => addOwn(sensor, nodes, 'computed', [[`${SC}compute`, text('0')]]))}
         >
           + A computed value
+        </button>
+        <button
+          type="button"
+          onClick={() => edit(() => addOwn(sensor, nodes, 'alarm', [[`${SC}alarm`, nodeOfType()]]))}
+        >
+          + An alarm
+        </button>
+        <button
+          type="button"
+          onClick={() => edit(() => addOwn(sensor, nodes, 'context', [[`${SC}lookup`, nodeOfType()]]))}
+        >
+          + A value from a table
         </button>
         {counters.length > 0 && (
           <Select

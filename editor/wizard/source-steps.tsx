@@ -1,10 +1,13 @@
 // The steps before there is a model: what kind of data it is, and where it comes from.
 import { useId } from 'preact/hooks'
-import type { Form, Forms } from '../api.ts'
+import { type Form, type Forms, get, type Sensor } from '../api.ts'
 import { useEditing } from '../forms/context.ts'
 import { Select } from '../forms/inputs.tsx'
 import { formOf, NodeForm, ruleOf } from '../forms/node-form.tsx'
+import type { Combination } from '../model/combination.ts'
 import { type Node, nodeOfType, SC, setValues, text } from '../model/tree.ts'
+import { useLoaded } from '../ui/hooks.ts'
+import { Failure } from '../ui/parts.tsx'
 import { labelOf } from '../ui/words.ts'
 
 export type Kind = 'DataStream' | 'DataSet'
@@ -16,6 +19,13 @@ const KINDS = [
     'A device or service that keeps sending. It starts by itself and runs until you stop it.',
   ],
   ['DataSet', 'Data set', 'An export or a history that has an end. It waits until someone replays it.'],
+  ['Combination', 'Combination', 'Sensors that are here already, brought together as one.'],
+] as const
+
+const COMBINATIONS = [
+  ['Union', 'Union', 'Every event of each, as it comes.'],
+  ['Latest', 'Latest values', 'At each event, the latest values of all for that key, side by side.'],
+  ['Join', 'Join', 'Pairs of events that have one key and are close in time.'],
 ] as const
 
 function Choice(props: { group: string; title: string; help: string; isChosen: boolean; onChoice(): void }) {
@@ -30,9 +40,9 @@ function Choice(props: { group: string; title: string; help: string; isChosen: b
 
 export function KindStep(props: {
   name: string
-  kind: Kind
+  kind: Kind | 'Combination'
   onName(name: string): void
-  onKind(kind: Kind): void
+  onKind(kind: Kind | 'Combination'): void
 }) {
   return (
     <>
@@ -65,6 +75,48 @@ export function KindStep(props: {
         <p class="help" id="name-help">
           Names the sensor and its file. Letters, digits, - and _, starting with a letter.
         </p>
+      </div>
+    </>
+  )
+}
+
+export function CombinationStep({
+  value,
+  onValue,
+}: {
+  value: Combination
+  onValue(value: Combination): void
+}) {
+  const { value: served = [], error } = useLoaded((signal) => get<Sensor[]>('sensors', signal), [])
+  const { sensors, how } = value
+  const toggle = (name: string) =>
+    onValue({
+      how,
+      sensors: sensors.includes(name) ? sensors.filter((each) => each !== name) : [...sensors, name],
+    })
+  return (
+    <>
+      <h2>Which sensors are combined?</h2>
+      <Failure error={error} />
+      <div class="tags">
+        {served.map(({ name, kind }) => (
+          <label key={name}>
+            <input type="checkbox" checked={sensors.includes(name)} onChange={() => toggle(name)} />
+            {name} <span class="quiet">{kind}</span>
+          </label>
+        ))}
+      </div>
+      <div class="choices" role="radiogroup" aria-label="How they are combined">
+        {COMBINATIONS.map(([each, title, help]) => (
+          <Choice
+            key={each}
+            group="how"
+            title={title}
+            help={help}
+            isChosen={each === how}
+            onChoice={() => onValue({ sensors, how: each })}
+          />
+        ))}
       </div>
     </>
   )
