@@ -17,7 +17,6 @@ import {
   type Kind,
   KindStep,
   newProtocol,
-  protocolsFor,
   SourceStep,
 } from './source-steps.tsx'
 import { useDraft } from './use-draft.ts'
@@ -44,7 +43,7 @@ const addressOf = ({ protocol, upload }: Source) =>
 
 export function Create({ forms }: { forms: Forms }) {
   const protocolFor = (kind: Kind) =>
-    kind === 'DataSet' ? undefined : newProtocol(forms[protocolsFor(kind, forms)[0]], kind)
+    kind === 'DataSet' ? undefined : newProtocol(forms[`${SC}HttpPoll`], kind)
   const [step, setStep] = useState<StepName>('Kind')
   const [name, setName] = useState('')
   const [source, setSource] = useState<Source>({

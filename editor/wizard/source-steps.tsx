@@ -122,9 +122,11 @@ export function CombinationStep({
   )
 }
 
-export function protocolsFor(kind: Kind, forms: Forms): string[] {
+function protocolsFor(kind: Kind, forms: Forms): string[] {
   const all = ruleOf(forms[SC + kind], 'protocol').classes as string[]
-  return all.filter((iri) => kind === 'DataStream' || !forms[iri].endless)
+  return all
+    .filter((iri) => kind === 'DataStream' || !forms[iri].endless)
+    .sort((a, b) => labelOf(forms[a].label).localeCompare(labelOf(forms[b].label), 'en'))
 }
 
 export const isTyped = (protocol: Node | undefined, forms: Forms) =>

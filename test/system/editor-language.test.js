@@ -47,7 +47,7 @@ test("an OPC UA server's tags are ticked", async () => {
   await field(page, 'Filter the tags').fill('pump')
   await press(page, 'Untick those shown')
   await region(page, 'Tags').getByLabel('Pump.Flow').check()
-  await valuesOf(page).toEqual(['Boiler_Temp | Pump_Flow', '0 | 2'])
+  await valuesOf(page).toEqual(['Temp | Flow', '0 | 2'])
   await snap(page, 'opcua')
 })
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { chromium } from 'playwright-core'
-import { expect, onTestFinished } from 'vitest'
+import { afterAll, expect, onTestFinished } from 'vitest'
 
 function findChromium() {
   const names = ['chromium', 'chromium-browser', 'google-chrome']
@@ -16,10 +16,14 @@ function findChromium() {
   return found
 }
 
+/** One for all the tests of a file. Each page has storage of its own. */
+let launched
+afterAll(async () => (await launched)?.close())
+
 /** A page in a real browser. The test fails if the page throws, or asks any other host for anything. */
 export async function openPage(link, options = {}) {
-  const browser = await chromium.launch({ executablePath: findChromium(), args: ['--disable-quic'] })
-  const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, ...options })
+  launched ??= chromium.launch({ executablePath: findChromium(), args: ['--disable-quic'] })
+  const page = await (await launched).newPage({ viewport: { width: 1440, height: 900 }, ...options })
   const faults = []
   page.on('pageerror', (error) => faults.push(error.stack))
   page.on(
@@ -27,8 +31,9 @@ export async function openPage(link, options = {}) {
     (request) => new URL(request.url()).origin !== new URL(link).origin && faults.push(request.url()),
   )
   onTestFinished(async ({ task }) => {
-    if (task.result?.state === 'fail') await snap(page, 'failure')
-    await browser.close()
+    if (task.result?.state === 'fail')
+      await snap(page, `failed-${task.name.replace(/\W+/g, '-').slice(0, 30)}`)
+    await page.context().close()
     expect(faults).toEqual([])
   })
   await page.goto(link)

@@ -5,7 +5,7 @@ export const sees = (scope, text) => scope.getByText(text).first().waitFor({ tim
 
 export async function pickUnit(page, label, query, option) {
   await field(page, label).fill(query)
-  await page.getByRole('option', { name: option }).first().click()
+  await page.getByRole('listbox').getByRole('option', { name: option }).first().click()
 }
 
 /** The preview's table: its headings, and then its rows. */
