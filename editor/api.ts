@@ -32,6 +32,8 @@ export type Tree = { nodes: Node[]; prefixes: Record<string, string>; comments: 
 export interface SensorSummary {
   name: string
   file: string
+  /** What another model of the folder calls it. A blank node has none. */
+  iri?: string
   kind: 'stream' | 'data set'
   status: 'starting' | 'running' | 'stopped' | 'failed' | 'ready' | 'replaying'
   problems: { level: 'error' | 'warning'; cause: string; remedy?: string }[]
@@ -79,6 +81,7 @@ export interface TermRule extends ValueRule {
   required: boolean
   single: boolean
   fallback?: string
+  example?: string
 }
 
 export type Form = {

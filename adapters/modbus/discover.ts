@@ -26,11 +26,11 @@ import { Silence, Unit } from './unit.ts'
 
 const KEY: DiscoveredProperty = { name: UNIT_ID, type: 'int', functionality: 'Key' }
 
-/** A form takes no list, so it gets a model to fill in. */
+/** Without a list, a form gets a model to fill in. */
 const STARTER: Discovery = {
   properties: [KEY, { name: 'value', terms: { holdingRegister: 0 } }],
   doubts: [
-    'a Modbus device does not say what its registers hold, so this reads only the holding register 0. Add a property for each value in its manual',
+    'a Modbus device does not say what its registers hold, so this reads only the holding register 0. Add the registers of its manual, or import a list of them',
   ],
 }
 

@@ -21,6 +21,8 @@ import { findProperties, readFound, unitsOf } from './units.ts'
 import { nameOf } from './values.ts'
 
 const OBJECTS = 'i=85'
+/** A form's preview subscribes to what is ticked, and all the variables of a plant would load its server. */
+const TICKED_AT_FIRST = 20
 const TYPES: Readonly<Record<string, DiscoveredProperty['type']>> = Object.fromEntries(
   Object.entries({
     boolean: 'Boolean',
@@ -93,6 +95,7 @@ async function describe(session: Session, variables: readonly Variable[]) {
     if (!statusCode.isGoodish()) doubts.push(`the server says ${nameOf(statusCode)} of it now`)
     const property: DiscoveredProperty = {
       name,
+      folder: variables[i].path.slice(0, -1),
       type,
       depth: isArray ? Math.max(1, dimensions?.length || ranks[i].value.value) : 0,
       unit,
@@ -104,7 +107,11 @@ async function describe(session: Session, variables: readonly Variable[]) {
   })
 }
 
-export async function discover(settings: OpcUaSettings, context: SourceContext): Promise<Discovery> {
+export async function discover(
+  settings: OpcUaSettings,
+  context: SourceContext,
+  { isForForm }: { isForForm?: boolean },
+): Promise<Discovery> {
   const session = await connect(
     settings,
     context,
@@ -116,10 +123,13 @@ export async function discover(settings: OpcUaSettings, context: SourceContext):
     if (root instanceof Unusable) throw new FatalError(root.why)
     const { variables, isCut } = await findVariables(session, root)
     const described = await describe(session, variables)
-    const properties = described.flatMap(({ property, isStructure }) => (isStructure ? [] : property))
+    const all = described.flatMap(({ property, isStructure }) => (isStructure ? [] : property))
+    const properties = isForForm ? all.slice(0, TICKED_AT_FIRST) : all
     const structures = described.flatMap(({ property, isStructure }) => (isStructure ? property.name : []))
     const ranged = properties.filter(({ minValue, maxValue }) => (minValue ?? maxValue) !== undefined)
     const doubts = [
+      properties.length < all.length &&
+        `the server has ${plural(all.length, 'variable')}, and only the first ${TICKED_AT_FIRST} are ticked`,
       isCut &&
         `only the first ${plural(MOST_VARIABLES, 'variable')} are here. Put # and a node id after the URL to browse a part`,
       structures.length > 0 &&

@@ -22,7 +22,8 @@ const source: SourceDefinition<OpcUaSettings> = {
         : `subscribes to ${nodes}${settings.backfill > 0 ? ', and fills an outage from their history' : ''}`
     return `${how}, with ${mode === 'None' ? 'no security' : mode}`
   },
-  discover: async (settings, context) => (await import('./discover.ts')).discover(settings, context),
+  discover: async (settings, context, options) =>
+    (await import('./discover.ts')).discover(settings, context, options),
   create: async (settings, context) => (await import('./source.ts')).createOpcUaSource(settings, context),
 }
 

@@ -7,6 +7,8 @@ export interface Editing {
   readonly forms: Forms
   /** The named nodes of the file. */
   readonly nodes: Node[]
+  /** The sensor's sources that are in other files. They are only read. */
+  readonly foreign?: Node[]
   readonly prefixes?: Record<string, string>
   /** Every change to a node goes through here. */
   edit(change: () => void): void

@@ -16,11 +16,12 @@ interface TextProps extends Labelling {
   /** It takes effect on Enter or on leaving, rather than at each key. */
   isLazy?: boolean
   isNumber?: boolean
+  isMasked?: boolean
   onLeave?(): void
 }
 
 /** Shows what is being typed, even while the model holds a tidier form of it. */
-export function TextInput({ value, onText, lines, isLazy, isNumber, onLeave, ...rest }: TextProps) {
+export function TextInput({ value, onText, lines, isLazy, isNumber, isMasked, onLeave, ...rest }: TextProps) {
   const [typed, setTyped] = useState<string>()
   type Typing = { currentTarget: { value: string } }
   const problem =
@@ -43,7 +44,12 @@ export function TextInput({ value, onText, lines, isLazy, isNumber, onLeave, ...
       onLeave?.()
     },
   }
-  return lines ? <textarea {...shared} rows={lines} /> : <input {...shared} type="text" />
+  if (lines) return <textarea {...shared} rows={lines} />
+  return isMasked ? (
+    <input {...shared} type="password" autocomplete="new-password" />
+  ) : (
+    <input {...shared} type="text" />
+  )
 }
 
 interface SelectProps extends Labelling {

@@ -12,18 +12,37 @@ import {
   setValues,
   TYPE,
   termOf,
+  text,
   type Value,
   valuesOf,
 } from '../model/tree.ts'
+import { captionOf, inFormWords } from '../ui/wording.ts'
 import { labelOf } from '../ui/words.ts'
 import { useEditing } from './context.ts'
+import { FileButton } from './file-button.tsx'
 import { Select } from './inputs.tsx'
 import { TableUpload } from './table-upload.tsx'
-import { TermInput } from './term-input.tsx'
-import { inFormWords } from './wording.ts'
+import { isSecret, TermInput } from './term-input.tsx'
+import { uploadFile } from './uploads.ts'
 
 /** These hold properties, which have a table of their own. */
 const STRUCTURE_TERMS = ['schema', 'items', 'elements']
+
+/** Shown from the start wherever they apply, since so many need them. */
+const USUAL_TERMS = [
+  'interval',
+  'unitId',
+  'username',
+  'password',
+  'auth',
+  'token',
+  'caFile',
+  'tableName',
+  'for',
+]
+
+const PLAIN_SECRET =
+  'It is saved in the model file as typed. To keep it out, write ${NAME}, and have the server started with that variable.'
 
 /** The class that a node says it is, else the one that takes most of its terms. */
 export function formOf(node: Node, classes: string[], forms: Forms): Form {
@@ -66,14 +85,16 @@ function NestedNode({
     return <p class="quiet">{localName(termOf(value) ?? '')} is described in another file.</p>
   const form = node && formOf(node, classes, forms)
   const hasKinds = classes.length > 1 || rule.name === 'agent'
-  const options = classes.map((each) => [each, hasKinds ? labelOf(forms[each].label) : 'On'] as const)
+  const options = classes
+    .map((each) => [each, hasKinds ? labelOf(forms[each].label) : 'On'] as const)
+    .sort(([, a], [, b]) => (classes.length > 5 ? a.localeCompare(b, 'en') : 0))
 
   function onChoice(choice: string) {
     if (node && form && choice) edit(() => retype(node, form, forms[choice]))
     else onValue(choice ? nodeOfType(forms[choice].type) : undefined)
   }
 
-  const none = ['', hasKinds ? 'None' : 'Off'] as const
+  const none = ['', rule.name === 'format' ? 'Default' : hasKinds ? 'None' : 'Off'] as const
   return (
     <div class={node && 'nested'}>
       <Select
@@ -132,20 +153,26 @@ function NodesInput({ node, rule, id, label }: { node: Node; rule: TermRule; id:
 export function Field({
   node,
   rule,
-  label = labelOf(rule.name),
+  label = captionOf(rule.name),
 }: {
   node: Node
   rule: TermRule
   label?: string
 }) {
   const id = useId()
+  const { edit } = useEditing()
   const values = valuesOf(node, rule.iri)
   // A term that takes a number or a node is typed as a number, unless the model's text has the node.
   const takesNodes = rule.classes && (!rule.kind || values.some((value) => 'statements' in value))
   const isOpenNode = takesNodes && values.length > 0
+  const isPlainSecret = isSecret(rule) && values.some((value) => !termOf(value)?.includes('{'))
+  async function upload(file: File) {
+    const path = await uploadFile(file)
+    edit(() => setValues(node, rule.iri, [text(path)]))
+  }
   return (
     <div
-      class={`field ${isOpenNode || rule.kind === 'UrlValue' || rule.kind === 'FileValue' || (rule.choices && !rule.single) ? 'wide' : ''}`}
+      class={`field ${isOpenNode || rule.kind === 'UrlValue' || ['path', 'query', 'compute'].includes(rule.name) || (rule.choices && !rule.single) ? 'wide' : ''}`}
     >
       <label for={id}>
         {label}
@@ -156,9 +183,12 @@ export function Field({
       ) : (
         <TermInput node={node} rule={rule} id={id} aria-describedby={`${id}-help`} />
       )}
+      {rule.kind === 'FileValue' && rule.name !== 'path' && (
+        <FileButton caption="Upload…" label={label} onFile={upload} />
+      )}
       {!isOpenNode && (
         <p class="help" id={`${id}-help`}>
-          {inFormWords(rule.help)}
+          {isPlainSecret ? PLAIN_SECRET : inFormWords(rule.help)}
         </p>
       )}
     </div>
@@ -174,7 +204,7 @@ interface Props {
   except?: string[]
 }
 
-export function NodeForm({ node, form, featured = [], except = [] }: Props) {
+export function NodeForm({ node, form, featured = USUAL_TERMS, except = [] }: Props) {
   const [isExpanded, setExpanded] = useState(false)
   const rules = form.terms.filter(({ name }) => ![...STRUCTURE_TERMS, ...except].includes(name))
   // An address comes before what is at it, though the ontology has it on a more general class.

@@ -32,6 +32,9 @@ const PLACEHOLDERS: Record<string, string> = {
 
 const UNSTATED: Record<string, string> = { runtimeType: 'Implied', functionality: 'Value' }
 
+export const isSecret = ({ kind, name }: TermRule) =>
+  kind === 'SecretValue' && /password|secret|token/i.test(name)
+
 function codecFor(
   kind = '',
   prefixes: Record<string, string> = {},
@@ -125,6 +128,7 @@ export function TermInput({ node, rule, like, ...labelling }: Props) {
   const reference = values.find((value) => 'statements' in value)
   const placeholder =
     (reference ? `= ${stated(reference, 'from') ?? '…'}` : fallback) ??
+    rule.example ??
     PLACEHOLDERS[members?.kind ?? kind ?? ''] ??
     (isMany ? 'One on each line' : undefined)
   const Input = kind === 'DurationValue' || kind === 'PeriodValue' ? DurationInput : TextInput
@@ -136,6 +140,7 @@ export function TermInput({ node, rule, like, ...labelling }: Props) {
       onText={onText}
       placeholder={placeholder}
       isNumber={TYPED_KINDS.includes(kind ?? '') && !['value', 'default', 'missingValue'].includes(rule.name)}
+      isMasked={isSecret(rule) && !/^[${]/.test(first)}
       {...(lines && { lines })}
       {...(kind === 'PeriodValue' && { hasMonths: true })}
     />

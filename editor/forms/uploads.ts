@@ -1,7 +1,7 @@
 import { useEffect } from 'preact/hooks'
 import { type Doubt, post, request } from '../api.ts'
 
-export type Guess = { turtle: string; doubts: Doubt[]; upload?: string }
+export type Guess = { turtle: string; doubts: Doubt[]; upload?: string; folders?: Record<string, string[]> }
 
 const uploaded = new Set<string>()
 
@@ -10,6 +10,16 @@ export async function guessFromFile(file: File | undefined, query: Record<string
   const guess = await post<Guess>(`guess?${new URLSearchParams({ ...query, upload: file.name })}`, file)
   if (guess.upload) uploaded.add(guess.upload)
   return guess
+}
+
+/** Puts a file into the served folder, and gives its path there. */
+export async function uploadFile(file: File): Promise<string> {
+  const { upload } = await post<{ upload: string }>(
+    `uploads?${new URLSearchParams({ upload: file.name })}`,
+    file,
+  )
+  uploaded.add(upload)
+  return upload
 }
 
 /** The server keeps those that a saved model reads, and in time removes any that this misses. */

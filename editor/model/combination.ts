@@ -1,7 +1,7 @@
 // A first model of a sensor that reads several others, which may be in any file.
-import { type Column, get, modelPath, request, type Sensor, sensorPath } from '../api.ts'
-import { format, parse } from './merge.ts'
-import { has, iri, literal, type Node, nameOf, SC, TYPE, text, UNIT, type Value } from './tree.ts'
+import { type Column, get, type Sensor, type SensorSummary, sensorPath } from '../api.ts'
+import { format } from './merge.ts'
+import { iri, literal, type Node, SC, TYPE, text, UNIT, type Value } from './tree.ts'
 
 export interface Combination {
   sensors: string[]
@@ -16,12 +16,30 @@ const nodeOf = (terms: Record<string, Value | false | undefined>): Node => ({
 
 const pathTo = (steps: Column['path']): Value => ({ members: steps.map((step) => text(`${step}`)) })
 
-async function iriOf({ name, file }: Sensor): Promise<Value> {
-  const { nodes } = await parse(file, await (await request(modelPath(file))).text())
-  const id = nodes.find((node) => has(node, 'source') && nameOf(node) === name)?.id
-  if (!id || id.startsWith('_:'))
-    throw new Error(`${name} has no IRI in ${file}, so no other file can read it.`)
-  return iri(id.startsWith('#') ? `./${encodeURIComponent(file)}${id}` : id)
+const roleOf = ({ role }: Column) => role && iri(SC + (role === 'key' ? 'Key' : 'Timestamp'))
+
+function schemaOf(columns: Column[], depth = 0): Value {
+  const members = [...new Set(columns.map(({ path }) => path[depth]))].map((step) => {
+    const inner = columns.filter(({ path }) => path[depth] === step)
+    const [first] = inner
+    const terms =
+      first.path.length > depth + 1
+        ? { schema: schemaOf(inner, depth + 1) }
+        : { functionality: roleOf(first), unit: first.unit ? iri(UNIT + first.unit) : undefined }
+    return nodeOf({ runtimeName: text(`${step}`), ...terms })
+  })
+  return { members }
+}
+
+/** What sensors of other files publish, as nodes that the forms can read. */
+export async function describeSensors(iris: string[], signal: AbortSignal): Promise<Node[]> {
+  const served = iris.length > 0 ? await get<SensorSummary[]>('sensors?brief=true', signal) : []
+  const wanted = served.filter((each) => each.iri && iris.includes(each.iri))
+  const sensors = await Promise.all(wanted.map(({ name }) => get<Sensor>(sensorPath(name), signal)))
+  return sensors.map(({ iri: id, name, columns }) => ({
+    id,
+    ...nodeOf({ name: text(name), schema: schemaOf(columns) }),
+  }))
 }
 
 const valuesIn = ({ columns }: Sensor) => columns.filter(({ role }) => !role)
@@ -51,16 +69,14 @@ const sideBySide = (sources: Sensor[]): Node[] =>
 export async function combinationText(name: string, { sensors, how }: Combination): Promise<string> {
   if (sensors.length < 2) throw new Error('Tick at least two sensors.')
   const sources = await Promise.all(sensors.map((each) => get<Sensor>(sensorPath(each))))
-  const roles = sources[0].columns.flatMap(({ name: own, role }) =>
-    role
-      ? nodeOf({ runtimeName: text(own), functionality: iri(SC + (role === 'key' ? 'Key' : 'Timestamp')) })
-      : [],
+  const roles = sources[0].columns.flatMap((column) =>
+    column.role ? nodeOf({ runtimeName: text(column.name), functionality: roleOf(column) }) : [],
   )
   const { statements } = nodeOf({
     combine: how !== 'Union' && nodeOf({ a: iri(SC + how), within: how === 'Join' && text('PT1S') }),
     schema: { members: [...roles, ...(how === 'Union' ? unionOf(sources) : sideBySide(sources))] },
   })
-  const reads = (await Promise.all(sources.map(iriOf))).map((source) => [`${SC}source`, source])
+  const reads = sources.map((source) => [`${SC}source`, iri(source.iri as string)])
   const namespace = `urn:example:${name}#`
   return format({
     nodes: [{ id: namespace + name, statements: [...reads, ...statements] }],

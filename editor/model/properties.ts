@@ -54,12 +54,17 @@ export const isTime = (node: Node) =>
 
 const isMadeUp = (node: Node) => [...VALUE_TERMS, 'elements'].some((term) => has(node, term))
 
-/** What a sensor can take. In a union that is what the first source has, and under `sc:combine` each has its name in front. */
+/** What a sensor can take. In a union that is what any source has, and under `sc:combine` each has its name in front. */
 export function sourceRowsOf(sensor: Node, nodes: Node[]): Row[] {
   const sources = valuesOf(sensor, `${SC}source`).map((source) => resolve(source, nodes))
   // The columns of a fleet's table are raw properties too.
   const fleet = sources[0] && resolve(valuesOf(sources[0], `${SC}forEach`)[0], nodes)
-  if (!has(sensor, 'combine')) return [...rowsOf(sources[0], nodes), ...rowsOf(fleet, nodes)]
+  if (!has(sensor, 'combine')) {
+    const byPath = new Map<string, Row>()
+    for (const row of [...sources, fleet].flatMap((source) => rowsOf(source, nodes)))
+      if (!byPath.has(pathOf(row))) byPath.set(pathOf(row), row)
+    return [...byPath.values()]
+  }
   // The time and the keys are matched by their role.
   return sources
     .flatMap((source) => rowsOf(source, nodes, [nameOf(source)]))
@@ -97,9 +102,9 @@ export function sourceOf(row: Row, sources: Row[]): Row | undefined {
   const from = spellPath(valuesOf(row.node, `${SC}from`)[0])
   if (from) return sources.find((source) => pathOf(source) === from)
   if (isMadeUp(row.node)) return undefined
-  const meaning = stated(row.node, 'domainProperty')
+  const [path, meaning] = [pathOf(row), stated(row.node, 'domainProperty')]
   return (
-    sources.find((source) => pathOf(source) === pathOf(row)) ??
+    sources.find((source) => pathOf(source) === path) ??
     sources.find(({ name }) => name === row.name) ??
     sources.find(({ node }) => meaning && stated(node, 'domainProperty') === meaning)
   )
@@ -200,10 +205,14 @@ export function addIncrease(counter: Row, sources: Row[], owner: Node, nodes: No
   ])
 }
 
+export function freeName(name: string, taken: Set<string>): string {
+  let free = name
+  for (let count = 2; taken.has(free); count++) free = `${name}${count}`
+  return free
+}
+
 /** Adds a property that the source does not have, under a name that is free. */
 export function addOwn(owner: Node, nodes: Node[], name: string, statements: Node['statements'] = []): void {
-  const taken = rowsOf(owner, nodes).map((row) => row.name)
-  let free = name
-  for (let count = 2; taken.includes(free); count++) free = `${name}${count}`
+  const free = freeName(name, new Set(rowsOf(owner, nodes).map((row) => row.name)))
   listOf(owner, 'schema')?.members.push({ statements: [[`${SC}runtimeName`, text(free)], ...statements] })
 }

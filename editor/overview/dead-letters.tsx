@@ -2,6 +2,7 @@ import { useState } from 'preact/hooks'
 import { type DeadLetter, get, post, sensorPath } from '../api.ts'
 import { useAction, useLoaded } from '../ui/hooks.ts'
 import { Failure, Letters, Loading, Notice } from '../ui/parts.tsx'
+import { inFormWords } from '../ui/wording.ts'
 import { figure } from '../ui/words.ts'
 
 const PAGE_SIZE = 10
@@ -52,7 +53,7 @@ export function DeadLetters({ name, canRetry }: { name: string; canRetry: boolea
           </p>
           {result.kept.map(({ reason, count }) => (
             <p key={reason}>
-              {figure(count)} could not be retried: {reason}.
+              {figure(count)} could not be retried: {inFormWords(reason)}.
             </p>
           ))}
         </Notice>

@@ -2,7 +2,8 @@ import { useState } from 'preact/hooks'
 import { get, type ModelFile, type SensorSummary } from '../api.ts'
 import { linkTo, useLoaded } from '../ui/hooks.ts'
 import { Failure, Findings, Loading } from '../ui/parts.tsx'
-import { capitalised, droppedOf, figure } from '../ui/words.ts'
+import { sentenceOf } from '../ui/wording.ts'
+import { droppedOf, figure } from '../ui/words.ts'
 import { StatusBadge, urgencyOf } from './health.tsx'
 
 const PAGE_SIZE = 60
@@ -69,7 +70,7 @@ function Card({ sensor, isStale }: { sensor: SensorSummary; isStale: boolean }) 
       </dl>
       {problems.length > 0 && (
         <p class={`trouble ${problems[0].level}`}>
-          {capitalised(problems[0].cause)}{' '}
+          {sentenceOf(problems[0].cause)}{' '}
           {problems.length > 1 && <span class="quiet">and {problems.length - 1} more</span>}
         </p>
       )}
@@ -83,7 +84,7 @@ function Cards({ sensors, isStale }: { sensors: SensorSummary[]; isStale: boolea
   const [sought, setSought] = useState('')
   const [most, setMost] = useState(PAGE_SIZE)
   const isSought = ({ name, sinks, problems }: SensorSummary) =>
-    [name, ...sinks, ...problems.map(({ cause }) => cause)]
+    [name, ...sinks, ...problems.map(({ cause }) => sentenceOf(cause))]
       .join('\n')
       .toLowerCase()
       .includes(sought.toLowerCase())

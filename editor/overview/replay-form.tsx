@@ -1,4 +1,4 @@
-import { type Sensor, send, sensorPath } from '../api.ts'
+import { get, type Sensor, send, sensorPath } from '../api.ts'
 import { useAction } from '../ui/hooks.ts'
 import { Failure } from '../ui/parts.tsx'
 import type { useEvents } from './use-events.ts'
@@ -19,8 +19,16 @@ export function ReplayForm({ sensor, events }: { sensor: Sensor; events: ReturnT
     event.preventDefault()
     const query = new URLSearchParams([...new FormData(event.currentTarget as HTMLFormElement)] as string[][])
     if (event.submitter?.id !== 'publish') return action.run(() => events.replay(query))
+    action.run(() => publish(query))
+  }
+
+  async function publish(query: URLSearchParams) {
+    const { files } = await get<{ files: string[] }>(`${sensorPath(sensor.name)}/outputs`)
+    const named = `${files.slice(0, 3).join(', ')}${files.length > 3 ? ` and ${files.length - 3} more` : ''}`
+    const question = `A replay writes its files anew, so what is in ${named} can be lost, even if this time slot has no events. Go on?`
+    if (files.length > 0 && !confirm(question)) return
     events.clear()
-    action.run(() => send(`${sensorPath(sensor.name)}/replay?${query}`))
+    await send(`${sensorPath(sensor.name)}/replay?${query}`)
   }
 
   return (

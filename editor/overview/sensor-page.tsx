@@ -1,8 +1,9 @@
 import { get, type Sensor, send, sensorPath } from '../api.ts'
+import { Charts } from '../ui/charts.tsx'
 import { linkTo, useAction, useLoaded } from '../ui/hooks.ts'
 import { Failure, Loading, Notice, Pipeline } from '../ui/parts.tsx'
-import { capitalised, durationOf, figure } from '../ui/words.ts'
-import { Charts } from './charts.tsx'
+import { REPAIRS, sentenceOf } from '../ui/wording.ts'
+import { durationOf, figure } from '../ui/words.ts'
 import { DeadLetters } from './dead-letters.tsx'
 import { Devices } from './devices.tsx'
 import { StatusBadge } from './health.tsx'
@@ -16,13 +17,6 @@ const WAITING: Partial<Record<Sensor['status'], string>> = {
   replaying: 'Waiting for the first event…',
   ready: 'Replay it to see its events.',
 }
-
-/** A flag of `run` that a message advises, and the button that does the same here. */
-const REPAIRS = [
-  ['--accept-changes', 'acceptChanges', 'Drop the changed state and start'],
-  ['--reset-state', 'resetState', 'Forget the state and start'],
-  ['--reroute', 'reroute', 'Send them to the new sink'],
-]
 
 function Figures({ sensor: { counters, rates, latency, kind, waiting } }: { sensor: Sensor }) {
   const shown = Object.entries(counters).filter(
@@ -97,7 +91,7 @@ export function SensorPage({ name }: { name: string }) {
       <Failure error={error ?? action.error} />
       {problems.slice(0, PROBLEMS_SHOWN).map(({ level, cause, remedy }) => (
         <Notice key={cause} tone={level}>
-          <p>{capitalised(cause)}</p>
+          <p>{sentenceOf(cause)}</p>
           {remedy && <p class="quiet">{remedy}.</p>}
           {REPAIRS.filter(([flag]) => cause.includes(flag)).map(([flag, parameter, caption]) => (
             <button key={flag} type="button" onClick={command(`start?${parameter}=true`)}>

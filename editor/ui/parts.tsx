@@ -1,6 +1,7 @@
 // Small pieces that every page uses.
 import type { ComponentChildren } from 'preact'
 import type { DeadLetter, Finding, Step } from '../api.ts'
+import { sentenceOf } from './wording.ts'
 import { capitalised, placeOf, timeOf } from './words.ts'
 
 export function Notice({
@@ -18,7 +19,7 @@ export function Notice({
 }
 
 export const Failure = ({ error }: { error?: Error }) =>
-  error ? <Notice>{capitalised(error.message)}</Notice> : null
+  error ? <Notice>{sentenceOf(error.message)}</Notice> : null
 
 export const Loading = ({ children = 'Loading…' }: { children?: string }) => (
   <p class="loading" role="status">

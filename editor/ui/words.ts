@@ -11,7 +11,7 @@ const ACRONYMS = /\b(url|qos|mqtt|http|csv|json|xml|xlsx|ca|sasl|api|id|opc|ua|s
 /** `sc:maxSilence` as "Max silence". */
 export function labelOf(name: string): string {
   const bare = name.replace(/^(a |.*[:#/])|>$/g, '')
-  if (/^(OAuth2|SenML)$/.test(bare)) return bare
+  if (/^(OAuth2|SenML|[A-D]{4})$/.test(bare)) return bare
   const words = bare.replace(/([a-z])([A-Z])/g, '$1 $2').toLowerCase()
   return capitalised(words).replace(ACRONYMS, (word) => word.toUpperCase())
 }

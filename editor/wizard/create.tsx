@@ -6,19 +6,12 @@ import { type Combination, combinationText } from '../model/combination.ts'
 import { merged, renamed } from '../model/merge.ts'
 import { type Node, SC } from '../model/tree.ts'
 import { useAction } from '../ui/hooks.ts'
+import { NewCombination } from './combination-step.tsx'
 import { Doubts } from './doubts.tsx'
 import { Frame } from './frame.tsx'
 import { ModelSteps, STEPS, type StepName } from './model-steps.tsx'
 import { SaveEffects, save } from './save.tsx'
-import {
-  CombinationStep,
-  FormatChoice,
-  isTyped,
-  type Kind,
-  KindStep,
-  newProtocol,
-  SourceStep,
-} from './source-steps.tsx'
+import { FormatChoice, isTyped, type Kind, KindStep, newProtocol, SourceStep } from './source-steps.tsx'
 import { useDraft } from './use-draft.ts'
 
 interface Source {
@@ -195,7 +188,7 @@ export function Create({ forms }: { forms: Forms }) {
                 }
               />
             ) : combination ? (
-              <CombinationStep
+              <NewCombination
                 value={combination}
                 onValue={(other) => setSource({ kind, combination: other })}
               />
@@ -214,7 +207,7 @@ export function Create({ forms }: { forms: Forms }) {
               <FormatChoice format={format} onFormat={(other) => setSource({ ...source, format: other })} />
             )}
           </EditingContext.Provider>
-          {step === 'Source' && kind === 'DataStream' && !isGuessed && (
+          {step === 'Source' && kind === 'DataStream' && !isGuessed && !isTyped(protocol, forms) && (
             <p class="quiet">
               A sample waits ten seconds for the first message, so have the device send one in that time.
             </p>

@@ -1,9 +1,8 @@
 import { useId } from 'preact/hooks'
 import type { Doubt, Hints } from '../api.ts'
 import { Select, TextInput } from '../forms/inputs.tsx'
-import { inFormWords } from '../forms/wording.ts'
 import { Notice } from '../ui/parts.tsx'
-import { capitalised } from '../ui/words.ts'
+import { sentenceOf } from '../ui/wording.ts'
 
 /** How each hint of `/api/guess` is asked for. */
 const QUESTIONS: Record<string, { label: string; example?: string; options?: [string, string][] }> = {
@@ -64,7 +63,7 @@ export function Doubts({ doubts, answers, isAnswered, isBusy, onAnswers, onApply
       <strong>{doubts.length > 0 ? 'The sample could not settle this' : 'Your answers'}</strong>
       <ul>
         {doubts.map((doubt) => (
-          <li key={doubt}>{capitalised(inFormWords(doubt.message))}</li>
+          <li key={doubt}>{sentenceOf(doubt.message)}</li>
         ))}
       </ul>
       <fieldset class="fields" onKeyDown={({ key }) => key === 'Enter' && !isBusy && onApply()}>

@@ -5,8 +5,11 @@ import type { Forms } from '../api.ts'
 import { EditingContext } from '../forms/context.ts'
 import { Select } from '../forms/inputs.tsx'
 import { Field, ruleOf } from '../forms/node-form.tsx'
+import { describeSensors } from '../model/combination.ts'
 import { has, type Node, nameOf, resolve, SC, setValues, TYPE, termOf, valuesOf } from '../model/tree.ts'
+import { useLoaded } from '../ui/hooks.ts'
 import { Notice } from '../ui/parts.tsx'
+import { SavedCombination } from './combination-step.tsx'
 import { ResultPane } from './result-pane.tsx'
 import { SampleStep } from './sample-step.tsx'
 import { SensorStep } from './sensor-step.tsx'
@@ -25,11 +28,13 @@ function StepForm({
   step,
   sensor,
   draft,
+  file,
   forms,
 }: {
   step: StepName
   sensor: Node
   draft: Draft
+  file: string
   forms: Forms
 }) {
   const nodes = draft.tree?.nodes ?? []
@@ -51,7 +56,10 @@ function StepForm({
       </>
     )
   }
-  if (step === 'Sample' || !raw) return <SampleStep raw={raw} />
+  if (step === 'Source' && (!raw || valuesOf(sensor, `${SC}source`).length > 1))
+    return <SavedCombination sensor={sensor} />
+  if (step === 'Sample' || !raw)
+    return <SampleStep raw={raw} live={{ file, sensor: nameOf(sensor), text: draft.text }} />
   const kind = valuesOf(raw, TYPE).map(termOf).includes(`${SC}DataSet`) ? 'DataSet' : 'DataStream'
   const onProtocol = (protocol?: Node) =>
     draft.edit(() => setValues(raw, `${SC}protocol`, protocol ? [protocol] : []))
@@ -77,6 +85,10 @@ export function ModelSteps(props: {
   const nodes = draft.tree?.nodes ?? []
   const sensors = nodes.filter((node) => has(node, 'source'))
   const sensor = sensors.find((each) => nameOf(each) === chosen) ?? sensors.at(-1)
+  const foreignIris = (sensor ? valuesOf(sensor, `${SC}source`) : []).flatMap((source) =>
+    resolve(source, nodes) ? [] : (termOf(source) ?? []),
+  )
+  const { value: foreign } = useLoaded((signal) => describeSensors(foreignIris, signal), [foreignIris.join()])
 
   return (
     <div class="workbench">
@@ -107,9 +119,11 @@ export function ModelSteps(props: {
         {!sensor && (
           <Notice tone="info">The forms need a virtual sensor in valid Turtle. Use the Turtle tab.</Notice>
         )}
-        <EditingContext.Provider value={{ forms, nodes, prefixes: draft.tree?.prefixes, edit: draft.edit }}>
+        <EditingContext.Provider
+          value={{ forms, nodes, foreign, prefixes: draft.tree?.prefixes, edit: draft.edit }}
+        >
           <fieldset disabled={draft.isGuarded}>
-            {sensor && <StepForm step={step} sensor={sensor} draft={draft} forms={forms} />}
+            {sensor && <StepForm step={step} sensor={sensor} draft={draft} file={file} forms={forms} />}
           </fieldset>
         </EditingContext.Provider>
       </div>

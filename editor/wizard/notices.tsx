@@ -1,10 +1,10 @@
 // What is sound as a model, and yet seldom what the user means.
 import { useEditing } from '../forms/context.ts'
 import { useSymbol } from '../forms/unit-picker.tsx'
-import { captionOf } from '../forms/wording.ts'
 import { isTime, type Row, unitOf } from '../model/properties.ts'
 import { has, localName, SC, stated, UNIT, type Value, valuesOf } from '../model/tree.ts'
 import { Notice } from '../ui/parts.tsx'
+import { captionOf } from '../ui/wording.ts'
 
 /** Their numbers are in the property's unit. */
 const AMOUNTS = [
@@ -55,7 +55,7 @@ export function UnitNotices({ row: { node, name }, source }: { row: Row; source?
   )
 }
 
-export function RoleNotices({ rows, sources }: { rows: Row[]; sources: Row[] }) {
+export function RoleNotices({ rows, sources, isFleet }: { rows: Row[]; sources: Row[]; isFleet: boolean }) {
   const hasRole = (role: string) =>
     rows.some(({ node }) => localName(stated(node, 'functionality') ?? '') === role)
   // A source sensor's time is taken over by itself.
@@ -69,11 +69,17 @@ export function RoleNotices({ rows, sources }: { rows: Row[]; sources: Row[] }) 
           as they arrive.
         </Notice>
       )}
-      {compared && !hasRole('Key') && (
+      {isFleet && !hasRole('Key') && (
+        <Notice tone="warning">
+          No property has the role Key, so the devices' events cannot be told apart. Publish the column that
+          names the devices, and give it that role.
+        </Notice>
+      )}
+      {compared && !isFleet && !hasRole('Key') && (
         <Notice tone="warning">
           No property has the role Key, so {compared.name} compares each record with the one before, whichever
           device sent it. If there are several devices, give the role to what tells them apart. In an MQTT
-          topic, write {'{device}'} in place of + to get such a property.
+          topic, write {'{device}'} in place of +, and add device in the Sample step.
         </Notice>
       )}
     </>

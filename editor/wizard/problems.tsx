@@ -1,7 +1,6 @@
 import type { ApiError, Finding } from '../api.ts'
-import { inFormWords, placeInForms } from '../forms/wording.ts'
-import { Notice } from '../ui/parts.tsx'
-import { capitalised } from '../ui/words.ts'
+import { Failure, Notice } from '../ui/parts.tsx'
+import { placeInForms, sentenceOf } from '../ui/wording.ts'
 
 /** Each finding under the name of its field. One that has none is in another file, or in a text that is not Turtle. */
 export const FieldFindings = ({ findings, file }: { findings: Finding[]; file?: string }) =>
@@ -16,7 +15,7 @@ export const FieldFindings = ({ findings, file }: { findings: Finding[]; file?: 
                 : `${finding.file === file ? 'Turtle' : finding.file}, line ${finding.line}`}
               :
             </strong>{' '}
-            {capitalised(inFormWords(finding.message))}
+            {sentenceOf(finding.field ? finding.message.replace(/^sc:\w+: /, '') : finding.message)}
           </li>
         ))}
       </ul>
@@ -26,5 +25,5 @@ export const FieldFindings = ({ findings, file }: { findings: Finding[]; file?: 
 export function Problem({ error }: { error?: ApiError }) {
   if (!error) return null
   if (error.findings?.length) return <FieldFindings findings={error.findings} />
-  return <Notice>{capitalised(inFormWords(error.message))}</Notice>
+  return <Failure error={error} />
 }

@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks'
 import type { Column } from '../api.ts'
+import { Charts } from '../ui/charts.tsx'
 
 export const Lines = ({ lines, empty }: { lines: string[]; empty: string }) =>
   lines.length === 0 ? (
@@ -74,18 +75,32 @@ function Table({ events, columns }: { events: string[]; columns: Column[] }) {
   )
 }
 
+const VIEWS = { Table: 'Show as a table', Chart: 'Show as a chart', JSON: 'Show as JSON' }
+
 export function Published({ events, columns }: { events: string[]; columns: Column[] }) {
-  const [isJson, setJson] = useState(false)
+  const [view, setView] = useState('Table')
   return (
     <section aria-label="Published">
       <div class="section-head">
         <h3>Published</h3>
-        <button type="button" class="link" onClick={() => setJson(!isJson)}>
-          {isJson ? 'Show as a table' : 'Show as JSON'}
-        </button>
+        <p class="views">
+          {Object.entries(VIEWS).map(([name, label]) => (
+            <button
+              key={name}
+              type="button"
+              aria-label={label}
+              aria-pressed={name === view}
+              onClick={() => setView(name)}
+            >
+              {name}
+            </button>
+          ))}
+        </p>
       </div>
-      {isJson || events.length === 0 ? (
+      {view === 'JSON' || events.length === 0 ? (
         <Lines lines={events} empty="No event comes of this sample." />
+      ) : view === 'Chart' ? (
+        <Charts columns={columns} lines={events} />
       ) : (
         <Table events={events} columns={columns} />
       )}

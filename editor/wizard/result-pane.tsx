@@ -1,9 +1,9 @@
 import { useRef, useState } from 'preact/hooks'
 import { type Preview, post } from '../api.ts'
-import { inFormWords } from '../forms/wording.ts'
 import { useLoaded } from '../ui/hooks.ts'
 import { Findings, Letters, Loading, Notice, Pipeline } from '../ui/parts.tsx'
-import { capitalised, figure } from '../ui/words.ts'
+import { sentenceOf } from '../ui/wording.ts'
+import { figure } from '../ui/words.ts'
 import { FieldFindings, Problem } from './problems.tsx'
 import { Lines, Published } from './published.tsx'
 import { TriedLetters } from './tried-letters.tsx'
@@ -29,8 +29,8 @@ function Outcome({
   )
   return (
     <>
-      {error && <Notice>{capitalised(inFormWords(error))}</Notice>}
-      {messages.length > 0 && <Notice tone="warning">{messages.map(inFormWords).join('\n')}</Notice>}
+      {error && <Notice>{sentenceOf(error)}</Notice>}
+      {messages.length > 0 && <Notice tone="warning">{messages.map(sentenceOf).join('\n')}</Notice>}
       <p class="quiet">
         From a sample: {counts.map(([name, count]) => `${figure(count)} ${name}`).join(', ')}
       </p>

@@ -1,10 +1,9 @@
 // Saving a model, and saying beforehand what that does.
 import { ApiError, type Finding, get, modelPath, post, type Sensor, send, sensorPath } from '../api.ts'
-import { inFormWords } from '../forms/wording.ts'
 import { parse } from '../model/merge.ts'
 import { linkTo, useLoaded } from '../ui/hooks.ts'
 import { Notice } from '../ui/parts.tsx'
-import { capitalised } from '../ui/words.ts'
+import { sentenceOf } from '../ui/wording.ts'
 import { offerUndo } from './last-save.ts'
 import { leaveTo } from './use-leave-guard.ts'
 
@@ -27,23 +26,21 @@ const LOSSES: Partial<Record<Change['outcome'], string>> = {
 const effectsOf = (file: string, text: string, signal?: AbortSignal) =>
   post<Effects>(`check-state?file=${encodeURIComponent(file)}`, text, signal)
 
-const sentenceOf = ({ name, summary, reasons, outcome }: Change) =>
-  capitalised(
-    inFormWords(
-      `${name} ${summary}${reasons.length > 0 ? ` (${reasons.join('; ')})` : ''}. ${LOSSES[outcome] ?? ''}`,
-    ),
+const describe = ({ name, summary, reasons, outcome }: Change) =>
+  sentenceOf(
+    `${name} ${summary}${reasons.length > 0 ? ` (${reasons.join('; ')})` : ''}. ${LOSSES[outcome] ?? ''}`,
   )
 
 const lossesOf = ({ changes, overwrites }: Effects) => [
   ...overwrites,
-  ...changes.filter(({ outcome }) => LOSSES[outcome]).map(sentenceOf),
+  ...changes.filter(({ outcome }) => LOSSES[outcome]).map(describe),
 ]
 
 export function SaveEffects({ file, text, isNew }: { file: string; text: string; isNew?: boolean }) {
   const { value } = useLoaded((signal) => effectsOf(file, text, signal), [file, text], { delay: 500 })
   if (!value) return null
   const losses = lossesOf(value)
-  const rest = isNew ? [] : value.changes.filter(({ outcome }) => !LOSSES[outcome]).map(sentenceOf)
+  const rest = isNew ? [] : value.changes.filter(({ outcome }) => !LOSSES[outcome]).map(describe)
   if (losses.length + rest.length === 0) return null
   return (
     <Notice tone={losses.length > 0 ? 'warning' : 'info'}>

@@ -133,7 +133,19 @@ function SensorProperty({ row, sensor, sources }: { row: Row; sensor: Node; sour
       row={row}
       form={form}
       shown={['runtimeName', 'aggregate', ...origin, ...given, ...CELLS.map(([term]) => term)]}
-      featured={role ? [] : ['resolution', 'deadband', 'onInvalid', 'delta', 'map', 'hidden']}
+      featured={
+        role
+          ? []
+          : [
+              'resolution',
+              'deadband',
+              'onInvalid',
+              'delta',
+              'map',
+              'hidden',
+              ...(has(sensor, 'resample') ? ['interpolation'] : []),
+            ]
+      }
       below={
         <>
           {origin.map((term) => (
@@ -175,21 +187,21 @@ function SensorProperty({ row, sensor, sources }: { row: Row; sensor: Node; sour
 
 /** The virtual sensor: what consumers are promised. */
 export function SensorStep({ sensor }: { sensor: Node }) {
-  const { forms, nodes, edit } = useEditing()
-  const [rows, sources] = [rowsOf(sensor, nodes), sourceRowsOf(sensor, nodes)]
+  const { forms, nodes, foreign = [], edit } = useEditing()
+  const [rows, sources] = [rowsOf(sensor, nodes), sourceRowsOf(sensor, [...nodes, ...foreign])]
+  const isFleet = valuesOf(sensor, `${SC}source`).some((each) =>
+    has(resolve(each, nodes) ?? sensor, 'forEach'),
+  )
   const elsewhere = listOf(sensor, 'schema')?.members.filter((member) => !resolve(member, nodes)) ?? []
-  const isTaken = (each: Row) =>
-    rows.some(
-      (row) => sourceOf(row, sources) === each || each.groups[0] === (stated(row.node, 'from') ?? row.name),
-    )
+  const taken = new Set(rows.flatMap((row) => [sourceOf(row, sources), stated(row.node, 'from') ?? row.name]))
   const counters = rows.filter(
     (row) => sourceOf(row, sources) && !['functionality', 'delta', 'map'].some((term) => has(row.node, term)),
   )
-  const unused = sources.filter((each) => !isTaken(each))
+  const unused = sources.filter((each) => !taken.has(each) && !taken.has(each.groups[0] ?? each))
   return (
     <>
       <h2>What are consumers promised?</h2>
-      <RoleNotices rows={rows} sources={sources} />
+      <RoleNotices rows={rows} sources={sources} isFleet={isFleet} />
       <div class="properties promised">
         <Headings captions={['Name', ...CELLS.map(([, caption]) => caption)]} />
         <ul>
@@ -235,7 +247,7 @@ export function SensorStep({ sensor }: { sensor: Node }) {
         </button>
         <button
           type="button"
-          onClick={() => edit(() => addOwn(sensor, nodes, 'context', [[`${SC}lookup`, nodeOfType()]]))}
+          onClick={() => edit(() => addOwn(sensor, nodes, 'lookup', [[`${SC}lookup`, nodeOfType()]]))}
         >
           + A value from a table
         </button>
@@ -262,7 +274,7 @@ export function SensorStep({ sensor }: { sensor: Node }) {
         node={sensor}
         form={forms[`${SC}VirtualSensor`]}
         featured={['window', 'resample', 'reduce', 'pivot', 'silence', 'agent']}
-        except={['source', 'sink', 'name', 'frequency', 'latency']}
+        except={['source', 'sink', 'frequency', 'latency']}
       />
     </>
   )

@@ -1,13 +1,11 @@
 // The steps before there is a model: what kind of data it is, and where it comes from.
 import { useId } from 'preact/hooks'
-import { type Form, type Forms, get, type Sensor } from '../api.ts'
+import type { Form, Forms } from '../api.ts'
 import { useEditing } from '../forms/context.ts'
 import { Select } from '../forms/inputs.tsx'
 import { formOf, NodeForm, ruleOf } from '../forms/node-form.tsx'
-import type { Combination } from '../model/combination.ts'
 import { type Node, nodeOfType, SC, setValues, text } from '../model/tree.ts'
-import { useLoaded } from '../ui/hooks.ts'
-import { Failure } from '../ui/parts.tsx'
+import { inFormWords } from '../ui/wording.ts'
 import { labelOf } from '../ui/words.ts'
 
 export type Kind = 'DataStream' | 'DataSet'
@@ -22,18 +20,18 @@ const KINDS = [
   ['Combination', 'Combination', 'Sensors that are here already, brought together as one.'],
 ] as const
 
-const COMBINATIONS = [
-  ['Union', 'Union', 'Every event of each, as it comes.'],
-  ['Latest', 'Latest values', 'At each event, the latest values of all for that key, side by side.'],
-  ['Join', 'Join', 'Pairs of events that have one key and are close in time.'],
-] as const
-
-function Choice(props: { group: string; title: string; help: string; isChosen: boolean; onChoice(): void }) {
+export function Choice(props: {
+  group: string
+  title: string
+  help?: string
+  isChosen: boolean
+  onChoice(): void
+}) {
   return (
     <label class="choice">
       <input type="radio" name={props.group} checked={props.isChosen} onChange={props.onChoice} />
       <strong>{props.title}</strong>
-      <span>{props.help}</span>
+      {props.help && <span>{props.help}</span>}
     </label>
   )
 }
@@ -75,48 +73,6 @@ export function KindStep(props: {
         <p class="help" id="name-help">
           Names the sensor and its file. Letters, digits, - and _, starting with a letter.
         </p>
-      </div>
-    </>
-  )
-}
-
-export function CombinationStep({
-  value,
-  onValue,
-}: {
-  value: Combination
-  onValue(value: Combination): void
-}) {
-  const { value: served = [], error } = useLoaded((signal) => get<Sensor[]>('sensors', signal), [])
-  const { sensors, how } = value
-  const toggle = (name: string) =>
-    onValue({
-      how,
-      sensors: sensors.includes(name) ? sensors.filter((each) => each !== name) : [...sensors, name],
-    })
-  return (
-    <>
-      <h2>Which sensors are combined?</h2>
-      <Failure error={error} />
-      <div class="tags">
-        {served.map(({ name, kind }) => (
-          <label key={name}>
-            <input type="checkbox" checked={sensors.includes(name)} onChange={() => toggle(name)} />
-            {name} <span class="quiet">{kind}</span>
-          </label>
-        ))}
-      </div>
-      <div class="choices" role="radiogroup" aria-label="How they are combined">
-        {COMBINATIONS.map(([each, title, help]) => (
-          <Choice
-            key={each}
-            group="how"
-            title={title}
-            help={help}
-            isChosen={each === how}
-            onChoice={() => onValue({ sensors, how: each })}
-          />
-        ))}
       </div>
     </>
   )
@@ -164,12 +120,11 @@ export function SourceStep({ kind, protocol, upload, onProtocol, onUpload }: Sou
   return (
     <>
       <h2>Where does the data come from?</h2>
-      <div class="choices" role="radiogroup" aria-label="Protocol">
+      <div class="choices compact" role="radiogroup" aria-label="Protocol">
         {onUpload && kind === 'DataSet' && (
           <Choice
             group="protocol"
             title="Upload"
-            help="A CSV, JSON, XML or Excel file from this computer."
             isChosen={!protocol}
             onChoice={() => onProtocol(undefined)}
           />
@@ -179,12 +134,12 @@ export function SourceStep({ kind, protocol, upload, onProtocol, onUpload }: Sou
             key={iri}
             group="protocol"
             title={labelOf(forms[iri].label)}
-            help={forms[iri].help.split(/(?<=\.) /)[0]}
             isChosen={iri === form?.iri}
             onChoice={() => onProtocol(newProtocol(forms[iri], kind))}
           />
         ))}
       </div>
+      {form && <p class="quiet">{inFormWords(form.help)}</p>}
       {protocol && form && <NodeForm key={form.iri} node={protocol} form={form} />}
       {!protocol && onUpload && (
         <div class="field narrow">
@@ -195,7 +150,7 @@ export function SourceStep({ kind, protocol, upload, onProtocol, onUpload }: Sou
             ref={(input) => showChosen(input, upload)}
             onChange={({ currentTarget }) => onUpload(currentTarget.files?.[0])}
           />
-          <p class="help">It is saved in the served folder, under data/.</p>
+          <p class="help">CSV, Excel, JSON, XML or Parquet. It is saved in the served folder, under data/.</p>
         </div>
       )}
     </>

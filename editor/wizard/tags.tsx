@@ -1,62 +1,180 @@
 import { useState } from 'preact/hooks'
 import { useEditing } from '../forms/context.ts'
 import { TextInput } from '../forms/inputs.tsx'
-import { type Row, rowsOf } from '../model/properties.ts'
-import { addRaw, dropRaw, restoreRaw } from '../model/raw-properties.ts'
-import { has, type Node, SC, stated, text } from '../model/tree.ts'
+import { rowsOf } from '../model/properties.ts'
+import { addRaw, discover, dropRaw } from '../model/raw-properties.ts'
+import { has, type Node, resolve, SC, stated, text, valuesOf } from '../model/tree.ts'
+import { useLoaded } from '../ui/hooks.ts'
+import { Failure, Loading } from '../ui/parts.tsx'
+import { figure } from '../ui/words.ts'
 
-/** Every tag that a raw model has had, so that one which is unticked can be ticked again. */
-const offered = new WeakMap<Node, Map<Node, Row>>()
+const MOST_LISTED = 200
 
-/** The variables that were found on an OPC UA server. Only those that are ticked are read. */
+interface Tag {
+  id: string
+  name: string
+  /** The folders above it on the server. */
+  folder: string[]
+  node: Node
+}
+
+interface Ticking {
+  isTicked(tag: Tag): boolean
+  tick(tags: Tag[], isOn: boolean): void
+}
+
+const idOf = (node: Node) => stated(node, 'nodeId') ?? ''
+
+/** By the protocol, since browsing a large server takes a while. */
+const browsed = new Map<string, Promise<Tag[]>>()
+/** By the node id, so that a tag which is ticked again is as it was. */
+const unticked = new WeakMap<Node, Map<string, Node>>()
+
+async function browse(raw: Node, nodes: Node[]): Promise<Tag[]> {
+  const { rows, folders = {} } = await discover(raw, nodes, { all: 'true' })
+  return rows.flatMap(({ node, name }) =>
+    idOf(node) ? { id: idOf(node), name, folder: folders[name] ?? [], node } : [],
+  )
+}
+
+function TagList({ tags, isTicked, tick }: Ticking & { tags: Tag[] }) {
+  return (
+    <>
+      {tags.slice(0, MOST_LISTED).map((tag) => (
+        <label key={tag.id}>
+          <input type="checkbox" checked={isTicked(tag)} onChange={() => tick([tag], !isTicked(tag))} />
+          {tag.name} <span class="quiet">{tag.id.replace(/^nsu=[^;]*;/, '')}</span>
+        </label>
+      ))}
+      {tags.length > MOST_LISTED && (
+        <p class="quiet">There are {figure(tags.length - MOST_LISTED)} more. Search to find them.</p>
+      )}
+    </>
+  )
+}
+
+function Folder({ name, ...inner }: Ticking & { name: string; tags: Tag[]; depth: number }) {
+  const [isOpen, setOpen] = useState(false)
+  const { tags, isTicked, tick } = inner
+  const count = tags.filter(isTicked).length
+  return (
+    <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+      <summary>
+        {name}{' '}
+        <span class="quiet">
+          {figure(count)} of {figure(tags.length)}
+        </span>
+      </summary>
+      {isOpen && (
+        <div>
+          <button type="button" class="link" onClick={() => tick(tags, count < tags.length)}>
+            {count < tags.length ? 'Tick' : 'Untick'} all in {name}
+          </button>
+          <Contents {...inner} />
+        </div>
+      )}
+    </details>
+  )
+}
+
+function Contents({ tags, depth, ...ticking }: Ticking & { tags: Tag[]; depth: number }) {
+  const within = (name?: string) => tags.filter(({ folder }) => folder[depth] === name)
+  const names = [...new Set(tags.flatMap(({ folder }) => folder[depth] ?? []))]
+  return (
+    <>
+      {names.map((name) => (
+        <Folder key={name} name={name} tags={within(name)} depth={depth + 1} {...ticking} />
+      ))}
+      <TagList tags={within(undefined)} {...ticking} />
+    </>
+  )
+}
+
+/** The variables of an OPC UA server, in its folders. Only those that are ticked are read. */
 export function Tags({ raw }: { raw: Node }) {
   const { nodes, edit } = useEditing()
-  const [filter, setFilter] = useState('')
-  const ticked = rowsOf(raw, nodes).filter(({ node }) => has(node, 'nodeId'))
-  const all = offered.get(raw) ?? new Map<Node, Row>()
-  offered.set(raw, all)
-  for (const row of ticked) all.set(row.node, row)
-  const present = new Set(ticked.map(({ node }) => node))
-  const shown = [...all.values()].filter(({ name, node }) =>
-    `${name} ${stated(node, 'nodeId')}`.toLowerCase().includes(filter.toLowerCase()),
+  const [sought, setSought] = useState('')
+  const [round, setRound] = useState(0)
+  const server = JSON.stringify(resolve(valuesOf(raw, `${SC}protocol`)[0], nodes))
+  // A fleet's address stands for many servers, so there is none to browse.
+  const isFleet = has(raw, 'forEach')
+  function load() {
+    const tags = browsed.get(server) ?? (isFleet ? Promise.resolve([]) : browse(raw, nodes))
+    browsed.set(server, tags)
+    return tags
+  }
+  const { value: offered = [], error, isLoading } = useLoaded(load, [server, round])
+
+  const read = rowsOf(raw, nodes).filter(({ node }) => has(node, 'nodeId'))
+  const earlier = unticked.get(raw) ?? new Map<string, Node>()
+  const [readIds, offeredIds] = [read.map(({ node }) => idOf(node)), offered.map(({ id }) => id)].map(
+    (ids) => new Set(ids),
   )
-  const tick = (rows: Row[], isOn: boolean) =>
+  const others = [...new Map([...earlier, ...read.map(({ node }) => [idOf(node), node] as const)])]
+    .filter(([id]) => !offeredIds.has(id))
+    .map(([id, node]): Tag => ({ id, name: stated(node, 'runtimeName') ?? '', folder: [], node }))
+  const all = [...offered, ...others]
+  const found = all.filter(({ name, id, folder }) =>
+    [...folder, name, id.replace(/^nsu=[^;]*;/, '')].join(' ').toLowerCase().includes(sought.toLowerCase()),
+  )
+
+  const isTicked = ({ id }: Tag) => readIds.has(id)
+  function tick(tags: Tag[], isOn: boolean) {
+    const ids = new Set(tags.map(({ id }) => id))
+    const dropped = read.filter(({ node }) => !isOn && ids.has(idOf(node)))
+    const added = tags.filter((tag) => isOn && !isTicked(tag))
+    for (const { node } of dropped) unticked.set(raw, earlier.set(idOf(node), node))
     edit(() => {
-      for (const row of rows.filter(({ node }) => present.has(node) !== isOn))
-        (isOn ? restoreRaw : dropRaw)(row, raw, nodes)
+      dropRaw(dropped, raw, nodes)
+      addRaw(
+        added.map(({ id, node }) => earlier.get(id) ?? structuredClone(node)),
+        raw,
+        nodes,
+      )
     })
+  }
+  function browseAgain() {
+    browsed.delete(server)
+    setRound(round + 1)
+  }
+  const addById = () => edit(() => addRaw([{ statements: [[`${SC}nodeId`, text('ns=2;s=')]] }], raw, nodes))
+
   return (
     <section class="field" aria-label="Tags">
       <h2>Which tags are read?</h2>
-      <TextInput value={filter} aria-label="Filter the tags" placeholder="Filter" onText={setFilter} />
-      <div class="tags">
-        {shown.map((row) => (
-          <label key={row.node}>
-            <input
-              type="checkbox"
-              checked={present.has(row.node)}
-              onChange={() => tick([row], !present.has(row.node))}
-            />
-            {row.name} <span class="quiet">{stated(row.node, 'nodeId')}</span>
-          </label>
-        ))}
-      </div>
+      <TextInput value={sought} aria-label="Search the tags" placeholder="Search" onText={setSought} />
+      <Failure error={error} />
+      {isLoading ? (
+        <Loading>Browsing the server…</Loading>
+      ) : (
+        <div class="tags">
+          {sought ? (
+            <TagList tags={found} isTicked={isTicked} tick={tick} />
+          ) : (
+            <Contents tags={all} depth={0} isTicked={isTicked} tick={tick} />
+          )}
+        </div>
+      )}
       <p class="unused">
         <span class="quiet">
-          {ticked.length} of {all.size} ticked
+          {figure(readIds.size)} of {figure(all.length)} ticked
         </span>
-        <button type="button" onClick={() => tick(shown, true)}>
-          Tick those shown
+        {sought && (
+          <button type="button" disabled={isLoading} onClick={() => tick(found, true)}>
+            Tick those found
+          </button>
+        )}
+        <button type="button" disabled={isLoading} onClick={() => tick(found, false)}>
+          Untick {sought ? 'those found' : 'all'}
         </button>
-        <button type="button" onClick={() => tick(shown, false)}>
-          Untick those shown
-        </button>
-        <button
-          type="button"
-          onClick={() => edit(() => addRaw(raw, nodes, [[`${SC}nodeId`, text('ns=2;s=')]]))}
-        >
+        <button type="button" onClick={addById}>
           + A tag by its node id
         </button>
+        {!isFleet && (
+          <button type="button" disabled={isLoading} onClick={browseAgain}>
+            Browse again
+          </button>
+        )}
       </p>
     </section>
   )

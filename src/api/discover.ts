@@ -17,6 +17,8 @@ export async function discover(
   options: AddressOptions & { wait: number },
 ): Promise<{
   guess?: Guess
+  /** Where each property is on a server that has folders. */
+  folders?: Record<string, readonly string[]>
   added?: Pick<GuessedModel, 'protocol' | 'sourceDoubts'> & Pick<Discovery, 'integers'>
 }> {
   const context = throwawayContext({ ...given, fields: [] })
@@ -36,6 +38,7 @@ export async function discover(
   if (!properties) return { added: { ...added, integers } }
   const { guessFromDiscovery } = await import('../guess/discovered.ts')
   return {
+    folders: Object.fromEntries(properties.flatMap(({ name, folder }) => (folder ? [[name, folder]] : []))),
     guess: guessFromDiscovery(properties, { ...subject, ...added }, (own) =>
       statementsOf('RawProperty', own, vocabulary),
     ),

@@ -5,6 +5,8 @@ import type { ValueType } from './schema.ts'
 export interface DiscoveredProperty {
   /** Its key in a record, or the name of a value that the protocol supplies. */
   readonly name: string
+  /** The folders above it on the server, for a form to browse. */
+  readonly folder?: readonly string[]
   readonly type?: Exclude<ValueType, 'any'>
   /** How many lists deep its values are. */
   readonly depth?: number

@@ -10,6 +10,7 @@ import { type Vocabulary, vocabularyOf } from '../model/vocabulary.ts'
 import type { Plan } from '../plan/plan.ts'
 import { withUpstream } from '../planner/lineage.ts'
 import { planModel } from '../planner/planner.ts'
+import { inFolder } from './draft-text.ts'
 import { checkSharedFiles } from './shared-files.ts'
 import { type Trust, withLinkedFiles } from './trust.ts'
 
@@ -23,6 +24,8 @@ export interface Compiled {
   readonly plan: Plan
   /** The name of the file that describes a sensor. */
   fileOf(sensor: string): string
+  /** What another file calls it, unless it is a blank node. */
+  iriOf(sensor: string): string | undefined
   /** The model to run these sensors from, with the bounds that apply to them. Throws if they are overstepped. */
   modelFor(sensors: readonly string[]): LoadedModel
 }
@@ -83,6 +86,10 @@ export class Compiler {
       model,
       plan,
       fileOf: (sensor) => path.basename(named([sensor])[0].stated.place.file),
+      iriOf(sensor) {
+        const { id } = named([sensor])[0].stated
+        return id.startsWith('_:') ? undefined : inFolder(id, root)
+      },
       modelFor(names) {
         const own = named(names).filter(isBounded)
         // A link may have been changed since the model was read.

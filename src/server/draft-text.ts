@@ -15,6 +15,9 @@ function relativeTo(base: URL, iri: string): string {
   return `./${relative}${relative && target.endsWith('/') ? '/' : ''}${fragment}`
 }
 
+/** An IRI as any model in the folder can write it. */
+export const inFolder = (iri: string, root: string) => relativeTo(pathToFileURL(path.join(root, '-')), iri)
+
 /** Its statements as a tree. Relative IRIs stay so, or the folder could not be moved. */
 export function treeOf(text: string, file: string, root: string): object {
   const base = pathToFileURL(path.join(root, file))

@@ -3,7 +3,7 @@ import { localName, SC, TYPE } from '../model/rdf/namespaces.ts'
 import type { ValueRule, Vocabulary } from '../model/vocabulary.ts'
 
 /** The ontology as the editor's forms need it: for each class that a node can be, its terms and their help. */
-export function describeForms(vocabulary: Vocabulary, { sources }: Catalogue) {
+export function describeForms(vocabulary: Vocabulary, { sources, sinks }: Catalogue) {
   const { graph } = vocabulary
   const classes = new Set([`${SC}VirtualSensor`, `${SC}DataStream`, `${SC}DataSet`])
 
@@ -29,6 +29,8 @@ export function describeForms(vocabulary: Vocabulary, { sources }: Catalogue) {
       .lineage(iri)
       .find((above) => graph.name(above) === label && graph.values(above, TYPE).length > 0)
     const { endless, typed, streamTerms } = sources[localName(iri)] ?? {}
+    const [scheme, port] =
+      Object.entries((sources[localName(iri)] ?? sinks[localName(iri)])?.url?.schemes ?? {})[0] ?? []
     forms[iri] = {
       iri,
       label,
@@ -43,7 +45,17 @@ export function describeForms(vocabulary: Vocabulary, { sources }: Catalogue) {
         .filter(isUsable)
         .map((rule) => {
           const { iri, name, help, required, single, fallback } = rule
-          return { iri, name, help, required, single, fallback: fallback?.value, ...describeValue(rule) }
+          const example = name === 'url' && port ? `${scheme}://host:${port}` : undefined
+          return {
+            iri,
+            name,
+            help,
+            required,
+            single,
+            example,
+            fallback: fallback?.value,
+            ...describeValue(rule),
+          }
         }),
     }
   }

@@ -1,7 +1,7 @@
 import type { LoadedModel } from '../api/load.ts'
 import { run } from '../api/run.ts'
 import type { DeadLetter } from '../core/agent.ts'
-import type { Origin } from '../core/batch.ts'
+import { cellAt, type Origin } from '../core/batch.ts'
 import type { Catalogue } from '../core/catalogue.ts'
 import { messageOf } from '../core/errors.ts'
 import { SILENT } from '../core/log.ts'
@@ -13,7 +13,7 @@ import { Feed } from '../runtime/feed/feed.ts'
 import { systemClock } from '../runtime/system-clock.ts'
 import { createMemoryStore } from '../store/memory-store.ts'
 import type { Compiled } from './compiler.ts'
-import type { Samples } from './samples.ts'
+import { Samples } from './samples.ts'
 import { columnsOf } from './status.ts'
 
 const RECORDS_READ = 500
@@ -58,6 +58,19 @@ async function firstRecords(plan: FeedPlan, { catalogue }: LoadedModel, signal: 
     if (records.length === MOST_SHOWN) break
   }
   return records
+}
+
+/** The raw values of one record that is read now, as text and by their names. */
+export async function readValues(compiled: Compiled, sensor: string, signal: AbortSignal) {
+  const loaded = withSamples(compiled, sensor, new Samples(systemClock, 1), 1)
+  const [plan] = feedsOf(planModel(loaded.model, loaded.catalogue, { sensor }))
+  const feed = await Feed.create({ ...plan, ordered: false }, scratchContext(loaded.catalogue))
+  for await (const { batch } of feed.read(undefined, signal)) {
+    if (batch.rows.length === 0) continue
+    const textAt = (column: number) => cellAt(batch.columns[column], batch.rows[0])?.toString() ?? null
+    return Object.fromEntries(plan.fields.map(({ name }, column) => [name, textAt(column)]))
+  }
+  return undefined
 }
 
 /** The same plan on the same runtime as a real run, over a sample, with no sinks and no state. */

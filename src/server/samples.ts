@@ -49,8 +49,10 @@ function sourceOf(sample: readonly SampledDocument[], most: number): Source {
 export class Samples {
   private readonly kept = new Map<string, { at: number; sample: Promise<SampledDocument[]> }>()
   private readonly clock: Clock
+  private readonly limits: typeof LIMITS
 
-  constructor(clock: Clock) {
+  constructor(clock: Clock, documents = LIMITS.documents) {
+    this.limits = { ...LIMITS, documents }
     this.clock = clock
   }
 
@@ -65,7 +67,7 @@ export class Samples {
     const id = identityOf(protocol, catalogue.sources[protocol.type].typed && fields, row && [...row])
     const known = kept.get(id)
     if (known && !isFresh && clock.now() - known.at < KEPT_FOR) return known.sample
-    const sample = takeSample(protocol, LIMITS, { catalogue, fields, row, clock, log: SILENT })
+    const sample = takeSample(protocol, this.limits, { catalogue, fields, row, clock, log: SILENT })
     kept.delete(id)
     kept.set(id, { at: clock.now(), sample })
     if (kept.size > MOST_KEPT) kept.delete(kept.keys().next().value as string)

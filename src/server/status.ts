@@ -46,6 +46,7 @@ export class Status {
     return {
       name,
       file: adapter.compiled.fileOf(name),
+      iri: adapter.compiled.iriOf(name),
       kind: adapter.isStream ? 'stream' : 'data set',
       status,
       problems: problemsOf({

@@ -22,7 +22,7 @@ export class Uploads {
   }
 
   /** Saves it under a name that holds nothing else, and gives its path in the folder. */
-  save(given: string, bytes: Buffer): string {
+  save(given: string, bytes: Buffer, mode?: number): string {
     const wanted =
       path
         .basename(given)
@@ -34,7 +34,7 @@ export class Uploads {
       const file = this.fileOf(name)
       this.compiler.trust.file(file)
       if (!fs.existsSync(file)) {
-        writeAtomically(file, bytes)
+        writeAtomically(file, bytes, mode)
         writeAtomically(path.join(this.markers, name), stampOf(file))
       }
       if (fs.readFileSync(file).equals(bytes)) return `${UPLOADS}/${name}`

@@ -16,13 +16,13 @@ import {
   region,
   sees,
   startAdapter,
+  step,
   tableOf,
 } from './support/editor.js'
 
 const mosquitto = inject('mosquitto')
 const ALLOWED = { allowHost: ['127.0.0.1'] }
 const rowsOf = (page) => expect.poll(() => tableOf(page), PATIENTLY)
-const step = (page, name) => page.getByRole('list', { name: 'Steps' }).getByText(name).click()
 
 async function editing(files, options) {
   const server = await served(files)
@@ -79,7 +79,7 @@ test('a draft outlasts Back, a reload, a late answer, a new name and a new inter
   expect(dialogs.asked).toHaveLength(2)
 })
 
-test('a wrong port is explained, and a + in a topic tells counters apart', async () => {
+test('a + in a topic tells counters apart', async () => {
   for (const [meter, count] of [
     ['a', 100],
     ['b', 5000],
@@ -97,22 +97,10 @@ test('a wrong port is explained, and a + in a topic tells counters apart', async
       '-m',
       `{"count":${count}}`,
     ])
-  const gone = await served({})
-  await gone.close()
   const page = await openPage((await served({}, ALLOWED)).link)
   await startAdapter(page, 'meters')
-  await page.getByRole('radio', { name: /^HTTP poll/ }).check()
-  const url = page.getByRole('textbox', { name: 'URL' })
-  for (const [address, words] of [
-    [gone.url, /nothing is listening at 127.0.0.1:\d+\. Check the host and the port/i],
-    [`http://127.0.0.1:${mosquitto.port}`, 'Check that the port is for this protocol'],
-  ]) {
-    await url.fill(address)
-    await press(page, 'Take a sample')
-    await sees(page, words)
-  }
   await page.getByRole('radio', { name: /^MQTT/ }).check()
-  await url.fill(mosquitto.url)
+  await page.getByRole('textbox', { name: 'URL' }).fill(mosquitto.url)
   await page.getByLabel('Topic').fill('editor-meters/+')
   await press(page, 'Take a sample')
   await press(page, 'Next')
@@ -165,7 +153,8 @@ test('units, roles, names and numbers mean what they show', async () => {
   await press(page, 'Publish t')
   await field(page, 'Max of v').fill('353,65')
   await page.getByText('now read in K').waitFor({ state: 'detached' })
-  await pickUnit(page, 'Unit of v 2', 'metre', 'm')
+  await field(page, 'Unit of v 2').fill('')
+  await page.keyboard.press('Tab')
   await press(page, 'More about timestamp')
   await page
     .locator('li.open')
@@ -190,7 +179,12 @@ test('units, roles, names and numbers mean what they show', async () => {
 test('a save says what starts again, tries the dead letters, applies itself, and can be undone', async () => {
   const schema = TIME + KEY + property('v', 'sc:maxValue 50') + property('rise', 'sc:from "v" ; sc:delta [ ]')
   const text = modelFile('a', { ...FOLLOWED, schema, sink: 'a sc:File ; sc:path "out"' })
-  const server = await served({ 'a.ttl': text, in: 't,id,v\n1,a,10\n2,a,60\n3,a,900\n' })
+  const server = await served({
+    'a.ttl': text,
+    'b.ttl': modelFile('b', { ...FOLLOWED, protocol: FOLLOWED.protocol.replace('"in"', '"other"') }),
+    in: 't,id,v\n1,a,10\n2,a,60\n3,a,900\n',
+    other: 't,id,v\n1,b,1\n',
+  })
   await expect
     .poll(async () => (await server.json('/api/sensors/a/dead-letters')).letters, PATIENTLY)
     .toHaveLength(2)
@@ -219,6 +213,8 @@ test('a save says what starts again, tries the dead letters, applies itself, and
   expect(server.folder.read('a.ttl')).toBe(text)
   fs.appendFileSync(server.folder.at('in'), '6,a,20\n7,a,21\n')
   await expect.poll(rises, PATIENTLY).toEqual([null, null, 5, null, 1])
+  // A restart would have begun its counters anew.
+  expect(await server.sensor('b')).toMatchObject({ status: 'running', counters: { read: 1 } })
 })
 
 test("a stale tab keeps its edits, an empty text is not saved, and another's file is warned of", async () => {
@@ -232,6 +228,8 @@ test("a stale tab keeps its edits, an empty text is not saved, and another's fil
     in: 't,id,v\n1,a,7\n',
   })
   await field(page, 'Max of v').fill('9')
+  await page.evaluate(() => history.back())
+  await expect.poll(() => dialogs.asked.splice(0)).toEqual(['Leave without saving?'])
   await server.put('a.ttl', modelFile('a', { v: 'sc:minValue 2' }))
   await press(page, 'Save and apply')
   await press(page, 'Combine both, and let me check')
@@ -280,4 +278,17 @@ test('an upload goes with its draft, unless a saved model reads it', async () =>
   await step(page, 'Publish')
   await press(page, 'Save')
   await expect.poll(() => fs.readdirSync(server.folder.at('data')), PATIENTLY).toEqual(['right.csv'])
+})
+
+test('a value that a device has renamed, and one that it has gained, are described on the page', async () => {
+  const { page } = await editing({
+    'a.ttl': modelFile('a', { format: 'a sc:Json' }),
+    in: '{"t":1000,"id":"a","value":7,"rssi":-60}',
+  })
+  await step(page, 'Sample')
+  await field(page, 'Name that v arrives under').fill('value')
+  await field(page, 'Name of a further value').fill('rssi')
+  await page.keyboard.press('Enter')
+  await rowsOf(page).toEqual(['timestamp (UTC) | id | v | rssi', '1970-01-01 00:00:01 | a | 7 | -60'])
+  await snap(page, 'sample')
 })

@@ -6,11 +6,10 @@ import { csv } from '../state/support.js'
 import { jsonLines } from '../support/folder.js'
 import { property, RAW_KEY, RAW_TIME } from '../support/models.js'
 import { openPage, snap } from './support/browser.js'
+import { answering, field, goTo, press, region, sees } from './support/editor.js'
 
 const following = (name, file, terms) =>
   modelFile(name, { ...FOLLOWED, protocol: FOLLOWED.protocol.replace('"in"', `"${file}"`), ...terms })
-const press = (page, name) => page.getByRole('button', { name, exact: true }).click()
-const region = (page, name) => page.getByRole('region', { name, exact: true })
 const badge = (page) => page.locator('h1 .badge').textContent()
 
 async function openSensor(server, name, options) {
@@ -39,12 +38,16 @@ test('among 200 sensors, those with something wrong come first and can be found'
     .poll(async () => (await names()).slice(0, 4), PATIENTLY)
     .toEqual(['rejecting', 'undelivered', 'mixed', 's0'])
   expect(await page.locator('.badge.running').count()).toBe(57)
+  expect(await page.locator('.card').nth(1).textContent()).toMatch(/nothing is listening at 127.0.0.1:\d+/i)
   await snap(page, 'overview-200')
   await press(page, '2 failing')
   expect(await names()).toEqual(['rejecting', 'undelivered'])
   await press(page, '200 in all')
   await page.getByLabel('Find an adapter').fill('s196')
   await expect.poll(names).toEqual(['s196'])
+  await goTo(page, '#/sensors/undelivered')
+  await sees(page.getByRole('alert'), /nothing is listening at 127.0.0.1:\d+/i)
+  await snap(page, 'sensor-undelivered')
 })
 
 test('a broken device is found, its model corrected and its records retried, on the page', async () => {
@@ -117,4 +120,61 @@ test('a replay shows its own counts and progress, and says when a save has stopp
   await expect.poll(() => page.locator('progress').evaluate(({ value }) => value), PATIENTLY).toBeCloseTo(0.4)
   await server.put('a.ttl', modelFile('a', { v: 'sc:maxValue 99' }))
   await page.getByText('was stopped before its end').waitFor()
+})
+
+test('a replay asks before it writes over the files of an earlier one', async () => {
+  const sink = 'a sc:File ; sc:path "out/{id}.jsonl"'
+  const server = await served({ 'a.ttl': modelFile('a', { sink }), in: csv('1,x,1', '2,y,2') })
+  const page = await openSensor(server, 'a')
+  const dialogs = answering(page)
+  await press(page, 'Publish to the sinks')
+  await expect.poll(() => server.folder.read('out/y.jsonl'), PATIENTLY).toContain('"v":2')
+  await page.getByLabel('From (UTC)').fill('2030-01-01T00:00')
+  await press(page, 'Publish to the sinks')
+  await expect
+    .poll(() => dialogs.asked, PATIENTLY)
+    .toEqual([expect.stringContaining('what is in out/x.jsonl, out/y.jsonl can be lost')])
+  expect((await server.sensor('a')).counters.published).toBe(2)
+})
+
+test("a device's wrong type and a renamed value show from the start, and clear with their cause", async () => {
+  const line = (record) => `${JSON.stringify({ t: 1, id: 'x', ...record })}\n`
+  const server = await served({
+    'a.ttl': following('a', 'in', { format: 'a sc:Json' }),
+    in: line({ v: 'hot' }),
+  })
+  const send = (record) => fs.appendFileSync(server.folder.at('in'), line(record))
+  const page = await openSensor(server, 'a')
+  async function restartWith(record) {
+    await press(page, 'Stop')
+    await page.getByRole('button', { name: 'Start', exact: true }).waitFor()
+    send(record)
+    await press(page, 'Start')
+  }
+  for (const [record, remedy] of [
+    [{ v: 'hot' }, 'state what it sends as a missing value'],
+    [{ renamed: 1 }, 'give the value the name that it now has'],
+  ]) {
+    await restartWith(record)
+    await sees(page, remedy)
+    send({ v: 1 })
+    await page.getByText(remedy).waitFor({ state: 'detached' })
+  }
+})
+
+test('a stopped adapter stays stopped under a new name, and one that is deleted and made again runs', async () => {
+  const server = await served({ 'a.ttl': following('a', 'in'), in: csv('1,x,1') })
+  const page = await openSensor(server, 'a')
+  answering(page).agrees = true
+  await press(page, 'Stop')
+  await page.getByRole('link', { name: 'Edit' }).click()
+  await page.getByRole('button', { name: /more options/ }).click()
+  await field(page, 'Name').fill('b')
+  await press(page, 'Save and apply')
+  await page.getByRole('heading', { name: 'b stopped' }).waitFor()
+  await page.getByRole('link', { name: 'Edit' }).click()
+  await press(page, 'Delete file')
+  await sees(page, 'No adapters yet')
+  await server.put('a.ttl', following('b', 'in', { v: 'sc:delta [ ]' }))
+  await page.locator('.card .badge.running').waitFor()
 })

@@ -11,7 +11,7 @@ import { treeOf, withFields } from '../draft-text.ts'
 import { describeForms } from '../forms.ts'
 import { checkFileName } from '../model-folder.ts'
 import { overwritesOf } from '../overwrites.ts'
-import { preview } from '../preview.ts'
+import { preview, readValues } from '../preview.ts'
 import { latestLetters, previewLetters } from '../preview-letters.ts'
 import { Refusal } from '../refusal.ts'
 import { bytesOf, isJson, jsonOf, type Parts, queryOf, type Route, whileConnected } from './route.ts'
@@ -132,6 +132,20 @@ export function editingRoutes({ compiler, supervisor, samples }: Parts): Route[]
           sensors,
           ...(compiled && sensor && (await preview(compiled, sensor, samples, whileConnected(reply)))),
         }
+      },
+    },
+    {
+      method: 'POST',
+      path: '/api/preview-values',
+      summary: "Read one record from a model's source now",
+      ...DRAFT,
+      query: { ...DRAFT.query, sensor: 'Whose source.' },
+      answers: { 200: 'Its `findings` or else the raw `values`, as text and by their names.' },
+      async handle(request, reply) {
+        const { findings, sensors, compiled } = await checkDraft(request)
+        const { sensor = '' } = queryOf(request)
+        if (!compiled || !sensors.includes(sensor)) return { findings }
+        return { findings, values: await readValues(compiled, sensor, whileConnected(reply)) }
       },
     },
     {

@@ -1,3 +1,4 @@
+import path from 'node:path'
 import type { FastifyRequest } from 'fastify'
 import { withNamedLevels } from '../../../adapters/mqtt/address.ts'
 import { discover } from '../../api/discover.ts'
@@ -5,17 +6,20 @@ import { credentialsIn, protocolText, sourceAt } from '../../api/guess-source.ts
 import { checkProbe, probeText } from '../../api/probe.ts'
 import { ModelError } from '../../core/errors.ts'
 import { SILENT } from '../../core/log.ts'
-import type { Hints } from '../../guess/index.ts'
+import type { Guess, Hints } from '../../guess/index.ts'
 import { decodedSample } from '../../guess/plugin-format.ts'
 import { SC } from '../../model/rdf/namespaces.ts'
 import type { RdfNode, RdfValue } from '../../model/rdf/write.ts'
 import { systemClock } from '../../runtime/system-clock.ts'
 import { guessApart } from '../guess-apart.ts'
 import { HINTS, hintsIn } from '../hints.ts'
+import { leavesRowsOut, plainTable } from '../plain-table.ts'
 import { Refusal } from '../refusal.ts'
 import { UPLOADS, Uploads } from '../uploads.ts'
 import { turtleOf } from './editing.ts'
 import { bytesOf, isJson, jsonOf, type Parts, queryOf, type Route } from './route.ts'
+
+type Query = ReturnType<typeof queryOf>
 
 const LARGEST_UPLOAD = 256 << 20
 
@@ -97,15 +101,17 @@ export function guessRoutes({ compiler, samples, supervisor, clock }: Parts): Ro
   }
 
   /** The protocol and format are checked as any model from the API is, before anything connects. */
-  async function guessFor(source: ReturnType<typeof sourceOf>, hints: Hints, isFresh: boolean) {
+  async function guessFor(source: ReturnType<typeof sourceOf>, hints: Hints, query: Query) {
     const compiled = await compiler.compile(new Map([[PROBE, probeText(source)]]), [PROBE])
     const catalogue = compiler.trust.guarding(compiler.catalogue)
     const { protocol, format } = checkProbe(compiled.model, catalogue)
-    const subject = { ...source, ...hints, isForForm: true }
+    const subject = { ...source, ...hints, isForForm: query.all !== 'true' }
+    const registers = query.registers && path.resolve(compiler.root, query.registers)
+    if (registers) compiler.trust.file(registers)
     const context = { catalogue, guard: compiler.trust, clock: systemClock, log: SILENT }
-    const { guess: discovered, added } = await discover(protocol, subject, context, { wait: 10 })
-    if (discovered) return discovered
-    const sample = await samples.take(protocol, { fields: [] }, catalogue, isFresh)
+    const { guess, added, folders } = await discover(protocol, subject, context, { wait: 10, registers })
+    if (guess) return { ...guess, folders }
+    const sample = await samples.take(protocol, { fields: [] }, catalogue, query.sample !== 'kept')
     if (sample.length === 0)
       throw new Refusal(
         422,
@@ -113,6 +119,11 @@ export function guessRoutes({ compiler, samples, supervisor, clock }: Parts): Ro
       )
     const decoded = format ? decodedSample(sample, catalogue.formats[format.type], format) : sample
     return guessApart(decoded, { ...subject, ...added, source: catalogue.sources[protocol.type] })
+  }
+
+  async function tableFor(source: ReturnType<typeof sourceOf>, bytes: Buffer, guessing: Promise<Guess>) {
+    const guess = await guessing.catch(() => undefined)
+    return guess && !leavesRowsOut(guess) ? guess : (plainTable(bytes, source.protocol) ?? guessing)
   }
 
   return [
@@ -125,6 +136,9 @@ export function guessRoutes({ compiler, samples, supervisor, clock }: Parts): Ro
         name: "With an upload, the sensor's name.",
         format: "With an upload, a plugin's format, as the JSON of its node.",
         sample: 'With `kept`, a recent sample of this source serves again.',
+        table: 'With `true`, the upload is a lookup table or a list of devices, which may be all text.',
+        all: "With `true`, all of an OPC UA server's variables, and their `folders`. Otherwise the first few.",
+        registers: "The path of an upload that lists a Modbus device's registers.",
         ...HINTS,
       },
       takes: {
@@ -142,13 +156,24 @@ export function guessRoutes({ compiler, samples, supervisor, clock }: Parts): Ro
         await supervisor.update()
         uploads.sweep(clock.now())
         const source = sourceOf(request)
-        const guess = await guessFor(source, hints, queryOf(request).sample !== 'kept').catch((error) => {
+        const guessing = guessFor(source, hints, queryOf(request)).catch((error) => {
           throw error instanceof ModelError
             ? new Refusal(422, error.findings.map(({ message }) => message).join('\n'))
             : error
         })
+        const isTable = source.upload && queryOf(request).table === 'true'
+        const guess = await (isTable ? tableFor(source, bytesOf(request), guessing) : guessing)
         return { ...guess, upload: source.upload }
       },
+    },
+    {
+      method: 'POST',
+      path: '/api/uploads',
+      summary: `Save a file in ${UPLOADS}/ for a model to name, such as a certificate`,
+      query: { upload: 'Its name.' },
+      takes: { 'application/octet-stream': 'The file.' },
+      answers: { 200: 'Its path, as `upload`.' },
+      handle: (request) => ({ upload: uploads.save(queryOf(request).upload ?? '', bytesOf(request), 0o600) }),
     },
     {
       method: 'DELETE',

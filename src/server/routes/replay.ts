@@ -4,6 +4,7 @@ import type { PublishedEvent } from '../../api/callback-sink.ts'
 import { run } from '../../api/run.ts'
 import type { ReplayOptions } from '../../runtime/feed/replay.ts'
 import { parseMoment } from '../../time/iso.ts'
+import { filledOutputsOf } from '../overwrites.ts'
 import { Refusal } from '../refusal.ts'
 import { nameIn, type Parts, queryOf, type Route, whileConnected } from './route.ts'
 
@@ -39,7 +40,7 @@ function optionsOf(request: FastifyRequest): ReplayOptions {
   }
 }
 
-export function replayRoutes({ supervisor, status, replays, clock }: Parts): Route[] {
+export function replayRoutes({ compiler, supervisor, status, replays, clock }: Parts): Route[] {
   function dataSetFor(request: FastifyRequest) {
     const sensor = nameIn(request)
     const { adapter } = supervisor.find(sensor)
@@ -96,6 +97,16 @@ export function replayRoutes({ supervisor, status, replays, clock }: Parts): Rou
         ...REFUSALS,
       },
       handle: replayToConsumer,
+    },
+    {
+      method: 'GET',
+      path: '/api/sensors/:name/outputs',
+      summary: "The files that a replay into the sensor's sinks can write over",
+      answers: { 200: 'Their paths, as `files`.', ...REFUSALS },
+      handle(request) {
+        const { sensor, adapter } = dataSetFor(request)
+        return { files: filledOutputsOf(adapter.plan, sensor, compiler.root) }
+      },
     },
     {
       method: 'POST',

@@ -36,3 +36,6 @@ export async function startAdapter(page, name, kind = 'Stream') {
 }
 
 export const csvFile = (name, text) => ({ name, mimeType: 'text/csv', buffer: Buffer.from(text) })
+
+export const step = (page, name) => page.getByRole('list', { name: 'Steps' }).getByText(name).click()
+export const textbox = (scope, name) => scope.getByRole('textbox', { name, exact: true })

@@ -162,6 +162,7 @@ export function Charts({ columns, lines }: { columns: Column[]; lines: string[] 
     }
   }, [lines, JSON.stringify(columns), sought])
 
+  if (counts.numbers === 0) return <p class="quiet">A chart needs a published timestamp and a number.</p>
   return (
     <>
       <Finder
