@@ -20,7 +20,7 @@ const ANSWER_WITH_USAGE = `
   process.on('message', () => process.send(process.cpuUsage()))
   process.channel.unref()`
 
-/** Runs a Node program for as long as `work` takes. That gets a function for the program's CPU seconds so far. */
+/** Runs a Node program for as long as `work` takes. That gets a function for the program's CPU seconds so far, and its id. */
 export async function whileRunning([program, ...args], options, work) {
   const execArgv = ['--import', `data:text/javascript,${encodeURIComponent(ANSWER_WITH_USAGE)}`]
   const child = fork(program, args, { execArgv, stdio: ['ignore', 'ignore', 'pipe', 'ipc'], ...options })
@@ -32,7 +32,7 @@ export async function whileRunning([program, ...args], options, work) {
   }
   try {
     const early = ended.then(([errors]) => Promise.reject(new Error(`${program} ended early\n${errors}`)))
-    return await Promise.race([work(cpu), early])
+    return await Promise.race([work(cpu, child.pid), early])
   } finally {
     child.kill()
     await ended

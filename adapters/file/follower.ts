@@ -9,6 +9,7 @@ import { unlessGone } from './errors.ts'
 import { hasHead } from './fingerprint.ts'
 import { byName, type Glob } from './glob.ts'
 import type { FileSourceSettings } from './index.ts'
+import { joinSmall } from './join-small.ts'
 import { documentOf, filesAmong, type Listed, signatureOf } from './listing.ts'
 import { FileTracker, type TrackedFile, type TrackerCheckpoint } from './tracker.ts'
 
@@ -55,7 +56,7 @@ export class Follower {
         if (isFirst && listed.length === 0) log.info(`waiting for ${this.settings.path} to appear`)
         idleSignature = undefined
         try {
-          yield* this.scan(listed)
+          yield* joinSmall(this.scan(listed))
           if (this.isDoneWith(listed) && signatureOf(matches) === signature) idleSignature = signature
         } catch (error) {
           // The next scan finds where it went.
@@ -165,7 +166,7 @@ export class Follower {
     }
     if (!isPacked && cursor.offset < file.size) return
 
-    // Only now are all its records committed, so only now may a restart leave it unread.
+    // Only a checkpoint that follows all its records may let a restart leave it unread.
     tracker.update(id, { stamp: file.stamp, closed: isComplete })
     if (!isComplete) return
     cursors.delete(id)

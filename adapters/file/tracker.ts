@@ -38,16 +38,17 @@ export class FileTracker {
   private readonly heads = new Map<string, Buffer>()
 
   constructor(saved: TrackerCheckpoint | undefined, written: readonly string[]) {
-    this.entries = new Map(saved?.entries?.map((entry) => [entry.id, entry]))
+    const oldestFirst = saved?.entries?.toSorted((a, b) => Number(a.id) - Number(b.id))
+    this.entries = new Map(oldestFirst?.map((entry) => [entry.id, Object.freeze(entry)]))
     this.nextId = saved?.nextId ?? 0
     this.written = written
   }
 
   checkpoint = (): TrackerCheckpoint => ({ entries: [...this.entries.values()], nextId: this.nextId })
 
-  /** Entries are replaced and never edited, since earlier checkpoints hold them. */
+  /** Entries are replaced and never edited, since earlier checkpoints hold them, and only new ones are saved. */
   update(id: string, changes: Partial<TrackedFile>): void {
-    this.entries.set(id, { ...(this.entries.get(id) as TrackedFile), ...changes })
+    this.entries.set(id, Object.freeze({ ...(this.entries.get(id) as TrackedFile), ...changes }))
   }
 
   /** Gives the new entry's id, or nothing while the file is empty. */
@@ -55,7 +56,7 @@ export class FileTracker {
     const head = await this.headOf(path)
     if (head.length === 0) return undefined
     const id = String(this.nextId++)
-    this.entries.set(id, { id, path, values, inode, ...fingerprintOf(head) })
+    this.entries.set(id, Object.freeze({ id, path, values, inode, ...fingerprintOf(head) }))
     return id
   }
 

@@ -65,7 +65,7 @@ const whyNoLoop = ({ name, steps }: SensorPlan) =>
 
 /** Throws if the options make no sense, alone or for this plan. */
 export function checkOptions(options: RunOptions, plan: Plan): void {
-  const { speed, from, to, limit, loop, input, quota, deadLetterQuota } = options
+  const { speed, from, to, limit, loop, input, quota, deadLetterQuota, commitInterval = 0 } = options
   const refuseIf = (isWrong: unknown, message: string) => {
     if (isWrong) throw new UsageError(message)
   }
@@ -84,6 +84,10 @@ export function checkOptions(options: RunOptions, plan: Plan): void {
   }
   for (const [name, size] of Object.entries({ quota, 'dead-letter-quota': deadLetterQuota }))
     refuseIf(size !== undefined && !(size > 0), `--${name} must be a size above 0`)
+  refuseIf(
+    !(commitInterval >= 0 && commitInterval <= 600_000),
+    '--commit-interval must be 10 minutes or less',
+  )
 
   const feeds = feedsOf(plan)
   refuseIf(input === '-' && loop, '--loop cannot read standard input twice. Give --input a file')

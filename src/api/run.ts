@@ -104,6 +104,7 @@ export function launch(loaded: LoadedModel, options: RunOptions, retry?: Retry):
       environment,
       clientId,
       generation: generationOf(store),
+      commitInterval: store.durable ? (options.commitInterval ?? 0) : 0,
       shard,
       dryRun: sink === '-' && !state,
     }

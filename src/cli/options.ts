@@ -1,6 +1,6 @@
 // The flags that `run` and `serve` share.
 import { Option } from 'commander'
-import { size } from './arguments.ts'
+import { duration, size } from './arguments.ts'
 
 export const logOption = () =>
   new Option('--log <format>', 'how messages are written (default: text, and json under systemd)')
@@ -17,6 +17,12 @@ export const deadLetterQuotaOption = () =>
 
 export const diskFloorOption = () =>
   sizeOption('--disk-floor', 'pause the sources when the disk has this little left (default: 100MB or 5%)')
+
+export const commitIntervalOption = () =>
+  new Option(
+    '--commit-interval <duration>',
+    "let a stream's events and acknowledgements wait up to this long, such as 5s, to write less to the disk",
+  ).argParser(duration)
 
 export const acceptChangesOption = () =>
   new Option(

@@ -65,7 +65,9 @@ export class Pipeline {
   async run(options: ReplayOptions, stop: AbortSignal): Promise<void> {
     const over = new AbortController()
     const signal = AbortSignal.any([stop, over.signal])
-    setMaxListeners(0, signal)
+    // What has waited for a commit is acknowledged before the sources disconnect.
+    const disconnect = this.runContext.commitInterval ? over.signal : signal
+    setMaxListeners(0, signal, disconnect)
     const tables = this.sensors.flatMap((sensor) => sensor.tables)
     const tasks: Promise<void>[] = []
     try {
@@ -77,12 +79,12 @@ export class Pipeline {
       )
       const reading = [
         this.replayAll(dataSets, options, signal),
-        ...streams.map((feed) => this.pump(feed, signal)),
+        ...streams.map((feed) => this.pump(feed, signal, disconnect)),
       ]
-      const beating = this.beat(streams, signal)
-      tasks.push(...reading, beating, ...tables.map((table) => table.keepFresh(signal)))
-      // The heartbeat never ends the run, unless it fails.
-      await Promise.race([Promise.all(reading), beating.then(() => Promise.all(reading))])
+      const timed = [this.beat(streams, signal), this.commitInIntervals(signal, over)]
+      tasks.push(...reading, ...timed, ...tables.map((table) => table.keepFresh(signal)))
+      // These never end the run, unless they fail.
+      await Promise.race([Promise.all(reading), Promise.all(timed).then(() => Promise.all(reading))])
     } catch (error) {
       if (error !== signal.reason) throw error
     } finally {
@@ -116,24 +118,37 @@ export class Pipeline {
     return checkpointIn(this.runContext.store.load(feedSpace(plan.id)))
   }
 
-  private async pump(feed: Feed, signal: AbortSignal): Promise<void> {
-    const { clock } = this.runContext
+  private async pump(feed: Feed, signal: AbortSignal, disconnect: AbortSignal): Promise<void> {
+    const { clock, commitInterval } = this.runContext
     const started = elapsedOn(clock)
     const turn: FeedBatch[] = []
-    for await (const item of feed.read(this.checkpointOf(feed), signal)) {
+    for await (const item of feed.read(this.checkpointOf(feed), disconnect)) {
       this.isTransactional ||= item.transaction !== undefined
       turn.push(item)
       if (item.batch.partitions?.current !== undefined) continue
-      const take = (amend?: Amendment) => this.turns.take(turn.splice(0), signal, amend)
+      const take = (amend?: Amendment) =>
+        this.turns.take(turn.splice(0), signal, { amend, mayWait: !amend && commitInterval > 0 })
       if (!item.transaction) await take()
       else
         await this.runContext.transactions.run(item.transaction, take, () => this.outbox.caughtUp(this.sinks))
       if (this.unexplained.size > 0 && elapsedOn(clock) - started >= TIME_TO_START) this.explainWaiting()
       await this.outbox.committer.room(signal)
-      if (signal.aborted) return
+      if (signal.aborted) return this.turns.flush(signal)
     }
     await this.turns.take([watermarkBatch(feed.plan, END, clock.now())], signal)
     if (!signal.aborted) await this.conclude([feed], signal)
+  }
+
+  /** The last time is when the run stops. Only then is it `over`. */
+  private async commitInIntervals(signal: AbortSignal, over: AbortController): Promise<void> {
+    const { clock, commitInterval } = this.runContext
+    if (commitInterval === 0) return
+    while (!signal.aborted) {
+      await this.turns.flush(signal)
+      await sleepInStep(clock, commitInterval, signal)
+    }
+    await this.turns.flush(signal)
+    over.abort()
   }
 
   private async replayAll(
@@ -184,7 +199,7 @@ export class Pipeline {
   /** Passes the time to steps that go by the clock, as an empty batch on each stream. */
   private async beat(streams: readonly Feed[], signal: AbortSignal): Promise<void> {
     const { heartbeat } = this.plan
-    const { clock } = this.runContext
+    const { clock, commitInterval } = this.runContext
     const { committer } = this.outbox
     if (heartbeat === undefined || streams.length === 0) return
     const beats = () => streams.map(({ plan }) => watermarkBatch(plan, NO_WATERMARK, clock.now()))
@@ -193,7 +208,8 @@ export class Pipeline {
       await committer.room(signal)
       await clock.sleep(heartbeat, signal)
       while (committer.hasRoom && !signal.aborted) {
-        if (this.sensors.some((sensor) => sensor.needsHeartbeat)) await this.turns.take(beats(), signal)
+        if (this.sensors.some((sensor) => sensor.needsHeartbeat))
+          await this.turns.take(beats(), signal, { mayWait: commitInterval > 0 })
         await sleepInStep(clock, heartbeat, signal)
       }
     }

@@ -26,6 +26,8 @@ export interface RunContext {
   readonly written: readonly string[]
   /** How often the state has been reset. Each time, the feeds leave their sessions at brokers behind. */
   readonly generation: number
+  /** For how many milliseconds a stream's commit may wait for further records. */
+  readonly commitInterval: number
   readonly shard?: Shard
   /** The run prints in place of the model's sinks, and keeps no state. */
   readonly dryRun?: boolean

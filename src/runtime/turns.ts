@@ -6,12 +6,11 @@ import type { Store } from '../store/store.ts'
 import { type FeedBatch, type Progress, partOf, timesOf } from './feed/feed-batch.ts'
 import { type Turn, watermarkBatch } from './feed/merge.ts'
 import { checkHeap } from './heap-limit.ts'
-import type { Outbox, Work } from './outbox/outbox.ts'
+import type { Outbox } from './outbox/outbox.ts'
 import type { Outgoing } from './outbox/publisher.ts'
 import type { RunningSensor, SensorInput } from './sensor/running-sensor.ts'
 import { rowsBySegment, segmentByRecord } from './sensor/segments.ts'
-import { positionEntries } from './state/positions.ts'
-import { feedSpace } from './state/spaces.ts'
+import { type Results, Uncommitted } from './uncommitted.ts'
 
 /** How many more events the run may publish. All its pipelines draw on it. */
 export interface EventLimit {
@@ -34,12 +33,13 @@ const MOST_REJOINED_ROWS = 1024
 /** The quota is looked at between commits. With this much of it to an event, one of 400 bytes exceeds it by a tenth. */
 const QUOTA_PER_EVENT = 4000
 
-type Results = Required<Pick<Work, 'outgoing' | 'letters'>>
-
 /** For a turn whose position is committed outside the store: changes its results before they are saved. */
 export type Amendment = (results: Results) => Results
 
-type Positions = readonly (readonly [feed: string, progress: Progress])[]
+interface TurnOptions {
+  readonly amend?: Amendment
+  readonly mayWait?: boolean
+}
 
 type TurnInput = FeedBatch | RetriedRecord
 /** The events that each sensor has put out in this pass, by its name. */
@@ -60,6 +60,7 @@ const inputsOf = ({ name, inputs }: SensorPlan, incoming: TurnInput, outputs: Ou
 export class Turns {
   /** Once a turn has failed, the state in memory is ahead of the store's, so every later one fails too. */
   private last: Promise<unknown> = Promise.resolve()
+  private readonly uncommitted: Uncommitted
   private uncommittedEvents = 0
   private readonly eventsPerCommit: number
   private readonly mostRecords: number
@@ -87,16 +88,23 @@ export class Turns {
     const withinQuota = Math.ceil((store.quota ?? Infinity) / QUOTA_PER_EVENT / (labels.length || 1))
     this.eventsPerCommit = Math.min(MOST_EVENTS_AT_ONCE, withinQuota)
     this.mostRecords = Math.min(plan.mostRecords, withinQuota)
+    this.uncommitted = new Uncommitted(store)
     this.store = store
     this.outbox = outbox
     this.limit = limit
   }
 
-  /** Gives the checkpoints that it has committed, by the order of their feeds in the turn. */
-  take(turn: Turn, signal: AbortSignal, amend?: Amendment): Promise<unknown[]> {
-    const taken = this.last.then(() => (signal.aborted ? [] : this.run(turn, signal, amend)))
-    this.last = taken
-    return taken
+  /**
+   * Gives the checkpoints that it has reached, by the order of their feeds in the turn. They are committed, unless
+   * `mayWait` lets that be left to `flush`.
+   */
+  take(turn: Turn, signal: AbortSignal, options: TurnOptions = {}): Promise<unknown[]> {
+    return this.inTurn(async () => (signal.aborted ? [] : this.run(turn, signal, options)))
+  }
+
+  /** Commits what has waited. */
+  flush(signal: AbortSignal): Promise<void> {
+    return this.inTurn(() => this.commit(signal))
   }
 
   /** A turn for dead letters, in which those with the ids `settled` leave the store. */
@@ -104,15 +112,20 @@ export class Turns {
     { records, outgoing, settled }: { records: RetriedRecord[]; outgoing: Outgoing; settled: number[] },
     signal: AbortSignal,
   ): Promise<void> {
-    const taken = this.last.then(async () => {
+    return this.inTurn(async () => {
       for (const each of records) await this.pass(each, outgoing, this.store.durable, signal)
-      await this.commit(this.resultsWith(outgoing), [], signal, settled)
+      this.uncommitted.add(this.resultsWith(outgoing), [])
+      await this.commit(signal, settled)
     })
-    this.last = taken
-    return taken
   }
 
-  private async run(turn: Turn, signal: AbortSignal, amend?: Amendment): Promise<unknown[]> {
+  private inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+    const done = this.last.then(work)
+    this.last = done
+    return done
+  }
+
+  private async run(turn: Turn, signal: AbortSignal, { amend, mayWait }: TurnOptions): Promise<unknown[]> {
     const outgoing: Outgoing = []
     const isFinal = this.store.durable || amend !== undefined
     const reached = new Map<string, () => Progress>()
@@ -121,7 +134,8 @@ export class Turns {
     /** A position that is committed outside the store cannot be in the middle of a turn. */
     const commitIfLarge = async () => {
       if (amend || this.uncommittedEvents < this.eventsPerCommit) return
-      await this.commit(this.resultsWith(outgoing.splice(0)), positions(), signal)
+      this.uncommitted.add(this.resultsWith(outgoing.splice(0)), positions())
+      await this.commit(signal)
       await this.pace(signal)
     }
     for (const item of turn) {
@@ -146,7 +160,9 @@ export class Turns {
       )
     }
     const [results, last] = [this.resultsWith(outgoing), positions()]
-    await this.commit(amend?.(results) ?? results, last, signal)
+    this.uncommitted.add(amend?.(results) ?? results, last)
+    const waits = mayWait && this.uncommittedEvents < this.eventsPerCommit && this.uncommitted.canWait
+    if (!waits) await this.commit(signal)
     return last.map(([, { checkpoint }]) => checkpoint)
   }
 
@@ -213,17 +229,15 @@ export class Turns {
   }
 
   /** Skips the commit for a heartbeat that causes nothing. What it moved goes with the next one. */
-  private async commit(
-    { outgoing, letters }: Results,
-    positions: Positions,
-    signal: AbortSignal,
-    settled: readonly number[] = [],
-  ) {
+  private async commit(signal: AbortSignal, settled: readonly number[] = []): Promise<void> {
     this.uncommittedEvents = 0
-    if (positions.length + outgoing.length + letters.length + settled.length === 0) return
-    const state = this.store.durable ? this.sensors.flatMap((sensor) => sensor.save()) : []
-    for (const [id, progress] of positions) state.push([feedSpace(id), positionEntries(progress)])
-    await this.outbox.commit({ outgoing, letters, state, removedLetters: settled }, signal)
-    for (const [, { acknowledge }] of positions) acknowledge()
+    if (this.uncommitted.isEmpty && settled.length === 0) return
+    const { outgoing, letters, state: positions, acknowledge } = this.uncommitted.take()
+    const steps = this.store.durable ? this.sensors.flatMap((sensor) => sensor.save()) : []
+    await this.outbox.commit(
+      { outgoing, letters, state: [...steps, ...positions], removedLetters: settled },
+      signal,
+    )
+    acknowledge()
   }
 }

@@ -89,6 +89,7 @@ async function start(root: string, options: ServeOptions): Promise<Server> {
     quota,
     deadLetterQuota,
     diskFloor,
+    commitInterval,
   } = options
   const given = options.token || environment.STREAMCONNECT_TOKEN
 
@@ -101,7 +102,7 @@ async function start(root: string, options: ServeOptions): Promise<Server> {
     clock,
     log,
     tap: live,
-    quotas: { quota, deadLetterQuota, diskFloor },
+    quotas: { quota, deadLetterQuota, diskFloor, commitInterval },
   })
   const status = new Status(supervisor)
   const parts = {

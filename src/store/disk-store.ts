@@ -1,15 +1,16 @@
-// The durable store. Each commit is one synchronous LMDB transaction, which is on the disk when it returns.
-// No cursor outlives a call, since an open one keeps freed pages from being used again.
+// The durable store. Each commit is synchronous, and is on the disk when it returns.
 import fs from 'node:fs'
 import { constants } from 'node:os'
 import path from 'node:path'
 import type { StateEntry } from '../core/agent.ts'
 import { FatalError, messageOf } from '../core/errors.ts'
 import { formatSize } from '../core/text.ts'
+import { LEAST_TO_GIVE_BACK } from './compaction.ts'
 import { type Database, paddingOf } from './database.ts'
 import { diskSpaceAt } from './disk-space.ts'
 import { decode, encode, lengthOfField } from './encoding.ts'
-import { deadLetterKey, deadLettersAfter, METADATA_KEY, parcelKey, spaceKeys } from './keys.ts'
+import type { JournaledDatabase } from './journaled-database.ts'
+import { DEAD_LETTER_PREFIX, deadLetterKey, METADATA_KEY, parcelKey, spacePrefix, stateKey } from './keys.ts'
 import {
   type Commit,
   DiskFullError,
@@ -33,12 +34,10 @@ const DEAD_LETTER_QUOTA = 100e6
 const DISK_FLOOR = { bytes: 100e6, share: 0.05 }
 /** Paused sources go on below this share of the quota, so that they do not stop and start with each write. */
 const RESUME_AT = 0.9
+/** A live stream's queue is seldom quite empty. */
+const DRAINED = 100e3
 
-/** A reader that was killed keeps freed pages from being used again, until its slot is cleared. */
-const COMMITS_PER_READER_CHECK = 100
-
-const { ENOSPC, EDQUOT, EFBIG, EIO } = constants.errno
-const NO_ROOM = [ENOSPC, EDQUOT, EFBIG, EIO]
+const NO_ROOM = ['ENOSPC', 'EDQUOT', 'EFBIG', 'EIO'] as const
 const NEARLY_FULL_BYTES = 1 << 20
 
 const bytesIn = ({ queues }: Metadata) =>
@@ -50,23 +49,22 @@ export class DiskStore implements Store {
   private metadata: Metadata
   private used: number
   private isOverQuota = false
-  private commits = 0
+  /** The most that has been queued since the file was last seen to. An earlier run may have left any size. */
+  private peak = Infinity
   private isClosed = false
-  private readonly database: Database
-  private readonly pageSize: number
+  private readonly database: JournaledDatabase
   private readonly file: string
   private readonly limits: Limits
   private readonly release: () => void
 
   static initialise(database: Database, id: string): void {
     const metadata: Metadata = { id, queues: {}, letters: { last: 0, bytes: 0, discarded: 0 } }
-    database.transactionSync(() => database.putSync(METADATA_KEY, encode(metadata)))
+    database.transactionSync(() => database.putSync(Buffer.from(METADATA_KEY), encode(metadata)))
   }
 
-  constructor(database: Database, file: string, limits: Limits = {}, release = () => {}) {
+  constructor(database: JournaledDatabase, limits: Limits = {}, release = () => {}) {
     this.database = database
-    this.pageSize = (database.getStats() as { pageSize: number }).pageSize
-    this.file = file
+    this.file = database.file
     this.limits = limits
     this.release = release
     this.metadata = decode(database.get(METADATA_KEY) as Buffer) as Metadata
@@ -95,35 +93,35 @@ export class DiskStore implements Store {
     }
     try {
       if (this.isClosed) throw new Error('it is closed')
-      if (++this.commits % COMMITS_PER_READER_CHECK === 0) this.database.readerCheck()
-      this.database.transactionSync(() => {
+      this.database.transaction(() => {
         this.writeParcels(commit, metadata)
         this.writeDeadLetters(commit, metadata)
         this.writeState(commit)
-        this.database.putSync(METADATA_KEY, encode(metadata))
+        this.database.set(METADATA_KEY, encode(metadata))
       })
     } catch (error) {
       throw this.explained(error)
     }
     this.metadata = metadata
     this.used = bytesIn(metadata)
+    this.peak = Math.max(this.peak, this.used)
+    if (commit.delivered?.length) this.shrinkIfDrained()
   }
 
   load(space: string): StateEntry[] {
-    return Array.from(
-      this.database.getRange(spaceKeys(space).range),
-      ({ value }) => decode(value) as StateEntry,
-    )
+    return Array.from(this.database.range(spacePrefix(space)), ([, value]) => decode(value) as StateEntry)
   }
 
-  holds = (space: string): boolean =>
-    [...this.database.getKeys({ ...spaceKeys(space).range, limit: 1 })].length > 0
+  holds(space: string): boolean {
+    const [first] = this.database.range(spacePrefix(space))
+    return first !== undefined
+  }
 
   peek(queue: string, bytes: number, from = this.sequence(queue)): QueuedParcel[] {
     const { next = 0 } = this.metadata.queues[queue] ?? {}
     const parcels: QueuedParcel[] = []
     for (let sequence = from, total = 0; sequence < next && total < bytes; sequence++) {
-      const value = this.readInPlace(parcelKey(queue, sequence))
+      const value = this.database.get(parcelKey(queue, sequence)) as Buffer
       total += value.length
       parcels.push(decode(value) as QueuedParcel)
     }
@@ -149,13 +147,17 @@ export class DiskStore implements Store {
     const { free, total } = diskSpaceAt(this.file)
     const floor = diskFloor ?? Math.min(DISK_FLOOR.bytes, DISK_FLOOR.share * total)
     const lacking = floor - free
-    if (lacking <= 0 || lacking <= this.reusableBytes()) return undefined
+    if (lacking <= 0 || lacking <= this.database.reusableBytes) return undefined
     return `the disk of ${path.dirname(this.file)} is down to its --disk-floor of ${formatSize(floor)}`
   }
 
   letters(after: number, count: number): StoredDeadLetter[] {
-    const range = this.database.getRange({ ...deadLettersAfter(after), limit: count })
-    return Array.from(range, ({ value }) => decode(value) as StoredDeadLetter)
+    const letters: StoredDeadLetter[] = []
+    for (const [, value] of this.database.range(DEAD_LETTER_PREFIX, deadLetterKey(after + 1))) {
+      if (letters.length >= count) break
+      letters.push(decode(value) as StoredDeadLetter)
+    }
+    return letters
   }
 
   close(): void {
@@ -166,32 +168,33 @@ export class DiskStore implements Store {
   }
 
   private explained(error: unknown): Error {
-    const { code } = error as { code: number }
+    // LMDB gives an error's number, and Node its name.
+    const { code } = error as { code: number | string }
+    const name = NO_ROOM.find((each) => code === each || code === constants.errno[each])
     // LMDB reports a write that the full disk cut short as EIO.
-    const isFull = code === EIO && diskSpaceAt(this.file).free < NEARLY_FULL_BYTES
+    const isFull = name === 'ENOSPC' || (name === 'EIO' && diskSpaceAt(this.file).free < NEARLY_FULL_BYTES)
     const why = isFull ? 'No space left on device' : messageOf(error)
     const message = `cannot write to the state folder ${path.dirname(this.file)}: ${why}`
-    return NO_ROOM.includes(code) ? new DiskFullError(message) : new FatalError(message)
+    return name ? new DiskFullError(message) : new FatalError(message)
   }
 
-  /** The file never shrinks, so what has been delivered leaves its room inside it. */
-  private reusableBytes(): number {
-    const stats = this.database.getStats() as Record<string, number>
-    const pages = stats.treeBranchPageCount + stats.treeLeafPageCount + stats.overflowPages
-    return fs.statSync(this.file).size - pages * stats.pageSize
+  private shrinkIfDrained(): void {
+    if (this.peak < LEAST_TO_GIVE_BACK || this.used > DRAINED) return
+    this.peak = 0
+    this.database.compact()
   }
 
   private writeParcels({ parcels = [], delivered = [] }: Commit, { queues }: Metadata): void {
     for (const [name, parcel] of parcels) {
       const { first = 0, next = 0, events = 0, bytes = 0, padding = 0 } = queues[name] ?? {}
       const value = encode(parcel)
-      this.database.putSync(parcelKey(name, next), value)
+      this.database.set(parcelKey(name, next), value)
       queues[name] = {
         first,
         next: next + 1,
         events: events + parcel.times.length,
         bytes: bytes + value.length,
-        padding: padding + paddingOf(value.length, this.pageSize),
+        padding: padding + paddingOf(value.length, this.database.pageSize),
       }
     }
     for (const [name, count] of delivered)
@@ -200,55 +203,49 @@ export class DiskStore implements Store {
 
   private withoutOldest(name: string, { first, next, events, bytes, padding = 0 }: Queue): Queue {
     const key = parcelKey(name, first)
-    const value = this.readInPlace(key)
+    const value = this.database.get(key) as Buffer
     const rest = {
       first: first + 1,
       next,
       events: events - lengthOfField(value, 'times'),
       bytes: bytes - value.length,
       // An earlier version counted none.
-      padding: Math.max(0, padding - paddingOf(value.length, this.pageSize)),
+      padding: Math.max(0, padding - paddingOf(value.length, this.database.pageSize)),
     }
-    this.database.removeSync(key)
+    this.database.set(key, undefined)
     return rest
   }
-
-  /** This spares a copy, but is good only until the next read. */
-  private readInPlace = (key: Buffer) => this.database.getBinaryFast(key) as Buffer
 
   private writeDeadLetters(
     { letters = [], removedLetters = [] }: Commit,
     { letters: totals }: Metadata,
   ): void {
-    for (const id of removedLetters) totals.bytes -= this.remove(deadLetterKey(id))?.length ?? 0
+    const { database } = this
+    const remove = (key: string) => {
+      totals.bytes -= database.get(key)?.length ?? 0
+      database.set(key, undefined)
+    }
+    for (const id of removedLetters) remove(deadLetterKey(id))
     for (const letter of letters) {
       const value = encode({ ...letter, id: ++totals.last })
-      this.database.putSync(deadLetterKey(totals.last), value)
+      database.set(deadLetterKey(totals.last), value)
       totals.bytes += value.length
     }
-    while (letters.length > 0 && totals.bytes > (this.limits.deadLetterQuota ?? DEAD_LETTER_QUOTA)) {
-      const [oldest] = this.database.getKeys({ ...deadLettersAfter(0), limit: 1 })
-      totals.bytes -= (this.remove(oldest) as Buffer).length
+    const quota = this.limits.deadLetterQuota ?? DEAD_LETTER_QUOTA
+    if (letters.length === 0 || totals.bytes <= quota) return
+    for (const [oldest] of database.range(DEAD_LETTER_PREFIX)) {
+      remove(oldest)
       totals.discarded++
+      if (totals.bytes <= quota) return
     }
   }
 
   private writeState({ cleared = [], state = [] }: Commit): void {
+    const { database } = this
     for (const space of cleared)
-      for (const key of [...this.database.getKeys(spaceKeys(space).range)]) this.database.removeSync(key)
-    for (const [space, entries] of state) {
-      const keys = spaceKeys(space)
-      for (const entry of entries) {
-        if (entry[1] === undefined) this.database.removeSync(keys.of(entry[0]))
-        else this.database.putSync(keys.of(entry[0]), encode(entry))
-      }
-    }
-  }
-
-  /** Gives the value that it removes. */
-  private remove(key: Buffer): Buffer | undefined {
-    const value = this.database.get(key)
-    this.database.removeSync(key)
-    return value
+      for (const [key] of database.range(spacePrefix(space))) database.set(key, undefined)
+    for (const [space, entries] of state)
+      for (const entry of entries)
+        database.set(stateKey(space, entry[0]), entry[1] === undefined ? undefined : encode(entry))
   }
 }

@@ -8,6 +8,7 @@ import { FatalError, messageOf } from '../core/errors.ts'
 import { type Database, openDatabase } from './database.ts'
 import { diskSpaceAt } from './disk-space.ts'
 import { DiskStore } from './disk-store.ts'
+import { JournaledDatabase } from './journaled-database.ts'
 import { lockFolder } from './lock.ts'
 import {
   adoptManifest,
@@ -56,6 +57,7 @@ function explained(error: unknown, folder: string): FatalError {
 /** Holds the folder until the store is closed. */
 export function openStore(folder: string, limits: Limits, owner?: unknown): Store {
   let release = () => {}
+  let database: Database | undefined
   try {
     // A newer format is refused before anything in its folder is touched.
     readManifest(folder)
@@ -63,19 +65,20 @@ export function openStore(folder: string, limits: Limits, owner?: unknown): Stor
     release = lockFolder(folder)
     const found = readManifest(folder)
     if (found) verify(folder, found, 'write')
-    let [manifest, database] = found ? [found] : create(folder, owner)
+    let [manifest, opened] = found ? [found, openDatabase(dataIn(folder))] : create(folder, owner)
+    database = opened
     const amend = (fields: Partial<Manifest>) => {
       manifest = { ...manifest, ...fields }
       draftManifest(folder, manifest)
       adoptManifest(folder)
     }
     if (owner && !isDeepStrictEqual(manifest.owner, owner)) amend({ owner })
-    database ??= openDatabase(dataIn(folder))
-    const store = new DiskStore(database, dataIn(folder), limits, release)
+    const store = new DiskStore(new JournaledDatabase(database, dataIn(folder)), limits, release)
     // Until something is written, the version that made the folder can still use it.
     store.beforeCommit = () => manifest.format < FORMAT_VERSION && amend({ format: FORMAT_VERSION })
     return store
   } catch (error) {
+    database?.close()
     release()
     throw explained(error, folder)
   }
@@ -87,7 +90,7 @@ export function openReader(folder: string): DeadLetterReader & StateReader {
     const manifest = readManifest(folder)
     if (!manifest) throw new FatalError(`${folder} holds no state. Give the options that the run was given`)
     verify(folder, manifest, 'read')
-    return new DiskStore(openDatabase(dataIn(folder), true), dataIn(folder))
+    return new DiskStore(new JournaledDatabase(openDatabase(dataIn(folder), true), dataIn(folder), true))
   } catch (error) {
     throw explained(error, folder)
   }

@@ -4,10 +4,7 @@ import { digestOf } from '../core/digest.ts'
 /** LMDB's keys end at 1,978 bytes, and those of a step come from data. */
 const LONGEST_KEY = 200
 
-const numbered = (prefix: string, number: number) =>
-  Buffer.from(prefix + number.toString(16).padStart(14, '0'))
-
-const under = (prefix: string) => ({ start: Buffer.from(prefix), end: Buffer.from(`${prefix}\x7f`) })
+const numbered = (prefix: string, number: number) => prefix + number.toString(16).padStart(14, '0')
 
 /** The names of queues and spaces come from the model, so they are few, and each commit asks for them. */
 const digests = new Map<string, string>()
@@ -17,19 +14,15 @@ function digestOfName(name: string): string {
   return digests.get(name) as string
 }
 
-export const METADATA_KEY = Buffer.from('h')
+export const METADATA_KEY = 'h'
+export const EPOCH_KEY = 'j'
+export const DEAD_LETTER_PREFIX = 'l'
 
-export const deadLetterKey = (id: number) => numbered('l', id)
-
-export const deadLettersAfter = (id: number) => ({ ...under('l'), start: deadLetterKey(id + 1) })
+export const deadLetterKey = (id: number) => numbered(DEAD_LETTER_PREFIX, id)
 
 export const parcelKey = (queue: string, sequence: number) => numbered(`p${digestOfName(queue)}`, sequence)
 
-export function spaceKeys(space: string) {
-  const prefix = `s${digestOfName(space)}`
-  return {
-    range: under(prefix),
-    of: (key: string) =>
-      Buffer.from(prefix + (key.length > LONGEST_KEY ? `#${digestOf(key, 40)}` : JSON.stringify(key))),
-  }
-}
+export const spacePrefix = (space: string) => `s${digestOfName(space)}`
+
+export const stateKey = (space: string, key: string) =>
+  spacePrefix(space) + (key.length > LONGEST_KEY ? `#${digestOf(key, 40)}` : JSON.stringify(key))

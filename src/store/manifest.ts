@@ -46,15 +46,18 @@ export function draftManifest(folder: string, manifest: Manifest): void {
   fs.writeFileSync(draftIn(folder), `${JSON.stringify(manifest, null, 2)}\n`, { flush: true })
 }
 
+/** Makes a file's new name outlast a power cut. */
+export function syncFolder(folder: string): void {
+  if (process.platform === 'win32') return
+  const descriptor = fs.openSync(folder, 'r')
+  try {
+    fs.fsyncSync(descriptor)
+  } finally {
+    fs.closeSync(descriptor)
+  }
+}
+
 export function adoptManifest(folder: string): void {
   fs.renameSync(draftIn(folder), fileIn(folder))
-  if (process.platform === 'win32') return
-  for (const each of [folder, path.dirname(folder)]) {
-    const descriptor = fs.openSync(each, 'r')
-    try {
-      fs.fsyncSync(descriptor)
-    } finally {
-      fs.closeSync(descriptor)
-    }
-  }
+  for (const each of [folder, path.dirname(folder)]) syncFolder(each)
 }

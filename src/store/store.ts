@@ -74,7 +74,7 @@ export interface Store extends DeadLetterReader {
   whyFull(): string | undefined
 }
 
-/** Bounds on what a run keeps, in bytes. */
+/** Bounds on what a run writes. Sizes are in bytes. */
 export interface Limits {
   /**
    * Sources pause when this much is queued. The default is 1 GB, or 64 MiB for a stream with no state folder.
@@ -84,6 +84,8 @@ export interface Limits {
   readonly deadLetterQuota?: number
   /** Sources pause when the disk has this little left. The default is 100 MB, or 5% of a smaller disk. */
   readonly diskFloor?: number
+  /** In milliseconds: how long a stream's records may wait for a commit, which then serves several. */
+  readonly commitInterval?: number
 }
 
 export type StateReader = Pick<Store, 'load' | 'holds'>

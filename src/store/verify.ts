@@ -9,7 +9,7 @@ import type { Check } from './verification.ts'
 function isSound({ file, id, mode }: Check): boolean {
   const database = openDatabase(file, mode === 'read')
   const transaction = database.useReadTransaction()
-  const head = database.get(METADATA_KEY, { transaction }) as Buffer
+  const head = database.get(Buffer.from(METADATA_KEY), { transaction }) as Buffer
   let isWhole = (decode(head) as { id: string }).id === id
   for (const { value } of database.getRange({ transaction, start: Buffer.of(0) })) isWhole &&= isIntact(value)
   transaction.done()
@@ -17,7 +17,7 @@ function isSound({ file, id, mode }: Check): boolean {
   // Only a write reads the list of free pages.
   if (isWhole && mode === 'write') {
     database.transactionSync(() => {
-      database.putSync(METADATA_KEY, head)
+      database.putSync(Buffer.from(METADATA_KEY), head)
       return lmdb().ABORT
     })
   }

@@ -8,6 +8,7 @@ import { address, time } from '../arguments.ts'
 import { type CommandLog, createLog } from '../log.ts'
 import {
   acceptChangesOption,
+  commitIntervalOption,
   deadLetterQuotaOption,
   diskFloorOption,
   logOption,
@@ -96,6 +97,7 @@ export function addRun(program: Command, onLog: (log: CommandLog) => void): void
     .addOption(quotaOption())
     .addOption(deadLetterQuotaOption())
     .addOption(diskFloorOption())
+    .addOption(commitIntervalOption())
     .optionsGroup('Replay of a data set:')
     .option('--speed <factor>', 'pace by event time, in time order: 60 plays a minute in a second', Number)
     .option('--from <time>', 'skip records before this time (ISO 8601; UTC unless it has an offset)', time)

@@ -1,7 +1,13 @@
 import { type Command, InvalidArgumentError } from 'commander'
 import type { ServeOptions } from '../../server/serve.ts'
 import { type CommandLog, createLog } from '../log.ts'
-import { deadLetterQuotaOption, diskFloorOption, logOption, quotaOption } from '../options.ts'
+import {
+  commitIntervalOption,
+  deadLetterQuotaOption,
+  diskFloorOption,
+  logOption,
+  quotaOption,
+} from '../options.ts'
 import { pluginOption, pluginsIn } from '../plugins.ts'
 
 const EXAMPLES = `
@@ -52,6 +58,7 @@ export function addServe(program: Command, onLog: (log: CommandLog) => void): vo
     .addOption(quotaOption())
     .addOption(deadLetterQuotaOption())
     .addOption(diskFloorOption())
+    .addOption(commitIntervalOption())
     .addHelpText('after', EXAMPLES)
     .action(async (folder, { log: format, ...options }) => {
       const log = await createLog(format)

@@ -75,6 +75,9 @@ export class BatchCheckpoints {
       spans[this.acknowledged++].chunk.acknowledge?.()
   }
 
+  unacknowledged = (): number =>
+    this.spans.slice(this.acknowledged).filter(({ chunk }) => chunk.acknowledge).length
+
   /** Whether a row is from the same chunk as the one before it. */
   continues = (row: number): boolean => this.spans.some(({ from, to }) => from < row && row < to)
 }

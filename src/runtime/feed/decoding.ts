@@ -148,6 +148,7 @@ export class Decoding {
         ...(lastDatesAt(through) && { lastDates: lastDatesAt(through) }),
       },
       acknowledge: () => checkpoints.acknowledge(through),
+      unacknowledged: checkpoints.unacknowledged,
     })
     this.checkpoint = progress(rows.size).checkpoint
     return {

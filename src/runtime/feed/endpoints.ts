@@ -135,10 +135,11 @@ export class EndpointSet {
         const acknowledge = () => {
           for (const each of reached) each?.acknowledge()
         }
+        const unacknowledged = () => reached.reduce((sum, each) => sum + (each?.unacknowledged?.() ?? 0), 0)
         const moved = positionsOf(reached)
         return before
           ? { checkpoint: { endpoints: [...new Map([...before, ...moved])] }, acknowledge }
-          : { moved, acknowledge }
+          : { moved, acknowledge, unacknowledged }
       }
       const batch = { ...item.batch, partitions: { ...status, current: partOf(arrivals[i]), behind } }
       yield { feed, batch, skipped: item.skipped, progress: item.progress && progress }

@@ -9,6 +9,8 @@ export interface Progress {
   readonly moved?: readonly (readonly [endpoint: string, checkpoint: unknown])[]
   /** Call once the checkpoint is committed. */
   acknowledge(): void
+  /** How many of the source's messages wait for that. */
+  unacknowledged?(): number
 }
 
 /** Decoded records on their way into a pipeline. */

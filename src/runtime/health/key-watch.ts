@@ -43,11 +43,13 @@ export class KeyWatch {
   private lastSweep = -Infinity
   private savedAt = -Infinity
   private timer?: NodeJS.Timeout
+  private readonly leastInterval: number
   private readonly plan: SensorPlan
   private readonly store: Store
   private readonly log: Log
 
-  constructor(plan: SensorPlan, { store, log }: RunContext) {
+  constructor(plan: SensorPlan, { store, log, commitInterval }: RunContext) {
+    this.leastInterval = Math.max(SAVE_INTERVAL, commitInterval)
     this.plan = plan
     this.store = store
     this.log = log
@@ -118,7 +120,7 @@ export class KeyWatch {
   }
 
   private get interval(): number {
-    return Math.max(SAVE_INTERVAL, INTERVAL_PER_KEY * this.changed.length)
+    return Math.max(this.leastInterval, INTERVAL_PER_KEY * this.changed.length)
   }
 
   private save(): NonNullable<Commit['state']> {

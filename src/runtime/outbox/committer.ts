@@ -13,7 +13,7 @@ type Ack = Required<Pick<Commit, 'delivered' | 'state'>>
 export class Committer {
   private readonly freed = new Notifier()
   /** Acks that go with the next commit. */
-  private readonly waiting: { ack: Ack; onCommit(): void }[] = []
+  private readonly waiting: { ack: Ack; wake(wasGrouped: boolean): void }[] = []
   private failingCommits = 0
   private isPaused = false
   private hasDiscarded = false
@@ -54,13 +54,18 @@ export class Committer {
     if (!this.runContext.store.durable) return this.commit(ack, signal)
     const wasGrouped = await new Promise<boolean>((resolve) => {
       const timer = setTimeout(resolve, delay, false)
-      const onCommit = () => {
+      const wake = (isDone: boolean) => {
         clearTimeout(timer)
-        resolve(true)
+        resolve(isDone)
       }
-      this.waiting.push({ ack, onCommit })
+      this.waiting.push({ ack, wake })
     })
-    if (!wasGrouped && !signal.aborted) await this.commit({}, signal)
+    if (!wasGrouped && !signal.aborted && this.waiting.length > 0) await this.commit({}, signal)
+  }
+
+  /** No other commit is to come, so the acks that wait for one go now. */
+  hurry(): void {
+    for (const { wake } of this.waiting) wake(false)
   }
 
   /** Resolves when the store can take more. */
@@ -90,7 +95,7 @@ export class Committer {
       if (error instanceof DiskFullError) return error.message
       throw error
     }
-    for (const { onCommit } of this.waiting.splice(0)) onCommit()
+    for (const { wake } of this.waiting.splice(0)) wake(true)
     if (delivered.length > 0) this.freed.notify()
     if (store.durable && !this.hasDiscarded && store.discardedDeadLetters > discarded) {
       this.hasDiscarded = true

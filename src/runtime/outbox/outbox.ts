@@ -87,7 +87,7 @@ export class Outbox {
 
   /**
    * Resolves when one of these sinks could use more events, or is down. A data set waits for that, since whatever
-   * it read ahead would lie in the store, whose file never shrinks and is mapped into memory.
+   * it read ahead would lie in the store, whose file is mapped into memory.
    */
   async demand(sinks: readonly SinkPlan[], signal: AbortSignal): Promise<void> {
     const writers = sinks.flatMap((sink) => this.writers.get(queueOf(sink)) ?? [])

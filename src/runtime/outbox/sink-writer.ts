@@ -15,6 +15,7 @@ import type { Outbox } from './outbox.ts'
 export const BYTES_PER_WRITE = 1 << 20
 /** Enough to fill the next write while one is on its way. */
 const ENOUGH_BACKLOG = 2 * BYTES_PER_WRITE
+const SMALL_BACKLOG = 64 << 10
 /** A sink that has finished no write for this long counts as down. Its connection goes by real time, so this does too. */
 const STALL_TIMEOUT_MS = 5000
 const IDLE_OPEN_TIMEOUT = 2000
@@ -110,6 +111,7 @@ export class SinkWriter {
   /** Nothing more will be queued. Resolves when the queue is empty or abandoned. */
   finish(): Promise<void> {
     this.isFinishing = true
+    this.outbox.committer.hurry()
     this.work.notify()
     return this.drained
   }
@@ -218,11 +220,18 @@ export class SinkWriter {
     const isOrdinary = refusals.length === 0 && parcels[0].handover === undefined
     // On a full disk it would send its whole queue with no ack, and all of that again after a restart.
     const isPipelined = sink.mayRepeat && isOrdinary && this.outbox.committer.canCommit
-    const delay = isPipelined ? GROUP_COMMIT_DELAY_MS.pipelined : GROUP_COMMIT_DELAY_MS.blocking
+    const delay = isPipelined ? this.pipelinedDelay : GROUP_COMMIT_DELAY_MS.blocking
     this.lastAck = this.commitAck(parcels, refusals, delay, abandon)
     // An ack that fails stays for the next commit, and the last one is awaited at the end.
     if (isPipelined) this.lastAck.catch(() => {})
     else await this.lastAck
+  }
+
+  /** Under --commit-interval an ack waits as long as the records do, unless much would then be sent twice. */
+  private get pipelinedDelay(): number {
+    const { store, commitInterval } = this.runContext
+    const mayWait = commitInterval > 0 && !this.isFinishing && store.backlog(this.queue) < SMALL_BACKLOG
+    return GROUP_COMMIT_DELAY_MS.pipelined + (mayWait ? commitInterval : 0)
   }
 
   private async commitAck(
