@@ -10,6 +10,9 @@ export default defineConfig({
           exclude: ['test/system/**'],
           setupFiles: ['test/support/seed.js'],
           testTimeout: 60_000,
+          // Loading the source again for each file would take a fifth of the time.
+          isolate: false,
+          restoreMocks: true,
         },
       },
       {

@@ -20,7 +20,7 @@ import {
   readManifest,
 } from './manifest.ts'
 import type { DeadLetterReader, Limits, StateReader, Store } from './store.ts'
-import { dataIn, verify } from './verification.ts'
+import { dataIn, noteSound, verify } from './verification.ts'
 
 /** LMDB crashes if it cannot make its files, so it is not asked to without this much room. */
 const ROOM_TO_START = 128 << 10
@@ -73,7 +73,10 @@ export function openStore(folder: string, limits: Limits, owner?: unknown): Stor
       adoptManifest(folder)
     }
     if (owner && !isDeepStrictEqual(manifest.owner, owner)) amend({ owner })
-    const store = new DiskStore(new JournaledDatabase(database, dataIn(folder)), limits, release)
+    const store = new DiskStore(new JournaledDatabase(database, dataIn(folder)), limits, () => {
+      release()
+      noteSound(folder, manifest)
+    })
     // Until something is written, the version that made the folder can still use it.
     store.beforeCommit = () => manifest.format < FORMAT_VERSION && amend({ format: FORMAT_VERSION })
     return store

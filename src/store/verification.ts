@@ -1,6 +1,7 @@
 // Has a child process read a state folder's database before this process does.
 
 import { spawn, spawnSync } from 'node:child_process'
+import { hash } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
 import { fileURLToPath } from 'node:url'
@@ -12,8 +13,10 @@ export interface Check {
   readonly mode: 'read' | 'write'
 }
 
-/** By mode and file, how each database stood when it was last found sound. One that is unchanged needs no child. */
+/** By mode and file, how each database stood when it was last known to be sound. One that is unchanged needs no child. */
 const sound = new Map<string, string>()
+/** Up to this size a file is known by its bytes. Its time is too coarse to show a change just after a write. */
+const SMALL = 1 << 20
 
 const nameOf = ({ mode, file }: Check) => `${mode} ${file}`
 
@@ -24,9 +27,17 @@ const VERIFIER = fileURLToPath(
 
 export const dataIn = (folder: string) => path.join(folder, 'data.mdb')
 
-function stampOf({ file, id }: Check): string {
+function stampOf({ file, id }: Omit<Check, 'mode'>): string {
   const { ino, size, ctimeNs } = fs.statSync(file, { bigint: true })
-  return `${id} ${ino} ${size} ${ctimeNs}`
+  return size > SMALL ? `${id} ${ino} ${size} ${ctimeNs}` : `${id} ${hash('sha256', fs.readFileSync(file))}`
+}
+
+/** For a database that this process has had open until now, as when `serve` restarts an adapter. */
+export function noteSound(folder: string, { id }: Manifest): void {
+  const file = dataIn(folder)
+  if ((fs.statSync(file, { throwIfNoEntry: false })?.size ?? Infinity) > SMALL) return
+  const stamp = stampOf({ file, id })
+  for (const mode of ['read', 'write'] as const) sound.set(nameOf({ file, id, mode }), stamp)
 }
 
 function checkFor(folder: string, { id }: Manifest, mode: Check['mode']): Check {
