@@ -48,6 +48,7 @@ export async function previewLetters(
     ...scratchContext(catalogue),
     store,
     transactions: new Transactions(),
+    commitInterval: 0,
     environment: loaded.environment,
   }
   await new Run(plan, { retry, onDeadLetter }, context).finished
