@@ -21,7 +21,12 @@ const valuesOf = async (turtle, input, name = 'v') =>
 
 test.each([
   ['Asia/Manila', '01-15 12:00 PST', '01-15T04:00'],
-  ['Asia/Singapore', '01-15 12:00 PST', '01-15T20:00'],
+  ['Asia/Singapore', '01-15 12:00 PST', undefined],
+  ['Australia/Sydney', '07-15 12:00 EST', undefined],
+  ['Australia/Sydney', '07-15 12:00 AEST', '07-15T02:00'],
+  ['Australia/Sydney', '07-15 12:00 CEST', '07-15T10:00'],
+  ['America/Denver', '01-15 12:00 EST', '01-15T17:00'],
+  ['UTC', '01-15 12:00 EST', '01-15T17:00'],
   ['America/Chicago', '07-15 12:00 CST', '07-15T18:00'],
   ['America/Chicago', '11-01 01:30 CDT', '11-01T06:30'],
   ['America/Havana', '07-15 12:00 CDT', '07-15T16:00'],

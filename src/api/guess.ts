@@ -31,6 +31,7 @@ export interface GuessOptions extends Hints, SourceOptions, LoadOptions {
 const MOST_BYTES = 8_000_000
 /** A workbook can be read only when it is whole. */
 const MOST_WORKBOOK_BYTES = 1 << 26
+const DATE_IN_NAME = /(?<!\d)((19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d|\d\d[-_.]\d\d[-_.]\d{4})(?!\d)(?=[^/\\]*$)/
 const MOST_DOCUMENTS = 200
 const TIMEOUT = 60_000
 
@@ -105,7 +106,9 @@ export async function guess(source: string, options: GuessOptions = {}): Promise
   } as const
   const environment = { ...(options.environment ?? process.env), ...variables }
   const { settings, secrets } = await readProbe(probeText(raw), catalogue, options, environment)
-  const subject = { ...raw, name: options.name ?? found.name }
+  const dated = found.terms.type === 'FileSource' ? source.replace(DATE_IN_NAME, '{date}') : source
+  const withDateInName = dated === source || source.includes('{') ? undefined : () => guess(dated, options)
+  const subject = { ...raw, name: options.name ?? found.name, withDateInName }
   const context = { catalogue, clock, log }
   const withoutSecrets = (error: unknown) => {
     throw error instanceof FatalError ? new FatalError(redacting(secrets)(error.message)) : error

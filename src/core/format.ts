@@ -25,6 +25,7 @@ export interface CellTerms extends Settings {
   readonly preamble?: string
   /** Milliseconds, or the raw property that has them. */
   readonly step?: number | { readonly from: string }
+  readonly elapsed?: { readonly from: string }
   readonly year?: number
   readonly parts?: readonly Path[]
   readonly pattern?: string

@@ -15,7 +15,8 @@ const SCRIPTS = [
 export function otherEncodingOf(bytes: Buffer): string | undefined {
   const head = bytes.subarray(0, 1 << 16)
   const lines = head.subarray(0, head.length < bytes.length ? head.lastIndexOf('\n') + 1 : undefined)
-  if (isUtf8(lines) || lines.includes(0)) return undefined
+  // Stray bytes in a damaged line are no script.
+  if (isUtf8(lines) || lines.includes(0) || lines.includes(Buffer.from([255, 255]))) return undefined
   const text = lines
     .toString('latin1')
     .replace(/[\xc2-\xdf][\x80-\xbf](?![\x80-\xff])(?<![\x80-\xff]{3})/g, '')

@@ -8,6 +8,7 @@ import { surveyText } from './table/text.ts'
 import { surveyWorkbook } from './table/workbook.ts'
 import { commonest } from './tally.ts'
 import { surveyAvro } from './tree/avro.ts'
+import { surveyInfluxLines } from './tree/influx.ts'
 import { surveyJson } from './tree/json.ts'
 import { surveyParquet } from './tree/parquet.ts'
 import { surveyXml } from './tree/xml.ts'
@@ -23,6 +24,7 @@ function kindOf(text: string) {
   const head = text.slice(0, 4000)
   if (/^\s*(\{\s*["}]|\[\s*([{[\]]|$))/.test(head)) return 'json'
   if (/^\s*<[?!\p{L}_]/u.test(head) && /<\?xml|<\/|\/>/.test(text)) return 'xml'
+  if (/^(\/[/*]|```).*\s+[{[]\s*["{[]/.test(head)) return 'json'
   // A capture may start in the middle of a line.
   return /^.*\r?\n\{".*\}\s*(\n\{"|$)/.test(head) ? 'json' : 'text'
 }
@@ -68,7 +70,7 @@ async function surveyOfText(sample: readonly SampledDocument[], hints: Hints): P
   // Devices send words such as "online" beside their readings.
   const kind = commonest(kinds.filter((each, i) => each !== 'text' || /\d/.test(documents[i].text)))
   if (kind === 'xml') return surveyXml(sample, hints)
-  if (kind !== 'json') return surveyText(documents)
+  if (kind !== 'json') return surveyInfluxLines(documents) ?? surveyText(documents)
   const survey = surveyJson(documents, hints)
   const { unitsAt } = sample[sample.length - 1].document
   if (!unitsAt || survey.format.terms.records) return survey

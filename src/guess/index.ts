@@ -2,18 +2,21 @@
 import type { Discovery } from '../core/discovery.ts'
 import { UsageError } from '../core/errors.ts'
 import type { SourceDefinition } from '../core/source.ts'
-import { plural } from '../core/text.ts'
+import { listOf, plural, show } from '../core/text.ts'
 import type { SampledDocument } from '../runtime/sample.ts'
 import { surveyOf } from './format.ts'
-import { countApart, keysAmong, lastKeyAmong } from './keys.ts'
+import { countApart, keysAmong, lastKeyAmong, quantityKeyAmong } from './keys.ts'
 import { sensorName } from './names.ts'
 import { withSupplied } from './supplied.ts'
-import type { Column, Hints } from './survey.ts'
-import { eventTimeOf } from './time/choice.ts'
+import type { Column, Hints, Property } from './survey.ts'
+import { distinct } from './tally.ts'
+import { isClock } from './time/candidates.ts'
+import { eventTimeOf, sparseDateIn } from './time/choice.ts'
 import { tryOut } from './trial.ts'
 import { type Guess, type GuessedModel, writeModel } from './turtle.ts'
 import { settleNotation } from './values/numbers.ts'
 import { propertiesOf } from './values/properties.ts'
+import { holdsUnits } from './values/sibling-units.ts'
 import { namesQuantity } from './values/units.ts'
 
 export type { Hints } from './survey.ts'
@@ -25,8 +28,50 @@ export interface Subject
   /** The sample has as many documents as it may, so there may be more. */
   readonly isFull?: boolean
   readonly sourceDoubts?: readonly string[]
+  /** Guesses again with the date in the file's name as a value, if it has one. */
+  readonly withDateInName?: () => Promise<Guess>
   readonly integers?: Discovery['integers']
   readonly source?: Pick<SourceDefinition, 'typed' | 'eventTime' | 'sampling'>
+}
+
+/** `values` has the property of each column. */
+function markKeys(columns: Column[], values: Property[], times?: readonly (number | null)[]): Column[] {
+  const propertyOf = (column: Column) => values[columns.indexOf(column)]
+  const names = columns.filter(
+    (column) =>
+      (!propertyOf(column).isHelper &&
+        /^(string|long)$/.test(String(propertyOf(column).terms.runtimeType))) ||
+      (!column.label && column.values.every((value) => /^\d+$/.test(String(value)))),
+  )
+  const keys = keysAmong(names, times)
+  const mixed = names.find((column) => holdsUnits(column) && distinct(column.values).length > 1)
+  const isConverted = values.some(({ terms }) => terms.unitFrom)
+  const quantity = mixed && !isConverted && !quantityKeyAmong(keys, mixed) && quantityKeyAmong(names, mixed)
+  if (quantity) keys.push(quantity)
+
+  const unmeasured = columns.filter(
+    ({ label }, i) => !values[i].terms.unit && !values[i].terms.unitFrom && !namesQuantity(label),
+  )
+  const last = times && lastKeyAmong(unmeasured, keys, times)
+  if (last) {
+    const { terms, doubts } = propertyOf(last)
+    if (terms.runtimeType === 'double') terms.runtimeType = 'long'
+    doubts.push('it is taken for a key, since it tells apart records that share their time')
+    keys.push(last)
+  }
+  for (const key of keys) propertyOf(key).functionality = 'Key'
+  return keys
+}
+
+/** A doubt that several properties share stands at the first, since people stop reading a long list. */
+function sayOnce(properties: readonly Property[]): void {
+  for (const doubt of distinct(properties.flatMap(({ doubts }) => doubts))) {
+    const [first, ...others] = properties.filter(({ doubts }) => doubts.includes(doubt))
+    if (others.length === 0 || typeof doubt !== 'string') continue
+    for (const { doubts } of others) doubts.splice(doubts.indexOf(doubt), 1)
+    const names = others.map(({ path }) => show(path.filter(Boolean).join('.')))
+    first.doubts[first.doubts.indexOf(doubt)] = `${doubt}. The same goes for ${listOf(names, 'and', 6)}`
+  }
 }
 
 /** Throws a `UsageError` if nothing can be made of the sample. */
@@ -48,33 +93,25 @@ export async function guessFromSample(given: readonly SampledDocument[], subject
   if (subject.kind === 'DataStream' && 'file' in sample[0].document.position) terms.skipFooter = undefined
 
   const time = eventTimeOf(survey, subject)
+  const clock = !time && survey.titles && survey.columns.find(isClock)
+  const sparse = !time && sparseDateIn(survey)
+  if (clock && !sparse && subject.withDateInName) return subject.withDateInName()
   const columns = survey.columns.filter((column) => !time?.parts.includes(column))
   const readNumber = settleNotation({ ...survey, columns }, subject)
   const values = propertiesOf(columns, { ...survey, columns }, readNumber)
-  const canBeKey = (column: Column, i: number) =>
-    /^(string|long)$/.test(String(values[i].terms.runtimeType)) ||
-    (!column.label && column.values.every((value) => /^\d+$/.test(String(value))))
-  const keys = keysAmong(columns.filter(canBeKey), time?.times)
-  const unmeasured = columns.filter(
-    ({ label }, i) => !values[i].terms.unit && !values[i].terms.unitFrom && !namesQuantity(label),
-  )
-  const last = time && lastKeyAmong(unmeasured, keys, time.times)
-  if (last) {
-    const { terms: own, doubts: ownDoubts } = values[columns.indexOf(last)]
-    if (own.runtimeType === 'double') own.runtimeType = 'long'
-    ownDoubts.push('it is taken for a key, since it tells apart records that share their time')
-    keys.push(last)
-  }
-  for (const key of keys) values[columns.indexOf(key)].functionality = 'Key'
+  const date = values.find(({ isSupplied, path }) => isSupplied && path === time?.parts[0].path)
+  if (date) date.isHelper = true
+  const keys = markKeys(columns, values, time?.times)
   for (const { path, terms: own } of values)
     own.runtimeType = subject.integers?.get(`${path}`) ?? own.runtimeType
   const count = time?.times.length ?? 0
   const shared = count - countApart(count, keys, time?.times)
-  if (shared > 1 && shared > count / 200)
+  if (shared > 0)
     time?.property.doubts.push(
-      `${shared < count / 2 ? shared : 'many'} records share their time, and no key tells them apart. A part of the time or a key may be missing`,
+      `${shared < count / 2 ? (shared > 1 ? shared : 'two') : 'many'} records share their time, and no key tells them apart. A part of the time or a key may be missing`,
     )
-  const properties = [time?.property ?? [], time?.helper ?? [], values].flat()
+  const properties = [time?.property ?? [], time?.helpers ?? [], values].flat()
+  sayOnce(values)
   // Two names show the delimiter, so the model also reads the same log saved with another.
   const named = survey.columns.filter(({ index, isSupplied }) => index === undefined && !isSupplied)
   if (terms.header !== false && named.length > 1 && /^[,;|\t]$/.test(String(terms.delimiter)))
@@ -93,10 +130,15 @@ export async function guessFromSample(given: readonly SampledDocument[], subject
       ? [`only the first ${part} were looked at. A sentinel or a footer after that is not known`]
       : []
   const hasRecordTime = eventTime && sample.every(({ document }) => document.values?.get(eventTime))
+  const advice = sparse
+    ? `${show(sparse.label)} has a date in only some rows. Export it with one in each`
+    : clock
+      ? `${show(clock.label)} lacks a date. If the file's name has it, guess again with {date} in its place, as in 'log-{date}.csv'`
+      : 'If a property holds the time, give it sc:timeFormat, and sc:functionality sc:Timestamp here'
   const sensorDoubts = time
     ? []
     : [
-        `no date and time were found, so events are stamped ${hasRecordTime ? `by ${eventTime}` : 'as they arrive'}. If a property holds the time, give it sc:timeFormat, and sc:functionality sc:Timestamp here`,
+        `no date and time were found, so events are stamped ${hasRecordTime ? `by ${eventTime}` : 'as they arrive'}. ${advice}`,
       ]
   return writeModel({
     ...subject,

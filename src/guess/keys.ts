@@ -1,13 +1,14 @@
 // Which columns say whose reading a record is.
 import { headOf, wordsOf } from './names.ts'
 import { type Column, isInList } from './survey.ts'
+import { isTimeText } from './table/cells.ts'
 import { best, distinct } from './tally.ts'
 
 const THING =
-  'device|dev|sensor|stations?|stn|site|node|mote|meter|logger|machine|asset|unit|host|entity|probe|channel|location|inverter|turbine|well|tag|client|gateway|thing|equipment|source|plant'
+  'device|dev|sensor|stations?|stn|site|node|mote|meter|logger|machine|asset|unit|host|entity|probe|channel|location|inverter|turbine|well|tag|client|gateway|thing|equipment|source|plant|receiver|transmitter|instrument|zähler|messstelle|gerät|anlage|compteur|capteur|contador|estaci[oó]n|locatie'
 const MARK = 'id|ids|no|nr|num|number|code|name|key|eui|index|identifier|serial|sn'
 const DEVICE = new RegExp(
-  `^(?!unit( code| name)?$|source$)(${THING}) ?(${MARK})?$|^(serial( ?(no|number))?|sn|mac( address)?|imei|topic|icao)$`,
+  `^(?!unit( code| name)?$|source$)((${THING}) ?(${MARK})?|(code|id) (${THING}))$|^(serial( ?(no|number))?|sn|mac( address)?|imei|topic|icao)$`,
 )
 const SERIES =
   /^(id|name|n|key|metric|parameter|param|var|variable|measurement|field|series|point|element|pollutant)( name| code| id)?$/
@@ -38,14 +39,15 @@ export function countApart(
 
 const FEWEST_SHARED = 5
 
-/** A column of a few whole numbers or words that tells apart all the records that the keys do not, as a second instrument's number does. */
+/** A column of a few whole numbers or words that tells apart the records that the keys do not, as a second instrument's number does. */
 export function lastKeyAmong(
   columns: readonly Column[],
   keys: readonly Column[],
   times: readonly (number | null)[],
 ) {
   const size = times.length
-  if (size - countApart(size, keys, times) < FEWEST_SHARED) return undefined
+  const shared = size - countApart(size, keys, times)
+  if (shared < FEWEST_SHARED) return undefined
   return columns.find((column) => {
     const kinds = distinct(column.values)
     const isCode =
@@ -54,9 +56,23 @@ export function lastKeyAmong(
       isCode &&
       !isInList(column) &&
       !column.values.includes(null) &&
-      countApart(size, [...keys, column], times) === size
+      size - countApart(size, [...keys, column], times) <= shared / 10
     )
   })
+}
+
+/** Where one column holds values in several units, the column that says which quantity each is. */
+export function quantityKeyAmong(columns: readonly Column[], units: Column): Column | undefined {
+  const { length } = units.values
+  const telling = columns.filter(
+    (column) =>
+      column !== units &&
+      column.values.length === length &&
+      !column.values.includes(null) &&
+      countApart(length, [column]) <= length / 2 &&
+      countApart(length, [column]) === countApart(length, [column, units]),
+  )
+  return best(telling, (column) => identityRank(column) - distinct(column.values).length / length)
 }
 
 /**
@@ -65,7 +81,12 @@ export function lastKeyAmong(
  */
 export function keysAmong(columns: readonly Column[], times?: readonly (number | null)[]): Column[] {
   const size = columns[0]?.values.length ?? 0
-  const usable = columns.filter((column) => !isInList(column) && !column.values.includes(null))
+  const usable = columns.filter(
+    (column) =>
+      !isInList(column) &&
+      !column.values.includes(null) &&
+      !(column.label && !identityRank(column) && isTimeText(String(column.values[0]))),
+  )
   const kinds = new Map(usable.map((column) => [column, distinct(column.values).length]))
   const recurs = (column: Column) => (kinds.get(column) as number) < size || size === 1
   const keys = usable.filter(({ isSupplied, isRecordKey }) => isSupplied || isRecordKey)
@@ -80,12 +101,14 @@ export function keysAmong(columns: readonly Column[], times?: readonly (number |
   if (device && keys.length === 0) keys.push(device)
 
   const countWith = (some: readonly Column[]) => countApart(size, some, times)
-  const others = usable.filter(
-    (column) =>
-      identityRank(column) > 0 ||
-      (times &&
-        (kinds.get(column) as number) <= size / 2 &&
-        (!column.label || /\p{L}/u.test(String(column.values[0])))),
+  // In a snapshot of many devices, each comes only once.
+  const isSnapshot = countWith([]) === 1
+  const others = usable.filter((column) =>
+    identityRank(column) > 0
+      ? recurs(column) || isSnapshot
+      : times &&
+        ((kinds.get(column) as number) <= size / 2 || (isSnapshot && size > FEWEST_SHARED && column.label)) &&
+        (!column.label || /\p{L}/u.test(String(column.values[0]))),
   )
   for (let count = countWith(keys); count < size * 0.95 && keys.length < 4; ) {
     const counts = new Map(others.slice(0, 20).map((column) => [column, countWith([...keys, column])]))

@@ -9,7 +9,7 @@ const LONGEST = 60
 export const wordsOf = (name: string) =>
   name
     .slice(0, 300)
-    .replace(/(\p{Ll})(\p{Lu})/gu, '$1 $2')
+    .replace(/(\p{Ll}|\d(?=UTC|GMT))(\p{Lu})/gu, '$1 $2')
     .toLowerCase()
     .replace(/[^\p{L}\p{N}]+/gu, ' ')
     .trim()
@@ -29,7 +29,7 @@ const tidy = (name: string) =>
 /** A name for each path. It is short unless that would make two alike, and a plain name stays as it is. */
 export function publishedNames(paths: readonly Steps[], reserved: readonly string[]): string[] {
   const choices = paths.map((path) => {
-    const steps = path.filter((step) => step !== null)
+    const steps = path.join() === '#text' ? ['value'] : path.filter((step) => step !== null)
     const telling = steps.filter((step) => !WRAPPER.test(step))
     const short = (telling.length > 0 ? telling : steps.filter((step) => step !== '#text').slice(-1))
       .map((step) => tidy(headOf(step).trim()))

@@ -62,7 +62,7 @@ export interface Column {
 }
 
 export interface Survey {
-  readonly type: 'Csv' | 'Xlsx' | 'Json' | 'Xml' | 'SenML' | 'Text' | 'Avro' | 'Parquet'
+  readonly type: 'Csv' | 'Xlsx' | 'Json' | 'Xml' | 'SenML' | 'Text' | 'Avro' | 'Parquet' | 'InfluxLine'
   readonly format: Statement
   readonly columns: readonly Column[]
   /** Text around the records: titles, comments, footers, and outer values as `name: value`. */
@@ -82,7 +82,7 @@ export interface Property extends Statement {
   /** The terms of its protocol, as Turtle. */
   readonly statements?: readonly string[]
   /** It only serves another raw property. */
-  readonly isHelper?: boolean
+  isHelper?: boolean
   functionality?: 'Timestamp' | 'Key'
   /** The unit that values with a unit of their own are published in. */
   publishedUnit?: string

@@ -8,10 +8,13 @@ import { DEFAULT_LIMITS } from '../formats/limits.ts'
 import { BatchBuilder } from '../formats/rows/batch-builder.ts'
 import { originOf } from '../formats/rows/origin-of.ts'
 import type { SampledDocument } from '../runtime/sample.ts'
+import { parseDuration } from '../time/duration.ts'
 import type { Property, Survey } from './survey.ts'
 
 /** A small file that is packed may hold millions. */
 const MOST_RECORDS = 200_000
+
+const referenceTo = (path: unknown) => path && { from: String(path) }
 
 function fieldOf({ path, terms, isSupplied = false, functionality }: Property): RawField {
   const type =
@@ -25,7 +28,8 @@ function fieldOf({ path, terms, isSupplied = false, functionality }: Property): 
     terms: {
       ...terms,
       epoch: terms.epoch && Date.parse(String(terms.epoch)),
-      step: terms.step && { from: terms.step },
+      step: typeof terms.step === 'string' ? parseDuration(terms.step) : referenceTo(terms.step),
+      elapsed: referenceTo(terms.elapsed),
       required: Boolean(functionality),
     },
   } as unknown as RawField

@@ -53,7 +53,7 @@ const path = (steps: unknown): string =>
 
 function objectOf(term: string, value: NonNullable<Terms[string]>): string {
   if (Object.hasOwn(PREFIXED, term)) return PREFIXED[term] + value
-  if (term === 'step') return `[ sc:from ${literal(value)} ]`
+  if (/^(step|elapsed)$/.test(term) && Array.isArray(value)) return `[ sc:from ${path(value)} ]`
   if (!Array.isArray(value)) return literal(value)
   if (term === 'missingValue') return value.map(literal).join(', ')
   return term === 'parts' || typeof value[0] === 'number' ? list(value) : path(value)

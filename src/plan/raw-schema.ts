@@ -15,7 +15,7 @@ import {
 import { causesOf } from '../core/settings.ts'
 import type { SourceDefinition } from '../core/source.ts'
 import { BINARY_TERMS, type BinaryTerms, checkBinary, typeOfBinary } from '../formats/binary/value.ts'
-import { stepColumnOf } from '../formats/rows/steps.ts'
+import { isStepUnit, stepColumnOf } from '../formats/rows/steps.ts'
 import type { RawModel, RawProperty } from '../model/model.ts'
 import { compilePattern, lacksYear } from '../time/pattern.ts'
 import { knownUnit } from '../units/catalogue.ts'
@@ -93,7 +93,11 @@ export class RawSchema {
     const isYearless =
       lacksYear(terms.timeFormat) && !(compilePattern(terms.timeFormat as string) instanceof Unusable)
     if (path.includes(EACH)) {
-      problems.noEffect(terms, ['step'], 'inside a list. Make its items the records, with sc:records')
+      problems.noEffect(
+        terms,
+        ['step', 'elapsed'],
+        'inside a list. Make its items the records, with sc:records',
+      )
       if (isYearless) problems.add(terms, 'timeFormat', 'a time inside a list needs a year')
     } else if (isYearless && terms.year === undefined && !this.supply.isLive)
       problems.add(
@@ -101,16 +105,20 @@ export class RawSchema {
         'timeFormat',
         "it needs a year. State the first record's as sc:year, or join a column with sc:parts",
       )
-    if (typeof terms.step !== 'object') return
+    const term = terms.step === undefined ? 'elapsed' : 'step'
+    const reference = terms[term]
+    if (typeof reference !== 'object') return
     const source = fields[stepColumnOf(field, fields)]
     const unit = source?.terms.unit
-    const isDuration = unit ? isNumeric(source.type) && isTimeUnit(unit) : source?.type === 'string'
+    const isDuration = unit
+      ? isNumeric(source.type) && (term === 'step' ? isStepUnit : isTimeUnit)(unit)
+      : source?.type === 'string'
     if (!source)
-      problems.add(terms, 'step', `sc:step names no raw property. Add "${terms.step.from}" to sc:schema`)
+      problems.add(terms, term, `sc:${term} names no raw property. Add "${reference.from}" to sc:schema`)
     else if (!isDuration || source.path.includes(EACH))
       problems.add(
         terms,
-        'step',
+        term,
         `${source.name} must be a number with a unit such as unit:SEC, or an xsd:string such as "PT1S"`,
       )
   }
@@ -284,7 +292,7 @@ export class RawSchema {
         ...(stated.terms.column ? [] : fact('field', name, stated.terms.runtimeName)),
         ...termFacts(property, 'column', 'parts', 'pattern', 'unit', 'unitFrom'),
         ...termFacts(property, ...new Set([...BINARY_TERMS, ...this.ownTerms])),
-        ...termFacts(property, 'preamble', 'epoch', 'step', 'year'),
+        ...termFacts(property, 'preamble', 'epoch', 'step', 'elapsed', 'year'),
         ...fact('outer', typeof this.outer === 'number' ? this.outer : undefined, stated.terms.outer),
         ...this.textFacts(),
         ...fact('scale', scale, stated.terms.scale),

@@ -8,7 +8,7 @@ import { zoneNamed } from '../time/zone.ts'
 import type { Problems } from './problems.ts'
 
 const PLACE_TERMS = ['parts', 'column', 'namePattern', 'preamble']
-const TIME_TERMS = ['timeFormat', 'timeZone', 'localEpoch', 'epoch', 'step', 'year']
+const TIME_TERMS = ['timeFormat', 'timeZone', 'localEpoch', 'epoch', 'step', 'elapsed', 'year']
 
 export const READING_TERMS = [...PLACE_TERMS, ...TIME_TERMS, 'pattern', 'unitFrom']
 
@@ -35,6 +35,7 @@ function checkTime(property: RawProperty, problems: Problems): void {
   }
   if (!lacksYear(timeFormat)) problems.noEffect(property, ['year'], 'unless sc:timeFormat has no year')
   if (!unit) problems.noEffect(property, ['epoch'], "without the count's sc:unit")
+  if (property.step !== undefined) problems.noEffect(property, ['elapsed'], 'beside sc:step')
   if (property.step === 0) problems.add(property, 'step', 'sc:step must be above zero')
   if (timeFormat) problems.noEffect(property, ['unit'], 'beside sc:timeFormat')
   if (unit && !localEpoch && !timeFormat) {

@@ -65,13 +65,20 @@ const OWN_MEANINGS: Record<string, Record<string, number>> = {
 
 const canonical = (timeZone: string) => new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone
 
-/** As `offsetNamed`, but an abbreviation that the zone uses means that zone's offset. */
+/** North America's, and in use elsewhere too: Australians write EST for their own time. */
+const BORROWED = /^(E[SD]T|CDT|[MP]ST)$/i
+
+/**
+ * As `offsetNamed`, but an abbreviation that the zone uses means that zone's offset. One that might be its own, though
+ * it is not known to be, is NaN.
+ */
 export function offsetsNamedIn(timeZone: string): (name: string) => number {
   const zone = zoneNamed(timeZone)
   if (!zone) return offsetNamed
   const seasons = [2000, 2012, 2024].flatMap((year) =>
     [0, 6].map((month) => zone(Date.UTC(year, month)) / HOUR),
   )
+  const mayBorrow = seasons.some((hours) => hours > -4 && hours !== 0)
   const isNamed = Number.isNaN(parseOffset(timeZone))
   const [, own = {}] =
     Object.entries(OWN_MEANINGS).find(([name]) => isNamed && canonical(name) === canonical(timeZone)) ?? []
@@ -81,6 +88,7 @@ export function offsetsNamedIn(timeZone: string): (name: string) => number {
   ])
   return (name) => {
     const hours = used.get(name.toUpperCase())
-    return hours === undefined ? offsetNamed(name) : hours * HOUR
+    if (hours !== undefined) return hours * HOUR
+    return mayBorrow && BORROWED.test(name) ? Number.NaN : offsetNamed(name)
   }
 }

@@ -45,6 +45,28 @@ const CASES = {
     input: 'T0=1\ndt=0.0007\n5\n6\n7\n8\n',
     rows: [1000, 1000, 1001, 1002].map((time, i) => [time, 0.0007, 5 + i]),
   },
+  'a start above the table, and the time since': {
+    fields: [
+      field('t', 'dateTime', { preamble: 'Start: (.*)', elapsed: { from: 'v' } }),
+      field('v', 'double', { unit: 'MIN' }),
+    ],
+    input: 'Start: 1970-01-01T00:00:01Z\nv,w\n0,0\n,0\n0.5,0\n',
+    rows: [[1000, 0], 'rejected', [31_000, 0.5]],
+  },
+  'a step that is written as a time of day': {
+    fields: [
+      field('t', 'dateTime', { preamble: 'From (.*)', step: { from: 'name' } }),
+      field('name', 'string', { preamble: 'Every (.*)' }),
+      V,
+    ],
+    input: 'From 1970-01-01\nEvery 00:01:05\nv,w\n1,0\n2,0\n',
+    rows: [0, 65_000].map((time, i) => [time, '00:01:05', i + 1]),
+  },
+  "a spreadsheet's days": {
+    fields: [field('t', 'dateTime', { unit: 'DAY', epoch: at('1899-12-30T00:00') })],
+    input: 't,w\n46159.333333,0\n46160,0\n',
+    rows: [[at('2026-05-17T08:00')], [at('2026-05-18T00:00')]],
+  },
   'a date in the title, joined to a column': {
     fields: [
       field('day', 'string', { preamble: 'Log of (.*)' }),
@@ -222,6 +244,8 @@ test.each([
   ['sc:runtimeType xsd:dateTime ; sc:step "PT0S"', 'above zero'],
   ['sc:runtimeType xsd:dateTime ; sc:step [ sc:from "x" ]', 'names no raw property'],
   ['sc:runtimeType xsd:dateTime ; sc:step [ sc:from "t" ]', 'a unit such as unit:SEC'],
+  ['sc:runtimeType xsd:dateTime ; sc:elapsed [ sc:from "x" ]', 'sc:elapsed names no raw property'],
+  ['sc:runtimeType xsd:dateTime ; sc:epoch "1899-12-30"', 'sc:epoch has no effect'],
   ['sc:runtimeType xsd:dateTime ; sc:outer 0', 'a whole number from 1'],
 ])('%s is refused', async (terms, message) => {
   expect((await findingsOf(model({ raw: property('t', terms), schema: TIME }))).join()).toContain(message)

@@ -144,7 +144,12 @@ test('series whose records name their device are all read', async () => {
 })
 
 test.each([
-  json({ rows: [...RECORDS, ...RECORDS] }),
+  json({
+    rows: [
+      ...RECORDS,
+      ...RECORDS.map((record) => ({ ...record, time: record.time.replace('2026', '2027') })),
+    ],
+  }),
   `<log><rows><time>${A}</time><v>1</v></rows><rows><time>${B}</time><v>2</v></rows><rows><time>${B}</time></rows></log>`,
 ])('a sample that ends in mid-record is enough, and says so', async (text) => {
   const sample = [{ document: { position: {} }, bytes: Buffer.from(text.slice(0, -22)), isWhole: false }]

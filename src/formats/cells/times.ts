@@ -6,7 +6,7 @@ import { checkTime, parseDecimal } from '../../scalars/casts.ts'
 import { type ClockReading, isInTimeRange } from '../../time/civil.ts'
 import { createCountParser } from '../../time/epoch.ts'
 import { readIso } from '../../time/iso.ts'
-import { offsetsNamedIn } from '../../time/names.ts'
+import { offsetNamed, offsetsNamedIn } from '../../time/names.ts'
 import { compilePattern, lacksYear, type TimeParser } from '../../time/pattern.ts'
 import { instantsAt, zoneNamed } from '../../time/zone.ts'
 
@@ -40,6 +40,8 @@ function whyNotIso(text: string): string {
   return 'is not an ISO 8601 time. Set the order of day and month with sc:timeFormat, such as "dd/MM/yyyy HH:mm"'
 }
 
+const offsetOfAnyName = (name: string) => (/\d/.test(name) ? offsetNamed(name) : 0)
+
 function createClockReader({ timeFormat, timeZone, unit, epoch, localEpoch }: CellTerms) {
   if (unit) {
     const parse = createCountParser(unit, epoch)
@@ -58,11 +60,17 @@ function createClockReader({ timeFormat, timeZone, unit, epoch, localEpoch }: Ce
   const parse = timeFormat
     ? (compilePattern(timeFormat, timeZone ? offsetsNamedIn(timeZone) : undefined) as TimeParser)
     : readIso
+  const parseInAnyZone = timeFormat && (compilePattern(timeFormat, offsetOfAnyName) as TimeParser)
+  function whyNot(text: string): string {
+    if (!parseInAnyZone) return whyNotIso(text)
+    if (!parseInAnyZone(text)) return `is not a time like ${show(timeFormat)}`
+    return timeZone
+      ? `names a zone whose meaning beside ${timeZone} is not certain. If it is local time there, write it in single quotes in sc:timeFormat; if not, correct sc:timeZone`
+      : 'names a zone that is unknown or has several meanings. Set sc:timeZone'
+  }
   return (value: Scalar): ClockReading | Unusable => {
     const text = String(value).trim()
-    return (
-      parse(text) ?? new Unusable(timeFormat ? `is not a time like ${show(timeFormat)}` : whyNotIso(text))
-    )
+    return parse(text) ?? new Unusable(whyNot(text))
   }
 }
 

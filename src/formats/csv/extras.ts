@@ -1,16 +1,18 @@
-// Values that a record has beside the cells of its row: from the lines above the header, and from a column of
-// one time. They count as cells with negative indexes, so that sc:parts can join them to the others.
+// Values that a record has beside the cells of its row: from the lines above the header, from the protocol,
+// and from a column of one time. They count as cells with negative indexes, so that sc:parts can join them to the others.
 import { Unusable } from '../../core/errors.ts'
 import type { RawField } from '../../core/format.ts'
 import { createMatcher, extracted, type Matcher } from '../../scalars/patterns.ts'
 import { compilePattern } from '../../time/pattern.ts'
 
 export const [HEADING, VALUE] = [-2, -3]
-const preambleIndex = (column: number) => -4 - column
+export const extraIndex = (column: number) => -4 - column
 
 export interface TableField extends RawField {
   /** The indexes of those of its names that are no columns. With no others it counts as supplied. */
   readonly extras?: ReadonlyMap<string, number>
+  /** The indexes of the values that the protocol supplies, for parts that name no column. */
+  readonly supplies?: ReadonlyMap<string, number>
 }
 
 export const namesOf = ({ name, terms }: RawField) => terms.parts?.map(([part]) => String(part)) ?? [name]
@@ -21,8 +23,12 @@ export function withExtras(
 ): TableField[] {
   const extras = new Map<string, number>(timeColumns ? Object.entries({ column: HEADING, value: VALUE }) : [])
   for (const [column, { name, terms }] of fields.entries())
-    if (terms.preamble && !extras.has(name)) extras.set(name, preambleIndex(column))
-  return fields.map((field) => {
+    if (terms.preamble && !extras.has(name)) extras.set(name, extraIndex(column))
+  const supplies = new Map(
+    fields.flatMap(({ name, supplied }, column) => (supplied ? [[name, extraIndex(column)]] : [])),
+  )
+  return fields.map((given) => {
+    const field = given.terms.parts ? { ...given, supplies } : given
     const { column, namePattern } = field.terms
     const areExtra = namesOf(field).map((name) => extras.has(name))
     if (field.supplied || column !== undefined || namePattern || !areExtra.includes(true)) return field
@@ -52,7 +58,7 @@ export class Preamble {
   constructor(fields: readonly RawField[]) {
     this.sought = fields.flatMap((field, column) =>
       field.terms.preamble
-        ? { index: preambleIndex(column), field, matcher: createMatcher(field.terms.preamble) }
+        ? { index: extraIndex(column), field, matcher: createMatcher(field.terms.preamble) }
         : [],
     )
   }

@@ -43,21 +43,22 @@ export function matchHeader(names: readonly string[], fields: readonly TableFiel
     return found[0]
   }
 
-  function named(wanted: string): number {
+  function named(wanted: string, { extras, supplies }: TableField): number {
     const name = asMatched(wanted)
     const exact = where((other) => other === name)
-    return only(
-      exact.length > 0 ? exact : where((other) => other.toLowerCase() === name.toLowerCase()),
-      wanted,
+    const found = exact.length > 0 ? exact : where((other) => other.toLowerCase() === name.toLowerCase())
+    return (
+      extras?.get(wanted) ?? (found.length > 0 ? undefined : supplies?.get(wanted)) ?? only(found, wanted)
     )
   }
 
   const indexes = fields.map((field) => {
     const { column, namePattern } = field.terms
-    if (field.extras) return namesOf(field).map((name) => field.extras?.get(name) ?? named(name))
-    if (field.supplied) return []
+    if (field.supplied && !field.extras) return []
     if (column !== undefined) return [only(column < names.length ? [column] : [], `number ${column}`)]
-    return namePattern ? [only(where(globOf(namePattern)), namePattern)] : namesOf(field).map(named)
+    return namePattern
+      ? [only(where(globOf(namePattern)), namePattern)]
+      : namesOf(field).map((name) => named(name, field))
   })
   return { names, indexes, lacking, doubt }
 }
@@ -79,7 +80,7 @@ export function indexesByPosition(fields: readonly TableField[]): number[][] {
   return fields.map((field) =>
     field.supplied && !field.extras
       ? []
-      : namesOf(field).map((name) => field.extras?.get(name) ?? indexOf(name)),
+      : namesOf(field).map((name) => field.extras?.get(name) ?? field.supplies?.get(name) ?? indexOf(name)),
   )
 }
 

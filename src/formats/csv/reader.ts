@@ -6,7 +6,7 @@ import { show } from '../../core/text.ts'
 import { HASH } from '../bytes/ascii.ts'
 import { type LonePoint, Notation } from '../cells/notation.ts'
 import { rejectRecord, tooLong } from '../limits.ts'
-import { Preamble, withExtras } from './extras.ts'
+import { extraIndex, Preamble, withExtras } from './extras.ts'
 import { tryFirstRow } from './first-row.ts'
 import { under } from './framing.ts'
 import { MOST_LINES_ABOVE_HEADER, whyNoHeader } from './header.ts'
@@ -56,6 +56,8 @@ export class CsvReader implements RecordReader {
     this.settings = settings
     this.fields = withExtras(fields, settings)
     if (fields.some(({ terms }) => terms.preamble)) this.preamble = new Preamble(fields)
+    for (const [column, { name, supplied }] of fields.entries())
+      if (supplied) this.extras.set(extraIndex(column), String(document.values?.get(name) ?? ''))
     this.rows = rows
     this.document = document
     this.tokens = new Tokenizer(settings)

@@ -5,6 +5,8 @@ export interface Point {
   readonly measurement: string
   /** Its tags, and then its fields. */
   readonly values: readonly (readonly [name: string, value: unknown])[]
+  /** How many of the values are tags. */
+  readonly tags: number
   readonly time?: bigint
 }
 
@@ -42,6 +44,7 @@ export function parseLine(line: string): Point | Unusable {
     if (!name || !takes('=')) return wrong('a tag needs a name, = and a value')
     values.push([name, until(', ', ', =')])
   }
+  const tags = values.length
   while (takes(' '));
   do {
     const name = until(', =')
@@ -54,8 +57,8 @@ export function parseLine(line: string): Point | Unusable {
     values.push([name, value])
   } while (takes(','))
   const rest = line.slice(at)
-  if (rest.trim() === '') return { measurement, values }
+  if (rest.trim() === '') return { measurement, values, tags }
   return /^ +-?\d{1,19}\s*$/.test(rest)
-    ? { measurement, values, time: BigInt(rest) }
+    ? { measurement, values, tags, time: BigInt(rest) }
     : wrong('only a timestamp may follow')
 }

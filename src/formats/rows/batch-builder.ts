@@ -22,7 +22,7 @@ import { RepeatedTime, YearlessTime } from '../cells/times.ts'
 import { cutTo, doubled, emptyColumn, type OpenColumn } from './open-column.ts'
 import { originOf } from './origin-of.ts'
 import { OriginsBuilder, type RetrySource } from './origins.ts'
-import { StepCounter, stepColumnOf } from './steps.ts'
+import { isStart, StepCounter, stepColumnOf } from './steps.ts'
 
 /** For each column of local times, the rows in an hour that clocks repeat, with their later reading. */
 export type Repeats = ReadonlyMap<number, Map<number, number>>
@@ -81,7 +81,7 @@ export class BatchBuilder implements RowWriter {
       stepColumnOf(fields[column], fields),
     ]
     this.only = only && new Set([...only].flatMap(withNeeded).filter((column) => column >= 0))
-    if (fields.some(({ terms }) => terms.step !== undefined)) this.steps = new StepCounter(fields)
+    if (fields.some(isStart)) this.steps = new StepCounter(fields)
     this.isTyped = format.isTyped === true
     this.judges = fields.map((field, column) => createCellReader(field, format, keyColumns.includes(column)))
     this.readers = this.judges.map((reader, column) => (this.only?.has(column) === false ? UNREAD : reader))
@@ -272,7 +272,8 @@ export class BatchBuilder implements RowWriter {
   private noRepeats(): Repeats {
     const repeats = new Map()
     this.fields.forEach(({ type, terms }, column) => {
-      const isLocal = type === 'dateTime' && terms.timeZone && !terms.step && this.depths[column] === 0
+      const isLocal =
+        type === 'dateTime' && terms.timeZone && !isStart(this.fields[column]) && this.depths[column] === 0
       if (isLocal && this.only?.has(column) !== false) repeats.set(column, new Map())
     })
     return repeats

@@ -1,4 +1,4 @@
-// Times that an input gives as a start and a step.
+// Times that an input gives as a start, and a step or the time since.
 import { type Column, cellAt } from '../../core/batch.ts'
 import type { RawField } from '../../core/format.ts'
 import type { Document } from '../../core/source.ts'
@@ -10,9 +10,21 @@ import { fraction, toNumber } from '../../units/fraction.ts'
 /** For each column with a step, its latest start and how many rows have come since. */
 type Series = Map<number, { start: number; count: number }>
 
-/** The column that holds a field's step, or -1. */
-export const stepColumnOf = ({ terms: { step } }: RawField, fields: readonly RawField[]) =>
-  typeof step === 'object' ? fields.findIndex(({ name, isUnit }) => name === step.from && !isUnit) : -1
+export const isStart = ({ terms }: RawField) => (terms.step ?? terms.elapsed) !== undefined
+
+/** The column that holds a field's step or elapsed time, or -1. */
+export function stepColumnOf({ terms }: RawField, fields: readonly RawField[]): number {
+  const step = terms.step ?? terms.elapsed
+  return typeof step === 'object' ? fields.findIndex(({ name, isUnit }) => name === step.from && !isUnit) : -1
+}
+
+/** A step is a time, or a rate such as 50 Hz. */
+export const isStepUnit = (unit: string) =>
+  ['T1', knownUnit('HZ').quantity].includes(knownUnit(unit).quantity)
+
+/** An ISO 8601 duration or a span such as `00:00:05` in milliseconds, or NaN. */
+const spanOf = (text: string) =>
+  parseDuration(text.replace(/^(\d+):([0-5]\d):([0-5]\d(?:[.,]\d+)?)$/, 'PT$1H$2M$3S')) ?? Number.NaN
 
 /** Gives each row's step in milliseconds, or NaN. */
 function stepReader(field: RawField, fields: readonly RawField[], columns: readonly Column[]) {
@@ -23,9 +35,11 @@ function stepReader(field: RawField, fields: readonly RawField[], columns: reado
     scale = 1,
     offset = 0,
   } = fields[from].terms as { unit?: string; scale?: number; offset?: number }
-  if (!unit) return (row: number) => parseDuration(String(cellAt(columns[from], row))) ?? Number.NaN
-  const factor = 1000 * toNumber(fraction(knownUnit(unit).multiplier))
-  return (row: number) => (Number(cellAt(columns[from], row) ?? Number.NaN) * scale + offset) * factor
+  if (!unit) return (row: number) => spanOf(String(cellAt(columns[from], row)))
+  const { multiplier, quantity } = knownUnit(unit)
+  const factor = toNumber(fraction(multiplier))
+  const sizeAt = (row: number) => Number(cellAt(columns[from], row) ?? Number.NaN) * scale + offset
+  return (row: number) => (quantity !== 'T1' ? 1000 / (sizeAt(row) * factor) : sizeAt(row) * (1000 * factor))
 }
 
 /** Counts the rows of each document. One that is taken up again is read from its start, so no count is saved. */
@@ -54,7 +68,7 @@ export class StepCounter {
     this.rows = []
     for (const [column, field] of fields.entries()) {
       const { name, terms } = field
-      if (terms.step === undefined) continue
+      if (!isStart(field)) continue
       const [times, stepAt] = [columns[column] as Float64Array, stepReader(field, fields, columns)]
       for (let row = 0; row < times.length; row++) {
         const start = times[row]
@@ -68,10 +82,11 @@ export class StepCounter {
         place.start = start
         const step = stepAt(row)
         // Digits past the millisecond are cut off, but not for binary noise.
-        times[row] = start + Math.floor(count * step + 1e-4)
-        if (step > 0 && isInTimeRange(times[row])) continue
+        times[row] = start + Math.floor((terms.elapsed ? 1 : count) * step + 1e-4)
+        if ((terms.elapsed || step > 0) && isInTimeRange(times[row])) continue
         times[row] = Number.NaN
-        refuse(row, `${name}: its sc:step is missing, not above zero, or too large`)
+        const why = terms.elapsed ? 'sc:elapsed is missing' : 'sc:step is missing, not above zero,'
+        refuse(row, `${name}: its ${why} or too large`)
       }
     }
   }

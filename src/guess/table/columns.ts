@@ -2,11 +2,12 @@
 
 import { plural, show } from '../../core/text.ts'
 import { asMatched, MOST_LINES_ABOVE_HEADER } from '../../formats/csv/header.ts'
-import { unusedName } from '../names.ts'
+import { unusedName, wordsOf } from '../names.ts'
 import type { Column, Statement, Survey } from '../survey.ts'
-import { commonest, shareOf } from '../tally.ts'
+import { best, commonest, shareOf } from '../tally.ts'
+import { TIME_WORD } from '../time/candidates.ts'
 import { isMissingWord } from '../values/numbers.ts'
-import { isTimeText } from './cells.ts'
+import { isTimeText, isValueText } from './cells.ts'
 import { filledWidth, isHeading, type Layout, layoutOf, type Row } from './layout.ts'
 import { withTimeColumns } from './time-columns.ts'
 
@@ -63,14 +64,51 @@ function stateRemarks(records: readonly Row[], width: number, { terms, doubts }:
   )
 }
 
-/** Between blanks, a row with fewer units than there are columns shows whose they are by where they stand. */
+/** Between blanks, a row with more or fewer words than there are columns shows whose they are by where they stand. */
 function captionAt(row: Row, header: Row, index: number): string | undefined {
-  if (row.cells.length >= filledWidth(header) || /[,;|\t]/.test(header.text)) return row.cells[index]
-  const name = [...header.text.matchAll(/[^\s#]+/g)][index]
-  const isUnder = ({ 0: word, index: at }: RegExpExecArray) =>
-    at < name.index + name[0].length && at + word.length > name.index
-  return name && [...row.text.matchAll(/\S+/g)].find(isUnder)?.[0]
+  if (row.cells.length === filledWidth(header) || /[,;|\t]/.test(header.text)) return row.cells[index]
+  const names = [...header.text.matchAll(/[^\s#]+/g)]
+  const overlapWith = (name: RegExpExecArray, { 0: word, index: at }: RegExpExecArray) =>
+    Math.min(name.index + name[0].length, at + word.length) - Math.max(name.index, at)
+  const isUnder = (word: RegExpExecArray) =>
+    best(names, (name) => overlapWith(name, word)) === names[index] && overlapWith(names[index], word) > -2
+  const words = [...row.text.matchAll(/\S+/g)].filter(isUnder)
+  return words.map(([word]) => word).join(' ') || undefined
 }
+
+/** Names for the first columns, from a title that is split otherwise than the records, or that stops short. */
+function namesInTitle(rows: readonly Row[], { start, width }: Layout): string[] | undefined {
+  const first = rows[start].cells
+  const fits = (names: string[]) =>
+    names.length > Math.max(2, width / 2) &&
+    names.length <= width &&
+    !names.some((name) => isValueText(name)) &&
+    first.some(isTimeText) &&
+    first.every((cell, i) => !isTimeText(cell) || TIME_WORD.test(wordsOf(names[i] ?? '')))
+  return rows
+    .slice(Math.max(0, start - 3), start)
+    .map(({ text }) => text.replace(/^#|[\s,;]$|"/g, '').split(/[,;\t]/))
+    .map((names) => names.map((name) => name.trim()).filter((name, i) => name || i < names.length - 1))
+    .findLast(fits)
+}
+
+/** Names from lines such as `Col. 2: Level (m)`, if each column has one. */
+function namesInLegend(rows: readonly Row[], { start, width }: Layout): string[] | undefined {
+  const entries = rows
+    .slice(0, start)
+    .map(({ text }) => /^\W*(?:col(?:umn)?|spalte|field)\W{0,3}(\d+)\s*[:=.)-]?\s*(\S.*)/i.exec(text))
+    .filter((entry) => entry !== null)
+  const isWhole = entries.length === width && entries.every(([, number], i) => +number === +entries[0][1] + i)
+  return isWhole ? entries.map(([, , name]) => name.trim()) : undefined
+}
+
+/** A table of facts above the header has names in one row, and their values in the next. */
+const factsIn = (titles: readonly Row[]) =>
+  titles.slice(-10).flatMap(({ cells }, i, rows) => {
+    const values = rows[i + 1]?.cells
+    const isPair = cells.length > 2 && values?.length === cells.length && !cells.some(isValueText)
+    return isPair ? cells.flatMap((name, at) => (name && values[at] ? `${name}: ${values[at]}` : [])) : []
+  })
 
 /** A merged cell is saved in its first column, and is the upper name of those that follow if theirs repeat. */
 function upperNameAt(upper: Row, header: Row, index: number): string {
@@ -110,7 +148,8 @@ export function surveyTable(type: 'Csv' | 'Xlsx', tables: readonly Table[]): Sur
   const format: Statement = { terms: {}, doubts: [] }
   const { terms, doubts } = format
 
-  let names = header?.cells ?? Array<string>(width).fill('')
+  const titled = header ? undefined : (namesInLegend(rows, layout) ?? namesInTitle(rows, layout))
+  let names = header?.cells ?? Array.from({ length: width }, (_, i) => titled?.[i] ?? '')
   const isShort = header && shareOf(records, (row) => filledWidth(row) > names.length) > 0.5
   if (isShort) names = widened(names, records, doubts)
   const isLong =
@@ -128,7 +167,7 @@ export function surveyTable(type: 'Csv' | 'Xlsx', tables: readonly Table[]): Sur
   const labels = names.map((name, i) =>
     `${upperHeader && header ? upperNameAt(upperHeader, header, i) : ''} ${name}`.trim(),
   )
-  const matched = names.map(asMatched)
+  const matched = (isByName ? header.cells : names).map(asMatched)
   const taken = new Set(names)
   const columns = names.flatMap((name, i): Column[] => {
     const values = records.map(({ cells }) => cells[i] || null)
@@ -157,8 +196,13 @@ export function surveyTable(type: 'Csv' | 'Xlsx', tables: readonly Table[]): Sur
     terms.header = false
     const title = rows.slice(0, start).findLast((row) => !row.commentPrefix && row.cells.some(Boolean))
     terms.skipRows = title?.line
-    if (!header) doubts.push('there is no header, so the columns are numbered. Give them names and units')
-    if (title && !header)
+    if (titled && titled.length < width)
+      doubts.push(
+        `the header has ${plural(titled.length, 'name')}, which are taken for the first of the ${width} fields`,
+      )
+    if (!header && !titled)
+      doubts.push('there is no header, so the columns are numbered. Give them names and units')
+    if (title && !header && !titled)
       doubts.push(`all up to line ${title.line} is passed over as a title: ${show(title.text.trim())}`)
   }
   doubtOtherTables(rows, layout, format)
@@ -173,7 +217,7 @@ export function surveyTable(type: 'Csv' | 'Xlsx', tables: readonly Table[]): Sur
     type,
     format,
     columns,
-    remarks,
+    remarks: [...remarks, ...factsIn(above)],
     titles,
     origins: found.map(({ origin }) => origin),
   })

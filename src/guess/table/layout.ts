@@ -4,7 +4,8 @@ import { wordsOf } from '../names.ts'
 import { best, commonest, distinct, shareOf, spread } from '../tally.ts'
 import { TIME_WORD } from '../time/candidates.ts'
 import { isMissingWord } from '../values/numbers.ts'
-import { isUnitText, unitCalled } from '../values/units.ts'
+import { unitCalled } from '../values/spellings.ts'
+import { isUnitText } from '../values/units.ts'
 import { isTimeText, isValueText } from './cells.ts'
 
 export interface Row {
@@ -29,6 +30,9 @@ export interface Layout {
 }
 
 const MOST_HEADER_ROWS = 12
+const MOST_TITLE_ROWS = 200
+/** A setting, a section's name or a sentence, which blanks would split like a row of names. */
+const PROSE = /^\s*\[[^\]]*\]\s*$|^[^,;|\t=]*(=| : )[^,;|\t]*$|^[^;|\t]*( \p{Ll}+){4}\.\s*$/u
 
 export const filledWidth = ({ cells }: Row) => cells.findLastIndex(Boolean) + 1
 
@@ -85,13 +89,27 @@ function holdsUnits({ cells }: Row, header: Row): boolean {
     isAsWide &&
     (saysSo
       ? units > 0 && (units > 1 || filled.length <= 3) && filled.length >= header.cells.length / 2
-      : units > Math.max(1, filled.length * 0.6))
+      : units > Math.min(Math.max(1, filled.length * 0.6), Math.max(4, filled.length * 0.3)))
   )
 }
 
 /** The first of several records in a row, since a title may look like one. */
-function startOf(rows: readonly Row[], isRecord: Layout['isRecord'], width: number): number {
-  const first = rows.findIndex(isRecord)
+function startOf(
+  rows: readonly Row[],
+  isRecord: Layout['isRecord'],
+  typical: readonly Row[],
+  width: number,
+): number {
+  const shapeOf = ({ cells }: Row) => {
+    const at = cells.findIndex(isTimeText)
+    return `${cells.length > width + 1 || cells.length <= width / 3} ${at} ${/[^\p{L}\d]/u.exec(cells[at] ?? '')}`
+  }
+  const shapes = new Set(typical.map(shapeOf))
+  const isTypical = (row: Row) => isRecord(row) && shapes.has(shapeOf(row))
+  // A title may hold a date or a version. Right above the records, an odd row is rather a broken one.
+  let first = rows.findIndex(isTypical)
+  if (first < 0) first = rows.findIndex(isRecord)
+  while (first > 0 && isRecord(rows[first - 1])) first--
   const top = rows.slice(0, first + 30)
   const heading = top.findLastIndex(
     (row, i) =>
@@ -106,7 +124,7 @@ function startOf(rows: readonly Row[], isRecord: Layout['isRecord'], width: numb
 export function layoutOf(rows: readonly Row[]): Layout {
   const valued = rows.filter((row) => !row.commentPrefix && row.cells.some(isValueText))
   if (valued.length === 0) throw new UsageError('the sample has no row with a number or a time')
-  const later = spread(valued.slice(Math.floor(valued.length / 4)), 300)
+  const later = spread(valued.slice(Math.floor((valued.length + 2) / 4)), 300)
   const timed = later.filter(({ cells }) => cells.some(isTimeText))
   const typical = timed.length > later.length / 3 ? timed : later
   const width = commonest(typical.map(({ cells }) => cells.length).reverse()) as number
@@ -114,12 +132,19 @@ export function layoutOf(rows: readonly Row[]): Layout {
     typical.filter(({ cells }) => cells.length === width),
     width,
   )
-  const start = startOf(rows, isRecord, width)
+  const start = startOf(rows, isRecord, typical, width)
   if (start < 0) throw new UsageError('the rows of the sample have too little in common to be a table')
 
   const used = typical.reduce((most, row) => Math.max(most, Math.min(width, filledWidth(row))), 1)
-  const above = rows.slice(Math.max(0, start - MOST_HEADER_ROWS), start)
+  // Rows that lack their time may stand between the header and the first record.
+  const isCutOff = (row: Row) =>
+    row.cells.length === width && !row.commentPrefix && row.cells.some(isValueText)
+  let end = start
+  while (end > 0 && start - end < MOST_TITLE_ROWS && isCutOff(rows[end - 1])) end--
+  if (start - end < MOST_HEADER_ROWS / 2) end = start
+  const above = rows.slice(Math.max(0, end - MOST_HEADER_ROWS), end)
   const isAsWide = (row: Row) =>
+    !PROSE.test(row.text.slice(0, 500)) &&
     row.cells.length >= used - 1 &&
     row.cells.filter(Boolean).length >= Math.min(used, Math.max(1.5, used / 2))
   const scoreOf = (row: Row) =>
@@ -155,6 +180,9 @@ export function layoutOf(rows: readonly Row[]): Layout {
   const hasTwoLines =
     distinct(names).length < names.length &&
     over &&
+    !over.cells.some(isTimeText) &&
+    !/[-=*]{4}/.test(over.text) &&
+    distinct(over.cells.filter(Boolean)).length + Number(over.cells.filter(Boolean).length < 3) > 1 &&
     (over.cells.length === header.cells.length || isAligned(over))
   const upperUnits = above.slice(0, above.indexOf(header)).findLast((row) => holdsUnits(row, header))
   const below = above.slice(above.indexOf(header) + 1)

@@ -21,7 +21,7 @@ const ENOUGH_FOR_DELIMITER = 1 << 18
 
 const split = (text: string, delimiter: string) => csvRows(Buffer.from(text), { delimiter })
 
-const wholeLines = ({ text, isWhole }: TextDocument) =>
+export const wholeLines = ({ text, isWhole }: TextDocument) =>
   isWhole ? text : text.slice(0, Math.max(text.lastIndexOf('\n'), text.lastIndexOf('\r')) + 1)
 
 /** The right delimiter gives rows of one width, whose cells are values. */
@@ -71,7 +71,7 @@ function surveyBareValues(documents: readonly string[]): Survey | undefined {
       .filter(({ value }) => value),
   )
   if (lines.length === 0) throw new UsageError('the sample holds nothing but blanks, or no whole line')
-  const isNumber = (text: string) => isNumberText(text) && !/,.*[.,]|\d \d/.test(text)
+  const isNumber = (text: string) => isNumberText(text) && !/,.*[.,]|\d \d|^\d{8,},/.test(text)
   const isOneValue = (text: string) => isNumber(text) || (!/[,;|\t]|\s.*\d/.test(text) && !isTimeText(text))
   const hasHeading = lines[1]?.origin === lines[0].origin && !/^[+-]?\.?\d/.test(lines[0].value)
   if (hasHeading || shareOf(lines, ({ value }) => isOneValue(value)) < 0.9) return undefined

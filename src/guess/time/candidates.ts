@@ -21,7 +21,7 @@ export interface Candidate {
 }
 
 export const TIME_WORD =
-  /(^| )(ts|dt|tst|utc|gmt|epoch|unix|when|at|seen|valid|day|year|fecha|hora|data|heure|tijd|tid|dato|yyyy\w*)( |$)|time|date|datum|zeit|stamp/
+  /(^| )(ts|dt|tst|utc|gmt|epoch|unix|when|at|seen|valid|day|year|fecha|hora|data|heure|tijd|tid|dato|yyyy\w*|czas|aika|tarih|дата|время)( |$)|time|date|datum|zeit|stamp|日時|日付|時刻|时间|時間|日期|일시|시간/
 
 const FIELDS = {
   year: /^(year|yr|yy|yyyy|jahr|ann[eé]e|a[nñ]o|jaar)$/,
@@ -33,13 +33,15 @@ const FIELDS = {
   second: /^(second|sec|ss|seconds)$/,
 }
 /** Takes the start of `01.01.2026 00:00 - 01.01.2026 01:00`, or of an ISO 8601 interval. */
-const INTERVAL = '^(.*?:[^ /]*)(?: - |/)[0-9P]'
+const INTERVAL = '^(.*?:[^ /]*)(?: - |/| to | bis | ?[–~] ?)[0-9P]'
 const BY_START = 'each value is an interval, whose start is taken'
 /** Takes the milliseconds out of `/Date(1773500700000+0100)/`, which are in UTC whatever follows them. */
 const WRAPPED_COUNT = '^/Date[(]([0-9]+)'
 /** Takes a time up to its offset, where the zone's name follows: `+0200 CEST`, `+02:00[Europe/Rome]`. */
 const UP_TO_OFFSET = '^(.*:[0-9.]+(?:Z| ?(?:GMT|UTC)?[+-][0-9]{2}:?[0-9]{2})) ?(?:[A-Z]{2,5}|[(].*|\\[.*)$'
 const CLOCK = /^\d\d?([:.h])\d\d(\1\d\d([.,:]\d+)?)?( ?[ap](\.?m\.?)?)?( ?([A-Z]{1,4}|[+-]\d\d:?\d\d))?$/i
+const COMPACT_CLOCK = /^([01]\d|2[0-4])[0-5]\d([0-5]\d)?$/
+const MARKED_CLOCK = /^\d{4} (?:UTC|GMT)$|^\d\d?( Uhr|[時时시])$/
 
 function sampledTexts({ values }: Column): string[] {
   return spread(values, 200).flatMap((value) => (value === null ? [] : String(value)))
@@ -70,21 +72,28 @@ function clockAfter(date: Column, columns: readonly Column[], taken: readonly Co
   )
   const next = (column: Column) =>
     free.find((other) => columns.indexOf(other) === columns.indexOf(column) + 1)
-  const isEvent = ({ label }: Column) => /rise|set|max|min|gust|peak|high|low|duration/i.test(label)
+  const isEvent = ({ label }: Column) =>
+    /rise\b|set\b|\b(t?max|t?min|gust|peak|high|low|duration)/.test(wordsOf(label))
   const clock = near.find((column) => isClock(column) && !isEvent(column))
   if (clock) {
     const half = next(clock)
     return { parts: half && mostly(half, (text) => /^[ap]m$/i.test(text)) ? [clock, half] : [clock] }
   }
+  // Under any name, digits that follow the date are its clock if they are padded as one.
+  const isPaddedClock = (column: Column) => {
+    const [texts, distance] = [sampledTexts(column), columns.indexOf(column) - at]
+    const isPadded = column.label ? texts.some((text) => text[0] === '0') : distance === 1
+    return distance > 0 && distance < 3 && isPadded && texts.every((text) => COMPACT_CLOCK.test(text))
+  }
   const isHour = (column: Column) =>
-    column.label
-      ? isNamed(column, FIELDS.hour) ||
-        (/^[A-Z]{3}$/.test(column.label) && !Number.isNaN(offsetNamed(column.label)))
-      : column === next(date) && sampledTexts(column).every((text) => /^([01]\d|2[0-4])[0-5]\d$/.test(text))
+    isNamed(column, FIELDS.hour) ||
+    (/^[A-Z]{3}$/.test(column.label) && !Number.isNaN(offsetNamed(column.label))) ||
+    isPaddedClock(column)
   const hour = near.find((column) => isHour(column) && mostly(column, (text) => /^\d{1,6}$/.test(text)))
   if (!hour) {
-    const zoned = near.find((column) => mostly(column, (text) => /^\d{4} (UTC|GMT)$/.test(text)))
-    return zoned && { parts: [zoned], timeFormat: 'HHmm z' }
+    const marked = near.find((column) => mostly(column, (text) => MARKED_CLOCK.test(text)))
+    const [, mark] = MARKED_CLOCK.exec(marked ? sampledTexts(marked)[0] : '') ?? []
+    return marked && { parts: [marked], timeFormat: mark ? `HH'${mark}'` : 'HHmm z' }
   }
   const widest = Math.max(...sampledTexts(hour).map(({ length }) => length))
   if (widest > 2) return { parts: [hour], timeFormat: widest > 4 ? 'Hmmss' : 'Hmm' }
@@ -182,11 +191,11 @@ function fromDayNumbers(column: Column): Candidate[] {
 }
 
 export function candidatesIn(all: readonly Column[]): Candidate[] {
-  const columns = all.filter((column) => !isInList(column) && !column.isSupplied)
+  const columns = all.filter((column) => !isInList(column) && (!column.isSupplied || column.reference))
   const joinable = columns.filter(({ reference }) => reference)
   const zone = joinable.find(
     (column) =>
-      /(^| )(tz|time ?zone|zone|offset)( |$)/.test(wordsOf(column.label)) &&
+      /(^| )(tz|time ?zone|zone|offset)( |$)|^(utc|gmt) ?of/.test(wordsOf(column.label)) &&
       mostly(column, (text) => !Number.isNaN(offsetNamed(text))),
   )
   const written = columns

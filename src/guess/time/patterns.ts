@@ -1,5 +1,5 @@
 // The patterns that one written time could follow. The sample's other times then choose among them.
-import { monthNamed, offsetNamed } from '../../time/names.ts'
+import { monthNamed, type offsetNamed } from '../../time/names.ts'
 
 export type DateOrder = 'dmy' | 'mdy' | 'ymd'
 
@@ -19,12 +19,12 @@ const ORDERS: readonly DateOrder[] = ['dmy', 'mdy', 'ymd']
 
 const quoted = (text: string) => (/[a-z'[\]]/i.test(text) ? `'${text.replaceAll("'", "''")}'` : text)
 
-function symbolForWord(word: string, isAfterClock: boolean): string {
+function symbolForWord(word: string, isAfterClock: boolean, readOffset: typeof offsetNamed): string {
   if (isAfterClock && /^[ap](\.?m\.?)?$/i.test(word)) return 'a'
   if (/^(UTC|GMT)?[+−-]\d/i.test(word)) return 'XXX'
   if (word.length > 2 && !Number.isNaN(monthNamed(word))) return 'MMM'
   if (WEEKDAY.test(word)) return 'EEE'
-  return isAfterClock && !Number.isNaN(offsetNamed(word)) ? 'z' : quoted(word)
+  return isAfterClock && !Number.isNaN(readOffset(word)) ? 'z' : quoted(word)
 }
 
 /** Symbols for the numbers of a date, in each order that their widths allow. */
@@ -66,7 +66,7 @@ function dateSymbols(
   })
 }
 
-export function spellingsOf(text: string): Spelling[] {
+export function spellingsOf(text: string, readOffset: typeof offsetNamed): Spelling[] {
   const tokens = text.length < 60 ? (text.match(TOKEN) ?? []) : []
   const numbers = tokens.flatMap((token, i) => (/^\d+$/.test(token) ? i : []))
   const startsClock = (i: number) =>
@@ -80,7 +80,7 @@ export function spellingsOf(text: string): Spelling[] {
     if (!(marked.length === 3 ? /^[.,:]$/ : /^:$/).test(tokens[i + 1] ?? '')) break
   }
   const words = tokens.map((token, i) =>
-    numbers.includes(i) ? '' : symbolForWord(token, i > (hour ?? numbers[1])),
+    numbers.includes(i) ? '' : symbolForWord(token, i > (hour ?? numbers[1]), readOffset),
   )
   const unmarked = numbers.filter((i) => !marked.includes(i))
   if (unmarked.length === 0) return []

@@ -3,9 +3,10 @@
 import { Unusable } from '../../core/errors.ts'
 import { show } from '../../core/text.ts'
 import { createMatcher, extracted } from '../../scalars/patterns.ts'
-import type { ClockReading } from '../../time/civil.ts'
+import { type ClockReading, DAY } from '../../time/civil.ts'
 import { createCountParser, createEpochParser } from '../../time/epoch.ts'
 import { readIso } from '../../time/iso.ts'
+import { offsetNamed, offsetsNamedIn } from '../../time/names.ts'
 import { compilePattern, type TimeParser } from '../../time/pattern.ts'
 import { wordsOf } from '../names.ts'
 import { type Concern, type Hints, type Question, question } from '../survey.ts'
@@ -65,11 +66,14 @@ function asDays(epoch: string): Reading {
 function spellingsFor(
   { timeFormat, clockFormat, endsInZone, parts }: Candidate,
   texts: readonly string[],
+  readOffset: typeof offsetNamed,
 ): Spelling[] {
   if (timeFormat) return [{ timeFormat }]
   const written = clockFormat ? distinct(spread(parts[0].values, 20)).map(String) : spread(texts, 20)
   const suffix = clockFormat ? ` ${clockFormat}${endsInZone ? ' z' : ''}` : ''
-  const all = written.flatMap(spellingsOf).map((each) => ({ ...each, timeFormat: each.timeFormat + suffix }))
+  const all = written
+    .flatMap((text) => spellingsOf(text, readOffset))
+    .map((each) => ({ ...each, timeFormat: each.timeFormat + suffix }))
   return [...new Map(all.map((each) => [each.timeFormat, each])).values()]
 }
 
@@ -84,6 +88,26 @@ function orderInNames({ parts: [{ label, captions = [] }] }: Candidate): DateOrd
 function roughness(times: readonly number[]): number {
   return times.reduce((sum, time, i) => sum + Math.abs(time - (times[i - 1] ?? time)), 0)
 }
+
+const WRITTEN_DATE = /\d{1,4}[-/. ](?:\d\d?|\p{L}{3,9})[-/. ]\d{2,4}|\p{L}{3,9} \d\d?, \d{4}/gu
+
+/** The dates around the records that can be read in only one way. */
+const plainDatesIn = (remarks: readonly string[] = []) =>
+  remarks
+    .slice(0, 100)
+    .flatMap((remark) => remark.match(WRITTEN_DATE) ?? [])
+    .flatMap((text) => {
+      const parsers = spellingsOf(text, offsetNamed).map(({ timeFormat }) => compilePattern(timeFormat))
+      const dates = distinct(parsers.map((parse) => (parse instanceof Unusable ? null : parse(text)?.local)))
+      return dates.length === 1 ? dates : []
+    })
+
+/** A title's date is that of the first or last record, or near it. */
+const isAmong = (dates: readonly number[], times: readonly number[]) =>
+  dates.some((date) => [times[0], times[times.length - 1]].some((time) => Math.abs(time - date) < 7 * DAY))
+
+const longestLeap = (times: readonly number[]) =>
+  Math.max(...times.map((time, i) => Math.abs(time - (times[i - 1] ?? time))))
 
 /** Ten digits such as 1893010101 are an hour in 1893, and as well a count of seconds that ends in 2029. */
 function asOldHours(texts: readonly string[], label: string): Reading | undefined {
@@ -114,7 +138,10 @@ function askForOrder(example: string, chosen: DateOrder, others: readonly DateOr
   })
 }
 
-export function readingOf(candidate: Candidate, hints: Hints): Reading | undefined {
+export function readingOf(
+  candidate: Candidate,
+  hints: Hints & { remarks?: readonly string[] },
+): Reading | undefined {
   if (candidate.epoch) return asDays(candidate.epoch)
   const all = distinct(textsOf(candidate))
   const texts = spread(all, 2000)
@@ -126,9 +153,10 @@ export function readingOf(candidate: Candidate, hints: Hints): Reading | undefin
   const old = isCompact && !candidate.pattern && asOldHours(texts, candidate.parts[0].label)
   if (old) return old
 
-  const fits = spellingsFor(candidate, texts).flatMap((spelling) => {
+  const readOffset = hints.timeZone ? offsetsNamedIn(hints.timeZone) : offsetNamed
+  const fits = spellingsFor(candidate, texts, readOffset).flatMap((spelling) => {
     const loose = loosened(spelling.timeFormat, candidate.parts.length === 1)
-    const parse = compilePattern(loose)
+    const parse = compilePattern(loose, readOffset)
     if (parse instanceof Unusable) return []
     const isTime = (text: string) =>
       isBetween(parse(text), isCompact && text.length === 10 ? 1900 : 1700, isCompact ? 2100 : 2200)
@@ -155,16 +183,36 @@ export function readingOf(candidate: Candidate, hints: Hints): Reading | undefin
       timeFormat.startsWith('yyyyMM') || (timeFormat.includes('MMM') && order === 'dmy'),
   )
   if (usual.length > 0) rivals = usual
+  // Nor is 29.10.22 a day in 2029, unless it makes the times run smoother.
+  const dotted = rivals.find(({ timeFormat }) => timeFormat.startsWith('dd.MM.yy'))
+  if (dotted)
+    rivals = rivals.filter(
+      ({ order, times }) => order !== 'ymd' || roughness(times) < roughness(dotted.times),
+    )
+
+  const borneOut =
+    rivals.length > 1 ? rivals.filter(({ times }) => isAmong(plainDatesIn(hints.remarks), times)) : []
+  if (borneOut.length === 1) rivals = borneOut
 
   const example = commonest(probes) as string
-  const habit = /\d ?[ap]m?\b/i.test(example) ? 'mdy' : /^\d{6}/.test(example) ? 'ymd' : 'dmy'
+  const habit = /\d ?[ap]m?\b|^\d\/\d|^\d\d\/\d\//i.test(example)
+    ? 'mdy'
+    : /^\d{6}/.test(example)
+      ? 'ymd'
+      : 'dmy'
   const chosen = best(
     rivals,
     ({ times, order }) => -roughness(times) + Number(order === habit),
   ) as (typeof fits)[0]
-  const others = distinct(rivals.map(({ order }) => order)).filter((order) => order !== chosen.order)
+  // Times that run on through midnight, where another order would leap a month, settle it.
+  const isRuledOut = ({ times }: typeof chosen) =>
+    new Set(chosen.times.map((time) => Math.floor(time / DAY))).size < chosen.times.length / 2 &&
+    longestLeap(chosen.times) < DAY &&
+    longestLeap(times) > 20 * DAY
+  const open = rivals.filter((rival) => !isRuledOut(rival))
+  const others = distinct(open.map(({ order }) => order)).filter((order) => order !== chosen.order)
   const doubt = chosen.order && others.length > 0 ? askForOrder(example, chosen.order, others) : undefined
-  const strict = compilePattern(chosen.timeFormat) as TimeParser
+  const strict = compilePattern(chosen.timeFormat, readOffset) as TimeParser
   const timeFormat = all.every((text) => strict(text) || !chosen.parse(text))
     ? chosen.timeFormat
     : chosen.loose

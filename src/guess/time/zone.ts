@@ -15,6 +15,8 @@ interface ZoneGuess {
 const MENTION =
   /[A-Z][a-z]+(?:\/[A-Z][\w-]+){1,2}|(?:UTC|GMT) ?[+−-]\d\d?(?::?\d\d)?(?![.\d])|[+−-]\d\d:\d\d|(?<![A-Za-z])(?:[A-Z]{3,4}|utc|gmt)(?![A-Za-z])/g
 
+const UTC_IN_NAME = /(?<=[a-z])(Utc|UTC|Gmt|GMT)|^(UTC|GMT)(?=[A-Z][a-z])|Universal [Tt]ime/g
+
 const askForZone = (doubt: string) =>
   question('timeZone', doubt, {
     withFlag: ', give --zone, or set sc:timeZone, such as "Europe/Berlin"',
@@ -38,7 +40,9 @@ function zoneIn(text: string): ZoneGuess | undefined {
         `${show(text.trim())} is taken for ${named}, with any summer time. If that is not so`,
       ),
     }
-  for (const [mention] of text.replace(/(?<=[a-z])(?=Utc|UTC|Gmt)\w{3}/g, ' UTC').matchAll(MENTION)) {
+  for (const [mention] of text
+    .replace(UTC_IN_NAME, (_all, _inner, leading) => (leading ? 'UTC ' : ' UTC'))
+    .matchAll(MENTION)) {
     if (mention.includes('/') && zoneNamed(mention)) return { timeZone: mention }
     const offset = offsetNamed(mention)
     if (Number.isNaN(offset)) continue
@@ -56,7 +60,7 @@ function zoneIn(text: string): ZoneGuess | undefined {
 function zoneStated(remark: string): ZoneGuess | undefined {
   const [, name, value] = /^\W*([\w ()]{2,40}?)"?\s*[:=,;\t]\s*"?(.+)/.exec(remark) ?? []
   const words = wordsOf(name ?? '')
-  if (!/time ?zone|zeitzone|(^| )tz( |$)|(utc|gmt) ?offset/.test(words)) return undefined
+  if (!/time ?(zone|reference|standard)|zeitzone|(^| )tz( |$)|(utc|gmt) ?offset/.test(words)) return undefined
   const number = Number(/^[+-]?\d+(\.\d+)?(?=["\s,;]*$)/.exec(value)?.[0])
   if (Number.isNaN(number)) return zoneIn(value)
   const size = Math.abs(number)

@@ -8,7 +8,9 @@ import { unusedName } from '../names.ts'
 import { type Column, type Concern, type Hints, isInList, question, type Survey } from '../survey.ts'
 import { best, distinct, spread } from '../tally.ts'
 import { timesIn } from '../time/choice.ts'
+import { holdsSteps } from '../time/starts.ts'
 import { isNumberText } from '../values/numbers.ts'
+import { namesUnits } from '../values/sibling-units.ts'
 import { columnsOf, scalarOf } from './columns.ts'
 import { type Node, type Place, placesIn } from './places.ts'
 import { labelsAmong, outerColumns, underAnyName } from './series.ts'
@@ -150,7 +152,9 @@ export function surveyTree(type: 'Json' | 'Xml', roots: readonly Root[], hints: 
       times.includes(column) ||
       labels.includes(column) ||
       identityRank(column) > 1 ||
-      (/^units?$/i.test(column.label) && column.path.length <= 3),
+      (times.length > 0 && holdsSteps(column)) ||
+      (/^units?$/i.test(column.label) && column.path.length <= 3) ||
+      (namesUnits(column) && distinct(column.values).length > 1),
   )
 
   const doubts: Concern[] = []
@@ -187,9 +191,13 @@ export function surveyTree(type: 'Json' | 'Xml', roots: readonly Root[], hints: 
   const around = records[0].scopes.flatMap((scope) => Object.entries(scope))
   const remarks = [
     ...around
-      .filter(([, value]) => scalarOf(value) !== null)
+      .filter(([key, value]) => scalarOf(value) !== null && !/unit/i.test(key))
       .map(([key, value]) => `${key}: ${scalarOf(value)}`),
-    ...outer.map(({ label, values }) => `${label}: ${values[0]}`),
+    ...outer.flatMap((column) => {
+      const { label, path, values } = column
+      if (!namesUnits(column)) return `${label}: ${values[0]}`
+      return distinct(values).length === 1 ? `${path.join(' ')}: ${values[0]}` : []
+    }),
   ]
   return {
     type,

@@ -21,9 +21,31 @@ export function partsOf(text: string) {
   return number !== undefined && isNumberText(number) ? { before, number, after: after ?? '' } : undefined
 }
 
+const EARLY = 20
+
+/** Each document has a number near its start that can be read in only one way, in a column of nothing but numbers. */
+function showsMarkEarly({ columns, origins }: Survey): boolean {
+  const isValue = (value: unknown) => value === null || isNumberText(String(value))
+  const numeric = columns.filter(({ values }) => values.slice(0, EARLY).every(isValue))
+  const shows = (text: string) => /[.,]/.test(text) && isNumberText(text) && !AMBIGUOUS.test(text)
+  return distinct(origins).every((origin) => {
+    const [from, to] = [origins.indexOf(origin), origins.lastIndexOf(origin) + 1]
+    return numeric.some(({ values }) =>
+      values
+        .slice(from, Math.min(to, from + EARLY))
+        .map(String)
+        .some(shows),
+    )
+  })
+}
+
 /** States the decimal mark where a decoder needs to be told, and gives the reader of numbers that follows from it. */
-export function settleNotation({ type, format, columns }: Survey, hints: Hints): (text: string) => number {
-  if (type === 'Json' || type === 'SenML') return parseDecimal
+export function settleNotation(
+  survey: Survey,
+  hints: Hints & { readonly kind?: string },
+): (text: string) => number {
+  const { type, format, columns } = survey
+  if (type === 'Json' || type === 'SenML' || type === 'InfluxLine') return parseDecimal
   const { terms, doubts } = format
   const texts = columns
     .filter(({ isSupplied }) => !isSupplied)
@@ -64,7 +86,15 @@ export function settleNotation({ type, format, columns }: Survey, hints: Hints):
       }),
     )
   }
-  if (mark === ',' || !isPlain || example?.includes(',')) terms.decimalChar = mark
+  // Stated, it would turn 1.234 into 1234 once the same log is saved with points.
+  const isDetected =
+    type === 'Csv' &&
+    hints.kind === 'DataSet' &&
+    !hints.decimalChar &&
+    marks.length === 1 &&
+    terms.header !== false &&
+    showsMarkEarly(survey)
+  if (!isDetected && (mark === ',' || !isPlain || example?.includes(','))) terms.decimalChar = mark
   // A workbook takes no thousands separator in text unless it is told.
   if (type === 'Xlsx' && mark && texts.flat().some((text) => text.includes(mark === '.' ? ',' : '.')))
     terms.groupChar = mark === '.' ? ',' : '.'

@@ -4,12 +4,15 @@ import { escapeRegExp, listOf, show } from '../../core/text.ts'
 import { isIdentifier } from '../keys.ts'
 import { type Column, type Property, propertyFor, type Survey } from '../survey.ts'
 import { distinct, tally } from '../tally.ts'
+import { createLegend } from './legends.ts'
 import { isAlwaysMissing, isMissingWord, partsOf } from './numbers.ts'
 import { isBlatant, sentinelsIn } from './sentinels.ts'
-import { unitBeside } from './sibling-units.ts'
-import { namesQuantity, unitCalled, unitIn, unitOf } from './units.ts'
+import { holdsUnits, unitBeside } from './sibling-units.ts'
+import { unitCalled } from './spellings.ts'
+import { namesQuantity, type UnitGuess, unitIn, unitOf } from './units.ts'
 
 type NumberReader = (text: string) => number
+type Legend = ReturnType<typeof createLegend>
 
 const MOST_WORDS = 8
 const MOST_MARKERS = 3
@@ -26,12 +29,13 @@ function affixesOf(texts: readonly string[], hasBareNumbers: boolean, label: str
   ]
   if (parts.length === 0 || befores.length > 1 || (befores[0] && hasBareNumbers)) return undefined
   const [before, after] = [befores[0], afters[0]]
-  const isFlag = (text: string) => /^[*#?!A-Za-z]{1,2}$/.test(text) && (hasBareNumbers || /^\W/.test(text))
+  const isFlag = (text: string) => /^[*#?!&@A-Za-z]{1,2}$/.test(text) && (hasBareNumbers || /^\W/.test(text))
   // In 12A or 4406826C the letter may be a flag, or the end of a code.
   const isLetter =
     /^[a-z]$/i.test(after) &&
     (hasBareNumbers || !(namesQuantity(label) || texts.some((text) => /[ .]/.test(text))))
-  const isUnit = afters.length === 1 && unitCalled(after) && !isLetter
+  const isBearing = /^[NW]$/.test(after) && /\b(lat|lon)/i.test(label)
+  const isUnit = afters.length === 1 && unitCalled(after) && !isLetter && !isBearing
   if (isUnit || (before && afters.length === 1))
     return {
       pattern: `^${escapeRegExp(before)}${NUMBER}${after && ` ?(?:${escapeRegExp(after)})?`}$`,
@@ -73,18 +77,22 @@ function numbersIn({ values, label }: Column, read: NumberReader, isMeasured: bo
   return { numbers, words, others, sizes, affixes }
 }
 
-function propertyOf(column: Column, survey: Survey, read: NumberReader) {
+function propertyOf(column: Column, survey: Survey, read: NumberReader, legend: Legend) {
   const present = distinct(column.values)
   const texts = present.map(String)
   const plain = (runtimeType?: string, ...doubts: string[]) => ({
     property: propertyFor(column, { runtimeType }, doubts),
   })
-  if (column.isSupplied || column.isRecordKey) return plain('string')
+  if (column.isSupplied || column.isRecordKey || holdsUnits(column)) return plain('string')
   if (texts.length > 0 && texts.every((text) => /^(true|false)$/i.test(text))) return plain('boolean')
   if (column.type === 'string' || column.type === 'boolean') return plain(column.type)
   const declared = column.unit === undefined ? undefined : { unit: column.unit }
-  const unit: ReturnType<typeof unitOf> =
-    declared ?? unitBeside(column, survey.columns) ?? unitOf(column, survey.remarks)
+  const named = unitOf(column, survey.columns)
+  const unit: UnitGuess =
+    declared ??
+    unitBeside(column, survey.columns) ??
+    (named.unit || named.doubt ? named : legend(column)) ??
+    {}
   const isMeasured = Boolean(unit.unit) || namesQuantity(column.label)
   if (present.length === 0 && !unit.unit) return plain(column.type)
 
@@ -97,7 +105,10 @@ function propertyOf(column: Column, survey: Survey, read: NumberReader) {
         ? 'long'
         : 'string',
     )
+  const isHex = texts.every((text) => /^[\dA-F]+$/.test(text) && text.length === texts[0].length)
+  if (isHex && !isMeasured && texts.some((text) => /\d[A-F]|[A-F]\d/.test(text))) return plain('string')
   const padded = texts.every((text) => /^\d+$/.test(text)) && texts.find((text) => /^0\d/.test(text))
+  if (padded && !isMeasured && padded.length > 6) return plain('string')
   if (padded && !isMeasured)
     return plain(
       'string',
@@ -155,14 +166,16 @@ function propertyOf(column: Column, survey: Survey, read: NumberReader) {
 }
 
 export function propertiesOf(columns: readonly Column[], survey: Survey, read: NumberReader): Property[] {
+  const legend = createLegend(survey)
   const typed = columns.map((column) => ({
     numbers: new Map<number, number>(),
     about: '',
-    ...propertyOf(column, survey, read),
+    ...propertyOf(column, survey, read, legend),
   }))
-  const known = distinct(typed.flatMap(({ numbers, about }) => sentinelsIn(numbers, about).values))
+  const suspects = tally(typed.flatMap(({ numbers, about }) => sentinelsIn(numbers, about).values))
+  const known = [...suspects.keys()]
   for (const { property, numbers, about } of typed) {
-    const { values, doubts } = sentinelsIn(numbers, about, known.length > 0)
+    const { values, doubts } = sentinelsIn(numbers, about, suspects)
     // A logger that writes -9999 in one column will do so in the others when their turn comes.
     const likely = known.filter(
       (value) =>

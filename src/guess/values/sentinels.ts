@@ -3,7 +3,7 @@ import { listOf } from '../../core/text.ts'
 
 /** Nines, their neighbours, and the ends of what 16 and 32 bits hold. */
 const TELLING =
-  /^(-?([67]9)?99+(\.(9+|25))?|-(9998|99998|9900|9990|888+(\.8+)?|777+(\.7+)?)|-?3276[.]?[78]|-?327\.6[78]|655[.]?3[.]?5|-?214748364[78]|4294967295|-127)$/
+  /^(-?([67]9)?99+(\.(9+|25))?|-(9\.99+|9998|99998|9900|9990|888+(\.8+)?|777+(\.7+)?)|-?3276[.]?[78]|-?327\.6[78]|655[.]?3[.]?5|-?214748364[78]|4294967295|-127)$/
 const HUGE = 1e20
 /** What is often near 99 in earnest. */
 const SHARE = /%|percent|humid|\brh\b|batt|\bsoc\b|quality|cloud|sat/i
@@ -18,8 +18,14 @@ const isTelling = (value: number) => TELLING.test(String(value)) || Math.abs(val
 /** No instrument is likely to read this, whatever else its column holds. */
 export const isBlatant = (value: number) => (value <= -999 && isTelling(value)) || Math.abs(value) > HUGE
 
-/** `counts` has how often each number occurs. `areUsual` says that other columns have sentinels. */
-export function sentinelsIn(counts: ReadonlyMap<number, number>, about: string, areUsual = false): Sentinels {
+/** `counts` has how often each number occurs. `suspected` has in how many of the source's columns each is a sentinel by itself. */
+export function sentinelsIn(
+  counts: ReadonlyMap<number, number>,
+  about: string,
+  suspected?: ReadonlyMap<number, number>,
+): Sentinels {
+  const areUsual = Boolean(suspected?.size)
+  const isShared = (value: number) => (suspected?.get(value) ?? 0) > 1
   const all = [...counts.keys()].sort((a, b) => a - b)
   const repeats = (value: number) => counts.get(value) ?? 0
   const isRound = (value: number) => value === all[0] && value % 100 === 0 && value < 0 && repeats(value) > 1
@@ -38,8 +44,13 @@ export function sentinelsIn(counts: ReadonlyMap<number, number>, about: string, 
       continue
     }
     const gap = Math.max(low - value, value - high)
+    const isAlone = low > value / 4 && (rest.length > 5 || areUsual)
     const isFar = value < 0 ? value <= 2 * low && gap > 0 : value >= 2 * Math.max(high, -low)
-    if (isFar && !isOrdinary && (isTelling(value) || (low > value / 4 && (rest.length > 5 || areUsual))))
+    if (
+      isFar &&
+      !isOrdinary &&
+      (isTelling(value) || (isAlone && (!suspected || isShared(value) || gap > (high - low) / 4)))
+    )
       values.push(value)
     else if (!isOrdinary && gap > (high - low) / 4 && (isFar || Math.abs(value) >= 999 || repeats(value) > 1))
       unsure.push(value)
@@ -52,7 +63,7 @@ export function sentinelsIn(counts: ReadonlyMap<number, number>, about: string, 
   const doubts = [
     ...(values.length > 0
       ? [
-          `${named(values)} is taken to mean "no value", since ${range}. If it is a reading, remove it from sc:missingValue`,
+          `${named(values)} is taken to mean "no value", since ${values.every(isShared) ? 'several columns have it far from their other values' : range}. If it is a reading, remove it from sc:missingValue`,
         ]
       : []),
     ...(unsure.length > 0

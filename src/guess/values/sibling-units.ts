@@ -6,14 +6,44 @@ import { unitsSpelled } from '../../units/spellings.ts'
 import { isIdentifier } from '../keys.ts'
 import { wordsOf } from '../names.ts'
 import { type Column, isInList } from '../survey.ts'
-import { best, commonest, distinct } from '../tally.ts'
-import { isNumberText } from './numbers.ts'
-import { type UnitGuess, unitCalled, unitIn, unitOf } from './units.ts'
+import { best, commonest, distinct, shareOf, spread } from '../tally.ts'
+import { isMissingWord, isNumberText } from './numbers.ts'
+import { unitCalled } from './spellings.ts'
+import { type UnitGuess, unitIn, unitOf } from './units.ts'
 
-const UNIT_NAME = /^(.*?) ?\b(u|units?|uom|einheit)( code| name| of measure(ment)?)?$/
-const VALUE_NAME = /^(v|val|text|state|reading|wert|(.* )?(value|measurement|result|mean))$/
+const UNITS =
+  'units?|uom|einheit(en)?|eenheid|unités?|unidade?|unità|enhet|enhed|yksikkö|jednostka|jednotka|単位|单位'
+export const UNIT_WORD = new RegExp(
+  `(?<!\\p{L})(${UNITS}) ?(code|name|symbol|label|of measure(ment)?)?(?!\\p{L})`,
+  'gu',
+)
+const UNIT_NAME = new RegExp(`^(.*?) ?(?<!\\p{L})(u|${UNITS})( code| name| symbol| of measure(ment)?)?$`, 'u')
+export const VALUE_NAME =
+  /^(v|val|text|state|reading|data|quantity|valeur|valor|(.* )?(value|measurement|result|mean)|(mess)?wert|(numerieke ?)?waarde)$/
 
 const nameOf = ({ path }: Column) => wordsOf(path.findLast((step) => step !== null) ?? '')
+
+export const namesUnits = (column: Column) => UNIT_NAME.test(nameOf(column).replace(/ \d+$/, ''))
+
+/** The records' own columns of numbers, but for identifiers. */
+export const measuredAmong = (columns: readonly Column[]) =>
+  columns.filter(
+    (column) =>
+      !column.outer &&
+      !isIdentifier(column) &&
+      spread(column.values, 200).some((value) => isNumberText(String(value))),
+  )
+
+/** Whatever it is called, most of what it holds are units. A single capital is as often a flag. */
+export function holdsUnits(column: Column): boolean {
+  const texts = distinct(spread(column.values, 200)).map(String)
+  const isFlag = (text: string) => /^[A-Z]$/.test(text) && (texts.length > 1 || /[ALN]/.test(text))
+  const isUnit = (text: string) => !isFlag(text) && !isNumberText(text) && unitCalled(text)
+  if (texts.length > 20) return false
+  return namesUnits(column)
+    ? shareOf(texts, isUnit) >= 0.4
+    : texts.length > 0 && texts.every((text) => /[°/%]|^[kM]?Wh?$|^m[3³]$/.test(text) && isUnit(text))
+}
 
 /** How many of the objects around the two are the same. */
 function depthInCommon(a: Column, b: Column): number {
@@ -36,21 +66,21 @@ function describes(other: Column, column: Column): boolean {
   return VALUE_NAME.test(name) && depth === column.path.length - 1 && other.path.length - depth <= 2
 }
 
-/** A column that is just called "unit" speaks of the column before it, or of the only one with numbers. */
+const known = new WeakMap<readonly Column[], { sources: Column[]; measured: Column[] }>()
+
+/** A wide table is asked about each of its columns. */
+function partsOf(columns: readonly Column[]) {
+  const isBare = (column: Column) => !UNIT_NAME.exec(nameOf(column))?.[1] && holdsUnits(column)
+  const parts = known.get(columns) ?? { sources: columns.filter(isBare), measured: measuredAmong(columns) }
+  known.set(columns, parts)
+  return parts
+}
+
+/** A column of units that is not named for another speaks of the column before it, or of the only one with numbers. */
 function bareUnitFor(column: Column, columns: readonly Column[]): Column | undefined {
-  const holdsNumbers = ({ values, outer }: Column) =>
-    !outer && values.slice(0, 200).some((value) => isNumberText(String(value)))
-  const isUnit = (value: unknown) => !/^[A-Z]$/.test(String(value)) && unitCalled(String(value))
-  const sources = columns.filter(
-    (other) =>
-      UNIT_NAME.exec(nameOf(other).replace(/ \d+$/, ''))?.[1] === '' &&
-      other.values.length === column.values.length &&
-      distinct(other.values).every(isUnit) &&
-      other.values.some(Boolean),
-  )
-  if (sources.length === 0 || !holdsNumbers(column) || isIdentifier(column) || unitOf(column, []).unit)
+  const { sources, measured } = partsOf(columns)
+  if (!measured.includes(column) || sources[0]?.values.length !== column.values.length || unitOf(column).unit)
     return undefined
-  const measured = columns.filter((other) => holdsNumbers(other) && !isIdentifier(other))
   if (measured.length === 1) return sources[0]
   const isClaimed = (source: Column) =>
     measured.some((other) => describes(source, other)) ||
@@ -75,7 +105,9 @@ export function unitBeside(
       (other) => depthInCommon(column, other) - other.path.length / 100,
     ) ?? bareUnitFor(column, columns)
   if (!source) return undefined
-  const stated = source.values.filter((_, i) => column.values[i] !== null)
+  const stated = source.values.filter(
+    (_, i) => column.values[i] !== null && !isMissingWord(String(column.values[i])),
+  )
   const texts = distinct(stated.some(Boolean) ? stated : source.values).map(String)
   if (texts.every(isNumberText)) return undefined
   const usual = unitIn(String(commonest(stated) ?? texts[0]), column.label)

@@ -1,9 +1,8 @@
-// Finds a column's unit in its name, in a row of units, or in a legend. A wrong unit is worse than none.
+// Finds a column's unit in its name or in a row of units.
 import { show } from '../../core/text.ts'
-import { aliases, type Unit } from '../../units/catalogue.ts'
-import { unitsSpelled } from '../../units/spellings.ts'
 import { headOf, wordsOf } from '../names.ts'
 import type { Column } from '../survey.ts'
+import { isEveryday, spelledOut, unitCalled } from './spellings.ts'
 
 export interface UnitGuess {
   readonly unit?: string
@@ -12,18 +11,19 @@ export interface UnitGuess {
 
 /** Letters that are a unit only after the name of a quantity that has it: `temp_c`, but not `phase_c`. */
 const AFTER_QUANTITY: readonly (readonly [RegExp, Readonly<Record<string, string>>])[] = [
-  [/temp|dew|chill|feels|heat ?index|\bt(max|min|avg)?\b/, { c: 'DEG_C', f: 'DEG_F', k: 'K' }],
+  [/temp|therm|dew|chill|feels|heat ?index|\bt(max|min|avg)?\b/, { c: 'DEG_C', f: 'DEG_F', k: 'K' }],
   [/speed|wind|gust|velocity/, { ms: 'M-PER-SEC', kn: 'KN', kt: 'KN' }],
   [/rain|precip|snow|depth|height|level|elev|alt|dist|length|vis/, { m: 'M', in: 'IN', mi: 'MI' }],
   [/press|baro/, { mb: 'MilliBAR', pa: 'PA', in: 'IN_HG' }],
-  [/volt|batt/, { v: 'V', mv: 'MilliV' }],
+  [/volt|batt|pwr|supply/, { v: 'V', mv: 'MilliV' }],
   [/current/, { a: 'A', ma: 'MilliA' }],
-  [/power/, { w: 'W' }],
+  [/vol(?!t)|water/, { l: 'L' }],
+  [/power|leistung|watt|load/, { w: 'W' }],
   [/duration|uptime|time|period|latency|interval/, { s: 'SEC', ms: 'MilliSEC', sec: 'SEC' }],
 ]
 /** At the end of a name, these are more often words or abbreviations. */
 const WORDS =
-  /^(.|in|min|mins|ms|sec|second|seconds|minute|hr|days|mi|mb|ml|nm|pa|ma|mw|kn|kt|ph|ah|gal|lb|db|cm[h]|degrees?|meters|feet)$/i
+  /^(.|in|min|mins|ms|sec|second|seconds|minute|hr|days|mi|mb|ml|nm|pa|ma|mw|kn|kt|ph|ah|gal|lb|db|cm[h]|degrees?|meters|feet|var|va|ka|um|atm|amp|therm|gw|mj)$/i
 const AMBIGUOUS: Readonly<Record<string, string>> = {
   C: 'degrees Celsius, not coulombs',
   F: 'degrees Fahrenheit, not farads',
@@ -31,51 +31,13 @@ const AMBIGUOUS: Readonly<Record<string, string>> = {
   gal: 'US gallons, not imperial ones',
   gpm: 'US gallons a minute, not imperial ones',
 }
-/** As in `W m-2` or `ugm-3`. Without a blank, `ms-1` could be either of two units. */
-const NEGATIVE_POWER = /^(\p{L}+?)(?:[ .·]|(?=m\^?-[23]))(\p{L}+)\^?[-−]([123])$/u
-
-let everyday: { names: Set<string>; byLowerCase: Map<string, string | undefined> } | undefined
-
-function everydaySpellings() {
-  if (everyday) return everyday
-  const byLowerCase = new Map<string, string | undefined>()
-  for (const [spelling, name] of aliases()) {
-    const key = spelling.toLowerCase().normalize('NFKC').replace(/\s/g, '').replace('μ', 'u')
-    // mW and MW cannot be told apart without their case.
-    byLowerCase.set(key, byLowerCase.has(key) && byLowerCase.get(key) !== name ? undefined : name)
-  }
-  everyday = { names: new Set(aliases().map(([, name]) => name)), byLowerCase }
-  return everyday
-}
-
-/** East Asian text has wide brackets, and one character for a unit such as ℃ or ㎾. */
-const spelledOut = (text: string) =>
-  text.replace(/[℃℉\u3380-\u33df\uff01-\uff5e]/g, (each) => each.normalize('NFKC')).replaceAll('∕', '/')
-
-/** Nearly any two letters are some unit's code, so a rare unit counts only if it is spelled unmistakably. */
-export function unitCalled(given: string): string | undefined {
-  const text = spelledOut(given)
-    .trim()
-    .replace(/^[[(](.*)[\])]$/, '$1')
-    .replace(/^(?:grad|deg\.) ?(?=[CF]$)/i, '°')
-    .replace(/[º˚]|^o(?=[CF]$)/g, '°')
-    .trim()
-    .replace(NEGATIVE_POWER, (_, above, below, power) => `${above}/${below}${power === '1' ? '' : power}`)
-  if (!text || text.length > 40) return undefined
-  const { names, byLowerCase } = everydaySpellings()
-  const isMeant = ({ name, symbol }: Unit) =>
-    names.has(name)
-      ? !/^[A-Z\d]{2,3}$/.test(text) || symbol === text
-      : /[/°²³µμ·]|^\p{L}[\p{Ll} ]{4,}$/u.test(text)
-  const singular = text.replace(/^(\p{L}{3,}?)s\b/u, '$1')
-  const lowerCase = text.toLowerCase().normalize('NFKC').replace(/[\s^]/g, '').replace('μ', 'u')
-  const spelled = /^[\W\d]*$/.test(text) && !/^[%°‰]/.test(text) ? [] : [text, singular].flatMap(unitsSpelled)
-  return (
-    spelled.find((unit) => names.has(unit.name) && isMeant(unit))?.name ??
-    (text.length > 1 ? byLowerCase.get(lowerCase) : undefined) ??
-    spelled.find(isMeant)?.name
-  )
-}
+/** A length from some datum, or a share of something: `m above sea level`, `% sat`. */
+const QUALIFIED = /^(?:([cm]?m|ft|feet|met(?:er|re)s?)[ +]+|(%) ?)(\p{L}[\p{L} .]*)$/u
+/** These are a unit wherever they stand in a name. */
+const UNMISTAKABLE =
+  /^([kM]?Wh|[kM]W|kVA[rR]?h?|kvarh?|kV|GJ|pp[mb]|[hk]Pa|mbar|psi|torr|rpm|Hz|m[VA]|deg[CF]|°[CF]|[kK]wh|kw|hpa)$/
+/** What is so called is not in the unit that its name mentions. */
+const ABOUT_A_UNIT = /\b(per|price|prices|cost|costs|tariff|eur|usd|flags?|status|quality|code|id|units?)\b/
 
 export const isUnitText = (text: string) => /^[[(].*[\])]$/.test(text) || unitCalled(text) !== undefined
 
@@ -105,34 +67,76 @@ export function unitIn(text: string, label: string): UnitGuess | undefined {
   const implied = AFTER_QUANTITY.find(
     ([quantity, units]) => quantity.test(wordsOf(label)) && Object.hasOwn(units, bare.toLowerCase()),
   )
-  const unit = implied?.[1][bare.toLowerCase()] ?? unitCalled(bare)
+  const [, length, share, qualifier] = QUALIFIED.exec(bare) ?? []
+  const isQualified = qualifier
+    ?.split(' ')
+    .every((word) => !unitCalled(word) && !/^(per|w\.?[cg]\.?)$/i.test(word))
+  const unit =
+    implied?.[1][bare.toLowerCase()] ??
+    unitCalled(bare) ??
+    (isQualified ? unitCalled(length ?? share) : undefined)
   if (!unit) return undefined
-  const meaning = Object.hasOwn(AMBIGUOUS, bare) ? AMBIGUOUS[bare] : undefined
+  const meaning = !implied && Object.hasOwn(AMBIGUOUS, bare) ? AMBIGUOUS[bare] : undefined
   return { unit, doubt: meaning && `${show(bare)} is taken for ${meaning}` }
 }
 
 /** What stands in brackets, after a comma or a slash, or after "in", the last first. */
-function asidesOf(text: string): string[] {
-  const bracketed = [...text.matchAll(/[([{]([^()[\]{}]+)[)\]}]/g)].map((match) => match[1]).reverse()
+export function asidesOf(text: string): string[] {
+  const bracketed = [...text.matchAll(/[([{]((?:bar|psi)\([ag]\)|[^()[\]{}]+)[)\]}]/g)]
+    .map((match) => match[1])
+    .reverse()
   const rest = text.replace(/[([{][^()[\]{}]*[)\]}]/g, '').trim()
-  const trailing = [/, *([^,]+)$/, / \/ ?(.+)$/, / in (.+)$/, /[ _]?([°%].*|\S+\/\S+)$/].map(
+  const trailing = [/[,:] *([^,:]+)$/, / \/ ?(.+)$/, / in (.+)$/, /[ _]?([°%].*|\S+\/\S+)$/].map(
     (each) => each.exec(rest)?.[1],
   )
-  return [...bracketed, ...trailing.filter((each) => each !== undefined)].map((each) => each.trim())
+  const explained = bracketed.map((each) => /(?: in |, *)([^,]+)$/.exec(each)?.[1])
+  return [...bracketed, ...trailing, ...explained].flatMap((each) => each?.trim() ?? [])
 }
 
-function unitInName(label: string): UnitGuess | undefined {
+/** The one unmistakable unit among the words of a name, as in `kWh.total` or `UsageKwh`. */
+function unitAmongWords(label: string): UnitGuess | undefined {
+  const words = label.split(/[^\p{L}\p{N}°/^]+|(?<=\p{Ll})(?=Kwh$|kWh)|(?<=[^\0-\u2fff])(?=\w)/u)
+  const units = words.filter((word) => UNMISTAKABLE.test(word) || /^(m[23²³]|h|hr|s|kg|k?Wp)$/.test(word))
+  const isSure = units.length === 1 && UNMISTAKABLE.test(units[0]) && !ABOUT_A_UNIT.test(wordsOf(label))
+  return isSure ? unitIn(units[0], label) : undefined
+}
+
+/** As in `I/mA`, where the quantity is divided by its unit. `Date/Time` and `A/C` are none. */
+function unitAfterSlash(label: string): UnitGuess | undefined {
+  const [, name, text] = /^([^/]+)\/(\S+)$/.exec(label) ?? []
+  if (!text || /^([^VWAKsm%]|min|days?|in|d|hr|hour)$/i.test(text) || /[ _(](\S+)$/.test(name))
+    return undefined
+  const found = name.length > 1 && unitCalled(name) ? undefined : unitIn(text, name)
+  return isEveryday(found?.unit) && (name + text).length > 2 ? found : undefined
+}
+
+function unitInName(label: string, others: readonly string[]): UnitGuess | undefined {
+  if (/\bdB ?\(A\)/.test(label)) return { unit: 'DeciB_A' }
+  const among = unitAmongWords(label)
   for (const aside of asidesOf(label)) {
     // In Gb(i), V(A) or Temp (S) a letter is an index as often as a unit.
-    const isIndex = /^[a-z]$/i.test(aside) && !/^[VWKCFAms]$/.test(aside)
-    const isOther = /^[ACF]$/.test(aside) && /volt|phase|power/i.test(label)
+    const isIndex = /^[a-z]$/i.test(aside) && !/^[VWKCFALNmshВА]$|^[мсчл]$/.test(aside)
+    const isOther =
+      aside.length === 1 && (among || (/[ACF]/.test(aside) && /volt|phase|power|energy/i.test(label)))
     const found = isIndex || isOther ? undefined : unitIn(aside, label)
     if (found) return found
   }
-  if (/^(kwh|kw|psi|rpm|hpa|lux|ppm|volts|amps|watts|celsius|fahrenheit)$/i.test(label))
+  return unitAfterSlash(label) ?? unitAtEnd(label, others) ?? among
+}
+
+function unitAtEnd(label: string, others: readonly string[]): UnitGuess | undefined {
+  if (/\b(price|cost|eur|usd)\b/.test(wordsOf(label))) return undefined
+  if (
+    /^(kwh|kw|psi|rpm|hpa|lux|ppm|volts|amps|watts|celsius|fahrenheit|seconds|msec|milliseconds|m3|(watt|amp)-h\w*)$/i.test(
+      label,
+    ) ||
+    label === 'ms'
+  )
     return unitIn(label, '')
   const words = headOf(label)
     .trim()
+    .replace(/[ _](avg|max|min|tot|total|sum|mean|std)$/i, (end) => (/time|dur/i.test(label) ? end : ''))
+    .replace(/(speed|gust)(mph|kmh)$/, '$1 $2')
     .replace(/^(temp\w*?|dewpt|windchill)([cf])$|(\p{Ll})([CFKVW])$/u, '$1$3 $2$4')
     .split(/[\s_.-]+/)
   const before = (count: number) => words.slice(0, -count).join(' ')
@@ -154,31 +158,33 @@ function unitInName(label: string): UnitGuess | undefined {
       doubt: `the ${show(last)} of its name is taken for unit:${found?.unit}. If it is no unit, remove that`,
     }
   }
+  // V and W are also phases, the parts of a wind, and west: then others are named alike, with another letter.
+  const isOneOfSeveral = others.some(
+    (other) => other.slice(0, -1) === label.slice(0, -1) && /[UNSE]$/.test(other),
+  )
+  if (/[ _][VW]$/.test(label) && !isImplied && !isOneOfSeveral && !/phase/i.test(label))
+    return {
+      ...unitIn(last, ''),
+      doubt: `the ${show(last)} of its name is taken for its unit. If it is none, remove sc:unit`,
+    }
   if (!isImplied && (WORDS.test(last) || /^per$/i.test(words.at(-2) as string))) return undefined
   const found = unitIn(last, before(1))
-  return found?.unit && everydaySpellings().names.has(found.unit) ? found : undefined
+  return isEveryday(found?.unit) ? found : undefined
 }
 
-/** A line such as `T2m: air temperature (°C)` above or below the table. */
-function unitInLegend(label: string, remarks: readonly string[]): UnitGuess | undefined {
-  for (const remark of remarks) {
-    const line = remark.replace(/^[#%\s"]+|[\s",;]+$/g, '')
-    if (!label || !line.startsWith(label) || !/^\s*[:=]|^\s+- /.test(line.slice(label.length))) continue
-    const asides = asidesOf(line.slice(label.length)).filter(
-      (aside) => !/^[a-z]$/.test(aside) || aside === 'm',
-    )
-    const found = asides.map((aside) => unitIn(aside, line)).find(Boolean)
-    if (found) return found
-  }
-  return undefined
-}
-
-export function unitOf({ label, captions = [] }: Column, remarks: readonly string[]): UnitGuess {
+export function unitOf({ label, captions = [] }: Column, columns: readonly Column[] = []): UnitGuess {
   const name = spelledOut(label.slice(0, 300))
   // Rows after the first also say "Min" or "Avg", so a short word there counts only in brackets.
   const stated = captions
     .filter((text) => !/^(Min|\d+[a-z])$/.test(text))
     .filter((text, i) => i === 0 || !/^[A-Z][a-z]{2,}$|^(min|[A-Z]{3,})$/.test(text))
     .map((text) => unitIn(text, name))
-  return stated.find(Boolean) ?? unitInName(name) ?? unitInLegend(name, remarks) ?? {}
+  return (
+    stated.find(Boolean) ??
+    unitInName(
+      name,
+      columns.map((other) => other.label),
+    ) ??
+    {}
+  )
 }

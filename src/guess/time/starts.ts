@@ -1,0 +1,137 @@
+// Records that have no time of their own, but a start and their distance from it.
+import { escapeRegExp, show } from '../../core/text.ts'
+import { isStepUnit } from '../../formats/rows/steps.ts'
+import { DAY } from '../../time/civil.ts'
+import { formatDuration, parseDuration } from '../../time/duration.ts'
+import { knownUnit } from '../../units/catalogue.ts'
+import { unusedName, wordsOf } from '../names.ts'
+import { type Column, type Property, propertyFor, type Survey, type Terms } from '../survey.ts'
+import { best, commonest, shareOf } from '../tally.ts'
+import { unitCalled } from '../values/spellings.ts'
+import { unitOf } from '../values/units.ts'
+
+/** How records move on from their start. */
+export interface Advance {
+  readonly terms: Terms
+  /** A raw property that is needed for it, and is no column. */
+  readonly helper?: Property
+  readonly doubt?: string
+}
+
+const DATE = '[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{2,4}'
+const CLOCK = '[0-9]+:[0-9][0-9:.,]*[0-9](?: ?[AP]M)?(?:Z| ?[+-][0-9:]+)?'
+const OTHER_DATE = /export|creat|print|generat|calib|firmware|version|download|\b(end|stop)/i
+const STEP =
+  /^(\D*(?:interval|step|delta|period|increment|sampl\w* ?(?:rate|freq))\D*?)(\d[\d.,:]*(?:E-?\d+)?) ?(\p{L}*)/iu
+const ELAPSED = /^(t|(test |run |rel\w* |total )?(time|zeit|temps)|seconds|secs?|ms|msec|millis\w*)\b|elapsed/
+const SLOTS_A_DAY = [24, 48, 96, 144, 288]
+
+const nameIn = ({ columns }: Survey, wanted: string) =>
+  unusedName(wanted, (name) => columns.some(({ path }) => path[0] === name))
+
+const isTimeUnit = (unit?: string) => unit !== undefined && knownUnit(unit).quantity === 'T1'
+
+/** The words before a value. Their digits and separators may differ in the next file. */
+const leadOf = (text: string) =>
+  `^${escapeRegExp(text)
+    .replace(/\d+/g, '[0-9]+')
+    .replace(/[,;\t]/g, '[,;\\t]')}`
+
+function inTitles(survey: Survey, name: string, shape: string): Column | undefined {
+  const found = (survey.titles ?? [])
+    .flatMap((line) => {
+      const match = new RegExp(shape).exec(line)
+      return match ? { lead: line.slice(0, match.index), value: match[0] } : []
+    })
+    .filter(({ lead }) => !OTHER_DATE.test(lead) && !STEP.test(`${lead}0`))
+  const { lead, value } = found.find(({ lead }) => /start|begin/i.test(lead)) ?? found[0] ?? {}
+  if (lead === undefined) return undefined
+  const path = [nameIn(survey, name)]
+  return {
+    path,
+    label: name,
+    reference: path,
+    preamble: `${leadOf(lead)}(${shape})`,
+    values: survey.origins.map(() => value),
+  }
+}
+
+export const dateInTitles = (survey: Survey) => inTitles(survey, 'date', DATE)
+
+/** A date and its time of day from above the table, in one line or in two. */
+export function startInTitles(survey: Survey): Column[] {
+  const whole = inTitles(survey, 'start time', `${DATE}[ T,;\\t]+${CLOCK}`)
+  const [date, clock] = [dateInTitles(survey), inTitles(survey, 'start time', CLOCK)]
+  return whole ? [whole] : date && clock ? [date, clock] : []
+}
+
+function byStepInTitles(survey: Survey): Advance | undefined {
+  for (const line of survey.titles ?? []) {
+    const [, lead, number, after] = STEP.exec(line) ?? []
+    if (!lead || !/[1-9]/.test(number)) continue
+    const isClock = /^\d+:\d\d:\d\d/.test(number)
+    const stated = after || /[([](.+)[)\]]/.exec(lead)?.[1]
+    const unit = isClock ? undefined : stated ? unitCalled(stated) : /rate|freq/i.test(lead) ? 'HZ' : 'SEC'
+    if (!isClock && !(unit && isStepUnit(unit))) continue
+    const preamble = `${leadOf(lead)}([0-9.,:]*[0-9](?:E-?[0-9]+)?)${after && ` ?${after}`}`
+    const column = { path: [nameIn(survey, 'step')], label: 'step', values: [], preamble }
+    const doubts = unit && !stated ? [`it has no unit, and is taken to be in unit:${unit}`] : []
+    return {
+      terms: { step: column.path },
+      helper: { ...propertyFor(column, unit ? { unit } : { runtimeType: 'string' }, doubts), isHelper: true },
+      doubt: 'it is taken for the start, from which the records follow by the step above the table',
+    }
+  }
+  return undefined
+}
+
+export const holdsSteps = ({ values }: Column) => values.every((value) => parseDuration(String(value)))
+
+/** For each record, how many before it in a row have the same start. */
+function placesIn(starts: readonly unknown[]): number[] {
+  const places: number[] = []
+  for (const [i, start] of starts.entries()) places.push(i && start === starts[i - 1] ? places[i - 1] + 1 : 0)
+  return places
+}
+
+/** `starts` has each record's time so far, if any, as local milliseconds. */
+export function advanceFrom(starts: readonly (number | undefined)[], survey: Survey): Advance | undefined {
+  const places = placesIn(starts)
+  if (shareOf(places, Boolean) < 0.5) return undefined
+  const columns = survey.columns.filter(({ path }) => path.length === 1)
+  const numbersOf = ({ values }: Column) => values.map((value) => Number(String(value).replace(',', '.')))
+  const rises = (numbers: number[]) =>
+    numbers.every((number, i) => !places[i] || number >= numbers[i - 1]) &&
+    new Set(numbers).size > (best(places, Number) as number) / 2
+
+  const clock = columns.find(
+    (column) =>
+      ELAPSED.test(wordsOf(column.label)) && isTimeUnit(unitOf(column).unit) && rises(numbersOf(column)),
+  )
+  if (clock)
+    return {
+      terms: { elapsed: clock.path as string[] },
+      doubt: `it is taken for the start, and ${show(clock.label)} for the time since`,
+    }
+
+  const counts = (column: Column) => numbersOf(column).every((number, i) => number === places[i] + 1)
+  const step = columns.find(holdsSteps)
+  if (step) {
+    const place = columns.find(({ label }) => /^pos(ition)?$/i.test(label))
+    const doubt = `each record is taken to be one ${show(step.label)} after the last, but ${show(place?.label)} skips some. The times after such a gap are too early`
+    return { terms: { step: step.path as string[] }, doubt: place && !counts(place) ? doubt : undefined }
+  }
+
+  const slot = columns.find(counts)
+  const slots = commonest(places.flatMap((place, i) => (places[i + 1] ? [] : place + 1))) as number
+  if (slot && SLOTS_A_DAY.includes(slots) && starts.every((start) => !start || start % DAY === 0)) {
+    const duration = formatDuration(DAY / slots)
+    return {
+      terms: { step: duration },
+      doubt: `${show(slot.label)} is taken to count the day's ${slots} periods, and each record for the start of one. A day that lacks a row would have wrong times after it`,
+    }
+  }
+  return survey.origins.some((origin, i) => origin === survey.origins[i - 1] && !places[i])
+    ? undefined
+    : byStepInTitles(survey)
+}

@@ -1,0 +1,124 @@
+// The unit that a text spells, as exports spell them. A wrong unit is worse than none.
+import { aliases, type Unit, unitNamed } from '../../units/catalogue.ts'
+import { unitsSpelled } from '../../units/spellings.ts'
+
+/** Usual in a plant, beside the catalogue's everyday spellings. Each entry is a unit's name, and then its spellings. */
+export const USUAL = `
+  M3 m3 м3, FT3 ft3, L L л, M м, MilliM мм, CentiM см, MicroM um, NanoM nm, M-PER-SEC м/с, HR h ч, SEC с,
+  V В, KiloV kV кВ, A А Amp, KiloA kA, MicroA uA, KiloOHM kOhm kΩ, MegaOHM MOhm MΩ, MilliOHM mOhm mΩ, MilliS mS,
+  W Вт, KiloW кВт, MegaW МВт, GigaW GW, KiloW-HR кВт·ч кВтч кВт*ч, GigaW-HR GWh, HZ Гц, KiloHZ kHz,
+  VA VA, MegaVA MVA, VAR var VAr, MegaVAR Mvar MVAr, VA-HR VAh, KiloVA-HR kVAh,
+  VAR-HR varh VArh, KiloVAR-HR kvarh kVArh, MegaVAR-HR Mvarh MVArh,
+  KiloJ kJ, MegaJ MJ, GigaJ GJ, BTU_IT Btu, THM_US therm therms, N N, KiloN kN,
+  HectoPA гПа, KiloPA кПа, MegaPA МПа, CentiBAR cbar, TORR Torr, MilliTORR mTorr, ATM atm,
+  MilliM_H2O mmH2O mmWC mmWS, CentiM_H2O cmH2O, M_H2O mH2O mWC mWS, IN_H2O inH2O inWC, FT_H2O ftH2O,
+  NTU NTU, PSU PSU, DeciB_A dB(A), PERCENT pcnt`
+
+/** Other spellings, each with the usual one. */
+const RESPELLINGS: readonly (readonly [RegExp, string])[] = [
+  // A degree sign that went through the wrong encoding, or that a keyboard lacks.
+  [/Â(?=[°²³µ])/g, ''],
+  [/[º˚]|^[oø*?'\ufffd](?=[CF]$)|^(?:grad|degr?\.?|degrees?) ?(?=[CF]$)/gi, '°'],
+  [/°С/, '°C'],
+  [/^(?:watt)[- ]?h(?:ou)?rs?$/i, 'Wh'],
+  [/^amp(?:ere)?[- ]?h(?:ou)?rs?$/i, 'Ah'],
+  [/(?<=\/m[2²])(?=[sh]$)/, '/'],
+  [/^(m3|m³|l|kg)(h|s|d)$|^([uµm]g)(m3)$/i, '$1$3/$2$4'],
+  [/^m ?(?:NAP|AOD|AHD|asl|NN|NHN|TAW|üM)$/, 'm'],
+  [/^(?:vol|gew|wt)\W{0,2}%$/i, '%'],
+  [/^% ?r\.? ?[hf]\.?$|^r[hf] ?%$/i, '%RH'],
+  [/(?<=[WA])[- ]?hrs?\b/i, 'h'],
+  [/(?<=\/|^[µumn])secs?$/i, 's'],
+  [/(?<=\/)(hr|hour)$/i, 'h'],
+  [/(?<=\/)day$/i, 'd'],
+  [/^in(ches)?\.? ?(of )?Hg$/i, 'inHg'],
+  [/^(psi|m?bar|kPa) ?(?:[ag]|abs|\([ag]\))$/i, '$1'],
+  [/^(m?[VA]) ?(?:[AD]C|rms)$/i, '$1'],
+  [/^(?:1\/min|min-1)$/, '/min'],
+]
+/** As in `W m-2`, `µmol m-2 s-1` or `ugm-3`. Without a blank, `ms-1` could be either of two units. */
+const NEGATIVE_POWER = /(?<=\p{L}|\/\p{L}+\d)(?:[ .·*]|(?=m\^?[-−][23]))(\p{L}+)\^?[-−]([123])/u
+
+const plain = (text: string) => text.normalize('NFKC').replace(/[\s^]/g, '').replace('μ', 'u')
+
+let everyday: ReturnType<typeof listEveryday> | undefined
+
+function listEveryday() {
+  const usual = USUAL.split(',').flatMap((entry) => {
+    const [name, ...spellings] = entry.trim().split(' ')
+    return spellings.map((spelling) => [plain(spelling), name] as const)
+  })
+  const all = [...aliases(), ...usual]
+  const byLowerCase = new Map<string, string | undefined>()
+  for (const [spelling, name] of all) {
+    const key = plain(spelling).toLowerCase()
+    // mW and MW cannot be told apart without their case.
+    byLowerCase.set(key, byLowerCase.has(key) && byLowerCase.get(key) !== name ? undefined : name)
+  }
+  // But nobody who leaves out the case means millisiemens or kilonewtons.
+  for (const [key, name] of Object.entries({ ms: 'MilliSEC', kn: 'KN' })) byLowerCase.set(key, name)
+  return { exact: new Map(usual), names: new Set(all.map(([, name]) => name)), byLowerCase }
+}
+
+function everydaySpellings() {
+  everyday ??= listEveryday()
+  return everyday
+}
+
+export const isEveryday = (unit?: string) => everydaySpellings().names.has(unit ?? '')
+
+/** East Asian text has wide brackets, and one character for a unit such as ℃ or ㎾. */
+export const spelledOut = (text: string) =>
+  text.replace(/[℃℉\u3380-\u33df\uff01-\uff5e]/g, (each) => each.normalize('NFKC')).replaceAll('∕', '/')
+
+function respelled(given: string): string {
+  const bare = spelledOut(given)
+    .trim()
+    .replace(/^[[(](.*)[\])]$/, '$1')
+    .replace(/⁻([¹²³])/g, (_, power) => `-${power.normalize('NFKC')}`)
+    .trim()
+  const divided = (text: string) =>
+    text.replace(NEGATIVE_POWER, (_, below, power) => `/${below}${power === '1' ? '' : power}`)
+  return RESPELLINGS.reduce(
+    (text, [spelling, usual]) => text.replace(spelling, usual),
+    divided(divided(bare)),
+  )
+}
+
+/** QUDT names a quotient after its parts, so `kWh/m2` is found though its symbol is `kW·h/m²`. */
+function quotientOf(parts: readonly string[]): string | undefined {
+  const [above, ...below] = parts.map(
+    (part) =>
+      unitCalled(part) ?? unitsSpelled(part).find(({ symbol }) => plain(symbol) === plain(part))?.name,
+  )
+  return [below, below.toReversed()]
+    .map((each) => `${above}-PER-${each.join('-')}`)
+    .find((name) => unitNamed(name))
+}
+
+/** Nearly any two letters are some unit's code, so a rare unit counts only if it is spelled unmistakably. */
+export function unitCalled(given: string): string | undefined {
+  const text = given.length > 60 ? '' : respelled(given)
+  if (!text || /^n\/a$/i.test(text) || text.includes(':') !== /^(wmo)?unit:/i.test(text)) return undefined
+  const { exact, names, byLowerCase } = everydaySpellings()
+  const parts = text.split(/ ?\/ ?| per /)
+  const isMeant = ({ name, symbol }: Unit) =>
+    names.has(name)
+      ? !/^[A-Z\d]{2,3}$/.test(text) || symbol === text
+      : /[/°²³µμ·]|^\p{L}[\p{Ll} ]{4,}$/u.test(text)
+  const singular = text.replace(/^(\p{L}{3,}?)s\b/u, '$1')
+  const spelled = (
+    /^[\W\d]*$/.test(text) && !/^[%°‰]/.test(text) ? [] : [text, singular].flatMap(unitsSpelled)
+  )
+    // By their letters alone, meters/second are meter seconds.
+    .filter(({ name, symbol }) => parts.length === 1 || `${name} ${symbol}`.match(/PER|\//))
+  const inAnyCase = text.length > 1 ? byLowerCase.get(plain(text).toLowerCase()) : undefined
+  const isMilli = /^m[A-Z]/.test(text)
+  return (
+    exact.get(plain(text)) ??
+    spelled.find((unit) => names.has(unit.name) && isMeant(unit))?.name ??
+    (isMilli && inAnyCase?.startsWith('Mega') ? undefined : inAnyCase) ??
+    spelled.find(isMeant)?.name ??
+    (parts.length > 1 ? quotientOf(parts) : undefined)
+  )
+}
