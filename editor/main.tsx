@@ -52,6 +52,8 @@ function Page() {
     error,
     isLoading,
   } = useLoaded((signal) => get<Forms>('forms', signal), [tries, takeTokenFromLink()])
+  // Several sensors' tabs are told apart by it.
+  document.title = `${page === 'new' ? 'New adapter' : (first ?? 'Adapters')} · streamconnect`
   if (error?.status === 401)
     return <SignIn wasRefused={tries > 0 && !isLoading} onToken={() => setTries(tries + 1)} />
   if (!forms) return error ? <Failure error={error} /> : <Loading />

@@ -30,7 +30,11 @@ const PLACEHOLDERS: Record<string, string> = {
   PathValue: 'name, or outer / inner',
 }
 
-const UNSTATED: Record<string, string> = { runtimeType: 'Implied', functionality: 'Value' }
+const UNSTATED: Record<string, string> = {
+  runtimeType: 'Implied',
+  functionality: 'Value',
+  binaryType: 'Uint16',
+}
 
 export const isSecret = ({ kind, name }: TermRule) =>
   kind === 'SecretValue' && /password|secret|token/i.test(name)
@@ -132,7 +136,9 @@ export function TermInput({ node, rule, like, ...labelling }: Props) {
     PLACEHOLDERS[members?.kind ?? kind ?? ''] ??
     (isMany ? 'One on each line' : undefined)
   const Input = kind === 'DurationValue' || kind === 'PeriodValue' ? DurationInput : TextInput
-  const lines = isMany ? Math.max(1, values.length) : undefined
+  // A one-line input would drop the line breaks of a text.
+  const isLong = ['query', 'body'].includes(rule.name) || first.includes('\n')
+  const lines = isMany ? Math.max(1, values.length) : isLong ? 3 : undefined
   return (
     <Input
       {...labelling}

@@ -54,6 +54,7 @@ export function inFormWords(message: string): string {
       : message
   return plain
     .replace(/^\S+\.ttl:\d+:\d+: /gm, '')
+    .replace(/^\/.*\/(data\/[^\s/:]+)(?::(\d+))?/, (_, file, line) => (line ? `${file}, line ${line}` : file))
     .replace(/\ban? (sc:[A-Z])/g, '$1')
     .replace(/\b(sc:[a-z]\w+) (?=sc:[A-Z])/g, '$1 = ')
     .replace(/\bsc:(\w+)/g, (_, term) => `“${captionOf(term)}”`)

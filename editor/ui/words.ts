@@ -4,7 +4,7 @@ export const figure = (value: number) =>
   value.toLocaleString('en-US', { maximumFractionDigits: Math.abs(value) < 10 ? 2 : 0 })
 
 export const capitalised = (text: string) =>
-  text.replace(/^[a-z](?![\w]*[:_.])/, (letter) => letter.toUpperCase())
+  text.replace(/^[a-z](?![\w-]*[:_./])/, (letter) => letter.toUpperCase())
 
 const ACRONYMS = /\b(url|qos|mqtt|http|csv|json|xml|xlsx|ca|sasl|api|id|opc|ua|sql)\b/gi
 

@@ -7,7 +7,7 @@ import { Failure, Loading, Notice } from '../ui/parts.tsx'
 import { Frame } from './frame.tsx'
 import { offerUndo } from './last-save.ts'
 import { ModelSteps, STEPS, type StepName } from './model-steps.tsx'
-import { SaveEffects, save } from './save.tsx'
+import { effectsOf, lossesOf, SaveEffects, save } from './save.tsx'
 import { useDraft } from './use-draft.ts'
 import { leaveTo } from './use-leave-guard.ts'
 
@@ -53,7 +53,8 @@ export function Edit({ file, sensor, forms }: { file: string; sensor?: string; f
   }
 
   const remove = async () => {
-    if (!confirm(`Delete ${file}, and stop all its sensors?`)) return
+    const losses = lossesOf(await effectsOf(file, ''))
+    if (!confirm([...losses, `Delete ${file}, and stop all its sensors?`].join('\n\n'))) return
     await request(modelPath(file), { method: 'DELETE', headers: base.headers })
     offerUndo({ file, text: base.text ?? '', sensor })
     leaveTo(linkTo())

@@ -64,10 +64,11 @@ export function Frame({
       <div class="page-head">
         <h1>{title}</h1>
         <ol class="steps" aria-label="Steps">
-          {steps.map((name) => (
+          {steps.map((name, i) => (
             <li key={name}>
               <button
                 type="button"
+                data-number={i + 1}
                 disabled={!canGoTo(name)}
                 aria-current={name === step ? 'step' : undefined}
                 onClick={() => onStep(name)}

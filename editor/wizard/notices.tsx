@@ -1,7 +1,7 @@
 // What is sound as a model, and yet seldom what the user means.
 import { useEditing } from '../forms/context.ts'
 import { useSymbol } from '../forms/unit-picker.tsx'
-import { isTime, type Row, unitOf } from '../model/properties.ts'
+import { isTime, type Row, sourceOf, unitOf } from '../model/properties.ts'
 import { has, localName, SC, stated, UNIT, type Value, valuesOf } from '../model/tree.ts'
 import { Notice } from '../ui/parts.tsx'
 import { captionOf } from '../ui/wording.ts'
@@ -61,6 +61,10 @@ export function RoleNotices({ rows, sources, isFleet }: { rows: Row[]; sources: 
   // A source sensor's time is taken over by itself.
   const time = sources.find(({ node }) => isTime(node) && !has(node, 'functionality'))
   const compared = rows.find(({ node }) => PER_DEVICE.some((term) => has(node, term)))
+  // Modbus devices at different addresses mostly have the same unit id.
+  const hasDeviceKey = rows.some(
+    (row) => stated(row.node, 'functionality') === `${SC}Key` && sourceOf(row, sources)?.name !== 'unitId',
+  )
   return (
     <>
       {time && !hasRole('Timestamp') && (
@@ -69,10 +73,10 @@ export function RoleNotices({ rows, sources, isFleet }: { rows: Row[]; sources: 
           as they arrive.
         </Notice>
       )}
-      {isFleet && !hasRole('Key') && (
+      {isFleet && !hasDeviceKey && (
         <Notice tone="warning">
-          No property has the role Key, so the devices' events cannot be told apart. Publish the column that
-          names the devices, and give it that role.
+          No key names the device, so the devices' events cannot be told apart. Publish the table's column
+          that names them, and give it the role Key.
         </Notice>
       )}
       {compared && !isFleet && !hasRole('Key') && (

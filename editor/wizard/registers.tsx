@@ -12,7 +12,7 @@ import { has, literal, type Node, SC, setValues, stated, valuesOf } from '../mod
 import { useLoaded } from '../ui/hooks.ts'
 import { Notice } from '../ui/parts.tsx'
 import { sentenceOf } from '../ui/wording.ts'
-import { Cell, Headings, PropertyRow } from './property-row.tsx'
+import { Cell, PropertyRow, PropertyTable } from './property-row.tsx'
 
 const TABLES = [
   ['holdingRegister', 'Holding'],
@@ -128,14 +128,13 @@ export function Registers({ raw, live }: { raw: Node; live: Live }) {
       {doubts.length > 0 && (
         <Notice tone="warning">{doubts.map(({ message }) => sentenceOf(message)).join('\n')}</Notice>
       )}
-      <div class="properties registers">
-        <Headings captions={['Name', 'Table', 'Address', 'Type', 'Unit', 'Reads']} />
-        <ul>
-          {rows.map((row) => (
-            <Register key={row.node} row={row} raw={raw} reading={readings[row.name]} />
-          ))}
-        </ul>
-      </div>
+      <PropertyTable
+        layout="registers"
+        captions={['Name', 'Table', 'Address', 'Type', 'Unit', 'Reads']}
+        rows={rows}
+      >
+        {(row) => <Register key={row.node} row={row} raw={raw} reading={readings[row.name]} />}
+      </PropertyTable>
       <div class="unused">
         <button type="button" onClick={addNext}>
           + A register

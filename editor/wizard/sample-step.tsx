@@ -6,7 +6,7 @@ import { TermInput } from '../forms/term-input.tsx'
 import { isTime, pathOf, rowsOf } from '../model/properties.ts'
 import { addRaw, dropRaw, renameRaw } from '../model/raw-properties.ts'
 import { has, type Node, nameOf, resolve, SC, text, valuesOf } from '../model/tree.ts'
-import { Cell, Headings, PropertyRow } from './property-row.tsx'
+import { Cell, PropertyRow, PropertyTable } from './property-row.tsx'
 import { type Live, Registers } from './registers.tsx'
 import { isTyped } from './source-steps.tsx'
 import { Tags } from './tags.tsx'
@@ -17,52 +17,49 @@ function Arriving({ raw }: { raw: Node }) {
   /** A list's type and unit are those of its items. */
   const itemOf = (node: Node) => resolve(valuesOf(node, `${SC}items`)[0], nodes) ?? node
   return (
-    <div class="properties raw">
-      <Headings captions={['Property', 'Type', 'Arrives in']} />
-      <ul>
-        {rowsOf(raw, nodes).map((row) => (
-          <PropertyRow
-            key={row.node}
-            row={row}
-            form={form}
-            shown={['runtimeName', 'runtimeType', 'unit']}
-            onDrop={() => edit(() => dropRaw([row], raw, nodes))}
-            featured={
-              isTime(row.node)
-                ? ['timeFormat', 'timeZone']
-                : has(row.node, 'nodeId')
-                  ? ['nodeId', 'scale', 'offset']
-                  : ['missingValue', 'scale', 'offset']
-            }
-          >
-            <Cell caption="Property">
-              {row.groups.length > 0 && <span class="group">{row.groups.join('.')}.</span>}
-              <TextInput
-                value={row.name}
-                aria-label={`Name that ${pathOf(row)} arrives under`}
-                isLazy
-                onText={(name) => edit(() => renameRaw(row, name, raw, nodes, has(row.node, 'nodeId')))}
-              />
-              {itemOf(row.node) !== row.node && <span class="quiet">&nbsp;list</span>}
-            </Cell>
-            <Cell caption="Type">
-              <TermInput
-                node={itemOf(row.node)}
-                rule={ruleOf(form, 'runtimeType')}
-                aria-label={`Type of ${row.name}`}
-              />
-            </Cell>
-            <Cell caption="Arrives in">
-              <TermInput
-                node={itemOf(row.node)}
-                rule={ruleOf(form, 'unit')}
-                aria-label={`Unit that ${row.name} arrives in`}
-              />
-            </Cell>
-          </PropertyRow>
-        ))}
-      </ul>
-    </div>
+    <PropertyTable layout="raw" captions={['Property', 'Type', 'Arrives in']} rows={rowsOf(raw, nodes)}>
+      {(row) => (
+        <PropertyRow
+          key={row.node}
+          row={row}
+          form={form}
+          shown={['runtimeName', 'runtimeType', 'unit']}
+          onDrop={() => edit(() => dropRaw([row], raw, nodes))}
+          featured={
+            isTime(row.node)
+              ? ['timeFormat', 'timeZone']
+              : has(row.node, 'nodeId')
+                ? ['nodeId', 'scale', 'offset']
+                : ['missingValue', 'scale', 'offset']
+          }
+        >
+          <Cell caption="Property">
+            {row.groups.length > 0 && <span class="group">{row.groups.join('.')}.</span>}
+            <TextInput
+              value={row.name}
+              aria-label={`Name that ${pathOf(row)} arrives under`}
+              isLazy
+              onText={(name) => edit(() => renameRaw(row, name, raw, nodes, has(row.node, 'nodeId')))}
+            />
+            {itemOf(row.node) !== row.node && <span class="quiet">&nbsp;list</span>}
+          </Cell>
+          <Cell caption="Type">
+            <TermInput
+              node={itemOf(row.node)}
+              rule={ruleOf(form, 'runtimeType')}
+              aria-label={`Type of ${row.name}`}
+            />
+          </Cell>
+          <Cell caption="Arrives in">
+            <TermInput
+              node={itemOf(row.node)}
+              rule={ruleOf(form, 'unit')}
+              aria-label={`Unit that ${row.name} arrives in`}
+            />
+          </Cell>
+        </PropertyRow>
+      )}
+    </PropertyTable>
   )
 }
 

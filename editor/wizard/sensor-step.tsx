@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact'
-import { useId, useRef, useState } from 'preact/hooks'
+import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { EditingContext, useEditing } from '../forms/context.ts'
 import { Select, TextInput } from '../forms/inputs.tsx'
 import { Field, NodeForm, ruleOf } from '../forms/node-form.tsx'
@@ -36,7 +36,7 @@ import {
   valuesOf,
 } from '../model/tree.ts'
 import { RoleNotices, UnitNotices } from './notices.tsx'
-import { Cell, Headings, PropertyRow } from './property-row.tsx'
+import { Cell, PropertyRow, PropertyTable } from './property-row.tsx'
 
 const CELLS = [
   ['functionality', 'Role'],
@@ -197,19 +197,27 @@ export function SensorStep({ sensor }: { sensor: Node }) {
   const counters = rows.filter(
     (row) => sourceOf(row, sources) && !['functionality', 'delta', 'map'].some((term) => has(row.node, term)),
   )
+  const isAdded = useRef(false)
+  function addRow(change: () => void) {
+    edit(change)
+    isAdded.current = true
+  }
+  useLayoutEffect(() => {
+    if (isAdded.current) document.querySelector<HTMLInputElement>('.promised li:last-child input')?.focus()
+    isAdded.current = false
+  })
   const unused = sources.filter((each) => !taken.has(each) && !taken.has(each.groups[0] ?? each))
   return (
     <>
       <h2>What are consumers promised?</h2>
       <RoleNotices rows={rows} sources={sources} isFleet={isFleet} />
-      <div class="properties promised">
-        <Headings captions={['Name', ...CELLS.map(([, caption]) => caption)]} />
-        <ul>
-          {rows.map((row) => (
-            <SensorProperty key={row.node} row={row} sensor={sensor} sources={sources} />
-          ))}
-        </ul>
-      </div>
+      <PropertyTable
+        layout="promised"
+        captions={['Name', ...CELLS.map(([, caption]) => caption)]}
+        rows={rows}
+      >
+        {(row) => <SensorProperty key={row.node} row={row} sensor={sensor} sources={sources} />}
+      </PropertyTable>
       {elsewhere.length > 0 && (
         <p class="quiet">
           Also published, and described in another file:{' '}
@@ -235,19 +243,19 @@ export function SensorStep({ sensor }: { sensor: Node }) {
         <span class="quiet">Add:</span>
         <button
           type="button"
-          onClick={() => edit(() => addOwn(sensor, nodes, 'computed', [[`${SC}compute`, text('0')]]))}
+          onClick={() => addRow(() => addOwn(sensor, nodes, 'computed', [[`${SC}compute`, text('0')]]))}
         >
           + A computed value
         </button>
         <button
           type="button"
-          onClick={() => edit(() => addOwn(sensor, nodes, 'alarm', [[`${SC}alarm`, nodeOfType()]]))}
+          onClick={() => addRow(() => addOwn(sensor, nodes, 'alarm', [[`${SC}alarm`, nodeOfType()]]))}
         >
           + An alarm
         </button>
         <button
           type="button"
-          onClick={() => edit(() => addOwn(sensor, nodes, 'lookup', [[`${SC}lookup`, nodeOfType()]]))}
+          onClick={() => addRow(() => addOwn(sensor, nodes, 'lookup', [[`${SC}lookup`, nodeOfType()]]))}
         >
           + A value from a table
         </button>
@@ -260,12 +268,12 @@ export function SensorStep({ sensor }: { sensor: Node }) {
           />
         )}
         {has(sensor, 'pivot') && (
-          <button type="button" onClick={() => edit(() => addOwn(sensor, nodes, 'tag'))}>
+          <button type="button" onClick={() => addRow(() => addOwn(sensor, nodes, 'tag'))}>
             + A tag
           </button>
         )}
         {has(sensor, 'agent') && (
-          <button type="button" onClick={() => edit(() => addOwn(sensor, nodes, 'result'))}>
+          <button type="button" onClick={() => addRow(() => addOwn(sensor, nodes, 'result'))}>
             + An agent's result
           </button>
         )}

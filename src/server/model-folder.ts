@@ -39,6 +39,7 @@ export class ModelFolder {
   findings = new Map<string, readonly Finding[]>()
   compiled!: Compiled
   private stamp?: string
+  private lastDraft?: { key: string; compiled: Promise<Compiled> }
   private readonly compiler: Compiler
   private readonly memory: Memory
 
@@ -80,6 +81,18 @@ export class ModelFolder {
     const isAsOnDisk = this.texts.get(name) === text
     const fromApi = [...this.memory.fromApi, ...(isAsOnDisk ? [] : [name])]
     return this.compiler.compile(new Map(this.compiled.texts).set(name, text), fromApi)
+  }
+
+  /** The same for the editor, which asks several things of each draft. A large folder is slow to compile. */
+  withKeptDraft(name: string, text: string): Promise<Compiled> {
+    const key = JSON.stringify([this.stamp, name, text])
+    if (this.lastDraft?.key === key) return this.lastDraft.compiled
+    const compiled = this.withDraft(name, text)
+    this.lastDraft = { key, compiled }
+    compiled.catch(() => {
+      this.lastDraft = undefined
+    })
+    return compiled
   }
 
   async save(name: string, text: string, conditions: Conditions): Promise<void> {

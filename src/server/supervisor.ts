@@ -1,5 +1,7 @@
+import fs from 'node:fs'
 import path from 'node:path'
 import { setImmediate } from 'node:timers/promises'
+import { servedFolder } from '../api/find-state.ts'
 import { ModelError } from '../core/errors.ts'
 import { listOf } from '../core/text.ts'
 import type { SensorPlan } from '../plan/plan.ts'
@@ -92,6 +94,17 @@ export class Supervisor {
       .map((plan) => new Adapter(plan, compiled, this.context))
       .filter(({ names }) => names.some((name) => sensors.includes(name)))
       .flatMap((adapter) => adapter.stateChanges())
+  }
+
+  /** State belongs to a set of inputs. These sensors would leave theirs behind, as when a union joins two streams. */
+  regroupedBy({ plan }: Compiled): string[] {
+    return plan.pipelines.flatMap((pipeline) => {
+      const folder = servedFolder(this.context.root, pipeline)
+      return pipeline.sensors.flatMap(({ name }) => {
+        const old = this.served.get(name)?.adapter
+        return old?.isStream && old.stateFolder !== folder && fs.existsSync(old.stateFolder) ? name : []
+      })
+    })
   }
 
   /** Does not wait for the adapters that have yet to start. */

@@ -2,6 +2,7 @@ import fs from 'node:fs'
 import { Parser } from 'n3'
 import { expect, test } from 'vitest'
 import { freePort } from '../../scripts/services/service.mjs'
+import { folderWith } from '../support/folder.js'
 import { PREFIXES, property, RAW_KEY, RAW_TIME } from '../support/models.js'
 import { FOLLOWED, listening, modelFile, PATIENTLY, served } from './support.js'
 
@@ -156,4 +157,28 @@ test('a sample of an endpoint confirms no post, and looks on once an adapter has
   await server.put('a.ttl', draft())
   await expect.poll(async () => (await fetch(url)).status, PATIENTLY).toBe(401)
   expect(await previewWhilePosting(draft('; sc:maxWaiting 9'))).toEqual([event, [204]])
+})
+
+test.each([
+  ['words alone', 'pump;hall\np1;North\np2;South\n'],
+  ['a number only in its last rows', 'pump,hall,limit\np1,North,\np2,South,5\np3,East,6\n'],
+])('a table with %s keeps its first row', async (_, table) => {
+  const server = await served({})
+  const { turtle } = await (await server.post('/api/guess?upload=t.csv&table=true', table)).json()
+  const [, id] = /(\S+) a sc:DataSet/.exec(turtle)
+  const reader = `<urn:example:halls> sc:source ${id} ; sc:schema ( [ sc:runtimeName "hall" ] ) .`
+  const { events } = await (await server.post('/api/preview?sensor=halls', turtle + reader)).json()
+  expect(events.slice(0, 2).map((json) => JSON.parse(json).hall)).toEqual(['North', 'South'])
+})
+
+test('an uploaded key is for its owner alone, and a register list must be in the folder', async () => {
+  const server = await served({}, { allowHost: ['127.0.0.1'] })
+  const { upload } = await (await server.post('/api/uploads?upload=client.key', 'key')).json()
+  expect(fs.statSync(server.folder.at(upload)).mode & 0o777).toBe(0o600)
+  const outside = folderWith({ 'list.csv': 'name,address\nv,0\n' }).at('list.csv')
+  const source = `modbus://${await listening(() => {})}`
+  const answer = await server.post(`/api/guess?registers=${outside}`, JSON.stringify({ source }), {
+    'content-type': 'application/json',
+  })
+  expect((await answer.json()).error).toContain('only inside the served folder')
 })

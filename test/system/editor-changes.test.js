@@ -292,3 +292,41 @@ test('a value that a device has renamed, and one that it has gained, are describ
   await rowsOf(page).toEqual(['timestamp (UTC) | id | v | rssi', '1970-01-01 00:00:01 | a | 7 | -60'])
   await snap(page, 'sample')
 })
+
+test('joining two running streams, and parting them, is asked about first', async () => {
+  const stream = (name) =>
+    modelFile(name, { ...FOLLOWED, protocol: FOLLOWED.protocol.replace('"in"', `"${name}.csv"`) })
+  const server = await served({
+    'a.ttl': stream('a'),
+    'b.ttl': stream('b'),
+    'a.csv': 't,id,v\n1,x,1\n',
+    'b.csv': 't,id,v\n2,y,2\n',
+  })
+  const page = await openPage(server.link)
+  const dialogs = Object.assign(answering(page), { agrees: true })
+  await startAdapter(page, 'both', 'Combination')
+  for (const name of ['a', 'b']) await page.getByRole('checkbox', { name: `${name} stream` }).check()
+  await press(page, 'Next')
+  await step(page, 'Publish')
+  await field(page, 'Sink').selectOption({ label: 'Discard' })
+  await press(page, 'Save')
+  await page.getByRole('link', { name: 'Edit' }).click()
+  await press(page, 'Delete file')
+  await sees(page, 'both.ttl is deleted')
+  const warning = expect.stringContaining('The state of a, b is left behind')
+  expect(dialogs.asked).toEqual([warning, warning])
+})
+
+test('among 120 properties, one is found by its name and stays in view while it is renamed', async () => {
+  const names = Array.from({ length: 120 }, (_, i) => `v${i}`)
+  const own = names.map((name) => property(name)).join('')
+  const { page } = await editing({
+    'a.ttl': modelFile('a', { raw: RAW_TIME + own, schema: TIME + own }),
+    in: `t,${names}\n1,${names}\n`,
+  })
+  await sees(page, '50 of 121 are shown')
+  await field(page, 'Find a property').fill('v119')
+  await field(page, 'Name of v119').fill('l')
+  await page.keyboard.type('ast')
+  await page.getByRole('columnheader', { name: 'last' }).waitFor()
+})

@@ -65,6 +65,16 @@ test('a register table shows what each register reads now, and takes a list from
   await reading('air').toBe('0.7')
   await valuesOf(page).toEqual(expect.arrayContaining(['unitId | air (°C) | mains (V)', '1 | 0.7 | 230.5']))
   await snap(page, 'modbus')
+
+  await field(page, 'Register list: upload a file').setInputFiles(
+    csvFile('bad.csv', 'address,type\n1,blob\n'),
+  )
+  await sees(page, /^data\/bad.csv, line 2: the type "blob"/)
+  await page.getByText('Many devices like this one').click()
+  await field(page, 'Table of devices: upload a file').setInputFiles(csvFile('meters.csv', 'meter\nm1\nm2\n'))
+  await sees(page, 'The columns of plant-meters')
+  await press(page, 'Next')
+  await sees(page, "the devices' events cannot be told apart")
 })
 
 test("an OPC UA server's folders are browsed and its tags ticked, also in a saved model", async () => {
