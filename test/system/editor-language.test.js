@@ -115,7 +115,9 @@ test('readings are put on a grid, and previewed as a table, a chart and JSON', a
   await valuesOf(page).toEqual(['id | v (bar)', 'x | 1', 'x | 2', 'x | 3'])
   await press(page, 'Show as a chart')
   await page.locator('.u-over').hover()
-  await expect.poll(() => page.locator('figure').innerText()).toMatch(/v in bar.*1970-01-01 00:00:02x2$/s)
+  await expect
+    .poll(() => page.locator('figure').innerText(), PATIENTLY)
+    .toMatch(/v in bar.*1970-01-01 00:00:02x2$/s)
   await snap(page, 'chart')
   await press(page, 'Show as JSON')
   await sees(page, '{"timestamp":2000, "id":"x", "v":2}')

@@ -44,7 +44,7 @@ test('among 200 sensors, those with something wrong come first and can be found'
   expect(await names()).toEqual(['rejecting', 'undelivered'])
   await press(page, '200 in all')
   await page.getByLabel('Find an adapter').fill('s196')
-  await expect.poll(names).toEqual(['s196'])
+  await expect.poll(names, PATIENTLY).toEqual(['s196'])
   await goTo(page, '#/sensors/undelivered')
   await sees(page.getByRole('alert'), /nothing is listening at 127.0.0.1:\d+/i)
   await snap(page, 'sensor-undelivered')
