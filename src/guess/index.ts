@@ -96,7 +96,9 @@ export async function guessFromSample(given: readonly SampledDocument[], subject
   const clock = !time && survey.titles && survey.columns.find(isClock)
   const sparse = !time && sparseDateIn(survey)
   if (clock && !sparse && subject.withDateInName) return subject.withDateInName()
-  const columns = survey.columns.filter((column) => !time?.parts.includes(column))
+  const columns = survey.columns
+    .filter((column) => !time?.parts.includes(column))
+    .map((column) => (column === time?.seconds ? { ...column, unit: 'SEC' } : column))
   const readNumber = settleNotation({ ...survey, columns }, subject)
   const values = propertiesOf(columns, { ...survey, columns }, readNumber)
   const date = values.find(({ isSupplied, path }) => isSupplied && path === time?.parts[0].path)

@@ -52,6 +52,8 @@ describe('units', () => {
     ['Wind (meters/Second)', 'M-PER-SEC'],
     ['Force (kN)', 'KiloN'],
     ['Wind (kn)', 'KN'],
+    ['Acceleration (g)', 'G'],
+    ['Weight (g)', 'GM'],
     ['Cond (mS)', 'MilliS'],
     ['Noise dB(A)', 'DeciB_A'],
     ['Gas [m3]', 'M3'],
@@ -78,6 +80,7 @@ describe('units', () => {
     ['a table of facts', ['Site,a Units,b Units,Height', 'North,kW,V,12', 'time,a,b']],
     ['a numbered legend', ['# 1. a. Output (kW)', '# 2. b. Supply (V)', 'time,a,b']],
     ['a legend of columns', ['# Col. 1 : Time', '# Col. 2 : a (kW)', '# Col. 3 : b (V)']],
+    ['a line under each name', ['a', 'UNIT: kW', 'Offset: 0', 'b', 'UNIT: V', 'time,a,b']],
     ['a section for each channel', ['[Channel 1]', 'Unit=kW', '[Channel 2]', 'Unit=V', '[Data]']],
   ])('in %s', async (_, head) => {
     expect((await guessAndRun(lines(...head, ...body))).units).toEqual(['KiloW', 'V'])
@@ -206,6 +209,19 @@ describe('times', () => {
         '2026-05-17 08:00:01,500,4.5',
       ],
     ],
+    [
+      'a column that counts from 0, under more facts than records',
+      [
+        'Channels\t2\t2',
+        'Samples\t3\t3',
+        'Date\t2026/05/17\t2026/05/17',
+        'Time\t08:00:00\t08:00:00',
+        'Gain\t1\t1',
+        'Offset\t0\t0',
+        'Elapsed\ta\tb',
+        ...v.map((each, i) => `${i / 2}\t${each}\t0`),
+      ],
+    ],
   ])('a start and %s', async (_, file) => {
     const { times, column } = await guessAndRun(lines(...file), UTC)
     expect(times.slice(0, 3).map((time) => time.replace('.000Z', ''))).toEqual(HALVES)
@@ -248,6 +264,11 @@ describe('times', () => {
   test.each([
     ["a spreadsheet's days", ['time,v', '46159.25,1', '46159.5,2']],
     ['a column for each time', ['day,06:00,12:00,18:00', '2026-05-17,1,2,3']],
+    [
+      'parts with a decimal point',
+      ['Year,Month,Day,Time,v', '2026.0,5.0,17.0,06:00,1', '2026.0,5.0,17.0,12:00,2'],
+    ],
+    ['hours under a date', ['Report for 2026-05-17', 'Hour,a,b', '6,1,1', '12,2,2']],
     ['no year', ['Log of 2026', 'time,v', 'May 17 06:00,1', 'May 17 12:00,2']],
     [
       'an interval',

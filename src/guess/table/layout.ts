@@ -48,9 +48,11 @@ function recordTest(body: readonly Row[], width: number): Layout['isRecord'] {
   const times = where(isTimeText, body).filter((i) => shareOf(body, ({ cells }) => cells[i]) > 0.5)
   const typed = where(isValueText, body)
   // Where rows start with a number, one that starts with a word is a total or a title.
-  const isWord = (cell = '') => /^\p{L}\D*$/u.test(cell) && !isMissingWord(cell)
+  const isWord = (cell = '') => /^\p{L}\D*\d?$/u.test(cell) && !isMissingWord(cell)
   const startsWithNumber =
-    width > 2 && typed[0] === 0 && body.filter(({ cells }) => isWord(cells[0])).length < 2
+    width > 2 &&
+    (typed[0] === 0 || body.every(({ cells }) => !cells[0])) &&
+    body.filter(({ cells }) => isWord(cells[0])).length < 2
   return ({ cells, commentPrefix }) => {
     if (commentPrefix || cells.length < Math.min(width, 2)) return false
     if (times.length > 0) return times.some((i) => isTimeText(cells[i] ?? ''))
@@ -121,8 +123,18 @@ function startOf(
   return heading > 0 ? rows.findIndex((row, i) => i > heading && isRecord(row)) : first
 }
 
+const isValued = (row: Row) => !row.commentPrefix && row.cells.some(isValueText)
+
+/** Facts above a short table may outnumber its records. Each starts with a word, and the records do not. */
+function withoutFacts(rows: readonly Row[]): readonly Row[] {
+  const isFact = (row: Row) => /^\p{L}/u.test(row.cells[0]) && !isTimeText(row.cells[0])
+  const first = rows.findIndex((row) => isValued(row) && !isFact(row))
+  const rest = rows.slice(first)
+  return first > 0 && !isValued(rows[first - 1]) && !rest.filter(isValued).some(isFact) ? rest : rows
+}
+
 export function layoutOf(rows: readonly Row[]): Layout {
-  const valued = rows.filter((row) => !row.commentPrefix && row.cells.some(isValueText))
+  const valued = withoutFacts(rows).filter(isValued)
   if (valued.length === 0) throw new UsageError('the sample has no row with a number or a time')
   const later = spread(valued.slice(Math.floor((valued.length + 2) / 4)), 300)
   const timed = later.filter(({ cells }) => cells.some(isTimeText))
@@ -181,7 +193,7 @@ export function layoutOf(rows: readonly Row[]): Layout {
     distinct(names).length < names.length &&
     over &&
     !over.cells.some(isTimeText) &&
-    !/[-=*]{4}/.test(over.text) &&
+    !/[-=*]{3}/.test(over.text) &&
     distinct(over.cells.filter(Boolean)).length + Number(over.cells.filter(Boolean).length < 3) > 1 &&
     (over.cells.length === header.cells.length || isAligned(over))
   const upperUnits = above.slice(0, above.indexOf(header)).findLast((row) => holdsUnits(row, header))

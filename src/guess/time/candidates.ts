@@ -50,7 +50,7 @@ function sampledTexts({ values }: Column): string[] {
 const mostly = (column: Column, test: (text: string) => unknown) => shareOf(sampledTexts(column), test) > 0.8
 
 const within = (column: Column, low: number, high: number) =>
-  mostly(column, (text) => /^\d{1,4}$/.test(text) && +text >= low && +text <= high)
+  mostly(column, (text) => /^\d{1,4}(\.0)?$/.test(text) && +text >= low && +text <= high)
 
 const isNamed = ({ label }: Column, name: RegExp) =>
   name.test(wordsOf(headOf(label)).replace(/ (utc|gmt|lst|local|rtm)$|^(utc|obs|local) /, ''))
@@ -123,7 +123,10 @@ function fromFields(columns: readonly Column[]): Candidate[] {
     within(year, 0, 99) ? 'yy' : 'yyyy',
     month && (numbered ? 'MM' : 'MMM'),
     day && (month ? 'dd' : 'DDD'),
+    // A data frame with a gap saves whole numbers as 2026.0.
   ]
+    .flatMap((symbol) => symbol ?? [])
+    .map((symbol, i) => (sampledTexts(date[i])[0].endsWith('.0') ? `${symbol}.0` : symbol))
   const clock = day && clockAfter(day, columns, date)
   const written = clock && !clock.timeFormat ? sampledTexts(clock.parts[0])[0] : ''
   const hours = (clock?.parts.some(holdsSlots) ? written.replace(/ ?[-–].*/, '') : written)

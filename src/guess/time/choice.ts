@@ -154,7 +154,9 @@ export const sparseDateIn = ({ columns }: Survey) =>
 /** Where the records have no time: a date from around the table for their clock times, or else a start. */
 function timesAround(survey: Survey, hints: Hints): Time[] {
   if (!survey.titles || sparseDateIn(survey)) return []
-  if (!survey.columns.some(isClock)) return timesIn(startInTitles(survey), hints)
+  const isHour = ({ label }: Column) => /^(hour|stunde)\b/i.test(label)
+  if (!survey.columns.some((column) => isClock(column) || isHour(column)))
+    return timesIn(startInTitles(survey), hints)
   return [...survey.columns.filter(({ isSupplied }) => isSupplied), dateInTitles(survey) ?? []]
     .flat()
     .flatMap((date) => timesIn([{ ...date, reference: date.path as string[] }, ...survey.columns], hints))
@@ -252,5 +254,11 @@ export function eventTimeOf(survey: Survey, hints: Hints & { readonly kind?: str
       ? null
       : each.local - (each.offset ?? 0),
   )
-  return { property, helpers: [...helpers, advance?.helper ?? []].flat(), parts, times }
+  return {
+    property,
+    helpers: [...helpers, advance?.helper ?? []].flat(),
+    parts,
+    times,
+    seconds: advance?.seconds,
+  }
 }

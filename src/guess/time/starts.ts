@@ -15,6 +15,8 @@ export interface Advance {
   readonly terms: Terms
   /** A raw property that is needed for it, and is no column. */
   readonly helper?: Property
+  /** A column that states no unit, and is taken to count seconds. */
+  readonly seconds?: Column
   readonly doubt?: string
 }
 
@@ -23,7 +25,8 @@ const CLOCK = '[0-9]+:[0-9][0-9:.,]*[0-9](?: ?[AP]M)?(?:Z| ?[+-][0-9:]+)?'
 const OTHER_DATE = /export|creat|print|generat|calib|firmware|version|download|\b(end|stop)/i
 const STEP =
   /^(\D*(?:interval|step|delta|period|increment|sampl\w* ?(?:rate|freq))\D*?)(\d[\d.,:]*(?:E-?\d+)?) ?(\p{L}*)/iu
-const ELAPSED = /^(t|(test |run |rel\w* |total )?(time|zeit|temps)|seconds|secs?|ms|msec|millis\w*)\b|elapsed/
+const ELAPSED =
+  /^(t|(test |run |rel\w* |total )?(time|zeit|temps)|x value|seconds|secs?|ms|msec|millis\w*)\b|elapsed/
 const SLOTS_A_DAY = [24, 48, 96, 144, 288]
 
 const nameIn = ({ columns }: Survey, wanted: string) =>
@@ -104,15 +107,20 @@ export function advanceFrom(starts: readonly (number | undefined)[], survey: Sur
     numbers.every((number, i) => !places[i] || number >= numbers[i - 1]) &&
     new Set(numbers).size > (best(places, Number) as number) / 2
 
+  // Without a unit, it takes a first value of 0 to show that it counts from the start.
+  const isSpan = (column: Column, unit = unitOf(column).unit) =>
+    unit ? isTimeUnit(unit) : column.values[0] !== null && numbersOf(column)[0] === 0
   const clock = columns.find(
-    (column) =>
-      ELAPSED.test(wordsOf(column.label)) && isTimeUnit(unitOf(column).unit) && rises(numbersOf(column)),
+    (column) => ELAPSED.test(wordsOf(column.label)) && isSpan(column) && rises(numbersOf(column)),
   )
-  if (clock)
+  if (clock) {
+    const seconds = unitOf(clock).unit ? undefined : clock
     return {
       terms: { elapsed: clock.path as string[] },
-      doubt: `it is taken for the start, and ${show(clock.label)} for the time since`,
+      seconds,
+      doubt: `it is taken for the start, and ${show(clock.label)} for the ${seconds ? 'seconds' : 'time'} since`,
     }
+  }
 
   const counts = (column: Column) => numbersOf(column).every((number, i) => number === places[i] + 1)
   const step = columns.find(holdsSteps)

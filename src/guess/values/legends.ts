@@ -23,23 +23,26 @@ function unitInLegend(label: string, lines: readonly string[]): UnitGuess | unde
   return undefined
 }
 
-/** Lines such as `Unit: kWh` or `Dew point units = °C`, each with what it is about. */
-const unitFactsIn = (lines: readonly string[]) =>
-  lines.flatMap((line) => {
+/** Lines such as `Unit: kWh` or `Dew point units = °C`, each with what it is about. A bare one may stand under a name. */
+const unitFactsIn = (lines: readonly string[], names: readonly string[]) =>
+  lines.flatMap((line, i) => {
     const [, name = '', text] =
       /^([^:=;,\t[]{1,80}?)"?\s*(?:[:=;,\t][\s,;"]*|(?=\[))([^\t;]+)$/.exec(line) ?? []
     const words = wordsOf(name)
-    const subject = words.replace(UNIT_WORD, '').trim()
+    const rest = words.replace(UNIT_WORD, '').trim()
+    if (rest === words) return []
+    const above = lines.slice(Math.max(0, i - 2), i).map((each) => wordsOf(each.replace(/.*[:=]/, '')))
+    const subject = rest || (above.findLast((each) => names.includes(each)) ?? '')
     const isOfClock = /\b(time|step|interval|x|resolution)\b/.test(subject)
-    return subject !== words && !isOfClock && unitIn(text, subject) ? { subject, text } : []
+    return !isOfClock && unitIn(text, subject) ? { subject, text } : []
   })
 
 /** Gives the unit that the remarks state for a column. */
 export function createLegend({ columns, remarks }: Survey): (column: Column) => UnitGuess | undefined {
   const lines = remarks.map(unmarked)
-  const facts = unitFactsIn(lines)
-  const measured = facts.length > 0 ? measuredAmong(columns) : []
   const namesOf = (some: readonly Column[]) => some.map(({ label }) => wordsOf(headOf(label)))
+  const facts = unitFactsIn(lines, namesOf(columns))
+  const measured = facts.length > 0 ? measuredAmong(columns) : []
   const isAbout = (subject: string, name: string) => name !== '' && `${subject} `.startsWith(`${name} `)
   const general = facts.filter(({ subject }) => !namesOf(columns).some((name) => isAbout(subject, name)))
   const texts = distinct(general.map(({ text }) => text))

@@ -16,6 +16,8 @@ const AFTER_QUANTITY: readonly (readonly [RegExp, Readonly<Record<string, string
   [/rain|precip|snow|depth|height|level|elev|alt|dist|length|vis/, { m: 'M', in: 'IN', mi: 'MI' }],
   [/press|baro/, { mb: 'MilliBAR', pa: 'PA', in: 'IN_HG' }],
   [/volt|batt|pwr|supply/, { v: 'V', mv: 'MilliV' }],
+  [/accel|vibr|shock/, { g: 'G' }],
+  [/weigh|mass/, { g: 'GM' }],
   [/current/, { a: 'A', ma: 'MilliA' }],
   [/vol(?!t)|water/, { l: 'L' }],
   [/power|leistung|watt|load/, { w: 'W' }],
@@ -27,6 +29,7 @@ const WORDS =
 const AMBIGUOUS: Readonly<Record<string, string>> = {
   C: 'degrees Celsius, not coulombs',
   F: 'degrees Fahrenheit, not farads',
+  g: 'grams, not an acceleration',
   t: 'tonnes, not tons',
   gal: 'US gallons, not imperial ones',
   gpm: 'US gallons a minute, not imperial ones',
@@ -115,7 +118,7 @@ function unitInName(label: string, others: readonly string[]): UnitGuess | undef
   const among = unitAmongWords(label)
   for (const aside of asidesOf(label)) {
     // In Gb(i), V(A) or Temp (S) a letter is an index as often as a unit.
-    const isIndex = /^[a-z]$/i.test(aside) && !/^[VWKCFALNmshВА]$|^[мсчл]$/.test(aside)
+    const isIndex = /^[a-z]$/i.test(aside) && !/^[VWKCFALNgmshВА]$|^[мсчл]$/.test(aside)
     const isOther =
       aside.length === 1 && (among || (/[ACF]/.test(aside) && /volt|phase|power|energy/i.test(label)))
     const found = isIndex || isOther ? undefined : unitIn(aside, label)
