@@ -5,7 +5,7 @@ import os from 'node:os'
 import path from 'node:path'
 import { tableOf } from './targets.mjs'
 
-const WORKLOADS = ['files', 'mqtt', 'kafka', 'latency', 'start', 'idle']
+const WORKLOADS = ['duckdb', 'files', 'keys', 'mqtt', 'kafka', 'latency', 'disk', 'start', 'idle']
 
 const known = fs.readdirSync(new URL('parts', import.meta.url)).map((file) => path.parse(file).name)
 const named = process.argv.slice(2)

@@ -1,32 +1,11 @@
-// What windows cost as keys, length and disorder grow.
+// What windows cost as length and disorder grow.
 import assert from 'node:assert'
 import fs from 'node:fs'
 import path from 'node:path'
-import { CLI, compareLines, measure, median, ROUNDS, writeLines } from '../measure.mjs'
+import { compareLines, measure, writeLines } from '../measure.mjs'
+import { HEADER, reading, START, windowing } from '../readings.mjs'
 
-const MODEL = path.join(import.meta.dirname, '../models/windows.ttl')
-const HEADER = 'time,id,value'
-const START = Date.UTC(2020, 0, 1)
 const HEAP_LIMIT = 64
-
-const run = (input, sink) => [CLI, 'run', MODEL, '--input', input, '--sink', sink]
-
-/** The keys take turns, and each minute has `perMinute` readings. */
-const reading = (row, keys, perMinute) =>
-  `${START + Math.floor((row * 60_000) / perMinute)},device-${row % keys},${(((row * 7919) % 10_000) / 100).toFixed(2)}`
-
-async function manyKeys(cwd) {
-  const [rows, perMinute] = [6_000_000, 3_000_000]
-  for (const keys of [100, 100_000])
-    writeLines(path.join(cwd, `${keys}.csv`), HEADER, rows, (row) => reading(row, keys, perMinute))
-  const ratios = []
-  for (let round = 0; round < ROUNDS; round++) {
-    const few = await measure(run('100.csv', 'out.jsonl'), { cwd })
-    ratios.push(few.wall / (await measure(run('100000.csv', 'out.jsonl'), { cwd })).wall)
-  }
-  console.log(`  with 100,000 keys: ${median(ratios).toFixed(2)} of the rate with 100`)
-  assert(median(ratios) >= 0.5, 'many keys more than halve the rate')
-}
 
 /** Devices come and go, so a step that never forgot one would grow. */
 async function longStream(cwd) {
@@ -41,7 +20,8 @@ async function longStream(cwd) {
     )
     const input = fs.openSync(file)
     peaks.push(
-      (await measure(run('-', 'stream.jsonl'), { cwd, stdio: [input, 'ignore', 'pipe', 'pipe'] })).memory,
+      (await measure(windowing('-', 'stream.jsonl'), { cwd, stdio: [input, 'ignore', 'pipe', 'pipe'] }))
+        .memory,
     )
     fs.closeSync(input)
   }
@@ -54,7 +34,7 @@ async function longStream(cwd) {
 async function reversedFile(cwd) {
   const rows = 3_000_000
   const limited = (name) =>
-    measure([`--max-old-space-size=${HEAP_LIMIT}`, ...run(`${name}.csv`, `${name}.jsonl`)], { cwd })
+    measure([`--max-old-space-size=${HEAP_LIMIT}`, ...windowing(`${name}.csv`, `${name}.jsonl`)], { cwd })
   writeLines(path.join(cwd, 'sorted.csv'), HEADER, rows, (row) => reading(row, 100, 6000))
   writeLines(path.join(cwd, 'reversed.csv'), HEADER, rows, (row) => reading(rows - 1 - row, 100, 6000))
   const size = fs.statSync(path.join(cwd, 'reversed.csv')).size / 2 ** 20
@@ -70,5 +50,5 @@ async function reversedFile(cwd) {
 }
 
 export default async function state(cwd) {
-  for (const check of [manyKeys, longStream, reversedFile]) await check(cwd)
+  for (const check of [longStream, reversedFile]) await check(cwd)
 }

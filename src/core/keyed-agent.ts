@@ -88,6 +88,8 @@ export interface KeyedAgent<State> {
   onTimer?(time: number, key: KeyScope<State>): void
   /** An event may come while timers are overdue, so the driver may spread a flood of them over several batches. */
   readonly toleratesBacklog?: boolean
+  /** A flood is spread only once the step has had more keys than this, since that can change the order of keys. */
+  readonly backlogAboveKeys?: number
   /** Called for each key when the input ends, before its timer fires. */
   onEnd?(key: KeyScope<State>): void
   /**
@@ -97,6 +99,8 @@ export interface KeyedAgent<State> {
   horizon?(shared: KeyScope<State>['shared']): number
   /** An event of the sensor that controls this step. */
   onControl?(values: readonly Cell[], shared: KeyScope<State>['shared']): void
+  /** What to save, for a state that only refers to memory of the agent's own. It is restored as a state. */
+  plainState?(state: State): State
   /** Whether forgetting this state changes nothing for events after the watermark. */
   isSpent?(state: State, watermark: number): boolean
   /** Whether a key with no timer may be forgotten rather than stop the run at the limit of keys. */

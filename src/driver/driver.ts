@@ -162,7 +162,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
     yield [OWN_ENTRY, [this.shared, this.buffered.count, this.held, this.reached]]
     if (this.clockWatch) yield [CLOCK_ENTRY, this.clockWatch.save()]
     for (const [name, value] of this.marks.save()) yield [WATERMARK_ENTRY + name, value]
-    for (const [key, value] of this.table.save()) yield [KEY_ENTRY + key, value]
+    for (const [key, value] of this.table.save(this.agent.plainState)) yield [KEY_ENTRY + key, value]
     for (const [id, value] of this.buffered.save()) yield [HELD_ENTRY + id, value]
   }
 
@@ -204,7 +204,10 @@ export class Driver<State> implements Agent, KeyScope<State> {
   }
 
   private get isOutputFull(): boolean {
-    return this.agent.toleratesBacklog === true && this.cursor.output.size >= MOST_EVENTS_AT_ONCE
+    const { toleratesBacklog = false, backlogAboveKeys = 0 } = this.agent
+    return (
+      this.cursor.output.size >= MOST_EVENTS_AT_ONCE && toleratesBacklog && this.table.peak > backlogAboveKeys
+    )
   }
 
   get state(): State | undefined {
@@ -357,6 +360,8 @@ export class Driver<State> implements Agent, KeyScope<State> {
     absorber: Absorber<State>,
   ): number {
     const { marks, table } = this
+    // An event that is late must not enter a window whose timer is overdue.
+    if (table.timers.earliest <= marks.current) return first
     const limit = marks.quietUntil(table.timers.earliest)
     let latest = NO_WATERMARK
     let leader = ''

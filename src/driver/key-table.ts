@@ -30,6 +30,8 @@ const MOST_IDLE_KEYS = 1024
 export class KeyTable<State> {
   /** How many keys are live. */
   size = 0
+  /** The most that have been. */
+  peak = 0
   readonly timers = new Timers<KeyEntry<State>>()
   private readonly entries = new Map<string, KeyEntry<State>>()
   /** Absent until `restore`, so that a run with no durable state keeps no such list. */
@@ -85,7 +87,7 @@ export class KeyTable<State> {
       for (const { key, isLive } of this.entries.values()) if (!isLive) this.entries.delete(key)
     this.entries.set(entry.key, entry)
     entry.isLive = true
-    this.size++
+    this.peak = Math.max(this.peak, ++this.size)
     return entry
   }
 
@@ -105,10 +107,10 @@ export class KeyTable<State> {
     this.timers.update(entry)
   }
 
-  *save(): Iterable<StateEntry> {
+  *save(plain = (state: State) => state): Iterable<StateEntry> {
     for (const key of this.changed ?? []) {
       const entry = this.find(key)
-      yield [key, entry && [entry.state, entry.wakeAt ?? null, entry.order]]
+      yield [key, entry && [plain(entry.state as State), entry.wakeAt ?? null, entry.order]]
     }
     this.changed?.clear()
   }
@@ -124,6 +126,7 @@ export class KeyTable<State> {
         isLive: true,
       })
       this.size = this.entries.set(key, entry).size
+      this.peak = this.size
       this.timers.update(entry)
       this.nextOrder = Math.max(this.nextOrder, order + 1)
     }

@@ -63,3 +63,26 @@ test.each([
   expect(lives.map(({ lines }) => lines.length)).not.toContain(0)
   expect(lives.flatMap(({ lines }) => lines).join()).toBe(whole.lines.join())
 })
+
+test('the open windows of very many keys fit a small heap, and close in the order of their keys', async () => {
+  const keys = 140_000
+  const rows = [...range(0, keys).map((i) => `0,k${i},${i}`), '1000,k0,1', `999,k${keys - 1},5`]
+  const stream = {
+    kind: 'DataStream',
+    v: 'sc:aggregate sc:Sum',
+    sensor: 'sc:window [ a sc:Tumbling ; sc:size "PT1S" ]',
+  }
+  const { root } = project(model(stream))
+  const env = { NODE_OPTIONS: '--max-old-space-size=96' }
+  const { stdout, stderr } = await cli(['run', 'model.ttl', '--input', '-'], {
+    cwd: root,
+    env,
+    input: csv(rows.join('\n')),
+  })
+  // The last row comes while its window is overdue, and is late all the same.
+  expect(stderr).toContain('1 late')
+  expect(Array.from(stdout.matchAll(/"sum":(\d+)/g), ([, sum]) => Number(sum))).toEqual([
+    ...range(0, keys),
+    1,
+  ])
+})

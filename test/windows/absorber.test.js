@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import { afterEach, expect, test, vi } from 'vitest'
 import { Driver } from '../../src/driver/driver.ts'
+import * as packed from '../../src/steps/window/packed-windows.ts'
 import { KEY, property, TIME } from '../support/models.js'
 import { cut, cuts, ms, RAW, readings, stream, streamThrough } from './support.js'
 
@@ -24,6 +25,7 @@ afterEach(() => vi.restoreAllMocks())
 test('the fast path for tumbling windows gives the events, their order and the account of the plain one', async () => {
   const { absorbFrom } = Driver.prototype
   const spy = vi.spyOn(Driver.prototype, 'absorbFrom')
+  const packing = vi.spyOn(packed, 'withPackedWindows')
   let absorbed = 0
   function counting(first, ...rest) {
     const next = absorbFrom.call(this, first, ...rest)
@@ -34,6 +36,8 @@ test('the fast path for tumbling windows gives the events, their order and the a
     const sparse = events.map((event, i) => ({ ...event, w: event.mode ? i / 7 : null }))
     const outcome = async (implementation) => {
       spy.mockImplementation(implementation)
+      if (implementation === counting) packing.mockReset()
+      else packing.mockImplementation((plain) => plain)
       const { lines, letters, counters } = await streamThrough(
         stream({ raw, schema, sensor }),
         cut(sparse, at),
@@ -44,4 +48,5 @@ test('the fast path for tumbling windows gives the events, their order and the a
   }
   await fc.assert(fc.asyncProperty(readings, cuts, terms, holds), { numRuns: 60 })
   expect(absorbed).toBeGreaterThan(100)
+  expect(packing).toHaveBeenCalled()
 })

@@ -22,6 +22,8 @@ export class TextCache {
   private slots = new Int32Array(0)
   /** The bytes of each text, which compare faster than its characters. */
   private spellings = new Int32Array(0)
+  private lengths = new Uint8Array(0)
+  private lastCode = 0
   private bytes = NO_BYTES
   private view = viewOf(NO_BYTES)
 
@@ -44,16 +46,15 @@ export class TextCache {
     const whole = (length - 1) >> 2
     // The word that ends the text, without the bytes that come before its own.
     const last = view.getInt32(to - 4, true) >> (8 * (-length & 3))
+    // Devices mostly report in the same order each time. With many, that saves a search far off in memory.
+    if (++this.lastCode < texts.length && this.spells(this.lastCode, from, length, last)) return this.lastCode
     let hash = Math.imul(last, SCATTER)
     for (let i = 0; i < whole; i++)
       hash = Math.imul(hash ^ (hash >>> 15) ^ view.getInt32(from + 4 * i, true), SCATTER)
     let slot = hash >>> (31 - this.bits)
     for (let probes = 0; slots[slot] > 0; slot = (slot + 1) & (slots.length - 1)) {
-      const code = slots[slot]
-      const start = code * WORDS_PER_TEXT
-      let differences = ((texts[code] as string).length ^ length) | (spellings[start + whole] ^ last)
-      for (let i = 0; i < whole; i++) differences |= spellings[start + i] ^ view.getInt32(from + 4 * i, true)
-      if (differences === 0) return code
+      this.lastCode = slots[slot]
+      if (this.spells(this.lastCode, from, length, last)) return this.lastCode
       // Texts that share a hash must not make each search long.
       if (++probes === MOST_PROBES) break
     }
@@ -64,8 +65,19 @@ export class TextCache {
     const code = texts.push(bytes.toString('latin1', from, to)) - 1
     for (let i = 0; i < whole; i++) spellings[code * WORDS_PER_TEXT + i] = view.getInt32(from + 4 * i, true)
     spellings[code * WORDS_PER_TEXT + whole] = last
+    this.lengths[code] = length
     slots[slot] = code
+    this.lastCode = code
     return code
+  }
+
+  private spells(code: number, from: number, length: number, last: number): boolean {
+    const { spellings, view } = this
+    const start = code * WORDS_PER_TEXT
+    const whole = (length - 1) >> 2
+    let differences = (this.lengths[code] ^ length) | (spellings[start + whole] ^ last)
+    for (let i = 0; i < whole; i++) differences |= spellings[start + i] ^ view.getInt32(from + 4 * i, true)
+    return differences === 0
   }
 
   private startAgain(): void {
@@ -74,5 +86,6 @@ export class TextCache {
     this.bits = Math.max(FEWEST_BITS, this.bits + 2)
     this.slots = new Int32Array(2 << this.bits)
     this.spellings = new Int32Array(WORDS_PER_TEXT << this.bits)
+    this.lengths = new Uint8Array(1 << this.bits)
   }
 }

@@ -1,14 +1,12 @@
-import { type Column, END } from '../../core/batch.ts'
-import type { Absorber, Event, KeyedAgent, KeyScope } from '../../core/keyed-agent.ts'
+import { END } from '../../core/batch.ts'
+import type { Event, KeyedAgent, KeyScope } from '../../core/keyed-agent.ts'
 import type { Cell } from '../../core/schema.ts'
 import { createAssigner, type Spacing } from '../../time/assigners.ts'
 import { isInTimeRange } from '../../time/civil.ts'
 import { createMedians } from './aggregates/median.ts'
 import {
   type Aggregation,
-  addDoubles,
   addToSummary,
-  doublesOf,
   keptOf,
   type Summary,
   startSummary,
@@ -16,6 +14,7 @@ import {
 } from './aggregates/summary.ts'
 import { type Closing, marksOf } from './closing.ts'
 import { createOverTime, type OverTime } from './over-time.ts'
+import { withPackedWindows } from './packed-windows.ts'
 import { cover, lastIdOf, type Pane } from './panes.ts'
 
 export interface TimeWindows extends Spacing, Closing {
@@ -32,6 +31,9 @@ export interface Panes extends OverTime {
 }
 
 type Key = KeyScope<Panes>
+
+/** Where each key closes one window at a time, those of this many keys fit into one batch. */
+const MOST_KEYS_AT_ONCE = 1 << 17
 
 /** Tags each event at once, with each of its windows that is still open. */
 export function tagTimeWindows(windows: TimeWindows): KeyedAgent<never> {
@@ -52,7 +54,7 @@ export function tagTimeWindows(windows: TimeWindows): KeyedAgent<never> {
 }
 
 /** Keeps a summary of each window of a key, until the watermark and the allowed lateness pass it. */
-export function aggregateTimeWindows(windows: TimeWindows, aggregation: Aggregation): KeyedAgent<Panes> {
+export function aggregateTimeWindows(windows: TimeWindows, aggregation: Aggregation): KeyedAgent<unknown> {
   const assigner = createAssigner(windows)
   const { firstId, lastId, startOf, endOf } = assigner
   const { lateness, fills, size, advance } = windows
@@ -108,21 +110,6 @@ export function aggregateTimeWindows(windows: TimeWindows, aggregation: Aggregat
     else if (!lastValues) key.state = undefined
   }
 
-  /** Most events of a tumbling window fall into their key's newest, which is open until it is published. */
-  function absorber(columns: readonly Column[]): Absorber<Panes> | undefined {
-    const doubles = doublesOf(aggregation, columns)
-    if (!doubles) return undefined
-    const { anchor } = windows
-    return {
-      absorb({ panes }, row) {
-        if (panes.length === 0) return false
-        const { id, published, summary } = panes[panes.length - 1]
-        const offset = doubles.times[row] - (anchor + id * size)
-        return published === 0 && offset >= 0 && offset < size && addDoubles(doubles, summary, row)
-      },
-    }
-  }
-
   function addToWindows(first: number, last: number, event: Event, key: Key): void {
     const { panes, fill } = key.state as Panes
     const { watermark } = key
@@ -170,9 +157,8 @@ export function aggregateTimeWindows(windows: TimeWindows, aggregation: Aggregat
     settle(key)
   }
 
-  return {
+  const agent: KeyedAgent<Panes> = {
     onEvent,
-    absorber: isPlainTumbling ? absorber : undefined,
     onTimer(time, key) {
       const state = key.state as Panes
       const { panes } = state
@@ -185,7 +171,8 @@ export function aggregateTimeWindows(windows: TimeWindows, aggregation: Aggregat
       while (panes.length > 0 && expiresAt(panes) <= time) panes.shift()
       settle(key)
     },
-    toleratesBacklog: lateness === 0 && (fills || size > advance),
+    toleratesBacklog: lateness === 0,
+    backlogAboveKeys: fills || size > advance ? 0 : MOST_KEYS_AT_ONCE,
     onEnd: waits ? settle : undefined,
     horizon: fills
       ? ({ latest = -Infinity, watermark = -Infinity }) => {
@@ -199,4 +186,5 @@ export function aggregateTimeWindows(windows: TimeWindows, aggregation: Aggregat
       ? (state) => (nextIdOf(state) === undefined ? Infinity : endOf(nextIdOf(state) as number) - 1)
       : undefined,
   }
+  return isPlainTumbling ? withPackedWindows(agent, windows, aggregation) : agent
 }

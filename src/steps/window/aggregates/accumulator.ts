@@ -27,6 +27,9 @@ const [COUNT, SUM, LOST, MEAN, SQUARES, MIN, MAX, FIRST, FIRST_TIME, LAST, LAST_
   0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11,
 ] as const
 
+/** Of one that has no origin. */
+export const ACCUMULATOR_LENGTH = ORIGIN
+
 /** What a 64-bit integer loses as a double. */
 const remainderOf = (value: Scalar) => (typeof value === 'bigint' ? Number(value - BigInt(Number(value))) : 0)
 
@@ -67,6 +70,27 @@ export function accumulate(into: Accumulator, value: Scalar, time: number): void
   if (time >= into[LAST_TIME]) {
     into[LAST] = value
     into[LAST_TIME] = time
+  }
+}
+
+/** The same for a double, and an accumulator that starts at `at` in a typed array. */
+export function accumulateAt(into: Float64Array, at: number, value: number, time: number): void {
+  const before = into[at + SUM]
+  const sum = before + value
+  into[at + LOST] += Math.abs(before) >= Math.abs(value) ? before - sum + value : value - sum + before
+  into[at + SUM] = sum
+  const distance = value - into[at + MEAN]
+  into[at + MEAN] += distance / ++into[at + COUNT]
+  into[at + SQUARES] += distance * (value - into[at + MEAN])
+  if (value < into[at + MIN]) into[at + MIN] = value
+  if (value > into[at + MAX]) into[at + MAX] = value
+  if (time < into[at + FIRST_TIME]) {
+    into[at + FIRST] = value
+    into[at + FIRST_TIME] = time
+  }
+  if (time >= into[at + LAST_TIME]) {
+    into[at + LAST] = value
+    into[at + LAST_TIME] = time
   }
 }
 

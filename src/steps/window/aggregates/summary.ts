@@ -126,7 +126,7 @@ export function addToSummary(
 }
 
 /** A batch's times, and the values of each aggregated property. */
-interface Doubles {
+export interface Doubles {
   readonly times: Float64Array
   readonly values: readonly Float64Array[]
 }
