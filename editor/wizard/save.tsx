@@ -15,7 +15,7 @@ interface Change {
   reasons: string[]
 }
 
-type Effects = { findings: Finding[]; changes: Change[]; overwrites: string[]; regrouped: string[] }
+type Effects = { findings: Finding[]; changes: Change[]; overwrites: string[] }
 
 const LOSSES: Partial<Record<Change['outcome'], string>> = {
   changed: 'It starts again, and what it remembers is dropped.',
@@ -31,12 +31,8 @@ const describe = ({ name, summary, reasons, outcome }: Change) =>
     `${name} ${summary}${reasons.length > 0 ? ` (${reasons.join('; ')})` : ''}. ${LOSSES[outcome] ?? ''}`,
   )
 
-const regrouping = (names: string[]) =>
-  `The state of ${names.join(', ')} is left behind, since the inputs are grouped anew. Events may repeat or be missed, open windows start again, and events that still wait for a sink are not sent.`
-
-export const lossesOf = ({ changes, overwrites, regrouped }: Effects) => [
+export const lossesOf = ({ changes, overwrites }: Effects) => [
   ...overwrites,
-  ...(regrouped.length > 0 ? [regrouping(regrouped)] : []),
   ...changes.filter(({ outcome }) => LOSSES[outcome]).map(describe),
 ]
 
@@ -44,10 +40,7 @@ export function SaveEffects({ file, text, isNew }: { file: string; text: string;
   const { value } = useLoaded((signal) => effectsOf(file, text, signal), [file, text], { delay: 500 })
   if (!value) return null
   const losses = lossesOf(value)
-  const rest =
-    isNew || value.regrouped.length > 0
-      ? []
-      : value.changes.filter(({ outcome }) => !LOSSES[outcome]).map(describe)
+  const rest = isNew ? [] : value.changes.filter(({ outcome }) => !LOSSES[outcome]).map(describe)
   if (losses.length + rest.length === 0) return null
   return (
     <Notice tone={losses.length > 0 ? 'warning' : 'info'}>

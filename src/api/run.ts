@@ -7,6 +7,7 @@ import type { Log, Topic } from '../core/log.ts'
 import { sinksOf } from '../plan/plan.ts'
 import type { Retry } from '../runtime/retry.ts'
 import { type Report, Run } from '../runtime/run.ts'
+import type { Origin } from '../runtime/state/origins.ts'
 import { generationOf, historyIn } from '../runtime/state/resume.ts'
 import { systemClock } from '../runtime/system-clock.ts'
 import { Transactions } from '../runtime/transactions.ts'
@@ -89,7 +90,7 @@ export function launch(loaded: LoadedModel, options: RunOptions, retry?: Retry):
   const identity = state
     ? store.id
     : [os.hostname(), path.resolve(model.files[0]), sensor, sink, !!onEvent, ...(shard ? [shard] : [])]
-  const clientId = (part: string) => `sc-${digestOf([identity, part], 12)}`
+  const clientId = (part: string, origin: Origin) => `sc-${digestOf([origin.folder ?? identity, part], 12)}`
 
   let running: Run
   try {

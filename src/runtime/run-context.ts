@@ -4,6 +4,7 @@ import type { Log } from '../core/log.ts'
 import type { Shard } from '../core/source.ts'
 import type { Environment } from '../model/environment.ts'
 import type { Store } from '../store/store.ts'
+import type { Origin } from './state/origins.ts'
 import type { Transactions } from './transactions.ts'
 
 export interface Tap {
@@ -32,5 +33,5 @@ export interface RunContext {
   /** The run prints in place of the model's sinks, and keeps no state. */
   readonly dryRun?: boolean
   /** The name under which a feed or a sink is known to its broker, the same after a restart. */
-  clientId(part: string): string
+  clientId(part: string, origin: Origin): string
 }

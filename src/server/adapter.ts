@@ -8,7 +8,6 @@ import {
   type RetryCounts,
   readDeadLetters,
 } from '../api/dead-letters.ts'
-import { servedFolder } from '../api/find-state.ts'
 import type { RunOptions } from '../api/options.ts'
 import { retryDeadLetters } from '../api/retry.ts'
 import { type RunHandle, run } from '../api/run.ts'
@@ -24,12 +23,13 @@ import type { Limits } from '../store/store.ts'
 import { Activity } from './activity.ts'
 import type { Compiled } from './compiler.ts'
 import { Journal } from './journal.ts'
+import type { StateFolders } from './state-folders.ts'
 
 /** What a start does once to the state that it finds. */
 export type Repairs = Pick<RunOptions, 'acceptChanges' | 'resetState' | 'reroute'>
 
 export interface AdapterContext {
-  readonly root: string
+  readonly folders: StateFolders
   readonly clock: Clock
   readonly log: Log
   readonly tap: Tap
@@ -103,7 +103,7 @@ export class Adapter {
   }
 
   get stateFolder(): string {
-    return servedFolder(this.context.root, this.plan)
+    return this.context.folders.of(this.plan)
   }
 
   /** Runs a stream, and starts it again after a failure that may pass. */
@@ -133,8 +133,12 @@ export class Adapter {
 
   /** What starting it would keep and drop. */
   stateChanges(): readonly StateChange[] {
-    const { names, stateFolder: state } = this
-    return this.isStream ? checkState(this.compiled.modelFor(names), { sensor: names, state }).changes : []
+    const { names, plan, compiled, context } = this
+    if (!this.isStream) return []
+    return context.folders.preview(
+      plan,
+      (state) => checkState(compiled.modelFor(names), { sensor: names, state }).changes,
+    )
   }
 
   deadLetters(query: LetterQuery): LetterPage {
@@ -170,6 +174,7 @@ export class Adapter {
   }
 
   private async runStream(repairs: Repairs): Promise<void> {
+    this.context.folders.gather(this.plan)
     await this.start(this.names, { ...this.context.quotas, ...repairs, state: this.stateFolder })
   }
 

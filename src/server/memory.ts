@@ -13,6 +13,8 @@ export class Memory {
   readonly fromApi: Set<string>
   /** The names of state folders whose model was deleted over the API. */
   readonly deleted: Set<string>
+  /** By an input's id, the name of the folder that has its state. */
+  readonly folders: Map<string, string>
   /** The digest that each file from the API was last seen with, by which it is known under another name. */
   private readonly digests: Map<string, string>
   private readonly file: string
@@ -27,12 +29,14 @@ export class Memory {
         fromApi,
         deleted = [],
         digests = {},
+        folders = {},
       } = fs.existsSync(this.file) ? JSON.parse(fs.readFileSync(this.file, 'utf8')) : empty
       if (version !== VERSION || !Array.isArray(fromApi))
         throw new Error(`it is not of format version ${VERSION}`)
       this.stopped = new Set(stopped)
       this.fromApi = new Set(fromApi)
       this.deleted = new Set(deleted)
+      this.folders = new Map(Object.entries(folders))
       this.digests = new Map(Object.entries(digests))
     } catch (error) {
       const advice =
@@ -46,6 +50,12 @@ export class Memory {
     if (isIn) this[list].add(name)
     else this[list].delete(name)
     this.save()
+  }
+
+  setFolders(entries: readonly (readonly [input: string, folder: string])[]): void {
+    const changed = entries.filter(([input, folder]) => this.folders.get(input) !== folder)
+    for (const [input, folder] of changed) this.folders.set(input, folder)
+    if (changed.length > 0) this.save()
   }
 
   /** Takes the files' digests by name. A file from the API stays one when it is renamed or copied. */
@@ -69,6 +79,7 @@ export class Memory {
       fromApi: [...this.fromApi],
       deleted: [...this.deleted],
       digests,
+      folders: Object.fromEntries(this.folders),
     }
     writeAtomically(this.file, `${JSON.stringify(content, null, 2)}\n`)
   }

@@ -23,6 +23,7 @@ import { operationRoutes } from './routes/operation.ts'
 import { replayRoutes } from './routes/replay.ts'
 import { sensorRoutes } from './routes/sensors.ts'
 import { Samples } from './samples.ts'
+import { StateFolders } from './state-folders.ts'
 import { Status } from './status.ts'
 import { Supervisor } from './supervisor.ts'
 import { type Allowed, Trust } from './trust.ts'
@@ -98,7 +99,7 @@ async function start(root: string, options: ServeOptions): Promise<Server> {
   const compiler = new Compiler(root, new Trust(root, options, catalogue), environment, catalogue)
   const live = new LiveEvents()
   const supervisor = new Supervisor(new ModelFolder(compiler, memory), memory, {
-    root,
+    folders: new StateFolders(root, memory),
     clock,
     log,
     tap: live,

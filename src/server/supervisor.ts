@@ -1,7 +1,5 @@
-import fs from 'node:fs'
 import path from 'node:path'
 import { setImmediate } from 'node:timers/promises'
-import { servedFolder } from '../api/find-state.ts'
 import { ModelError } from '../core/errors.ts'
 import { listOf } from '../core/text.ts'
 import type { SensorPlan } from '../plan/plan.ts'
@@ -96,17 +94,6 @@ export class Supervisor {
       .flatMap((adapter) => adapter.stateChanges())
   }
 
-  /** State belongs to a set of inputs. These sensors would leave theirs behind, as when a union joins two streams. */
-  regroupedBy({ plan }: Compiled): string[] {
-    return plan.pipelines.flatMap((pipeline) => {
-      const folder = servedFolder(this.context.root, pipeline)
-      return pipeline.sensors.flatMap(({ name }) => {
-        const old = this.served.get(name)?.adapter
-        return old?.isStream && old.stateFolder !== folder && fs.existsSync(old.stateFolder) ? name : []
-      })
-    })
-  }
-
   /** Does not wait for the adapters that have yet to start. */
   async close(): Promise<void> {
     this.closing.abort()
@@ -164,6 +151,7 @@ export class Supervisor {
         adapter.plan.sensors.map((sensor) => [sensor.name, { sensor, adapter }] as const),
       ),
     )
+    this.context.folders.register(added.filter(({ isStream }) => isStream).map(({ plan }) => plan))
     await this.startAll(added.filter(this.shouldRun))
   }
 

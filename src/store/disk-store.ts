@@ -184,7 +184,12 @@ export class DiskStore implements Store {
     this.database.compact()
   }
 
-  private writeParcels({ parcels = [], delivered = [] }: Commit, { queues }: Metadata): void {
+  private writeParcels({ restarted = [], parcels = [], delivered = [] }: Commit, { queues }: Metadata): void {
+    for (const [name, sequence] of restarted) {
+      const { first = 0, next = 0 } = queues[name] ?? {}
+      for (let each = first; each < next; each++) this.database.set(parcelKey(name, each), undefined)
+      queues[name] = { first: sequence, next: sequence, events: 0, bytes: 0 }
+    }
     for (const [name, parcel] of parcels) {
       const { first = 0, next = 0, events = 0, bytes = 0, padding = 0 } = queues[name] ?? {}
       const value = encode(parcel)

@@ -23,6 +23,8 @@ export interface StoredDeadLetter extends NewDeadLetter {
 
 /** The effects of one turn of a pipeline, or of one write to a sink. It takes effect whole or not at all. */
 export interface Commit {
+  /** Only in a state folder: queues that are emptied first, and go on from this sequence. */
+  readonly restarted?: readonly (readonly [queue: string, sequence: number])[]
   readonly parcels?: readonly (readonly [queue: string, parcel: QueuedParcel])[]
   /** The oldest parcels of these queues, which leave them. */
   readonly delivered?: readonly (readonly [queue: string, parcels: number])[]

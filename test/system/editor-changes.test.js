@@ -293,7 +293,7 @@ test('a value that a device has renamed, and one that it has gained, are describ
   await snap(page, 'sample')
 })
 
-test('joining two running streams, and parting them, is asked about first', async () => {
+test('joining two running streams, and parting them, costs them nothing', async () => {
   const stream = (name) =>
     modelFile(name, { ...FOLLOWED, protocol: FOLLOWED.protocol.replace('"in"', `"${name}.csv"`) })
   const server = await served({
@@ -313,8 +313,8 @@ test('joining two running streams, and parting them, is asked about first', asyn
   await page.getByRole('link', { name: 'Edit' }).click()
   await press(page, 'Delete file')
   await sees(page, 'both.ttl is deleted')
-  const warning = expect.stringContaining('The state of a, b is left behind')
-  expect(dialogs.asked).toEqual([warning, warning])
+  expect(dialogs.asked).toEqual(['Delete both.ttl, and stop all its sensors?'])
+  await expect.poll(() => server.sensor('a')).toMatchObject({ status: 'running', counters: { read: 0 } })
 })
 
 test('among 120 properties, one is found by its name and stays in view while it is renamed', async () => {

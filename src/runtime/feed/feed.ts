@@ -8,6 +8,8 @@ import type { FeedPlan } from '../../plan/plan.ts'
 import { createAbsenceWatch, type Drift } from '../../steps/schema/drift.ts'
 import { Backoff } from '../backoff.ts'
 import type { RunContext } from '../run-context.ts'
+import { originOf } from '../state/origins.ts'
+import { feedSpace } from '../state/spaces.ts'
 import { BadValueWatch } from './bad-values.ts'
 import type { DecodingCheckpoint } from './checkpoints.ts'
 import { Decoding } from './decoding.ts'
@@ -103,7 +105,9 @@ export class Feed {
     const { id, finite, fields } = this.plan
     const { retries, downstream, ...pipeline } = this.options
     const { clock, log, store, written, generation } = this.runContext
-    const clientId = this.runContext.clientId([id, generation, endpoint].filter(Boolean).join(' '))
+    const origin = originOf(store, feedSpace(id))
+    const part = [id, generation + origin.resets, endpoint].filter(Boolean).join(' ')
+    const clientId = this.runContext.clientId(part, origin)
     const { mediaTypes } = this.runContext.catalogue.formats[this.plan.format.type] ?? {}
     const countLapse = (kind: string) => this.lapses.set(kind, (this.lapses.get(kind) ?? 0) + 1)
     const { durable } = store

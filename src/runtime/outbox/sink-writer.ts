@@ -6,6 +6,7 @@ import type { Commit, QueuedParcel } from '../../store/store.ts'
 import { Backoff } from '../backoff.ts'
 import { Notifier } from '../notifier.ts'
 import type { RunContext } from '../run-context.ts'
+import { originOf } from '../state/origins.ts'
 import { QUEUES } from '../state/spaces.ts'
 import { undeliverable } from './dead-letters.ts'
 import { type Destination, queueOf } from './destination.ts'
@@ -127,7 +128,7 @@ export class SinkWriter {
       schemas: this.outbox.routes.schemas.feeding(this.queue),
       mediaType: catalogue.formats[settings.format?.type ?? 'Json']?.encoding?.mediaType,
       transaction: this.runContext.transactions.find,
-      clientId: clientId(this.queue),
+      clientId: clientId(this.queue, originOf(store, this.queue)),
       clock,
       log,
     })

@@ -11,6 +11,8 @@ export const TALLIES = 'tallies'
 export const QUEUES = 'outlets'
 /** By its digest, each schema that events were published under. */
 export const SCHEMAS = 'outlines'
+/** By feed's space or queue, where it began, if that was in another folder. */
+export const ORIGINS = 'origins'
 /** `generation` counts the resets. */
 export const RUN = 'run'
 

@@ -91,11 +91,11 @@ export function editingRoutes({ compiler, supervisor, samples }: Parts): Route[]
       summary: "What saving a model would keep and drop of its streams' state. It alters nothing.",
       ...DRAFT,
       answers: {
-        200: 'Its `findings`, `overwrites` (warnings about files), `regrouped` (the streams that lose their state, since their inputs are grouped anew), and `changes`: a `sensor`, `name`, `outcome`, `summary` and `reasons` for each input and each step that remembers.',
+        200: 'Its `findings`, `overwrites` (warnings about files), and `changes`: a `sensor`, `name`, `outcome`, `summary` and `reasons` for each input and each step that remembers.',
       },
       async handle(request) {
         const { findings, sensors, compiled } = await checkDraft(request)
-        if (!compiled) return { findings, changes: [], overwrites: [], regrouped: [] }
+        if (!compiled) return { findings, changes: [], overwrites: [] }
         const changes = compiled.plan.pipelines.flatMap((pipeline) => {
           const sensor = pipeline.sensors.find(({ name }) => sensors.includes(name))?.name
           return sensor
@@ -108,7 +108,7 @@ export function editingRoutes({ compiler, supervisor, samples }: Parts): Route[]
           sensors,
           compiler.root,
         )
-        return { findings, changes, overwrites, regrouped: supervisor.regroupedBy(compiled) }
+        return { findings, changes, overwrites }
       },
     },
     {

@@ -1,0 +1,128 @@
+import fs from 'node:fs'
+import { text } from 'node:stream/consumers'
+import { expect, test, vi } from 'vitest'
+import { servedFolder } from '../../src/api/find-state.ts'
+import { planRun } from '../../src/api/run-plan.ts'
+import { Memory } from '../../src/server/memory.ts'
+import { StateFolders } from '../../src/server/state-folders.ts'
+import { csv, project } from '../state/support.js'
+import { jsonLines } from '../support/folder.js'
+import { handSource } from '../support/hand-source.js'
+import { KEY, model, PREFIXES, property, TIME } from '../support/models.js'
+import { listening, modelFile, PATIENTLY, served } from './support.js'
+
+const stream = (name, terms) =>
+  modelFile(name, {
+    kind: 'DataStream',
+    protocol: `a sc:File ; sc:path "${name}.csv" ; sc:interval "PT0.02S"`,
+    sink: `a sc:File ; sc:path "${name}.jsonl"`,
+    v: 'sc:delta []',
+    ...terms,
+  })
+const UNION = `:both a sc:VirtualSensor ; sc:source :a, :b ; sc:schema ( ${property('timestamp', 'sc:functionality sc:Timestamp')} ${KEY} ${property('v')} ) ;
+  sc:sink [ a sc:File ; sc:path "both.jsonl" ] .`
+const METERS = {
+  'a.ttl': stream('a'),
+  'b.ttl': stream('b'),
+  'a.csv': csv('1,a,10', '2,a,x'),
+  'b.csv': csv('1,b,100'),
+}
+
+const valuesIn = ({ at, read }, name) =>
+  fs.existsSync(at(`${name}.jsonl`)) ? jsonLines(read(`${name}.jsonl`)).map(({ v }) => v) : []
+const reaches = (folder, name, values) => expect.poll(() => valuesIn(folder, name), PATIENTLY).toEqual(values)
+
+async function running(files = METERS) {
+  const server = await served(files)
+  await reaches(server.folder, 'b', [null])
+  return server
+}
+
+test('streams that a union joins, parts and joins again go on where they were', async () => {
+  const server = await running()
+  const { folder } = server
+  const [a, b] = [[null], [null]]
+  await reaches(folder, 'a', a)
+  async function countOn(step) {
+    const total = (step * (step + 1)) / 2
+    fs.appendFileSync(folder.at('a.csv'), `${10 * step},a,${10 + total}\n`)
+    fs.appendFileSync(folder.at('b.csv'), `${10 * step},b,${100 + 2 * total}\n`)
+    a.push(step)
+    b.push(2 * step)
+    await Promise.all([reaches(folder, 'a', a), reaches(folder, 'b', b)])
+    const { letters } = await server.json('/api/sensors/a/dead-letters')
+    expect(letters.map(({ raw }) => raw)).toEqual(['2,a,x'])
+    return fs.readdirSync(folder.at('.streamconnect/served')).length
+  }
+
+  const { changes } = await (await server.post('/api/check-state?file=both.ttl', PREFIXES + UNION)).json()
+  expect(changes.filter(({ outcome }) => outcome === 'kept')).toHaveLength(4)
+  await server.put('both.ttl', PREFIXES + UNION)
+  expect(await countOn(1)).toBe(1)
+  await server.ask('/api/models/both.ttl', { method: 'DELETE' })
+  expect(await countOn(2)).toBe(2)
+  await server.put('both.ttl', PREFIXES + UNION)
+  expect(await countOn(3)).toBe(1)
+  await expect.poll(() => valuesIn(folder, 'both').sort(), PATIENTLY).toEqual([1, 2, 3, 6])
+})
+
+test('events that wait for a sink follow a union that is added while the server is down', async () => {
+  const received = []
+  let isUp = false
+  const address = await listening(async (request, response) => {
+    const body = await text(request)
+    if (isUp) received.push(...JSON.parse(body).map(({ v }) => v))
+    response.writeHead(isUp ? 200 : 503).end()
+  })
+  const sink = `a sc:HttpPost ; sc:url "http://${address}/"`
+  const first = await running({ ...METERS, 'a.ttl': stream('a', { sink, v: '' }) })
+  await expect.poll(() => first.messages.join(), PATIENTLY).toContain('is down')
+  await first.close()
+  first.folder.write('both.ttl', PREFIXES + UNION)
+  fs.appendFileSync(first.folder.at('a.csv'), '3,a,11\n')
+  isUp = true
+  await served(first.folder)
+  await expect.poll(() => received, PATIENTLY).toEqual([10, 11])
+})
+
+test('brokers know a moved source and sink by their old names, also after a move that was cut short', async () => {
+  const names = []
+  const seeing = (made) => ({
+    label: () => 'out',
+    async create(_, { clientId }) {
+      names.push(clientId)
+      return made
+    },
+  })
+  const extensions = [
+    {
+      terms: handSource().terms,
+      sources: { Hand: seeing({ async *read() {} }) },
+      sinks: { MqttSink: seeing({ async open() {}, async close() {}, write: async () => [] }) },
+    },
+  ]
+  const at = 'a sc:Mqtt ; sc:url "mqtt://broker.invalid" ; sc:topic "t"'
+  const site = project(
+    model({ kind: 'DataStream', protocol: 'a :Hand', schema: TIME + KEY, sensor: `sc:sink [ ${at} ]` }),
+  )
+  const [pipeline] = planRun(await site.load({ extensions }), {}).plan.pipelines
+  async function namesIn(state, options) {
+    await (await site.start({ state, onEvent: undefined, ...options }, { extensions })).finished
+    return names.splice(0).sort()
+  }
+  const earlier = site.at('.streamconnect/served/earlier')
+  await namesIn(earlier)
+  const before = await namesIn(earlier, { resetState: true })
+
+  const memory = new Memory(site.root)
+  memory.setFolders([[pipeline.feeds[0].id, 'earlier']])
+  const folders = new StateFolders(site.root, memory)
+  vi.spyOn(memory, 'setFolders').mockImplementationOnce(() => {
+    throw new Error('killed')
+  })
+  expect(() => folders.gather(pipeline)).toThrow('killed')
+  folders.gather(pipeline)
+  expect(fs.existsSync(earlier)).toBe(false)
+  expect(await namesIn(servedFolder(site.root, pipeline))).toEqual(before)
+  expect(new Set(before).size).toBe(2)
+})
