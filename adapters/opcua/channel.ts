@@ -28,7 +28,7 @@ const CLOSING_TIME = 1000
 
 class Silence extends Error {}
 
-export const privateKeyOf = ({ key }: Identity) =>
+export const privateKeyOf = ({ key }: Identity): ReturnType<typeof ua.crypto_utils.makePrivateKeyFromPem> =>
   ua.crypto_utils.makePrivateKeyFromPem(key.export({ type: 'pkcs8', format: 'pem' }) as string)
 
 /** Without a provider, the library makes a key in the user's home folder. With no security, none is needed. */
