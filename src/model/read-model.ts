@@ -1,3 +1,4 @@
+import type { Pause } from '../core/pause.ts'
 import type { Environment } from './environment.ts'
 import { Inference } from './inference.ts'
 import type { Model, RawModel, Sensor } from './model.ts'
@@ -12,8 +13,9 @@ export async function readModel(
   texts: readonly ModelText[],
   vocabulary: Vocabulary,
   environment: Environment,
+  pause?: Pause,
 ): Promise<Model> {
-  const graph = await parseGraph(texts)
+  const graph = await parseGraph(texts, pause)
   const inference = new Inference(graph, vocabulary.graph)
   const knowledge = { graph, vocabulary, inference }
   const reader = new NodeReader(knowledge, environment)
@@ -29,10 +31,12 @@ export async function readModel(
       (isIri && inference.impliedTypes(node).has(`${SC}EventSource`))
     )
   }
-  const roots = graph
-    .subjects()
-    .filter(isRoot)
-    .map((node) => reader.read(node, `${SC}EventSource`, graph.about(node)[0].place))
+  const roots = []
+  for (const node of graph.subjects()) {
+    if (!isRoot(node)) continue
+    await pause?.()
+    roots.push(reader.read(node, `${SC}EventSource`, graph.about(node)[0].place))
+  }
 
   return {
     files: texts.map(({ file }) => file),

@@ -45,17 +45,25 @@ export function groupIntoPipelines(
   feeds: readonly FeedPlan[],
   sensors: readonly SensorPlan[],
 ): PipelinePlan[] {
-  let groups: Set<string>[] = []
+  const groups = new Set<readonly string[]>()
+  const groupOf = new Map<string, readonly string[]>()
   for (const sensor of sensors) {
     const ids = [`sensor ${sensor.name}`, ...inputIdsOf(sensor)]
-    const joined = groups.filter((group) => ids.some((id) => group.has(id)))
-    const merged = new Set([...ids, ...joined.flatMap((group) => [...group])])
-    groups = [...groups.filter((group) => !joined.includes(group)), merged]
+    const joined = new Set(ids.map((id) => groupOf.get(id) ?? [id]))
+    const merged = [...joined].flat()
+    for (const group of joined) groups.delete(group)
+    for (const id of merged) groupOf.set(id, merged)
+    groups.add(merged)
   }
-  return groups.map((group) => {
-    const members = sensors.filter(({ name }) => group.has(`sensor ${name}`))
+  const parts = new Map(
+    Array.from(groups, (group) => [group, { feeds: [] as FeedPlan[], members: [] as SensorPlan[] }]),
+  )
+  const partOf = (id: string) => parts.get(groupOf.get(id) ?? [])
+  for (const feed of feeds) partOf(`feed ${feed.id}`)?.feeds.push(feed)
+  for (const sensor of sensors) partOf(`sensor ${sensor.name}`)?.members.push(sensor)
+  return Array.from(parts.values(), ({ feeds, members }) => {
     return {
-      feeds: feeds.filter(({ id }) => group.has(`feed ${id}`)),
+      feeds,
       sensors: members,
       rejoins: hasDiamond(members),
       mostRecords: mostRecordsOf(members),

@@ -1,5 +1,6 @@
 import type { Catalogue } from '../core/catalogue.ts'
 import { ModelError } from '../core/errors.ts'
+import type { Pause } from '../core/pause.ts'
 import { leavesOf, withoutHidden } from '../core/schema.ts'
 import { causesOf, type Settings, UNSTATED } from '../core/settings.ts'
 import { isSound, type Model, nameOf, type RawModel, type Sensor } from '../model/model.ts'
@@ -130,13 +131,28 @@ function checkNames({ sensors, files, findings }: Model, problems: Problems): vo
 
 /** Throws a `ModelError` with everything that is wrong with the model. */
 export function planModel(model: Model, catalogue: Catalogue, overrides: Overrides = {}): Plan {
+  const steps = planning(model, catalogue, overrides)
+  for (let step = steps.next(); ; step = steps.next()) if (step.done) return step.value
+}
+
+/** The same for a server, which has other work meanwhile. */
+export async function planWithPauses(model: Model, catalogue: Catalogue, pause: Pause): Promise<Plan> {
+  const steps = planning(model, catalogue, {})
+  for (let step = steps.next(); ; step = steps.next()) {
+    if (step.done) return step.value
+    await pause()
+  }
+}
+
+/** Yields after each sensor. */
+function* planning(model: Model, catalogue: Catalogue, overrides: Overrides): Generator<void, Plan> {
   const planner = new Planner(model, catalogue, overrides)
   const { problems, drafts } = planner
   checkNames(model, problems)
   checkRefresh(model.rawModels, problems)
   const chosen = chooseSensors(model, overrides.sensor)
   const sensors = withUpstream(chosen)
-  for (const sensor of sensors) planner.draft(sensor)
+  for (const sensor of sensors) yield planner.draft(sensor)
   if (!overrides.input) for (const raw of model.rawModels) planner.read(raw)
 
   const servingOthers = new Set(sensors.flatMap(sensorsReadBy))
@@ -179,6 +195,7 @@ export function planModel(model: Model, catalogue: Catalogue, overrides: Overrid
     }
   })
 
+  yield
   checkSharedSinks(plans, catalogue, problems)
   const separated = separateSinks(plans, catalogue, problems)
 

@@ -1,15 +1,15 @@
 import path from 'node:path'
-import { setImmediate } from 'node:timers/promises'
 import type { LoadedModel } from '../api/load.ts'
 import type { Catalogue } from '../core/catalogue.ts'
 import { ModelError } from '../core/errors.ts'
+import { createPause } from '../core/pause.ts'
 import type { Environment } from '../model/environment.ts'
 import { type Model, nameOf } from '../model/model.ts'
 import { readModel } from '../model/read-model.ts'
 import { type Vocabulary, vocabularyOf } from '../model/vocabulary.ts'
 import type { Plan } from '../plan/plan.ts'
 import { withUpstream } from '../planner/lineage.ts'
-import { planModel } from '../planner/planner.ts'
+import { planWithPauses } from '../planner/planner.ts'
 import { inFolder } from './draft-text.ts'
 import { checkSharedFiles } from './shared-files.ts'
 import { type Trust, withLinkedFiles } from './trust.ts'
@@ -63,9 +63,8 @@ export class Compiler {
     const files = [...texts.keys()]
       .sort()
       .map((name) => ({ file: path.join(root, name), text: texts.get(name) as string }))
-    const model = await readModel(files, vocabulary, environment)
-    // A large folder takes a while, and requests wait meanwhile.
-    await setImmediate()
+    const pause = createPause()
+    const model = await readModel(files, vocabulary, environment, pause)
     const bounded = withLinkedFiles(model.graph, new Set([...fromApi].map((name) => path.join(root, name))))
     const isBounded = ({ stated }: { stated: { place: { file: string } } }) => bounded.has(stated.place.file)
     const refuse = (findings: ModelError['findings']) => {
@@ -75,7 +74,10 @@ export class Compiler {
     const overstepped = trust.checkEnds([...model.sensors, ...model.rawModels].filter(isBounded), vocabulary)
     const findings = [...model.findings, ...overstepped]
     // Shared descriptions alone are a sound folder.
-    const plan = model.sensors.length > 0 ? planModel({ ...model, findings }, catalogue) : { pipelines: [] }
+    const plan =
+      model.sensors.length > 0
+        ? await planWithPauses({ ...model, findings }, catalogue, pause)
+        : { pipelines: [] }
     refuse(findings)
     refuse(checkSharedFiles(plan, model.files))
 

@@ -3,6 +3,7 @@ import path from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { decodeFile } from '../../core/encoding.ts'
 import { type Finding, ModelError, UsageError } from '../../core/errors.ts'
+import type { Pause } from '../../core/pause.ts'
 import { Graph, type ParsedFile } from './graph.ts'
 import { parseTurtle } from './turtle.ts'
 
@@ -42,10 +43,11 @@ async function parseFile({ file, text }: ModelText): Promise<ParsedFile> {
 }
 
 /** The one graph that the files form. Throws the syntax errors of all of them together. */
-export async function parseGraph(texts: readonly ModelText[]): Promise<Graph> {
+export async function parseGraph(texts: readonly ModelText[], pause?: Pause): Promise<Graph> {
   const parsed: ParsedFile[] = []
   const findings: Finding[] = []
   for (const text of texts) {
+    await pause?.()
     try {
       parsed.push(await parseFile(text))
     } catch (error) {
