@@ -1,12 +1,15 @@
 import { useState } from 'preact/hooks'
 import { get, type ModelFile, type SensorSummary } from '../api.ts'
 import { linkTo, useLoaded } from '../ui/hooks.ts'
-import { Failure, Findings, Loading } from '../ui/parts.tsx'
+import { Failure, Loading } from '../ui/parts.tsx'
 import { sentenceOf } from '../ui/wording.ts'
 import { droppedOf, figure } from '../ui/words.ts'
+import { FieldFindings } from '../wizard/problems.tsx'
 import { StatusBadge, urgencyOf } from './health.tsx'
 
 const PAGE_SIZE = 60
+/** More would push the adapters off the screen. */
+const FEW_FILES = 3
 
 type Order = (a: SensorSummary, b: SensorSummary) => number
 
@@ -135,11 +138,36 @@ function Cards({ sensors, isStale }: { sensors: SensorSummary[]; isStale: boolea
   )
 }
 
+function BrokenFiles({ files }: { files: ModelFile[] }) {
+  const [most, setMost] = useState(FEW_FILES)
+  return (
+    <>
+      {files.slice(0, most).map(({ file, findings, sensors }) => (
+        <section key={file} class="panel">
+          <h2>
+            <a href={linkTo('edit', file)}>{file}</a> has problems, so{' '}
+            {sensors.length > 0 ? 'its last sound version stays in use' : 'it is left out'}
+          </h2>
+          <FieldFindings findings={findings} file={file} />
+        </section>
+      ))}
+      {files.length > most && (
+        <p>
+          <button type="button" onClick={() => setMost(Infinity)}>
+            Show all {figure(files.length)} files with problems
+          </button>
+        </p>
+      )}
+    </>
+  )
+}
+
 export function Overview() {
   const load = (signal: AbortSignal) =>
     Promise.all([get<SensorSummary[]>('sensors?brief=true', signal), get<ModelFile[]>('models', signal)])
   const { value, error } = useLoaded(load, [], { every: 1000 })
   const [sensors = [], files = []] = value ?? []
+  const broken = files.filter(({ findings }) => findings.length > 0)
   const create = (
     <a class="button primary" href={linkTo('new')}>
       New adapter
@@ -149,22 +177,12 @@ export function Overview() {
     <>
       <div class="page-head">
         <h1>Adapters</h1>
-        {sensors.length > 0 && create}
+        {sensors.length + broken.length > 0 && create}
       </div>
       <Failure error={error} />
       {!value && !error && <Loading />}
-      {files
-        .filter(({ findings }) => findings.length > 0)
-        .map(({ file, findings, sensors: running }) => (
-          <section key={file} class="panel">
-            <h2>
-              <a href={linkTo('edit', file)}>{file}</a> has problems
-              {running.length > 0 && ', so its last sound version stays in use'}
-            </h2>
-            <Findings findings={findings} file={file} />
-          </section>
-        ))}
-      {value && sensors.length === 0 && (
+      <BrokenFiles files={broken} />
+      {value && sensors.length + broken.length === 0 && (
         <section class="panel empty">
           <h2>No adapters yet</h2>
           <p class="quiet">

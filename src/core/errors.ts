@@ -51,7 +51,9 @@ export class Unusable {
 
 export const formatPlace = ({ file, line, column }: Place) => `${file}:${line}:${column}`
 
-export const formatFinding = (finding: Finding) => `${formatPlace(finding)}: ${finding.message}`
+/** One about an option, such as --sink, is in no file. */
+export const formatFinding = (finding: Finding) =>
+  finding.file ? `${formatPlace(finding)}: ${finding.message}` : finding.message
 
 const byPlace = (a: Place, b: Place) =>
   Number(a.file > b.file) - Number(a.file < b.file) || a.line - b.line || a.column - b.column

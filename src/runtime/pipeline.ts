@@ -133,7 +133,8 @@ export class Pipeline {
         await this.runContext.transactions.run(item.transaction, take, () => this.outbox.caughtUp(this.sinks))
       if (this.unexplained.size > 0 && elapsedOn(clock) - started >= TIME_TO_START) this.explainWaiting()
       await this.outbox.committer.room(signal)
-      if (signal.aborted) return this.turns.flush(signal)
+      // Awaited here, since leaving the loop disconnects the source.
+      if (signal.aborted) return await this.turns.flush(signal)
     }
     await this.turns.take([watermarkBatch(feed.plan, END, clock.now())], signal)
     if (!signal.aborted) await this.conclude([feed], signal)

@@ -51,11 +51,11 @@ export class StateFolders {
       const held = [...memory.folders].flatMap(([id, name]) => (name === path.basename(donor) ? id : []))
       const moving = held.filter((id) => pipeline.feeds.some((feed) => feed.id === id))
       const isLast = moving.length === held.length
-      using(openStore(donor, {}), (from) => {
-        const removal = using(openStore(folder, {}), (to) => copyPipeline(from, to, pipeline, isLast))
-        memory.setFolders(moving.map((id) => [id, path.basename(folder)]))
-        if (!isLast) from.commit(removal)
-      })
+      using(openStore(donor, {}), (from) =>
+        from.commit(using(openStore(folder, {}), (to) => copyPipeline(from, to, pipeline, isLast))),
+      )
+      // Only now, or after a kill the donor would hand the same queues to the next stream.
+      memory.setFolders(moving.map((id) => [id, path.basename(folder)]))
       if (isLast) fs.rmSync(donor, { recursive: true })
     }
     if (earlier.length > 0) this.register([pipeline])

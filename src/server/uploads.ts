@@ -29,12 +29,14 @@ export class Uploads {
         .replace(/[^\p{L}\p{N}_.-]/gu, '_')
         .replace(/^\.+/, '')
         .slice(-100) || 'sample'
+    const isKey = bytes.includes('PRIVATE KEY-----')
     for (let copy = 1; ; copy++) {
       const name = `${copy > 1 ? `${copy}-` : ''}${wanted}`
       const file = this.fileOf(name)
       this.compiler.trust.file(file)
       if (!fs.existsSync(file)) {
-        writeAtomically(file, bytes, mode)
+        if (isKey) this.keepFromGit(name)
+        writeAtomically(file, bytes, isKey ? 0o600 : mode)
         writeAtomically(path.join(this.markers, name), stampOf(file))
       }
       if (fs.readFileSync(file).equals(bytes)) return `${UPLOADS}/${name}`
@@ -50,6 +52,12 @@ export class Uploads {
       if (isLeft && isDue) fs.rmSync(file)
       if (!isLeft || isDue) fs.rmSync(marker)
     }
+  }
+
+  private keepFromGit(name: string): void {
+    const file = this.fileOf('.gitignore')
+    const before = fs.existsSync(file) ? fs.readFileSync(file, 'utf8').split('\n').filter(Boolean) : []
+    writeAtomically(file, `${[...new Set([...before, `/${name}`])].join('\n')}\n`)
   }
 
   private fileOf = (name: string) => path.join(this.compiler.root, UPLOADS, name)

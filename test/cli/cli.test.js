@@ -33,6 +33,8 @@ test.each([
   ['run m.ttl --sink ftp://a/b', 2, /--sink takes/],
   ['run m.ttl --sink blob9://x', 2, /no sink knows the scheme blob9/],
   ['run m.ttl --sink kafka://127.0.0.1:1/', 2, /--sink takes kafka:\/\/host:port\/topic, not/],
+  ['run m.ttl --sink postgres://127.0.0.1:1/a?b=c', 2, /^the only parameter/],
+  ['check m.ttl --state mistyped', 0, /warning: mistyped holds no state/],
   ['run m.ttl --input nothing.csv', 1, /nothing.csv/],
   ['run m.ttl --input lacking.csv', 1, /"v"/],
   ['run m.ttl --input rejected.csv', 1, /rejected/],

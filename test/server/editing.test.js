@@ -171,6 +171,14 @@ test.each([
   expect(events.slice(0, 2).map((json) => JSON.parse(json).hall)).toEqual(['North', 'South'])
 })
 
+test('git is told to ignore an uploaded private key, and no other upload', async () => {
+  const server = await served({ 'data/.gitignore': '*.tmp' })
+  await server.post('/api/uploads?upload=ca.pem', '-----BEGIN CERTIFICATE-----')
+  for (const kind of ['EC', 'RSA'])
+    await server.post('/api/uploads?upload=my key.pem', `-----BEGIN ${kind} PRIVATE KEY-----`)
+  expect(server.folder.read('data/.gitignore')).toBe('*.tmp\n/my_key.pem\n/2-my_key.pem\n')
+})
+
 test('an uploaded key is for its owner alone, and a register list must be in the folder', async () => {
   const server = await served({}, { allowHost: ['127.0.0.1'] })
   const { upload } = await (await server.post('/api/uploads?upload=client.key', 'key')).json()

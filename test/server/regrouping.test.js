@@ -3,8 +3,10 @@ import { text } from 'node:stream/consumers'
 import { expect, test, vi } from 'vitest'
 import { servedFolder } from '../../src/api/find-state.ts'
 import { planRun } from '../../src/api/run-plan.ts'
+import { load } from '../../src/index.ts'
 import { Memory } from '../../src/server/memory.ts'
 import { StateFolders } from '../../src/server/state-folders.ts'
+import { DiskStore } from '../../src/store/disk-store.ts'
 import { csv, project } from '../state/support.js'
 import { jsonLines } from '../support/folder.js'
 import { handSource } from '../support/hand-source.js'
@@ -83,6 +85,36 @@ test('events that wait for a sink follow a union that is added while the server 
   isUp = true
   await served(first.folder)
   await expect.poll(() => received, PATIENTLY).toEqual([10, 11])
+})
+
+test.each([
+  ['after its copy', (memory, step) => vi.spyOn(memory, 'setFolders').mockImplementationOnce(step)],
+  [
+    'before its removal',
+    (_, step) => {
+      const { commit } = DiskStore.prototype
+      const spy = vi.spyOn(DiskStore.prototype, 'commit').mockImplementation(function (work) {
+        if (!work.removedLetters?.length) return commit.call(this, work)
+        spy.mockRestore()
+        step()
+      })
+    },
+  ],
+])('a move that is cut short %s leaves each dead letter once', async (_, interrupt) => {
+  const server = await running({ ...METERS, 'both.ttl': PREFIXES + UNION })
+  await expect.poll(() => server.sensor('a'), PATIENTLY).toMatchObject({ counters: { rejected: 1 } })
+  await server.close()
+  const { root, at } = server.folder
+  fs.rmSync(at('both.ttl'))
+  const [pipeline] = planRun(await load(at('a.ttl')), {}).plan.pipelines
+  const memory = new Memory(root)
+  interrupt(memory, () => {
+    throw new Error('killed')
+  })
+  expect(() => new StateFolders(root, memory).gather(pipeline)).toThrow('killed')
+  const again = await served(server.folder)
+  const lettersOf = async (name) => (await again.json(`/api/sensors/${name}/dead-letters`)).letters
+  expect([await lettersOf('a'), await lettersOf('b')]).toMatchObject([[{ raw: '2,a,x' }], []])
 })
 
 test('brokers know a moved source and sink by their old names, also after a move that was cut short', async () => {

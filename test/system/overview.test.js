@@ -20,6 +20,19 @@ async function openSensor(server, name, options) {
   return page
 }
 
+test('files with problems are named in the words of the forms, and a few at first', async () => {
+  const broken = [...'abcd'].map((name) => [`${name}.ttl`, modelFile(name, { v: 'sc:maxValue "high"' })])
+  const page = await openPage((await served(Object.fromEntries(broken))).link)
+  await sees(page, 'Sensor › v')
+  expect(await page.locator('.panel h2').allTextContents()).toEqual(
+    [...'abc'].map((name) => `${name}.ttl has problems, so it is left out`),
+  )
+  expect(await page.locator('main').textContent()).not.toContain('sc:')
+  await snap(page, 'overview-broken')
+  await press(page, 'Show all 4 files with problems')
+  await sees(page, 'd.ttl')
+})
+
 test('among 200 sensors, those with something wrong come first and can be found', async () => {
   const sink = `a sc:Mqtt ; sc:url "mqtt://127.0.0.1:${await freePort()}" ; sc:topic "t"`
   const sound = Array.from({ length: 197 }, (_, i) => [`s${i}.ttl`, following(`s${i}`, 'in')])

@@ -7,6 +7,7 @@ import type { RunOptions } from '../../api/options.ts'
 import { redacting } from '../../core/credentials.ts'
 import { formatFinding, ModelError } from '../../core/errors.ts'
 import { isVoid } from '../../runtime/state/resume.ts'
+import { readManifest } from '../../store/manifest.ts'
 import { time } from '../arguments.ts'
 import { acceptChangesOption } from '../options.ts'
 import type { PluginFlags } from '../plugins.ts'
@@ -19,6 +20,11 @@ type Flags = PluginFlags &
 async function reportState(loaded: LoadedModel, state: string, flags: Flags): Promise<void> {
   const { changes, refusal } = checkState(loaded, { ...flags, state })
   const redact = redacting(loaded.model.secrets)
+  if (!readManifest(state))
+    terminal.line(
+      `${state} holds no state. If this model has run before, check that path`,
+      terminal.paint('yellow', 'warning: '),
+    )
   for (const change of changes) {
     // The refusal names the others.
     if (refusal && isVoid(change)) continue

@@ -1,6 +1,7 @@
 // Moves a part of one store into another, as when a union joins two served streams, or is removed again.
 // All is copied before anything is removed, so a kill in between loses nothing.
 import type { StateEntry } from '../../core/agent.ts'
+import { digestOf } from '../../core/digest.ts'
 import type { PipelinePlan } from '../../plan/plan.ts'
 import type { Commit, StateReader, Store, StoredDeadLetter } from '../../store/store.ts'
 import { queueOf } from '../outbox/destination.ts'
@@ -68,19 +69,30 @@ function copyQueue(queue: string, record: unknown, from: Store, to: Store): void
   }
 }
 
-/** Gives their ids in `from`. */
+function* letterPagesOf(store: Store): Iterable<StoredDeadLetter[]> {
+  for (let page = store.letters(0, LETTERS_PER_COMMIT); page.length > 0; ) {
+    yield page
+    page = store.letters(page[page.length - 1].id, LETTERS_PER_COMMIT)
+  }
+}
+
+const contentOf = ({ sensor, time, position, raw, reason }: StoredDeadLetter) =>
+  digestOf([sensor, time, position, raw, reason], 32)
+
+/** Gives their ids in `from`. A move that was cut short has copied some already. */
 function copyLetters(from: Store, to: Store, isWanted: (sensor: string) => boolean): number[] {
   const ids: number[] = []
+  const copied = new Set<string>()
+  for (const page of letterPagesOf(to)) for (const letter of page) copied.add(contentOf(letter))
   const [theirs, ours] = [generationOf(from), generationOf(to)]
   const renumbered = (letter: StoredDeadLetter) => ({
     ...letter,
     generation: letter.generation - theirs + ours,
   })
-  for (let page = from.letters(0, LETTERS_PER_COMMIT); page.length > 0; ) {
+  for (const page of letterPagesOf(from)) {
     const wanted = page.filter(({ sensor }) => isWanted(sensor))
-    to.commit({ letters: wanted.map(renumbered) })
+    to.commit({ letters: wanted.filter((letter) => !copied.has(contentOf(letter))).map(renumbered) })
     ids.push(...wanted.map(({ id }) => id))
-    page = from.letters(page[page.length - 1].id, LETTERS_PER_COMMIT)
   }
   return ids
 }

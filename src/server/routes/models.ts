@@ -1,5 +1,7 @@
 import type { FastifyRequest } from 'fastify'
 import { decodeFile } from '../../core/encoding.ts'
+import type { Finding } from '../../core/errors.ts'
+import { withFields } from '../draft-text.ts'
 import { type Conditions, checkFileName, etagOf } from '../model-folder.ts'
 import { Refusal } from '../refusal.ts'
 import { bytesOf, nameIn, type Parts, type Route } from './route.ts'
@@ -26,10 +28,17 @@ export function modelRoutes({ supervisor }: Parts): Route[] {
     }
     return byFile
   }
+  /** The overview asks every second, so each file's are placed in the forms once. */
+  const placed = new WeakMap<readonly Finding[], readonly Finding[]>()
+  function findingsOf(file: string): readonly Finding[] {
+    const found = folder.findings.get(file)
+    if (found && !placed.has(found)) placed.set(found, withFields(found, folder.texts.get(file) ?? '', file))
+    return (found && placed.get(found)) ?? []
+  }
   const describeFile = (file: string, byFile = sensorsByFile()) => ({
     file,
     sensors: byFile.get(file) ?? [],
-    findings: folder.findings.get(file) ?? [],
+    findings: findingsOf(file),
     fromApi: memory.fromApi.has(file),
   })
 
