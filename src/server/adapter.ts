@@ -123,6 +123,15 @@ export class Adapter {
     this.ended = keepUp()
   }
 
+  /** For a stream that stays stopped, whose dead letters and devices can be asked for all the same. */
+  gatherState(): void {
+    try {
+      this.context.folders.gather(this.plan)
+    } catch (error) {
+      this.fail(error)
+    }
+  }
+
   /** Replays into the sensor's sinks. Throws at once if the options do not fit. */
   replay(sensor: string, options: RunOptions): void {
     this.ended = this.start([sensor], { ...options, state: false }).then(

@@ -151,7 +151,9 @@ export class Supervisor {
         adapter.plan.sensors.map((sensor) => [sensor.name, { sensor, adapter }] as const),
       ),
     )
-    this.context.folders.register(added.filter(({ isStream }) => isStream).map(({ plan }) => plan))
+    const streams = added.filter(({ isStream }) => isStream)
+    this.context.folders.register(streams.map(({ plan }) => plan))
+    for (const adapter of streams.filter(this.isStopped)) adapter.gatherState()
     await this.startAll(added.filter(this.shouldRun))
   }
 

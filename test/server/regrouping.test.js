@@ -68,6 +68,20 @@ test('streams that a union joins, parts and joins again go on where they were', 
   await expect.poll(() => valuesIn(folder, 'both').sort(), PATIENTLY).toEqual([1, 2, 3, 6])
 })
 
+test('stopped streams keep their dead letters and devices in view when a union joins or parts them', async () => {
+  const server = await running()
+  await reaches(server.folder, 'a', [null])
+  await server.post('/api/sensors/a/stop')
+  const seen = async () => [
+    (await server.json('/api/sensors/a/dead-letters')).letters.map(({ raw }) => raw),
+    (await server.json('/api/sensors/a/keys')).keys.map(({ key }) => key),
+  ]
+  await server.put('both.ttl', PREFIXES + UNION)
+  expect(await seen()).toEqual([['2,a,x'], ['a']])
+  await server.ask('/api/models/both.ttl', { method: 'DELETE' })
+  expect(await seen()).toEqual([['2,a,x'], ['a']])
+})
+
 test('events that wait for a sink follow a union that is added while the server is down', async () => {
   const received = []
   let isUp = false
