@@ -61,7 +61,10 @@ export interface Chunk {
 /** All that has arrived since the last delivery. */
 export interface Delivery {
   readonly chunks: readonly Chunk[]
-  /** Plain data that is committed with these records, and handed to the next `read`. */
+  /**
+   * Plain data that is committed with these records, and handed to the next `read`. Of a long list `entries` in it,
+   * whose items are frozen and have an `id`, only the changes are written. Those come back in any order.
+   */
   readonly checkpoint?: unknown
   /** In its place, where each chunk is a whole message: the checkpoint once so many of them are taken. */
   checkpointAfter?(chunks: number): unknown
