@@ -65,8 +65,10 @@ const OWN_MEANINGS: Record<string, Record<string, number>> = {
 
 const canonical = (timeZone: string) => new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone
 
-/** North America's, and in use elsewhere too: Australians write EST for their own time. */
-const BORROWED = /^(E[SD]T|CDT|[MP]ST)$/i
+/** North America's, and the offsets at which others write them for their own time: Australia, Pakistan, Malaysia. */
+const BORROWED = new Map(
+  Object.entries({ EST: [10, 11], EDT: [10, 11], CDT: [9.5, 10.5], PST: [5, 8], MST: [6.5, 8] }),
+)
 
 /**
  * As `offsetNamed`, but an abbreviation that the zone uses means that zone's offset. One that might be its own, though
@@ -78,7 +80,6 @@ export function offsetsNamedIn(timeZone: string): (name: string) => number {
   const seasons = [2000, 2012, 2024].flatMap((year) =>
     [0, 6].map((month) => zone(Date.UTC(year, month)) / HOUR),
   )
-  const mayBorrow = seasons.some((hours) => hours > -4 && hours !== 0)
   const isNamed = Number.isNaN(parseOffset(timeZone))
   const [, own = {}] =
     Object.entries(OWN_MEANINGS).find(([name]) => isNamed && canonical(name) === canonical(timeZone)) ?? []
@@ -89,6 +90,7 @@ export function offsetsNamedIn(timeZone: string): (name: string) => number {
   return (name) => {
     const hours = used.get(name.toUpperCase())
     if (hours !== undefined) return hours * HOUR
-    return mayBorrow && BORROWED.test(name) ? Number.NaN : offsetNamed(name)
+    const mayBeOwn = BORROWED.get(name.toUpperCase())?.some((each) => seasons.includes(each))
+    return mayBeOwn ? Number.NaN : offsetNamed(name)
   }
 }
