@@ -5,13 +5,14 @@ import type { SourceDefinition } from '../core/source.ts'
 import { listOf, plural, show } from '../core/text.ts'
 import type { SampledDocument } from '../runtime/sample.ts'
 import { surveyOf } from './format.ts'
-import { countApart, keysAmong, lastKeyAmong, quantityKeyAmong } from './keys.ts'
+import { countApart, isIdentifier, keysAmong, lastKeyAmong, quantityKeyAmong } from './keys.ts'
 import { sensorName } from './names.ts'
 import { withSupplied } from './supplied.ts'
 import type { Column, Hints, Property } from './survey.ts'
 import { distinct } from './tally.ts'
 import { isClock } from './time/candidates.ts'
 import { eventTimeOf, sparseDateIn } from './time/choice.ts'
+import { startInTitles } from './time/starts.ts'
 import { tryOut } from './trial.ts'
 import { type Guess, type GuessedModel, writeModel } from './turtle.ts'
 import { settleNotation } from './values/numbers.ts'
@@ -50,7 +51,10 @@ function markKeys(columns: Column[], values: Property[], times?: readonly (numbe
   if (quantity) keys.push(quantity)
 
   const unmeasured = columns.filter(
-    ({ label }, i) => !values[i].terms.unit && !values[i].terms.unitFrom && !namesQuantity(label),
+    (column, i) =>
+      !values[i].terms.unit &&
+      !values[i].terms.unitFrom &&
+      (isIdentifier(column) || !namesQuantity(column.label)),
   )
   const last = times && lastKeyAmong(unmeasured, keys, times)
   if (last) {
@@ -132,11 +136,14 @@ export async function guessFromSample(given: readonly SampledDocument[], subject
       ? [`only the first ${part} were looked at. A sentinel or a footer after that is not known`]
       : []
   const hasRecordTime = eventTime && sample.every(({ document }) => document.values?.get(eventTime))
+  const [start] = time ? [] : startInTitles(survey)
   const advice = sparse
     ? `${show(sparse.label)} has a date in only some rows. Export it with one in each`
     : clock
       ? `${show(clock.label)} lacks a date. If the file's name has it, guess again with {date} in its place, as in 'log-{date}.csv'`
-      : 'If a property holds the time, give it sc:timeFormat, and sc:functionality sc:Timestamp here'
+      : start
+        ? `To count from ${show(start.values[0])} above the table, read it with sc:preamble, and add sc:step or sc:elapsed`
+        : 'If a property holds the time, give it sc:timeFormat, and sc:functionality sc:Timestamp here'
   const sensorDoubts = time
     ? []
     : [

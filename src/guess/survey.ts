@@ -56,6 +56,10 @@ export interface Column {
   readonly isRecordKey?: boolean
   /** What a row or an object of units says of it. */
   readonly captions?: readonly string[]
+  /** Headings that may be merged over it and its neighbours. */
+  readonly groups?: readonly string[]
+  /** The pattern of its values, where they are hours from the header. */
+  readonly clockFormat?: string
   /** What the source's own schema says of it. */
   readonly type?: 'string' | 'boolean' | 'long' | 'double'
   readonly unit?: string

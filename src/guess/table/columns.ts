@@ -7,6 +7,7 @@ import type { Column, Statement, Survey } from '../survey.ts'
 import { best, commonest, shareOf } from '../tally.ts'
 import { TIME_WORD } from '../time/candidates.ts'
 import { isMissingWord } from '../values/numbers.ts'
+import { unitIn } from '../values/units.ts'
 import { isTimeText, isValueText } from './cells.ts'
 import { filledWidth, isHeading, type Layout, layoutOf, type Row } from './layout.ts'
 import { withTimeColumns } from './time-columns.ts'
@@ -117,6 +118,19 @@ function upperNameAt(upper: Row, header: Row, index: number): string {
   return (isRepeated ? upper.cells.slice(0, index + 1).findLast(Boolean) : upper.cells[index]) ?? ''
 }
 
+/**
+ * What heads a column from the cell above its name, or from further left. A blank among bare units means none,
+ * unless the names are alike.
+ */
+function groupsAt({ header, headings = [] }: Layout, index: number): string[] {
+  const stemAt = (i: number) => header?.cells[i].replace(/\d+|[ _][A-Z]$|\b(min|max|avg|mean)\b/gi, '')
+  return headings.flatMap((row) => {
+    const at = row.cells.slice(0, index + 1).findLastIndex(Boolean)
+    if (at < 1 || (at === index && row.line >= (header?.line ?? 0))) return []
+    return unitIn(row.cells[at], '') && stemAt(at) !== stemAt(index) ? [] : row.cells[at]
+  })
+}
+
 /** A name for each field of a record, where the header has one too few. */
 function widened(
   names: readonly string[],
@@ -181,7 +195,17 @@ export function surveyTable(type: 'Csv' | 'Xlsx', tables: readonly Table[]): Sur
     const texts = isByName
       ? [...captions, ...(upperUnits ? [upperUnits] : [])].flatMap((row) => captionAt(row, header, i) || [])
       : []
-    return [{ path: [own], label: labels[i], values, index, reference, captions: texts }]
+    return [
+      {
+        path: [own],
+        label: labels[i],
+        values,
+        index,
+        reference,
+        captions: texts,
+        groups: isByName ? groupsAt(layout, i) : [],
+      },
+    ]
   })
 
   terms.commentPrefix =
@@ -217,7 +241,7 @@ export function surveyTable(type: 'Csv' | 'Xlsx', tables: readonly Table[]): Sur
     type,
     format,
     columns,
-    remarks: [...remarks, ...factsIn(above)],
+    remarks: [...remarks, ...factsIn(above), ...(isLong ? header.cells.slice(width) : [])],
     titles,
     origins: found.map(({ origin }) => origin),
   })

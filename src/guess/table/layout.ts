@@ -24,6 +24,8 @@ export interface Layout {
   /** The row over the header, where each name takes two lines. */
   readonly upperHeader?: Row
   readonly captions: readonly Row[]
+  /** The header and the rows next to it, whose cells may be merged. */
+  readonly headings?: readonly Row[]
   /** A row of units that stands above the header. */
   readonly upperUnits?: Row
   isRecord(row: Row): boolean
@@ -201,5 +203,9 @@ export function layoutOf(rows: readonly Row[]): Layout {
   // A row with numbers may be a broken record, which is to be rejected rather than passed over.
   const broken = below.findIndex(hasValues)
   const captions = broken < 0 ? below : below.slice(0, broken)
-  return { width, start, header, upperHeader: hasTwoLines ? over : undefined, captions, upperUnits, isRecord }
+  const headings = [over ?? [], header, captions]
+    .flat()
+    .filter(({ cells }) => cells.length === header.cells.length && !cells.some(isValueText))
+  const upperHeader = hasTwoLines ? over : undefined
+  return { width, start, header, upperHeader, captions, headings, upperUnits, isRecord }
 }

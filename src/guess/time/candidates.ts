@@ -74,6 +74,8 @@ function clockAfter(date: Column, columns: readonly Column[], taken: readonly Co
     free.find((other) => columns.indexOf(other) === columns.indexOf(column) + 1)
   const isEvent = ({ label }: Column) =>
     /rise\b|set\b|\b(t?max|t?min|gust|peak|high|low|duration)/.test(wordsOf(label))
+  const stated = free.find(({ clockFormat }) => clockFormat)
+  if (stated) return { parts: [stated], timeFormat: stated.clockFormat }
   const clock = near.find((column) => isClock(column) && !isEvent(column))
   if (clock) {
     const half = next(clock)

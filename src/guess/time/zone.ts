@@ -42,6 +42,7 @@ function zoneIn(text: string): ZoneGuess | undefined {
     }
   for (const [mention] of text
     .replace(UTC_IN_NAME, (_all, _inner, leading) => (leading ? 'UTC ' : ' UTC'))
+    .replace(/(?<=[a-z])(?=[A-Z]{3,4}$)/, ' ')
     .matchAll(MENTION)) {
     if (mention.includes('/') && zoneNamed(mention)) return { timeZone: mention }
     const offset = offsetNamed(mention)

@@ -1,10 +1,12 @@
 // Units that the text around the records states.
-import { show } from '../../core/text.ts'
+import { listOf, show } from '../../core/text.ts'
 import { headOf, wordsOf } from '../names.ts'
 import type { Column, Survey } from '../survey.ts'
 import { distinct } from '../tally.ts'
 import { measuredAmong, UNIT_WORD, VALUE_NAME } from './sibling-units.ts'
-import { asidesOf, type UnitGuess, unitIn, unitOf } from './units.ts'
+import { unitCalled } from './spellings.ts'
+import { asidesOf, bracketedIn, type UnitGuess, unitIn, unitOf, unknownUnit } from './units.ts'
+import { seemsUnit, seemsUnitInName } from './unsure-units.ts'
 
 const unmarked = (remark: string) =>
   remark.replace(/^[#%\s"]+(\d+[.):] *)?/, '').replace(/(?<![\s",;])[\s",;]+$/, '')
@@ -19,6 +21,8 @@ function unitInLegend(label: string, lines: readonly string[]): UnitGuess | unde
     )
     const found = asides.map((aside) => unitIn(aside, line)).find(Boolean)
     if (found) return found
+    const unknown = bracketedIn(rest).find(seemsUnitInName)
+    if (unknown) return unknownUnit(unknown)
   }
   return undefined
 }
@@ -34,38 +38,56 @@ const unitFactsIn = (lines: readonly string[], names: readonly string[]) =>
     const above = lines.slice(Math.max(0, i - 2), i).map((each) => wordsOf(each.replace(/.*[:=]/, '')))
     const subject = rest || (above.findLast((each) => names.includes(each)) ?? '')
     const isOfClock = /\b(time|step|interval|x|resolution)\b/.test(subject)
-    return !isOfClock && unitIn(text, subject) ? { subject, text } : []
+    return !isOfClock && (unitIn(text, subject) || seemsUnit(text)) ? { subject, text } : []
   })
 
-/** Gives the unit that the remarks state for a column. */
-export function createLegend({ columns, remarks }: Survey): (column: Column) => UnitGuess | undefined {
+/** Units that end a title or a cell of one, as in `Flow in m³/s` or `[kWh]`. */
+const unitsMentionedIn = (lines: readonly string[]) =>
+  lines
+    .flatMap((line) => /(?: in ([^\s,;]+)|[([]([^()[\]]+)[)\]])$/.exec(line)?.slice(1) ?? [])
+    .filter((text) => text?.length > 1 && (unitCalled(text) || (text.includes('/') && seemsUnit(text))))
+
+/** Gives the unit that the remarks state for a column, or as a doubt those that they only name. */
+export function createLegend({ columns, remarks }: Survey) {
   const lines = remarks.map(unmarked)
   const namesOf = (some: readonly Column[]) => some.map(({ label }) => wordsOf(headOf(label)))
   const facts = unitFactsIn(lines, namesOf(columns))
-  const measured = facts.length > 0 ? measuredAmong(columns) : []
+  const mentioned = unitsMentionedIn(lines)
+  const measured = facts.length + mentioned.length > 0 ? measuredAmong(columns) : []
   const isAbout = (subject: string, name: string) => name !== '' && `${subject} `.startsWith(`${name} `)
   const general = facts.filter(({ subject }) => !namesOf(columns).some((name) => isAbout(subject, name)))
   const texts = distinct(general.map(({ text }) => text))
+  const isOpen = !measured.some((other) => unitOf(other).unit || unitInLegend(other.label, lines))
+  const values = measured.filter(({ label }) => VALUE_NAME.test(wordsOf(label)))
+  const named = distinct(facts.length > 0 ? texts : mentioned)
+  const offered = named.filter((text) => unitIn(text, '')?.unit)
+  const stated = (text: string, name: string) => unitIn(text, name) ?? unknownUnit(text)
 
-  return (column) => {
+  function statedFor(column: Column): UnitGuess | undefined {
     const [name] = namesOf([column])
     const own = facts.filter(({ subject }) => isAbout(subject, name))
     const isAgreed = distinct(own.map(({ text }) => text)).length === 1
     const fact = own.find(({ subject }) => subject === name) ?? (isAgreed ? own[0] : undefined)
-    const found = (fact && unitIn(fact.text, column.label)) ?? unitInLegend(column.label, lines)
-    if (found || general.length === 0 || !measured.includes(column)) return found
-    if (texts.length === 1 && (measured.length === 1 || VALUE_NAME.test(name))) return unitIn(texts[0], name)
+    const found = (fact && stated(fact.text, column.label)) ?? unitInLegend(column.label, lines)
+    if (found || !measured.includes(column)) return found
+    if (texts.length === 1 && (measured.length === 1 || VALUE_NAME.test(name))) return stated(texts[0], name)
     if (general.length === measured.length && !name)
       return {
         ...unitIn(general[measured.indexOf(column)].text, ''),
         doubt: 'the units above the table are taken to be those of the columns, in their order',
       }
-    const isOpen = !measured.some((other) => VALUE_NAME.test(wordsOf(other.label)) || unitOf(other).unit)
-    const unit = texts.length === 1 && isOpen && unitIn(texts[0], '')?.unit
-    return unit
-      ? {
-          doubt: `the source names the unit ${show(texts[0])}. If that is its unit, add sc:unit unit:${unit}`,
-        }
-      : undefined
+    return undefined
   }
+
+  function offeredFor(column: Column): UnitGuess | undefined {
+    const isMeant = (values.length > 0 ? values : measured).includes(column)
+    if (!isOpen || named.length === 0 || !isMeant) return undefined
+    if (offered.length === 0) return unknownUnit(named[0])
+    const units = distinct(offered.map((text) => `unit:${unitIn(text, '')?.unit}`))
+    return {
+      doubt: `the source names the unit ${listOf(offered.map(show), 'or', 4)}. If that is its unit, add sc:unit ${listOf(units, 'or', 4)}`,
+    }
+  }
+
+  return { statedFor, offeredFor }
 }

@@ -10,6 +10,7 @@ import { isBlatant, sentinelsIn } from './sentinels.ts'
 import { holdsUnits, unitBeside } from './sibling-units.ts'
 import { unitCalled } from './spellings.ts'
 import { namesQuantity, type UnitGuess, unitIn, unitOf } from './units.ts'
+import { unsureUnitOf } from './unsure-units.ts'
 
 type NumberReader = (text: string) => number
 type Legend = ReturnType<typeof createLegend>
@@ -88,13 +89,14 @@ function propertyOf(column: Column, survey: Survey, read: NumberReader, legend: 
   if (column.type === 'string' || column.type === 'boolean') return plain(column.type)
   const declared = column.unit === undefined ? undefined : { unit: column.unit }
   const named = unitOf(column, survey.columns)
-  const unit: UnitGuess =
+  const stated =
     declared ??
     unitBeside(column, survey.columns) ??
-    (named.unit || named.doubt ? named : legend(column)) ??
-    {}
+    (named.unit || named.doubt ? named : legend.statedFor(column))
+  const unsure = stated || isIdentifier(column) ? undefined : unsureUnitOf(column, survey.columns)
+  const unit: UnitGuess = stated ?? unsure ?? legend.offeredFor(column) ?? {}
   const isMeasured = Boolean(unit.unit) || namesQuantity(column.label)
-  if (present.length === 0 && !unit.unit) return plain(column.type)
+  if (present.length === 0 && !unit.unit) return plain(column.type, ...(unsure?.doubt ? [unsure.doubt] : []))
 
   const isWhole = texts.every((text) => /^-?\d+$/.test(text))
   if (isIdentifier(column) && !unit.unit && !texts.some((text) => /^-?\d*[.,]\d+$/.test(text)))

@@ -9,7 +9,7 @@ import { type Column, isInList } from '../survey.ts'
 import { best, commonest, distinct, shareOf, spread } from '../tally.ts'
 import { isMissingWord, isNumberText } from './numbers.ts'
 import { unitCalled } from './spellings.ts'
-import { type UnitGuess, unitIn, unitOf } from './units.ts'
+import { type UnitGuess, unitIn, unitOf, unknownUnit } from './units.ts'
 
 const UNITS =
   'units?|uom|einheit(en)?|eenheid|unités?|unidade?|unità|enhet|enhed|yksikkö|jednostka|jednotka|単位|单位'
@@ -128,7 +128,8 @@ export function unitBeside(
       unitFrom: source.path.slice(depthInCommon(column, source)) as string[],
     }
   }
-  if (texts.length === 1) return usual
+  if (texts.length === 1)
+    return usual ?? (/\p{L}/u.test(texts[0]) && !isMissingWord(texts[0]) ? unknownUnit(texts[0]) : undefined)
   return {
     doubt: `its unit differs from record to record (${listOf(texts.map(show), 'and', 5)}), so it has none in the model`,
   }

@@ -6,13 +6,13 @@ import { unitsSpelled } from '../../units/spellings.ts'
 export const USUAL = `
   M3 m3 м3, FT3 ft3, L L л, M м, MilliM мм, CentiM см, MicroM um, NanoM nm, M-PER-SEC м/с, HR h ч, SEC с,
   V В, KiloV kV кВ, A А Amp, KiloA kA, MicroA uA, KiloOHM kOhm kΩ, MegaOHM MOhm MΩ, MilliOHM mOhm mΩ, MilliS mS,
-  W Вт, KiloW кВт, MegaW МВт, GigaW GW, KiloW-HR кВт·ч кВтч кВт*ч, GigaW-HR GWh, HZ Гц, KiloHZ kHz,
+  W Вт, KiloW кВт, MegaW МВт, GigaW GW, KiloW-HR кВт·ч кВтч кВт*ч, GigaW-HR GWh, HZ Гц, KiloHZ kHz, MegaHZ MHz,
   VA VA, MegaVA MVA, VAR var VAr, MegaVAR Mvar MVAr, VA-HR VAh, KiloVA-HR kVAh,
   VAR-HR varh VArh, KiloVAR-HR kvarh kVArh, MegaVAR-HR Mvarh MVArh,
   KiloJ kJ, MegaJ MJ, GigaJ GJ, BTU_IT Btu, THM_US therm therms, N N, KiloN kN,
   HectoPA гПа, KiloPA кПа, MegaPA МПа, CentiBAR cbar, TORR Torr, MilliTORR mTorr, ATM atm,
   MilliM_H2O mmH2O mmWC mmWS, CentiM_H2O cmH2O, M_H2O mH2O mWC mWS, IN_H2O inH2O inWC, FT_H2O ftH2O,
-  NTU NTU, PSU PSU, DeciB_A dB(A), PERCENT pcnt`
+  FT-PER-MIN fpm, NTU NTU, PSU PSU, DeciB_A dB(A), PERCENT pcnt`
 
 /** Other spellings, each with the usual one. */
 const RESPELLINGS: readonly (readonly [RegExp, string])[] = [

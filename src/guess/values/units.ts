@@ -15,6 +15,7 @@ const AFTER_QUANTITY: readonly (readonly [RegExp, Readonly<Record<string, string
   [/speed|wind|gust|velocity/, { ms: 'M-PER-SEC', kn: 'KN', kt: 'KN' }],
   [/rain|precip|snow|depth|height|level|elev|alt|dist|length|vis/, { m: 'M', in: 'IN', mi: 'MI' }],
   [/press|baro/, { mb: 'MilliBAR', pa: 'PA', in: 'IN_HG' }],
+  [/baro/, { inch: 'IN_HG', inches: 'IN_HG' }],
   [/volt|batt|pwr|supply/, { v: 'V', mv: 'MilliV' }],
   [/accel|vibr|shock/, { g: 'G' }],
   [/weigh|mass/, { g: 'GM' }],
@@ -31,6 +32,7 @@ const AMBIGUOUS: Readonly<Record<string, string>> = {
   F: 'degrees Fahrenheit, not farads',
   g: 'grams, not an acceleration',
   t: 'tonnes, not tons',
+  mwh: 'megawatt hours, not milliwatt hours',
   gal: 'US gallons, not imperial ones',
   gpm: 'US gallons a minute, not imperial ones',
 }
@@ -40,7 +42,12 @@ const QUALIFIED = /^(?:([cm]?m|ft|feet|met(?:er|re)s?)[ +]+|(%) ?)(\p{L}[\p{L} .
 const UNMISTAKABLE =
   /^([kM]?Wh|[kM]W|kVA[rR]?h?|kvarh?|kV|GJ|pp[mb]|[hk]Pa|mbar|psi|torr|rpm|Hz|m[VA]|deg[CF]|°[CF]|[kK]wh|kw|hpa)$/
 /** What is so called is not in the unit that its name mentions. */
-const ABOUT_A_UNIT = /\b(per|price|prices|cost|costs|tariff|eur|usd|flags?|status|quality|code|id|units?)\b/
+export const ABOUT_A_UNIT =
+  /\b(per|price|prices|cost|costs|tariff|eur|usd|flags?|status|quality|code|id|units?)\b/
+
+export const unknownUnit = (text: string): UnitGuess => ({
+  doubt: `${show(text)} is no unit that is known, so it has none in the model. If it is one under another name, add its sc:unit`,
+})
 
 export const isUnitText = (text: string) => /^[[(].*[\])]$/.test(text) || unitCalled(text) !== undefined
 
@@ -83,11 +90,15 @@ export function unitIn(text: string, label: string): UnitGuess | undefined {
   return { unit, doubt: meaning && `${show(bare)} is taken for ${meaning}` }
 }
 
+/** What stands in brackets, the last first. */
+export const bracketedIn = (text: string) =>
+  [...text.matchAll(/[([{]((?:bar|psi)\([ag]\)|[^()[\]{}]+)[)\]}]/g)]
+    .map((match) => match[1].trim())
+    .reverse()
+
 /** What stands in brackets, after a comma or a slash, or after "in", the last first. */
 export function asidesOf(text: string): string[] {
-  const bracketed = [...text.matchAll(/[([{]((?:bar|psi)\([ag]\)|[^()[\]{}]+)[)\]}]/g)]
-    .map((match) => match[1])
-    .reverse()
+  const bracketed = bracketedIn(text)
   const rest = text.replace(/[([{][^()[\]{}]*[)\]}]/g, '').trim()
   const trailing = [/[,:] *([^,:]+)$/, / \/ ?(.+)$/, / in (.+)$/, /[ _]?([°%].*|\S+\/\S+)$/].map(
     (each) => each.exec(rest)?.[1],
@@ -124,13 +135,15 @@ function unitInName(label: string, others: readonly string[]): UnitGuess | undef
     const found = isIndex || isOther ? undefined : unitIn(aside, label)
     if (found) return found
   }
-  return unitAfterSlash(label) ?? unitAtEnd(label, others) ?? among
+  const [, afterIn = ''] =
+    /[ _]in[ _](m3|kwh|kg|lit(?:er|re)s?)[ _](?:tota+l|sum|avg|min|max)$/i.exec(label) ?? []
+  return unitAfterSlash(label) ?? unitAtEnd(label, others) ?? among ?? unitIn(afterIn, label)
 }
 
 function unitAtEnd(label: string, others: readonly string[]): UnitGuess | undefined {
   if (/\b(price|cost|eur|usd)\b/.test(wordsOf(label))) return undefined
   if (
-    /^(kwh|kw|psi|rpm|hpa|lux|ppm|volts|amps|watts|celsius|fahrenheit|seconds|msec|milliseconds|m3|(watt|amp)-h\w*)$/i.test(
+    /^([km]wh|kw|psi|rpm|hpa|lux|ppm|volts|amps|watts|celsius|fahrenheit|seconds|msec|milliseconds|m3|(watt|amp)-h\w*)$/i.test(
       label,
     ) ||
     label === 'ms'
@@ -175,7 +188,10 @@ function unitAtEnd(label: string, others: readonly string[]): UnitGuess | undefi
   return isEveryday(found?.unit) ? found : undefined
 }
 
-export function unitOf({ label, captions = [] }: Column, columns: readonly Column[] = []): UnitGuess {
+export function unitOf(
+  { label, captions = [] }: Pick<Column, 'label' | 'captions'>,
+  columns: readonly Column[] = [],
+): UnitGuess {
   const name = spelledOut(label.slice(0, 300))
   // Rows after the first also say "Min" or "Avg", so a short word there counts only in brackets.
   const stated = captions
