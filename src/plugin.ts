@@ -22,6 +22,7 @@ export type * from './core/source.ts'
 export type { Escape, Placeholder } from './core/template.ts'
 export { listOf, placeholdersIn, plural, show } from './core/text.ts'
 export type * from './core/transaction.ts'
+export { zstdCompressor } from './core/zstd.ts'
 export type { Handover, Outline, Refusal } from './deprecated.ts'
 // For a protocol whose messages name a schema, as Kafka's do with a registry.
 export { toJsonSchema } from './export/json-schema.ts'

@@ -1,10 +1,12 @@
 import { createRequire } from 'node:module'
+import { setImmediate } from 'node:timers/promises'
 import fc from 'fast-check'
 import kafkajs from 'kafkajs'
 import { expect, test } from 'vitest'
 import { RoundSize } from '../../adapters/kafka/group/round-size.ts'
 import { readBatches } from '../../adapters/kafka/wire/batch-reader.ts'
 import { CODECS } from '../../adapters/kafka/wire/codecs.ts'
+import { emptyGroup } from '../../src/formats/parquet/encoder.ts'
 
 // kafkajs writes the batches, and shares no code with the reader.
 const internal = (path) => createRequire(import.meta.url)(`kafkajs/src/protocol/recordBatch/${path}`)
@@ -26,6 +28,14 @@ const read = async (batches, slice) =>
   readBatches(Buffer.concat(await Promise.all(batches)), { ...WHOLE, ...slice }, Infinity)
 const offsetsIn = ({ entries }) => entries.map(({ offset }) => offset)
 const ONE = [{ value: 'x' }]
+
+test('a Parquet sink in the same process does not spoil zstd', async () => {
+  const text = Buffer.from('reading '.repeat(100))
+  const roundTrip = async () => `${await CODECS[4].unpack(await CODECS[4].pack(text), 1000)}`
+  await roundTrip()
+  await emptyGroup({ columns: [] })
+  for (let turn = 0; turn < 50; turn++) expect(await setImmediate().then(roundTrip)).toBe(`${text}`)
+})
 
 test('messages come back as they were written, under every codec, and a batch that is cut short waits', async () => {
   const bytes = fc.option(fc.uint8Array({ maxLength: 300 }).map(Buffer.from))

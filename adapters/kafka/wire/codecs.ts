@@ -1,6 +1,7 @@
 // Kafka's four codecs, in the framings that Java clients use. Each library is loaded when a batch first needs it.
 import { createRequire } from 'node:module'
 import { gunzipSync, gzipSync } from 'node:zlib'
+import { zstdCompressor } from '../../../src/plugin.ts'
 
 interface Codec {
   pack(bytes: Buffer): Promise<Buffer>
@@ -62,14 +63,11 @@ const lz4: Codec = {
 }
 
 const ZSTD_LEVEL = 3
-let zstdIsReady: Promise<void> | undefined
 
 /** Java's frames do not state their size, so they are read by a library that streams. That one cannot write. */
 const zstd: Codec = {
   async pack(bytes) {
-    const { init, compress } = await import('@bokuweb/zstd-wasm')
-    zstdIsReady ??= init()
-    await zstdIsReady
+    const compress = await zstdCompressor()
     return Buffer.from(compress(bytes, ZSTD_LEVEL))
   },
   async unpack(bytes, limit) {

@@ -1,18 +1,15 @@
-import { compress, init } from '@bokuweb/zstd-wasm'
 import { digestOf } from '../../core/digest.ts'
 import type { EventSchema } from '../../core/event-schema.ts'
 import type { RowEncoder } from '../../core/format.ts'
+import { zstdCompressor } from '../../core/zstd.ts'
 import { type Layout, layoutOf } from './layout.ts'
 import { footerOf, MAGIC, RowGroup } from './row-group.ts'
 import { Shredder } from './shredder.ts'
 
 const FASTEST_LEVEL = 1
 
-let ready: Promise<void> | undefined
-
 export async function emptyGroup(layout: Layout): Promise<RowGroup> {
-  ready ??= init()
-  await ready
+  const compress = await zstdCompressor()
   return new RowGroup(layout, (bytes) => compress(bytes, FASTEST_LEVEL))
 }
 

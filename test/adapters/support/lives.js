@@ -15,7 +15,14 @@ export function livesOf({ model, catalogue }, { clock = systemClock, durable = t
   const state = { rows: [], messages: [], saved: undefined, values: () => state.rows.map((row) => row.v) }
   const say = (message) => state.messages.push(message)
   const log = { info: say, warn: say, error: say }
-  const runContext = { catalogue, clock, log, store: { durable }, written: [], clientId: () => 'sc-test' }
+  const runContext = {
+    catalogue,
+    clock,
+    log,
+    store: { durable, load: () => [] },
+    written: [],
+    clientId: () => 'sc-test',
+  }
 
   state.live = ({ limit = Infinity, beforeCommit } = {}) => {
     const controller = new AbortController()
