@@ -29,7 +29,7 @@ test.each([
   ['CO(GT)', undefined],
   ['Level (max)', undefined],
   ['Pressure_L', undefined],
-  ['litres_per_min', undefined],
+  ['litres_per_min', 'L-PER-MIN'],
 ])('%s is in %s', async (name, unit) => {
   const result = await guessAndRun(series(name, [1.5]))
   expect([result.units[0], valuesOf(result)]).toEqual([unit, [1.5]])
@@ -49,7 +49,7 @@ test('units come from a row of them, and from a legend', async () => {
 })
 
 test.each([
-  ['Inlet (C)', [1.5], [1.5], 'not coulombs'],
+  ['Probe (C)', [1.5], [1.5], 'not coulombs'],
   ['v', [1.5, -9999, 2], [1.5, null, 2], '-9999 is taken to mean "no value"'],
   ['v', [1.5, '-999.90', -9999], [1.5, null, null], '-9999 or -999.9 is taken'],
   ['v', [1.5, '99.00', 2], [1.5, null, 2], '99 is taken'],

@@ -1,10 +1,12 @@
 // The unit that a text spells, as exports spell them. A wrong unit is worse than none.
-import { aliases, type Unit, unitNamed } from '../../units/catalogue.ts'
+import { aliases, type Unit } from '../../units/catalogue.ts'
 import { unitsSpelled } from '../../units/spellings.ts'
+import { unitOfExpression } from './expressions.ts'
 
 /** Usual in a plant, beside the catalogue's everyday spellings. Each entry is a unit's name, and then its spellings. */
 export const USUAL = `
-  M3 m3 м3, FT3 ft3, L L л, M м, MilliM мм, CentiM см, MicroM um, NanoM nm, M-PER-SEC м/с, HR h ч, SEC с,
+  M3 m3 м3, FT3 ft3, L L л, M м, MilliM мм, CentiM см, MicroM um micron microns, MilliA milliamps mAmps, MilliMOL-PER-L mM,
+  M3-PER-SEC cumecs, L-PER-SEC lps, KiloGM-PER-HR kg/h, DEG_C Celcius, NanoM nm, M-PER-SEC м/с, HR h ч, SEC с,
   V В, KiloV kV кВ, A А Amp, KiloA kA, MicroA uA, KiloOHM kOhm kΩ, MegaOHM MOhm MΩ, MilliOHM mOhm mΩ, MilliS mS,
   W Вт, KiloW кВт, MegaW МВт, GigaW GW, KiloW-HR кВт·ч кВтч кВт*ч, GigaW-HR GWh, HZ Гц, KiloHZ kHz, MegaHZ MHz,
   VA VA, MegaVA MVA, VAR var VAr, MegaVAR Mvar MVAr, VA-HR VAh, KiloVA-HR kVAh,
@@ -12,7 +14,9 @@ export const USUAL = `
   KiloJ kJ, MegaJ MJ, GigaJ GJ, BTU_IT Btu, THM_US therm therms, N N, KiloN kN,
   HectoPA гПа, KiloPA кПа, MegaPA МПа, CentiBAR cbar, TORR Torr, MilliTORR mTorr, ATM atm,
   MilliM_H2O mmH2O mmWC mmWS, CentiM_H2O cmH2O, M_H2O mH2O mWC mWS, IN_H2O inH2O inWC, FT_H2O ftH2O,
-  FT-PER-MIN fpm, NTU NTU, PSU PSU, DeciB_A dB(A), PERCENT pcnt`
+  FT-PER-MIN fpm, GAL_US-PER-HR gph, NTU NTU, PSU PSU, DeciB_A dB(A), PERCENT pcnt`
+
+const SUBSTANCE = '(?:[NP]|[CNS]?O[234]|[CN]H[34]|PO4|H2S|CaCO3|Cl2?)(?:-[NP])?'
 
 /** Other spellings, each with the usual one. */
 const RESPELLINGS: readonly (readonly [RegExp, string])[] = [
@@ -20,34 +24,42 @@ const RESPELLINGS: readonly (readonly [RegExp, string])[] = [
   [/Â(?=[°²³µ])/g, ''],
   [/[º˚]|^[oø*?'\ufffd](?=[CF]$)|^(?:grad|degr?\.?|degrees?) ?(?=[CF]$)/gi, '°'],
   [/°С/, '°C'],
-  [/^(?:watt)[- ]?h(?:ou)?rs?$/i, 'Wh'],
-  [/^amp(?:ere)?[- ]?h(?:ou)?rs?$/i, 'Ah'],
-  [/(?<=\/m[2²])(?=[sh]$)/, '/'],
-  [/^(m3|m³|l|kg)(h|s|d)$|^([uµm]g)(m3)$/i, '$1$3/$2$4'],
+  [/^uS$/, 'µS'],
+  [/^(m3|m³|l|kg)(h|s|d)$|^([uµm]g)(m3|l)$/i, '$1$3/$2$4'],
+  [/^([uµm]S)(cm)$|^(W)(m[2²])$/, '$1$3/$2$4'],
   [/^m ?(?:NAP|AOD|AHD|asl|NN|NHN|TAW|üM)$/, 'm'],
   [/^(?:vol|gew|wt)\W{0,2}%$/i, '%'],
   [/^% ?r\.? ?[hf]\.?$|^r[hf] ?%$/i, '%RH'],
   [/(?<=[WA])[- ]?hrs?\b/i, 'h'],
-  [/(?<=\/|^[µumn])secs?$/i, 's'],
-  [/(?<=\/)(hr|hour)$/i, 'h'],
-  [/(?<=\/)day$/i, 'd'],
+  [/(?<=^[µumn])secs?$/i, 's'],
+  [/^degr[eé]s$|^grad[eo][ns]$|^(?:°|deg|degrees) ?true$/i, '°'],
+  // What is measured, or at which temperature.
+  [/(?<=\/.+),? (?:as \w+|(?:@|at) ?\d+ ?(?:°|deg)? ?C)$/, ''],
+  [new RegExp(`(?<=^[uµmk]?g) ?${SUBSTANCE}(?=/)|(?<=g/[lL] |^pp[mb] |^% ?)${SUBSTANCE}$`), ''],
   [/^in(ches)?\.? ?(of )?Hg$/i, 'inHg'],
   [/^(psi|m?bar|kPa) ?(?:[ag]|abs|\([ag]\))$/i, '$1'],
-  [/^(m?[VA]) ?(?:[AD]C|rms)$/i, '$1'],
+  [/^(m?[VA]|volts|amps) ?(?:[AD]C|rms)$/i, '$1'],
   [/^(?:1\/min|min-1)$/, '/min'],
 ]
-/** As in `W m-2`, `µmol m-2 s-1` or `ugm-3`. Without a blank, `ms-1` could be either of two units. */
-const NEGATIVE_POWER = /(?<=\p{L}|\/\p{L}+\d)(?:[ .·*]|(?=m\^?[-−][23]))(\p{L}+)\^?[-−]([123])/u
+
+/** Beside other factors, these mean one thing. Alone, most could be anything. */
+const FACTORS = `SEC s sec, HR h hr, DAY d, MIN min, FT feet, CentiM3 cc, NUM # counts particles,
+  MOL einstein einsteins, MicroMOL ueinstein ueinsteins`
 
 const plain = (text: string) => text.normalize('NFKC').replace(/[\s^]/g, '').replace('μ', 'u')
+
+const pairsIn = (list: string) =>
+  list.split(',').flatMap((entry) => {
+    const [name, ...spellings] = entry.trim().split(' ')
+    return spellings.map((spelling) => [plain(spelling), name] as const)
+  })
+
+const factors = new Map(pairsIn(FACTORS))
 
 let everyday: ReturnType<typeof listEveryday> | undefined
 
 function listEveryday() {
-  const usual = USUAL.split(',').flatMap((entry) => {
-    const [name, ...spellings] = entry.trim().split(' ')
-    return spellings.map((spelling) => [plain(spelling), name] as const)
-  })
+  const usual = pairsIn(USUAL)
   const all = [...aliases(), ...usual]
   const byLowerCase = new Map<string, string | undefined>()
   for (const [spelling, name] of all) {
@@ -74,32 +86,30 @@ export const spelledOut = (text: string) =>
 function respelled(given: string): string {
   const bare = spelledOut(given)
     .trim()
-    .replace(/^[[(](.*)[\])]$/, '$1')
-    .replace(/⁻([¹²³])/g, (_, power) => `-${power.normalize('NFKC')}`)
+    .replace(/^[[(]([^()]*|.*\(.*\).*)[\])]$/, '$1')
     .trim()
-  const divided = (text: string) =>
-    text.replace(NEGATIVE_POWER, (_, below, power) => `/${below}${power === '1' ? '' : power}`)
-  return RESPELLINGS.reduce(
-    (text, [spelling, usual]) => text.replace(spelling, usual),
-    divided(divided(bare)),
-  )
+  return RESPELLINGS.reduce((text, [spelling, usual]) => text.replace(spelling, usual), bare)
 }
 
-/** QUDT names a quotient after its parts, so `kWh/m2` is found though its symbol is `kW·h/m²`. */
-function quotientOf(parts: readonly string[]): string | undefined {
-  const [above, ...below] = parts.map(
-    (part) =>
-      unitCalled(part) ?? unitsSpelled(part).find(({ symbol }) => plain(symbol) === plain(part))?.name,
-  )
-  return [below, below.toReversed()]
-    .map((each) => `${above}-PER-${each.join('-')}`)
-    .find((name) => unitNamed(name))
+const factorCalled = (word: string) =>
+  factors.get(word.length > 1 ? plain(word).toLowerCase() : word) ??
+  unitListedAs(word) ??
+  unitsSpelled(word).find(({ symbol }) => plain(symbol) === plain(word))?.name
+
+export function unitCalled(given: string): string | undefined {
+  const text = given.length > 60 ? '' : respelled(given)
+  if (!text || /^(n\/a|a\/c)$/i.test(text) || text.includes(':') !== /^(wmo)?unit:/i.test(text))
+    return undefined
+  // Waterworks mean megalitres by it, and others millilitres.
+  if (/^M[Ll]\b/.test(text)) return undefined
+  const listed = unitListedAs(text)
+  // Capitals with no sign between them are rather initials.
+  if (isEveryday(listed) || /^[A-Z\d .-]+$/.test(text)) return listed
+  return unitOfExpression(text, factorCalled) ?? listed
 }
 
 /** Nearly any two letters are some unit's code, so a rare unit counts only if it is spelled unmistakably. */
-export function unitCalled(given: string): string | undefined {
-  const text = given.length > 60 ? '' : respelled(given)
-  if (!text || /^n\/a$/i.test(text) || text.includes(':') !== /^(wmo)?unit:/i.test(text)) return undefined
+function unitListedAs(text: string): string | undefined {
   const { exact, names, byLowerCase } = everydaySpellings()
   const parts = text.split(/ ?\/ ?| per /)
   const isMeant = ({ name, symbol }: Unit) =>
@@ -118,7 +128,6 @@ export function unitCalled(given: string): string | undefined {
     exact.get(plain(text)) ??
     spelled.find((unit) => names.has(unit.name) && isMeant(unit))?.name ??
     (isMilli && inAnyCase?.startsWith('Mega') ? undefined : inAnyCase) ??
-    spelled.find(isMeant)?.name ??
-    (parts.length > 1 ? quotientOf(parts) : undefined)
+    spelled.find(isMeant)?.name
   )
 }

@@ -13,7 +13,10 @@ export interface UnitGuess {
 const AFTER_QUANTITY: readonly (readonly [RegExp, Readonly<Record<string, string>>])[] = [
   [/temp|therm|dew|chill|feels|heat ?index|\bt(max|min|avg)?\b/, { c: 'DEG_C', f: 'DEG_F', k: 'K' }],
   [/speed|wind|gust|velocity/, { ms: 'M-PER-SEC', kn: 'KN', kt: 'KN' }],
-  [/rain|precip|snow|depth|height|level|elev|alt|dist|length|vis/, { m: 'M', in: 'IN', mi: 'MI' }],
+  [
+    /rain|precip|snow|depth|height|level|elev|alt|dist|length|vis/,
+    { m: 'M', meters: 'M', feet: 'FT', in: 'IN', mi: 'MI' },
+  ],
   [/press|baro/, { mb: 'MilliBAR', pa: 'PA', in: 'IN_HG' }],
   [/baro/, { inch: 'IN_HG', inches: 'IN_HG' }],
   [/volt|batt|pwr|supply/, { v: 'V', mv: 'MilliV' }],
@@ -34,10 +37,14 @@ const AMBIGUOUS: Readonly<Record<string, string>> = {
   t: 'tonnes, not tons',
   mwh: 'megawatt hours, not milliwatt hours',
   gal: 'US gallons, not imperial ones',
+  gph: 'US gallons an hour, not imperial ones',
   gpm: 'US gallons a minute, not imperial ones',
 }
 /** A length from some datum, or a share of something: `m above sea level`, `% sat`. */
 const QUALIFIED = /^(?:([cm]?m|ft|feet|met(?:er|re)s?)[ +]+|(%) ?)(\p{L}[\p{L} .]*)$/u
+/** What two last words of a name mean together, as in `flow_kg_h`. */
+const QUOTIENT =
+  /^(([km]?m|ft|m?l|n?m3|ft3|kg|lb|gal)\/(s|sec|min|h|hr|d|day)|([muµk]g|[muµ]s|k?wh?)\/(l|kg|cm|m[23]))$/i
 /** These are a unit wherever they stand in a name. */
 const UNMISTAKABLE =
   /^([kM]?Wh|[kM]W|kVA[rR]?h?|kvarh?|kV|GJ|pp[mb]|[hk]Pa|mbar|psi|torr|rpm|Hz|m[VA]|deg[CF]|°[CF]|[kK]wh|kw|hpa)$/
@@ -86,7 +93,10 @@ export function unitIn(text: string, label: string): UnitGuess | undefined {
     unitCalled(bare) ??
     (isQualified ? unitCalled(length ?? share) : undefined)
   if (!unit) return undefined
-  const meaning = !implied && Object.hasOwn(AMBIGUOUS, bare) ? AMBIGUOUS[bare] : undefined
+  const isDegrees =
+    /^[CF]$/.test(bare) &&
+    /\b(air|ambient|(in|out)(side|door)|room|soil|water|oil|inlet|outlet)\b/.test(wordsOf(label))
+  const meaning = !implied && !isDegrees && Object.hasOwn(AMBIGUOUS, bare) ? AMBIGUOUS[bare] : undefined
   return { unit, doubt: meaning && `${show(bare)} is taken for ${meaning}` }
 }
 
@@ -124,6 +134,22 @@ function unitAfterSlash(label: string): UnitGuess | undefined {
   return isEveryday(found?.unit) && (name + text).length > 2 ? found : undefined
 }
 
+/** An expression that ends a name, as in `flow_m3_per_h` or `rad W m-2`. It is the longest that is a unit. */
+function unitSpelledInName(label: string): UnitGuess | undefined {
+  const words = headOf(label)
+    .trim()
+    .split(/[\s_]+/)
+  const per = words.findIndex((word) => /^per$|\p{L}\^?-[123]$/iu.test(word))
+  if (per < 1 || /\b(price|cost|eur|usd)\b/.test(wordsOf(label))) return undefined
+  const endings = words.slice(0, per).map((_, i) => words.slice(i).join(' '))
+  const start = endings.findIndex(unitCalled)
+  // After a multiple, a condition or another unit, the ending is only a part of one.
+  const before = words[start - 1] ?? ''
+  const isPart =
+    /^(thousands?|millions?|k|normal|standard|std|imperial|\d+)$/i.test(before) || unitCalled(before)
+  return start >= 0 && !isPart ? unitIn(endings[start], label) : undefined
+}
+
 function unitInName(label: string, others: readonly string[]): UnitGuess | undefined {
   if (/\bdB ?\(A\)/.test(label)) return { unit: 'DeciB_A' }
   const among = unitAmongWords(label)
@@ -137,30 +163,42 @@ function unitInName(label: string, others: readonly string[]): UnitGuess | undef
   }
   const [, afterIn = ''] =
     /[ _]in[ _](m3|kwh|kg|lit(?:er|re)s?)[ _](?:tota+l|sum|avg|min|max)$/i.exec(label) ?? []
-  return unitAfterSlash(label) ?? unitAtEnd(label, others) ?? among ?? unitIn(afterIn, label)
+  return (
+    unitAfterSlash(label) ??
+    unitSpelledInName(label) ??
+    unitAtEnd(label, others) ??
+    among ??
+    unitIn(afterIn, label)
+  )
 }
 
 function unitAtEnd(label: string, others: readonly string[]): UnitGuess | undefined {
   if (/\b(price|cost|eur|usd)\b/.test(wordsOf(label))) return undefined
   if (
-    /^([km]wh|kw|psi|rpm|hpa|lux|ppm|volts|amps|watts|celsius|fahrenheit|seconds|msec|milliseconds|m3|(watt|amp)-h\w*)$/i.test(
+    /^([km]wh|kw|psi|rpm|hpa|lux|ppm|volts|amps|watts|celsius|fahrenheit|seconds|msec|(milli|micro|nano)seconds|m3|(watt|amp)-h\w*)$/i.test(
       label,
     ) ||
     label === 'ms'
   )
     return unitIn(label, '')
-  const words = headOf(label)
+  const words = headOf(label.replace(/, (?=temp\w*$)/i, ' '))
     .trim()
-    .replace(/[ _](avg|max|min|tot|total|sum|mean|std)$/i, (end) => (/time|dur/i.test(label) ? end : ''))
+    .replace(/[ _](avg|max|min|tot|total|sum|mean|std|sd)$/i, (end) =>
+      /time|dur|[ _]m?l[ _]min$/i.test(label) ? end : '',
+    )
+    .replace(/(?<=\p{Ll}{3})\p{Lu}\p{L}+$/u, (end, at) =>
+      namesQuantity(label.slice(0, at)) &&
+      isEveryday(unitCalled(end)) &&
+      !/^(day|hour|week|month|year)/i.test(end)
+        ? ` ${end}`
+        : end,
+    )
     .replace(/(speed|gust)(mph|kmh)$/, '$1 $2')
     .replace(/^(temp\w*?|dewpt|windchill)([cf])$|(\p{Ll})([CFKVW])$/u, '$1$3 $2$4')
     .split(/[\s_.-]+/)
   const before = (count: number) => words.slice(0, -count).join(' ')
-  if (
-    words.length > 2 &&
-    /^(m s|km h|w m2|ug m3|mg l|m3 h|m3 s|l min|l s|mm h|deg [cf])$/i.test(words.slice(-2).join(' '))
-  )
-    return unitIn(words.slice(-2).join(/^deg$/i.test(words.at(-2) as string) ? '' : '/'), before(2))
+  const pair = words.length > 2 ? words.slice(-2).join('/') : ''
+  if (QUOTIENT.test(pair) || /^deg\/[cf]$/i.test(pair)) return unitIn(pair.replace(/^deg\//i, '°'), before(2))
   const last = words[words.length - 1]
   if (words.length < 2) return undefined
   const isImplied = AFTER_QUANTITY.some(
