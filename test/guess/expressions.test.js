@@ -31,6 +31,7 @@ test.each([
   ['KG/H', 'KiloGM-PER-HR'],
   ['uS', 'MicroS'],
   ['µs', 'MicroSEC'],
+  ['ACV', 'V'],
   ['degres', 'DEG'],
 ])('%s is %s', (text, unit) => expect(unitCalled(text)).toBe(unit))
 
@@ -71,6 +72,7 @@ test.each([
   ['tempMin', undefined],
   ['rainHour', undefined],
   ['gas_Nm3_h', undefined],
+  ['RunTime [d]', 'DAY'],
   ['Outside (C)', 'DEG_C'],
   ['Roof, TempF', 'DEG_F'],
   ['CellTemp_C_sd', 'DEG_C'],

@@ -131,3 +131,27 @@ test('an identifier is a key though its name has a quantity in it', async () => 
   const others = rows(60, (i) => `${at(i).replace('08', '09')},1,${i}.5`)
   expect((await guessAndRun(lines('time,period_id,v', ...records, ...others))).keys).toEqual(['period_id'])
 })
+
+describe('records that share a time, and each state a period', () => {
+  const sharing = (lines) =>
+    JSON.stringify(
+      [0, 15, 30].flatMap((minute) =>
+        lines.map((line) => ({ time: at(minute), period: 'PT15M', line, load: 1.5 })),
+      ),
+    )
+
+  test('keep their time if names tell them apart', async () => {
+    const { times, keys } = await guessAndRun(sharing(['north', 'south', 'east']))
+    expect(times.slice(0, 4)).toEqual([0, 0, 0, 15].map((minute) => at(minute).slice(0, 16)))
+    expect(keys).toEqual(['line'])
+  })
+
+  test('are otherwise moved on only with a doubt', async () => {
+    expect((await guessAndRun(sharing([7, 8, 9]))).said).toContain('remove sc:step')
+  })
+})
+
+test('1.#QNAN is no value, even in a whole column', async () => {
+  const { column } = await guessAndRun(lines('time,a,b', ...body('1.5,1.#QNAN')))
+  expect(column('b')).toEqual([null, null, null, null])
+})

@@ -4,6 +4,7 @@ import { isStepUnit } from '../../formats/rows/steps.ts'
 import { DAY } from '../../time/civil.ts'
 import { formatDuration, parseDuration } from '../../time/duration.ts'
 import { knownUnit } from '../../units/catalogue.ts'
+import { countApart } from '../keys.ts'
 import { unusedName, wordsOf } from '../names.ts'
 import { type Column, type Property, propertyFor, type Survey, type Terms } from '../survey.ts'
 import { best, commonest, shareOf } from '../tally.ts'
@@ -125,9 +126,21 @@ export function advanceFrom(starts: readonly (number | undefined)[], survey: Sur
   const counts = (column: Column) => numbersOf(column).every((number, i) => number === places[i] + 1)
   const step = columns.find(holdsSteps)
   if (step) {
+    // Where names tell apart the records of one time, the step is only the length of their period.
+    const isName = (value: unknown) => /\p{L}{2}/u.test(String(value ?? ''))
+    const tellsApart = (column: Column) =>
+      column.values.every(isName) &&
+      countApart(starts.length, [column], starts.map(Number)) > starts.length * 0.9
+    if (columns.some(tellsApart)) return undefined
     const place = columns.find(({ label }) => /^pos(ition)?$/i.test(label))
     const doubt = `each record is taken to be one ${show(step.label)} after the last, but ${show(place?.label)} skips some. The times after such a gap are too early`
-    return { terms: { step: step.path as string[] }, doubt: place && !counts(place) ? doubt : undefined }
+    const unsure = step.outer
+      ? undefined
+      : `records that share it are taken to follow one ${show(step.label)} apart. If they are of one time, remove sc:step`
+    return {
+      terms: { step: step.path as string[] },
+      doubt: place ? (counts(place) ? undefined : doubt) : unsure,
+    }
   }
 
   const slot = columns.find(counts)

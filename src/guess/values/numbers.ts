@@ -12,7 +12,9 @@ export const isAlwaysMissing = (text: string) => /^(nan|na|#?n\/a)$/i.test(text)
 
 export const isMissingWord = (text: string) =>
   isAlwaysMissing(text) ||
-  /^([-–—.*/?_]+|-nan|null|none|nil|\\N|missing|unknown|unavailable|no ?data|undefined|MM?)$/i.test(text)
+  /^([-–—.*/?_]+|-nan|-?1[.,]#(QNAN|IND)0*|null|none|nil|\\N|missing|unknown|unavailable|no ?data|undefined|MM?)$/i.test(
+    text,
+  )
 
 /** Takes the number out of text such as `21.5 °C`, `T=21.5` or `21.5*`. */
 export function partsOf(text: string) {

@@ -67,7 +67,7 @@ function numbersIn({ values, label }: Column, read: NumberReader, isMeasured: bo
     if (Number.isFinite(number)) {
       numbers.set(number, (numbers.get(number) ?? 0) + count)
       sizes.numbers += count
-    } else if (!/\p{Nd}/u.test(text) || text === '#DIV/0!' || markers.includes(text)) {
+    } else if (!/\p{Nd}/u.test(text) || isMissingWord(text) || text === '#DIV/0!' || markers.includes(text)) {
       if (!isAlwaysMissing(text)) words.push(text)
       if (!isMissingWord(text)) sizes.words += count
     } else {
@@ -132,7 +132,8 @@ function propertyOf(column: Column, survey: Survey, read: NumberReader, legend: 
       : unit.unit && /^\W/.test(words[0]))
   if (hasOneMarker) sizes.words = 0
   if (sizes.numbers === 0 && sizes.words + sizes.others > 0) return plain('string')
-  if (sizes.numbers === 0 && words.length > 0 && !isMeasured) return plain('string')
+  if (sizes.numbers === 0 && words.length > 0 && !isMeasured && !/^-?1.#/.test(words[0]))
+    return plain('string')
   const unknown = words.filter((word) => !isMissingWord(word))
   if (
     words.length > MOST_WORDS ||

@@ -38,7 +38,7 @@ const RESPELLINGS: readonly (readonly [RegExp, string])[] = [
   [new RegExp(`(?<=^[uµmk]?g) ?${SUBSTANCE}(?=/)|(?<=g/[lL] |^pp[mb] |^% ?)${SUBSTANCE}$`), ''],
   [/^in(ches)?\.? ?(of )?Hg$/i, 'inHg'],
   [/^(psi|m?bar|kPa) ?(?:[ag]|abs|\([ag]\))$/i, '$1'],
-  [/^(m?[VA]|volts|amps) ?(?:[AD]C|rms)$/i, '$1'],
+  [/^(m?[VA]|volts|amps) ?(?:[AD]C|rms)$|^[AD]C ?(m?[VA])$/i, '$1$2'],
   [/^(?:1\/min|min-1)$/, '/min'],
 ]
 

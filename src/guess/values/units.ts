@@ -155,7 +155,8 @@ function unitInName(label: string, others: readonly string[]): UnitGuess | undef
   const among = unitAmongWords(label)
   for (const aside of asidesOf(label)) {
     // In Gb(i), V(A) or Temp (S) a letter is an index as often as a unit.
-    const isIndex = /^[a-z]$/i.test(aside) && !/^[VWKCFALNgmshВА]$|^[мсчл]$/.test(aside)
+    const isDays = aside === 'd' && /time|duration/i.test(label)
+    const isIndex = /^[a-z]$/i.test(aside) && !isDays && !/^[VWKCFALNgmshВА]$|^[мсчл]$/.test(aside)
     const isOther =
       aside.length === 1 && (among || (/[ACF]/.test(aside) && /volt|phase|power|energy/i.test(label)))
     const found = isIndex || isOther ? undefined : unitIn(aside, label)
