@@ -90,6 +90,11 @@ export interface KeyedAgent<State> {
   readonly toleratesBacklog?: boolean
   /** A flood is spread only once the step has had more keys than this, since that can change the order of keys. */
   readonly backlogAboveKeys?: number
+  /**
+   * On a data set in time order, the timers that an event makes due fire before it, as they do where a batch ends
+   * there. Otherwise a new key's turn among the others would depend on where that is.
+   */
+  readonly firesFirst?: boolean
   /** Called for each key when the input ends, before its timer fires. */
   onEnd?(key: KeyScope<State>): void
   /**

@@ -66,6 +66,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
   private readonly keying: Keying
   private readonly marks: Watermark
   private readonly tolerance: number
+  private readonly firesFirst: boolean
   private readonly outcomes: Outcomes
   private readonly table: KeyTable<State>
   private readonly buffered: HeldEvents
@@ -88,6 +89,9 @@ export class Driver<State> implements Agent, KeyScope<State> {
     this.log = log
     const marks = createWatermark(watermark, now, keying.maxKeys)
     this.tolerance = watermark.tolerance
+    this.firesFirst = Boolean(
+      agent.firesFirst && keying.isInOrder && !watermark.isLive && watermark.by !== 'key',
+    )
     const { most, refusal } = keyLimitOf(keying)
     this.agent = agent
     this.keying = keying
@@ -342,6 +346,10 @@ export class Driver<State> implements Agent, KeyScope<State> {
     const { table, cursor } = this
     cursor.row = row
     cursor.time = commonTime ?? times[row]
+    if (this.firesFirst) {
+      this.marks.observe(cursor.time, table.at(row).key)
+      this.fireDue()
+    }
     const entry = table.open(row)
     this.entry = entry
     this.agent.onEvent(cursor, this)
