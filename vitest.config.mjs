@@ -1,7 +1,10 @@
+import os from 'node:os'
 import { defineConfig } from 'vitest/config'
 
 export default defineConfig({
   test: {
+    // A worker often waits for a child process or the disk.
+    maxWorkers: os.availableParallelism() + 1,
     projects: [
       {
         test: {
