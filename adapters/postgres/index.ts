@@ -4,6 +4,8 @@ import { checkNames, checkUpsert, type PostgresSettings } from './columns.ts'
 
 const sink: SinkDefinition<PostgresSettings> = {
   medium: 'rows',
+  // The server rests between transactions.
+  bytesPerBulkWrite: 4 << 20,
   url: { schemes: POSTGRES_SCHEMES, usage: 'postgres://host/database', terms: (url) => ({ url }) },
   isBroker: true,
   deliveryTerms: ['upsert', 'username'],

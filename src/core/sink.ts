@@ -145,6 +145,8 @@ export interface SinkDefinition<S extends Settings = Settings> {
   readonly deliveryTerms?: readonly string[]
   /** As those, but they may hold secrets, so such sinks are told apart by their sensors' names. */
   readonly loginTerms?: readonly string[]
+  /** About how much one write takes while data sets are loaded, if not 1 MiB. */
+  readonly bytesPerBulkWrite?: number
   /** Its parcels have `keys`. */
   readonly keyed?: boolean
   /** A stream that publishes here keeps durable state by default. */

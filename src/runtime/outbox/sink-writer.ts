@@ -14,8 +14,6 @@ import { ParcelEncoder } from './encoding.ts'
 import type { Outbox } from './outbox.ts'
 
 export const BYTES_PER_WRITE = 1 << 20
-/** Enough to fill the next write while one is on its way. */
-const ENOUGH_BACKLOG = 2 * BYTES_PER_WRITE
 const SMALL_BACKLOG = 64 << 10
 /** A sink that has finished no write for this long counts as down. Its connection goes by real time, so this does too. */
 const STALL_TIMEOUT_MS = 5000
@@ -48,6 +46,7 @@ export class SinkWriter {
   private readonly outbox: Outbox
   private readonly runContext: RunContext
   private readonly encoder: ParcelEncoder
+  private readonly bytesPerWrite: number
   private readonly work = new Notifier()
   private readonly progress = new Notifier()
   private readonly ending = new AbortController()
@@ -68,6 +67,8 @@ export class SinkWriter {
     this.runContext = runContext
     this.record = outbox.routes.records.get(this.queue) as QueueRecord
     this.next = runContext.store.sequence(this.queue)
+    const { bytesPerBulkWrite } = runContext.catalogue.sinks[plan.settings.type]
+    this.bytesPerWrite = (outbox.options.finite && bytesPerBulkWrite) || BYTES_PER_WRITE
     this.encoder = new ParcelEncoder(plan.settings, runContext.catalogue, outbox.routes.schemas)
   }
 
@@ -96,8 +97,11 @@ export class SinkWriter {
     }
   }
 
+  /** Enough to fill the next write while one is on its way. */
   get hasEnoughBacklog(): boolean {
-    return performance.now() < this.stallsAt && this.runContext.store.backlog(this.queue) > ENOUGH_BACKLOG
+    return (
+      performance.now() < this.stallsAt && this.runContext.store.backlog(this.queue) > 2 * this.bytesPerWrite
+    )
   }
 
   start(abandon: AbortSignal, onFailure: (error: unknown) => void): void {
@@ -173,7 +177,7 @@ export class SinkWriter {
     const { head, footer } = await encoder.frame(outbox.routes.schemas.feeding(queue), first)
     await this.unlessIdleAtEnd(sink.open(head, footer))
     while (!abandon.aborted) {
-      const parcels = ofOneTransaction(store.peek(queue, BYTES_PER_WRITE, this.next))
+      const parcels = ofOneTransaction(store.peek(queue, this.bytesPerWrite, this.next))
       if (parcels.length > 0) await this.write(sink, parcels, abandon)
       if (abandon.aborted) return
       const isLast = parcels.length === 0 && this.isFinishing
