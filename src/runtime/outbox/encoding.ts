@@ -29,6 +29,11 @@ const haveOneHead = (a?: FileFrame, b?: FileFrame) =>
 const asLines = (events: readonly Uint8Array[]) =>
   Buffer.concat(events.flatMap((event) => [event, LINE_FEED]))
 
+/** Not written in place: V8 puts a function literal that is assigned to a property, and so the parcel, in the old heap. */
+const jsonLinesOf = (parcel: Parcel) => (indexes: readonly number[]) => ({
+  bytes: asLines(indexes.map((index) => eventBytes(parcel, index))),
+})
+
 function encodeEach(encoder: Encoder, parcel: Parcel, medium: Medium, refuse: Refuse): Partial<Parcel> {
   const payloads = Array.from(parcel.times, (_, index) => {
     const json = eventBytes(parcel, index)
@@ -122,8 +127,7 @@ export class ParcelEncoder {
       if (encoder && 'encodeRows' in encoder)
         Object.assign(parcel, encodeAll(encoder, parcel.rows ?? toRows(each, schema), medium, refuse))
       else if (encoder) Object.assign(parcel, encodeEach(encoder, parcel, medium, refuse))
-      else if (this.medium === 'file')
-        parcel.filePart = (indexes) => ({ bytes: asLines(indexes.map((index) => eventBytes(parcel, index))) })
+      else if (this.medium === 'file') parcel.filePart = jsonLinesOf(parcel)
       parcels.push(parcel)
     }
     return { parcels, refusals }

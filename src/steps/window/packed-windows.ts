@@ -94,10 +94,9 @@ function absorberOf(slots: Slots, { anchor, size }: TimeWindows, doubles: Double
       const first = start + ACCUMULATORS
       for (let i = 0; i < values.length; i++)
         if (page[first + i * ACCUMULATOR_LENGTH] === 0 && !Number.isNaN(values[i][row])) return false
-      for (let i = 0; i < values.length; i++) {
-        const value = values[i][row]
-        if (!Number.isNaN(value)) accumulateAt(page, first + i * ACCUMULATOR_LENGTH, value, times[row])
-      }
+      for (let i = 0; i < values.length; i++)
+        if (!Number.isNaN(values[i][row]))
+          accumulateAt(page, first + i * ACCUMULATOR_LENGTH, values[i], times, row)
       page[start + COUNT]++
       return true
     },

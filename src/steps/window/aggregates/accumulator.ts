@@ -73,8 +73,16 @@ export function accumulate(into: Accumulator, value: Scalar, time: number): void
   }
 }
 
-/** The same for a double, and an accumulator that starts at `at` in a typed array. */
-export function accumulateAt(into: Float64Array, at: number, value: number, time: number): void {
+/** The same for an accumulator at `at` in a typed array. It takes a row, since V8 boxes each double that is passed. */
+export function accumulateAt(
+  into: Float64Array,
+  at: number,
+  values: Float64Array,
+  times: Float64Array,
+  row: number,
+): void {
+  const value = values[row]
+  const time = times[row]
   const before = into[at + SUM]
   const sum = before + value
   into[at + LOST] += Math.abs(before) >= Math.abs(value) ? before - sum + value : value - sum + before
