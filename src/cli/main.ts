@@ -13,9 +13,9 @@ import { addServe } from './commands/serve.ts'
 import { addStatus } from './commands/status.ts'
 import { addTest } from './commands/test.ts'
 import { addUnits } from './commands/units.ts'
-import { keepHeapSmall } from './heap.ts'
 import { type CommandLog, textLog } from './log.ts'
 import { terminal } from './terminal.ts'
+import { keepHeapSmall } from './v8-flags.ts'
 
 const EXAMPLES = `
 Examples:

@@ -83,6 +83,8 @@ export class Compiler {
 
     const byName = new Map(model.sensors.map((sensor) => [nameOf(sensor), sensor]))
     const named = (names: readonly string[]) => names.flatMap((name) => byName.get(name) ?? [])
+    const places = new Map(model.sensors.map((sensor, place) => [sensor, place]))
+    const placeOf = (sensor: (typeof model.sensors)[number]) => places.get(sensor) as number
     return {
       texts,
       model,
@@ -97,8 +99,7 @@ export class Compiler {
         // A link may have been changed since the model was read.
         refuse(trust.checkEnds(own, vocabulary))
         // The whole has been checked, so a run need not plan the rest of the folder again.
-        const needed = new Set(withUpstream(named(names)))
-        const sensors = model.sensors.filter((sensor) => needed.has(sensor))
+        const sensors = [...new Set(withUpstream(named(names)))].sort((a, b) => placeOf(a) - placeOf(b))
         return {
           sensors: sensors.map(nameOf),
           model: { ...model, sensors, rawModels: [], files: sensors.map(({ stated }) => stated.place.file) },

@@ -4,8 +4,15 @@ import type { RootDatabase } from 'lmdb'
 
 export type Database = RootDatabase<Buffer, Buffer>
 
+let loaded: typeof import('lmdb') | undefined
+
 /** Loaded on first use, so that a run with no durable state does not pay for it. */
 export function lmdb(): typeof import('lmdb') {
+  loaded ??= load()
+  return loaded
+}
+
+function load(): typeof import('lmdb') {
   const require = createRequire(import.meta.url)
   const file = require.resolve('lmdb')
   if (!/[#?%]/.test(file) || 'document' in globalThis) return require('lmdb')

@@ -2,8 +2,8 @@
 // locks of the operating system, so it ends with its process however that ends, and outlasts no reboot.
 import fs from 'node:fs'
 import path from 'node:path'
-import { FatalError } from '../core/errors.ts'
-import { openDatabase } from './database.ts'
+import { FatalError, messageOf } from '../core/errors.ts'
+import { type Database, openDatabase } from './database.ts'
 
 const MAGIC = Buffer.from('dec0efbe', 'hex')
 const EMPTY_DATABASE = 8192
@@ -23,21 +23,31 @@ export class InUseError extends FatalError {
   }
 }
 
+/**
+ * A writer takes some 100 kB more than a reader, which tells under `serve`. The first lock is a writer even so, since
+ * LMDB prints a line of its own when it refuses a reader.
+ */
+let isFirstLock = true
+
 /** Gives the function that releases it. */
 export function lockFolder(folder: string): () => void {
   const file = path.join(folder, 'lock.mdb')
   removeIfDamaged(file)
-  const database = openDatabase(file)
+  const readOnly = !isFirstLock && Boolean(fs.statSync(file, { throwIfNoEntry: false })?.size)
+  isFirstLock = false
+  let database: Database | undefined
   let transaction: { done(): void } | undefined
   const release = () => {
     transaction?.done()
-    database.close()
+    database?.close()
   }
 
   try {
+    database = openDatabase(file, readOnly)
     transaction = database.useReadTransaction()
-  } catch {
-    // LMDB refuses a second reader with the same process id.
+  } catch (error) {
+    // LMDB refuses a second reader with the same process id. Opening to read already makes one.
+    if (!database && !messageOf(error).includes('No transaction to renew')) throw error
     release()
     throw new InUseError(folder, 'a process in another container')
   }

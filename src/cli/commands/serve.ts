@@ -9,6 +9,7 @@ import {
   quotaOption,
 } from '../options.ts'
 import { pluginOption, pluginsIn } from '../plugins.ts'
+import { optimiseOnlyHotCode } from '../v8-flags.ts'
 
 const EXAMPLES = `
 The token comes from STREAMCONNECT_TOKEN. Without it, one is made at the first start and kept in the folder.
@@ -28,6 +29,7 @@ async function serveFolder(folder: string, options: ServeOptions, log: CommandLo
   const stopped = new Promise((stop) => process.once('SIGINT', stop).once('SIGTERM', stop))
   const starting = new AbortController()
   stopped.then(() => starting.abort())
+  optimiseOnlyHotCode()
   const { serve } = await import('../../server/serve.ts')
   const { url, link, kept, close } = await serve(folder, { ...options, log, signal: starting.signal })
   const tokenIn = kept?.file ?? 'STREAMCONNECT_TOKEN'

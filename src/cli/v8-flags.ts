@@ -1,4 +1,3 @@
-// V8's defaults trade memory for speed, and would take the process well past 128 MiB.
 import {
   constants,
   type NodeGCPerformanceDetail,
@@ -26,6 +25,7 @@ const isFullCollection = (entry: PerformanceEntry) =>
   (entry as PerformanceEntry & { detail: NodeGCPerformanceDetail }).detail.kind ===
   constants.NODE_PERFORMANCE_GC_MAJOR
 
+/** V8's defaults trade memory for speed, and would take the process well past 128 MiB. */
 export function keepHeapSmall(): void {
   // Dead buffers are freed only when the young generation is collected. Left to grow, it keeps some 30 MB of them.
   v8.setFlagsFromString('--semi-space-growth-factor=1')
@@ -38,4 +38,12 @@ export function keepHeapSmall(): void {
     timesSmall = used < SMALL_HEAP ? timesSmall + 1 : 0
     allowGrowth(timesSmall >= COLLECTIONS_TO_JUDGE ? GROWTH.small : GROWTH.usual)
   }).observe({ entryTypes: ['gc'] })
+}
+
+/**
+ * To start many sensors, much code runs some thousand times and then rests. Node 20 optimises it all, which costs more
+ * than it saves. Later ones lack this flag.
+ */
+export function optimiseOnlyHotCode(): void {
+  if (process.versions.node.startsWith('20.')) v8.setFlagsFromString('--interrupt-budget=500000')
 }
