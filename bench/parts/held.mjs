@@ -1,24 +1,15 @@
 // What one HTTP push costs under sc:delay with durable state, when many events are held and when none is.
 import assert from 'node:assert'
-import { once } from 'node:events'
 import fs from 'node:fs'
-import net from 'node:net'
 import path from 'node:path'
 import { setTimeout } from 'node:timers/promises'
+import { freePort } from '../../scripts/services/service.mjs'
 import { inBench, whileRunning } from '../live.mjs'
 import { CLI, median, ROUNDS } from '../measure.mjs'
 import { under } from '../targets.mjs'
 
 const HELD = 10_000
 const PUSHES = Number(process.env.PUSHES ?? 200)
-
-async function freePort() {
-  const server = net.createServer().listen(0, '127.0.0.1')
-  await once(server, 'listening')
-  const { port } = server.address()
-  await once(server.close(), 'close')
-  return port
-}
 
 /** The events of one key come a second apart, so a delay of `held` seconds holds as many, and each push releases one. */
 async function withAdapter(cwd, held, work) {

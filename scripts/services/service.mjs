@@ -1,5 +1,7 @@
 // What the services for system tests share: a child process that is ready when its port answers.
 import { spawn, spawnSync } from 'node:child_process'
+import { randomInt } from 'node:crypto'
+import dgram from 'node:dgram'
 import { once } from 'node:events'
 import fs from 'node:fs'
 import net from 'node:net'
@@ -14,12 +16,28 @@ export function requireProgram(program, howToGet) {
   if (error) throw new Error(`${program} is not installed. ${howToGet}`)
 }
 
+/** Below the ports that the system gives to outgoing connections and to `listen(0)`. */
+const [FIRST_PORT, LAST_PORT] = [20_000, 32_000]
+
+const succeeds = (binding) =>
+  once(binding, 'listening').then(
+    () => true,
+    () => false,
+  )
+
+/** A TCP port that no other call gives while this process lives. It holds the UDP port of that number to say so. */
 export async function freePort() {
-  const server = net.createServer().listen(0, '127.0.0.1')
-  await once(server, 'listening')
-  const { port } = server.address()
-  await new Promise((closed) => server.close(closed))
-  return port
+  for (let tries = 0; tries < 1000; tries++) {
+    const port = randomInt(FIRST_PORT, LAST_PORT)
+    const reservation = dgram.createSocket('udp4').bind(port, '127.0.0.1').unref()
+    const server = (await succeeds(reservation)) && net.createServer().listen(port, '127.0.0.1')
+    if (server && (await succeeds(server))) {
+      await new Promise((closed) => server.close(closed))
+      return port
+    }
+    reservation.close()
+  }
+  throw new Error(`No port from ${FIRST_PORT} to ${LAST_PORT} is free`)
 }
 
 async function isListening(port) {
