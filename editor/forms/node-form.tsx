@@ -4,6 +4,7 @@ import type { Form, Forms, TermRule } from '../api.ts'
 import {
   has,
   iri,
+  kindOf,
   localName,
   type Node,
   nodeOfType,
@@ -117,9 +118,7 @@ function NodesInput({ node, rule, id, label }: { node: Node; rule: TermRule; id:
     edit(() => setValues(node, rule.iri, values.toSpliced(at, 1, ...(value ? [value] : []))))
   if (rule.classes?.some((each) => /(DataSet|VirtualSensor)$/.test(each))) {
     const isTable = rule.classes.every((each) => each === `${SC}DataSet`)
-    const fits = (each: Node) =>
-      each !== node &&
-      (isTable ? valuesOf(each, TYPE).map(termOf).includes(`${SC}DataSet`) : has(each, 'source'))
+    const fits = (each: Node) => each !== node && (isTable ? kindOf(each) === 'DataSet' : has(each, 'source'))
     const options = nodes.flatMap((each) =>
       each.id && fits(each) ? [[each.id, localName(each.id)] as const] : [],
     )

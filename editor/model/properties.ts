@@ -54,6 +54,10 @@ export const isTime = (node: Node) =>
 
 const isMadeUp = (node: Node) => [...VALUE_TERMS, 'elements'].some((term) => has(node, term))
 
+/** The sensors that have this as a source. */
+export const readersOf = (read: Node, nodes: Node[]) =>
+  nodes.filter((node) => valuesOf(node, `${SC}source`).some((source) => resolve(source, nodes) === read))
+
 /** What a sensor can take. In a union that is what any source has, and under `sc:combine` each has its name in front. */
 export function sourceRowsOf(sensor: Node, nodes: Node[]): Row[] {
   const sources = valuesOf(sensor, `${SC}source`).map((source) => resolve(source, nodes))

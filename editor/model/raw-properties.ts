@@ -8,6 +8,7 @@ import {
   freeName,
   pathOf,
   type Row,
+  readersOf,
   rowsOf,
   sourceOf,
   sourceRowsOf,
@@ -16,6 +17,7 @@ import {
 import { followRename } from './references.ts'
 import {
   has,
+  kindOf,
   listOf,
   type Node,
   pathValue,
@@ -23,14 +25,9 @@ import {
   SC,
   setValues,
   stated,
-  TYPE,
-  termOf,
   text,
   valuesOf,
 } from './tree.ts'
-
-const readersOf = (raw: Node, nodes: Node[]) =>
-  nodes.filter((node) => valuesOf(node, `${SC}source`).some((source) => resolve(source, nodes) === raw))
 
 /** The sensor's properties that take one of these, each with the one that it takes. */
 function takersOf(taken: Row[], sensor: Node, nodes: Node[]) {
@@ -64,7 +61,7 @@ export function dropRaw(rows: Row[], raw: Node, nodes: Node[]): void {
 /** What the source says of its own values, as properties. With `registers`, an upload says it instead. */
 export async function discover(raw: Node, nodes: Node[], query: Record<string, string>) {
   const protocol = resolve(valuesOf(raw, `${SC}protocol`)[0], nodes)
-  const kind = valuesOf(raw, TYPE).map(termOf).includes(`${SC}DataSet`) ? 'DataSet' : 'DataStream'
+  const kind = kindOf(raw)
   const guess = await post<Guess>(`guess?${new URLSearchParams(query)}`, {
     kind,
     protocol: { statements: protocol?.statements },

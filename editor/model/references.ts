@@ -1,6 +1,6 @@
 // What names a sensor's property, and so has to follow when that is renamed.
-import { pathOf, type Row, rowsOf, sourceOf, sourceRowsOf } from './properties.ts'
-import { has, localName, type Node, pathValue, resolve, SC, setValues, type Term, valuesOf } from './tree.ts'
+import { pathOf, type Row, readersOf, rowsOf, sourceOf, sourceRowsOf } from './properties.ts'
+import { has, localName, type Node, pathValue, SC, setValues, type Term, valuesOf } from './tree.ts'
 
 const FORMULA_TERMS = ['compute', 'when', 'clearWhen']
 const NAME = /[\p{L}_](?:[\p{L}\p{M}\p{N}_.]|\[\d+\])*/u.source
@@ -34,17 +34,15 @@ export function followRename(row: Row, sensor: Node, nodes: Node[]): (name: stri
   const texts = [sensor, ...rowsOf(sensor, nodes).map(({ node }) => node)]
     .flatMap((node) => textsIn(node, ''))
     .map((each) => ({ ...each, was: each.value.value }))
-  const readers = nodes
-    .filter((node) => valuesOf(node, `${SC}source`).some((source) => resolve(source, nodes) === sensor))
-    .flatMap((reader) => {
-      const sources = sourceRowsOf(reader, nodes)
-      // In a union, the other sources still have the old name.
-      if (valuesOf(reader, `${SC}source`).length > 1 && !has(reader, 'combine')) return []
-      return rowsOf(reader, nodes).flatMap((each) => {
-        const source = sourceOf(each, sources)
-        return source?.node === row.node && each.node !== row.node ? { node: each.node, source } : []
-      })
+  const readers = readersOf(sensor, nodes).flatMap((reader) => {
+    const sources = sourceRowsOf(reader, nodes)
+    // In a union, the other sources still have the old name.
+    if (valuesOf(reader, `${SC}source`).length > 1 && !has(reader, 'combine')) return []
+    return rowsOf(reader, nodes).flatMap((each) => {
+      const source = sourceOf(each, sources)
+      return source?.node === row.node && each.node !== row.node ? { node: each.node, source } : []
     })
+  })
 
   return (name) => {
     for (const { value, term, under, was } of texts) {

@@ -58,6 +58,9 @@ export const has = (node: Node, name: string) => valuesOf(node, SC + name).lengt
 
 export const termOf = (value?: Value) => (value && 'kind' in value ? value.value : undefined)
 
+export const kindOf = (raw: Node) =>
+  valuesOf(raw, TYPE).map(termOf).includes(`${SC}DataSet`) ? 'DataSet' : 'DataStream'
+
 /** The text or IRI of one of our terms. */
 export const stated = (node: Node, name: string) => termOf(valuesOf(node, SC + name)[0])
 

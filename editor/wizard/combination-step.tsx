@@ -18,7 +18,7 @@ import {
 } from '../model/tree.ts'
 import { useLoaded } from '../ui/hooks.ts'
 import { Failure } from '../ui/parts.tsx'
-import { Choice } from './source-steps.tsx'
+import { Choices } from './source-steps.tsx'
 
 const COMBINATIONS = [
   ['Union', 'Union', 'Every event of each, as it comes.'],
@@ -81,18 +81,12 @@ export function NewCombination({
         isTicked={({ name }) => sensors.includes(name)}
         onToggle={({ name }) => onValue({ how, sensors: toggled(name) })}
       />
-      <div class="choices" role="radiogroup" aria-label="How they are combined">
-        {COMBINATIONS.map(([each, title, help]) => (
-          <Choice
-            key={each}
-            group="how"
-            title={title}
-            help={help}
-            isChosen={each === how}
-            onChoice={() => onValue({ sensors, how: each })}
-          />
-        ))}
-      </div>
+      <Choices
+        label="How they are combined"
+        options={COMBINATIONS}
+        chosen={how}
+        onChoice={(other) => onValue({ sensors, how: other })}
+      />
     </>
   )
 }

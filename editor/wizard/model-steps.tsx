@@ -6,7 +6,7 @@ import { EditingContext } from '../forms/context.ts'
 import { Select } from '../forms/inputs.tsx'
 import { Field, ruleOf } from '../forms/node-form.tsx'
 import { describeSensors } from '../model/combination.ts'
-import { has, type Node, nameOf, resolve, SC, setValues, TYPE, termOf, valuesOf } from '../model/tree.ts'
+import { has, kindOf, type Node, nameOf, resolve, SC, setValues, termOf, valuesOf } from '../model/tree.ts'
 import { useLoaded } from '../ui/hooks.ts'
 import { Notice } from '../ui/parts.tsx'
 import { SavedCombination } from './combination-step.tsx'
@@ -60,7 +60,7 @@ function StepForm({
     return <SavedCombination sensor={sensor} />
   if (step === 'Sample' || !raw)
     return <SampleStep raw={raw} live={{ file, sensor: nameOf(sensor), text: draft.text }} />
-  const kind = valuesOf(raw, TYPE).map(termOf).includes(`${SC}DataSet`) ? 'DataSet' : 'DataStream'
+  const kind = kindOf(raw)
   const onProtocol = (protocol?: Node) =>
     draft.edit(() => setValues(raw, `${SC}protocol`, protocol ? [protocol] : []))
   return (

@@ -20,19 +20,36 @@ const KINDS = [
   ['Combination', 'Combination', 'Sensors that are here already, brought together as one.'],
 ] as const
 
-export function Choice(props: {
-  group: string
-  title: string
-  help?: string
-  isChosen: boolean
-  onChoice(): void
-}) {
+function Choice(props: { group: string; title: string; help?: string; isChosen: boolean; onChoice(): void }) {
   return (
     <label class="choice">
       <input type="radio" name={props.group} checked={props.isChosen} onChange={props.onChoice} />
       <strong>{props.title}</strong>
       {props.help && <span>{props.help}</span>}
     </label>
+  )
+}
+
+export function Choices<Option extends string>(props: {
+  label: string
+  options: readonly (readonly [option: Option, title: string, help: string])[]
+  chosen: Option
+  onChoice(option: Option): void
+}) {
+  const group = useId()
+  return (
+    <div class="choices" role="radiogroup" aria-label={props.label}>
+      {props.options.map(([option, title, help]) => (
+        <Choice
+          key={option}
+          group={group}
+          title={title}
+          help={help}
+          isChosen={option === props.chosen}
+          onChoice={() => props.onChoice(option)}
+        />
+      ))}
+    </div>
   )
 }
 
@@ -45,18 +62,7 @@ export function KindStep(props: {
   return (
     <>
       <h2>What are you connecting?</h2>
-      <div class="choices" role="radiogroup" aria-label="Kind of data">
-        {KINDS.map(([kind, title, help]) => (
-          <Choice
-            key={kind}
-            group="kind"
-            title={title}
-            help={help}
-            isChosen={kind === props.kind}
-            onChoice={() => props.onKind(kind)}
-          />
-        ))}
-      </div>
+      <Choices label="Kind of data" options={KINDS} chosen={props.kind} onChoice={props.onKind} />
       <div class="field narrow">
         <label for="name">Name</label>
         <input
