@@ -18,7 +18,7 @@ import { BINARY_TERMS, type BinaryTerms, checkBinary, typeOfBinary } from '../fo
 import { isStepUnit, stepColumnOf } from '../formats/rows/steps.ts'
 import type { RawModel, RawProperty } from '../model/model.ts'
 import { compilePattern, lacksYear } from '../time/pattern.ts'
-import { knownUnit } from '../units/catalogue.ts'
+import { isTimeUnit } from '../units/catalogue.ts'
 import type { Adjustment } from './calibration.ts'
 import type { Note } from './plan.ts'
 import type { Problems } from './problems.ts'
@@ -44,8 +44,6 @@ const TEXT_TERMS = ['column', 'namePattern', 'pattern', 'missingValue', 'require
 
 const nameAt = (path: RawField['path']) =>
   path.map((step, i) => (step === EACH ? '[]' : i ? `.${step}` : step)).join('')
-
-export const isTimeUnit = (unit: string) => knownUnit(unit).quantity === 'T1'
 
 /** The properties that the protocol provides, and the one among them that is a record's time. */
 export interface Supply extends Pick<SourceDefinition, 'propertyTerms' | 'typeOf'> {

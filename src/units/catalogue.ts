@@ -65,3 +65,5 @@ export function aliases(): readonly (readonly [string, string])[] {
   })
   return parsedAliases
 }
+
+export const isTimeUnit = (name: string) => knownUnit(name).quantity === 'T1'

@@ -4,7 +4,7 @@ import type { RawField } from '../../core/format.ts'
 import type { Document } from '../../core/source.ts'
 import { isInTimeRange } from '../../time/civil.ts'
 import { parseDuration } from '../../time/duration.ts'
-import { knownUnit } from '../../units/catalogue.ts'
+import { isTimeUnit, knownUnit } from '../../units/catalogue.ts'
 import { fraction, toNumber } from '../../units/fraction.ts'
 
 /** For each column with a step, its latest start and how many rows have come since. */
@@ -20,7 +20,7 @@ export function stepColumnOf({ terms }: RawField, fields: readonly RawField[]): 
 
 /** A step is a time, or a rate such as 50 Hz. */
 export const isStepUnit = (unit: string) =>
-  ['T1', knownUnit('HZ').quantity].includes(knownUnit(unit).quantity)
+  isTimeUnit(unit) || knownUnit(unit).quantity === knownUnit('HZ').quantity
 
 /** An ISO 8601 duration or a span such as `00:00:05` in milliseconds, or NaN. */
 const spanOf = (text: string) =>
@@ -36,10 +36,10 @@ function stepReader(field: RawField, fields: readonly RawField[], columns: reado
     offset = 0,
   } = fields[from].terms as { unit?: string; scale?: number; offset?: number }
   if (!unit) return (row: number) => spanOf(String(cellAt(columns[from], row)))
-  const { multiplier, quantity } = knownUnit(unit)
-  const factor = toNumber(fraction(multiplier))
+  const factor = toNumber(fraction(knownUnit(unit).multiplier))
+  const isRate = !isTimeUnit(unit)
   const sizeAt = (row: number) => Number(cellAt(columns[from], row) ?? Number.NaN) * scale + offset
-  return (row: number) => (quantity !== 'T1' ? 1000 / (sizeAt(row) * factor) : sizeAt(row) * (1000 * factor))
+  return (row: number) => (isRate ? 1000 / (sizeAt(row) * factor) : sizeAt(row) * (1000 * factor))
 }
 
 /** Counts the rows of each document. One that is taken up again is read from its start, so no count is saved. */

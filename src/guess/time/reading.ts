@@ -190,8 +190,8 @@ export function readingOf(
       ({ order, times }) => order !== 'ymd' || roughness(times) < roughness(dotted.times),
     )
 
-  const borneOut =
-    rivals.length > 1 ? rivals.filter(({ times }) => isAmong(plainDatesIn(hints.remarks), times)) : []
+  const dates = rivals.length > 1 ? plainDatesIn(hints.remarks) : []
+  const borneOut = rivals.filter(({ times }) => isAmong(dates, times))
   if (borneOut.length === 1) rivals = borneOut
 
   const example = commonest(probes) as string

@@ -3,7 +3,7 @@ import { escapeRegExp, show } from '../../core/text.ts'
 import { isStepUnit } from '../../formats/rows/steps.ts'
 import { DAY } from '../../time/civil.ts'
 import { formatDuration, parseDuration } from '../../time/duration.ts'
-import { knownUnit } from '../../units/catalogue.ts'
+import { isTimeUnit } from '../../units/catalogue.ts'
 import { countApart } from '../keys.ts'
 import { unusedName, wordsOf } from '../names.ts'
 import { type Column, type Property, propertyFor, type Survey, type Terms } from '../survey.ts'
@@ -32,8 +32,6 @@ const SLOTS_A_DAY = [24, 48, 96, 144, 288]
 
 const nameIn = ({ columns }: Survey, wanted: string) =>
   unusedName(wanted, (name) => columns.some(({ path }) => path[0] === name))
-
-const isTimeUnit = (unit?: string) => unit !== undefined && knownUnit(unit).quantity === 'T1'
 
 /** The words before a value. Their digits and separators may differ in the next file. */
 const leadOf = (text: string) =>

@@ -50,12 +50,13 @@ const unitsMentionedIn = (lines: readonly string[]) =>
 /** Gives the unit that the remarks state for a column, or as a doubt those that they only name. */
 export function createLegend({ columns, remarks }: Survey) {
   const lines = remarks.map(unmarked)
-  const namesOf = (some: readonly Column[]) => some.map(({ label }) => wordsOf(headOf(label)))
-  const facts = unitFactsIn(lines, namesOf(columns))
+  const nameOf = ({ label }: Column) => wordsOf(headOf(label))
+  const names = columns.map(nameOf)
+  const facts = unitFactsIn(lines, names)
   const mentioned = unitsMentionedIn(lines)
   const measured = facts.length + mentioned.length > 0 ? measuredAmong(columns) : []
   const isAbout = (subject: string, name: string) => name !== '' && `${subject} `.startsWith(`${name} `)
-  const general = facts.filter(({ subject }) => !namesOf(columns).some((name) => isAbout(subject, name)))
+  const general = facts.filter(({ subject }) => !names.some((name) => isAbout(subject, name)))
   const texts = distinct(general.map(({ text }) => text))
   const isOpen = !measured.some((other) => unitOf(other).unit || unitInLegend(other.label, lines))
   const values = measured.filter(({ label }) => VALUE_NAME.test(wordsOf(label)))
@@ -64,7 +65,7 @@ export function createLegend({ columns, remarks }: Survey) {
   const stated = (text: string, name: string) => unitIn(text, name) ?? unknownUnit(text)
 
   function statedFor(column: Column): UnitGuess | undefined {
-    const [name] = namesOf([column])
+    const name = nameOf(column)
     const own = facts.filter(({ subject }) => isAbout(subject, name))
     const isAgreed = distinct(own.map(({ text }) => text)).length === 1
     const fact = own.find(({ subject }) => subject === name) ?? (isAgreed ? own[0] : undefined)

@@ -48,6 +48,7 @@ const QUOTIENT =
 /** These are a unit wherever they stand in a name. */
 const UNMISTAKABLE =
   /^([kM]?Wh|[kM]W|kVA[rR]?h?|kvarh?|kV|GJ|pp[mb]|[hk]Pa|mbar|psi|torr|rpm|Hz|m[VA]|deg[CF]|°[CF]|[kK]wh|kw|hpa)$/
+const PRICE = /\b(price|cost|eur|usd)\b/
 /** What is so called is not in the unit that its name mentions. */
 export const ABOUT_A_UNIT =
   /\b(per|price|prices|cost|costs|tariff|eur|usd|flags?|status|quality|code|id|units?)\b/
@@ -140,7 +141,7 @@ function unitSpelledInName(label: string): UnitGuess | undefined {
     .trim()
     .split(/[\s_]+/)
   const per = words.findIndex((word) => /^per$|\p{L}\^?-[123]$/iu.test(word))
-  if (per < 1 || /\b(price|cost|eur|usd)\b/.test(wordsOf(label))) return undefined
+  if (per < 1 || PRICE.test(wordsOf(label))) return undefined
   const endings = words.slice(0, per).map((_, i) => words.slice(i).join(' '))
   const start = endings.findIndex(unitCalled)
   // After a multiple, a condition or another unit, the ending is only a part of one.
@@ -174,7 +175,7 @@ function unitInName(label: string, others: readonly string[]): UnitGuess | undef
 }
 
 function unitAtEnd(label: string, others: readonly string[]): UnitGuess | undefined {
-  if (/\b(price|cost|eur|usd)\b/.test(wordsOf(label))) return undefined
+  if (PRICE.test(wordsOf(label))) return undefined
   if (
     /^([km]wh|kw|psi|rpm|hpa|lux|ppm|volts|amps|watts|celsius|fahrenheit|seconds|msec|(milli|micro|nano)seconds|m3|(watt|amp)-h\w*)$/i.test(
       label,

@@ -7,7 +7,7 @@ import { listOf } from '../../core/text.ts'
 import type { SensorProperty } from '../../model/model.ts'
 import { copyOfColumn } from '../../plan/columns.ts'
 import type { Draft } from '../../plan/draft.ts'
-import { isTimeUnit } from '../../plan/raw-schema.ts'
+import { isTimeUnit } from '../../units/catalogue.ts'
 
 /** The source's leaf as a time. A raw text or count is read again as one. */
 export function asEventTime({ upstream, problems }: Draft, leaf: Leaf, property: SensorProperty): Leaf {
