@@ -18,8 +18,19 @@ const blocksOf = (page) =>
     text,
   }))
 
-const isWholeModel = ({ language, text }) =>
-  language === 'turtle' && ['@prefix sc:', 'sc:protocol', 'sc:source'].every((part) => text.includes(part))
+const tutorialFiles = blocksOf('docs/tutorial.md').filter(({ file }) => file)
+const PREFIXES = tutorialFiles
+  .find(({ file }) => file === 'boiler.ttl')
+  .text.match(/^@prefix.*\n/gm)
+  .join('')
+
+/** Most examples leave out the prefixes, and those of a protocol leave out the sensor too. */
+function modelOf({ language, text }) {
+  const raw = language === 'turtle' && text.match(/^(:\w+) a sc:Data.*?sc:runtimeName ("[^"]+")/ms)
+  if (!raw) return undefined
+  const sensor = `:any sc:source ${raw[1]} ; sc:schema ( [ sc:runtimeName "any" ; sc:from ${raw[2]} ] ) .`
+  return (text.includes('@prefix') ? '' : PREFIXES) + text + (text.includes('sc:source') ? '' : sensor)
+}
 
 const PACKAGED = [...JSON.parse(textOf('package.json')).files, 'README.md', 'LICENSE']
 
@@ -69,14 +80,18 @@ test.each(pages)(
     fs.symlinkSync(ROOT, folder.at('node_modules/streamconnect'))
     const env = { ...process.env, PATH: `${folder.at('bin')}${path.delimiter}${process.env.PATH}` }
 
+    for (const { file, text } of tutorialFiles) folder.write(file, text)
     for (const block of blocksOf(page)) {
       const { language, file, text } = block
       if (file) folder.write(file, text)
-      if (isWholeModel(block)) {
+      const model = modelOf(block)
+      if (model) {
         const environment = Object.fromEntries(
           [...text.matchAll(/\$\{(\w+)\}/g)].map(([, name]) => [name, 'set']),
         )
-        expect(await check({ file: folder.at(file ?? 'model.ttl'), text }, { environment })).toEqual([])
+        expect(await check({ file: folder.at(file ?? 'model.ttl'), text: model }, { environment })).toEqual(
+          [],
+        )
       }
       for (const session of language === 'console' ? text.split(/^\$ /m).slice(1) : []) {
         const [command, ...shown] = session.trimEnd().split('\n')

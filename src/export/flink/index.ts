@@ -1,4 +1,6 @@
 // A sensor as a Flink SQL script that publishes the same events, or the statements that prevent it.
+// To match `run` to the last digit, the script reads every column as text, repeats each filter for the
+// watermark, tests ranges on the raw value, and adds sums in four parts.
 import type { Sensor } from '../../model/model.ts'
 import type { FeedPlan, SensorPlan, Step } from '../../plan/plan.ts'
 import { sinkConnector } from './connectors/index.ts'
