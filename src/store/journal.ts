@@ -1,13 +1,15 @@
 // The latest small commits, which the database does not have yet. LMDB writes several pages for a commit and flushes
-// twice. Here it is one page and one flush, since the file has its full size from the start.
+// twice. Here it is one page and one flush, since the file is given its size ahead.
 // Each record starts a page of its own, so a write that the power cuts short cannot harm an earlier one.
+import { randomBytes } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
 import { decode, encode, isIntact } from './encoding.ts'
 import { damaged, syncFolder } from './manifest.ts'
 
-const PAGE = 4096
-const SIZE = 128 * PAGE
+export const PAGE = 4096
+const SMALLEST = 128 * PAGE
+export const LARGEST_JOURNAL = 2048 * PAGE
 /** A record is its length, and the encoding of its epoch and changes. */
 const LENGTH = 4
 
@@ -19,6 +21,9 @@ type Entry = [epoch: string, changes: [string, Uint8Array | undefined][]]
 export const journalIn = (folder: string) => path.join(folder, 'journal')
 
 const wholePages = (length: number) => Math.ceil(length / PAGE) * PAGE
+
+/** An epoch says how much of the journal it uses, by which one that is cut short is known. */
+const sizeIn = (epoch: string) => Number(epoch.split(' ')[1] ?? SMALLEST)
 
 export function readJournal(folder: string): Buffer {
   try {
@@ -50,15 +55,14 @@ export function replay(journal: Buffer, epoch: string): { changes: Changes; end:
 }
 
 export class Journal {
+  size: number
   private offset: number
   private readonly descriptor: number
 
   static create(folder: string): Journal {
-    const journal = new Journal(fs.openSync(journalIn(folder), 'w'), 0)
+    const journal = new Journal(fs.openSync(journalIn(folder), 'w'), 0, 0)
     try {
-      // Page by page, or the kernel may cache them as one and write them all whenever one changes.
-      for (let offset = 0; offset < SIZE; offset += PAGE) journal.write(Buffer.alloc(PAGE), offset)
-      fs.fsyncSync(journal.descriptor)
+      journal.growTo(SMALLEST)
       syncFolder(folder)
       return journal
     } catch (error) {
@@ -70,24 +74,37 @@ export class Journal {
 
   /** Goes on after `end`. Only the last record can be torn, so one that follows a bad one shows damage. */
   static resume(folder: string, bytes: Buffer, epoch: string, end: number): Journal {
-    if (bytes.length !== SIZE) throw damaged(folder, 'its journal is missing or cut short')
-    for (let offset = end; offset < SIZE; offset += PAGE)
+    if (bytes.length < sizeIn(epoch)) throw damaged(folder, 'its journal is missing or cut short')
+    for (let offset = end; offset < bytes.length; offset += PAGE)
       if (recordAt(bytes, offset, epoch)) throw damaged(folder, 'its journal is altered')
     const descriptor = fs.openSync(journalIn(folder), 'r+')
     fs.fdatasyncSync(descriptor)
-    return new Journal(descriptor, end)
+    return new Journal(descriptor, sizeIn(epoch), end)
   }
 
-  private constructor(descriptor: number, offset: number) {
+  private constructor(descriptor: number, size: number, offset: number) {
     this.descriptor = descriptor
+    this.size = size
     this.offset = offset
+  }
+
+  newEpoch = (): string => `${randomBytes(6).toString('hex')} ${this.size}`
+
+  /** It counts from the next epoch. */
+  growTo(size: number): void {
+    if (size <= this.size) return
+    const zeros = Buffer.alloc(PAGE)
+    // Page by page, or the kernel may cache them as one and write them all whenever one changes.
+    for (let offset = this.size; offset < size; offset += PAGE) this.write(zeros, offset)
+    fs.fsyncSync(this.descriptor)
+    this.size = size
   }
 
   /** It is on the disk when this returns, unless the journal has no room for it. */
   append(epoch: string, changes: Changes): boolean {
     const bytes = encode([epoch, [...changes]] satisfies Entry)
     const pages = Buffer.alloc(wholePages(LENGTH + bytes.length))
-    if (this.offset + pages.length > SIZE) return false
+    if (this.offset + pages.length > sizeIn(epoch)) return false
     bytes.copy(pages, pages.writeUInt32BE(bytes.length))
     this.write(pages, this.offset)
     fs.fdatasyncSync(this.descriptor)

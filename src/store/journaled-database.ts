@@ -1,27 +1,34 @@
 // LMDB and its journal as one sorted map. A checkpoint moves what the journal holds into LMDB, together with a new
 // epoch. That outdates the journal's records in the same commit, so a kill at any point leaves each change once.
 // No cursor outlives a call of the store, since an open one keeps freed pages from being used again.
-import { randomBytes } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
 import { compact, LEAST_TO_GIVE_BACK, removeCopy, unusedBytes } from './compaction.ts'
 import type { Database } from './database.ts'
+import { diskSpaceAt } from './disk-space.ts'
 import { decode, encode } from './encoding.ts'
-import { type Changes, Journal, journalIn, readJournal, replay } from './journal.ts'
-import { EPOCH_KEY } from './keys.ts'
+import { type Changes, Journal, journalIn, LARGEST_JOURNAL, PAGE, readJournal, replay } from './journal.ts'
+import { EPOCH_KEY, STATE_PREFIX } from './keys.ts'
 
+/** More fills its own pages, and gains nothing by the journal. */
+const SMALL_COMMIT = { bytes: 64 << 10, keys: 1000 }
 /**
- * More fills its own pages, and gains nothing by the journal. It would also swell the file, since the pages that a
- * checkpoint frees cannot be used again at once.
+ * The values that wait for a checkpoint, as a share of the journal's size. More would swell the database, since the
+ * pages that a checkpoint frees cannot be used again at once.
  */
-const MOST_JOURNALED = 64 << 10
-const MOST_JOURNALED_KEYS = 1000
+const MOST_WAITING = 1 / 8
+const MOST_OF_FREE_DISK = 0.01
 /** A store that commits seldom needs no journal. */
 export const COMMITS_BEFORE_JOURNAL = 16
 /** A reader that was killed keeps freed pages from being used again, until its slot is cleared. */
 const CHECKPOINTS_PER_READER_CHECK = 100
 
 const byBytes = (a: string, b: string) => Buffer.compare(Buffer.from(a), Buffer.from(b))
+
+const rangeOf = (prefix: string, first = prefix) => ({
+  start: Buffer.from(first),
+  end: Buffer.from(`${prefix}\x7f`),
+})
 
 function sizeOf(changes: Changes): number {
   let bytes = 0
@@ -74,7 +81,7 @@ export class JournaledDatabase {
     const changes = [...new Map([...this.journaled, ...this.uncommitted])]
       .filter(([key]) => key.startsWith(prefix) && key >= first)
       .sort(([a], [b]) => byBytes(a, b))
-    const stored = this.lmdb.getRange({ start: Buffer.from(first), end: Buffer.from(`${prefix}\x7f`) })
+    const stored = this.lmdb.getRange(rangeOf(prefix, first))
     let next = 0
     for (const entry of stored) {
       const key = entry.key.toString()
@@ -95,8 +102,9 @@ export class JournaledDatabase {
     const { uncommitted } = this
     try {
       work()
-      if (this.tryJournal()) return
-      if (!this.journal && sizeOf(uncommitted) <= MOST_JOURNALED) this.countSmallCommit()
+      const isSmall = uncommitted.size <= SMALL_COMMIT.keys && sizeOf(uncommitted) <= SMALL_COMMIT.bytes
+      if (isSmall && this.tryJournal()) return
+      if (isSmall) this.provideJournal()
       this.checkpoint()
     } finally {
       uncommitted.clear()
@@ -138,27 +146,37 @@ export class JournaledDatabase {
 
   private tryJournal(): boolean {
     const { journal, epoch, journaled, uncommitted } = this
-    if (!journal || !epoch || uncommitted.size > MOST_JOURNALED_KEYS) return false
+    if (!journal || !epoch) return false
     let bytes = this.journaledBytes + sizeOf(uncommitted)
     for (const key of uncommitted.keys()) bytes -= journaled.get(key)?.length ?? 0
-    if (bytes > MOST_JOURNALED || !journal.append(epoch, uncommitted)) return false
+    if (bytes > MOST_WAITING * journal.size || !journal.append(epoch, uncommitted)) return false
     for (const [key, value] of uncommitted) journaled.set(key, value)
     this.journaledBytes = bytes
     return true
   }
 
-  private countSmallCommit(): void {
-    if (++this.smallCommits % COMMITS_BEFORE_JOURNAL > 0) return
+  /**
+   * A checkpoint writes each page of the state in which a key has changed. With about a page of journal for each key,
+   * checkpoints are rare enough to stay a small part of what is written.
+   */
+  private provideJournal(): void {
+    if (!this.journal && ++this.smallCommits % COMMITS_BEFORE_JOURNAL > 0) return
     try {
-      this.journal = Journal.create(this.folder)
+      this.journal ??= Journal.create(this.folder)
+      const most = Math.min(LARGEST_JOURNAL, MOST_OF_FREE_DISK * diskSpaceAt(this.file).free)
+      if (2 * this.journal.size > most) return
+      const wanted = PAGE * this.lmdb.getKeysCount(rangeOf(STATE_PREFIX))
+      let { size } = this.journal
+      while (size < wanted && 2 * size <= most) size *= 2
+      this.journal.growTo(size)
     } catch {
-      // With no room for one, commits go on without it.
+      // With no room for it, commits go on as they were.
     }
   }
 
   private checkpoint({ isLast = false } = {}): void {
     const { lmdb } = this
-    const epoch = this.journal && !isLast ? randomBytes(6).toString('hex') : undefined
+    const epoch = isLast ? undefined : this.journal?.newEpoch()
     const write = (value: Buffer | undefined, key: string) =>
       value ? lmdb.putSync(Buffer.from(key), value) : lmdb.removeSync(Buffer.from(key))
     if (++this.checkpoints % CHECKPOINTS_PER_READER_CHECK === 0) lmdb.readerCheck()

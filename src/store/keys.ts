@@ -17,12 +17,13 @@ function digestOfName(name: string): string {
 export const METADATA_KEY = 'h'
 export const EPOCH_KEY = 'j'
 export const DEAD_LETTER_PREFIX = 'l'
+export const STATE_PREFIX = 's'
 
 export const deadLetterKey = (id: number) => numbered(DEAD_LETTER_PREFIX, id)
 
 export const parcelKey = (queue: string, sequence: number) => numbered(`p${digestOfName(queue)}`, sequence)
 
-export const spacePrefix = (space: string) => `s${digestOfName(space)}`
+export const spacePrefix = (space: string) => STATE_PREFIX + digestOfName(space)
 
 export const stateKey = (space: string, key: string) =>
   spacePrefix(space) + (key.length > LONGEST_KEY ? `#${digestOf(key, 40)}` : JSON.stringify(key))

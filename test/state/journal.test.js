@@ -4,6 +4,7 @@ import fc from 'fast-check'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { openDatabase } from '../../src/store/database.ts'
 import { openReader, openStore } from '../../src/store/folder.ts'
+import { Journal } from '../../src/store/journal.ts'
 import { COMMITS_BEFORE_JOURNAL, JournaledDatabase } from '../../src/store/journaled-database.ts'
 import { DiskFullError } from '../../src/store/store.ts'
 import { folderWith } from '../support/folder.js'
@@ -12,6 +13,10 @@ const PAGE = 4096
 const counted = (store) => new Map(store.load('space')).get('count')
 const count = (store, value) => store.commit({ state: [['space', [['count', value]]]] })
 
+const addKeys = (store, length) =>
+  store.commit({ state: [['keys', Array.from({ length }, (_, key) => [`${key}`, 0])]] })
+const pagesOf = ({ at }) => fs.statSync(at('journal')).size / PAGE
+
 function opened(root, open = (folder) => openStore(folder, {})) {
   const store = open(root)
   onTestFinished(() => store.close())
@@ -19,9 +24,10 @@ function opened(root, open = (folder) => openStore(folder, {})) {
 }
 
 /** The counts from 1 to `journaled` are in its journal alone. */
-function busyStore(journaled) {
+function busyStore(journaled, keys = 0) {
   const folder = folderWith()
   const store = opened(folder.root)
+  if (keys > 0) addKeys(store, keys)
   for (let i = 1 - COMMITS_BEFORE_JOURNAL; i <= journaled; i++) count(store, i)
   return { ...folder, store }
 }
@@ -124,6 +130,42 @@ test.each([
   const { root, at } = killed(busyStore(3))
   damage(at('journal'))
   expect(() => openStore(root, {})).toThrow(`the state folder ${root} is damaged: its journal`)
+})
+
+test('a change to each of many keys leaves the database alone, and outlasts a kill', () => {
+  const folder = busyStore(0, 1001)
+  const before = fs.readFileSync(folder.at('data.mdb'))
+  const entries = Array.from({ length: 300 }, (_, key) => [`${3 * key}`, 'x'.repeat(300)])
+  for (const entry of entries) folder.store.commit({ state: [['keys', [entry]]] })
+  expect([pagesOf(folder), fs.readFileSync(folder.at('data.mdb')).equals(before)]).toEqual([1024, true])
+  expect(opened(killed(folder).root).load('keys')).toEqual(expect.arrayContaining(entries))
+
+  const cut = killed(folder)
+  fs.truncateSync(cut.at('journal'), 512 * PAGE)
+  expect(() => openStore(cut.root, {})).toThrow('its journal is missing or cut short')
+})
+
+test('the journal grows with the state, up to a limit, and a failure to grow loses nothing', () => {
+  const folder = busyStore(0)
+  addKeys(folder.store, 5000)
+  vi.spyOn(fs, 'fsyncSync').mockImplementationOnce(() => {
+    throw Object.assign(new Error('ENOSPC'), { code: 'ENOSPC' })
+  })
+  for (let i = 1; i <= 140; i++) count(folder.store, i)
+  expect(fs.fsyncSync).toHaveBeenCalledOnce()
+  const next = killed(folder)
+  const store = opened(next.root)
+  expect(counted(store)).toBe(140)
+  for (let i = 141; i <= 400; i++) count(store, i)
+  expect([pagesOf(next), counted(opened(killed(next).root))]).toEqual([2048, 400])
+})
+
+test('a journal whose epoch does not say its size is taken in', () => {
+  const create = Journal.create
+  vi.spyOn(Journal, 'create').mockImplementationOnce((folder) =>
+    Object.assign(create(folder), { newEpoch: () => '0123456789ab' }),
+  )
+  expect(counted(opened(killed(busyStore(3)).root))).toBe(3)
 })
 
 test('a journal that cannot be written is a full disk, and the commit can be made again', () => {
