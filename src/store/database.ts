@@ -25,6 +25,12 @@ function load(): typeof import('lmdb') {
   }
 }
 
+/**
+ * LMDB keeps each map that a file has outgrown, so its pages would count as memory several times. This one takes only
+ * addresses. Windows would give the file this size, and with 32 bits LMDB maps it piece by piece.
+ */
+const FIRST_MAP = process.platform !== 'win32' && process.arch.endsWith('64') ? { mapSize: 64 << 20 } : {}
+
 export const openDatabase = (path: string, readOnly = false): Database =>
   lmdb().open({
     path,
@@ -34,6 +40,7 @@ export const openDatabase = (path: string, readOnly = false): Database =>
     keyEncoding: 'binary',
     // Otherwise a commit returns before it is on the disk, and a full disk is never reported.
     overlappingSync: false,
+    ...FIRST_MAP,
   })
 
 /** About what LMDB adds to a value: its key and the headers. */

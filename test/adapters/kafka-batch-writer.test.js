@@ -2,7 +2,7 @@ import fc from 'fast-check'
 import kafkajs from 'kafkajs'
 import { expect, test } from 'vitest'
 import { produceExchange } from '../../adapters/kafka/sink/batch-writer.ts'
-import { EventMessage } from '../../adapters/kafka/sink/records.ts'
+import { EventRecord } from '../../adapters/kafka/sink/records.ts'
 import { CODECS } from '../../adapters/kafka/wire/codecs.ts'
 import { exchangeOf } from '../../adapters/kafka/wire/requests.ts'
 
@@ -32,17 +32,23 @@ const producer = fc.record({
 })
 
 async function request(fields, firstSequence, messages) {
-  const topicData = [{ topic: 't', partitions: [{ partition: 2, firstSequence, messages }] }]
+  const topicData = [
+    { topic: 't', partitions: [{ partition: 2, firstSequence, messages, records: messages }] },
+  ]
   const production = { acks: -1, timeout: 1000, ...fields, topicData }
   const exchange =
-    messages[0] instanceof EventMessage
-      ? produceExchange(7, production)
-      : exchangeOf('Produce', 7, production)
+    messages[0] instanceof EventRecord ? produceExchange(7, production) : exchangeOf('Produce', 7, production)
   return (await exchange.request.encode()).buffer.toString('hex')
 }
 
-const ours = ({ key, value, time, id }) => new EventMessage(2, key, value, time, id)
-const plain = ({ key, value, time, id }) => ({ key, value, timestamp: `${time}`, headers: { id } })
+const ours = ({ key, value, time, id }) =>
+  new EventRecord(
+    { keys: [key], payloads: [value], times: [time], idPrefix: id, first: 7 },
+    0,
+    2,
+    value.length,
+  )
+const plain = ({ key, value, time, id }) => ({ key, value, timestamp: `${time}`, headers: { id: `${id}7` } })
 
 test('a request has the bytes that kafkajs would write', async () => {
   // kafkajs orders times as text, so those of a batch have one length.

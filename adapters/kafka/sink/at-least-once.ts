@@ -11,13 +11,13 @@ export function atLeastOnce(target: Topic, settings: KafkaSinkSettings): Writing
     write: ({ producer }, parcels) =>
       target.publish(parcels, async (groups) => {
         const waiting = groups
-          .map((records) => records.filter((record) => !settled.has(record.message.id)))
+          .map((records) => records.filter((record) => !settled.has(record.id)))
           .filter((records) => records.length > 0)
         await producer.send(settings, waiting, (done, refusal) => {
-          for (const record of done) settled.set(record.message.id, refusal)
+          for (const record of done) settled.set(record.id, refusal)
         })
         const refusals = groups.flat().flatMap((record) => {
-          const reason = settled.get(record.message.id)
+          const reason = settled.get(record.id)
           return reason ? { parcel: record.parcel, index: record.index, reason } : []
         })
         settled.clear()

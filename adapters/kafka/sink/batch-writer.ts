@@ -4,7 +4,7 @@
 import crc32c from 'crc-32/crc32c.js'
 import { CODECS } from '../wire/codecs.ts'
 import { Encoder, type Exchange, exchangeOf } from '../wire/requests.ts'
-import type { EventMessage } from './records.ts'
+import type { EventRecord } from './records.ts'
 
 interface Production {
   readonly transactionalId?: string | null
@@ -19,7 +19,7 @@ interface Production {
 interface PartitionRecords {
   readonly partition: number
   readonly firstSequence?: number
-  readonly messages: readonly EventMessage[]
+  readonly records: readonly EventRecord[]
 }
 
 const [MAGIC, IS_TRANSACTIONAL] = [2, 0x10]
@@ -39,7 +39,8 @@ const sizeOfText = (text: string | null) => (text === null ? -1 : Buffer.byteLen
 
 const sizeOfField = (length: number) => sizeOfNumber(length) + Math.max(0, length)
 
-function writeRecords(messages: readonly EventMessage[], firstTime: number): Buffer {
+function writeRecords(records: readonly EventRecord[], firstTime: number): Buffer {
+  const messages = records.map((record) => record.message())
   let room = 0
   for (const { key, value, id } of messages)
     room += RECORD_OVERHEAD + value.length + 3 * ((key?.length ?? 0) + id.length)
@@ -82,39 +83,43 @@ function writeRecords(messages: readonly EventMessage[], firstTime: number): Buf
   return bytes.subarray(0, at)
 }
 
+/** In parts, since each joining leaves a dead copy that stays until the next collection. */
 async function writeBatch(
   production: Production,
-  { messages, firstSequence = 0 }: PartitionRecords,
-): Promise<Buffer> {
+  { partition, records, firstSequence = 0 }: PartitionRecords,
+): Promise<Buffer[]> {
   const { transactionalId, producerId, producerEpoch, compression } = production
-  const times = messages.map(({ time }) => time)
+  const times = records.map(({ time }) => time)
   const firstTime = Math.min(...times)
-  const records = writeRecords(messages, firstTime)
+  const plain = writeRecords(records, firstTime)
+  const body = (await CODECS[compression]?.pack(plain)) ?? plain
   const head = new Encoder()
     .writeInt16(compression | (transactionalId ? IS_TRANSACTIONAL : 0))
-    .writeInt32(messages.length - 1)
+    .writeInt32(records.length - 1)
     .writeInt64(firstTime)
     .writeInt64(Math.max(...times))
     .writeInt64(producerId)
     .writeInt16(producerEpoch)
     .writeInt32(firstSequence)
-    .writeInt32(messages.length)
-  const body = Buffer.concat([head.buffer, (await CODECS[compression]?.pack(records)) ?? records])
-  const checked = new Encoder().writeInt32(0).writeInt8(MAGIC).writeInt32(crc32c.buf(body))
-  const frame = new Encoder().writeInt64(0).writeInt32(checked.size() + body.length)
-  return Buffer.concat([frame.buffer, checked.buffer, body])
+    .writeInt32(records.length)
+  const checksum = crc32c.buf(body, crc32c.buf(head.buffer))
+  const checked = new Encoder().writeInt32(0).writeInt8(MAGIC).writeInt32(checksum).writeEncoder(head)
+  const size = checked.size() + body.length
+  const frame = new Encoder().writeInt64(0).writeInt32(size)
+  const start = new Encoder().writeInt32(partition).writeInt32(frame.size() + size)
+  return [start.buffer, frame.buffer, checked.buffer, body]
 }
 
 async function writeRequest(production: Production) {
   const { transactionalId = null, acks, timeout, topicData } = production
-  const request = new Encoder().writeString(transactionalId).writeInt16(acks).writeInt32(timeout)
-  request.writeInt32(topicData.length)
+  const head = new Encoder().writeString(transactionalId).writeInt16(acks).writeInt32(timeout)
+  const parts: Buffer[] = [head.writeInt32(topicData.length).buffer]
   for (const { topic, partitions } of topicData) {
-    request.writeString(topic).writeInt32(partitions.length)
-    for (const records of partitions)
-      request.writeInt32(records.partition).writeBytes(await writeBatch(production, records))
+    parts.push(new Encoder().writeString(topic).writeInt32(partitions.length).buffer)
+    for (const records of partitions) parts.push(...(await writeBatch(production, records)))
   }
-  return request
+  const buf = Buffer.concat(parts)
+  return Object.assign(new Encoder(), { buf, offset: buf.length })
 }
 
 /** For versions 3 to 7, which differ only in their answers. */

@@ -22,8 +22,8 @@ const PRODUCE_TIMEOUT = 20_000
 const TRANSACTION_TIMEOUT = 60_000
 const SEQUENCES = 2 ** 31
 
-function reasonFor(error: unknown, { message }: EventRecord): string {
-  if (message.key === null && isOfType(error, 'INVALID_RECORD'))
+function reasonFor(error: unknown, { key }: EventRecord): string {
+  if (key === null && isOfType(error, 'INVALID_RECORD'))
     return 'Kafka refused it: a compacted topic needs a key. Give one of the properties sc:functionality sc:Key'
   return `Kafka refused it: ${messageOf(error)}`
 }
@@ -63,7 +63,7 @@ export class Producer {
     onSettled?: OnSettled,
   ): Promise<RefusedEvent[]> {
     if (groups.length === 0) return []
-    const partitions = groups.map(([{ message }]) => partitionOf(sink.topic, message.partition))
+    const partitions = groups.map(([{ partition }]) => partitionOf(sink.topic, partition))
     await this.cluster.learnOf(partitions)
     if (this.id.transactionalId !== null) {
       await this.tell('AddPartitionsToTxn', { topics: byTopic(partitions, ({ partition }) => partition) })
@@ -125,7 +125,6 @@ export class Producer {
   private async produce(sink: KafkaSinkSettings, to: Partition, records: EventRecord[], settle: OnSettled) {
     const { name, topic, partition } = to
     const firstSequence = this.sequences.get(name) ?? 0
-    const messages = records.map(({ message }) => message)
     const production = {
       ...this.id,
       ...{
@@ -133,7 +132,7 @@ export class Producer {
         timeout: PRODUCE_TIMEOUT,
         compression: CODEC_NUMBERS[sink.compression ?? 'Uncompressed'],
       },
-      topicData: [{ topic, partitions: [{ partition, firstSequence, messages }] }],
+      topicData: [{ topic, partitions: [{ partition, firstSequence, records }] }],
     }
     try {
       await this.retrying(async (isRetry) => {

@@ -5,27 +5,58 @@ import { eventId, type Parcel, payloadOf } from '../../../src/plugin.ts'
 const MOST_RECORDS_PER_SEND = 1000
 const MOST_BYTES_PER_SEND = 500_000
 
-export class EventMessage {
-  readonly partition: number
+interface EventMessage {
   readonly key: string | null
   readonly value: Buffer
   readonly time: number
   readonly id: string
+}
 
-  constructor(partition: number, key: string | null, value: Buffer, time: number, id: string) {
+/** An event on its way to a partition. It is small, since thousands of them outlast the wait for the broker. */
+export class EventRecord {
+  readonly parcel: Parcel
+  readonly index: number
+  readonly partition: number
+  /** Of its value, in bytes. */
+  readonly size: number
+  private readonly stamp?: number
+
+  constructor(parcel: Parcel, index: number, partition: number, size: number, stamp?: number) {
+    this.parcel = parcel
+    this.index = index
     this.partition = partition
-    this.key = key
-    this.value = value
-    // Kafka has no time before 1970, and Java clients throw on one. The event keeps its own.
-    this.time = time > 0 ? Math.floor(time) : 0
-    this.id = id
+    this.size = size
+    this.stamp = stamp
+  }
+
+  get key(): string | null {
+    return this.parcel.keys?.[this.index] ?? null
+  }
+
+  /** Kafka has no time before 1970, and Java clients throw on one. The event keeps its own. */
+  get time(): number {
+    const time = this.stamp ?? this.parcel.times[this.index]
+    return time > 0 ? Math.floor(time) : 0
+  }
+
+  get id(): string {
+    return eventId(this.parcel, this.index)
+  }
+
+  message(): EventMessage {
+    return {
+      key: this.key,
+      value: payloadOf(this.parcel, this.index) as Buffer,
+      time: this.time,
+      id: this.id,
+    }
   }
 }
 
-export interface EventRecord {
-  readonly parcel: Parcel
-  readonly index: number
-  readonly message: EventMessage
+/** As the length of `payloadOf`, without making a view of it. */
+function sizeOf(parcel: Parcel, index: number): number | undefined {
+  if (parcel.payloads) return parcel.payloads[index]?.length
+  return parcel.ends[index] - (index === 0 ? 0 : parcel.ends[index - 1]) - 1
 }
 
 /** The events of each partition, in order. A sensor with no key keeps to one partition, and so to its order. */
@@ -44,23 +75,15 @@ export function recordsByPartition(
 
   for (const parcel of parcels) {
     for (let index = 0; index < parcel.times.length; index++) {
-      const value = payloadOf(parcel, index)
-      if (!value) continue
-      const key = parcel.keys?.[index] ?? null
-      const routing = key ?? parcel.sensor
+      const size = sizeOf(parcel, index)
+      if (size === undefined) continue
+      const routing = parcel.keys?.[index] ?? parcel.sensor
       const partition =
         known.get(routing) ??
         murmur2({ topic: '', partitionMetadata, message: { key: routing, value: null } })
       known.set(routing, partition)
-      const message = new EventMessage(
-        partition,
-        key,
-        value,
-        stamp ?? parcel.times[index],
-        eventId(parcel, index),
-      )
       if (!groups.has(partition)) groups.set(partition, [])
-      groups.get(partition)?.push({ parcel, index, message })
+      groups.get(partition)?.push(new EventRecord(parcel, index, partition, size, stamp))
     }
   }
   return [...groups.values()]
@@ -71,11 +94,10 @@ export function sendsOf(records: readonly EventRecord[]): EventRecord[][] {
   const sends: EventRecord[][] = []
   let bytes = Infinity
   for (const record of records) {
-    const { length } = record.message.value
-    bytes += length
+    bytes += record.size
     if (bytes > MOST_BYTES_PER_SEND || sends[sends.length - 1].length === MOST_RECORDS_PER_SEND) {
       sends.push([])
-      bytes = length
+      bytes = record.size
     }
     sends[sends.length - 1].push(record)
   }

@@ -47,13 +47,13 @@ export class Expiry {
   /** Gives those records, and warns of the first. */
   among(groups: readonly EventRecord[][], retention: number | undefined, now: number): EventRecord[] {
     const kept = retention ?? DEFAULT_RETENTION
-    const expired = groups.flatMap((records) => records.filter(({ message }) => message.time < now - kept))
+    const expired = groups.flatMap((records) => records.filter(({ time }) => time < now - kept))
     if (this.hasWarned || expired.length === 0) return expired
     this.hasWarned = true
     const keeps =
       retention === undefined ? "does not tell its retention. Kafka's default is" : 'keeps records for'
     this.log.warn(
-      `the topic ${this.topic} ${keeps} ${inWords(kept)}, and an event of ${new Date(expired[0].message.time).toJSON()} is older, so Kafka may delete it within minutes. ${REMEDIES}`,
+      `the topic ${this.topic} ${keeps} ${inWords(kept)}, and an event of ${new Date(expired[0].time).toJSON()} is older, so Kafka may delete it within minutes. ${REMEDIES}`,
     )
     return expired
   }

@@ -52,7 +52,7 @@ export class Topic {
     const expired = this.expiry.among(groups, this.retention, now)
     const refusals = await send(groups)
     const refused = new Set(refusals.map(({ parcel, index }) => eventId(parcel, index)))
-    this.expiry.add(expired.filter(({ message }) => !refused.has(message.id)).length)
+    this.expiry.add(expired.filter(({ id }) => !refused.has(id)).length)
     this.firstRefusal ??= refusals[0]?.reason
     this.hasTakenAny ||= groups.reduce((sum, { length }) => sum + length, 0) > refusals.length
     return refusals
