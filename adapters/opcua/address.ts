@@ -1,5 +1,5 @@
 import { unescape as unescapeUrl } from 'node:querystring'
-import type { SourceUrl } from '../../src/plugin.ts'
+import { listOf, type SourceUrl, UsageError } from '../../src/plugin.ts'
 
 /** A node id at the end, after `#`, `/` or `node=`. It may hold any character, so it is taken off first. */
 const NODE = /(?:[/#]|[?&]node=)((?:nsu?=[^;]*;)?[isgb]=.*)$/s
@@ -26,7 +26,9 @@ export const sourceUrl: SourceUrl = {
     const given = query
       .split('&')
       .flatMap((pair) => (pair ? [pair.split(/=(.*)/s, 2).map((part) => unescapeUrl(part))] : []))
-    if (endpoint.includes('#') || given.some(([term]) => !TERMS.includes(term))) return undefined
+    if (endpoint.includes('#')) return undefined
+    if (given.some(([term]) => !TERMS.includes(term)))
+      throw new UsageError(`the query of an opc.tcp URL takes only ${listOf(TERMS)}`)
     return {
       name: browseFrom?.match(/(?:^|;)s=(.*)/s)?.[1] ?? 'opcua',
       isStream: true,

@@ -1,4 +1,5 @@
 import pg from 'pg'
+import { FatalError } from '../../src/plugin.ts'
 import type { ServerSettings } from './address.ts'
 import { connectionOptions } from './server.ts'
 
@@ -10,7 +11,11 @@ export function createPostgresClient(settings: ServerSettings): pg.Client {
   const client = new pg.Client({
     ...address,
     database: database ?? address.user,
-    password: () => password,
+    // It is called only if the server asks. pg's own error for an empty one would pass for an outage.
+    password() {
+      if (password) return password
+      throw new FatalError('the server asks for a password. Give one in the URL, or as sc:password')
+    },
     ssl,
     application_name: 'streamconnect',
     keepAlive: true,

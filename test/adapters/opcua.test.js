@@ -68,10 +68,17 @@ test.each([
     '/UA?certFile=a%20b.pem#nsu=http://x/?y;i=5',
     { url: 'opc.tcp://plc/UA', certFile: 'a b.pem', browseFrom: 'nsu=http://x/?y;i=5' },
   ],
-  ['?colour=red', undefined],
+  ['#Boiler', undefined],
 ])('guess takes the address %s apart', (path, terms) => {
   const address = { url: `opc.tcp://plc${path}`, origin: 'opc.tcp://plc', path }
   expect(sourceUrl.terms(address, { login: () => ({}) }, {})?.terms).toEqual(terms)
+})
+
+test('guess names the terms that a query may give', () => {
+  const address = { url: 'opc.tcp://plc?colour=red', origin: 'opc.tcp://plc', path: '?colour=red' }
+  expect(() => sourceUrl.terms(address, { login: () => ({}) }, {})).toThrow(
+    'takes only securityPolicy, certFile',
+  )
 })
 
 test.each([

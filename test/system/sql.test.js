@@ -254,6 +254,9 @@ describe.each(Object.entries(SERVERS))('%s', (_, { start, connect, types, litera
     expect(await failureOf('SELECT 1 AS n', server.url.replace('secret-word', 'wrong-word'))).toContain(
       'Check the user and the password',
     )
+    expect(await failureOf('SELECT 1 AS n', server.url.replace(':secret-word', ''))).toMatch(
+      /asks for a password|Check the user and the password/,
+    )
     expect(await failureOf('SELECT * FROM nothing_here')).toContain('nothing_here')
     expect(await failureOf('SELECT 1 AS m')).toContain('the query has no column "n". It has "m"')
     expect(await failureOf('DELETE FROM kept RETURNING n')).toContain('the server says')
