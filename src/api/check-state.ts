@@ -10,6 +10,7 @@ import type { RunOptions } from './options.ts'
 import { planRun } from './run-plan.ts'
 import { shardOf } from './shard.ts'
 
+/** What a run of a changed model would keep and drop of a state folder. */
 export interface StateCheck {
   /** One for each input and each step that remembers, and for each such step that is gone. */
   readonly changes: readonly StateChange[]

@@ -31,6 +31,7 @@ export interface LetterQuery extends LetterFilter {
   readonly limit?: number
 }
 
+/** One page of `readDeadLetters`. */
 export interface LetterPage {
   readonly letters: readonly StoredLetter[]
   /** Absent on the last page. */

@@ -6,6 +6,7 @@ import type { LoadedModel } from './load.ts'
 import type { RunOptions } from './options.ts'
 import { launch } from './run.ts'
 
+/** The retry's own counters, with how many letters it took and why it left the others. */
 export interface RetryResult extends Report, Readonly<RetryCounts> {}
 
 /**

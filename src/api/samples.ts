@@ -11,6 +11,7 @@ import { publishingSensors } from './describe.ts'
 import type { LoadedModel } from './load.ts'
 import { run } from './run.ts'
 
+/** What one sensor published for its sample, beside what it should have. */
 export interface SampleResult {
   readonly sensor: string
   readonly expectedFile: string

@@ -15,12 +15,14 @@ import type { LoadedModel } from './load.ts'
 import type { RunOptions } from './options.ts'
 import { planRun } from './run-plan.ts'
 
+/** One sensor's devices, those that have been silent longest first. */
 export interface SensorStatus {
   readonly keys: readonly KeyHealth[]
   /** Why the table of `sc:expect` could not be read, if so. The keys that have been seen are listed all the same. */
   readonly expectError?: string
 }
 
+/** Give the options that the run was given, so that its state folder is found. */
 export interface StatusOptions extends RunOptions {
   /** Only this one. */
   readonly key?: string

@@ -16,6 +16,7 @@ export interface AgentSubject extends Subject {
   readonly events: readonly Readonly<Record<string, unknown>>[]
 }
 
+/** Shows that the messages give the events, however they are batched and wherever the run restarts. */
 export function agentSuite(subject: AgentSubject): Case[] {
   const { model, messages, events } = subject
   const oneByOne = () => messages.map((bytes) => [wholeMessage(bytes)])

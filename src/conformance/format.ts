@@ -26,6 +26,18 @@ export interface FormatSubject extends Subject {
 
 const MOST_PLACES = 40
 
+/**
+ * Shows that cuts, interleaved documents and damaged messages do a format no harm.
+ *
+ * @example
+ * const cases = formatSuite({
+ *   format: 'a sc:Json',
+ *   schema: '[ sc:runtimeName "n" ; sc:runtimeType xsd:int ]',
+ *   sample: '{"n":1}\n{"n":2}\n',
+ *   records: [{ n: 1 }, { n: 2 }],
+ * })
+ * for (const { name, run } of cases) test(name, run)
+ */
 export function formatSuite(subject: FormatSubject): Case[] {
   const { format, schema, records } = subject
   const sample = Buffer.from(subject.sample)

@@ -18,6 +18,7 @@ export interface Case {
   run(): Promise<void>
 }
 
+/** What every suite needs to load a model that uses the part under test. */
 export interface Subject {
   readonly plugins?: readonly Plugin[]
   /** Further `@prefix` lines. sc:, unit: and xsd: are declared. */

@@ -73,6 +73,7 @@ const BROKEN: SinkDefinition = {
   }),
 }
 
+/** Shows that a sink keeps order, takes over another's queue, and survives a restart or a lost answer. */
 export function sinkSuite(subject: SinkSubject): Case[] {
   function publishingTo(sink: string) {
     const sensor = `<urn:case:sensor> sc:source <urn:case:raw> ; sc:schema ( [ sc:runtimeName "n" ] ) ; sc:sink [ ${sink} ] .`

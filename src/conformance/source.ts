@@ -34,6 +34,7 @@ export interface SourceSubject extends Subject {
 
 const textsOf = (numbers: readonly number[]) => numbers.map((n) => JSON.stringify({ n }))
 
+/** Shows that a source connects, keeps order, stops when told, and resumes without loss. */
 export function sourceSuite(subject: SourceSubject): Case[] {
   const format = subject.typed ? '' : 'sc:format [ a sc:Json ] ;'
 

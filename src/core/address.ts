@@ -47,6 +47,7 @@ export interface UrlSyntax {
   readonly serialLines?: boolean
 }
 
+/** The URLs that `guess` takes for a protocol, and the terms that they stand for. */
 export interface SourceUrl extends UrlSyntax {
   /** It shares its schemes with another protocol, and takes only the URLs whose path starts with this. */
   readonly pathPrefix?: string

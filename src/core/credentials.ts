@@ -24,6 +24,7 @@ export interface Secret {
   readonly isCertain: boolean
 }
 
+/** Whether a query parameter of this name is taken for a secret. */
 export const isCredentialName = (parameter: string) => NAME.test(parameter)
 
 /** A URL without the parts that may hold credentials. */

@@ -2,6 +2,7 @@
 import type { Terms } from './address.ts'
 import type { ValueType } from './schema.ts'
 
+/** One value that a device says it has. */
 export interface DiscoveredProperty {
   /** Its key in a record, or the name of a value that the protocol supplies. */
   readonly name: string

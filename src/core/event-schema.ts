@@ -48,6 +48,7 @@ export const valueAt = (column: RowColumn, row: number): unknown =>
 export const pathTo = ({ event }: EventSchema, column: number): Path | undefined =>
   slotsOf(event).find(({ shape }) => shape.kind === 'leaf' && shape.column === column)?.path
 
+/** Each single value or list of a shape, with its path. */
 export function slotsOf(shape: Shape, path: Path = []): Slot[] {
   if (shape.kind === 'structure')
     return shape.fields.flatMap((each) => slotsOf(each.shape, [...path, each.name]))

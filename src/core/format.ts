@@ -158,6 +158,7 @@ export interface DocumentReader {
   drain?(): boolean
 }
 
+/** Reads the documents of one input. */
 export interface Decoder {
   /** Several documents may be open at once. */
   open(document: Document): DocumentReader
@@ -205,6 +206,7 @@ export interface FileFrame {
   readonly footer?: Footer
 }
 
+/** Writes one event at a time. A `RowEncoder` is faster. */
 export interface Encoder extends FileFrame {
   /** `json` is the same event as JSON. An `Unusable` makes it a dead letter. */
   encode(event: PlainEvent, json: Uint8Array): Uint8Array | Unusable

@@ -10,6 +10,7 @@ export type Scalar = string | number | bigint | boolean
 /** One row of one column. A leaf inside a list holds an array for each list that encloses it. */
 export type Cell = Scalar | null | Cell[]
 
+/** Names and zero-based indexes, such as `['position', 2]`. */
 export type Path = readonly (string | number)[]
 
 export interface ValueSpecification {
@@ -24,6 +25,7 @@ export interface ValueSpecification {
 /** How the columns of a batch make up an event. Restructuring changes this tree, not the data. */
 export type Shape = Leaf | Structure | List | Tuple
 
+/** A single value, and the column that holds it. */
 export interface Leaf {
   readonly kind: 'leaf'
   readonly column: number
@@ -65,6 +67,7 @@ export interface Tuple {
   readonly elements: readonly Shape[]
 }
 
+/** One named member of a structure. */
 export interface Field {
   readonly name: string
   readonly shape: Shape
@@ -133,6 +136,7 @@ export function meaningsOf(shape: Shape): string[] {
   return Array.from(meanings, (meaning) => meaning ?? '')
 }
 
+/** As messages show it, such as `inlet.position[2]`. */
 export const formatPath = (path: Path) =>
   path.map((step, i) => (typeof step === 'number' ? `[${step}]` : i ? `.${step}` : step)).join('')
 

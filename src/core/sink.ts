@@ -77,6 +77,7 @@ export interface Memo {
   save(): Promise<void>
 }
 
+/** What the runtime tells a sink when it is created. */
 export interface SinkContext {
   /** Everything that feeds this sink is a data set read from its start. It holds until a memo is committed. */
   readonly fresh: boolean
@@ -171,6 +172,7 @@ export interface SinkDefinition<S extends Settings = Settings> {
   create(settings: S, context: SinkContext): Promise<Sink>
 }
 
+/** The id of a parcel's event, which stays the same if it is sent again. */
 export const eventId = (parcel: Parcel, index: number) => `${parcel.idPrefix}${parcel.first + index}`
 
 /** One event's JSON, without its line feed. */

@@ -114,6 +114,7 @@ export interface Shard {
   readonly count: number
 }
 
+/** What the runtime tells a source when it is created. */
 export interface SourceContext {
   /** Ask it about each file or address that the model does not spell out: a glob's match, a redirect, a link. */
   readonly guard?: Guard

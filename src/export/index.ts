@@ -37,4 +37,5 @@ export const DESCRIBERS = {
   },
 } satisfies Record<string, Describer>
 
+/** What `describe` can write: the choices of `--as`. */
 export type Notation = keyof typeof DESCRIBERS

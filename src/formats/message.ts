@@ -5,6 +5,7 @@ import { unusedTerms } from './checks.ts'
 import { KEPT_OF_OVERSIZED, rejectRecord, tooLong } from './limits.ts'
 import { RecordWriter } from './tree/record-writer.ts'
 
+/** A format whose messages are decoded whole, for `messageFormat`. */
 export interface MessageFormat<S extends FormatSettings> extends Omit<FormatDefinition<S>, 'create'> {
   /** Gives a record or several, whose keys the raw data model describes as it does JSON's. A throw rejects the message. */
   decode(bytes: Buffer, settings: S): object | readonly object[]

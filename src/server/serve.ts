@@ -42,6 +42,7 @@ export interface ServeOptions extends Allowed, Limits, Pick<LoadOptions, 'plugin
   readonly signal?: AbortSignal
 }
 
+/** A running `serve`. */
 export interface Server {
   readonly url: string
   /** Opens the editor. It holds the token. */

@@ -15,6 +15,7 @@ export function parseDuration(text: string): number | undefined {
   return Math.abs(total - Math.round(total)) < 1e-4 && total < 2 ** 50 ? Math.round(total) : undefined
 }
 
+/** In ISO 8601, such as `PT1M30S`. */
 export function formatDuration(milliseconds: number): string {
   const part = (count: number, letter: string) => (count ? `${count}${letter}` : '')
   const days = part(Math.floor(milliseconds / 86_400_000), 'D')

@@ -27,6 +27,7 @@ const TYPES = {
 
 export const BYTE_ORDERS = ['ABCD', 'CDAB', 'BADC', 'DCBA'] as const
 
+/** The terms of a raw property that say where and how its bytes are stored. */
 export interface BinaryTerms {
   readonly byteOffset?: number
   readonly binaryType?: keyof typeof TYPES

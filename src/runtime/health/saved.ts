@@ -32,6 +32,7 @@ export interface SavedKey {
   hour: SavedHour
 }
 
+/** One device, as `status` shows it. */
 export interface KeyHealth {
   /** Its text, or a JSON array for several. Empty if the sensor has no key, and null for records without theirs. */
   readonly key: string | null

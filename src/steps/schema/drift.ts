@@ -3,6 +3,7 @@ import { type Batch, cellAt } from '../../core/batch.ts'
 import type { Layout, RawField } from '../../core/format.ts'
 import { listOf, plural, show } from '../../core/text.ts'
 
+/** A field in which the records no longer fit the raw data model. */
 export interface Drift {
   readonly key: string
   readonly change: 'appeared' | 'vanished' | 'changed type'
