@@ -10,6 +10,8 @@ import v8 from 'node:v8'
 const SMALL_HEAP = 16 << 20
 /** Above this a run holds much state, and full collections are dear. A larger young generation makes them rare. */
 const LARGE_HEAP = 48 << 20
+/** Above this too, a heap is given room for the buffers of some thirty batches. */
+const [MEDIUM_HEAP, ROOM] = [32 << 20, 48 << 20]
 /** Any heap is small while a run starts, so it has to be after this many full collections in a row. */
 const COLLECTIONS_TO_JUDGE = 4
 
@@ -36,7 +38,8 @@ export function keepHeapSmall(): void {
     const used = v8.getHeapStatistics().used_heap_size
     if (used > LARGE_HEAP) v8.setFlagsFromString('--semi-space-growth-factor=2')
     timesSmall = used < SMALL_HEAP ? timesSmall + 1 : 0
-    allowGrowth(timesSmall >= COLLECTIONS_TO_JUDGE ? GROWTH.small : GROWTH.usual)
+    if (used > MEDIUM_HEAP) allowGrowth(Math.max(GROWTH.usual, Math.round((100 * ROOM) / used)))
+    else allowGrowth(timesSmall >= COLLECTIONS_TO_JUDGE ? GROWTH.small : GROWTH.usual)
   }).observe({ entryTypes: ['gc'] })
 }
 

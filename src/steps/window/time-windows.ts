@@ -75,7 +75,8 @@ export function aggregateTimeWindows(windows: TimeWindows, aggregation: Aggregat
     const [start, end] = [startOf(id), endOf(id)]
     const extent = overTime?.extentOf(key.state as Panes, start, end) ?? { start, end }
     const cells = summaryCells(aggregation, summary, end - 1, extent, medians?.between(start, end, key))
-    cells.push(id, start, end, summary.count, ...marksOf(windows, start, revision, key))
+    const marks = marksOf(windows, start, revision, key)
+    cells.push(id, start, end, summary.count, marks[0], marks[1])
     key.emit(cells)
   }
 
@@ -187,5 +188,5 @@ export function aggregateTimeWindows(windows: TimeWindows, aggregation: Aggregat
       ? (state) => (nextIdOf(state) === undefined ? Infinity : endOf(nextIdOf(state) as number) - 1)
       : undefined,
   }
-  return isPlainTumbling ? withPackedWindows(agent, windows, aggregation) : agent
+  return isPlainTumbling ? withPackedWindows(agent, publish, windows, aggregation) : agent
 }

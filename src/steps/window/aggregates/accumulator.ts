@@ -73,7 +73,10 @@ export function accumulate(into: Accumulator, value: Scalar, time: number): void
   }
 }
 
-/** The same for an accumulator at `at` in a typed array. It takes a row, since V8 boxes each double that is passed. */
+/**
+ * The same for an accumulator at `at` in a typed array, which is all zeros before its first value. It takes a row,
+ * since V8 boxes each double that is passed.
+ */
 export function accumulateAt(
   into: Float64Array,
   at: number,
@@ -83,6 +86,13 @@ export function accumulateAt(
 ): void {
   const value = values[row]
   const time = times[row]
+  if (into[at + COUNT] === 0) {
+    into[at + COUNT] = 1
+    into[at + SUM] = into[at + MEAN] = into[at + MIN] = into[at + MAX] = value
+    into[at + FIRST] = into[at + LAST] = value
+    into[at + FIRST_TIME] = into[at + LAST_TIME] = time
+    return
+  }
   const before = into[at + SUM]
   const sum = before + value
   into[at + LOST] += Math.abs(before) >= Math.abs(value) ? before - sum + value : value - sum + before
