@@ -12,7 +12,6 @@ const ENTRIES = [
   'src/index',
   'src/plugin',
   'src/conformance/index',
-  'src/store/verify',
   'src/server/guess-worker',
   'src/api/load',
   'src/model/term-file',
@@ -20,11 +19,13 @@ const ENTRIES = [
   'src/units/catalogue',
   'src/units/fraction',
 ]
+/** The check of a state folder is a process of its own and needs little, so it is one file with all that it imports. */
+const VERIFIER = 'src/store/verify'
 const DIST = '__DIST__'
 
-/** What most commands need is one file. The check of a state folder is a process of its own, and needs little. */
+/** What most commands need is one file. */
 const isInCore = (file) =>
-  !/src.(cli|conformance|server|index|store.(verify\.|database|encoding|keys)|core.digest)/.test(file) &&
+  !/src.(cli|conformance|server|index)/.test(file) &&
   !/src.(guess|export.flink|api.(guess|discover|export))/.test(file)
 
 /** Each module keeps the URL that it would have as a file of its own, and so finds the Turtle beside it. */
@@ -38,8 +39,8 @@ const ownUrls = {
     code.replaceAll(DIST, path.posix.relative(path.posix.dirname(fileName), '.')),
 }
 
-await build({
-  input: Object.fromEntries(ENTRIES.map((entry) => [entry, `${entry}.ts`])),
+const optionsFor = (entries) => ({
+  input: Object.fromEntries(entries.map((entry) => [entry, `${entry}.ts`])),
   platform: 'node',
   external: (specifier) =>
     !specifier.startsWith('.') && !path.isAbsolute(specifier) && !specifier.endsWith('.ts'),
@@ -50,9 +51,10 @@ await build({
     comments: false,
     // V8 holds a source that is all ASCII in half the memory.
     minify: { compress: false, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } },
-    codeSplitting: { groups: [{ name: 'core', tags: ['$initial'], test: isInCore }] },
+    codeSplitting: entries.length > 1 && { groups: [{ name: 'core', tags: ['$initial'], test: isInCore }] },
   },
 })
+for (const entries of [ENTRIES, [VERIFIER]]) await build(optionsFor(entries))
 
 const { writeParsedCopy } = await import('../dist/src/model/term-file.js')
 for (const file of globSync(['ontologies/*.ttl', '{src,adapters}/**/*.ttl']).sort()) {

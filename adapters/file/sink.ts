@@ -1,3 +1,4 @@
+import { fstatSync } from 'node:fs'
 import { type FileHandle, mkdir, open } from 'node:fs/promises'
 import { dirname } from 'node:path'
 import {
@@ -125,7 +126,7 @@ export function createFileSink(path: string, { fresh, durable, memo, log }: Sink
       hasHead = true
       return
     }
-    const { size } = await handle.stat()
+    const { size } = fstatSync(handle.fd)
     // Log rotation may have emptied it.
     if (size < (memo.get() as End).length) await startAt(handle, size, footer)
     const end = memo.get() as End
@@ -194,7 +195,7 @@ export function createFileSink(path: string, { fresh, durable, memo, log }: Sink
 
   /** Log rotation renames or removes the open file, and the events belong at the path. */
   async function followPath(frame: FileFrame = {}) {
-    const [own, named] = [await (file as FileHandle).stat({ bigint: true }), statOf(path)]
+    const [own, named] = [fstatSync((file as FileHandle).fd, { bigint: true }), statOf(path)]
     if (!isRegular || (named?.ino === own.ino && named.dev === own.dev)) return
     log.info(`${path} has been moved or removed, so it is opened again`)
     await close()
