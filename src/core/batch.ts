@@ -110,6 +110,16 @@ export function allRows(size: number): Uint32Array {
   return rows
 }
 
+const MOST_NULLS_KEPT = 1 << 15
+let nulls: readonly Cell[] = []
+
+/** A column to fill in. Copying nulls is several times as fast as setting them. */
+export function missingCells(size: number): Cell[] {
+  if (size > MOST_NULLS_KEPT) return new Array(size).fill(null)
+  if (size > nulls.length) nulls = new Array(2 * size).fill(null)
+  return nulls.slice(0, size)
+}
+
 export function cellAt(column: Column, row: number): Cell {
   const cell = column[row]
   return Number.isNaN(cell) ? null : cell

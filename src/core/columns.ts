@@ -1,5 +1,5 @@
 // Builds a column of the cells of others, typed where that can be, so that later steps keep their fast paths.
-import { type Column, cellAt } from './batch.ts'
+import { type Column, cellAt, missingCells } from './batch.ts'
 import type { Cell } from './schema.ts'
 
 /** For each `i`, the cell at `from[i]` goes to the row `to[i]`. Without one of the two, that is `i` itself. */
@@ -75,7 +75,7 @@ export function assemble(size: number, all: readonly Copy[]): Column {
     for (const copy of copies) copyDoubles(doubles, copy)
     return doubles
   }
-  const cells: Cell[] = new Array(size).fill(null)
+  const cells = missingCells(size)
   for (const copy of copies) copyCells(cells, copy)
   return cells
 }

@@ -1,6 +1,6 @@
 // Runs a formula one operation at a time, each over many rows.
 
-import { type Column, cellAt } from '../core/batch.ts'
+import { type Column, cellAt, missingCells } from '../core/batch.ts'
 import { Unusable } from '../core/errors.ts'
 import type { Cell, Scalar, ValueType } from '../core/schema.ts'
 import { CASTS } from '../scalars/casts.ts'
@@ -81,8 +81,7 @@ export function createEvaluator({ expression, type }: Formula, pass = PASS) {
   const [program, result] = compile(expression, pass)
   const store = type === 'boolean' ? storeTruths : storeCells
   return (columns: readonly Column[], rows: Uint32Array, size: number): Column => {
-    const into =
-      type === 'double' ? new Float64Array(size).fill(Number.NaN) : new Array<Cell>(size).fill(null)
+    const into = type === 'double' ? new Float64Array(size).fill(Number.NaN) : missingCells(size)
     for (let from = 0; from < rows.length; from += pass) {
       const some = rows.length <= pass ? rows : rows.subarray(from, from + pass)
       for (const instruction of program) instruction(columns, some)

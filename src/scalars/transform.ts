@@ -1,5 +1,5 @@
 import type { Outcomes } from '../core/agent.ts'
-import { type Batch, cellAt, mapCell, select, withColumn } from '../core/batch.ts'
+import { type Batch, cellAt, mapCell, missingCells, select, withColumn } from '../core/batch.ts'
 import { Unusable } from '../core/errors.ts'
 import type { Cell, Scalar } from '../core/schema.ts'
 import { show } from '../core/text.ts'
@@ -12,7 +12,7 @@ export interface Target {
 
 /** A new column, with a cell for each live row. */
 export function buildColumn(batch: Batch, cellOf: (row: number) => Cell): Cell[] {
-  const cells: Cell[] = new Array(batch.size).fill(null)
+  const cells = missingCells(batch.size)
   for (const row of batch.rows) cells[row] = cellOf(row)
   return cells
 }
@@ -36,7 +36,7 @@ export function transform(
   outcomes: Outcomes,
   change: (value: Scalar) => Scalar | null | Unusable,
 ): Batch {
-  const changed: Cell[] = new Array(batch.size).fill(null)
+  const changed = missingCells(batch.size)
   const kept = rejectRows(batch, outcomes, (row) => {
     let reason: string | undefined
     changed[row] = mapCell(cellAt(batch.columns[column], row), (value) => {

@@ -1,4 +1,4 @@
-import type { Column, TextColumn } from '../../core/batch.ts'
+import { type Column, missingCells, type TextColumn } from '../../core/batch.ts'
 import { holdsDoubles, type RawField } from '../../core/format.ts'
 import type { Cell } from '../../core/schema.ts'
 
@@ -9,14 +9,14 @@ const withCodes = (cells: Cell[]) => Object.assign(cells, { codes: new Uint32Arr
 
 export function emptyColumn(field: RawField, capacity: number, isKey: boolean): OpenColumn {
   if (holdsDoubles(field)) return new Float64Array(capacity).fill(Number.NaN)
-  const cells = new Array(capacity).fill(null)
+  const cells = missingCells(capacity)
   return isKey && field.type === 'string' ? withCodes(cells) : cells
 }
 
 /** The same cells, with room for as many again. */
 export function doubled(column: OpenColumn): OpenColumn {
   if (!(column instanceof Float64Array)) {
-    const cells = column.concat(new Array(column.length).fill(null))
+    const cells = column.concat(missingCells(column.length))
     const { codes } = column as TextColumn
     if (codes) withCodes(cells).codes.set(codes)
     return cells

@@ -1,5 +1,13 @@
 import type { Agent, Outcomes } from '../../core/agent.ts'
-import { type Batch, type Column, cellAt, END, mapWatermarks, NO_WATERMARK } from '../../core/batch.ts'
+import {
+  type Batch,
+  type Column,
+  cellAt,
+  END,
+  mapWatermarks,
+  missingCells,
+  NO_WATERMARK,
+} from '../../core/batch.ts'
 import { Unusable } from '../../core/errors.ts'
 import { type Cell, isNumeric, type Scalar, type ValueType } from '../../core/schema.ts'
 import type { ColumnSource, Picks, StructureStep } from '../../plan/columns.ts'
@@ -30,7 +38,8 @@ export function pick(cell: Cell, picks: Picks, depth = 0): Cell {
 
 export function columnOf(batch: Batch, source: ColumnSource): Column {
   if ('arrival' in source) return new Float64Array(batch.size).fill(batch.arrival)
-  if ('constant' in source) return new Array(batch.size).fill(source.constant)
+  if ('constant' in source)
+    return source.constant === null ? missingCells(batch.size) : new Array(batch.size).fill(source.constant)
   const { tag } = source
   if (tag) {
     const [values, names] = [columnOf(batch, { ...source, tag: undefined }), batch.columns[tag.column]]
