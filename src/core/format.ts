@@ -23,6 +23,7 @@ export interface CellTerms extends Settings {
   /** How many enclosing objects out from the record, or `true` for the root. */
   readonly outer?: boolean | number
   readonly preamble?: string
+  readonly fillDown?: boolean
   /** Milliseconds, or the raw property that has them. */
   readonly step?: number | { readonly from: string }
   readonly elapsed?: { readonly from: string }

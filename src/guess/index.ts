@@ -11,14 +11,14 @@ import { withSupplied } from './supplied.ts'
 import type { Column, Hints, Property } from './survey.ts'
 import { distinct } from './tally.ts'
 import { isClock } from './time/candidates.ts'
-import { eventTimeOf, sparseDateIn } from './time/choice.ts'
+import { eventTimeOf } from './time/choice.ts'
 import { startInTitles } from './time/starts.ts'
 import { tryOut } from './trial.ts'
 import { type Guess, type GuessedModel, writeModel } from './turtle.ts'
 import { settleNotation } from './values/numbers.ts'
 import { propertiesOf } from './values/properties.ts'
 import { holdsUnits } from './values/sibling-units.ts'
-import { namesQuantity } from './values/units.ts'
+import { namesQuantity } from './values/unit-texts.ts'
 
 export type { Hints } from './survey.ts'
 export type { Doubt, Guess } from './turtle.ts'
@@ -50,16 +50,15 @@ function markKeys(columns: Column[], values: Property[], times?: readonly (numbe
   const quantity = mixed && !isConverted && !quantityKeyAmong(keys, mixed) && quantityKeyAmong(names, mixed)
   if (quantity) keys.push(quantity)
 
-  const unmeasured = columns.filter(
-    (column, i) =>
-      !values[i].terms.unit &&
-      !values[i].terms.unitFrom &&
-      (isIdentifier(column) || !namesQuantity(column.label)),
-  )
-  const last = times && lastKeyAmong(unmeasured, keys, times)
+  const isCode = (column: Column) => {
+    const { unit, unitFrom } = propertyOf(column).terms
+    return !unit && !unitFrom && (isIdentifier(column) || !namesQuantity(column.label))
+  }
+  const last = times && lastKeyAmong(columns, keys, times, isCode)
   if (last) {
     const { terms, doubts } = propertyOf(last)
-    if (terms.runtimeType === 'double') terms.runtimeType = 'long'
+    if (terms.runtimeType === 'double' && last.values.every((value) => /^-?\d+$/.test(String(value))))
+      terms.runtimeType = 'long'
     doubts.push('it is taken for a key, since it tells apart records that share their time')
     keys.push(last)
   }
@@ -98,8 +97,7 @@ export async function guessFromSample(given: readonly SampledDocument[], subject
 
   const time = eventTimeOf(survey, subject)
   const clock = !time && survey.titles && survey.columns.find(isClock)
-  const sparse = !time && sparseDateIn(survey)
-  if (clock && !sparse && subject.withDateInName) return subject.withDateInName()
+  if (clock && subject.withDateInName) return subject.withDateInName()
   const columns = survey.columns
     .filter((column) => !time?.parts.includes(column))
     .map((column) => (column === time?.seconds ? { ...column, unit: 'SEC' } : column))
@@ -137,13 +135,11 @@ export async function guessFromSample(given: readonly SampledDocument[], subject
       : []
   const hasRecordTime = eventTime && sample.every(({ document }) => document.values?.get(eventTime))
   const [start] = time ? [] : startInTitles(survey)
-  const advice = sparse
-    ? `${show(sparse.label)} has a date in only some rows. Export it with one in each`
-    : clock
-      ? `${show(clock.label)} lacks a date. If the file's name has it, guess again with {date} in its place, as in 'log-{date}.csv'`
-      : start
-        ? `To count from ${show(start.values[0])} above the table, read it with sc:preamble, and add sc:step or sc:elapsed`
-        : 'If a property holds the time, give it sc:timeFormat, and sc:functionality sc:Timestamp here'
+  const advice = clock
+    ? `${show(clock.label)} lacks a date. If the file's name has it, guess again with {date} in its place, as in 'log-{date}.csv'`
+    : start
+      ? `To count from ${show(start.values[0])} above the table, read it with sc:preamble, and add sc:step or sc:elapsed`
+      : 'If a property holds the time, give it sc:timeFormat, and sc:functionality sc:Timestamp here'
   const sensorDoubts = time
     ? []
     : [

@@ -5,10 +5,10 @@ import { isTimeText } from './table/cells.ts'
 import { best, distinct } from './tally.ts'
 
 const THING =
-  'device|dev|sensor|stations?|stn|site|node|mote|meter|logger|machine|asset|unit|host|entity|probe|channel|location|inverter|turbine|well|tag|client|gateway|thing|equipment|source|plant|receiver|transmitter|instrument|zähler|messstelle|gerät|anlage|compteur|capteur|contador|estaci[oó]n|locatie'
+  'device|dev|sensor|stations?|stn|site|node|mote|meter|logger|machine|asset|unit|host|entity|probe|channel|location|inverter|turbine|well|tag|client|gateway|thing|equipment|source|plant|receiver|transmitter|instrument|room|zone|building|pump|tank|buoy|gauge|borehole|vehicle|zählpunkt|zähler|messstelle|gerät|anlage|compteur|capteur|contador|estaci[oó]n|locatie'
 const MARK = 'id|ids|no|nr|num|number|code|name|key|eui|index|identifier|serial|sn'
 const DEVICE = new RegExp(
-  `^(?!unit( code| name)?$|source$)((${THING}) ?(${MARK})?|(code|id) (${THING}))$|^(serial( ?(no|number))?|sn|mac( address)?|imei|topic|icao)$`,
+  `^(?!unit( code| name)?$|source$)((${THING}) ?(${MARK})?|(code|id) (${THING}))$|^(serial( ?(no|number))?|sn|mac( address)?|imei|topic|icao|mpan|mprn?|nmi|cups|(.* )?ean( code)?)$`,
 )
 const SERIES =
   /^(id|name|n|key|metric|parameter|param|var|variable|measurement|field|series|point|element|pollutant)( name| code| id)?$/
@@ -39,26 +39,35 @@ export function countApart(
 
 const FEWEST_SHARED = 5
 
-/** A column of a few whole numbers or words that tells apart the records that the keys do not, as a second instrument's number does. */
+/**
+ * A column that tells apart the records that the keys do not: a few codes, as a second instrument's number, or
+ * values that come again at every time, as the depths of a chain of sensors. `isCode` says that it measures nothing.
+ */
 export function lastKeyAmong(
   columns: readonly Column[],
   keys: readonly Column[],
   times: readonly (number | null)[],
+  isCode: (column: Column) => boolean,
 ) {
   const size = times.length
-  const shared = size - countApart(size, keys, times)
-  if (shared < FEWEST_SHARED) return undefined
-  return columns.find((column) => {
-    const kinds = distinct(column.values)
-    const isCode =
-      kinds.length <= Math.min(50, size / 4) && kinds.every((value) => !/^-?\d*[.,]\d/.test(String(value)))
-    return (
-      isCode &&
-      !isInList(column) &&
-      !column.values.includes(null) &&
-      size - countApart(size, [...keys, column], times) <= shared / 10
+  const apart = countApart(size, keys, times)
+  const kindsOf = (column: Column) => distinct(column.values)
+  const isFew = (column: Column) =>
+    size - apart >= FEWEST_SHARED &&
+    isCode(column) &&
+    kindsOf(column).length <= Math.min(50, size / 4) &&
+    kindsOf(column).every((value) => !/^-?\d*[.,]\d/.test(String(value)))
+  const isGrid = (column: Column) => apart > 1 && (apart - 1) * kindsOf(column).length < size
+  if (apart === size) return undefined
+  const telling = (test: (column: Column) => boolean) =>
+    columns.find(
+      (column) =>
+        !isInList(column) &&
+        !column.values.includes(null) &&
+        test(column) &&
+        size - countApart(size, [...keys, column], times) <= (size - apart) / 10,
     )
-  })
+  return telling(isFew) ?? (apart <= size * 0.6 ? telling(isGrid) : undefined)
 }
 
 /** Where one column holds values in several units, the column that says which quantity each is. */
@@ -73,6 +82,17 @@ export function quantityKeyAmong(columns: readonly Column[], units: Column): Col
       countApart(length, [column]) === countApart(length, [column, units]),
   )
   return best(telling, (column) => identityRank(column) - distinct(column.values).length / length)
+}
+
+/** Its words come round in a fixed order, as those of sensors that are read one after another. */
+function takesTurns({ values }: Column): boolean {
+  const { length } = distinct(values)
+  const again = values.filter((value, i) => value === values[i - length] && value !== values[i - 1])
+  return (
+    /\p{L}/u.test(String(values[0])) &&
+    values.length >= 4 * length &&
+    again.length > 0.9 * (values.length - length)
+  )
 }
 
 /**
@@ -91,9 +111,11 @@ export function keysAmong(columns: readonly Column[], times?: readonly (number |
   const recurs = (column: Column) => (kinds.get(column) as number) < size || size === 1
   const keys = usable.filter(({ isSupplied, isRecordKey }) => isSupplied || isRecordKey)
 
-  const devices = usable.filter(
-    (column) => identityRank(column) > 1 || (/^id$/i.test(column.label) && recurs(column) && size > 1),
-  )
+  const named = usable.filter((column) => identityRank(column) > 1)
+  const devices =
+    named.length > 0
+      ? named
+      : usable.filter((column) => /^id$/i.test(column.label) && recurs(column) && size > 1)
   const device = best(
     devices,
     (column) => (kinds.get(column) as number) + (/id$/i.test(column.label) ? 0.5 : 0),
@@ -122,5 +144,6 @@ export function keysAmong(columns: readonly Column[], times?: readonly (number |
     keys.push(next[0])
     count = next[1]
   }
-  return keys
+  const rota = keys.length === 0 && usable.find(takesTurns)
+  return rota ? [rota] : keys
 }

@@ -51,6 +51,8 @@ export interface Column {
   readonly outer?: true | number
   /** As `sc:preamble`. */
   readonly preamble?: string
+  /** Its empty cells were given the value above them. */
+  readonly isFilledDown?: boolean
   readonly isSupplied?: boolean
   /** It holds the keys of an object of records, or the labels of series. */
   readonly isRecordKey?: boolean
@@ -100,10 +102,19 @@ export const question = (
 
 export const isInList = ({ path }: { readonly path: Steps }) => path.includes(EACH)
 
+const FILLED_DOWN =
+  'an empty cell is taken to repeat the last one above it. If it does not, remove sc:fillDown'
+
 export const propertyFor = (column: Column, terms: Terms = {}, doubts: Concern[] = []): Property => ({
   path: column.path,
   label: column.label,
   isSupplied: column.isSupplied,
-  terms: { column: column.index, outer: column.outer, preamble: column.preamble, ...terms },
-  doubts,
+  terms: {
+    column: column.index,
+    outer: column.outer,
+    preamble: column.preamble,
+    fillDown: column.isFilledDown,
+    ...terms,
+  },
+  doubts: column.isFilledDown ? [...doubts, FILLED_DOWN] : doubts,
 })

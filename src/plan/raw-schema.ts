@@ -229,8 +229,8 @@ export class RawSchema {
     const ofProtocols = (supply.otherTerms ?? []).filter((term) => !BINARY_TERMS.includes(term))
     problems.noEffect(property, ofProtocols.filter(isForeign), 'with this protocol')
     if (!['Csv', 'Xlsx'].includes(this.format.type))
-      problems.noEffect(property, ['preamble'], 'outside a table')
-    else if (within !== undefined) problems.noEffect(property, ['preamble'], 'under sc:decode')
+      problems.noEffect(property, ['preamble', 'fillDown'], 'outside a table')
+    else if (within !== undefined) problems.noEffect(property, ['preamble', 'fillDown'], 'under sc:decode')
     if (within !== undefined)
       problems.noEffect(
         property,
@@ -290,7 +290,7 @@ export class RawSchema {
         ...(stated.terms.column ? [] : fact('field', name, stated.terms.runtimeName)),
         ...termFacts(property, 'column', 'parts', 'pattern', 'unit', 'unitFrom'),
         ...termFacts(property, ...new Set([...BINARY_TERMS, ...this.ownTerms])),
-        ...termFacts(property, 'preamble', 'epoch', 'step', 'elapsed', 'year'),
+        ...termFacts(property, 'preamble', 'fillDown', 'epoch', 'step', 'elapsed', 'year'),
         ...fact('outer', typeof this.outer === 'number' ? this.outer : undefined, stated.terms.outer),
         ...this.textFacts(),
         ...fact('scale', scale, stated.terms.scale),

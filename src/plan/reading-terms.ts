@@ -10,7 +10,7 @@ import type { Problems } from './problems.ts'
 const PLACE_TERMS = ['parts', 'column', 'namePattern', 'preamble']
 const TIME_TERMS = ['timeFormat', 'timeZone', 'localEpoch', 'epoch', 'step', 'elapsed', 'year']
 
-export const READING_TERMS = [...PLACE_TERMS, ...TIME_TERMS, 'pattern', 'unitFrom']
+export const READING_TERMS = [...PLACE_TERMS, ...TIME_TERMS, 'fillDown', 'pattern', 'unitFrom']
 
 function whyBadPattern(term: string, pattern: string): string | undefined {
   try {
@@ -59,7 +59,11 @@ export function checkReading(
   const [place, ...others] = PLACE_TERMS.filter((term) => property.stated.terms[term])
   problems.noEffect(property, others, `beside sc:${place}`)
   if (isSupplied)
-    problems.noEffect(property, [...PLACE_TERMS, 'outer'], 'on a value that the protocol supplies')
+    problems.noEffect(
+      property,
+      [...PLACE_TERMS, 'fillDown', 'outer'],
+      'on a value that the protocol supplies',
+    )
   if (property.parts?.length === 0)
     problems.add(property, 'parts', 'sc:parts is empty. List the columns or keys')
   for (const term of ['pattern', 'preamble'] as const) {

@@ -137,7 +137,7 @@ function createParser(expression: RegExp, symbols: readonly Field[]): TimeParser
       date += (values[DAY_OF_YEAR] - 1) * DAY
       if (values[DAY_OF_YEAR] < 1 || date >= startOfDate(values[YEAR] + 1, 1, 1)) return undefined
     }
-    const hour = hasHalf ? hourOfDay(values[HOUR], values[HALF] === 1) : values[HOUR]
+    const hour = hasHalf && values[HOUR] !== 24 ? hourOfDay(values[HOUR], values[HALF] === 1) : values[HOUR]
     const local = date + timeOfDay(hour, values[MINUTE], values[SECOND], values[MILLISECOND])
     if (Number.isNaN(local + values[OFFSET])) return undefined
     return { local, offset: offsetGroup && match[offsetGroup] ? values[OFFSET] : undefined }

@@ -87,6 +87,33 @@ const CASES = {
       [at('2026-05-18T12:00'), 4],
     ],
   },
+  'a midnight that ends the columns of a day, beside a date with no name': {
+    terms: { timeColumns: 'h:mm a' },
+    fields: [
+      field('day', 'string', { column: 0 }),
+      field('t', 'dateTime', { parts: [['day'], ['column']], timeFormat: 'yyyy-MM-dd h:mm a' }),
+      field('value', 'double'),
+    ],
+    input: ',8:00 AM,4:00 PM,12:00 AM\n2026-05-17,1,2,3\n',
+    rows: ['17T08', '17T16', '18T00'].map((time, i) => ['2026-05-17', at(`2026-05-${time}:00`), i + 1]),
+  },
+  'a date only where it changes, also in a row that is rejected': {
+    fields: [field('t', 'dateTime', { parts: [['day'], ['clock']], fillDown: true }), V],
+    input: 'day,clock,v\n,07:00,0\n2026-05-17,08:00,1\n,09:00,2\n2026-05-18,08:00\n ,09:00,4\n',
+    rows: [
+      'rejected',
+      [at('2026-05-17T08:00'), 1],
+      [at('2026-05-17T09:00'), 2],
+      'rejected',
+      [at('2026-05-18T09:00'), 4],
+    ],
+  },
+  'rows that end early': {
+    terms: { shortRows: true },
+    fields: [NAME, V, field('w', 'double')],
+    input: 'name,v,w\na,1\nb,2,3\nc\nd,4,5,6\n',
+    rows: [['a', 1, Number.NaN], ['b', 2, 3], 'rejected', 'rejected'],
+  },
   'no year, with a late record at New Year and a leap day': {
     fields: [field('t', 'dateTime', { timeFormat: 'MMM dd', year: 2023 })],
     input: 't\nDec 31\nJan 01\nDec 30\nFeb 29\nOct 01\nFeb 29\nMar 01\n',

@@ -254,11 +254,12 @@ describe('times', () => {
     expect(said).toContain('does not move on at midnight')
   })
 
-  test('a date in only some rows is a doubt, and the title does not stand in', async () => {
-    const { said } = await guessAndRun(
+  test('a date in only some rows holds for those below, and the title does not stand in', async () => {
+    const { said, times } = await guessAndRun(
       lines('Read on 20.06.2026', 'date,time,v', '17.05.2026,08:00,1', ...rows(5, (i) => `,09:0${i},2`)),
     )
-    expect(said).toContain('"date" has a date in only some rows')
+    expect(said).toContain('an empty cell is taken to repeat')
+    expect(times.slice(0, 3)).toEqual(['2026-05-17T08:00', '2026-05-17T09:00', '2026-05-17T09:01'])
   })
 
   test.each([

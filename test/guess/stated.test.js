@@ -102,12 +102,9 @@ describe('a column for each hour', () => {
     expect(column('value').slice(22, 25)).toEqual([22.5, 23.5, 0.5])
   })
 
-  test('is a doubt beside a date that has no name', async () => {
-    const { said, events } = await guessAndRun(
-      table((i) => `${i + 1}時`, ['2026/05/17', '2026/05/18']).slice(4),
-    )
-    expect(events).toHaveLength(2)
-    expect(said).toContain('are named for times')
+  test('is read beside a date that has no name', async () => {
+    const { times } = await guessAndRun(table((i) => `${i + 1}時`, ['2026/05/17', '2026/05/18']).slice(4))
+    expect([times.length, times[0], times.at(-1)]).toEqual([48, '2026-05-17T01:00', '2026-05-19T00:00'])
   })
 
   test('is not 24 channels', async () => {

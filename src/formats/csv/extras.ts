@@ -2,8 +2,10 @@
 // and from a column of one time. They count as cells with negative indexes, so that sc:parts can join them to the others.
 import { Unusable } from '../../core/errors.ts'
 import type { RawField } from '../../core/format.ts'
+import { show } from '../../core/text.ts'
 import { createMatcher, extracted, type Matcher } from '../../scalars/patterns.ts'
-import { compilePattern } from '../../time/pattern.ts'
+import { type ClockReading, DAY } from '../../time/civil.ts'
+import { compilePattern, type TimeParser } from '../../time/pattern.ts'
 
 export const [HEADING, VALUE] = [-2, -3]
 export const extraIndex = (column: number) => -4 - column
@@ -36,15 +38,33 @@ export function withExtras(
   })
 }
 
-/** The time that a heading names, if it is like the pattern. Of an interval such as `09:00-09:15`, its start. */
-export function createHeadingReader(pattern: string): ((name: string) => string | undefined) | Unusable {
+/** For each heading, the time that it names if it is like the pattern. Of an interval such as `09:00-09:15`, its start. */
+export function createHeadingReader(pattern: string) {
   const parse = compilePattern(pattern, undefined, true)
   if (parse instanceof Unusable) return parse
-  return (heading) => {
+  const isClock = !/[yuMdD]/.test(pattern.replace(/'[^']*'/g, ''))
+  function timeIn(heading: string): string | undefined {
     const name = heading.trim()
-    if (parse(name)) return name
+    if ((parse as TimeParser)(name)) return name
     const ends = name.split(/ ?[-–] ?/)
-    return ends.length === 2 && ends.every((end) => parse(end)) ? ends[0] : undefined
+    return ends.length === 2 && ends.every(parse as TimeParser) ? ends[0] : undefined
+  }
+  return (headings: readonly string[]) => {
+    const times = headings.flatMap((heading, index) => {
+      const time = timeIn(heading)
+      return time === undefined ? [] : { index, time }
+    })
+    const clocks = times.map(({ time }) => (parse(time) as ClockReading).local % DAY)
+    const turn =
+      isClock && clocks[1] > clocks[0] ? clocks.findIndex((clock, i) => clocks[i - 1] - clock > DAY / 2) : -1
+    if (turn < 0) return { times }
+    // The midnight that follows 23:30 is the day's end.
+    if (clocks[turn] === 0) times[turn].time = times[turn].time.replace(/\d\d?/, '24')
+    const next = times[turn + Number(clocks[turn] === 0)]
+    const warning =
+      next &&
+      `the columns from ${show(next.time)} on follow midnight, but are read as times of their row's date`
+    return { times, warning }
   }
 }
 

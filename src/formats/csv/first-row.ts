@@ -34,8 +34,8 @@ export function tryFirstRow(
   let closest: Trial | undefined
   for (const delimiter of delimiters) {
     if (split(delimiter) === INCOMPLETE || (!tokens.problem && tokens.filled() === 0)) return { delimiter }
-    if (tokens.count < needed) continue
-    const header = { names: Array<string>(tokens.count).fill(''), indexes, lacking: [] }
+    if (tokens.count < (settings.shortRows ? Math.min(2, needed) : needed)) continue
+    const header = { names: Array<string>(Math.max(needed, tokens.count)).fill(''), indexes, lacking: [] }
     const table = new Table(header, fields, tokens, rows)
     closest ??= { delimiter, table }
     // A row of one field may be so only because this is the wrong delimiter.

@@ -30,7 +30,7 @@ export class HeaderSearch {
   private readonly prefix?: Buffer
   private readonly fields: readonly RawField[]
   private readonly tokens: Tokenizer
-  private readonly timeColumns?: { pattern: string; read(name: string): string | undefined }
+  private readonly timeColumns?: { pattern: string; read(names: string[]): Required<Pick<Header, 'times'>> }
 
   constructor(
     { delimiter, commentPrefix, header, timeColumns }: CsvSettings,
@@ -55,11 +55,13 @@ export class HeaderSearch {
     const header = matchHeader(names, this.fields)
     if (!this.timeColumns) return header
     const { pattern, read } = this.timeColumns
-    const times = names.flatMap((name, index) => {
-      const time = header.indexes.some((cells) => cells.includes(index)) ? undefined : read(name)
-      return time === undefined ? [] : { index, time }
-    })
-    return { ...header, times, lacking: times.length > 0 ? header.lacking : [...header.lacking, pattern] }
+    const described = new Set(header.indexes.flat())
+    const found = read(names.map((name, index) => (described.has(index) ? '' : name)))
+    return {
+      ...header,
+      ...found,
+      lacking: found.times.length > 0 ? header.lacking : [...header.lacking, pattern],
+    }
   }
 
   /** The row at `from`, if it holds every name. */

@@ -8,6 +8,8 @@ export interface Header {
   readonly indexes: readonly (readonly number[])[]
   /** Under `sc:timeColumns`, the cells that are each a record, with the time that heads them. */
   readonly times?: readonly { readonly index: number; readonly time: string }[]
+  /** What may be wrong with those times. */
+  readonly warning?: string
   /** What the row lacks to be the header. */
   readonly lacking: readonly string[]
   /** Why a name does not lead to one column. */
@@ -47,9 +49,9 @@ export function matchHeader(names: readonly string[], fields: readonly TableFiel
     const name = asMatched(wanted)
     const exact = where((other) => other === name)
     const found = exact.length > 0 ? exact : where((other) => other.toLowerCase() === name.toLowerCase())
-    return (
-      extras?.get(wanted) ?? (found.length > 0 ? undefined : supplies?.get(wanted)) ?? only(found, wanted)
-    )
+    const column = fields.find((other) => other.name === wanted && !other.isUnit)?.terms.column
+    const other = found.length > 0 ? undefined : (supplies?.get(wanted) ?? column)
+    return extras?.get(wanted) ?? other ?? only(found, wanted)
   }
 
   const indexes = fields.map((field) => {

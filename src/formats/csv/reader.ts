@@ -98,13 +98,14 @@ export class CsvReader implements RecordReader {
   }
 
   private useTable(table: Table, names: readonly string[], delimiter: string): void {
-    const { times } = table.header
+    const { times, warning } = table.header
+    if (warning) this.rows.warn(warning)
     for (const { name, terms } of this.preamble?.settle(this.extras) ?? [])
       this.rows.warn(`${name} has no value, since no line above the header matches ${show(terms.preamble)}`)
     // A record of one time is read again under a header that names no other.
     const timed = new Set(times?.map(({ index }) => index))
-    const headers = times?.map(({ index }) =>
-      names.map((name, i) => (i !== index && timed.has(i) ? '' : name)),
+    const headers = times?.map(({ index, time }) =>
+      names.map((name, i) => (i === index ? time : timed.has(i) ? '' : name)),
     )
     const sheet = this.isRagged ? this.settings : undefined
     this.frames = (headers ?? [names]).map((each) => under(each, delimiter, sheet, this.preamble?.text))
@@ -212,10 +213,11 @@ export class CsvReader implements RecordReader {
       if (!this.isRagged) table.detectRowNames()
     }
 
-    const problem = tokens.problem ?? table.whyWrongWidth(filled, this.isRagged, this.settings.extraFields)
+    const problem = tokens.problem ?? table.whyWrongWidth(filled, this.isRagged, this.settings)
     // Two stray quotes enclose good rows.
     if (problem && tokens.lines > 1) next = tokens.refuse(from, problem)
     if (problem && this.titles.has(decodeText(bytes, from, tokens.end))) return next
+    table.remember()
     if (problem) {
       // Read again, it would give only the first of its records.
       if (table.header.times) rows.framing = undefined
@@ -240,7 +242,7 @@ export class CsvReader implements RecordReader {
   private watchForPreamble(preamble: Preamble, table: Table, text: string, isComment: boolean): void {
     preamble.see(text)
     if (!preamble.isPending || isComment || this.tokens.problem) return
-    if (!table.whyWrongWidth(this.tokens.filled(), this.isRagged, this.settings.extraFields) && table.fits())
+    if (!table.whyWrongWidth(this.tokens.filled(), this.isRagged, this.settings) && table.fits())
       preamble.forget()
   }
 

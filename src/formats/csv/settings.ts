@@ -9,6 +9,7 @@ export interface CsvSettings extends NotationSettings {
   readonly skipFooter?: number
   readonly timeColumns?: string
   readonly extraFields?: boolean
+  readonly shortRows?: boolean
   readonly maxColumns: number
   readonly maxRecordLines: number
 }

@@ -9,6 +9,7 @@ import type { Notation } from '../cells/notation.ts'
 import { HEADING, VALUE } from './extras.ts'
 import type { Header } from './header.ts'
 import { PlainRows } from './plain-rows.ts'
+import type { CsvSettings } from './settings.ts'
 import type { Tokenizer } from './tokenizer.ts'
 
 const LOWER_CASE = 32
@@ -24,6 +25,8 @@ export class Table {
   readonly header: Header
   /** The cells that are not in the row, by their negative indexes. */
   extras = new Map<number, string>()
+  /** The last text of each column under `sc:fillDown`, by its index. */
+  private readonly above = new Map<number, string>()
   /** 1 if each row starts with a name that has no heading, as R writes them. */
   private shift = 0
   /** Headings that are empty at the end need no cells. */
@@ -53,14 +56,17 @@ export class Table {
         header.names.some(Boolean) ? header.names.findLastIndex(Boolean) : tokens.filled() - 1,
         ...indexes,
       ) + 1
+    for (const [column, cells] of header.indexes.entries())
+      if (fields[column].terms.fillDown)
+        for (const cell of cells.slice(0, Math.max(1, cells.length - 1))) this.above.set(cell, '')
     const headings = indexes.map((index) => header.names[index])
     this.telltale = Buffer.from(headings.findLast((name) => /^[ -~]+$/.test(name)) ?? headings[0] ?? '')
   }
 
-  /** The fast path for its rows, unless cells are joined or shifted. */
+  /** The fast path for its rows, unless cells are joined, shifted or filled. */
   plainRows(): PlainRows | undefined {
     const { names, indexes, times } = this.header
-    if (times || indexes.some(([cell]) => cell < 0)) return undefined
+    if (times || this.above.size > 0 || indexes.some(([cell]) => cell < 0)) return undefined
     if (this.shift > 0 || this.described > names.length || indexes.some((cells) => cells.length > 1))
       return undefined
     return new PlainRows(
@@ -75,6 +81,15 @@ export class Table {
     if (index === undefined) return
     this.extras.set(HEADING, time)
     this.extras.set(VALUE, index + this.shift < this.tokens.count ? this.tokens.text(index + this.shift) : '')
+  }
+
+  /** Keeps what later rows may repeat. After a broken row that is not known, so nothing is. */
+  remember(): void {
+    const { tokens, above, shift } = this
+    for (const cell of above.keys()) {
+      const text = cell >= 0 && cell + shift < tokens.count ? tokens.text(cell + shift).trim() : ''
+      if (text || tokens.problem) above.set(cell, tokens.problem ? '' : text)
+    }
   }
 
   /** The field that reads a cell of the row. */
@@ -139,11 +154,16 @@ export class Table {
     return this.header.indexes.some((cells, column) => cells.includes(0) && isTyped(this.fields[column]))
   }
 
-  whyWrongWidth(filled: number, isRagged: boolean, hasExtras = false): string | undefined {
+  whyWrongWidth(
+    filled: number,
+    isRagged: boolean,
+    { extraFields, shortRows }: CsvSettings,
+  ): string | undefined {
     const { count } = this.tokens
-    if (hasExtras && count >= this.described + this.shift) return undefined
+    if (isRagged || (extraFields && count >= this.described + this.shift)) return undefined
     const width = this.header.names.length + this.shift
-    if (isRagged || (count >= this.fewest + this.shift && filled <= width)) return undefined
+    const fewest = shortRows ? Math.min(2, this.fewest) : this.fewest
+    if (count >= fewest + this.shift && filled <= width) return undefined
     const other = this.header.names.some(Boolean) ? 'the header' : 'the first row'
     return `the row has ${plural(count, 'field')}, and ${other} ${width}`
   }
@@ -162,11 +182,12 @@ export class Table {
     const { rows, shift } = this
     const { bytes, starts, ends, escaped, count } = this.tokens
     const { indexes } = this.header
+    const isFilled = this.above.size > 0
     for (let column = 0; column < indexes.length; column++) {
       const cells = indexes[column]
       if (cells.length === 0) continue
       const cell = cells[0] + shift
-      if (cells.length > 1 || cells[0] < 0 || cell >= count || escaped[cell])
+      if (cells.length > 1 || cells[0] < 0 || cell >= count || escaped[cell] || isFilled)
         rows.set(column, this.text(column, shift) || null)
       else rows.setBytes(column, bytes, starts[cell], ends[cell])
     }
@@ -174,13 +195,12 @@ export class Table {
 
   private text(column: number, shift: number): string {
     const { tokens } = this
-    const parts = this.header.indexes[column].map((index) =>
-      index < 0
-        ? (this.extras.get(index) ?? '')
-        : index + shift < tokens.count
-          ? tokens.text(index + shift)
-          : '',
-    )
+    const { fillDown } = this.fields[column].terms
+    const parts = this.header.indexes[column].map((index) => {
+      if (index < 0) return this.extras.get(index) ?? ''
+      const text = index + shift < tokens.count ? tokens.text(index + shift) : ''
+      return fillDown && !text.trim() ? (this.above.get(index) ?? '') : text
+    })
     return parts.length === 1 ? parts[0] : parts.join(' ').trim()
   }
 }

@@ -65,7 +65,8 @@ export class RecordWriter {
   }
 
   /** The name of a value that the record needs from around it, and that has not come yet. */
-  awaited(record: TreeRecord): string | undefined {
+  awaited(given: TreeRecord): string | undefined {
+    const record = this.withBareValue(given)
     if (record.problem || record.scopes.length === 0) return undefined
     this.isWriting = false
     const column = this.outward.find(
@@ -87,9 +88,19 @@ export class RecordWriter {
     this.seriesOwner = owner ?? this.seriesOwner
   }
 
-  write(record: TreeRecord): void {
+  /** A bare value in an object of records, as in `{ "2026-05-17": 21.5 }`, is the raw property `value`. */
+  private withBareValue(record: TreeRecord): TreeRecord {
+    const { key, value } = record
+    const isBare = key !== undefined && !isObject(value) && !Array.isArray(value)
+    return isBare && this.fields.some(({ name }) => name === 'value')
+      ? { ...record, value: { value } }
+      : record
+  }
+
+  write(given: TreeRecord): void {
+    const record = this.withBareValue(given)
     if (this.stepped) this.watchSeries(record)
-    const { value, line, raw = value } = record
+    const { value, line, raw = given.value } = record
     const { rows } = this
     const problem = record.problem ?? this.whyNoRecord(value)
     rows.framing = record.framing ?? (record.problem ? undefined : this.options.framingOf?.(record))

@@ -2,12 +2,13 @@
 
 import { plural, show } from '../../core/text.ts'
 import { asMatched, MOST_LINES_ABOVE_HEADER } from '../../formats/csv/header.ts'
+import { identityRank } from '../keys.ts'
 import { unusedName, wordsOf } from '../names.ts'
 import type { Column, Statement, Survey } from '../survey.ts'
 import { best, commonest, shareOf } from '../tally.ts'
 import { TIME_WORD } from '../time/candidates.ts'
 import { isMissingWord } from '../values/numbers.ts'
-import { unitIn } from '../values/units.ts'
+import { unitIn } from '../values/unit-texts.ts'
 import { isTimeText, isValueText } from './cells.ts'
 import { filledWidth, isHeading, type Layout, layoutOf, type Row } from './layout.ts'
 import { withTimeColumns } from './time-columns.ts'
@@ -21,7 +22,10 @@ interface Table {
 function footerOf({ rows }: Table, { isRecord }: Layout): readonly Row[] {
   const last = rows.findLastIndex((row) => isRecord(row))
   const rest = rows.slice(last + 1).filter((row) => row.cells.some(Boolean) || row.cells.length === 0)
-  const isFooter = last >= 0 && rest.some((row) => !row.commentPrefix) && !/^"?\d/.test(rest[0].text.trim())
+  const isFooter =
+    last >= 0 &&
+    rest.some((row) => !row.commentPrefix) &&
+    !/^"?\d|^[,;\t][-\d.,;\s]*\d[,;\s]*$/.test(rest[0].text.trimEnd().replace(/^ +/, ''))
   return isFooter ? rows.slice(rows.indexOf(rest[0])) : []
 }
 
@@ -63,6 +67,34 @@ function stateRemarks(records: readonly Row[], width: number, { terms, doubts }:
   doubts.push(
     `what follows the last column is ignored, such as ${show(longer[0].cells[width])} in line ${longer[0].line}`,
   )
+}
+
+/** A row that is short now and then was cut off, and may end inside a number. Many were written so. */
+function stateShortRows(records: readonly Row[], width: number, { terms, doubts }: Statement): void {
+  const short = records.slice(0, -1).filter(({ cells }) => cells.length < width)
+  if (short.length < Math.max(2, records.length / 50)) return
+  terms.shortRows = true
+  doubts.push(
+    `rows such as line ${short[0].line} end early, and are taken to lack their last values. If they lack others, remove sc:shortRows`,
+  )
+}
+
+/** A column that has its date or its device only where that changes. */
+function filledDown(column: Column): Column {
+  const { values } = column
+  const isDate = (value: unknown) => isTimeText(String(value)) && !/\d:\d/.test(String(value))
+  const given = values.filter((value) => value !== null)
+  const isSparse =
+    given.length <= values.length / 2 &&
+    given.every(
+      (value, i) =>
+        value !== given[i - 1] &&
+        (isDate(value) ? column.label || given.length > 1 : given.length > 1 && identityRank(column) > 1),
+    )
+  if (values[0] === null || !isSparse) return column
+  const filled = [...values]
+  for (const i of filled.keys()) filled[i] ??= filled[i - 1]
+  return { ...column, isFilledDown: true, values: filled }
 }
 
 /** Between blanks, a row with more or fewer words than there are columns shows whose they are by where they stand. */
@@ -126,7 +158,12 @@ function groupsAt({ header, headings = [] }: Layout, index: number): string[] {
   const stemAt = (i: number) => header?.cells[i].replace(/\d+|[ _][A-Z]$|\b(min|max|avg|mean)\b/gi, '')
   return headings.flatMap((row) => {
     const at = row.cells.slice(0, index + 1).findLastIndex(Boolean)
-    if (at < 1 || (at === index && row.line >= (header?.line ?? 0))) return []
+    if (
+      at < 1 ||
+      (row !== header && row.text === header?.text) ||
+      (at === index && row.line >= (header?.line ?? 0))
+    )
+      return []
     return unitIn(row.cells[at], '') && stemAt(at) !== stemAt(index) ? [] : row.cells[at]
   })
 }
@@ -166,20 +203,20 @@ export function surveyTable(type: 'Csv' | 'Xlsx', tables: readonly Table[]): Sur
   let names = header?.cells ?? Array.from({ length: width }, (_, i) => titled?.[i] ?? '')
   const isShort = header && shareOf(records, (row) => filledWidth(row) > names.length) > 0.5
   if (isShort) names = widened(names, records, doubts)
-  const isLong =
-    header &&
-    /[,;|\t]/.test(header.text) &&
-    shareOf(records, ({ cells }) => cells.length < filledWidth(header)) > 0.5
+  const isDelimited = type === 'Csv' && records.every(({ text }) => /[,;|\t]/.test(text))
+  const reach = records.reduce((most, { cells }) => Math.max(most, cells.length), 0)
+  const isLong = header && isDelimited && reach < filledWidth(header)
   if (isLong) {
     doubts.push(
-      `most rows end before ${show(names.slice(width).find(Boolean))}, so it and all after it are left out`,
+      `the rows end before ${show(names.slice(reach).find(Boolean))}, so it and all after it are left out`,
     )
-    names = names.slice(0, width)
+    names = names.slice(0, reach)
     terms.extraFields = true
   }
+  if (header && isDelimited) stateShortRows(records, names.findLastIndex(Boolean) + 1, format)
   const isByName = header && !isShort
   const labels = names.map((name, i) =>
-    `${upperHeader && header ? upperNameAt(upperHeader, header, i) : ''} ${name}`.trim(),
+    `${upperHeader && header ? upperNameAt(upperHeader, header, i).replace(/^-+$/, '') : ''} ${name}`.trim(),
   )
   const matched = (isByName ? header.cells : names).map(asMatched)
   const taken = new Set(names)
@@ -191,7 +228,7 @@ export function surveyTable(type: 'Csv' | 'Xlsx', tables: readonly Table[]): Sur
     const own = isOwn ? name : unusedName(labels[i] || `column_${i + 1}`, (each) => taken.has(each))
     taken.add(own)
     const index = isByName && isOwn ? undefined : i
-    const reference = isByName ? (isUnique ? [name] : undefined) : [i]
+    const reference = isByName ? [own] : [i]
     const texts = isByName
       ? [...captions, ...(upperUnits ? [upperUnits] : [])].flatMap((row) => captionAt(row, header, i) || [])
       : []
@@ -240,8 +277,8 @@ export function surveyTable(type: 'Csv' | 'Xlsx', tables: readonly Table[]): Sur
   return withTimeColumns({
     type,
     format,
-    columns,
-    remarks: [...remarks, ...factsIn(above), ...(isLong ? header.cells.slice(width) : [])],
+    columns: columns.map(filledDown),
+    remarks: [...remarks, ...factsIn(above), ...(isLong ? header.cells.slice(reach) : [])],
     titles,
     origins: found.map(({ origin }) => origin),
   })

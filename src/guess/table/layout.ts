@@ -5,7 +5,7 @@ import { best, commonest, distinct, shareOf, spread } from '../tally.ts'
 import { TIME_WORD } from '../time/candidates.ts'
 import { isMissingWord } from '../values/numbers.ts'
 import { unitCalled } from '../values/spellings.ts'
-import { isUnitText } from '../values/units.ts'
+import { isUnitText } from '../values/unit-texts.ts'
 import { isTimeText, isValueText } from './cells.ts'
 
 export interface Row {

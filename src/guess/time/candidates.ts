@@ -13,6 +13,8 @@ export interface Candidate {
   /** The pattern of the parts after the first, where they are bare numbers. */
   readonly clockFormat?: string
   readonly endsInZone?: boolean
+  /** How many columns from the date its clock stands. */
+  readonly distance?: number
   /** Takes the time out of longer text. */
   readonly pattern?: string
   /** The date from which it counts days. */
@@ -21,14 +23,14 @@ export interface Candidate {
 }
 
 export const TIME_WORD =
-  /(^| )(ts|dt|tst|utc|gmt|epoch|unix|when|at|seen|valid|day|year|fecha|hora|data|heure|tijd|tid|dato|yyyy\w*|czas|aika|tarih|дата|время)( |$)|time|date|datum|zeit|stamp|日時|日付|時刻|时间|時間|日期|일시|시간/
+  /(^| )(ts|dt|tst|utc|gmt|epoch|unix|rtc|clock|when|at|seen|valid|day|year|fecha|hora|data|heure|tijd|tid|dato|yyyy\w*|czas|aika|tarih|дата|время)( |$)|time|date|datum|zeit|stamp|日時|日付|時刻|时间|時間|日期|일시|시간/
 
 const FIELDS = {
-  year: /^(year|yr|yy|yyyy|jahr|ann[eé]e|a[nñ]o|jaar)$/,
-  month: /^(month|mon|mo|m|mm|mnth|monat|mois|mes|maand)$/,
-  day: /^(day|dy|d|dd|da|tag|jour|d[ií]a|dag|day of month)$/,
+  year: /^(year|yr|y|yy|yyyy|jahr|ann[eé]e|a(n|ñ|nn|gn)o|jaar|år|rok|年)$/,
+  month: /^(month|mon|mo|m|mm|mnth|monat|mois|m[eê]s|mese|maand|månad|måned|月)$/,
+  day: /^(day|dy|d|dd|da|tag|jour|d[ií]a|giorno|dag|day of month|日)$/,
   dayOfYear: /^(doy|jday|jd|yday|ddd|day ?of ?year|julian( ?day)?|day)$/,
-  hour: /^(hour|hr|hh|h|stunde|heure|hora|uur|hhmm|hrmn|hr mn|hour ?minute|hour ending|time|zeit|uhrzeit)$/,
+  hour: /^(hour|hr|hh|h|stunde|heure|hora|ora|uur|時|hhmm|hrmn|hr mn|hour ?minute|hour ending|time|zeit|uhrzeit)$/,
   minute: /^(minute|min|mn|mi|mm|minuto)$/,
   second: /^(second|sec|ss|seconds)$/,
 }
@@ -40,6 +42,8 @@ const WRAPPED_COUNT = '^/Date[(]([0-9]+)'
 /** Takes a time up to its offset, where the zone's name follows: `+0200 CEST`, `+02:00[Europe/Rome]`. */
 const UP_TO_OFFSET = '^(.*:[0-9.]+(?:Z| ?(?:GMT|UTC)?[+-][0-9]{2}:?[0-9]{2})) ?(?:[A-Z]{2,5}|[(].*|\\[.*)$'
 const CLOCK = /^\d\d?([:.h])\d\d(\1\d\d([.,:]\d+)?)?( ?[ap](\.?m\.?)?)?( ?([A-Z]{1,4}|[+-]\d\d:?\d\d))?$/i
+/** What a spreadsheet or a database adds to a date. */
+export const MIDNIGHT = /[ T](0?0:00(:00(\.0*)?)?|12:00(:00)? ?AM)$/
 const COMPACT_CLOCK = /^([01]\d|2[0-4])[0-5]\d([0-5]\d)?$/
 const MARKED_CLOCK = /^\d{4} (?:UTC|GMT)$|^\d\d?( Uhr|[時时시])$/
 
@@ -218,14 +222,12 @@ export function candidatesIn(all: readonly Column[]): Candidate[] {
         return [{ parts: [date], pattern: WRAPPED_COUNT }]
       if (mostly(date, (text) => text.length < 100 && new RegExp(UP_TO_OFFSET).test(text)))
         return [{ parts: [date], pattern: UP_TO_OFFSET }]
-      const hasClock = mostly(
-        date,
-        (text) => /.{6}\d:\d\d|^\d{9}/.test(text) && !/[ T]0?0:00(:00(\.0*)?)?$/.test(text),
-      )
+      const hasClock = mostly(date, (text) => /.{6}\d:\d\d|^\d{9}/.test(text) && !MIDNIGHT.test(text))
       const clock = date.reference && !hasClock ? clockAfter(date, joinable, [date]) : undefined
+      const distance = clock && Math.abs(columns.indexOf(clock.parts[0]) - columns.indexOf(date) - 0.4)
       return [
         { parts: [date] },
-        ...(clock ? [{ parts: [date, ...clock.parts], clockFormat: clock.timeFormat }] : []),
+        ...(clock ? [{ parts: [date, ...clock.parts], clockFormat: clock.timeFormat, distance }] : []),
       ]
     })
   const zoned = written

@@ -65,7 +65,7 @@ function judge(candidate: Candidate, hints: Hints): Time[] {
   const isNumber =
     candidate.parts.length === 1 &&
     shareOf(distinct(texts), (text) => isNumberText(text) && !/[.,].*[.,]| /.test(text)) > 0.5
-  const reading = readingOf(candidate, hints)
+  const reading = first.isFilledDown && candidate.parts.length === 1 ? undefined : readingOf(candidate, hints)
   if (!reading || (isNumber && !mayBeTime(first, candidate.epoch ? 1 : rank, reading))) return []
   const readings = texts.flatMap((text) => (text && reading.parse(text)) || [])
   const coverage = readings.length / texts.length
@@ -83,6 +83,7 @@ function judge(candidate: Candidate, hints: Hints): Time[] {
     1.2 * Number(isZoned) +
     2 * Number(hasClock) +
     0.01 * candidate.parts.length -
+    0.0001 * (candidate.distance ?? 0) -
     3 * Number(Boolean(candidate.epoch) || lacksYear(reading.terms.timeFormat)) -
     1.1 * first.path.length -
     2 * Number(first.outer === true)
@@ -144,16 +145,9 @@ function yearOf({ remarks }: Survey, locals: readonly number[]): { year: number;
   }
 }
 
-/** A column that has a date only where it changes. */
-export const sparseDateIn = ({ columns }: Survey) =>
-  columns.find(
-    ({ values }) =>
-      /^\d+[-/.]\d+[-/.]\d+$/.test(String(values[0])) && shareOf(values, (value) => value === null) > 0.5,
-  )
-
 /** Where the records have no time: a date from around the table for their clock times, or else a start. */
 function timesAround(survey: Survey, hints: Hints): Time[] {
-  if (!survey.titles || sparseDateIn(survey)) return []
+  if (!survey.titles) return []
   const isHour = ({ label }: Column) => /^(hour|stunde)\b/i.test(label)
   if (!survey.columns.some((column) => isClock(column) || isHour(column)))
     return timesIn(startInTitles(survey), hints)
@@ -238,15 +232,29 @@ export function eventTimeOf(survey: Survey, hints: Hints & { readonly kind?: str
   const name = unusedName('time', (each) =>
     survey.columns.some((column) => column.path[0] === each && !parts.includes(column)),
   )
-  const joined = { path: [name], label: name, values: [], outer: parts[0].outer }
+  const joined = {
+    path: [name],
+    label: name,
+    values: [],
+    outer: parts[0].outer,
+    isFilledDown: parts[0].isFilledDown,
+  }
   const property: Property =
     parts.length === 1
       ? propertyFor(parts[0], terms, doubts)
       : propertyFor(joined, { parts: parts.map(({ reference }) => reference ?? []), ...terms }, doubts)
   property.functionality = 'Timestamp'
   const helpers = parts
-    .filter(({ preamble }) => preamble && parts.length > 1)
-    .map((part): Property => ({ ...propertyFor(part, { runtimeType: 'string' }), isHelper: true }))
+    .filter(
+      ({ preamble, index, reference }) =>
+        parts.length > 1 && (preamble || (index !== undefined && index !== reference?.[0])),
+    )
+    .map(
+      (part): Property => ({
+        ...propertyFor({ ...part, isFilledDown: undefined }, { runtimeType: 'string' }),
+        isHelper: true,
+      }),
+    )
   // Local times that the clocks showed twice say nothing of whether records share an instant.
   const clocks = zoneNamed(zone.timeZone ?? 'UTC')
   const times = readings.map((each) =>

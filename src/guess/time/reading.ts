@@ -4,14 +4,14 @@ import { Unusable } from '../../core/errors.ts'
 import { show } from '../../core/text.ts'
 import { createMatcher, extracted } from '../../scalars/patterns.ts'
 import { type ClockReading, DAY } from '../../time/civil.ts'
-import { createCountParser, createEpochParser } from '../../time/epoch.ts'
+import { createCountParser } from '../../time/epoch.ts'
 import { readIso } from '../../time/iso.ts'
 import { offsetNamed, offsetsNamedIn } from '../../time/names.ts'
 import { compilePattern, type TimeParser } from '../../time/pattern.ts'
 import { wordsOf } from '../names.ts'
 import { type Concern, type Hints, type Question, question } from '../survey.ts'
 import { best, commonest, distinct, shareOf, spread } from '../tally.ts'
-import type { Candidate } from './candidates.ts'
+import { type Candidate, MIDNIGHT } from './candidates.ts'
 import { type DateOrder, loosened, type Spelling, spellingsOf } from './patterns.ts'
 
 export interface Reading {
@@ -39,28 +39,34 @@ export function textsOf({ parts, pattern }: Candidate): (string | null)[] {
   )
 }
 
-function asCount(texts: readonly string[]): Reading | undefined {
-  return EPOCH_UNITS.map((unit): Reading => {
-    const parse = createEpochParser(unit)
-    return {
-      terms: { unit },
-      parse(text) {
-        const local = parse(text.replace(/^(\d{4,}),/, '$1.'))
-        return Number.isNaN(local) ? undefined : { local, offset: 0 }
-      },
-    }
-  }).find(({ parse }) => shareOf(texts, (text) => isBetween(parse(text), 1980, 2100)) > 0.7)
-}
-
-function asDays(epoch: string): Reading {
-  const parse = createCountParser('DAY', Date.parse(epoch))
+function countIn(unit: string, epoch?: string): Reading {
+  const parse = createCountParser(unit, epoch ? Date.parse(epoch) : undefined)
   return {
-    terms: { unit: 'DAY', epoch },
+    terms: { unit, epoch },
     parse(text) {
-      const local = parse(text.replace(',', '.'))
-      return Number.isNaN(local) ? undefined : { local }
+      const local = parse(text.replace(/^(\d{4,}),/, '$1.'))
+      return Number.isNaN(local) ? undefined : { local, offset: unit === 'DAY' ? undefined : 0 }
     },
   }
+}
+
+/** Instruments also count from 1904 or from 2000, which shows as a year that is unlikely. */
+function asCount(texts: readonly string[]): Reading | undefined {
+  const fits = ({ parse }: Reading, from: number, to: number) =>
+    shareOf(texts, (text) => isBetween(parse(text), from, to)) > 0.7
+  const count = EPOCH_UNITS.map((unit) => countIn(unit)).find((each) => fits(each, 1980, 2100))
+  if (!count || fits(count, 2000, 2060)) return count
+  return fits(count, 2060, 2100)
+    ? {
+        ...countIn(count.terms.unit as string, '1904-01-01'),
+        doubt:
+          'from 1970 it would count to after 2060, so it is taken to count from 1904. If it does not, correct sc:epoch',
+      }
+    : {
+        ...count,
+        doubt:
+          'it is taken to count from 1970, which puts it before 2000. If it counts from another date, add sc:epoch',
+      }
 }
 
 function spellingsFor(
@@ -71,9 +77,13 @@ function spellingsFor(
   if (timeFormat) return [{ timeFormat }]
   const written = clockFormat ? distinct(spread(parts[0].values, 20)).map(String) : spread(texts, 20)
   const suffix = clockFormat ? ` ${clockFormat}${endsInZone ? ' z' : ''}` : ''
-  const all = written
-    .flatMap((text) => spellingsOf(text, readOffset))
-    .map((each) => ({ ...each, timeFormat: each.timeFormat + suffix }))
+  const all = written.flatMap((text) => {
+    const idle = (clockFormat && MIDNIGHT.exec(text)?.[0]) || ''
+    return spellingsOf(text.slice(0, text.length - idle.length), readOffset).map((each) => ({
+      ...each,
+      timeFormat: each.timeFormat + (idle && `'${idle}'`) + suffix,
+    }))
+  })
   return [...new Map(all.map((each) => [each.timeFormat, each])).values()]
 }
 
@@ -142,7 +152,7 @@ export function readingOf(
   candidate: Candidate,
   hints: Hints & { remarks?: readonly string[] },
 ): Reading | undefined {
-  if (candidate.epoch) return asDays(candidate.epoch)
+  if (candidate.epoch) return countIn('DAY', candidate.epoch)
   const all = distinct(textsOf(candidate))
   const texts = spread(all, 2000)
   const isCompact = shareOf(texts, (text) => /^\d+$/.test(text)) > 0.5

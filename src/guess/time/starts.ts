@@ -21,7 +21,11 @@ export interface Advance {
   readonly doubt?: string
 }
 
-const DATE = '[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{2,4}'
+const DATES = [
+  '[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{2,4}',
+  '[0-9]{1,2}[-. ]+[A-Za-zäéû]{3,9}[-. ]+[0-9]{4}',
+  '[A-Z][a-z]{2,8}[.]? [0-9]{1,2},? [0-9]{4}',
+]
 const CLOCK = '[0-9]+:[0-9][0-9:.,]*[0-9](?: ?[AP]M)?(?:Z| ?[+-][0-9:]+)?'
 const OTHER_DATE = /export|creat|print|generat|calib|firmware|version|download|\b(end|stop)/i
 const STEP =
@@ -58,11 +62,12 @@ function inTitles(survey: Survey, name: string, shape: string): Column | undefin
   }
 }
 
-export const dateInTitles = (survey: Survey) => inTitles(survey, 'date', DATE)
+export const dateInTitles = (survey: Survey) =>
+  DATES.map((date) => inTitles(survey, 'date', date)).find(Boolean)
 
 /** A date and its time of day from above the table, in one line or in two. */
 export function startInTitles(survey: Survey): Column[] {
-  const whole = inTitles(survey, 'start time', `${DATE}[ T,;\\t]+${CLOCK}`)
+  const whole = DATES.map((date) => inTitles(survey, 'start time', `${date}[ T,;\\t]+${CLOCK}`)).find(Boolean)
   const [date, clock] = [dateInTitles(survey), inTitles(survey, 'start time', CLOCK)]
   return whole ? [whole] : date && clock ? [date, clock] : []
 }

@@ -15,6 +15,9 @@ interface ZoneGuess {
 const MENTION =
   /[A-Z][a-z]+(?:\/[A-Z][\w-]+){1,2}|(?:UTC|GMT) ?[+−-]\d\d?(?::?\d\d)?(?![.\d])|[+−-]\d\d:\d\d|(?<![A-Za-z])(?:[A-Z]{3,4}|utc|gmt)(?![A-Za-z])/g
 
+/** A title that starts with a zone, or names one as Windows does. */
+const ZONE_ALONE = /^\W*((UTC|GMT)\b|[A-Z]{3,4}\/[A-Z]{3,4}\b|[A-Z][a-z]+\/[A-Z][\w-]+\W*$)|\((UTC|GMT)[+−-]/
+
 const UTC_IN_NAME = /(?<=[a-z])(Utc|UTC|Gmt|GMT)|^(UTC|GMT)(?=[A-Z][a-z])|Universal [Tt]ime/g
 
 const askForZone = (doubt: string) =>
@@ -97,7 +100,7 @@ export function zoneOf(parts: readonly Column[], { columns, remarks }: Survey, e
   }
   const sentence = remarks.find(
     (remark) =>
-      /\b(times?|timestamps?|dates?)\b\D{0,30}\b(in|are|is)\b/i.test(remark) &&
+      (/\b(times?|timestamps?|dates?)\b\D{0,30}\b(in|are|is)\b/i.test(remark) || ZONE_ALONE.test(remark)) &&
       !/\d:\d\d:\d\d/.test(remark) &&
       zoneIn(remark),
   )

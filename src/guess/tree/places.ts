@@ -46,9 +46,16 @@ function transposed(node: Node): Node[] {
   }))
 }
 
+const isInstant = (key: string) => isTimeText(key) || /^1\d{9}(\d{3})?$/.test(key)
+
 /** Its members are alike, and their keys are times or identities rather than the names of quantities. */
 function membersOf(node: Node): Node[] {
   const entries = Object.entries(node.value as Tree)
+  if (
+    entries.length > 1 &&
+    entries.every(([key, value]) => isInstant(key) && !isObject(value) && !Array.isArray(value))
+  )
+    return entries.map(([key, value]) => ({ ...node, key, value: { value } }))
   if (entries.length < 2 || !entries.every(([, value]) => isObject(value))) return []
   const shapes = entries.map(([, value]) =>
     Object.keys(value as Tree)

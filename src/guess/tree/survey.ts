@@ -12,7 +12,7 @@ import { holdsSteps } from '../time/starts.ts'
 import { isNumberText } from '../values/numbers.ts'
 import { namesUnits } from '../values/sibling-units.ts'
 import { columnsOf, scalarOf } from './columns.ts'
-import { type Node, type Place, placesIn } from './places.ts'
+import { type Place, placesIn } from './places.ts'
 import { labelsAmong, outerColumns, underAnyName } from './series.ts'
 
 export interface Root {
@@ -20,14 +20,15 @@ export interface Root {
   readonly origin: number
 }
 
-/** Arrays take their names from a list beside them that is as long as they are. */
-function columnsOfRows(records: readonly Node[]): Column[] {
+/** Arrays take their names from a list beside them, or one with commas, that is as long as they are. */
+function columnsOfRows({ records, path }: Place): Column[] {
   const { value, scopes } = records[0]
   const { length } = value as unknown[]
   const nameOf = (item: unknown) =>
     isObject(item) ? (item.name ?? item.text ?? item.label ?? item.id) : item
   const names = scopes
-    .flatMap((scope) => Object.values(scope))
+    .flatMap((scope) => Object.entries(scope).flatMap(([key, list]) => (path.includes(key) ? [] : [list])))
+    .map((list) => (typeof list === 'string' ? list.split(/ *[,;] */) : list))
     .map((list) => (Array.isArray(list) && list.length === length ? list.map(nameOf) : []))
     .findLast(
       (list) => list.every((name) => name && typeof name === 'string') && distinct(list).length === length,
@@ -41,10 +42,11 @@ function columnsOfRows(records: readonly Node[]): Column[] {
   }))
 }
 
-function ownColumns({ shape, records }: Place, isMarkup: boolean): Column[] {
+function ownColumns(place: Place, isMarkup: boolean): Column[] {
+  const { shape, records } = place
   const columns =
     shape === 'rows'
-      ? columnsOfRows(records)
+      ? columnsOfRows(place)
       : columnsOf(
           records.map(({ value }) => value),
           isMarkup,

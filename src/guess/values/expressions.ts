@@ -48,6 +48,7 @@ const inSymbols = (text: string) =>
     .normalize('NFKC')
     .replaceAll('−', '-')
     .replace(/\^|\*\*/g, '')
+    .replace(/(?<=\p{L})\+(\d)/gu, (_, power) => (power === '1' ? ' ' : power))
     .replace(/(^|[ _-])per[ _-]/gi, '/')
     .replace(/\b(?:square |sq\.? ?)(\p{L}+)|(\p{L}+) squared/giu, '$1$22')
     .replace(/\b(?:cubic|cu\.?) (\p{L}+)|(\p{L}+) cubed/giu, '$1$23')

@@ -5,7 +5,8 @@ import type { Column, Survey } from '../survey.ts'
 import { distinct } from '../tally.ts'
 import { measuredAmong, UNIT_WORD, VALUE_NAME } from './sibling-units.ts'
 import { unitCalled } from './spellings.ts'
-import { asidesOf, bracketedIn, type UnitGuess, unitIn, unitOf, unknownUnit } from './units.ts'
+import { type UnitGuess, unitIn, unknownUnit } from './unit-texts.ts'
+import { asidesOf, bracketedIn, unitOf } from './units.ts'
 import { seemsUnit, seemsUnitInName } from './unsure-units.ts'
 
 const unmarked = (remark: string) =>

@@ -9,7 +9,8 @@ import { isAlwaysMissing, isMissingWord, partsOf } from './numbers.ts'
 import { isBlatant, sentinelsIn } from './sentinels.ts'
 import { holdsUnits, unitBeside } from './sibling-units.ts'
 import { unitCalled } from './spellings.ts'
-import { namesQuantity, type UnitGuess, unitIn, unitOf } from './units.ts'
+import { namesQuantity, type UnitGuess, unitIn } from './unit-texts.ts'
+import { unitOf } from './units.ts'
 import { unsureUnitOf } from './unsure-units.ts'
 
 type NumberReader = (text: string) => number

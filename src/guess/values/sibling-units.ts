@@ -8,8 +8,9 @@ import { wordsOf } from '../names.ts'
 import { type Column, isInList } from '../survey.ts'
 import { best, commonest, distinct, shareOf, spread } from '../tally.ts'
 import { isMissingWord, isNumberText } from './numbers.ts'
-import { unitCalled } from './spellings.ts'
-import { type UnitGuess, unitIn, unitOf, unknownUnit } from './units.ts'
+import { isEveryday, unitCalled } from './spellings.ts'
+import { type UnitGuess, unitIn, unknownUnit } from './unit-texts.ts'
+import { unitOf } from './units.ts'
 
 const UNITS =
   'units?|uom|einheit(en)?|eenheid|unités?|unidade?|unità|enhet|enhed|yksikkö|jednostka|jednotka|単位|单位'
@@ -40,9 +41,14 @@ export function holdsUnits(column: Column): boolean {
   const isFlag = (text: string) => /^[A-Z]$/.test(text) && (texts.length > 1 || /[ALN]/.test(text))
   const isUnit = (text: string) => !isFlag(text) && !isNumberText(text) && unitCalled(text)
   if (texts.length > 20) return false
+  if (!column.label && texts.length === 1)
+    return (
+      /^(m|V|W|.{2,})$/.test(texts[0]) && !/^[A-Z]{2,}$/.test(texts[0]) && isEveryday(unitCalled(texts[0]))
+    )
   return namesUnits(column)
     ? shareOf(texts, isUnit) >= 0.4
-    : texts.length > 0 && texts.every((text) => /[°/%]|^[kM]?Wh?$|^m[3³]$/.test(text) && isUnit(text))
+    : shareOf(texts, isUnit) > 0.5 &&
+        texts.some((text) => /[°/%]|^[kM]?Wh?$|^m[3³]$|^.Pa$|^pp[mb]$/.test(text) && isUnit(text))
 }
 
 /** How many of the objects around the two are the same. */
@@ -61,7 +67,9 @@ function describes(other: Column, column: Column): boolean {
   if (stem)
     return (
       depth === other.path.length - 1 &&
-      (name.startsWith(stem) || (VALUE_NAME.test(name) && /^(measure|result|value|standard)/.test(stem)))
+      (name.startsWith(stem) ||
+        name.endsWith(` ${stem}`) ||
+        (VALUE_NAME.test(name) && /^(measure|result|value|standard)/.test(stem)))
     )
   return VALUE_NAME.test(name) && depth === column.path.length - 1 && other.path.length - depth <= 2
 }
@@ -79,9 +87,12 @@ function partsOf(columns: readonly Column[]) {
 /** A column of units that is not named for another speaks of the column before it, or of the only one with numbers. */
 function bareUnitFor(column: Column, columns: readonly Column[]): Column | undefined {
   const { sources, measured } = partsOf(columns)
-  if (!measured.includes(column) || sources[0]?.values.length !== column.values.length || unitOf(column).unit)
-    return undefined
-  if (measured.length === 1) return sources[0]
+  if (!measured.includes(column) || sources[0]?.values.length !== column.values.length) return undefined
+  if (measured.length === 1) return unitOf(column).unit ? undefined : sources[0]
+  // With no names to go by, a unit that comes before all the numbers with fractions speaks of the first of them.
+  const fractional = measured.filter(({ values }) => values.some((value) => /\d[.,]\d/.test(String(value))))
+  if (!column.label && sources.length === 1 && columns.indexOf(sources[0]) < columns.indexOf(fractional[0]))
+    return column === fractional[0] ? sources[0] : undefined
   const isClaimed = (source: Column) =>
     measured.some((other) => describes(source, other)) ||
     columns.indexOf(sources[0]) < columns.indexOf(measured[0])
@@ -113,9 +124,9 @@ export function unitBeside(
   const usual = unitIn(String(commonest(stated) ?? texts[0]), column.label)
   const target = usual?.unit ? knownUnit(usual.unit) : undefined
   const converts = (text: string) => target && unitsSpelled(text).some((unit) => areConvertible(unit, target))
+  const isTable = source.captions !== undefined
   const canRefer =
-    source.index === undefined &&
-    column.index === undefined &&
+    (isTable || (source.index === undefined && column.index === undefined)) &&
     (source.outer === column.outer || (!column.outer && texts.length > 1))
   if (texts.every(converts) && canRefer && !isInList(column) && !stated.includes(null)) {
     const doubt =

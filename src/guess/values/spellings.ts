@@ -1,11 +1,13 @@
 // The unit that a text spells, as exports spell them. A wrong unit is worse than none.
-import { aliases, type Unit } from '../../units/catalogue.ts'
+import { aliases, type Unit, unitNamed } from '../../units/catalogue.ts'
 import { unitsSpelled } from '../../units/spellings.ts'
 import { unitOfExpression } from './expressions.ts'
 
 /** Usual in a plant, beside the catalogue's everyday spellings. Each entry is a unit's name, and then its spellings. */
 export const USUAL = `
   M3 m3 м3, FT3 ft3, L L л, M м, MilliM мм, CentiM см, MicroM um micron microns, MilliA milliamps mAmps, MilliMOL-PER-L mM,
+  MicroMOL-PER-L uM, NanoMOL-PER-L nM, KiloGM kgs, BEAT-PER-MIN bpm, DeciBAR decibars, DeciB_Z dBZ,
+  KiloGM_F-PER-CentiM2 kg/cm2 kgf/cm2, MegaBTU_IT MMBtu, PERMILLE ‰,
   M3-PER-SEC cumecs, L-PER-SEC lps, KiloGM-PER-HR kg/h, DEG_C Celcius, NanoM nm, M-PER-SEC м/с, HR h ч, SEC с,
   V В, KiloV kV кВ, A А Amp, KiloA kA, MicroA uA, KiloOHM kOhm kΩ, MegaOHM MOhm MΩ, MilliOHM mOhm mΩ, MilliS mS,
   W Вт, KiloW кВт, MegaW МВт, GigaW GW, KiloW-HR кВт·ч кВтч кВт*ч, GigaW-HR GWh, HZ Гц, KiloHZ kHz, MegaHZ MHz,
@@ -25,8 +27,9 @@ const RESPELLINGS: readonly (readonly [RegExp, string])[] = [
   [/[º˚]|^[oø*?'\ufffd](?=[CF]$)|^(?:grad|degr?\.?|degrees?) ?(?=[CF]$)/gi, '°'],
   [/°С/, '°C'],
   [/^uS$/, 'µS'],
-  [/^(m3|m³|l|kg)(h|s|d)$|^([uµm]g)(m3|l)$/i, '$1$3/$2$4'],
-  [/^([uµm]S)(cm)$|^(W)(m[2²])$/, '$1$3/$2$4'],
+  // A quotient in a name that can hold no slash.
+  [/^(m3|m³|l|kg(?!s))p?(h|hr|min|s|d)$|^([uµm]g|g(?!l))p?(m3|l|kwh)$/i, '$1$3/$2$4'],
+  [/^([uµm]S)p?(cm)$|^(k?Wh?)p?(m[2²])$/i, '$1$3/$2$4'],
   [/^m ?(?:NAP|AOD|AHD|asl|NN|NHN|TAW|üM)$/, 'm'],
   [/^(?:vol|gew|wt)\W{0,2}%$/i, '%'],
   [/^% ?r\.? ?[hf]\.?$|^r[hf] ?%$/i, '%RH'],
@@ -43,8 +46,16 @@ const RESPELLINGS: readonly (readonly [RegExp, string])[] = [
 ]
 
 /** Beside other factors, these mean one thing. Alone, most could be anything. */
-const FACTORS = `SEC s sec, HR h hr, DAY d, MIN min, FT feet, CentiM3 cc, NUM # counts particles,
+const FACTORS = `SEC s sec, HR h hr, DAY d day, YR yr year, MIN min, FT feet, CentiM3 cc, NUM # counts particles,
   MOL einstein einsteins, MicroMOL ueinstein ueinsteins`
+
+/** The same where the text has lost its letter case. */
+const CASELESS =
+  'W w, M m, SEC s, HR h, DAY d, L l, GM g, J j, K k, MOL mol, MilliMOL mmol, MicroMOL umol, MilliGM mg, MicroGM ug'
+
+const PREFIXES = 'Pico p, Nano n, Micro u, Milli m, Kilo k K, Mega M, Giga G, Tera T'
+const PREFIXED = `GM g, L L l, SEC s, W W, W-HR Wh, V V, A A, A-HR Ah, J J, PA Pa, BAR bar, HZ Hz, N N, N-M Nm, S S,
+  OHM Ω Ohm ohm, MOL mol, CAL cal, BTU_IT Btu BTU, SV Sv, BQ Bq, GRAY Gy, T T, LUX lx`
 
 const plain = (text: string) => text.normalize('NFKC').replace(/[\s^]/g, '').replace('μ', 'u')
 
@@ -54,7 +65,16 @@ const pairsIn = (list: string) =>
     return spellings.map((spelling) => [plain(spelling), name] as const)
   })
 
-const factors = new Map(pairsIn(FACTORS))
+const [factors, caseless, prefixes, prefixed] = [FACTORS, CASELESS, PREFIXES, PREFIXED].map(
+  (list) => new Map(pairsIn(list)),
+)
+
+/** A prefix and a symbol, such as `kcal`. The catalogue may lack it, and yet have a quotient of it. */
+function prefixedName(text: string): string | undefined {
+  const [prefix, base] = [prefixes.get(plain(text)[0]), prefixed.get(plain(text).slice(1))]
+  // Mg is magnesium, and two capitals are rather initials.
+  return prefix && base && !/^(\p{Lu}\p{L}|ps|pA|[mp]T)$/u.test(text) ? prefix + base : undefined
+}
 
 let everyday: ReturnType<typeof listEveryday> | undefined
 
@@ -94,6 +114,7 @@ function respelled(given: string): string {
 const factorCalled = (word: string) =>
   factors.get(word.length > 1 ? plain(word).toLowerCase() : word) ??
   unitListedAs(word) ??
+  prefixedName(word) ??
   unitsSpelled(word).find(({ symbol }) => plain(symbol) === plain(word))?.name
 
 export function unitCalled(given: string): string | undefined {
@@ -104,8 +125,15 @@ export function unitCalled(given: string): string | undefined {
   if (/^M[Ll]\b/.test(text)) return undefined
   const listed = unitListedAs(text)
   // Capitals with no sign between them are rather initials.
-  if (isEveryday(listed) || /^[A-Z\d .-]+$/.test(text)) return listed
-  return unitOfExpression(text, factorCalled) ?? listed
+  if (isEveryday(listed) || (/^[A-Z\d .-]+$/.test(text) && !/ [A-Z]+-[123]\b/.test(text))) return listed
+  const isCaseless = text === text.toLowerCase() || text === text.toUpperCase()
+  const inAnyCase = (word: string) => caseless.get(plain(word.toLowerCase())) ?? factorCalled(word)
+  return (
+    unitOfExpression(text, factorCalled) ??
+    listed ??
+    unitNamed(prefixedName(text) ?? '')?.name ??
+    (isCaseless && /[/ ]/.test(text) ? unitOfExpression(text, inAnyCase) : undefined)
+  )
 }
 
 /** Nearly any two letters are some unit's code, so a rare unit counts only if it is spelled unmistakably. */

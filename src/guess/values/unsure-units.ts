@@ -3,7 +3,8 @@ import { show } from '../../core/text.ts'
 import type { Column } from '../survey.ts'
 import { isNumberText } from './numbers.ts'
 import { spelledOut, unitCalled } from './spellings.ts'
-import { ABOUT_A_UNIT, bracketedIn, type UnitGuess, unitIn, unitOf, unknownUnit } from './units.ts'
+import { type UnitGuess, unitIn, unknownUnit } from './unit-texts.ts'
+import { ABOUT_A_UNIT, bracketedIn, unitOf } from './units.ts'
 
 /** A short symbol, or a quotient or a power of some. */
 const SYMBOL = /^(?:[a-z]{2,4}|\p{L}{0,3}\p{Lu}\p{L}?[23]?|(?=.*\p{L})[^\s:]{0,12}[/^²³µμ°][^\s:]{0,12})$/u
