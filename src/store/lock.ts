@@ -2,8 +2,8 @@
 // locks of the operating system, so it ends with its process however that ends, and outlasts no reboot.
 import fs from 'node:fs'
 import path from 'node:path'
-import { FatalError, messageOf } from '../core/errors.ts'
-import { type Database, openDatabase } from './database.ts'
+import { FatalError } from '../core/errors.ts'
+import { type Database, lmdb } from './database.ts'
 
 const MAGIC = Buffer.from('dec0efbe', 'hex')
 const EMPTY_DATABASE = 8192
@@ -23,37 +23,47 @@ export class InUseError extends FatalError {
   }
 }
 
-/**
- * A writer takes some 100 kB more than a reader, which tells under `serve`. The first lock is a writer even so, since
- * LMDB prints a line of its own when it refuses a reader.
- */
-let isFirstLock = true
+type LockClass = { new (name: null, options: object): Database; prototype: Database }
+
+/** The files that this process has locked. */
+const held = new Set<string>()
+
+const readersOf = (database: Database) =>
+  Array.from(database.readerList().matchAll(/^\s*(\d+) \w+ \d+$/gm), ([, pid]) => Number(pid))
 
 /** Gives the function that releases it. */
 export function lockFolder(folder: string): () => void {
-  const file = path.join(folder, 'lock.mdb')
+  const file = path.resolve(folder, 'lock.mdb')
+  if (held.has(file)) throw new InUseError(folder, `process ${process.pid}`)
   removeIfDamaged(file)
-  const readOnly = !isFirstLock && Boolean(fs.statSync(file, { throwIfNoEntry: false })?.size)
-  isFirstLock = false
-  let database: Database | undefined
+  // A writer takes some 100 kB more than a reader, which tells under `serve`. Only a writer makes the file.
+  const readOnly = Boolean(fs.statSync(file, { throwIfNoEntry: false })?.size)
+  const options = { path: file, noSubdir: true, readOnly, overlappingSync: false, isRoot: true }
+  // As a class it has no transaction yet. LMDB would wait ten seconds for one, if a reader has this process's id.
+  const Lock = lmdb().openAsClass(options) as unknown as LockClass
+  let database: Database = Object.assign(Object.create(Lock.prototype), options)
   let transaction: { done(): void } | undefined
   const release = () => {
     transaction?.done()
-    database?.close()
+    database.close()
+    held.delete(file)
   }
 
   try {
-    database = openDatabase(file, readOnly)
-    transaction = database.useReadTransaction()
+    let others = readersOf(database)
+    if (others.length === 0) {
+      database = new Lock(null, options)
+      transaction = database.useReadTransaction()
+      // Another may have come at the same moment.
+      others = readersOf(database).filter((pid) => pid !== process.pid)
+    }
+    const [pid] = others
+    if (pid)
+      throw new InUseError(folder, pid === process.pid ? 'a process in another container' : `process ${pid}`)
   } catch (error) {
-    // LMDB refuses a second reader with the same process id. Opening to read already makes one.
-    if (!database && !messageOf(error).includes('No transaction to renew')) throw error
     release()
-    throw new InUseError(folder, 'a process in another container')
+    throw error
   }
-  database.readerCheck()
-  const readers = [...database.readerList().matchAll(/^\s*(\d+) \w+ \d+$/gm)].map(([, pid]) => Number(pid))
-  if (readers.length < 2) return release
-  release()
-  throw new InUseError(folder, `process ${readers.find((pid) => pid !== process.pid) ?? process.pid}`)
+  held.add(file)
+  return release
 }
