@@ -1,6 +1,24 @@
 import os from 'node:os'
 import { defineConfig } from 'vitest/config'
 
+/** These replace an export of a module, which only Vitest's loader allows. */
+const SPYING = ['test/windows/absorber.test.js']
+
+const unit = {
+  setupFiles: ['test/support/seed.js'],
+  testTimeout: 60_000,
+  // Loading the source again for each file would take a fifth of the time.
+  isolate: false,
+  restoreMocks: true,
+  // Each child process would start by reading them.
+  env: { NODE_EXTRA_CA_CERTS: '' },
+  // Tests run much code for a short while, and Node 20 would optimise it all. Later ones lack that flag.
+  execArgv: [
+    '--min-semi-space-size=32',
+    ...(process.versions.node.startsWith('20.') ? ['--interrupt-budget=1000000'] : []),
+  ],
+}
+
 export default defineConfig({
   test: {
     // A worker often waits for a child process or the disk.
@@ -8,16 +26,16 @@ export default defineConfig({
     projects: [
       {
         test: {
+          ...unit,
           name: 'unit',
-          include: ['test/**/*.test.{js,ts}'],
-          exclude: ['test/system/**'],
-          setupFiles: ['test/support/seed.js'],
-          testTimeout: 60_000,
-          // Loading the source again for each file would take a fifth of the time.
-          isolate: false,
-          restoreMocks: true,
+          include: ['test/**/*.test.js'],
+          exclude: ['test/system/**', ...SPYING],
+          // Node loads the source itself. Under Vitest's loader, each use of an import is a call.
+          server: { deps: { external: [/\.ts$/] } },
+          setupFiles: [...unit.setupFiles, 'test/support/typescript.js'],
         },
       },
+      { test: { ...unit, name: 'unit-spying', include: SPYING } },
       {
         test: {
           name: 'system',

@@ -62,11 +62,16 @@ export async function until(isTrue) {
   while (!(await isTrue())) await setTimeout(10)
 }
 
-/** It stands still, so that no window closes by the clock. */
+/** As long as a stopping run may take to drain. */
+const LONG = 10_000
+
+/** It stands still, so that no window closes by the clock. Short waits are hurried. */
 export const clockAt = (time) => ({
   now: () => time,
   sleep: (milliseconds, signal) =>
-    setTimeout(Math.min(milliseconds, 50), undefined, { signal }).catch(() => {}),
+    setTimeout(milliseconds < LONG ? Math.min(milliseconds, 50) : milliseconds, undefined, { signal }).catch(
+      () => {},
+    ),
 })
 
 /** Runs the site's model to its end, or until `isDone(reports)`, and gives the report of each sensor. */
