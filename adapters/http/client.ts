@@ -1,4 +1,5 @@
 import { Agent } from 'node:https'
+import { isIP } from 'node:net'
 import { unescape as unescapeUrl } from 'node:querystring'
 import type { Readable } from 'node:stream'
 import { rootCertificates } from 'node:tls'
@@ -9,6 +10,7 @@ import { mediaTypeOf } from './body.ts'
 import { type Pair, withoutPairs, withParameter } from './query.ts'
 import type { ClientContext, ClientSettings } from './settings.ts'
 import { Spool } from './spool.ts'
+import { transportToAddress } from './tunnel.ts'
 import { ENCODINGS, unpacked } from './unpack.ts'
 
 /** By names in lower case. */
@@ -79,7 +81,7 @@ export function createClient(
 
   async function exchange(request: Request, signal: AbortSignal): Promise<Reply> {
     const { method, body, key, secrets } = request
-    const { origin, protocol } = new URL(request.url)
+    const { origin, protocol, hostname } = new URL(request.url)
     const isTrusted = origin === request.origin
     if (!/^https?:$/.test(protocol)) throw new FatalError(`the server points to a ${protocol} address`)
     guard?.url(request.url)
@@ -90,6 +92,8 @@ export function createClient(
         ? withParameter(request.url, key)
         : request.url
       : withoutPairs(request.url, secrets)
+    const httpsAgent = protocol === 'https:' ? agentFor(origin, isTrusted) : undefined
+    const isAddress = isIP(hostname.replace(/^\[|]$/g, '')) > 0
     const { status, headers, data } = await axios.request<Readable>({
       url,
       method,
@@ -101,7 +105,8 @@ export function createClient(
         ...(typeof body === 'string' && { 'content-type': mediaTypeOf(body) }),
         ...(isTrusted && request.headers),
       },
-      httpsAgent: protocol === 'https:' ? agentFor(origin, isTrusted) : undefined,
+      httpsAgent,
+      transport: httpsAgent && isAddress ? transportToAddress(httpsAgent) : undefined,
       proxy: proxy ? proxyAt(proxy) : undefined,
       responseType: 'stream',
       decompress: false,

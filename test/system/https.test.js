@@ -43,20 +43,44 @@ test('the client certificate does not follow a redirect to another origin', asyn
   expect(await fetched(url, `${certificates.trust} ; ${certificates.identity}`)).toEqual([0])
 })
 
-test('a proxy tunnels TLS, and sees no credential', async () => {
-  const certificates = makeCertificates()
-  const url = await serveTls(certificates, () => ({ v: 1 }))
+/** Whatever host is asked for, it connects to this port. */
+async function proxyTo(port) {
   const proxy = await serve(() => [400])
   const tunnels = []
   proxy.server.on('connect', ({ headers }, socket) => {
     tunnels.push(headers.authorization)
-    const onward = net.connect(new URL(url).port, '127.0.0.1').on('error', () => {})
+    const onward = net.connect(port, '127.0.0.1').on('error', () => {})
     socket.on('error', () => {}).write('HTTP/1.1 200 OK\r\n\r\n')
     socket.pipe(onward).pipe(socket)
   })
-  const terms = `sc:proxy "${proxy.url}" ; sc:auth [ a sc:Bearer ; sc:token "hush" ]`
-  expect(await fetched(url, `${certificates.trust} ; ${certificates.identity} ; ${terms}`)).toEqual([1])
-  expect(tunnels).toEqual([undefined])
+  return { url: proxy.url, tunnels }
+}
+
+test('a proxy tunnels TLS, sees no credential, and an address is no server name', async () => {
+  const certificates = makeCertificates()
+  const names = []
+  const answer = (_, __, { socket }) => ({ v: names.push(socket.servername) })
+  const { port } = new URL(await serveTls(certificates, answer))
+  const { url, tunnels } = await proxyTo(port)
+  const terms = `${certificates.identity} ; sc:proxy "${url}" ; sc:auth [ a sc:Bearer ; sc:token "hush" ]`
+  expect(await fetched(`https://127.0.0.1:${port}`, `${certificates.trust} ; ${terms}`)).toEqual([1])
+  expect([tunnels, names]).toEqual([[undefined], [false]])
+  await expect(fetched(`https://127.0.0.1:${port}`, terms)).rejects.toThrow('sc:caFile')
+})
+
+test('through a proxy, a certificate holds only for its own address', async () => {
+  const certificates = makeCertificates()
+  const { port } = new URL(await serveTls(certificates, () => ({ v: 1 })))
+  const terms = `${certificates.trust} ; ${certificates.identity} ; sc:proxy "${(await proxyTo(port)).url}"`
+  await expect(fetched(`https://127.0.0.2:${port}`, terms)).rejects.toThrow(
+    'the name that the certificate is for',
+  )
+})
+
+test('a proxy that refuses a tunnel is heard', async () => {
+  const proxy = await serve(() => [400])
+  proxy.server.on('connect', (_, socket) => socket.end('HTTP/1.1 407 No\r\ncontent-length: 0\r\n\r\n'))
+  await expect(fetched(`https://127.0.0.1:${proxy.port}`, `sc:proxy "${proxy.url}"`)).rejects.toThrow('407')
 })
 
 test('a Schema Registry has an authority and a client certificate of its own', async () => {
