@@ -5,7 +5,7 @@ import { isTimeText } from './table/cells.ts'
 import { best, distinct } from './tally.ts'
 
 const THING =
-  'device|dev|sensor|stations?|stn|site|node|mote|meter|logger|machine|asset|unit|host|entity|probe|channel|location|inverter|turbine|well|tag|client|gateway|thing|equipment|source|plant|receiver|transmitter|instrument|room|zone|building|pump|tank|buoy|gauge|borehole|vehicle|zählpunkt|zähler|messstelle|gerät|anlage|compteur|capteur|contador|estaci[oó]n|locatie'
+  'device|dev|sensor|stations?|stn|site|node|mote|meter|logger|machine|asset|unit|host|entity|probe|channel|location|inverter|turbine|well|tag|client|gateway|thing|equipment|source|plant|receiver|transmitter|instrument|room|building|pump|tank|buoy|gauge|borehole|vehicle|zählpunkt|zähler|messstelle|gerät|anlage|compteur|capteur|contador|estaci[oó]n|locatie'
 const MARK = 'id|ids|no|nr|num|number|code|name|key|eui|index|identifier|serial|sn'
 const DEVICE = new RegExp(
   `^(?!unit( code| name)?$|source$)((${THING}) ?(${MARK})?|(code|id) (${THING}))$|^(serial( ?(no|number))?|sn|mac( address)?|imei|topic|icao|mpan|mprn?|nmi|cups|(.* )?ean( code)?)$`,

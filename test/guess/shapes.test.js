@@ -81,3 +81,23 @@ test('arrays take their names from a header with commas, and not from their seri
   const { events } = await guessAndRun(JSON.stringify({ all: ['a', 'b'].map((name) => ({ name, values })) }))
   expect(events[4]).toEqual({ timestamp: Date.parse(at(1)), name: 'b', column_2: 1 })
 })
+
+const envelope = { createdAt: at(59), took: 0.3, total: 3, offset: 0, limit: 100 }
+
+test('readings in a list under each time are the records, and not the envelope', async () => {
+  const data = rows(3, (i) => ({
+    time: at(i),
+    readings: ['inlet', 'outlet'].map((name) => ({ name, value: i + 0.5, unit: 'degC' })),
+  }))
+  const { events, keys, units } = await guessAndRun(JSON.stringify({ ...envelope, data }))
+  expect([events.length, keys, units]).toEqual([6, ['name'], ['DEG_C']])
+  expect(events[3]).toMatchObject({ timestamp: Date.parse(at(1)), name: 'outlet', value: 1.5 })
+})
+
+test.each([
+  ['list', rows(2, (i) => ({ time: at(i), 'value (W)': i }))],
+  ['object', { [at(0)]: 0, [at(1)]: 1 }],
+])('a short %s of times is read rather than its envelope', async (_, watts) => {
+  const { column, units } = await guessAndRun(JSON.stringify({ ...envelope, watts }))
+  expect([column('value'), units]).toEqual([[0, 1], ['W']])
+})

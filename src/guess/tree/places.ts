@@ -46,7 +46,7 @@ function transposed(node: Node): Node[] {
   }))
 }
 
-const isInstant = (key: string) => isTimeText(key) || /^1\d{9}(\d{3})?$/.test(key)
+export const isInstant = (key: string) => isTimeText(key) || /^1\d{9}(\d{3})?$/.test(key)
 
 /** Its members are alike, and their keys are times or identities rather than the names of quantities. */
 function membersOf(node: Node): Node[] {

@@ -3,16 +3,18 @@ import { UsageError } from '../../core/errors.ts'
 import { formatPath, type Path } from '../../core/schema.ts'
 import { listOf, show } from '../../core/text.ts'
 import { ANY_NAME, childOf, isObject, type Tree } from '../../formats/tree/values.ts'
-import { identityRank } from '../keys.ts'
-import { unusedName } from '../names.ts'
+import { identityRank, isIdentifier } from '../keys.ts'
+import { unusedName, wordsOf } from '../names.ts'
 import { type Column, type Concern, type Hints, isInList, question, type Survey } from '../survey.ts'
 import { best, distinct, spread } from '../tally.ts'
 import { timesIn } from '../time/choice.ts'
+import { textsOf } from '../time/reading.ts'
 import { holdsSteps } from '../time/starts.ts'
 import { isNumberText } from '../values/numbers.ts'
-import { namesUnits } from '../values/sibling-units.ts'
+import { namesUnits, VALUE_NAME } from '../values/sibling-units.ts'
+import { unitOf } from '../values/units.ts'
 import { columnsOf, scalarOf } from './columns.ts'
-import { type Place, placesIn } from './places.ts'
+import { isInstant, type Place, placesIn } from './places.ts'
 import { labelsAmong, outerColumns, underAnyName } from './series.ts'
 
 export interface Root {
@@ -59,53 +61,80 @@ function ownColumns(place: Place, isMarkup: boolean): Column[] {
   ]
 }
 
+const MINUTE = 60_000
+
+/** A series is what a reply is asked for, whatever its envelope holds. The gateways that heard one message are none. */
+const WEIGHTS = { series: 40, record: 12, timedList: 4, list: 0.5, arrays: 0.05 }
+
 /** The place with the most numbers wins, above all if each of its records has a time. */
 function judge(place: Place, isMarkup: boolean) {
-  const columns = ownColumns({ ...place, records: spread(place.records, 50) }, isMarkup)
-  const flat = columns.filter((column) => !isInList(column))
-  const isTimed = timesIn(flat, {}).some(({ coverage, rank }) => coverage > 0.7 && rank >= 0)
-  const numbers = flat.filter(({ values }) => values.some((value) => isNumberText(String(value)))).length
-  const isRoot = place.path.length === (isMarkup ? 1 : 0)
-  const { shape, records } = place
+  const { shape, path } = place
+  const records = spread(place.records, 50)
+  const flat = ownColumns({ ...place, records }, isMarkup).filter(
+    (column) => !isInList(column) && !column.path.some((step) => isInstant(String(step))),
+  )
+  const time = timesIn(flat, {}).find(({ coverage, rank }) => coverage > 0.7 && rank >= 0)
+  const texts = time ? textsOf(time).filter((_, i) => records[i].origin === records[0].origin) : []
+  const times = texts.flatMap((text) => time?.reading.parse(text ?? '')?.local ?? [])
+  const isSeries = Math.max(...times) - Math.min(...times) >= MINUTE
+  const numbers = flat.filter(({ values }) => values.some((value) => isNumberText(String(value))))
+  const isRoot = path.length === (isMarkup ? 1 : 0)
   // An inner object is a part of its root's record, unless the root has nothing else to offer.
   const isPart = shape === 'single' && !isRoot && !isMarkup
-  const weight = isTimed
-    ? (isRoot && shape === 'single') || shape === 'keyed'
-      ? 12
-      : 4
-    : shape === 'rows' || shape === 'columnar'
-      ? 0.05
-      : 0.5
+  const timed = isSeries
+    ? 'series'
+    : (isRoot && shape === 'single') || shape === 'keyed'
+      ? 'record'
+      : 'timedList'
+  const kind = time ? timed : shape === 'rows' || shape === 'columnar' ? 'arrays' : 'list'
+  const size = isPart ? 0 : (numbers.length + 0.01) * place.records.length
   return {
     place,
-    isTimed,
+    isTimed: time !== undefined,
+    hasOwnNumbers: numbers.some((column) => !time?.parts.includes(column) && !isIdentifier(column)),
+    hasValue: numbers.some(({ label }) => VALUE_NAME.test(wordsOf(label))),
     names: flat.map(({ path }) => path.join('.')).join(),
-    score: isPart ? 0 : (numbers + 0.01) * records.length * weight,
+    size,
+    score: size * WEIGHTS[kind],
   }
 }
 
 type Judged = ReturnType<typeof judge>
 
-/** Lists with no time of their own, within the items of a list that has one, are parts of those items. */
-const isPartOfReading = ({ place: { path, fork }, isTimed }: Judged, all: readonly Judged[]) =>
-  !isTimed &&
-  path.length > (fork?.depth ?? Infinity) &&
-  all.some(
-    ({ place: outer, isTimed }) =>
-      isTimed &&
-      outer.shape === 'list' &&
-      outer.path.length === fork?.depth &&
-      outer.path.every((step, i) => step === path[i]),
-  )
+/**
+ * A list with no time of its own, within the items of a list that has one, is a part of those items. If they hold
+ * no other readings, its values are the records.
+ */
+function besideItsReading(inner: Judged, all: readonly Judged[]): Judged[] {
+  const { path, fork } = inner.place
+  const reading =
+    !inner.isTimed &&
+    path.length > (fork?.depth ?? Infinity) &&
+    all.find(
+      ({ place: outer, isTimed }) =>
+        isTimed &&
+        outer.shape === 'list' &&
+        outer.path.length === fork?.depth &&
+        outer.path.every((step, i) => step === path[i]),
+    )
+  if (!reading) return [inner]
+  const isRecords = !reading.hasOwnNumbers && inner.hasValue && inner.place.shape === 'list'
+  return isRecords
+    ? [{ ...inner, place: { ...inner.place, fork: undefined }, score: inner.size * WEIGHTS.series }]
+    : []
+}
 
 /** An object of units that lies beside the records and has their keys. */
-function withUnits(column: Column, { path, records: [{ scopes }] }: Place): Column {
+function withUnits(column: Column, { path, records: [{ scopes, key }] }: Place): Column {
   const tables = scopes
     .flatMap((scope) => Object.entries(scope))
     .filter(
       ([key, value]) => /units?$/i.test(key) && typeof childOf(value, String(column.path[0])) === 'string',
     )
   const table = best(tables, ([key]) => Number(key.startsWith(String(path.at(-1)))))?.[1] as Tree | undefined
+  // The bare values of an object go by its name, such as watts.
+  if (!table && key !== undefined && column.label === 'value')
+    return { ...column, unit: unitOf({ label: String(path.at(-1)) }).unit }
   return table ? { ...column, captions: [table[column.path[0] as string] as string] } : column
 }
 
@@ -119,7 +148,7 @@ export function surveyTree(type: 'Json' | 'Xml', roots: readonly Root[], hints: 
   const judged = all
     .filter(({ path }) => wanted === undefined || path.filter((step) => step !== 0).join('\n') === wanted)
     .map((place) => judge(place, isMarkup))
-  const whole = judged.filter((each) => isMarkup || !isPartOfReading(each, judged))
+  const whole = isMarkup ? judged : judged.flatMap((each) => besideItsReading(each, judged))
   const chosen = best(whole, ({ score }) => score)
   if (!chosen) {
     const known = listOf(distinct(all.map(({ path }) => shown(path))))
@@ -153,7 +182,7 @@ export function surveyTree(type: 'Json' | 'Xml', roots: readonly Root[], hints: 
     (column) =>
       times.includes(column) ||
       labels.includes(column) ||
-      identityRank(column) > 1 ||
+      (identityRank(column) > 1 && column.path.length <= 2) ||
       (times.length > 0 && holdsSteps(column)) ||
       (/^units?$/i.test(column.label) && column.path.length <= 3) ||
       (namesUnits(column) && distinct(column.values).length > 1),

@@ -10,7 +10,7 @@ const STATISTIC = /[ _.](avg|ave|max|min|tot|tota+l|sum|mean|std|sd|\d\d?h?)$/i
 const MONEY = /\b(prices?|costs?|tariff|eur|usd)\b/
 /** These are more often words or abbreviations. */
 const WORDS =
-  /^(.|in|min|mins|ms|sec|seconds?|minute|hr|days?|mi|mb|ml|nm|pa|ma|mw|kn|kt|ph|ah|gal|lb|db|cmh|degrees?|meters?|feet|var|va|ka|um|us|atm|amp|therm|gw|mj)$/i
+  /^(.|in|min|mins|ms|sec|seconds?|minute|hr|hour|days?|mi|mb|ml|nm|pa|ma|mw|kn|kt|ph|ah|gal|lb|db|cmh|degrees?|meters?|feet|var|va|ka|um|us|atm|amp|therm|gw|mj)$/i
 const PERIOD = /^(s|sec|min|h|hr|hour|d|day|week|month|yr|year)s?$/i
 /** What amounts are counted by, apart from time. */
 const BASIS = /^([ck]?m\^?[23²³]|ft[23]|[ck]m|ha|[md]?l|k?g|mol|[km]wh)$/i
@@ -46,6 +46,8 @@ function expressionIn(text: string): string | undefined {
   const words = text.replace(/(?<=[_.]m)[_.](?=[23]\b)/, '').split(/[\s_.]+/)
   const [first, ...rest] = words
   if (/\/|\bper\b|\p{L}\^?-[123]|^deg\w* [cf]$|^in hg$/iu.test(words.join(' '))) return words.join(' ')
+  if (rest.length > 0 && words.every((word) => word.length > 3) && isEveryday(unitCalled(words.join(' '))))
+    return words.join(' ')
   const divides = (word: string, i: number) =>
     BASIS.test(word) ||
     (word === 'm' && /.S$/.test(first)) ||
@@ -83,8 +85,8 @@ function unitOfWord({ stem, gap, text }: Ending, isCustom: boolean): UnitGuess |
   if (gap === '/') return /^([^VWAKsm%]|min|days?|in|hr|hour)$/i.test(text) ? undefined : found
   if (!gap) return namesQuantity(stem) && !PERIOD.test(text) && !WORDS.test(text) ? found : undefined
   if (!WORDS.test(text) || /^(mA|Pa|[Mm][WJ]|kN|Ah|mL|dB|Nm)$/.test(text)) return found
-  if (isCustom && /^([mVWA]|VA)$/.test(text)) return text === 'A' ? taken : found
-  return /^[VW]$/.test(text) && !/phase/i.test(stem) ? taken : undefined
+  if (isCustom && /^(m|VA)$/.test(text)) return found
+  return (isCustom ? /^[VWAC]$/ : /^[VW]$/).test(text) && !/phase/i.test(stem) ? taken : undefined
 }
 
 function unitEnding(name: string, isCustom: boolean): UnitGuess | undefined {

@@ -12,7 +12,7 @@ export const isAlwaysMissing = (text: string) => /^(nan|na|#?n\/a)$/i.test(text)
 
 export const isMissingWord = (text: string) =>
   isAlwaysMissing(text) ||
-  /^([-–—.*/?_]+|-nan|-?1[.,]#(QNAN|IND)0*|null|none|nil|\\N|missing|unknown|unavailable|no ?data|undefined|MM?)$/i.test(
+  /^([-–—.*/?_]+|-nan|-?1[.,]#(QNAN|IND)0*|null|none|nil|\\N|missing|unknown|unavailable|not available|no ?data|undefined|MM?)$/i.test(
     text,
   )
 

@@ -36,6 +36,8 @@ const RESPELLINGS: readonly (readonly [RegExp, string])[] = [
   [/(?<=[WA])[- ]?hrs?\b/i, 'h'],
   [/(?<=^[µumn])secs?$/i, 's'],
   [/^degr[eé]s$|^grad[eo][ns]$|^(?:°|deg|degrees) ?true$/i, '°'],
+  // A symbol that is spelled out again.
+  [/(?<=^\S+) \((?!\w+\))[\p{L} -]+\)$/u, ''],
   // What is measured, or at which temperature.
   [/(?<=\/.+),? (?:as \w+|(?:@|at) ?\d+ ?(?:°|deg)? ?C)$/, ''],
   [new RegExp(`(?<=^[uµmk]?g) ?${SUBSTANCE}(?=/)|(?<=g/[lL] |^pp[mb] |^% ?)${SUBSTANCE}$`), ''],
