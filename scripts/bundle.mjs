@@ -23,11 +23,6 @@ const ENTRIES = [
 const VERIFIER = 'src/store/verify'
 const DIST = '__DIST__'
 
-/** What most commands need is one file. */
-const isInCore = (file) =>
-  !/src.(cli|conformance|server|index)/.test(file) &&
-  !/src.(guess|export.flink|api.(guess|discover|export))/.test(file)
-
 /** Each module keeps the URL that it would have as a file of its own, and so finds the Turtle beside it. */
 const ownUrls = {
   name: 'own-urls',
@@ -39,22 +34,40 @@ const ownUrls = {
     code.replaceAll(DIST, path.posix.relative(path.posix.dirname(fileName), '.')),
 }
 
-const optionsFor = (entries) => ({
-  input: Object.fromEntries(entries.map((entry) => [entry, `${entry}.ts`])),
-  platform: 'node',
-  external: (specifier) =>
-    !specifier.startsWith('.') && !path.isAbsolute(specifier) && !specifier.endsWith('.ts'),
-  plugins: [ownUrls],
-  output: {
-    dir: 'dist',
-    chunkFileNames: 'chunks/[name]-[hash].js',
-    comments: false,
-    // V8 holds a source that is all ASCII in half the memory.
-    minify: { compress: false, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } },
-    codeSplitting: entries.length > 1 && { groups: [{ name: 'core', tags: ['$initial'], test: isInCore }] },
-  },
-})
-for (const entries of [ENTRIES, [VERIFIER]]) await build(optionsFor(entries))
+function bundle(entries, { codeSplitting, write = true } = {}) {
+  return build({
+    input: Object.fromEntries(entries.map((entry) => [entry, `${entry}.ts`])),
+    platform: 'node',
+    external: (specifier) =>
+      !specifier.startsWith('.') && !path.isAbsolute(specifier) && !specifier.endsWith('.ts'),
+    preserveEntrySignatures: 'allow-extension',
+    treeshake: { moduleSideEffects: false },
+    plugins: [ownUrls],
+    write,
+    output: {
+      dir: 'dist',
+      chunkFileNames: 'chunks/[name]-[hash].js',
+      comments: false,
+      // V8 holds a source that is all ASCII in half the memory.
+      minify: { compress: false, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } },
+      codeSplitting,
+    },
+  })
+}
+
+/** The modules that every command loads, beside the command line's own. They become one file. */
+async function findCore() {
+  const { output } = await bundle([ENTRIES[0]], { write: false })
+  const loaded = new Set(output.filter(({ isEntry }) => isEntry))
+  for (const { imports } of loaded)
+    for (const chunk of output) if (imports.includes(chunk.fileName)) loaded.add(chunk)
+  return new Set([...loaded].flatMap(({ moduleIds }) => moduleIds).filter((file) => !/src.cli/.test(file)))
+}
+
+const core = await findCore()
+const group = { name: 'core', test: (file) => core.has(file), includeDependenciesRecursively: false }
+await bundle(ENTRIES, { codeSplitting: { groups: [group] } })
+await bundle([VERIFIER], { codeSplitting: false })
 
 const { writeParsedCopy } = await import('../dist/src/model/term-file.js')
 for (const file of globSync(['ontologies/*.ttl', '{src,adapters}/**/*.ttl']).sort()) {

@@ -1,6 +1,8 @@
 import type { Graph, Statement } from './rdf/graph.ts'
 import { OWL, RDFS, TYPE } from './rdf/namespaces.ts'
 
+const EQUIVALENT = `${OWL}equivalentProperty`
+
 /** RDFS over a model and the ontology together: subclass, subproperty, domain and range. */
 export class Inference {
   private readonly model: Graph
@@ -14,8 +16,8 @@ export class Inference {
     this.graphs = [model, ontology]
     const note = <T>(map: Map<string, T[]>, key: string, value: T) =>
       map.set(key, [...(map.get(key) ?? []), value])
-    for (const { subject, predicate, object } of [...model.statements, ...ontology.statements]) {
-      if (predicate !== `${OWL}equivalentProperty`) continue
+    for (const { subject, predicate, object } of model.statements.concat(ontology.statements)) {
+      if (predicate !== EQUIVALENT) continue
       note(this.equivalents, subject, object.value)
       note(this.equivalents, object.value, subject)
     }

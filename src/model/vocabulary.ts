@@ -46,13 +46,18 @@ export class Vocabulary {
   readonly defined: ReadonlySet<string>
   private readonly subclassing: readonly Statement[]
   private readonly lineages = new Map<string, readonly string[]>()
+  private readonly shapes = new Map<string, ReadonlyMap<string, Term>>()
   private readonly rules = new Map<string, readonly TermRule[]>()
 
   /** `extensions` are the term files of protocols and plugins. */
   constructor(extensions: readonly URL[]) {
     const own = fs.readdirSync(ONTOLOGIES).filter((name) => name.endsWith('.ttl'))
     const files = [...own.sort().map((name) => new URL(name, ONTOLOGIES)), ...extensions]
-    this.graph = new Graph(files.map(readTermFile))
+    const parsed = files.map(readTermFile)
+    this.graph = new Graph(
+      parsed,
+      parsed.flatMap(({ statements }) => statements),
+    )
     const stating = (iri: string) => this.graph.statements.filter(({ predicate }) => predicate === iri)
     const paths = stating(`${SH}path`).map(({ object }) => object.value)
     this.defined = new Set([...this.graph.subjects(), ...paths])
@@ -107,28 +112,40 @@ export class Vocabulary {
     return rules
   }
 
+  /** The first value of each SHACL term of a shape, by its local name. */
+  private shaclOf(shape: string): ReadonlyMap<string, Term> {
+    const known = this.shapes.get(shape)
+    if (known) return known
+    const stated = new Map<string, Term>()
+    for (const { predicate, object } of this.graph.about(shape).toReversed())
+      if (predicate.startsWith(SH)) stated.set(predicate.slice(SH.length), object)
+    this.shapes.set(shape, stated)
+    return stated
+  }
+
   private termRule(shape: string): TermRule {
-    const [iri] = this.graph.values(shape, `${SH}path`)
+    const stated = this.shaclOf(shape)
+    const iri = stated.get('path')?.value as string
     return {
       ...this.valueRule(shape),
       iri,
       name: localName(iri),
-      required: Number(this.graph.values(shape, `${SH}minCount`)[0]) > 0,
-      single: this.graph.values(shape, `${SH}maxCount`)[0] === '1',
-      fallback: this.graph.objects(shape, `${SH}defaultValue`)[0],
-      help: this.graph.values(shape, `${SH}description`)[0] ?? '',
+      required: Number(stated.get('minCount')?.value) > 0,
+      single: stated.get('maxCount')?.value === '1',
+      fallback: stated.get('defaultValue'),
+      help: stated.get('description')?.value ?? '',
     }
   }
 
   private valueRule(shape: string): ValueRule {
-    const text = (term: string, of = shape): string | undefined => this.graph.values(of, SH + term)[0]
+    const text = (term: string, of = shape) => this.shaclOf(of).get(term)?.value
     const number = (term: string) => (text(term) === undefined ? undefined : Number(text(term)))
     // With sh:or, a value is a literal of one kind or a node of one class.
     const others = this.graph.objects(shape, `${SH}or`).flatMap((list) => this.graph.list(list) ?? [])
     const either = (term: string) =>
       text(term) ?? others.map(({ object }) => text(term, object.value)).find(Boolean)
     const [node, members] = [either('node'), text('memberShape')]
-    const [choices] = this.graph.objects(shape, `${SH}in`)
+    const choices = this.shaclOf(shape).get('in')
     return {
       kind: node && localName(node),
       nodeClass: either('class'),

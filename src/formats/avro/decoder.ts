@@ -10,7 +10,7 @@ import { digitsOf, isObject } from '../tree/values.ts'
 import { declaredAt } from './declared.ts'
 import { avroEncoding } from './encoder.ts'
 import { Moment } from './logical.ts'
-import { type AvroLimits, AvroReader, type RecordListener, type Schema } from './reader.ts'
+import type { AvroLimits, RecordListener, Schema } from './reader.ts'
 
 interface AvroSettings extends FormatSettings, AvroLimits {
   readonly schemaFile?: string
@@ -57,6 +57,7 @@ export const avro: FormatDefinition<AvroSettings> = {
 
   async create(settings, fields, rows) {
     const { schemaFile, writerSchema } = settings
+    const { AvroReader } = await import('./reader.ts')
     const listener = writingTo(rows, fields)
     try {
       const texts =

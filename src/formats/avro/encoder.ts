@@ -1,9 +1,7 @@
 import type { Encoding } from '../../core/format.ts'
 import { Pairing } from '../pairing.ts'
-import { writeContainer } from './container.ts'
 import { parseSchema } from './schema.ts'
 import { toAvroSchema } from './schema-of.ts'
-import { createAvroEncoder } from './writer.ts'
 
 /** A file is a container. A message is a bare record, under the schema that `describe --as avro` prints. */
 export const avroEncoding: Encoding = {
@@ -11,6 +9,8 @@ export const avroEncoding: Encoding = {
   terms: [],
 
   async create(_, eventSchema, medium) {
+    const { writeContainer } = await import('./container.ts')
+    const { createAvroEncoder } = await import('./writer.ts')
     // Rewording a comment must not make it another file.
     const schema = JSON.stringify(toAvroSchema(eventSchema), (key, value) =>
       key === 'doc' ? undefined : value,

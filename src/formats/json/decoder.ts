@@ -5,8 +5,7 @@ import { RecordWriter } from '../tree/record-writer.ts'
 import { ANY_NAME } from '../tree/values.ts'
 import { createWaitingRoom } from '../tree/waiting-room.ts'
 import { framingFor } from './framing.ts'
-import { LineFollower } from './line-follower.ts'
-import { type JsonSettings, objectIsRecord, readJson } from './walk.ts'
+import type { JsonSettings } from './walk.ts'
 
 function checkRecords(
   { records, keyName, columnar }: JsonSettings,
@@ -33,6 +32,8 @@ export const json: FormatDefinition<JsonSettings> = {
   ],
 
   async create(settings, fields, rows) {
+    const { objectIsRecord, readJson } = await import('./walk.ts')
+    const { LineFollower } = await import('./line-follower.ts')
     const writer = new RecordWriter(fields, rows, {
       keyName: settings.keyName,
       framingOf: framingFor(settings),

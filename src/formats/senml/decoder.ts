@@ -6,7 +6,7 @@ import type { FormatDefinition, RawField } from '../../core/format.ts'
 import { listOf, show } from '../../core/text.ts'
 import { roundToDigits } from '../../units/rounding.ts'
 import { checkEncoding, unusedTerms } from '../checks.ts'
-import { type JsonSettings, readJson } from '../json/walk.ts'
+import type { JsonSettings } from '../json/walk.ts'
 import { RecordWriter } from '../tree/record-writer.ts'
 import { digitsOf, isObject, type Tree } from '../tree/values.ts'
 import type { RecordSink } from '../tree/waiting-room.ts'
@@ -122,6 +122,7 @@ export const senml: FormatDefinition<JsonSettings> = {
   ],
 
   async create(settings, fields, rows, { now }) {
+    const { readJson } = await import('../json/walk.ts')
     // Resolved records differ in their keys by design, which is no drift.
     const writer = new RecordWriter(fields, rows, { isUniform: false })
     const checkUnit = unitCheckFor(fields)

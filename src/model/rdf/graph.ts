@@ -26,26 +26,33 @@ export interface ParsedFile {
 
 const BARE_LITERALS = ['integer', 'decimal', 'double', 'boolean'].map((name) => XSD + name)
 
+function distinctStatements(files: readonly ParsedFile[]): Statement[] {
+  const distinct = new Map<string, Statement>()
+  for (const statement of files.flatMap((file) => file.statements)) {
+    const { subject, predicate, object } = statement
+    const identity = [subject, predicate, object.kind, object.datatype, object.language, object.value].join(
+      ' ',
+    )
+    if (!distinct.has(identity)) distinct.set(identity, statement)
+  }
+  return [...distinct.values()]
+}
+
 /** Statements in the order they were written, each with its place. */
 export class Graph {
   readonly statements: readonly Statement[]
   readonly prefixes: Readonly<Record<string, string>>
   private readonly bySubject = new Map<string, Statement[]>()
 
-  constructor(files: readonly ParsedFile[]) {
+  /** Files that are known to repeat nothing may give their `statements` as they are. */
+  constructor(files: readonly ParsedFile[], statements = distinctStatements(files)) {
     this.prefixes = Object.assign({}, PREFIXES, ...files.map((file) => file.prefixes), PREFIXES)
-    const unique = new Map<string, Statement>()
-    for (const statement of files.flatMap((file) => file.statements)) {
-      const { subject, predicate, object } = statement
-      const identity = [subject, predicate, object.kind, object.datatype, object.language, object.value].join(
-        ' ',
-      )
-      if (unique.has(identity)) continue
-      unique.set(identity, statement)
-      if (!this.bySubject.has(subject)) this.bySubject.set(subject, [])
-      this.bySubject.get(subject)?.push(statement)
+    this.statements = statements
+    for (const statement of statements) {
+      const own = this.bySubject.get(statement.subject)
+      if (own) own.push(statement)
+      else this.bySubject.set(statement.subject, [statement])
     }
-    this.statements = [...unique.values()]
   }
 
   subjects = (): string[] => [...this.bySubject.keys()]
