@@ -95,12 +95,13 @@ export function writeUnitTable(file) {
       unit.codes.join('|'),
     ]
   })
-  const text = (table) => table.map((row) => row.join('\t').replace(/[\r\n]/g, ' ')).join('\n')
+  const text = (table) =>
+    JSON.stringify(table.map((row) => row.join('\t').replace(/[\r\n]/g, ' ')).join('\n'))
   fs.writeFileSync(
     file,
     `// Written by scripts/units/table.mjs from QUDT (CC BY 4.0, QUDT.org) and ontologies/units.
-export const UNIT_ROWS: string = ${JSON.stringify(`\n${text(rows)}\n`)}
-export const ALIAS_ROWS: string = ${JSON.stringify(text(readRows('aliases')))}
+export const UNIT_ROWS: string = ${text(rows)}
+export const ALIAS_ROWS: string = ${text(readRows('aliases'))}
 `,
   )
 }

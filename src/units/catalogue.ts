@@ -2,7 +2,6 @@ import { ALIAS_ROWS, UNIT_ROWS } from './qudt.generated.ts'
 
 export const UNIT_NAMESPACE = 'http://qudt.org/vocab/unit/'
 
-/** A unit of the catalogue, as `searchUnits` gives it. */
 export interface Unit {
   /** The local name of its QUDT IRI, such as `DEG_C`. */
   readonly name: string
@@ -40,14 +39,11 @@ function parseUnit(row: string): Unit {
   }
 }
 
-/** Most runs name a few units, so the table is searched rather than split. Each of its rows stands between line feeds. */
-const found = new Map<string, Unit>()
+const ROWS = new Map(UNIT_ROWS.split('\n').map((row) => [row.slice(0, row.indexOf('\t')), row]))
 
 export function unitNamed(name: string): Unit | undefined {
-  if (found.has(name) || /\s/.test(name)) return found.get(name)
-  const start = UNIT_ROWS.indexOf(`\n${name}\t`) + 1
-  if (start > 0) found.set(name, parseUnit(UNIT_ROWS.slice(start, UNIT_ROWS.indexOf('\n', start))))
-  return found.get(name)
+  const row = ROWS.get(name)
+  return row === undefined ? undefined : parseUnit(row)
 }
 
 /** For a name that the model has already checked. */
@@ -57,7 +53,7 @@ export function knownUnit(name: string): Unit {
   return unit
 }
 
-export const allUnits = (): Unit[] => UNIT_ROWS.slice(1, -1).split('\n').map(parseUnit)
+export const allUnits = (): Unit[] => [...ROWS.values()].map(parseUnit)
 
 let parsedAliases: readonly (readonly [string, string])[] | undefined
 
