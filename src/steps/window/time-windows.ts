@@ -174,7 +174,7 @@ export function aggregateTimeWindows(windows: TimeWindows, aggregation: Aggregat
     },
     toleratesBacklog: lateness === 0,
     backlogAboveKeys: fills || size > advance ? 0 : MOST_KEYS_AT_ONCE,
-    firesFirst: size > advance && !fills && !overTime,
+    firesFirst: !isPlainTumbling,
     onEnd: waits ? settle : undefined,
     horizon: fills
       ? ({ latest = -Infinity, watermark = -Infinity }) => {
