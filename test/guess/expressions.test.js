@@ -98,6 +98,8 @@ test.each([
   ['level_2_cm', 'CentiM'],
   ['flow smL/min', undefined],
   ['Day#', undefined],
+  ['LEVEL (M)', 'M'],
+  ['Rad [W M 2]', 'W-PER-M2'],
   ['cost_per_kWh', undefined],
 ])('the name %s gives %s with no doubt', (label, unit) => expect(unitOf({ label })).toEqual({ unit }))
 
@@ -105,9 +107,15 @@ test.each([
   'gas_normal_m3_per_h',
   'flow_million_gal_per_day',
   'VO2/kg',
+  'Cond U S Cm',
   'OC ugC/m^3',
   'cells_per_ml',
   'soot_g_cm',
 ])('the end of %s is only a part of its unit', (label) =>
   expect(unitOf({ label })).toEqual({ doubt: expect.stringContaining('is no unit that is known') }),
 )
+
+test('a row of units wins over the name, with a doubt if they measure different things', () => {
+  expect(unitOf({ label: 'Cond_uS_cm', captions: ['mS/cm'] })).toEqual({ unit: 'MilliS-PER-CentiM' })
+  expect(unitOf({ label: 'Cond_uS_cm', captions: ['cm'] }).doubt).toContain('its name says')
+})

@@ -182,7 +182,7 @@ export function surveyTree(type: 'Json' | 'Xml', roots: readonly Root[], hints: 
     (column) =>
       times.includes(column) ||
       labels.includes(column) ||
-      (identityRank(column) > 1 && column.path.length <= 2) ||
+      (identityRank(column) > 1 && column.path.length <= (isMarkup ? 3 : 2)) ||
       (times.length > 0 && holdsSteps(column)) ||
       (/^units?$/i.test(column.label) && column.path.length <= 3) ||
       (namesUnits(column) && distinct(column.values).length > 1),

@@ -99,6 +99,7 @@ function unitEnding(name: string, isCustom: boolean): UnitGuess | undefined {
     const before = /[^\s_.:/-]*$/.exec(stem)?.[0] ?? ''
     const isPart =
       MODIFIER.test(before) ||
+      (/^[uµmn]$/i.test(before) && /^[sg][\s_.]/i.test(text)) ||
       (gap !== '' &&
         (BASIS.test(text) || /\/|per/.test(gap + text)) &&
         !/^([^g]|[Ii][Nn])$/.test(before) &&

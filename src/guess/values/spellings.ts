@@ -28,8 +28,9 @@ const RESPELLINGS: readonly (readonly [RegExp, string])[] = [
   [/°С/, '°C'],
   [/^uS$/, 'µS'],
   // A quotient in a name that can hold no slash.
-  [/^(m3|m³|l|kg(?!s))p?(h|hr|min|s|d)$|^([uµm]g|g(?!l))p?(m3|l|kwh)$/i, '$1$3/$2$4'],
-  [/^([uµm]S)p?(cm)$|^(k?Wh?)p?(m[2²])$/i, '$1$3/$2$4'],
+  [/^(m3|m³|l|kg(?!s))p?(h|hr|min|s|d)$|^([uµm]g|g(?!l))[p ]?(m3|l|kwh)$/i, '$1$3/$2$4'],
+  [/^([uµm]S)[p ]?(cm)$|^(k?Wh?)[p ]?(m ?[2²])$/i, '$1$3/$2$4'],
+  [/(?<=\/m) (?=2$)/i, ''],
   [/^m ?(?:NAP|AOD|AHD|asl|NN|NHN|TAW|üM)$/, 'm'],
   [/^(?:vol|gew|wt)\W{0,2}%$/i, '%'],
   [/^% ?r\.? ?[hf]\.?$|^r[hf] ?%$/i, '%RH'],

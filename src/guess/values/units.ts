@@ -1,9 +1,11 @@
 // Finds a column's unit in its name or in a row of units.
+import { knownUnit } from '../../units/catalogue.ts'
+import { areConvertible } from '../../units/convert.ts'
 import { wordsOf } from '../names.ts'
 import type { Column } from '../survey.ts'
 import { unitAtEnd } from './endings.ts'
 import { spelledOut } from './spellings.ts'
-import { type UnitGuess, unitIn } from './unit-texts.ts'
+import { impliedUnit, type UnitGuess, unitIn } from './unit-texts.ts'
 
 /** These are a unit wherever they stand in a name. */
 const UNMISTAKABLE =
@@ -43,7 +45,11 @@ function unitInName(label: string, others: readonly string[]): UnitGuess | undef
   for (const aside of asidesOf(label)) {
     // In Gb(i), V(A) or Temp (S) a letter is an index as often as a unit.
     const isDays = aside === 'd' && /time|duration/i.test(label)
-    const isIndex = /^[a-z]$/i.test(aside) && !isDays && !/^[VWKCFALNgmshВА]$|^[мсчл]$/.test(aside)
+    const isIndex =
+      /^[a-z]$/i.test(aside) &&
+      !isDays &&
+      !impliedUnit(aside, label) &&
+      !/^[VWKCFALNgmshВА]$|^[мсчл]$/.test(aside)
     const isOther =
       aside.length === 1 && (among || (/[ACF]/.test(aside) && /volt|phase|power|energy/i.test(label)))
     const found = isIndex || isOther ? undefined : unitIn(aside, label)
@@ -66,5 +72,12 @@ export function unitOf(
     .map((text) => unitIn(text, name))
   const others = labelsOf.get(columns) ?? columns.map((other) => other.label)
   labelsOf.set(columns, others)
-  return stated.find(Boolean) ?? unitInName(name, others) ?? {}
+  const [found, named] = [stated.find(Boolean), unitInName(name, others)]
+  const isAtOdds =
+    found?.unit &&
+    named?.unit &&
+    !named.doubt &&
+    !areConvertible(knownUnit(found.unit), knownUnit(named.unit))
+  const doubt = `it is stated to be in unit:${found?.unit}, but its name says unit:${named?.unit}`
+  return isAtOdds ? { ...found, doubt } : (found ?? named ?? {})
 }
