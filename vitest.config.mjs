@@ -35,7 +35,7 @@ export default defineConfig({
           setupFiles: [...unit.setupFiles, 'test/support/typescript.js'],
         },
       },
-      { test: { ...unit, name: 'unit-spying', include: SPYING } },
+      { test: { ...unit, name: 'spying', include: SPYING } },
       {
         test: {
           name: 'system',

@@ -177,6 +177,8 @@ test('a sink that is down stays in view with its queue, which can go to a correc
   expect((await server.sensor('a')).lastError).not.toContain('drift')
 
   await server.put('a.ttl', modelFile('a', { ...FOLLOWED, sink: 'a sc:File ; sc:path "out"' }))
+  // Until the new run has found the former sink down, a restart would wait for that to drain.
+  await expect.poll(async () => (await server.sensor('a')).troubles, PATIENTLY).toContainEqual(down)
   await server.post('/api/sensors/a/start?reroute=true')
   await expect
     .poll(() => jsonLines(server.folder.read('out')).map(({ v }) => v), PATIENTLY)

@@ -33,7 +33,8 @@ export async function openDecoder(type, { fields = FIELDS, isAtRest = false, tra
   builder.enter(document)
   const reader = decoder.open(document)
   function take() {
-    const batch = structuredClone(builder.take(0, { feed: 'in', spans: [] }))
+    const taken = builder.take(0, { feed: 'in', spans: [] })
+    const batch = taken.size > 0 ? structuredClone(taken) : taken
     for (const row of traces ? [...batch.flaws.keys()].sort((a, b) => a - b) : [])
       traces.push(originOf(batch.origins, row))
     return Array.from(batch.rows, (row) => {
