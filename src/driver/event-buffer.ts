@@ -18,15 +18,25 @@ export interface Held extends HeldEvent {
 const LONGEST_CHUNK = 512
 
 /** The index of the first item that passes a test, which all later ones pass too. */
-function firstWhere<Item>(items: readonly Item[], test: (item: Item) => boolean): number {
-  let [low, high] = [0, items.length]
-  while (low < high) {
+function firstWhere<Item>(
+  items: readonly Item[],
+  test: (item: Item, time: number) => boolean,
+  time: number,
+): number {
+  let low = 0
+  for (let high = items.length; low < high; ) {
     const middle = (low + high) >> 1
-    if (test(items[middle])) high = middle
+    if (test(items[middle], time)) high = middle
     else low = middle + 1
   }
   return low
 }
+
+// These take the time, since a closure for each search would be most of a join's garbage.
+const isAfter = (held: Held, time: number) => held.time > time
+const isFrom = (held: Held, time: number) => held.time >= time
+const startsAfter = (chunk: readonly Held[], time: number) => chunk[0].time > time
+const reaches = (chunk: readonly Held[], time: number) => chunk[chunk.length - 1].time >= time
 
 /** A sorted list in chunks, so that neither its length nor the order of arrival makes an event expensive. */
 export class SortedBuffer implements EventBuffer {
@@ -62,28 +72,34 @@ export class SortedBuffer implements EventBuffer {
 
   private insertBySearch(held: Held): void {
     const { chunks } = this
-    const isLater = ({ time }: Held) => time > held.time
-    const at = Math.max(0, firstWhere(chunks, (chunk) => isLater(chunk[0])) - 1)
+    const at = Math.max(0, firstWhere(chunks, startsAfter, held.time) - 1)
     const chunk = chunks[at]
-    chunk.splice(firstWhere(chunk, isLater), 0, held)
+    chunk.splice(firstWhere(chunk, isAfter, held.time), 0, held)
     if (chunk.length > LONGEST_CHUNK) chunks.splice(at + 1, 0, chunk.splice(LONGEST_CHUNK / 2))
   }
 
   between(from: number, to: number): Held[] {
-    const found: Held[] = []
-    this.find(from, (held) => held.time > to || !found.push(held))
-    return found
+    const { chunks } = this
+    let found: Held[] | undefined
+    for (let at = this.chunkFrom(from); at < chunks.length && chunks[at][0].time <= to; at++) {
+      const part = chunks[at].slice(firstWhere(chunks[at], isFrom, from), firstWhere(chunks[at], isAfter, to))
+      if (found) found.push(...part)
+      else found = part
+    }
+    return found ?? []
   }
 
   find(from: number, test: (held: Held) => boolean): Held | undefined {
     const { chunks } = this
-    if (!this.first) return undefined
-    const isReached = ({ time }: Held) => time >= from
-    const first = firstWhere(chunks, (chunk) => isReached(chunk[chunk.length - 1]))
-    for (let at = first; at < chunks.length; at++)
-      for (let i = firstWhere(chunks[at], isReached); i < chunks[at].length; i++)
+    for (let at = this.chunkFrom(from); at < chunks.length; at++)
+      for (let i = firstWhere(chunks[at], isFrom, from); i < chunks[at].length; i++)
         if (test(chunks[at][i])) return chunks[at][i]
     return undefined
+  }
+
+  /** The index of the first chunk with an event from this time on. */
+  private chunkFrom(time: number): number {
+    return this.first ? firstWhere(this.chunks, reaches, time) : this.chunks.length
   }
 
   shift(): Held {

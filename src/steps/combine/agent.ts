@@ -47,8 +47,9 @@ export function latest({ spans, timeout = Infinity }: LatestStep): KeyedAgent<(P
       const own = parts[source]
       if (time < own.time) return
       own.time = time
-      const [from, to] = spans[source]
-      for (let column = from; column < to; column++) own.cells[column - from] = event.get(column)
+      const from = spans[source][0]
+      for (let column = from; column < spans[source][1]; column++)
+        own.cells[column - from] = event.get(column)
     },
     isSpent: (parts, watermark) => parts.every((part) => !part || watermark - part.time >= timeout),
   }
