@@ -5,7 +5,7 @@ import type { SourceDefinition } from '../core/source.ts'
 import { listOf, plural, show } from '../core/text.ts'
 import type { SampledDocument } from '../runtime/sample.ts'
 import { surveyOf } from './format.ts'
-import { countApart, isIdentifier, keysAmong, lastKeyAmong, quantityKeyAmong } from './keys.ts'
+import { countApart, isIdentifier, keysAmong, lastKeysAmong, quantityKeyAmong } from './keys.ts'
 import { sensorName } from './names.ts'
 import { withSupplied } from './supplied.ts'
 import type { Column, Hints, Property } from './survey.ts'
@@ -54,8 +54,7 @@ function markKeys(columns: Column[], values: Property[], times?: readonly (numbe
     const { unit, unitFrom } = propertyOf(column).terms
     return !unit && !unitFrom && (isIdentifier(column) || !namesQuantity(column.label))
   }
-  const last = times && lastKeyAmong(columns, keys, times, isCode)
-  if (last) {
+  for (const last of times ? lastKeysAmong(columns, keys, times, isCode) : []) {
     const { terms, doubts } = propertyOf(last)
     if (terms.runtimeType === 'double' && last.values.every((value) => /^-?\d+$/.test(String(value))))
       terms.runtimeType = 'long'

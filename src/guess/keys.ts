@@ -40,10 +40,10 @@ export function countApart(
 const FEWEST_SHARED = 5
 
 /**
- * A column that tells apart the records that the keys do not: a few codes, as a second instrument's number, or
+ * One or two columns that tell apart the records that the keys do not: a few codes, as a second instrument's number, or
  * values that come again at every time, as the depths of a chain of sensors. `isCode` says that it measures nothing.
  */
-export function lastKeyAmong(
+export function lastKeysAmong(
   columns: readonly Column[],
   keys: readonly Column[],
   times: readonly (number | null)[],
@@ -58,16 +58,21 @@ export function lastKeyAmong(
     kindsOf(column).length <= Math.min(50, size / 4) &&
     kindsOf(column).every((value) => !/^-?\d*[.,]\d/.test(String(value)))
   const isGrid = (column: Column) => apart > 1 && (apart - 1) * kindsOf(column).length < size
-  if (apart === size) return undefined
-  const telling = (test: (column: Column) => boolean) =>
-    columns.find(
-      (column) =>
-        !isInList(column) &&
-        !column.values.includes(null) &&
-        test(column) &&
-        size - countApart(size, [...keys, column], times) <= (size - apart) / 10,
-    )
-  return telling(isFew) ?? (apart <= size * 0.6 ? telling(isGrid) : undefined)
+  if (apart === size) return []
+  const usable = columns.filter((column) => !isInList(column) && !column.values.includes(null))
+  const codes = usable.filter(isFew)
+  const tellApart = (some: Column[], rows = size) =>
+    rows - countApart(rows, [...keys, ...some], times) <=
+    (rows - (rows < size ? countApart(rows, keys, times) : apart)) / 10
+  const isMostlyShared = apart <= size * 0.6
+  const one = [...codes, ...(isMostlyShared ? usable.filter(isGrid) : [])].find((column) =>
+    tellApart([column]),
+  )
+  if (one || !isMostlyShared) return one ? [one] : []
+  const pairs = codes
+    .slice(0, 8)
+    .flatMap((first, i, all) => all.slice(i + 1).map((second) => [first, second]))
+  return pairs.find((pair) => tellApart(pair, Math.min(size, 2000)) && tellApart(pair)) ?? []
 }
 
 /** Where one column holds values in several units, the column that says which quantity each is. */

@@ -69,6 +69,22 @@ test.each([
     'the date next to the clock',
     ['Due,v,Date,Time', '2026-05-18,1,2026-05-17,08:00', '2026-05-18,1,2026-05-17,08:05'],
   ],
+  [
+    'UTC, beside the offset of local time',
+    ['Date (UTC),Time (UTC),Offset,v', '2026-05-17,08:00,-05:00,1', '2026-05-17,08:05,-05:00,2'],
+  ],
+  [
+    'a start, and seconds from the first step on',
+    ['Start: 2026-05-17 07:55:00', 'time,v', '300,1.5', '600,2.5'],
+  ],
+  [
+    'a mix of tabs and spaces',
+    ['day\ttime x y\tz', '2026-05-17 08:00 1.5 2.5\t3.5', '2026-05-17 08:05 1.5 2.5\t3.5'],
+  ],
+  [
+    'a row whose last fields are blank',
+    ['day time x flag note', '2026-05-17 08:00 1.5  ', '2026-05-17 08:05 1.5  '],
+  ],
   ['an object of times', [JSON.stringify({ watts: { [at(0)]: 1, [at(5)]: 2 } })]],
 ])('%s gives the time', async (_, content) => {
   expect((await guessAndRun(lines(...content))).times).toEqual(['2026-05-17T08:00', '2026-05-17T08:05'])
@@ -100,4 +116,31 @@ test.each([
 ])('a short %s of times is read rather than its envelope', async (_, watts) => {
   const { column, units } = await guessAndRun(JSON.stringify({ ...envelope, watts }))
   expect([column('value'), units]).toEqual([[0, 1], ['W']])
+})
+
+test('dates with dots have the day first, though months would then be days', async () => {
+  const { times } = await guessAndRun(lines('date,v', '01.01.2026,1', '01.02.2026,2', '01.03.2026,3'))
+  expect(times[1]).toBe('2026-02-01T00:00')
+})
+
+test.each([
+  ['sc:skipAfterHeader 1', ['a,b,c,d', '1,2,3,4', ...rows(12, () => '1.5,2,3,9')]],
+  ['sc:skipAfterHeader 2', ['a,b', '1,1', '0,1', '', ...rows(12, () => '1.5,2')]],
+  [
+    'stand over the wrong values',
+    ['time,level (m),battery (V),', ...rows(3, (i) => `${at(i)},1.5,21.5,3.6`)],
+  ],
+])('a header that may mislead is a doubt: %s', async (doubt, content) => {
+  expect((await guessAndRun(lines(...content))).said).toContain(doubt)
+})
+
+test('two numbered columns may be the keys together', async () => {
+  const body = rows(24, (i) => `${at(Math.floor(i / 6))},${Math.floor(i / 3) % 2},${i % 3},${i}.5`)
+  expect((await guessAndRun(lines('time,adr,pos,v', ...body))).keys).toEqual(['adr', 'pos'])
+})
+
+test("a unit's number is no unit", async () => {
+  expect((await guessAndRun(lines('UnitNo=A', 'time,value', `${at(0)},1.5`, `${at(1)},2.5`))).units).toEqual(
+    [],
+  )
 })

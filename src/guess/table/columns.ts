@@ -7,7 +7,7 @@ import { unusedName, wordsOf } from '../names.ts'
 import type { Column, Statement, Survey } from '../survey.ts'
 import { best, commonest, shareOf } from '../tally.ts'
 import { TIME_WORD } from '../time/candidates.ts'
-import { isMissingWord } from '../values/numbers.ts'
+import { isMissingWord, isNumberText } from '../values/numbers.ts'
 import { unitIn } from '../values/unit-texts.ts'
 import { isTimeText, isValueText } from './cells.ts'
 import { filledWidth, isHeading, type Layout, layoutOf, type Row } from './layout.ts'
@@ -67,6 +67,18 @@ function stateRemarks(records: readonly Row[], width: number, { terms, doubts }:
   doubts.push(
     `what follows the last column is ignored, such as ${show(longer[0].cells[width])} in line ${longer[0].line}`,
   )
+}
+
+/** Settings or the numbers of the columns may stand under the header, and look like records. */
+function doubtFirstRows(records: readonly Row[], header: Row, { doubts }: Statement): void {
+  const gaps = records.flatMap(({ line }, i) => (i > 0 && line > records[i - 1].line + 1 ? i : []))
+  const { cells } = records[0]
+  const isNumbering = cells.length > 3 && cells.every((cell, i) => cell === String(i + 1))
+  const count = gaps.length === 1 && gaps[0] <= 3 && records.length > 10 ? gaps[0] : Number(isNumbering)
+  if (count > 0 && !cells.some(isTimeText))
+    doubts.push(
+      `what stands apart under the header, from ${show(records[0].text)} on, is read as records. If it is none, set sc:skipAfterHeader ${records[count - 1].line - header.line}`,
+    )
 }
 
 /** A row that is short now and then was cut off, and may end inside a number. Many were written so. */
@@ -205,7 +217,9 @@ export function surveyTable(type: 'Csv' | 'Xlsx', tables: readonly Table[]): Sur
   if (isShort) names = widened(names, records, doubts)
   const isDelimited = type === 'Csv' && records.every(({ text }) => /[,;|\t]/.test(text))
   const reach = records.reduce((most, { cells }) => Math.max(most, cells.length), 0)
-  const isLong = header && isDelimited && reach < filledWidth(header)
+  // Between blanks, the header may instead have names of several words. Empty fields show at the end of a row.
+  const endsInBlanks = shareOf(records, ({ text }) => /\S {2,}$/.test(text) && !/\S {2,}\S/.test(text)) > 0.5
+  const isLong = header && (isDelimited || endsInBlanks) && reach < filledWidth(header)
   if (isLong) {
     doubts.push(
       `the rows end before ${show(names.slice(reach).find(Boolean))}, so it and all after it are left out`,
@@ -266,6 +280,17 @@ export function surveyTable(type: 'Csv' | 'Xlsx', tables: readonly Table[]): Sur
     if (title && !header && !titled)
       doubts.push(`all up to line ${title.line} is passed over as a title: ${show(title.text.trim())}`)
   }
+  if (isByName && records.length > 0) doubtFirstRows(records, header, format)
+  const [last, ...named] = columns.toReversed()
+  if (
+    isByName &&
+    !last?.label &&
+    named.every(({ label }) => label) &&
+    last?.values.every((value) => isNumberText(String(value)))
+  )
+    doubts.push(
+      'the last column has numbers and no name. If the header lacks a name further left, those after it stand over the wrong values',
+    )
   doubtOtherTables(rows, layout, format)
   stateFooter(tables, layout, format)
   if (type === 'Csv' && !isLong) stateRemarks(records, names.length, format)

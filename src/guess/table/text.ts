@@ -39,9 +39,17 @@ function fitOf(text: string, delimiter: string): number {
     cells,
     (cell) => /[\t;|]/.test(cell) || (delimiter === ' ' && /,$|,.*,/.test(cell)),
   )
+  const isUnsplit =
+    shareOf(rows, (row) => row.cells.some((cell) => /\.\d+ +-?\d+\.\d+( |$)/.test(cell))) > 0.9
   // Blanks and commas also stand inside values.
   const trust = { ' ': 0.7, ',': 0.9 }[delimiter] ?? 1
-  return isRegular * (0.5 + shareOf(cells, isValueText)) * (1 - holdsOther) * trust
+  return (
+    isRegular *
+    (0.5 + shareOf(cells, isValueText)) *
+    (1 - holdsOther) *
+    trust *
+    (isUnsplit && delimiter === '\t' ? 0.6 : 1)
+  )
 }
 
 function delimiterOf(text: string): string {

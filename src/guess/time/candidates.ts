@@ -233,7 +233,12 @@ export function candidatesIn(all: readonly Column[]): Candidate[] {
   const zoned = written
     .filter(
       ({ parts, pattern }) =>
-        zone && !pattern && parts.every(({ reference, outer }) => reference && outer === zone.outer),
+        zone &&
+        !pattern &&
+        // An offset beside a time in UTC is that of another, local time.
+        parts.every(
+          ({ reference, outer, label }) => reference && outer === zone.outer && !/utc|gmt/i.test(label),
+        ),
     )
     .map((candidate) => ({ ...candidate, parts: [...candidate.parts, zone as Column], endsInZone: true }))
   return [...fromFields(joinable), ...written, ...zoned, ...columns.flatMap(fromDayNumbers)].map(

@@ -211,7 +211,8 @@ export function readingOf(
       ? 'ymd'
       : 'dmy'
   const chosen = best(
-    rivals,
+    // Nobody writes the month first with dots, and 01.02. after 01.01. is the next month.
+    rivals.filter(({ order }) => !dotted || order !== 'mdy'),
     ({ times, order }) => -roughness(times) + Number(order === habit),
   ) as (typeof fits)[0]
   // Times that run on through midnight, where another order would leap a month, settle it.

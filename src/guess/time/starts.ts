@@ -111,9 +111,11 @@ export function advanceFrom(starts: readonly (number | undefined)[], survey: Sur
     numbers.every((number, i) => !places[i] || number >= numbers[i - 1]) &&
     new Set(numbers).size > (best(places, Number) as number) / 2
 
-  // Without a unit, it takes a first value of 0 to show that it counts from the start.
+  // Without a unit, it takes a first value of 0, or of one step, to show that it counts from the start.
   const isSpan = (column: Column, unit = unitOf(column).unit) =>
-    unit ? isTimeUnit(unit) : column.values[0] !== null && numbersOf(column)[0] === 0
+    unit
+      ? isTimeUnit(unit)
+      : column.values[0] !== null && [0, numbersOf(column)[1] / 2].includes(numbersOf(column)[0])
   const clock = columns.find(
     (column) => ELAPSED.test(wordsOf(column.label)) && isSpan(column) && rises(numbersOf(column)),
   )

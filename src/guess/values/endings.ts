@@ -76,8 +76,9 @@ function unitOfWord({ stem, gap, text }: Ending, isCustom: boolean): UnitGuess |
       !(WORDS.test(text) || PERIOD.test(text) || /^(mm|[A-JL-Z][A-Z])$/.test(text))
       ? found
       : undefined
-  // In temp_10_cm, it is where the sensor is.
-  if (/[ _.]\d+$/.test(stem) && /^([cm]?m|ft|in)$/i.test(text) && !impliedUnit('m', stem)) return undefined
+  // In temp_10_cm it is where the sensor is, and in 0.3-0.5 µm what is counted.
+  if (/(^|[^\p{L}\d])\d+$/u.test(stem) && /^([cmnuµμ]?m|ft|in)$/i.test(text) && !impliedUnit('m', stem))
+    return undefined
   // In temp_in the last word is a place, and in current_a a phase.
   if (isImplied) return /^(in|a)$/.test(text) ? taken : found
   // A quantity is divided by its unit, as in I/mA, but rain by the day.
@@ -102,7 +103,7 @@ function unitEnding(name: string, isCustom: boolean): UnitGuess | undefined {
       (/^[uµmn]$/i.test(before) && /^[sg][\s_.]/i.test(text)) ||
       (gap !== '' &&
         (BASIS.test(text) || /\/|per/.test(gap + text)) &&
-        !/^([^g]|[Ii][Nn])$/.test(before) &&
+        !/^([^g]|[Mm]?[Ii][Nn])$/.test(before) &&
         isEveryday(unitCalled(before)))
     return isPart ? unknownUnit(before + gap + text) : found
   }
@@ -117,7 +118,10 @@ export function unitAtEnd(label: string, others: readonly string[]): UnitGuess |
   const name = headOf(label.replace(/, (?=temp\w*$)/i, ' '))
     .trim()
     .replace(/[\s._]+$/, '')
-    .replace(/(speed|gust)(?=mph$|kmh$)|^(temp\w*?|dewpt|windchill)(?=[cf]$)/, '$& ')
+    .replace(
+      /(speed|gust)(?=mph$|kmh$)|^(temp[a-z\d]*?|dewpt|windchill)(?=[cf]$)|(rain|^barom[a-z]*?)(?=in$)/,
+      '$& ',
+    )
   if (/[\W_].$|[a-z][A-Z]$/.test(name) && isOneOfSeveral(label, others)) return undefined
   const isCustom =
     customs.get(others) ??
@@ -127,6 +131,8 @@ export function unitAtEnd(label: string, others: readonly string[]): UnitGuess |
   // In level_m_min and water_l_min, only the quantity says what min is.
   const isRate = /time|dur|flow|rate|[ _](m?l|per)[ _]min$/i.test(name) && /min$/i.test(name)
   const short = isRate ? name : name.replace(STATISTIC, '')
+  if (short !== name && /^[VW]$/.test(short))
+    return unitOfWord({ stem: name, gap: ' ', text: short }, isCustom)
   const whole = /m[_.][23]$/.test(name) ? unitEnding(name, isCustom) : undefined
   return (
     whole ??

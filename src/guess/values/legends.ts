@@ -35,7 +35,8 @@ const unitFactsIn = (lines: readonly string[], names: readonly string[]) =>
       /^([^:=;,\t[]{1,80}?)"?\s*(?:[:=;,\t][\s,;"]*|(?=\[))([^\t;]+)$/.exec(line) ?? []
     const words = wordsOf(name)
     const rest = words.replace(UNIT_WORD, '').trim()
-    if (rest === words) return []
+    // A unit with a number or a model is a device.
+    if (rest === words || /^(no|nr|number|id|serial( \w+)?|model|address)$/.test(rest)) return []
     const above = lines.slice(Math.max(0, i - 2), i).map((each) => wordsOf(each.replace(/.*[:=]/, '')))
     const subject = rest || (above.findLast((each) => names.includes(each)) ?? '')
     const isOfClock = /\b(time|step|interval|x|resolution)\b/.test(subject)

@@ -12,7 +12,7 @@ const UNMISTAKABLE =
   /^([kM]?Wh|[kM]W|kVA[rR]?h?|kvarh?|kV|GJ|pp[mb]|[hk]Pa|mbar|psi|torr|rpm|Hz|m[VA]|deg[CF]|°[CF]|[kK]wh|kw|hpa)$/
 /** What is so called is not in the unit that its name mentions. */
 export const ABOUT_A_UNIT =
-  /\b(per|price|prices|cost|costs|tariff|eur|usd|flags?|status|quality|code|id|units?)\b/
+  /\b(per|price|prices|cost|costs|tariff|eur|usd|flags?|qc|status|quality|code|id|units?)\b/
 
 /** What stands in brackets, the last first. */
 export const bracketedIn = (text: string) =>
@@ -33,7 +33,9 @@ export function asidesOf(text: string): string[] {
 
 /** The one unmistakable unit among the words of a name, as in `kWh.total` or `UsageKwh`. */
 function unitAmongWords(label: string): UnitGuess | undefined {
-  const words = label.split(/[^\p{L}\p{N}°/^]+|(?<=\p{Ll})(?=Kwh$|kWh)|(?<=[^\0-\u2fff])(?=\w)/u)
+  const words = label.split(
+    /[^\p{L}\p{N}°/^]+|(?<=\p{Ll})(?=Kwh$|kWh)|(?<=\p{Ll}{2})(?=Wh\p{Lu})|(?<=Wh)(?=\p{Lu}\p{Ll})|(?<=[^\0-\u2fff])(?=\w)/u,
+  )
   const units = words.filter((word) => UNMISTAKABLE.test(word) || /^(m[23²³]|h|hr|s|kg|k?Wp)$/.test(word))
   const isSure = units.length === 1 && UNMISTAKABLE.test(units[0]) && !ABOUT_A_UNIT.test(wordsOf(label))
   return isSure ? unitIn(units[0], label) : undefined
@@ -41,6 +43,12 @@ function unitAmongWords(label: string): UnitGuess | undefined {
 
 function unitInName(label: string, others: readonly string[]): UnitGuess | undefined {
   if (/\bdB ?\(A\)/.test(label)) return { unit: 'DeciB_A' }
+  // A name such as 125 Hz or 0.5 (µm) is a band, and says nothing of the values.
+  if (
+    /^[<>≤≥ ]*\d[\d\s.,–-]*[([]?[^\d\s_]+$/.test(label) &&
+    !/^\d\d? ?[([]?(k?Wh?|V|A|°.|%)[)\]]?$/.test(label)
+  )
+    return undefined
   const among = unitAmongWords(label)
   for (const aside of asidesOf(label)) {
     // In Gb(i), V(A) or Temp (S) a letter is an index as often as a unit.
