@@ -16,6 +16,7 @@ import { surveyXml } from './tree/xml.ts'
 const UNREADABLE = [
   [/^\xd0\xcf.\xe0/, 'an old Excel file, or one with a password. Save it as .xlsx or CSV'],
   [/^\p{Cc}\x8b/u, 'packed with gzip. Unpack it, or give a file whose name ends in .gz'],
+  [/^[\w.$]+\([{[]\s*["{[]/, 'JSON inside a call, or JSONP. Ask for it without the callback'],
   [/^%PDF/, 'a PDF. Export the readings as CSV'],
   [/^\s*<(!doctype html|html)/i, 'a web page. Give the address of the data itself'],
 ] as const

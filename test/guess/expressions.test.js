@@ -98,6 +98,7 @@ test.each([
   ['level_2_cm', 'CentiM'],
   ['flow smL/min', undefined],
   ['Day#', undefined],
+  ['Pressure (dB)', 'DeciB'],
   ['0.25-0.28 µm', undefined],
   ['125 Hz', undefined],
   ['co2_ppm_QC_level', undefined],

@@ -1,5 +1,6 @@
 // Tables and replies that leave out what a reader can infer.
 import { expect, test } from 'vitest'
+import { load } from '../../src/index.ts'
 import { guessAndRun, lines } from './support.js'
 
 const rows = (count, row) => Array.from({ length: count }, (_, i) => row(i))
@@ -143,4 +144,33 @@ test("a unit's number is no unit", async () => {
   expect((await guessAndRun(lines('UnitNo=A', 'time,value', `${at(0)},1.5`, `${at(1)},2.5`))).units).toEqual(
     [],
   )
+})
+
+test('a marker that the title states is no value, and no doubt', async () => {
+  const { column, said } = await guessAndRun(
+    lines('# NODATA Value = -9.99', 'time,pH,temp', `${at(0)},-9.99,-9.5`, `${at(1)},-9.99,-9.99`),
+  )
+  expect([column('pH'), column('temp'), said]).toEqual([[null, null], [-9.5, null], ''])
+})
+
+test('a legend names the columns, and a date in it shows a count from 2000', async () => {
+  const { times, units } = await guessAndRun(
+    lines(
+      '# name 0 = Time [seconds]',
+      '# name 1 = Pressure [db]',
+      '# start = May 17 2026 08:00:00',
+      '# binary no',
+      '# end of the header',
+      ...rows(3, (i) => `${832_320_000 + 60 * i} 1.5`),
+    ),
+  )
+  expect([times[1], units]).toEqual(['2026-05-17T08:01', ['SEC', 'DeciBAR']])
+})
+
+test('JSONP is refused by name', () => expect(guessAndRun('show({"v":1});')).rejects.toThrow('JSONP'))
+
+test('a written model is told where sc:fillDown has no effect', async () => {
+  const { turtle } = await guessAndRun(JSON.stringify(rows(2, (i) => ({ time: at(i), v: i }))))
+  const text = turtle.replace('sc:runtimeName "v" ;', '$& sc:fillDown true ;')
+  await expect(load({ file: 'model.ttl', text })).rejects.toThrow('sc:fillDown has no effect outside a table')
 })

@@ -141,7 +141,7 @@ function namesInTitle(rows: readonly Row[], { start, width }: Layout): string[] 
 function namesInLegend(rows: readonly Row[], { start, width }: Layout): string[] | undefined {
   const entries = rows
     .slice(0, start)
-    .map(({ text }) => /^\W*(?:col(?:umn)?|spalte|field)\W{0,3}(\d+)\s*[:=.)-]?\s*(\S.*)/i.exec(text))
+    .map(({ text }) => /^\W*(?:col(?:umn)?|spalte|field|name)\W{0,3}(\d+)\s*[:=.)-]?\s*(\S.*)/i.exec(text))
     .filter((entry) => entry !== null)
   const isWhole = entries.length === width && entries.every(([, number], i) => +number === +entries[0][1] + i)
   return isWhole ? entries.map(([, , name]) => name.trim()) : undefined
@@ -199,7 +199,10 @@ export function surveyTable(type: 'Csv' | 'Xlsx', tables: readonly Table[]): Sur
   const { rows } = tables.find((table) => table.rows.length > 2) ?? {
     rows: tables.flatMap((each) => each.rows),
   }
-  const layout = layoutOf(rows)
+  const laid = layoutOf(rows)
+  // A comment may have as many words as there are columns by chance.
+  const isChance = laid.header?.commentPrefix && laid.captions.length > 0 && namesInLegend(rows, laid)
+  const layout = isChance ? { ...laid, header: undefined, upperHeader: undefined, captions: [] } : laid
   const { header, upperHeader, upperUnits, captions, start, width } = layout
   const found = tables.flatMap((table, origin) => {
     const at = header ? table.rows.findIndex(({ text }) => text === header.text) : -1
@@ -269,7 +272,11 @@ export function surveyTable(type: 'Csv' | 'Xlsx', tables: readonly Table[]): Sur
     if (last) terms.skipAfterHeader = last.line - header.line - (header.text.match(/\r\n?|\n/g)?.length ?? 0)
   } else {
     terms.header = false
-    const title = rows.slice(0, start).findLast((row) => !row.commentPrefix && row.cells.some(Boolean))
+    const title = rows
+      .slice(0, start)
+      .findLast((row) =>
+        row.commentPrefix ? row.commentPrefix !== terms.commentPrefix : row.cells.some(Boolean),
+      )
     terms.skipRows = title?.line
     if (titled && titled.length < width)
       doubts.push(

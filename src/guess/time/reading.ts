@@ -51,11 +51,19 @@ function countIn(unit: string, epoch?: string): Reading {
 }
 
 /** Instruments also count from 1904 or from 2000, which shows as a year that is unlikely. */
-function asCount(texts: readonly string[]): Reading | undefined {
+function asCount(texts: readonly string[], remarks?: readonly string[]): Reading | undefined {
   const fits = ({ parse }: Reading, from: number, to: number) =>
     shareOf(texts, (text) => isBetween(parse(text), from, to)) > 0.7
   const count = EPOCH_UNITS.map((unit) => countIn(unit)).find((each) => fits(each, 1980, 2100))
   if (!count || fits(count, 2000, 2060)) return count
+  const recent = countIn(count.terms.unit as string, '2000-01-01')
+  if (
+    isAmong(
+      plainDatesIn(remarks),
+      texts.flatMap((text) => recent.parse(text)?.local ?? []),
+    )
+  )
+    return { ...recent, doubt: 'it is taken to count from 2000, going by a date above the table' }
   return fits(count, 2060, 2100)
     ? {
         ...countIn(count.terms.unit as string, '1904-01-01'),
@@ -99,12 +107,12 @@ function roughness(times: readonly number[]): number {
   return times.reduce((sum, time, i) => sum + Math.abs(time - (times[i - 1] ?? time)), 0)
 }
 
-const WRITTEN_DATE = /\d{1,4}[-/. ](?:\d\d?|\p{L}{3,9})[-/. ]\d{2,4}|\p{L}{3,9} \d\d?, \d{4}/gu
+const WRITTEN_DATE = /\d{1,4}[-/. ](?:\d\d?|\p{L}{3,9})[-/. ]\d{2,4}|\p{L}{3,9} \d\d?,? \d{4}/gu
 
 /** The dates around the records that can be read in only one way. */
 const plainDatesIn = (remarks: readonly string[] = []) =>
   remarks
-    .slice(0, 100)
+    .slice(0, 500)
     .flatMap((remark) => remark.match(WRITTEN_DATE) ?? [])
     .flatMap((text) => {
       const parsers = spellingsOf(text, offsetNamed).map(({ timeFormat }) => compilePattern(timeFormat))
@@ -178,7 +186,7 @@ export function readingOf(
   if (isoShare >= 0.5 && isoShare * texts.length >= most) return iso
   // Ten digits are a count of seconds unless every one is a date and an hour.
   if (most < texts.length * (isCompact ? 0.95 : 0.5) || most === 0)
-    return candidate.parts.length === 1 ? asCount(texts) : undefined
+    return candidate.parts.length === 1 ? asCount(texts, hints.remarks) : undefined
 
   const wanted = hints.dateOrder ?? orderInNames(candidate)
   const obeying = fits.filter(({ order }) => order && order === wanted)

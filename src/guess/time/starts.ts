@@ -26,12 +26,12 @@ const DATES = [
   '[0-9]{1,2}[-. ]+[A-Za-zäéû]{3,9}[-. ]+[0-9]{4}',
   '[A-Z][a-z]{2,8}[.]? [0-9]{1,2},? [0-9]{4}',
 ]
-const CLOCK = '[0-9]+:[0-9][0-9:.,]*[0-9](?: ?[AP]M)?(?:Z| ?[+-][0-9:]+)?'
+const CLOCK = '[0-9]+:[0-9][0-9:.]*[0-9](?:,[0-9]{3,})?(?: ?[AP]M)?(?:Z| ?[+-][0-9:]+)?'
 const OTHER_DATE = /export|creat|print|generat|calib|firmware|version|download|\b(end|stop)/i
 const STEP =
   /^(\D*(?:interval|step|delta|period|increment|sampl\w* ?(?:rate|freq))\D*?)(\d[\d.,:]*(?:E-?\d+)?) ?(\p{L}*)/iu
 const ELAPSED =
-  /^(t|(test |run |rel\w* |total )?(time|zeit|temps)|x value|seconds|secs?|ms|msec|millis\w*)\b|elapsed/
+  /^(t|(test |run |rel\w* |total )?(time|zeit|temps)|x value|minutes|seconds|secs?|ms|msec|millis\w*)\b|elapsed/
 const SLOTS_A_DAY = [24, 48, 96, 144, 288]
 
 const nameIn = ({ columns }: Survey, wanted: string) =>

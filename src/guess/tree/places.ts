@@ -65,7 +65,14 @@ function membersOf(node: Node): Node[] {
   const usual = commonest(shapes) ?? ''
   const areTimes = entries.every(([key]) => isTimeText(key) || isValueText(key))
   const areAlike = shareOf(shapes, (shape) => shape === usual) > 0.7 && !/\b(value|unit)/i.test(usual)
-  if (!areTimes && !(areAlike && (entries.length > 8 || entries.every(([key]) => /\d/.test(key))))) return []
+  const areReadings =
+    shapes.every((shape) => shape === usual) && /time|date/i.test(usual) && !/unit/i.test(usual)
+  if (
+    !areTimes &&
+    !(areReadings && entries.length > 4) &&
+    !(areAlike && (entries.length > 8 || entries.every(([key]) => /\d/.test(key))))
+  )
+    return []
   return entries.map(([key, value]) => ({ ...node, key, value }))
 }
 

@@ -6,7 +6,7 @@ import { type Column, type Property, propertyFor, type Survey } from '../survey.
 import { distinct, tally } from '../tally.ts'
 import { createLegend } from './legends.ts'
 import { isAlwaysMissing, isMissingWord, partsOf } from './numbers.ts'
-import { isBlatant, sentinelsIn } from './sentinels.ts'
+import { isBlatant, sentinelsIn, sentinelsStatedIn } from './sentinels.ts'
 import { holdsUnits, unitBeside } from './sibling-units.ts'
 import { unitCalled } from './spellings.ts'
 import { namesQuantity, type UnitGuess, unitIn } from './unit-texts.ts'
@@ -176,6 +176,10 @@ export function propertiesOf(columns: readonly Column[], survey: Survey, read: N
     about: '',
     ...propertyOf(column, survey, read, legend),
   }))
+  const stated = sentinelsStatedIn(survey.remarks).filter((value) =>
+    typed.some(({ numbers }) => numbers.has(value)),
+  )
+  for (const { numbers } of typed) for (const value of stated) numbers.delete(value)
   const suspects = tally(typed.flatMap(({ numbers, about }) => sentinelsIn(numbers, about).values))
   const known = [...suspects.keys()]
   for (const { property, numbers, about } of typed) {
@@ -192,6 +196,7 @@ export function propertiesOf(columns: readonly Column[], survey: Survey, read: N
     const all = distinct([
       ...values,
       ...likely,
+      ...(about ? stated : []),
       ...((property.terms.missingValue as string[] | undefined) ?? []),
     ])
     if (all.length > 0) property.terms.missingValue = all

@@ -72,3 +72,14 @@ export function sentinelsIn(
   ]
   return { values, doubts }
 }
+
+const NO_VALUE = /no[ _-]?data|missing|fill[ _]?value|bad[ _]?(flag|value)|invalid|fehlwert|ausfallwert/i
+
+/** Those that the text around the records names, as in `NODATA = -9.99`. A count of missing values has no such shape. */
+export const sentinelsStatedIn = (remarks: readonly string[]) =>
+  remarks
+    .flatMap((remark) => remark.split(/[;|]|\. /))
+    .filter((remark) => NO_VALUE.test(remark))
+    .flatMap((remark) => remark.match(/(?<![\w.-])-?\d+(\.\d+)?(e-?\d+)?(?![\w-])/gi) ?? [])
+    .map(Number)
+    .filter((value) => value < 0 || (value > 99 && isTelling(value)))

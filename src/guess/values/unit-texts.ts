@@ -17,10 +17,10 @@ const AFTER_QUANTITY: readonly (readonly [RegExp, Readonly<Record<string, string
     { m: 'M', meter: 'M', meters: 'M', feet: 'FT', in: 'IN', mi: 'MI' },
   ],
   [/dist|dst|visib/, { nm: 'MI_N' }],
-  [/press|baro|druck|presi/, { mb: 'MilliBAR', pa: 'PA', in: 'IN_HG' }],
+  [/noise|sound|schall|snr|\bspl\b/, { db: 'DeciB' }],
+  [/press|baro|druck|presi/, { mb: 'MilliBAR', db: 'DeciBAR', pa: 'PA', in: 'IN_HG' }],
   [/baro/, { inch: 'IN_HG', inches: 'IN_HG' }],
   [/volt|batt|pwr|supply|spannung|tensi|^u l\d/, { v: 'V', mv: 'MilliV' }],
-  [/noise|sound|snr/, { db: 'DeciB' }],
   [/accel|vibr|shock/, { g: 'G' }],
   [/weigh|mass/, { g: 'GM' }],
   [/current|strom|courant|corriente|^i l\d/, { a: 'A', ma: 'MilliA' }],
@@ -57,6 +57,8 @@ export function namesQuantity(label: string): boolean {
 }
 
 export function impliedUnit(text: string, label: string): string | undefined {
+  // Only without its capital is it a decibar.
+  if (text === 'dB') return undefined
   const [letters, words] = [text.toLowerCase(), wordsOf(label)]
   return AFTER_QUANTITY.find(
     ([quantity, units]) => Object.hasOwn(units, letters) && quantity.test(words),
