@@ -2,7 +2,7 @@
 
 import type { IncomingMessage } from 'node:http'
 import { type Agent, type RequestOptions, request } from 'node:https'
-import type { Socket } from 'node:net'
+import { isIPv6, type Socket } from 'node:net'
 import { type ConnectionOptions, connect } from 'node:tls'
 
 /** The agent that axios makes for a proxy. */
@@ -14,7 +14,9 @@ interface Tunnel {
 function startTlsOutside(tunnel: Tunnel, tls: ConnectionOptions): void {
   const open = tunnel.callback.bind(tunnel)
   tunnel.callback = async (request, options) => {
-    const socket = await open(request, { ...options, secureEndpoint: false })
+    // The tunnel only joins the host and the port with a colon.
+    const host = isIPv6(options.host) ? `[${options.host}]` : options.host
+    const socket = await open(request, { ...options, host, secureEndpoint: false })
     return socket.writable ? connect({ ...tls, host: options.host, socket }) : socket
   }
 }

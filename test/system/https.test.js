@@ -46,14 +46,15 @@ test('the client certificate does not follow a redirect to another origin', asyn
 /** Whatever host is asked for, it connects to this port. */
 async function proxyTo(port) {
   const proxy = await serve(() => [400])
-  const tunnels = []
-  proxy.server.on('connect', ({ headers }, socket) => {
+  const [tunnels, targets] = [[], []]
+  proxy.server.on('connect', ({ url, headers }, socket) => {
+    targets.push(url)
     tunnels.push(headers.authorization)
     const onward = net.connect(port, '127.0.0.1').on('error', () => {})
     socket.on('error', () => {}).write('HTTP/1.1 200 OK\r\n\r\n')
     socket.pipe(onward).pipe(socket)
   })
-  return { url: proxy.url, tunnels }
+  return { url: proxy.url, tunnels, targets }
 }
 
 test('a proxy tunnels TLS, sees no credential, and an address is no server name', async () => {
@@ -75,6 +76,15 @@ test('through a proxy, a certificate holds only for its own address', async () =
   await expect(fetched(`https://127.0.0.2:${port}`, terms)).rejects.toThrow(
     'the name that the certificate is for',
   )
+})
+
+test('a proxy is asked for an IPv6 address in brackets, and the certificate is held to that address', async () => {
+  const certificates = makeCertificates()
+  const { port } = new URL(await serveTls(certificates, () => ({ v: 1 })))
+  const { url, targets } = await proxyTo(port)
+  const terms = `${certificates.trust} ; ${certificates.identity} ; sc:proxy "${url}"`
+  await expect(fetched(`https://[::1]:${port}`, terms)).rejects.toThrow('IP: ::1 is not in')
+  expect(targets).toEqual([`[::1]:${port}`])
 })
 
 test('a proxy that refuses a tunnel is heard', async () => {
