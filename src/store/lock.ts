@@ -33,7 +33,7 @@ const readersOf = (database: Database) =>
 
 /** Gives the function that releases it. */
 export function lockFolder(folder: string): () => void {
-  const file = path.resolve(folder, 'lock.mdb')
+  const file = path.join(fs.realpathSync(folder), 'lock.mdb')
   if (held.has(file)) throw new InUseError(folder, `process ${process.pid}`)
   removeIfDamaged(file)
   // A writer takes some 100 kB more than a reader, which tells under `serve`. Only a writer makes the file.

@@ -90,6 +90,13 @@ test('a folder has one holder at a time', () => {
   expect(opened(root).id).toBe(store.id)
 })
 
+test('a holder is known by a link to its folder too', () => {
+  const [{ root }, link] = [folderWith(), folderWith().at('link')]
+  fs.symlinkSync(root, link)
+  opened(root)
+  expect(() => openStore(link, {})).toThrow(`${link} is in use by process ${process.pid}`)
+})
+
 const rewrite = (file, change) => fs.writeFileSync(file, change(fs.readFileSync(file)))
 
 test.each([
