@@ -6,6 +6,7 @@ import type { StreamQuality } from '../plan/step.ts'
 import { planModel, STANDARD_OUTPUT } from '../planner/planner.ts'
 import type { LoadedModel } from './load.ts'
 
+/** Which sensor `describe` describes, and in which notation. */
 export interface DescribeOptions {
   /** Needed when several sensors publish. */
   readonly sensor?: string

@@ -11,6 +11,7 @@ import { onlySensor } from './describe.ts'
 import { sinkAt } from './ends.ts'
 import type { LoadedModel } from './load.ts'
 
+/** As the flags of `export flink`. */
 export interface FlinkOptions {
   /** Needed when several sensors publish. */
   readonly sensor?: string

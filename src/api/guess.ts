@@ -19,6 +19,7 @@ import { credentialsIn, protocolText, type SourceOptions, sourceAt } from './gue
 import { catalogueWith, type LoadOptions } from './load.ts'
 import { checkProbe, probeText } from './probe.ts'
 
+/** What `guess` cannot tell from a sample, and how it takes one. */
 export interface GuessOptions extends Hints, SourceOptions, LoadOptions {
   /** The sensor's name. The default is taken from the source. */
   readonly name?: string

@@ -16,6 +16,7 @@ import { contain } from './plugins/contain.ts'
 /** A model file or a folder of them by its path, or a model's text. */
 export type ModelInput = string | ModelText
 
+/** What a model needs beside its files. */
 export interface LoadOptions {
   /** Where `${NAME}` comes from. The default is `process.env`. */
   readonly environment?: Environment

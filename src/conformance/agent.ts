@@ -9,6 +9,7 @@ import {
   withStateFolder,
 } from './harness.ts'
 
+/** The agent that `agentSuite` tests: a model that uses it, its input and the events that it must give. */
 export interface AgentSubject extends Subject {
   /** Turtle with one `sc:DataStream`, whose protocol is not used, and a sensor with a timestamp. */
   readonly model: string

@@ -13,6 +13,7 @@ import {
   withStateFolder,
 } from './harness.ts'
 
+/** The format that `formatSuite` tests, with a sample. */
 export interface FormatSubject extends Subject {
   /** What stands in the brackets of `sc:format [ … ]`, and in those of the raw `sc:schema ( … )`. */
   readonly format: string

@@ -26,6 +26,7 @@ export interface Receiver {
   close?(): Promise<unknown> | unknown
 }
 
+/** The sink that `sinkSuite` tests. `open` sets up the other end, from which the suite reads what arrived. */
 export interface SinkSubject extends Subject {
   open(): Promise<Receiver> | Receiver
   /** A write that comes again under the same sequence doubles nothing. */

@@ -22,6 +22,7 @@ export interface Sender {
   close?(): Promise<unknown> | unknown
 }
 
+/** The source that `sourceSuite` tests. `open` sets up the other end, through which the suite sends. */
 export interface SourceSubject extends Subject {
   open(): Promise<Sender> | Sender
   /** It yields typed records, so the suite's model has no format. */

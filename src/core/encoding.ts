@@ -135,4 +135,5 @@ export function decodeFile(bytes: Buffer, encoding?: string): string {
   return decodeText(Buffer.concat(pieces))
 }
 
+/** The `charset` of a Content-Type header, if it has one. */
 export const charsetOf = (contentType = '') => contentType.match(/;\s*charset="?([^\s";]+)/i)?.[1]

@@ -58,6 +58,7 @@ export const formatFinding = (finding: Finding) =>
 const byPlace = (a: Place, b: Place) =>
   Number(a.file > b.file) - Number(a.file < b.file) || a.line - b.line || a.column - b.column
 
+/** The words of anything that was thrown. */
 export function messageOf(error: unknown): string {
   if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0])
   return error instanceof Error ? error.message || error.name : String(error)

@@ -51,6 +51,7 @@ export interface Leaf {
   readonly facts?: readonly Fact[]
 }
 
+/** A value that holds further named values. */
 export interface Structure {
   readonly kind: 'structure'
   readonly fields: readonly Field[]

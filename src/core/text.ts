@@ -9,6 +9,7 @@ export function show(value: unknown): string {
   return text.length > SHOWN_LENGTH ? `${text.slice(0, SHOWN_LENGTH)}…` : text
 }
 
+/** For a message, such as `a, b and c`. */
 export function listOf(words: readonly string[], conjunction: 'and' | 'or' = 'and', most = 12): string {
   if (words.length > most) return `${words.slice(0, most).join(', ')} and ${words.length - most} more`
   return words.length < 2 ? words.join('') : `${words.slice(0, -1).join(', ')} ${conjunction} ${words.at(-1)}`
@@ -17,6 +18,7 @@ export function listOf(words: readonly string[], conjunction: 'and' | 'or' = 'an
 /** With commas between thousands. `toLocaleString` would load its locale data, which slows a short run. */
 export const figure = (count: number) => `${count}`.replace(/(?<!\.\d*)\B(?=(\d{3})+(?!\d))/g, ',')
 
+/** Such as `1 record` or `3 records`. */
 export const plural = (count: number, noun: string) => `${figure(count)} ${noun}${count === 1 ? '' : 's'}`
 
 /** The candidate that `word` is most likely a slip for, if any is close enough. */

@@ -53,6 +53,7 @@ export interface StepContext {
   readonly log: Log
 }
 
+/** What a run has measured of a sensor's events. */
 export interface StreamQuality {
   /** Events a second of event time. Null until two differ in time. */
   frequency: number | null

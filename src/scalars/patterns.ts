@@ -47,6 +47,7 @@ function timedMatcher(expression: RegExp): Matcher {
   }
 }
 
+/** Runs a user's regular expression, with a bound on the time that a long text may take. */
 export function createMatcher(pattern: string, flags = ''): Matcher {
   const expression = new RegExp(pattern, flags)
   let bounded: Matcher | undefined

@@ -2,6 +2,7 @@ import { ALIAS_ROWS, UNIT_ROWS } from './qudt.generated.ts'
 
 export const UNIT_NAMESPACE = 'http://qudt.org/vocab/unit/'
 
+/** A QUDT unit, as `searchUnits` gives it. */
 export interface Unit {
   /** The local name of its QUDT IRI, such as `DEG_C`. */
   readonly name: string

@@ -54,6 +54,7 @@ function annotationsOf(shape: Shape): object {
   return { 'x-unit': unit && UNIT_NAMESPACE + unit, 'x-resolution': common('resolution') }
 }
 
+/** The Avro schema of a sensor's events, with their units. */
 export function toAvroSchema(schema: EventSchema): object {
   const recordNames = new Set('null boolean int long float double bytes string'.split(' '))
 

@@ -47,6 +47,7 @@ function fieldOf({ shape }: Slot, value: unknown): string | Unusable {
   return BigInt.asIntN(64, whole) === whole ? `${whole}i` : new Unusable('is too large for 64 bits')
 }
 
+/** Writes events in InfluxDB's line protocol. */
 export const influxEncoding: Encoding<InfluxLineSettings> = {
   mediaType: 'text/plain; charset=utf-8',
   terms: ['measurement'],

@@ -13,6 +13,7 @@ export interface Packed {
   readonly length: number
 }
 
+/** Prepares a text that is written again and again, for `putPacked`. */
 export function pack(text: string): Packed {
   const bytes = Buffer.from(text + '\0'.repeat(8))
   const words = Float64Array.from({ length: bytes.length >> 3 }, (_, i) => bytes.readDoubleLE(8 * i))

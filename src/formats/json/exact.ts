@@ -24,6 +24,7 @@ function withDigits(value: unknown): string {
   return `{${members.map(([name, each]) => `${JSON.stringify(name)}:${withDigits(each)}`)}}`
 }
 
+/** As `JSON.stringify`, but writes a bigint with all its digits. */
 export function stringifyExactly(value: unknown): string {
   try {
     return JSON.stringify(value)

@@ -104,6 +104,7 @@ export function readJsonSchema(schema: string, references: References) {
   return { views: viewsOf([{ node: root, root }]), viewsOf }
 }
 
+/** Finds the units that a JSON Schema states for the value at a path. */
 export const unitsInJsonSchema =
   (schema: string, references: References): UnitsAt =>
   (path) => {

@@ -19,6 +19,7 @@ import type { Format1Fingerprint } from './format-1.ts'
 import { feedInFormat1, migrateFeed, migrateStep } from './format-1.ts'
 import { FINGERPRINTS, feedSpace, savedIn, stepSpace } from './spaces.ts'
 
+/** What becomes of one part of the saved state under a changed model. */
 export interface StateChange {
   /** Such as `the window step of hourly`, or `the input meters`. */
   readonly name: string
