@@ -97,6 +97,15 @@ const CASES = {
     input: ',8:00 AM,4:00 PM,12:00 AM\n2026-05-17,1,2,3\n',
     rows: ['17T08', '17T16', '18T00'].map((time, i) => ['2026-05-17', at(`2026-05-${time}:00`), i + 1]),
   },
+  'a midnight that ends the columns of a day, as one number': {
+    terms: { timeColumns: 'Hmm' },
+    fields: [
+      field('t', 'dateTime', { parts: [['day'], ['column']], timeFormat: 'yyyy-MM-dd Hmm' }),
+      field('value', 'double'),
+    ],
+    input: 'day,800,1600,0\n2026-05-17,1,2,3\n',
+    rows: ['17T08', '17T16', '18T00'].map((time, i) => [at(`2026-05-${time}:00`), i + 1]),
+  },
   'a date only where it changes, also in a row that is rejected': {
     fields: [field('t', 'dateTime', { parts: [['day'], ['clock']], fillDown: true }), V],
     input: 'day,clock,v\n,07:00,0\n2026-05-17,08:00,1\n,09:00,2\n2026-05-18,08:00\n ,09:00,4\n',

@@ -38,6 +38,13 @@ export function withExtras(
   })
 }
 
+/** Midnight as hour 24. Under `Hmm` it is one number, where 24 would be 00:24. */
+function asEndOfDay(midnight: string, parse: TimeParser): string | undefined {
+  const end = (parse(midnight) as ClockReading).local + DAY
+  const spellings = [midnight.replace(/\d\d?/, '24'), midnight.replace(/\d+/, '2400')]
+  return spellings.find((text) => parse(text)?.local === end)
+}
+
 /** For each heading, the time that it names if it is like the pattern. Of an interval such as `09:00-09:15`, its start. */
 export function createHeadingReader(pattern: string) {
   const parse = compilePattern(pattern, undefined, true)
@@ -59,8 +66,9 @@ export function createHeadingReader(pattern: string) {
       isClock && clocks[1] > clocks[0] ? clocks.findIndex((clock, i) => clocks[i - 1] - clock > DAY / 2) : -1
     if (turn < 0) return { times }
     // The midnight that follows 23:30 is the day's end.
-    if (clocks[turn] === 0) times[turn].time = times[turn].time.replace(/\d\d?/, '24')
-    const next = times[turn + Number(clocks[turn] === 0)]
+    const end = clocks[turn] === 0 ? asEndOfDay(times[turn].time, parse) : undefined
+    if (end) times[turn].time = end
+    const next = times[end ? turn + 1 : turn]
     const warning =
       next &&
       `the columns from ${show(next.time)} on follow midnight, but are read as times of their row's date`
