@@ -69,6 +69,8 @@ async function recordOf(
   if (!feed) return new Unusable(`its sensor no longer reads ${again.feed}`)
   if (feed.fields.some(({ terms }) => terms.step || lacksYear(terms.timeFormat)))
     return new Unusable('its time has a sc:step or no year, and so depends on the records before it')
+  if (feed.fields.some(({ terms }) => terms.fillDown))
+    return new Unusable('its input has a sc:fillDown, and so depends on the rows above it')
   const batch = await decodeForRetry(
     feed,
     { position: letter.position, again },

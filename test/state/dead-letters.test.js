@@ -127,6 +127,18 @@ test('the head of an oversized record is never read as the record', async () => 
   })
 })
 
+test('a row is not retried without the rows that fill its empty cells', async () => {
+  const raw = RAW_TIME + RAW_KEY + property('v', 'sc:runtimeType xsd:double ; sc:fillDown true')
+  const it = project(model({ raw, v: STRICT }), { in: csv('1,a,1', '2,a,7', '3,a,') })
+  expect((await it.run()).counters).toMatchObject({ filtered: 2, published: 1 })
+  it.remodel(model({ raw }))
+  expect(await retry(it)).toMatchObject({
+    events: [],
+    kept: ['its input has a sc:fillDown, and so depends on the rows above it'],
+    left: [{ id: 1 }, { id: 2 }],
+  })
+})
+
 test('a letter from before a reset is not retried, since its file was read again', async () => {
   const it = project(model({ v: STRICT }), { in: csv('1,a,7') })
   await it.run()
