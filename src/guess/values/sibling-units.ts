@@ -74,12 +74,18 @@ function describes(other: Column, column: Column): boolean {
   return VALUE_NAME.test(name) && depth === column.path.length - 1 && other.path.length - depth <= 2
 }
 
-const known = new WeakMap<readonly Column[], { sources: Column[]; measured: Column[] }>()
+const known = new WeakMap<readonly Column[], { sources: Column[]; named: Column[]; measured: Column[] }>()
 
 /** A wide table is asked about each of its columns. */
 function partsOf(columns: readonly Column[]) {
   const isBare = (column: Column) => !UNIT_NAME.exec(nameOf(column))?.[1] && holdsUnits(column)
-  const parts = known.get(columns) ?? { sources: columns.filter(isBare), measured: measuredAmong(columns) }
+  const isNamed = (column: Column) =>
+    UNIT_NAME.test(nameOf(column)) || /units?$/i.test(column.path.at(-2) ?? '')
+  const parts = known.get(columns) ?? {
+    sources: columns.filter(isBare),
+    named: columns.filter(isNamed),
+    measured: measuredAmong(columns),
+  }
   known.set(columns, parts)
   return parts
 }
@@ -112,7 +118,7 @@ export function unitBeside(
 ): (UnitGuess & { unitFrom?: string[] }) | undefined {
   const source =
     best(
-      columns.filter((other) => describes(other, column)),
+      partsOf(columns).named.filter((other) => describes(other, column)),
       (other) => depthInCommon(column, other) - other.path.length / 100,
     ) ?? bareUnitFor(column, columns)
   if (!source) return undefined
