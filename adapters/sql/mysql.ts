@@ -51,6 +51,8 @@ export function openMysql(settings: ServerSettings, clock: Clock): Database {
   const connection = mysql.createConnection({
     ...address,
     ssl: ssl && { ...ssl, verifyIdentity: ssl.rejectUnauthorized },
+    // With no TLS, MySQL needs this for the first login after each of its starts.
+    allowPublicKeyRetrieval: true,
     connectTimeout: settings.timeout,
     rowsAsArray: true,
     dateStrings: true,

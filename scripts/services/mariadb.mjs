@@ -11,12 +11,19 @@ GRANT ALL ON *.* TO plant@'127.0.0.1';
 `
 
 /** Starts MariaDB on loopback, with the user `plant`, whose password is `secret-word`. `args` are further options. */
-export async function startMariadb({ port, args = [] } = {}) {
+export async function startMariadb(options = {}) {
   requireProgram('mariadbd', 'Get it with "apt-get install mariadb-server" or "brew install mariadb".')
+  const install = (common) =>
+    execFileSync('mariadb-install-db', [...common, '--skip-test-db'], { stdio: 'pipe' })
+  return startMysqlServer('mariadbd', install, options)
+}
+
+/** What MariaDB and MySQL share. `install` fills the data folder. */
+export async function startMysqlServer(program, install, { port, args = [] }) {
   port ??= await freePort()
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'streamconnect-mariadb-'))
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), `streamconnect-${program}-`))
   const common = ['--no-defaults', `--datadir=${folder}/data`, `--user=${os.userInfo().username}`]
-  execFileSync('mariadb-install-db', [...common, '--skip-test-db'], { stdio: 'pipe' })
+  install(common)
   fs.writeFileSync(`${folder}/setup.sql`, SETUP)
   const own = [
     `--port=${port}`,
@@ -25,7 +32,7 @@ export async function startMariadb({ port, args = [] } = {}) {
     `--init-file=${folder}/setup.sql`,
   ]
   const service = await startService({
-    program: 'mariadbd',
+    program,
     args: [...common, ...own, ...args],
     port,
     folder,

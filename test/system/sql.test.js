@@ -2,6 +2,7 @@ import mysql from 'mysql2/promise'
 import pg from 'pg'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest'
 import { startMariadb } from '../../scripts/services/mariadb.mjs'
+import { startMysql } from '../../scripts/services/mysql.mjs'
 import { startPostgres } from '../../scripts/services/postgres.mjs'
 import { served } from '../server/support.js'
 import { project } from '../state/support.js'
@@ -45,7 +46,7 @@ const SERVERS = {
   },
   MariaDB: {
     start: () => startMariadb({ args: ['--default-time-zone=+02:00'] }),
-    connect: (url) => mysql.createConnection(url),
+    connect: (url) => mysql.createConnection({ uri: url, allowPublicKeyRetrieval: true }),
     types: {
       instant: 'timestamp(6) NULL',
       local: 'datetime(6)',
@@ -56,6 +57,13 @@ const SERVERS = {
     literals: { instant: "'2026-07-01 14:00:00.123456'", bytes: "x'01ff'" },
     numbers: (count) => `SELECT seq AS n FROM seq_1_to_${count}`,
   },
+}
+
+SERVERS.MySQL = {
+  ...SERVERS.MariaDB,
+  start: () => startMysql({ args: ['--default-time-zone=+02:00'] }),
+  numbers: (count) =>
+    `WITH RECURSIVE d (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM d WHERE i < 399) SELECT 400 * a.i + b.i + 1 AS n FROM d a, d b HAVING n <= ${count} ORDER BY n`,
 }
 
 describe.each(Object.entries(SERVERS))('%s', (_, { start, connect, types, literals, numbers }) => {
@@ -193,6 +201,13 @@ describe.each(Object.entries(SERVERS))('%s', (_, { start, connect, types, litera
     const env = { NODE_OPTIONS: '--max-old-space-size=80' }
     const { stderr } = await cli(['run', 'model.ttl', '--sink', 'out.jsonl'], { cwd: root, env })
     expect(stderr).toContain('100,000 read, 100,000 published')
+  })
+
+  test('it can be the first to log in after the server has started', async () => {
+    await server.stop()
+    await server.start()
+    const running = await following(server.url, 'sc:query "SELECT 1 AS n" ; sc:interval "PT1H"')
+    await running.has(1)
   })
 
   test('it comes back after a cut socket, a black hole and a restart', async () => {
