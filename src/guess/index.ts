@@ -12,9 +12,11 @@ import type { Column, Hints, Property } from './survey.ts'
 import { distinct } from './tally.ts'
 import { isClock } from './time/candidates.ts'
 import { eventTimeOf } from './time/choice.ts'
+import { doubtLists } from './time/lists.ts'
 import { startInTitles } from './time/starts.ts'
 import { tryOut } from './trial.ts'
 import { type Guess, type GuessedModel, writeModel } from './turtle.ts'
+import { doubtFactors } from './values/legends.ts'
 import { settleNotation } from './values/numbers.ts'
 import { propertiesOf } from './values/properties.ts'
 import { holdsUnits } from './values/sibling-units.ts'
@@ -65,6 +67,17 @@ function markKeys(columns: Column[], values: Property[], times?: readonly (numbe
   return keys
 }
 
+/** Beside a value that was converted, the unit that it came in would be false. */
+function hideConvertedUnits(values: readonly Property[]): void {
+  for (const { path, terms } of values) {
+    const from = terms.unitFrom as string[] | undefined
+    if (!from) continue
+    const places = path.map((_, depth) => `${[...path.slice(0, depth), ...from]}`)
+    for (const unit of values)
+      if (!unit.functionality && places.includes(`${unit.path}`)) unit.isHelper = true
+  }
+}
+
 /** A doubt that several properties share stands at the first, since people stop reading a long list. */
 function sayOnce(properties: readonly Property[]): void {
   for (const doubt of distinct(properties.flatMap(({ doubts }) => doubts))) {
@@ -105,6 +118,7 @@ export async function guessFromSample(given: readonly SampledDocument[], subject
   const date = values.find(({ isSupplied, path }) => isSupplied && path === time?.parts[0].path)
   if (date) date.isHelper = true
   const keys = markKeys(columns, values, time?.times)
+  hideConvertedUnits(values)
   for (const { path, terms: own } of values)
     own.runtimeType = subject.integers?.get(`${path}`) ?? own.runtimeType
   const count = time?.times.length ?? 0
@@ -113,6 +127,8 @@ export async function guessFromSample(given: readonly SampledDocument[], subject
     time?.property.doubts.push(
       `${shared < count / 2 ? (shared > 1 ? shared : 'two') : 'many'} records share their time, and no key tells them apart. A part of the time or a key may be missing`,
     )
+  time?.property.doubts.push(...doubtLists(survey, time.parts))
+  doubts.push(...doubtFactors(survey))
   const properties = [time?.property ?? [], time?.helpers ?? [], values].flat()
   sayOnce(values)
   // Two names show the delimiter, so the model also reads the same log saved with another.

@@ -286,3 +286,23 @@ test.each([
 ])('%s is refused', async (terms, message) => {
   expect((await findingsOf(model({ raw: property('t', terms), schema: TIME }))).join()).toContain(message)
 })
+
+test.each([
+  ['00:00,01:00,02:00 B,03:00', 'does not fit "02:00 B"'],
+  ['10:00,11:00,noon,13:00', 'does not fit "noon"'],
+  ['00:00,01:00,02:00,3.00', 'does not fit "3.00"'],
+  ['23:00,00:00,01:00,02:00', '"01:00" on follow midnight'],
+  ['23:30,00:30,01:30,02:30', '"00:30" on follow midnight'],
+  ['01:00,00:00,23:00,22:00', '"23:00" on follow midnight'],
+  ['00:00,flag,01:00,flag'],
+  ['08:00,16:00,24:00,Meter 2'],
+])('what is said of the time columns %s', async (names, warning) => {
+  const traces = []
+  await decode('Csv', `day,${names}\n2026-05-17,1,2,3,4\n`, {
+    traces,
+    timeColumns: 'HH:mm',
+    fields: [field('t', 'dateTime', { parts: [['day'], ['column']] }), field('value', 'double')],
+  })
+  const warnings = traces.flatMap((trace) => trace.warning ?? [])
+  expect(warnings).toEqual(warning ? [expect.stringContaining(warning)] : [])
+})

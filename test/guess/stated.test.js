@@ -152,3 +152,58 @@ test('1.#QNAN is no value, even in a whole column', async () => {
   const { column } = await guessAndRun(lines('time,a,b', ...body('1.5,1.#QNAN')))
   expect(column('b')).toEqual([null, null, null, null])
 })
+
+test.each([
+  ['All values are in kWh unless noted.', 'KiloW-HR'],
+  ['Water level (cm) at the weir', 'CentiM'],
+  ['# Readings are given in degrees Fahrenheit.', 'DEG_F'],
+  ['Discharge m3/s at station 4', 'M3-PER-SEC'],
+])('the unit in "%s" is offered', async (title, unit) => {
+  const { said } = await guessAndRun(lines(title, 'time,north', ...body('1.5')))
+  expect(said).toContain(`add sc:unit unit:${unit}`)
+})
+
+test.each([
+  ['Levels in m', true],
+  ['Temperatures in °C', false],
+  ['Mounted in a shed at 12 m, logged in minutes', false],
+])('beside a column with a unit, "%s" is a doubt: %s', async (title, isDoubt) => {
+  const { said } = await guessAndRun(lines(title, 'time,weir,air (°C)', ...body('1.5,2.5')))
+  expect(said.includes('names the unit')).toBe(isDoubt)
+})
+
+test('a factor that a title states is a doubt', async () => {
+  const { said } = await guessAndRun(lines('Values in thousands', 'time,E (kWh)', ...body('1.5')))
+  expect(said).toContain('add sc:scale')
+})
+
+test('a converted value is not published beside the unit that it came in', async () => {
+  const { events } = await guessAndRun(series('value,unit', ['1.5,kW', '2.5,kW', '500,W']))
+  expect(events[2]).toEqual({ timestamp: expect.any(Number), value: 0.5 })
+})
+
+test.each([
+  [
+    { body: [{ beg_time: 1700000000, step_time: 300, value: [[1.5], [2.5]] }], time_server: 1700090000 },
+    'give "body.beg_time" sc:outer and sc:step [ sc:from "step_time" ]',
+  ],
+  [{ start: at(0), interval: 60, level: [1.5, 2.5] }, 'sc:columnar true'],
+  [{ time: at(0), level: [1, 2, 3, 4, 5, 6] }, 'all get this time'],
+  [
+    { sent: at(9), a: 1, b: 2, c: 3, r: [1, 2].map((i) => ({ time: `2026-05-17T08:00:0${i}Z`, value: i })) },
+    'they have their own in "time"',
+  ],
+])('a series that gets one time is a doubt: %j', async (reply, doubt) => {
+  expect((await guessAndRun(JSON.stringify(reply))).said).toContain(doubt)
+})
+
+test('a vector is no series', async () => {
+  expect((await guessAndRun(json({ position: [1.5, 2.5, 3.5] }))).said).toBe('')
+})
+
+test.each([
+  ['00:00,01:00,02:00 B,03:00', 'under "02:00 B" is read as a property'],
+  ['23:00,00:00,01:00,02:00', 'from "01:00" on follow midnight'],
+])('the time columns %s are a doubt', async (names, doubt) => {
+  expect((await guessAndRun(lines(`day,${names}`, '2026-05-17,1,2,3,4'))).said).toContain(doubt)
+})

@@ -2,7 +2,7 @@
 // and from a column of one time. They count as cells with negative indexes, so that sc:parts can join them to the others.
 import { Unusable } from '../../core/errors.ts'
 import type { RawField } from '../../core/format.ts'
-import { show } from '../../core/text.ts'
+import { listOf, show } from '../../core/text.ts'
 import { createMatcher, extracted, type Matcher } from '../../scalars/patterns.ts'
 import { type ClockReading, DAY } from '../../time/civil.ts'
 import { compilePattern, type TimeParser } from '../../time/pattern.ts'
@@ -45,6 +45,37 @@ function asEndOfDay(midnight: string, parse: TimeParser): string | undefined {
   return spellings.find((text) => parse(text)?.local === end)
 }
 
+type Heading = { readonly index: number; time: string }
+
+/** Makes the midnight that follows 23:30 the day's end, and warns of other columns that may be of another date. */
+function passMidnight(times: readonly Heading[], parse: TimeParser): string | undefined {
+  const clocks = times.map(({ time }) => (parse(time) as ClockReading).local)
+  const back = clocks.findIndex(
+    (clock, i) => clock - clocks[i - 1] > DAY / 2 && clocks[i - 2] > clocks[i - 1],
+  )
+  const turn = clocks.findIndex((clock, i) => clocks[i - 1] - clock >= DAY / 2)
+  const end = clocks[turn] % DAY === 0 ? asEndOfDay(times[turn].time, parse) : undefined
+  if (end) times[turn].time = end
+  const next = times[end ? turn + 1 : turn] ?? times[back]
+  return (
+    next &&
+    `the columns from ${show(next.time)} on follow midnight, but are read as times of their row's date. If they are of another, give them a row with that date`
+  )
+}
+
+/** Other headings between the times, and those next to them that look alike. A word that repeats heads their flags. */
+function straysAmong(headings: readonly string[], times: readonly Heading[]): string[] {
+  if (times.length === 0) return []
+  const leadOf = (name: string) => /^\D*(?=\d)/.exec(name.trim())?.[0]
+  const isAlike = (name: string) => leadOf(name) === leadOf(headings[times[0].index]) || /\d:\d\d/.test(name)
+  let [first, last] = [times[0].index, times[times.length - 1].index]
+  while (first > 0 && isAlike(headings[first - 1])) first--
+  while (last < headings.length - 1 && isAlike(headings[last + 1])) last++
+  const timed = new Set(times.map(({ index }) => index))
+  const others = headings.filter((name, i) => i >= first && i <= last && !timed.has(i) && name.trim())
+  return others.filter((name) => isAlike(name) || others.indexOf(name) === others.lastIndexOf(name))
+}
+
 /** For each heading, the time that it names if it is like the pattern. Of an interval such as `09:00-09:15`, its start. */
 export function createHeadingReader(pattern: string) {
   const parse = compilePattern(pattern, undefined, true)
@@ -61,18 +92,13 @@ export function createHeadingReader(pattern: string) {
       const time = timeIn(heading)
       return time === undefined ? [] : { index, time }
     })
-    const clocks = times.map(({ time }) => (parse(time) as ClockReading).local % DAY)
-    const turn =
-      isClock && clocks[1] > clocks[0] ? clocks.findIndex((clock, i) => clocks[i - 1] - clock > DAY / 2) : -1
-    if (turn < 0) return { times }
-    // The midnight that follows 23:30 is the day's end.
-    const end = clocks[turn] === 0 ? asEndOfDay(times[turn].time, parse) : undefined
-    if (end) times[turn].time = end
-    const next = times[end ? turn + 1 : turn]
-    const warning =
-      next &&
-      `the columns from ${show(next.time)} on follow midnight, but are read as times of their row's date`
-    return { times, warning }
+    const strays = straysAmong(headings, times)
+    const warnings = [
+      isClock && passMidnight(times, parse),
+      strays.length > 0 &&
+        `sc:timeColumns ${show(pattern)} does not fit ${listOf(strays.map(show), 'and', 4)}, so no records come from there. Correct the heading, or if it is no time, add it to sc:schema`,
+    ].filter((warning) => typeof warning === 'string')
+    return { times, strays, warnings }
   }
 }
 

@@ -9,7 +9,7 @@ export interface Header {
   /** Under `sc:timeColumns`, the cells that are each a record, with the time that heads them. */
   readonly times?: readonly { readonly index: number; readonly time: string }[]
   /** What may be wrong with those times. */
-  readonly warning?: string
+  readonly warnings?: readonly string[]
   /** What the row lacks to be the header. */
   readonly lacking: readonly string[]
   /** Why a name does not lead to one column. */

@@ -98,8 +98,8 @@ export class CsvReader implements RecordReader {
   }
 
   private useTable(table: Table, names: readonly string[], delimiter: string): void {
-    const { times, warning } = table.header
-    if (warning) this.rows.warn(warning)
+    const { times, warnings = [] } = table.header
+    for (const warning of warnings) this.rows.warn(warning)
     for (const { name, terms } of this.preamble?.settle(this.extras) ?? [])
       this.rows.warn(`${name} has no value, since no line above the header matches ${show(terms.preamble)}`)
     // A record of one time is read again under a header that names no other.

@@ -1,5 +1,6 @@
 // A table with a row for each day or device, and a column for each time.
 import { Unusable } from '../../core/errors.ts'
+import { listOf, show } from '../../core/text.ts'
 import { createHeadingReader } from '../../formats/csv/extras.ts'
 import type { Column, Survey } from '../survey.ts'
 import { commonest, distinct, shareOf } from '../tally.ts'
@@ -65,7 +66,8 @@ export function withTimeColumns(survey: Survey): Survey {
   const framed = hours ? [hours.pattern] : framedClocksAmong(columns)
   for (const pattern of hours ? framed : [...CLOCKS, ...DATES, ...framed]) {
     const read = createHeadingReader(pattern)
-    const found = read instanceof Unusable ? [] : read(columns.map(({ label }) => label)).times
+    if (read instanceof Unusable) continue
+    const { times: found, strays } = read(columns.map(({ label }) => label))
     const timed = found.map(({ index }) => columns[index])
     if (timed.length < FEWEST) continue
     const others = columns.filter((column) => !timed.includes(column))
@@ -93,6 +95,10 @@ export function withTimeColumns(survey: Survey): Survey {
     })
     const times = found.map(({ time }) => time)
     format.terms.timeColumns = pattern
+    if (strays.length > 0)
+      format.doubts.push(
+        `what stands among the times under ${listOf(strays.map(show), 'and', 4)} is read as a property of each record. For records of its own, head it like "${timed[0].label}"`,
+      )
     if (hours?.doubt) format.doubts.push(hours.doubt)
     return {
       ...survey,

@@ -1,10 +1,11 @@
 // Units that the text around the records states.
 import { listOf, show } from '../../core/text.ts'
+import { isTimeUnit } from '../../units/catalogue.ts'
 import { headOf, wordsOf } from '../names.ts'
 import type { Column, Survey } from '../survey.ts'
 import { distinct } from '../tally.ts'
 import { measuredAmong, UNIT_WORD, VALUE_NAME } from './sibling-units.ts'
-import { unitCalled } from './spellings.ts'
+import { isEveryday, unitCalled } from './spellings.ts'
 import { type UnitGuess, unitIn, unknownUnit } from './unit-texts.ts'
 import { asidesOf, bracketedIn, unitOf } from './units.ts'
 import { seemsUnit, seemsUnitInName } from './unsure-units.ts'
@@ -44,10 +45,44 @@ const unitFactsIn = (lines: readonly string[], names: readonly string[]) =>
   })
 
 /** Units that end a title or a cell of one, as in `Flow in m³/s` or `[kWh]`. */
-const unitsMentionedIn = (lines: readonly string[]) =>
-  lines
-    .flatMap((line) => /(?: in ([^\s,;]+)|[([]([^()[\]]+)[)\]])$/.exec(line)?.slice(1) ?? [])
-    .filter((text) => text?.length > 1 && (unitCalled(text) || (text.includes('/') && seemsUnit(text))))
+const unitsEnding = (line: string) =>
+  (/(?: in ([^\s,;]+)|[([]([^()[\]]+)[)\]])$/.exec(line)?.slice(1) ?? []).filter(
+    (text) => text?.length > 1 && (unitCalled(text) || (text.includes('/') && seemsUnit(text))),
+  )
+
+/** Everyday units after "in", as in `Levels are in m above the weir`. */
+const unitsAfterIn = (line: string) =>
+  [...line.matchAll(/(?<=\b(?:in|en|em) )(?=([^\s,;()]+(?: [^\s,;()]+){0,3}))/gi)].flatMap(([, rest]) => {
+    const words = rest.replace(/[.:"]+(?= |$)/g, '').split(' ')
+    const phrases = words.map((_, i) => words.slice(0, words.length - i).join(' '))
+    return phrases.find((text) => isEveryday(unitCalled(text)) && !/^[^mVW%]$/.test(text)) ?? []
+  })
+
+/** Everyday units in brackets, and symbols that are no words. Next to a number they belong to that. */
+const unitsWithin = (line: string) =>
+  [
+    ...bracketedIn(line.replace(/[)\]](?=[\s"]*[,;\t:=][\s"]*(-?\d|NA\b))/g, '')).filter((text) =>
+      /^(m|%|..+)$/.test(text),
+    ),
+    ...line
+      .split(/[\s,;:"]+/)
+      .filter(
+        (word, i, words) => /.\/.|[°²³]|^[kMG][WV]|^[hkM]Pa/.test(word) && !/\d$/.test(words[i - 1] ?? ''),
+      )
+      .map((word) => word.replace(/\.$/, '')),
+  ].filter((text) => isEveryday(unitCalled(text)))
+
+/** A sentence such as `Values in thousands` changes what every number means. */
+export const doubtFactors = ({ remarks }: Survey) =>
+  remarks
+    .filter((line) =>
+      /\bin (thousands?|millions?|tenths|hundredths|tausend|tsd)\b|\b(multipl|divid)\w+ by 10/i.test(line),
+    )
+    .slice(0, 1)
+    .map(
+      (line) =>
+        `the source says ${show(unmarked(line))}, and numbers are kept as written. To convert, add sc:scale`,
+    )
 
 /** Gives the unit that the remarks state for a column, or as a doubt those that they only name. */
 export function createLegend({ columns, remarks }: Survey) {
@@ -55,14 +90,24 @@ export function createLegend({ columns, remarks }: Survey) {
   const nameOf = ({ label }: Column) => wordsOf(headOf(label))
   const names = columns.map(nameOf)
   const facts = unitFactsIn(lines, names)
-  const mentioned = unitsMentionedIn(lines)
+  const isOfValues = (text: string) => !isTimeUnit(unitCalled(text) ?? '')
+  const declared = lines.flatMap(unitsAfterIn).filter(isOfValues)
+  const mentioned = [
+    ...lines.flatMap(unitsEnding),
+    ...declared,
+    ...lines.flatMap(unitsWithin).filter(isOfValues),
+  ]
   const measured = facts.length + mentioned.length > 0 ? measuredAmong(columns) : []
   const isAbout = (subject: string, name: string) => name !== '' && `${subject} `.startsWith(`${name} `)
   const general = facts.filter(({ subject }) => !names.some((name) => isAbout(subject, name)))
   const texts = distinct(general.map(({ text }) => text))
-  const isOpen = !measured.some((other) => unitOf(other).unit || unitInLegend(other.label, lines))
+  const taken = measured.flatMap(
+    (other) => unitOf(other).unit ?? unitInLegend(other.label, lines)?.unit ?? [],
+  )
   const values = measured.filter(({ label }) => VALUE_NAME.test(wordsOf(label)))
-  const named = distinct(facts.length > 0 ? texts : mentioned)
+  // Where other columns have units, only a sentence that names a further one is worth a doubt.
+  const isFree = (text: string) => !taken.includes(unitCalled(text) ?? '')
+  const named = distinct(taken.length > 0 ? declared.filter(isFree) : facts.length > 0 ? texts : mentioned)
   const offered = named.filter((text) => unitIn(text, '')?.unit)
   const stated = (text: string, name: string) => unitIn(text, name) ?? unknownUnit(text)
 
@@ -84,7 +129,7 @@ export function createLegend({ columns, remarks }: Survey) {
 
   function offeredFor(column: Column): UnitGuess | undefined {
     const isMeant = (values.length > 0 ? values : measured).includes(column)
-    if (!isOpen || named.length === 0 || !isMeant) return undefined
+    if (named.length === 0 || !isMeant) return undefined
     if (offered.length === 0) return unknownUnit(named[0])
     const units = distinct(offered.map((text) => `unit:${unitIn(text, '')?.unit}`))
     return {
