@@ -207,3 +207,25 @@ test.each([
 ])('the time columns %s are a doubt', async (names, doubt) => {
   expect((await guessAndRun(lines(`day,${names}`, '2026-05-17,1,2,3,4'))).said).toContain(doubt)
 })
+
+test.each([
+  ['window_ms', ['MilliSEC']],
+  ['wind_response_ms', ['MilliSEC']],
+  ['compressed_mb', []],
+  ['thermal_power_k', []],
+  ['speed_m_min', ['M-PER-MIN']],
+])('a part of the name %s does not lead to a wrong unit', async (name, units) => {
+  expect((await guessAndRun(series(name, [1.5, 2.5]))).units).toEqual(units)
+})
+
+test.each(['energy_kwh_x1000', 'gas_1000_m3'])('the factor in %s is a doubt', async (name) => {
+  expect((await guessAndRun(series(name, [1.5, 2.5]))).said).toContain('add sc:scale')
+})
+
+test('a step in two units is not cut short', async () => {
+  const { turtle, said } = await guessAndRun(
+    lines('Start: 2026-01-01 10:00:00', 'Interval: 2 min 30 s', 'P,U', '1.5,230', '2.5,231', '3.5,232'),
+  )
+  expect(turtle).not.toContain('unit:MIN')
+  expect(said).toContain('add sc:step')
+})

@@ -73,7 +73,7 @@ function straysAmong(headings: readonly string[], times: readonly Heading[]): st
   while (last < headings.length - 1 && isAlike(headings[last + 1])) last++
   const timed = new Set(times.map(({ index }) => index))
   const others = headings.filter((name, i) => i >= first && i <= last && !timed.has(i) && name.trim())
-  return others.filter((name) => isAlike(name) || others.indexOf(name) === others.lastIndexOf(name))
+  return others.filter((name) => isAlike(name) || headings.indexOf(name) === headings.lastIndexOf(name))
 }
 
 /** For each heading, the time that it names if it is like the pattern. Of an interval such as `09:00-09:15`, its start. */

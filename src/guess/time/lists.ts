@@ -22,7 +22,7 @@ const ownerOf = ({ path }: Column) =>
   )
 
 /** `parts` are the columns of the event time. */
-export function doubtLists({ columns, origins }: Survey, parts: readonly Column[]): string[] {
+export function doubtLists({ type, columns, origins }: Survey, parts: readonly Column[]): string[] {
   const isTime = (column: Column) =>
     timesIn([{ ...column, path: [column.label] }], {}).some(({ rank }) => rank >= 0)
   const lists = measuredAmong(columns).filter((each) => isInList(each) && each.values.length > origins.length)
@@ -43,7 +43,9 @@ export function doubtLists({ columns, origins }: Survey, parts: readonly Column[
     const records =
       list.path.at(-2) === EACH
         ? 'sc:records to that list, read its values with sc:column'
-        : 'sc:columnar true and sc:records to what holds it'
+        : type === 'Json'
+          ? 'sc:columnar true and sc:records to what holds it'
+          : 'sc:records to that list'
     return `the values in ${shown(list.path)} all get this time. If they are a series, set ${records}, and give ${own ? shown(own.path) : 'its start'} sc:outer and sc:step${step ? ` [ sc:from ${show(step.label)} ]` : ''}`
   })
   return doubts.slice(0, 1)

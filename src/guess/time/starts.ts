@@ -74,8 +74,11 @@ export function startInTitles(survey: Survey): Column[] {
 
 function byStepInTitles(survey: Survey): Advance | undefined {
   for (const line of survey.titles ?? []) {
-    const [, lead, number, after] = STEP.exec(line) ?? []
+    const [whole = '', lead, number, after] = STEP.exec(line) ?? []
     if (!lead || !/[1-9]/.test(number)) continue
+    // Of "2 min 30 s", a pattern would take only the first part.
+    const further = unitCalled(/^ ?\d+ ?(\p{L}+)/u.exec(line.slice(whole.length))?.[1] ?? '')
+    if (further && isTimeUnit(further)) continue
     const isClock = /^\d+:\d\d:\d\d/.test(number)
     const stated = after || /[([](.+)[)\]]/.exec(lead)?.[1]
     const unit = isClock ? undefined : stated ? unitCalled(stated) : /rate|freq/i.test(lead) ? 'HZ' : 'SEC'

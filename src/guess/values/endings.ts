@@ -129,7 +129,9 @@ export function unitAtEnd(label: string, others: readonly string[]): UnitGuess |
       Math.max(2, others.length / 4)
   customs.set(others, isCustom)
   // In level_m_min and water_l_min, only the quantity says what min is.
-  const isRate = /time|dur|flow|rate|[ _](m?l|per)[ _]min$/i.test(name) && /min$/i.test(name)
+  const isRate =
+    /time|dur|flow|rate|([ _](m?l|per)|(speed|velocity|feed)[ _]([cm]?m|ft))[ _]min$/i.test(name) &&
+    /min$/i.test(name)
   const short = isRate ? name : name.replace(STATISTIC, '')
   if (short !== name && /^[VW]$/.test(short))
     return unitOfWord({ stem: name, gap: ' ', text: short }, isCustom)

@@ -149,6 +149,9 @@ function propertyOf(column: Column, survey: Survey, read: NumberReader, legend: 
   const found: typeof unit & { unitFrom?: string[] } =
     (affixes?.unitText && unitIn(affixes.unitText, column.label)) || unit
   const doubts = [found.doubt, affixes?.doubt].filter((doubt) => doubt !== undefined)
+  const factor = /(?<=[ _])(x ?10+|10{3,})(?=[ _]|$)/i.exec(column.label)?.[0]
+  if (factor && found.unit)
+    doubts.push(`if the ${show(factor)} of its name is a factor of its unit, add sc:scale`)
   const bracketed = texts.find((text) => /^\(.*\)$/.test(text) && read(text) < 0)
   if (bracketed)
     doubts.push(

@@ -10,15 +10,21 @@ export interface UnitGuess {
 
 /** Letters that are a unit only after the name of a quantity that has it: `temp_c`, but not `phase_c`. */
 const AFTER_QUANTITY: readonly (readonly [RegExp, Readonly<Record<string, string>>])[] = [
-  [/temp|therm|dew|taupunkt|chill|feels|heat ?index|\bt(max|min|avg)?\b/, { c: 'DEG_C', f: 'DEG_F', k: 'K' }],
-  [/speed|spd|wind|gust|veloci|\bws\b/, { ms: 'M-PER-SEC', kn: 'KN', kt: 'KN' }],
+  [
+    /temp|therm(?!al (power|energy))|dew|taupunkt|chill|feels|heat ?index|\bt(max|min|avg)?\b/,
+    { c: 'DEG_C', f: 'DEG_F', k: 'K' },
+  ],
+  [
+    /speed|spd|wind(?!ow|ing| (response|delay|time))|gust|veloci|\bws\b/,
+    { ms: 'M-PER-SEC', kn: 'KN', kt: 'KN' },
+  ],
   [
     /rain|precip|snow|depth|height|level|elev|alt|dist|length|vis|stage|pegel|niveau|nivel|tiefe/,
     { m: 'M', meter: 'M', meters: 'M', feet: 'FT', in: 'IN', mi: 'MI' },
   ],
   [/dist|dst|visib/, { nm: 'MI_N' }],
   [/noise|sound|schall|snr|\bspl\b/, { db: 'DeciB' }],
-  [/press|baro|druck|presi/, { mb: 'MilliBAR', db: 'DeciBAR', pa: 'PA', in: 'IN_HG' }],
+  [/press(?!ed)|baro|druck|presi/, { mb: 'MilliBAR', db: 'DeciBAR', pa: 'PA', in: 'IN_HG' }],
   [/baro/, { inch: 'IN_HG', inches: 'IN_HG' }],
   [/volt|batt|pwr|supply|spannung|tensi|^u l\d/, { v: 'V', mv: 'MilliV' }],
   [/accel|vibr|shock/, { g: 'G' }],
@@ -27,7 +33,7 @@ const AFTER_QUANTITY: readonly (readonly [RegExp, Readonly<Record<string, string
   [/vol(?!t)|water/, { l: 'L' }],
   [/power|leistung|puissance|potencia|vermogen|watt|load/, { w: 'W' }],
   [
-    /duration|uptime|time|period|latency|interval|elapsed/,
+    /duration|uptime|time|period|latency|delay|response|window|interval|elapsed/,
     { s: 'SEC', ms: 'MilliSEC', sec: 'SEC', seconds: 'SEC', us: 'MicroSEC' },
   ],
 ]
