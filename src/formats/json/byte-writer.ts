@@ -35,7 +35,7 @@ export function putCopy(view: DataView, at: number, source: DataView, from: numb
   return at + length
 }
 
-const TRUTHS = [pack('false'), pack('true')]
+const TRUTHS = Float64Array.from(['false', 'true'], (text) => pack(text).words[0])
 
 /** A whole word may be read or written where less is meant. */
 const SLACK = 8
@@ -80,11 +80,19 @@ export class ByteWriter {
     return putDouble(this.view, at, column, row)
   }
 
+  /** It takes no branch, since which of the two comes next is hard to predict. */
+  truth(at: number, value: boolean): number {
+    const index = +(value === true)
+    this.reserve(at, 'false'.length)
+    this.view.setFloat64(at, TRUTHS[index], true)
+    return at + 'false'.length - index
+  }
+
   cell(at: number, cell: Cell): number {
     if (typeof cell === 'string') return this.string(at, cell)
     if (typeof cell === 'bigint' || Array.isArray(cell)) return this.text(at, String(cell))
+    if (typeof cell === 'boolean') return this.truth(at, cell)
     this.reserve(at, LONGEST_NUMBER)
-    if (typeof cell === 'boolean') return putPacked(this.view, at, TRUTHS[Number(cell)])
     ONE_DOUBLE[0] = cell ?? Number.NaN
     return putDouble(this.view, at, ONE_DOUBLE, 0)
   }

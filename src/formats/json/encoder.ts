@@ -65,6 +65,7 @@ class Values {
     if (!column) this.addTexts(rows, jsonAt)
     else if (key) this.addTexts(rows, (row) => (cellAt(column, row) === null ? '' : key + jsonAt(row)))
     else if (column instanceof Float64Array) this.addDoubles(rows, column)
+    else if ((shape as Leaf).type === 'boolean') this.addTruths(rows, column)
     else this.addCells(rows, column)
     this.count += rows.length
   }
@@ -81,8 +82,20 @@ class Values {
 
   private addCells(rows: Uint32Array, column: readonly Cell[]): void {
     const { writer, bounds, count } = this
-    for (let i = 0; i < rows.length; i++)
-      bounds[count + i + 1] = writer.cell(bounds[count + i], column[rows[i]])
+    for (let i = 0, at = bounds[count]; i < rows.length; i++) {
+      at = writer.cell(at, column[rows[i]])
+      bounds[count + i + 1] = at
+    }
+  }
+
+  /** As `addCells`, in a loop of its own that is quick for truth values. */
+  private addTruths(rows: Uint32Array, column: readonly Cell[]): void {
+    const { writer, bounds, count } = this
+    for (let i = 0, at = bounds[count]; i < rows.length; i++) {
+      const cell = column[rows[i]]
+      at = typeof cell === 'boolean' ? writer.truth(at, cell) : writer.cell(at, cell)
+      bounds[count + i + 1] = at
+    }
   }
 
   private addTexts(rows: Uint32Array, textAt: (row: number) => string): void {
