@@ -3,6 +3,7 @@
 import { QUOTE, SPACE } from '../bytes/ascii.ts'
 
 const ONES = 0x01010101
+const ABOVE_QUOTES = (QUOTE + 1) * ONES
 const HIGH_BITS = 0x80808080 | 0
 
 /** The delimiter in each byte of a word. */
@@ -12,8 +13,7 @@ export const NO_DELIMITERS = 0
 
 /** The high bit of each byte that is a delimiter, or not above the quote. Only the first is sure to be right. */
 function specialsIn(word: number, delimiters: number): number {
-  const other = word ^ delimiters
-  return (((other - ONES) & ~other) | ((word - (QUOTE + 1) * ONES) & ~word)) & HIGH_BITS
+  return (((word ^ delimiters) - ONES) | (word - ABOVE_QUOTES)) & ~word & HIGH_BITS
 }
 
 const firstOf = (specials: number) => (31 - Math.clz32(specials & -specials)) >> 3
