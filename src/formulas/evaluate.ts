@@ -46,7 +46,7 @@ function compile(whole: Expression, size: number): [Instruction[], Vector] {
     const name = 'column' in expression ? `${expression.column} ${expression.cast}` : ''
     const known = loaded.get(name)
     if (known) return known
-    const out = createVector(size)
+    const out = createVector(size, 'constant' in expression)
     if ('constant' in expression) for (let i = 0; i < size; i++) putScalar(out, i, expression.constant)
     else if ('column' in expression) {
       loaded.set(name, out)

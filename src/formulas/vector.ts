@@ -15,15 +15,18 @@ export interface Vector {
   readonly cells: (string | bigint | null)[]
   /** Until some row has had one, a loop need not look at the cells. */
   hasCells: boolean
+  /** It is the same in every row. */
+  readonly isConstant: boolean
 }
 
 export const NOISE = 4 * Number.EPSILON
 
-export const createVector = (size: number): Vector => ({
+export const createVector = (size: number, isConstant = false): Vector => ({
   values: new Float64Array(size),
   scales: new Float64Array(size),
   cells: new Array(size).fill(null),
   hasCells: false,
+  isConstant,
 })
 
 // biome-ignore lint/complexity/useMathMinMax: this is quicker, since it minds neither NaN nor the sign of zero

@@ -28,6 +28,27 @@ function orderOf(difference: number, margin: number): number {
   return Number.isNaN(difference) ? 0 : 2
 }
 
+function compare(
+  into: Float64Array,
+  count: number,
+  a: Vector,
+  b: Vector,
+  noise: number,
+  results: Float64Array,
+) {
+  const [{ values: left, scales: leftScales }, { values: right, scales: rightScales }] = [a, b]
+  for (let i = 0; i < count; i++)
+    into[i] = results[orderOf(left[i] - right[i], noise * (leftScales[i] + rightScales[i]))]
+}
+
+/** Most comparisons are with a limit, which need not be read for each row. */
+const compareWithConstant: typeof compare = (into, count, { values, scales }, b, noise, results) => {
+  const limit = b.values[0]
+  const limitScale = b.scales[0]
+  for (let i = 0; i < count; i++)
+    into[i] = results[orderOf(values[i] - limit, noise * (scales[i] + limitScale))]
+}
+
 /** As `orderOf`, for a row in which one is a text or a long integer. */
 function orderOfCells(a: Vector, b: Vector, i: number): number {
   const [one, other] = [a.cells[i], b.cells[i]]
@@ -44,9 +65,8 @@ function comparison(inSql: string, holds: [number, number, number]): Operation {
     gives: 'boolean',
     units: compared,
     loop({ values }, count, [a, b], [noise]) {
-      const [{ values: left, scales: leftScales }, { values: right, scales: rightScales }] = [a, b]
-      for (let i = 0; i < count; i++)
-        values[i] = results[orderOf(left[i] - right[i], noise * (leftScales[i] + rightScales[i]))]
+      if (b.isConstant) compareWithConstant(values, count, a, b, noise, results)
+      else compare(values, count, a, b, noise, results)
       if (!a.hasCells && !b.hasCells) return
       for (let i = 0; i < count; i++)
         if (a.cells[i] !== null || b.cells[i] !== null) values[i] = results[orderOfCells(a, b, i)]
