@@ -10,8 +10,10 @@ import v8 from 'node:v8'
 const SMALL_HEAP = 16 << 20
 /** Above this a run holds much state, and full collections are dear. A larger young generation makes them rare. */
 const LARGE_HEAP = 48 << 20
-/** Above this too, a heap is given room for the buffers of some thirty batches. */
-const [MEDIUM_HEAP, ROOM] = [32 << 20, 48 << 20]
+/** Above this, a heap that is collected several times a second gets room for the buffers of some thirty batches. */
+const MEDIUM_HEAP = 32 << 20
+const ROOM = 48 << 20
+const SHORT_INTERVAL_MS = 300
 /** Any heap is small while a run starts, so it has to be after this many full collections in a row. */
 const COLLECTIONS_TO_JUDGE = 4
 
@@ -33,12 +35,15 @@ export function keepHeapSmall(): void {
   v8.setFlagsFromString('--semi-space-growth-factor=1')
   allowGrowth(GROWTH.usual)
   let timesSmall = 0
+  let lastCollected = 0
   new PerformanceObserver((list) => {
     if (!list.getEntries().some(isFullCollection)) return
     const used = v8.getHeapStatistics().used_heap_size
     if (used > LARGE_HEAP) v8.setFlagsFromString('--semi-space-growth-factor=2')
     timesSmall = used < SMALL_HEAP ? timesSmall + 1 : 0
-    if (used > MEDIUM_HEAP) allowGrowth(Math.max(GROWTH.usual, Math.round((100 * ROOM) / used)))
+    const isFrequent = performance.now() - lastCollected < SHORT_INTERVAL_MS
+    lastCollected = performance.now()
+    if (used > MEDIUM_HEAP && isFrequent) allowGrowth(Math.max(GROWTH.usual, Math.round((100 * ROOM) / used)))
     else allowGrowth(timesSmall >= COLLECTIONS_TO_JUDGE ? GROWTH.small : GROWTH.usual)
   }).observe({ entryTypes: ['gc'] })
 }
