@@ -25,6 +25,9 @@ const VERIFIER = fileURLToPath(
   new URL(import.meta.url.endsWith('.ts') ? '../../dist/src/store/verify.js' : 'verify.js', import.meta.url),
 )
 
+/** Node can hang at exit while another thread compiles, and this child ends just when that is likeliest. */
+const ARGUMENTS = ['--single-threaded', VERIFIER]
+
 export const dataIn = (folder: string) => path.join(folder, 'data.mdb')
 
 function stampOf({ file, id }: Omit<Check, 'mode'>): string {
@@ -53,7 +56,7 @@ export function verify(folder: string, manifest: Manifest, mode: Check['mode']):
   const check = checkFor(folder, manifest, mode)
   const stamp = stampOf(check)
   if (sound.get(nameOf(check)) === stamp) return
-  const { stdout, signal, error } = spawnSync(process.execPath, [VERIFIER], {
+  const { stdout, signal, error } = spawnSync(process.execPath, ARGUMENTS, {
     input: JSON.stringify([check]),
     stdio: ['pipe', 'pipe', 'ignore'],
   })
@@ -66,7 +69,7 @@ export function verify(folder: string, manifest: Manifest, mode: Check['mode']):
 
 /** The child's answers, which end early if it dies. */
 function answersTo(checks: readonly Check[], signal: AbortSignal): Promise<string[]> {
-  const child = spawn(process.execPath, [VERIFIER], { stdio: ['pipe', 'pipe', 'ignore'], signal })
+  const child = spawn(process.execPath, ARGUMENTS, { stdio: ['pipe', 'pipe', 'ignore'], signal })
   for (const emitter of [child, child.stdin]) emitter.on('error', () => {})
   child.stdin.end(JSON.stringify(checks))
   return child.stdout.toArray().then((chunks) => chunks.join('').split('\n').slice(0, -1))
