@@ -25,7 +25,7 @@ export class InUseError extends FatalError {
 
 type LockClass = { new (name: null, options: object): Database; prototype: Database }
 
-/** The files that this process has locked. */
+/** The folders that this process has locked, by device and inode, since one may have several paths. */
 const held = new Set<string>()
 
 const readersOf = (database: Database) =>
@@ -33,8 +33,10 @@ const readersOf = (database: Database) =>
 
 /** Gives the function that releases it. */
 export function lockFolder(folder: string): () => void {
-  const file = path.join(fs.realpathSync(folder), 'lock.mdb')
-  if (held.has(file)) throw new InUseError(folder, `process ${process.pid}`)
+  const file = path.join(folder, 'lock.mdb')
+  const { dev, ino } = fs.statSync(folder, { bigint: true })
+  const identity = `${dev} ${ino}`
+  if (held.has(identity)) throw new InUseError(folder, `process ${process.pid}`)
   removeIfDamaged(file)
   // A writer takes some 100 kB more than a reader, which tells under `serve`. Only a writer makes the file.
   const readOnly = Boolean(fs.statSync(file, { throwIfNoEntry: false })?.size)
@@ -46,7 +48,7 @@ export function lockFolder(folder: string): () => void {
   const release = () => {
     transaction?.done()
     database.close()
-    held.delete(file)
+    held.delete(identity)
   }
 
   try {
@@ -64,6 +66,6 @@ export function lockFolder(folder: string): () => void {
     release()
     throw error
   }
-  held.add(file)
+  held.add(identity)
   return release
 }

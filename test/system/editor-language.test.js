@@ -146,7 +146,7 @@ test('one device becomes a fleet, with a lookup and an alarm', async () => {
   )
   await page.getByRole('textbox', { name: 'On', exact: true }).fill('pump')
   await page.getByLabel(/^Take/).fill('hall')
-  await valuesOf(page).toEqual(['bar | pump | alarm | lookup', '1.5 | p1 | false | North'])
+  await valuesOf(page).toEqual(['bar (bar) | pump | alarm | lookup', '1.5 | p1 | false | North'])
   await snap(page, 'lookup')
   await press(page, 'Next')
   await field(page, 'Sink').selectOption({ label: 'File' })
