@@ -185,6 +185,10 @@ test.each([
   await withAdmin(kafka, (admin) =>
     admin.createPartitions({ topicPartitions: [{ topic: output, count: 3 }] }),
   )
+  // Kafka answers before its broker knows of them, and the sink looks only once.
+  const partitions = async () =>
+    JSON.parse(await kcat(kafka, ['-L', '-J', '-t', output])).topics[0].partitions
+  await expect.poll(partitions, PATIENCE).toHaveLength(3)
   const readings = Array.from({ length: 12 }, (_, v) => ({ t: v, id: `k${v}`, v }))
   await produce(kafka, theirs, readings)
   ahead = 10_000
