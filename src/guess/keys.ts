@@ -51,14 +51,15 @@ export function lastKeysAmong(
 ) {
   const size = times.length
   const apart = countApart(size, keys, times)
-  const kindsOf = (column: Column) => distinct(column.values)
-  const isFew = (column: Column) =>
-    size - apart >= FEWEST_SHARED &&
-    isCode(column) &&
-    kindsOf(column).length <= Math.min(50, size / 4) &&
-    kindsOf(column).every((value) => !/^-?\d*[.,]\d/.test(String(value)))
-  const isGrid = (column: Column) => apart > 1 && (apart - 1) * kindsOf(column).length < size
   if (apart === size) return []
+  function isFew(column: Column): boolean {
+    if (size - apart < FEWEST_SHARED || !isCode(column)) return false
+    const kinds = distinct(column.values)
+    return (
+      kinds.length <= Math.min(50, size / 4) && kinds.every((value) => !/^-?\d*[.,]\d/.test(String(value)))
+    )
+  }
+  const isGrid = (column: Column) => apart > 1 && (apart - 1) * distinct(column.values).length < size
   const usable = columns.filter((column) => !isInList(column) && !column.values.includes(null))
   const codes = usable.filter(isFew)
   const tellApart = (some: Column[], rows = size) =>

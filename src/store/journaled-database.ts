@@ -102,8 +102,9 @@ export class JournaledDatabase {
     const { uncommitted } = this
     try {
       work()
-      const isSmall = uncommitted.size <= SMALL_COMMIT.keys && sizeOf(uncommitted) <= SMALL_COMMIT.bytes
-      if (isSmall && this.tryJournal()) return
+      const bytes = sizeOf(uncommitted)
+      const isSmall = uncommitted.size <= SMALL_COMMIT.keys && bytes <= SMALL_COMMIT.bytes
+      if (isSmall && this.tryJournal(bytes)) return
       if (isSmall) this.provideJournal()
       this.checkpoint()
     } finally {
@@ -144,10 +145,10 @@ export class JournaledDatabase {
     return value && (decode(value) as string)
   }
 
-  private tryJournal(): boolean {
+  private tryJournal(uncommittedBytes: number): boolean {
     const { journal, epoch, journaled, uncommitted } = this
     if (!journal || !epoch) return false
-    let bytes = this.journaledBytes + sizeOf(uncommitted)
+    let bytes = this.journaledBytes + uncommittedBytes
     for (const key of uncommitted.keys()) bytes -= journaled.get(key)?.length ?? 0
     if (bytes > MOST_WAITING * journal.size || !journal.append(epoch, uncommitted)) return false
     for (const [key, value] of uncommitted) journaled.set(key, value)

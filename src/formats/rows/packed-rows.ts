@@ -1,10 +1,17 @@
 // A decoded row as bytes, and back: each cell, its flaw, and last its origin, which few rows will ever need.
 import v8 from 'node:v8'
-import { allRows, type Batch, cellAt, type Flaw, NO_WATERMARK, type Origin } from '../../core/batch.ts'
+import {
+  allRows,
+  type Batch,
+  cellAt,
+  type Flaw,
+  missingCells,
+  NO_WATERMARK,
+  type Origin,
+} from '../../core/batch.ts'
 import { asBuffer } from '../../core/buffer.ts'
 import { holdsDoubles, type RawField } from '../../core/format.ts'
 import type { PackedOrigins } from '../../core/origins.ts'
-import type { Cell } from '../../core/schema.ts'
 
 const [MISSING, NUMBER, TEXT, OTHER] = [0, 1, 2, 3]
 /** Half of a pair has no UTF-8. */
@@ -74,7 +81,7 @@ export class RowPacker {
   unpack(rows: readonly Buffer[], fields: readonly RawField[], arrival: number, first: number): Batch {
     const size = rows.length
     const columns = fields.map((field) =>
-      holdsDoubles(field) ? new Float64Array(size).fill(Number.NaN) : new Array<Cell>(size).fill(null),
+      holdsDoubles(field) ? new Float64Array(size).fill(Number.NaN) : missingCells(size),
     )
     const flaws = new Map<number, Flaw>()
     const offsets = rows.map((bytes, row) => {

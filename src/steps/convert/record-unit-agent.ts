@@ -1,5 +1,5 @@
 import type { Agent, Outcomes } from '../../core/agent.ts'
-import { cellAt, withColumn } from '../../core/batch.ts'
+import { cellAt, missingCells, withColumn } from '../../core/batch.ts'
 import { Unusable } from '../../core/errors.ts'
 import type { UnitSymbols } from '../../core/format.ts'
 import type { Cell } from '../../core/schema.ts'
@@ -55,7 +55,7 @@ export function createRecordUnitAgent(step: RecordUnitStep, outcomes: Outcomes):
 
   return {
     process(batch) {
-      const converted: Cell[] = new Array(batch.size).fill(null)
+      const converted = missingCells(batch.size)
       let reason: string | undefined
       function convertCell(cell: Cell, spelling: Cell): Cell {
         if (Array.isArray(cell))
