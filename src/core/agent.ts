@@ -34,8 +34,8 @@ export interface DeadLetter {
 
 /** An agent that takes a row out of a batch says so here. */
 export interface Outcomes {
-  /** `record` names a single one, so that it counts for its key too. */
-  count(counter: Outcome | 'read', records: number, record?: RowRef): void
+  /** `of` names a single one or their key, so that they count for that key too. */
+  count(counter: Outcome | 'read', records: number, of?: RowRef | string): void
   /** Counts the record and keeps a dead letter. */
   deadLetter(kind: 'rejected' | 'filtered' | 'late', reason: string, record: RowRef): void
 }

@@ -7,6 +7,9 @@ export type Column = Float64Array | readonly Cell[]
 /** A decoder numbers the texts of a key column, with 0 for none. A code may be used again for another text. */
 export type TextColumn = readonly Cell[] & { readonly codes?: Uint32Array }
 
+export const withCodes = (cells: Cell[], codes: Uint32Array = new Uint32Array(cells.length)) =>
+  Object.assign(cells, { codes })
+
 /** Where a record came from: a file and line, a topic, a URL, or another sensor. */
 export type Position = Readonly<Record<string, string | number>>
 
@@ -134,6 +137,12 @@ export function select(batch: Batch, keep: (row: number) => boolean): Batch {
   return count === rows.length ? batch : { ...batch, rows: kept.subarray(0, count) }
 }
 
+function sliceColumn(column: Column, start: number, end: number): Column {
+  if (column instanceof Float64Array) return column.subarray(start, end)
+  const { codes } = column as TextColumn
+  return codes ? withCodes(column.slice(start, end), codes.subarray(start, end)) : column.slice(start, end)
+}
+
 /** The live rows from position `from` to `to` among them, as a batch no larger than they need. */
 export function slice(batch: Batch, from: number, to: number): Batch {
   const rows = batch.rows.subarray(from, to)
@@ -148,9 +157,9 @@ export function slice(batch: Batch, from: number, to: number): Batch {
     arrival: batch.arrival,
     input: batch.input,
     partitions: batch.partitions,
-    columns: batch.columns.map((column) => column.slice(start, end)),
+    columns: batch.columns.map((column) => sliceColumn(column, start, end)),
     size: end - start,
-    rows: rows.map((row) => row - start),
+    rows: rows.length === end - start ? allRows(rows.length) : rows.map((row) => row - start),
     flaws,
     watermark: to >= batch.rows.length ? batch.watermark : NO_WATERMARK,
     origins: { kind: 'sliced', from: batch.origins, start },
@@ -179,6 +188,16 @@ export const segmentsOf = ({ segments, size, watermark }: Batch): Segments =>
     causes: Uint32Array.of(0),
     watermarks: Float64Array.of(watermark),
   }
+
+/** For each segment's end, how many of these rows lie before it. The rows never fall. */
+export function countsBefore(ends: Uint32Array, rows: Uint32Array): Uint32Array {
+  const counts = new Uint32Array(ends.length)
+  for (let i = 0, count = 0; i < ends.length; i++) {
+    while (count < rows.length && rows[count] < ends[i]) count++
+    counts[i] = count
+  }
+  return counts
+}
 
 /** Replaces the watermark of each segment, in their order. */
 export function mapWatermarks(batch: Batch, change: (watermark: number) => number): Batch {

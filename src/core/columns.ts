@@ -1,5 +1,5 @@
 // Builds a column of the cells of others, typed where that can be, so that later steps keep their fast paths.
-import { type Column, cellAt, missingCells } from './batch.ts'
+import { type Column, cellAt, missingCells, type TextColumn, withCodes } from './batch.ts'
 import type { Cell } from './schema.ts'
 
 /** For each `i`, the cell at `from[i]` goes to the row `to[i]`. Without one of the two, that is `i` itself. */
@@ -27,7 +27,7 @@ export const firstOf = <List extends Uint32Array | Float64Array>(list: List, len
 /** A growing list of rows. It is typed, since the collector would copy a plain one again and again. */
 export class RowList {
   length = 0
-  private items = new Uint32Array(16)
+  private items: Uint32Array = new Uint32Array(16)
 
   get rows(): Uint32Array {
     return firstOf(this.items, this.length)
@@ -37,11 +37,33 @@ export class RowList {
     if (this.length === this.items.length) this.items = enlarged(this.items, Uint32Array)
     this.items[this.length++] = row
   }
+
+  pushAll(rows: Uint32Array): void {
+    const length = this.length + rows.length
+    if (length > this.items.length) {
+      const larger = new Uint32Array(Math.max(length, 2 * this.length))
+      larger.set(this.items)
+      this.items = larger
+    }
+    this.items.set(rows, this.length)
+    this.length = length
+  }
+}
+
+const MOST_EMPTY_COLUMNS = 4
+const emptyColumns = new Map<number, Column>()
+
+/** A column with no value. No step edits a column, so those of one size can be the same. */
+export function emptyColumnOf(size: number): Column {
+  const column = emptyColumns.get(size) ?? missingCells(size)
+  if (emptyColumns.set(size, column).size > MOST_EMPTY_COLUMNS) emptyColumns.clear()
+  return column
 }
 
 /** By what a column holds. One with no value at all goes with either kind. */
 function kindOf(cells: Column): 'doubles' | 'others' | 'none' {
   if (cells instanceof Float64Array) return 'doubles'
+  if (cells === emptyColumns.get(cells.length)) return 'none'
   let kind: 'doubles' | 'none' = 'none'
   for (let row = 0; row < cells.length; row++) {
     if (cells[row] === null) continue
@@ -51,19 +73,29 @@ function kindOf(cells: Column): 'doubles' | 'others' | 'none' {
   return kind
 }
 
-function copyDoubles(into: Float64Array, { cells, from, to }: Copy): void {
-  const { length } = from ?? to ?? cells
-  // Two loops, since one that reads both kinds of column boxes each double.
-  if (cells instanceof Float64Array)
-    for (let i = 0; i < length; i++) into[to ? to[i] : i] = cells[from ? from[i] : i]
-  else
-    for (let i = 0; i < length; i++)
-      into[to ? to[i] : i] = (cells[from ? from[i] : i] ?? Number.NaN) as number
+/** Each of these loops meets one kind of array. One that reads both kinds of column would box each double. */
+function copyDoubles(into: Float64Array, cells: Float64Array, from?: Uint32Array, to?: Uint32Array): void {
+  if (from && to) for (let i = 0; i < to.length; i++) into[to[i]] = cells[from[i]]
+  else if (from) for (let i = 0; i < from.length; i++) into[i] = cells[from[i]]
+  else if (to) for (let i = 0; i < to.length; i++) into[to[i]] = cells[i]
+  else into.set(cells)
+}
+
+function asDoubles(cells: readonly Cell[]): Float64Array {
+  const doubles = new Float64Array(cells.length)
+  for (let i = 0; i < cells.length; i++) doubles[i] = (cells[i] ?? Number.NaN) as number
+  return doubles
 }
 
 function copyCells(into: Cell[], { cells, from, to }: Copy): void {
   const { length } = from ?? to ?? cells
   for (let i = 0; i < length; i++) into[to ? to[i] : i] = cellAt(cells, from ? from[i] : i)
+}
+
+function copyCodes(into: Uint32Array, { cells, from, to }: Copy): void {
+  const { length } = from ?? to ?? cells
+  const { codes } = cells as TextColumn
+  for (let i = 0; codes && i < length; i++) into[to ? to[i] : i] = codes[from ? from[i] : i]
 }
 
 /** A row that no copy reaches is missing. */
@@ -72,10 +104,15 @@ export function assemble(size: number, all: readonly Copy[]): Column {
   const copies = all.filter(({ overwrites }, i) => overwrites || kinds[i] !== 'none')
   if (kinds.includes('doubles') && !kinds.includes('others')) {
     const doubles = new Float64Array(size).fill(Number.NaN)
-    for (const copy of copies) copyDoubles(doubles, copy)
+    for (const { cells, from, to } of copies)
+      copyDoubles(doubles, cells instanceof Float64Array ? cells : asDoubles(cells), from, to)
     return doubles
   }
+  if (copies.length === 0) return emptyColumnOf(size)
   const cells = missingCells(size)
   for (const copy of copies) copyCells(cells, copy)
-  return cells
+  if (!copies.some((copy) => (copy.cells as TextColumn).codes)) return cells
+  const codes = new Uint32Array(size)
+  for (const copy of copies) copyCodes(codes, copy)
+  return withCodes(cells, codes)
 }

@@ -37,6 +37,7 @@ export interface HeldEvent<Content = HeldContent | undefined> {
 /** Events that a key holds, by time and then by arrival. The driver bounds their number, and saves them one by one. */
 export interface EventBuffer<Content = HeldContent | undefined> {
   readonly first: HeldEvent<Content> | undefined
+  readonly last: HeldEvent<Content> | undefined
   /** Without `content`, it holds the whole event for `release`, and copies it only if it outlasts its batch. */
   add(event: Pick<Event, 'time' | 'row'>, content?: Content): void
   /** The first one from this time on that passes the test. */
@@ -68,6 +69,33 @@ export interface KeyScope<State> {
   release(held: HeldEvent, ...extra: Cell[]): void
   /** Accounts for an event that came too late. `why` starts its dead letter's reason. */
   late(event: Event, why: string): void
+}
+
+/** Events in the order in which they came. */
+export interface Events {
+  readonly rows: Uint32Array
+  readonly times: Float64Array
+  /** The number of each one's key, from 0 up to `keyCount`. */
+  readonly keys: Uint32Array
+  readonly keyCount: number
+}
+
+/** The rows that a step puts out for a batch. */
+export interface OutputRows {
+  readonly size: number
+  /** Sends these rows of the batch on. They must never fall. */
+  forwardAll(rows: Uint32Array): void
+  /** For each row that has been sent on, the row of the batch from which it takes this span of columns instead. */
+  readFrom(columns: readonly [from: number, to: number], rows: Uint32Array): void
+  /** Sets a cell of a row that has been sent on, at most once. */
+  set(column: number, cell: Cell, row: number): void
+}
+
+export interface BulkScope<State> {
+  readonly columns: readonly Column[]
+  readonly output: OutputRows
+  /** Turns to the key of this number. */
+  key(number: number): KeyScope<State>
 }
 
 export interface Absorber<State> {
@@ -120,6 +148,17 @@ export interface KeyedAgent<State> {
    * come of this state. The driver makes a watermark of that, so no new key may bring an earlier one.
    */
   oldest?(state: State): number
+}
+
+/**
+ * A step that takes many events in one loop over columns. Its results must not depend on how many come together.
+ * Timers wait for it, so all that they may do is forget what no later event needs.
+ */
+export interface BulkAgent<State> extends Pick<KeyedAgent<State>, 'onTimer' | 'isSpent'> {
+  /** It may hold one event in a buffer for each. */
+  onEvents(events: Events, scope: BulkScope<State>): void
+  /** An event that is this far behind the watermark is late, and does not come to it. */
+  readonly late?: { readonly after: number; readonly why: string }
 }
 
 export type Delivery = Pick<Batch, 'arrival' | 'partitions'>

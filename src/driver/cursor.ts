@@ -3,7 +3,7 @@ import type { Event } from '../core/keyed-agent.ts'
 import type { Origins } from '../core/origins.ts'
 import type { Cell } from '../core/schema.ts'
 import { originOf } from '../formats/rows/origin-of.ts'
-import { Output } from './output.ts'
+import type { Output } from './output.ts'
 
 /** Shows an agent one row of a batch at a time. */
 export class Cursor implements Event {
@@ -11,14 +11,14 @@ export class Cursor implements Event {
   time = Number.NaN
   readonly origins: Origins
   readonly output: Output
-  private readonly columns: readonly Column[]
+  readonly columns: readonly Column[]
   private readonly numbers: readonly (Float64Array | undefined)[]
 
-  constructor({ columns, origins }: Batch, outputWidth: number) {
+  constructor({ columns, origins }: Batch, output: Output) {
     this.columns = columns
     this.origins = origins
     this.numbers = columns.map((column) => (column instanceof Float64Array ? column : undefined))
-    this.output = new Output(outputWidth)
+    this.output = output
   }
 
   get(column: number): Cell {

@@ -2,6 +2,7 @@
 // - An event is handled under the watermark that the events before it left; then the watermark moves.
 // - Timers fire as soon as the watermark reaches them, earliest first, between two events.
 // - Each segment of a batch is handled as a batch of its own would be.
+// - A bulk agent takes events in groups, and timers wait for each. A group ends before a limit could be met.
 // So nothing that an agent sees depends on where batches are cut. The one exception is a flood of timers, which
 // waits for further batches if the agent tolerates that.
 
@@ -12,11 +13,11 @@ import {
   type Outcomes,
   type StateEntry,
 } from '../core/agent.ts'
-import { type Batch, cellAt, END, NO_WATERMARK, type Segments, segmentsOf } from '../core/batch.ts'
+import { type Batch, cellAt, countsBefore, END, NO_WATERMARK, segmentsOf } from '../core/batch.ts'
 import type { Clock } from '../core/clock.ts'
 import type {
   Absorber,
-  Delivery,
+  BulkAgent,
   Event,
   EventBuffer,
   HeldEvent,
@@ -26,12 +27,15 @@ import type {
 } from '../core/keyed-agent.ts'
 import type { Log } from '../core/log.ts'
 import type { Cell } from '../core/schema.ts'
-import { show } from '../core/text.ts'
 import { formatIso } from '../time/iso.ts'
 import { Cursor } from './cursor.ts'
 import { type Held, HeldEvents, SortedBuffer } from './event-buffer.ts'
+import { EventGroup } from './event-group.ts'
 import { type KeyEntry, KeyTable } from './key-table.ts'
 import { type Keying, keyLimitOf } from './keying.ts'
+import { whyLate } from './late.ts'
+import { Output } from './output.ts'
+import { type Pass, passOf } from './pass.ts'
 import {
   CLOCK_ENTRY,
   HELD_ENTRY,
@@ -40,6 +44,7 @@ import {
   OWN_ENTRY,
   WATERMARK_ENTRY,
 } from './saved-state.ts'
+import { passSorted } from './sorted-rows.ts'
 import type { WatermarkPlan } from './watermarks/by-input.ts'
 import { type ClockChange, ClockWatch, LEAP } from './watermarks/clock-watch.ts'
 import { createWatermark } from './watermarks/index.ts'
@@ -62,7 +67,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
   private horizon?: number
   /** Keys whose own watermark has reached a timer that has not fired. */
   private readonly overdue = new Set<KeyEntry<State>>()
-  private readonly agent: KeyedAgent<State>
+  private readonly agent: Partial<KeyedAgent<State> & BulkAgent<State>>
   private readonly keying: Keying
   private readonly marks: Watermark
   private readonly tolerance: number
@@ -70,20 +75,24 @@ export class Driver<State> implements Agent, KeyScope<State> {
   private readonly outcomes: Outcomes
   private readonly table: KeyTable<State>
   private readonly buffered: HeldEvents
+  private readonly group = new EventGroup<State>()
   private readonly clockWatch?: ClockWatch
   private readonly log: Log
   /** `shared.since` is from this run, and so was read off a clock that may yet be set. */
   private isSinceOwn = true
+  /** The agent is at the cursor's event, and not at a timer. */
+  private isAtEvent = false
   private entry!: KeyEntry<State>
   private cursor!: Cursor
 
   /** The time is noted as `shared.since`, unless restored state says that the step ran before. */
   constructor(
-    agent: KeyedAgent<State>,
+    given: KeyedAgent<State> | BulkAgent<State>,
     keying: Keying,
     watermark: WatermarkPlan,
     { outcomes, clock, log }: { outcomes: Outcomes; clock: Clock; log: Log },
   ) {
+    const agent: Driver<State>['agent'] = given
     const now = clock.now()
     if (watermark.isLive) this.clockWatch = new ClockWatch(clock, watermark.by === 'clock')
     this.log = log
@@ -107,28 +116,27 @@ export class Driver<State> implements Agent, KeyScope<State> {
   process(batch: Batch): Batch {
     const { agent, keying, held } = this
     const { rows, columns, arrival, input = 0 } = batch
-    const { ends, causes, watermarks, inputs } = segmentsOf(batch)
-    const cursor = new Cursor(batch, keying.width)
-    const times = columns[keying.timeColumn] as Float64Array
+    const output = new Output(keying.width)
+    const cursor = new Cursor(batch, output)
     const absorber = agent.absorber?.(columns)
-    const [counts, outputWatermarks] = [new Uint32Array(ends.length), watermarks.slice()]
     this.cursor = cursor
     this.table.begin(columns, keying.keyColumns)
-    if (this.isMidway && rows.length > 0) this.shared.missedUntil ??= this.missedUntil(times[rows[0]])
+    if (this.isMidway && rows.length > 0)
+      this.shared.missedUntil ??= this.missedUntil(columns[keying.timeColumn][rows[0]] as number)
     for (const entry of this.overdue) if (!this.isOutputFull) this.fireOwn(entry)
-    const segments = { ends, causes, watermarks: outputWatermarks, inputs }
     const change = this.clockWatch?.look(rows.length > 0)
     if (change) this.followClock(change)
-    const timing = this.clockWatch?.adjust(batch) ?? batch
-    const delivery = { arrival: timing.arrival, partitions: timing.partitions, input }
-    this.run(rows, times, segments, delivery, absorber, counts)
+    const pass = passOf(batch, keying.timeColumn, this.clockWatch?.adjust(batch) ?? batch)
+    this.run(pass, absorber)
+    this.handleGroup()
     this.buffered.endBatch(cursor)
     this.outcomes.count('held', this.held - held)
     this.outcomes.count('passed', this.passed)
     this.passed = 0
     // A step with a watermark of its own makes one stream of its inputs.
     const isMerging = agent.outputWatermark !== undefined
-    const made = cursor.output.finish(batch)
+    const { ends, causes, watermarks, inputs } = pass.segments
+    const made = output.finish(batch)
     // A spread that adds fields is slow, which tells when batches are small.
     return {
       columns: made.columns,
@@ -136,12 +144,12 @@ export class Driver<State> implements Agent, KeyScope<State> {
       rows: made.rows,
       origins: made.origins,
       arrival,
-      watermark: outputWatermarks[ends.length - 1],
+      watermark: watermarks[ends.length - 1],
       input: isMerging ? 0 : input,
       segments: batch.segments && {
-        ends: cursor.output.endsOf(counts),
+        ends: output.endsOf(agent.onEvents ? countsBefore(ends, output.sources.rows) : pass.counts),
         causes,
-        watermarks: outputWatermarks,
+        watermarks,
         inputs: isMerging ? undefined : inputs,
       },
     }
@@ -248,6 +256,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
   count(outcome: Outcome, records = 1): void {
     if (outcome === 'held') this.held += records
     else if (outcome === 'passed') this.passed += records
+    else if (!this.isAtEvent) this.outcomes.count(outcome, records, this.entry.key)
     else this.outcomes.count(outcome, records, records === 1 ? this.cursor : undefined)
   }
 
@@ -256,14 +265,9 @@ export class Driver<State> implements Agent, KeyScope<State> {
       this.count('late')
       return
     }
-    const { watermark } = this
-    const now = watermark === END ? 'the input had ended' : `the watermark was at ${formatIso(watermark)}`
     const { leader } = this.marks
-    const advice =
-      leader && leader.key !== this.entry.key && !this.keying.keysAreEvents
-        ? `The key ${show(leader.key)} put it there, with an event stamped ${formatIso(leader.time)}. If that device's clock is fast, or this is a backlog, sc:watermark sc:PerKey gives each key its own time. Otherwise a`
-        : 'A'
-    const reason = `${why}: it is stamped ${formatIso(event.time)}, and ${now}. ${advice} larger sc:tolerance would wait for it`
+    const isOtherDevice = leader?.key !== this.entry.key && !this.keying.keysAreEvents
+    const reason = whyLate(why, event.time, this.watermark, isOtherDevice ? leader : undefined)
     this.outcomes.deadLetter('late', reason, event)
   }
 
@@ -286,46 +290,42 @@ export class Driver<State> implements Agent, KeyScope<State> {
     return firstTime + this.tolerance + (this.keying.keyColumns.length > 0 ? 1 : 0)
   }
 
-  /**
-   * Notes for each segment the size of the output so far, and its watermark in place of the input's. It is not given
-   * the batch, since batches have many shapes and each new one would make V8 compile this loop again.
-   */
-  private run(
-    rows: Uint32Array,
-    times: Float64Array,
-    { ends, causes, watermarks, inputs }: Segments,
-    delivery: Delivery & { input: number },
-    absorber: Absorber<State> | undefined,
-    counts: Uint32Array,
-  ): void {
-    const { agent, marks, keying, table } = this
+  private run(pass: Pass, absorber: Absorber<State> | undefined): void {
+    const { rows, times, bounds, counts, delivery } = pass
+    const { causes, watermarks, inputs } = pass.segments
+    const { agent, marks, table } = this
     const { output } = this.cursor
-    // The events from this position on wait in time order, in no buffer. There are none unless the agent only sorts.
-    let waiting = 0
-    const mostWaiting = agent.onlySorts ? Math.min(keying.maxKeys, keying.maxBuffered) : 0
-    for (let segment = 0, from = 0, to = 0; segment < ends.length; segment++, from = to) {
-      if (segment === ends.length - 1) to = rows.length
-      while (to < rows.length && rows[to] < ends[segment]) to++
+    for (let segment = 0; segment < bounds.length; segment++) {
+      if (agent.onlySorts && table.size === 0) segment = this.sortFrom(segment, pass)
+      if (segment === bounds.length) break
+      const from = segment > 0 ? bounds[segment - 1] : 0
+      const to = bounds[segment]
       this.applyControls(causes[segment])
       const commonTime = marks.begin(delivery, inputs ? inputs[segment] : delivery.input, to > from)
       this.fireDue()
-      for (let at = from; at < to; at++) {
-        if (absorber) waiting = at = this.absorbFrom(at, to, rows, times, absorber)
-        if (at === to) break
-        if (at - waiting < mostWaiting && table.size === 0) {
-          const time = times[rows[at]]
-          if (at > waiting ? time >= times[rows[at - 1]] : time > marks.current) continue
+      if (agent.onEvents) this.collect(from, to, rows, times)
+      else
+        for (let at = from; at < to; at++) {
+          if (absorber) at = this.absorbFrom(at, to, rows, times, absorber)
+          if (at < to) this.handle(rows[at], times, commonTime)
         }
-        while (waiting <= at) this.handle(rows[waiting++], times, commonTime)
-      }
+      if (watermarks[segment] === END) this.handleGroup()
       const moved = marks.finish(watermarks[segment], to > from)
       if (moved) for (const key of moved) this.fireOwn(table.find(key))
       this.fireDue()
-      while (waiting < to && times[rows[waiting]] <= marks.current) output.forward(rows[waiting++])
       counts[segment] = output.size
       if (agent.outputWatermark) watermarks[segment] = this.outputWatermark(to - from)
     }
-    while (waiting < rows.length) this.handle(rows[waiting++], times)
+  }
+
+  /** Gives the first segment that the fast path has left. */
+  private sortFrom(first: number, pass: Pass): number {
+    const mostWaiting = Math.min(this.keying.maxKeys, this.keying.maxBuffered)
+    const [segment, waiting] = passSorted(pass, first, mostWaiting, this.marks, this.cursor.output)
+    const end = segment > 0 ? pass.bounds[segment - 1] : 0
+    for (let at = waiting; at < end; at++) this.handle(pass.rows[at], pass.times)
+    this.fireDue()
+    return segment
   }
 
   private bufferOf(entry: KeyEntry<State>, name: string): SortedBuffer {
@@ -352,11 +352,51 @@ export class Driver<State> implements Agent, KeyScope<State> {
     }
     const entry = table.open(row)
     this.entry = entry
-    this.agent.onEvent(cursor, this)
+    this.isAtEvent = true
+    this.agent.onEvent?.(cursor, this)
+    this.isAtEvent = false
     table.close(entry)
     this.marks.observe(cursor.time, entry.key)
     this.fireDue()
     this.fireOwn(entry)
+  }
+
+  private collect(from: number, to: number, rows: Uint32Array, times: Float64Array): void {
+    const { agent, group, marks, table } = this
+    for (let at = from; at < to; ) {
+      const row = rows[at]
+      if (group.isFull || (table.isCrowded && !table.at(row).isLive)) {
+        this.handleGroup()
+        group.makeRoom(Math.min(rows.length - at, this.keying.maxBuffered - this.buffered.count))
+      }
+      this.entry = table.open(row)
+      const next = group.collect(at, to, rows, times, table, marks, agent.late?.after)
+      if (next === at) this.refuseLate(rows[at++], times)
+      else at = next
+    }
+  }
+
+  private refuseLate(row: number, times: Float64Array): void {
+    const { cursor, entry } = this
+    cursor.row = row
+    cursor.time = times[row]
+    this.late(cursor, this.agent.late?.why ?? '')
+    if (entry.number < 0) this.table.close(entry)
+    this.marks.observe(cursor.time, entry.key)
+  }
+
+  private handleGroup(): void {
+    if (this.group.size === 0) return
+    const [events, entries] = this.group.take()
+    const { columns, output } = this.cursor
+    const key = (number: number) => {
+      this.entry = entries[number]
+      return this
+    }
+    this.agent.onEvents?.(events, { columns, output, key })
+    for (const entry of entries) this.table.close(entry)
+    this.fireDue()
+    for (const entry of entries) this.fireOwn(entry)
   }
 
   /** Offers events to the agent's fast path while they fire no timer, and gives the position of the first that is left. */
@@ -408,6 +448,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
   }
 
   private fireDue(): void {
+    if (this.group.size > 0) return
     const { timers } = this.table
     const { current } = this.marks
     if (current === END) this.horizon ??= this.endInput()
@@ -439,7 +480,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
 
   /** A key's own watermark can be ahead of the one that holds for all. */
   private fireOwn(entry?: KeyEntry<State>): void {
-    if (!entry) return
+    if (!entry || entry.number >= 0) return
     while (this.isDue(entry) && !this.isOutputFull) this.fire(entry)
     if (this.isDue(entry) && (entry.wakeAt as number) > this.marks.current) this.overdue.add(entry)
     else if (this.overdue.size > 0) this.overdue.delete(entry)

@@ -56,6 +56,10 @@ export class SortedBuffer implements EventBuffer {
     return this.chunks[0].length > 0 ? this.chunks[0][0] : undefined
   }
 
+  get last(): Held | undefined {
+    return this.chunks.at(-1)?.at(-1)
+  }
+
   add({ time, row }: Pick<Cursor, 'time' | 'row'>, content?: HeldContent): void {
     this.insert(this.all.create(this, time, row, content))
   }

@@ -11,6 +11,8 @@ export interface KeyEntry<State> extends Timed {
   buffers: SortedBuffer[] | undefined
   /** It has state or held events. The table and the cache may still have one that has neither. */
   isLive: boolean
+  /** Among the keys of the events that wait for a bulk agent, or -1. */
+  number: number
 }
 
 const newEntry = <State>(key: string): KeyEntry<State> => ({
@@ -18,6 +20,7 @@ const newEntry = <State>(key: string): KeyEntry<State> => ({
   state: undefined,
   buffers: undefined,
   isLive: false,
+  number: -1,
   wakeAt: undefined,
   order: 0,
   slot: -1,
@@ -80,8 +83,16 @@ export class KeyTable<State> {
 
   open(row: number): KeyEntry<State> {
     const entry = this.at(row)
-    if (entry.isLive) return entry
-    if (this.size >= Math.min(this.sweepAt, this.maxKeys)) this.sweep()
+    return entry.isLive ? entry : this.admit(entry)
+  }
+
+  /** A new key would make it look for some to forget. */
+  get isCrowded(): boolean {
+    return this.size >= Math.min(this.sweepAt, this.maxKeys)
+  }
+
+  private admit(entry: KeyEntry<State>): KeyEntry<State> {
+    if (this.isCrowded) this.sweep()
     // Idle keys leave together. Most come back soon, and a map that loses and regains them makes much garbage.
     if (this.entries.size > 2 * this.size + MOST_IDLE_KEYS)
       for (const { key, isLive } of this.entries.values()) if (!isLive) this.entries.delete(key)

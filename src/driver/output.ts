@@ -1,5 +1,6 @@
 import { allRows, type Batch, type Column, cellAt, type Origin } from '../core/batch.ts'
 import { assemble, type Copy, enlarged, firstOf, RowList } from '../core/columns.ts'
+import type { OutputRows } from '../core/keyed-agent.ts'
 import type { Cell } from '../core/schema.ts'
 
 /** The origin of a row that stands for many records. */
@@ -28,47 +29,63 @@ class ColumnChanges {
   }
 }
 
+function isRising(rows: Uint32Array): boolean {
+  for (let i = 1; i < rows.length; i++) if (rows[i] <= rows[i - 1]) return false
+  return true
+}
+
 /**
  * The rows that a stateful step puts out for one batch. If they are some of the input's rows in their order, the
  * output is a selection of the input, and shares each column that the step has not set.
  */
-export class Output {
-  /** For each row, its row in the input or, if its part is 1, its index in `ownOrigins`. */
-  private readonly sources = new RowList()
-  private readonly parts = new RowList()
+export class Output implements OutputRows {
+  /** For each row, its row in the input or, if it is among `emitted`, its index there. */
+  readonly sources = new RowList()
+  private readonly emitted = new RowList()
   private readonly ownOrigins: Origin[] = []
   /** By column, the cells that do not come from the source row. */
   private readonly changes: (ColumnChanges | undefined)[]
-  private isSelection = true
-  private lastSource = -1
+  /** By column, the rows of the input that it is read from in place of the sources. */
+  private readonly otherSources: (RowList | undefined)[]
 
   constructor(width: number) {
     this.changes = new Array(width).fill(undefined)
+    this.otherSources = new Array(width).fill(undefined)
   }
 
   get size(): number {
     return this.sources.length
   }
 
+  /** Call once the step is done with the batch. */
+  get isSelection(): boolean {
+    return this.emitted.length === 0 && isRising(this.sources.rows)
+  }
+
   forward(row: number): void {
-    if (row <= this.lastSource) this.isSelection = false
-    this.lastSource = row
     this.sources.push(row)
-    this.parts.push(0)
+  }
+
+  forwardAll(rows: Uint32Array): void {
+    this.sources.pushAll(rows)
+  }
+
+  readFrom([from, to]: readonly [number, number], rows: Uint32Array): void {
+    const list = this.otherSources[from] ?? new RowList()
+    this.otherSources.fill(list, from, to)
+    list.pushAll(rows)
   }
 
   /** The last `extraColumns` are left for `setLast`. */
   emit(values: readonly Cell[], origin: Origin = NO_ORIGIN, extraColumns = 0): void {
+    this.emitted.push(this.size)
     this.sources.push(this.ownOrigins.push(origin) - 1)
-    this.parts.push(1)
-    this.isSelection = false
     this.setAll(values, this.changes.length - extraColumns)
   }
 
-  /** Sets a cell of the last row, at most once. */
-  set(column: number, cell: Cell): void {
+  set(column: number, cell: Cell, row = this.size - 1): void {
     this.changes[column] ??= new ColumnChanges()
-    this.changes[column].add(this.size - 1, cell)
+    this.changes[column].add(row, cell)
   }
 
   setAll(values: readonly Cell[], width = this.changes.length): void {
@@ -81,39 +98,39 @@ export class Output {
 
   /** Turns each count of rows into where those end in the finished batch. */
   endsOf(counts: Uint32Array): Uint32Array {
+    const { isSelection } = this
     const { rows } = this.sources
-    for (let i = 0; this.isSelection && i < counts.length; i++)
+    for (let i = 0; isSelection && i < counts.length; i++)
       if (counts[i] > 0) counts[i] = rows[counts[i] - 1] + 1
     return counts
   }
 
   finish(input: Batch): Pick<Batch, 'columns' | 'size' | 'rows' | 'origins'> {
     const { rows: from } = this.sources
-    const isInPlace = this.isSelection && this.size > 0
+    const isInPlace = this.size > 0 && this.isSelection
     const size = isInPlace ? input.size : this.size
     const columns = this.changes.map((change, column) => {
       const given = input.columns[column]
-      if (isInPlace && !change) return given
+      const others = this.otherSources[column]?.rows
+      if (isInPlace && !change && !others) return given
       const copies: Copy[] = []
+      if (others) copies.push({ cells: given, from: others, to: this.size < size ? from : undefined })
       // Where a row was emitted this copies some other cell, which the change then overwrites.
-      if (given && (change?.to.length ?? 0) < this.size)
-        copies.push(isInPlace ? { cells: given } : { cells: given, from })
+      else if (given && (change?.to.length ?? 0) < this.size)
+        copies.push({ cells: given, from: isInPlace ? undefined : from })
       if (change)
         copies.push({
           cells: change.cells,
           overwrites: true,
-          to: isInPlace && this.size < size ? change.to.rows.map((at) => from[at]) : change.to.rows,
+          to: this.size < size ? change.to.rows.map((at) => from[at]) : change.to.rows,
         })
       return assemble(size, copies)
     })
     if (isInPlace) return { columns, size, rows: from, origins: input.origins }
     const own = { kind: 'listed', list: this.ownOrigins } as const
-    const origins = {
-      kind: 'picked',
-      from: [input.origins, own],
-      rows: from,
-      parts: this.parts.rows,
-    } as const
+    const parts = new Uint32Array(size)
+    for (const row of this.emitted.rows) parts[row] = 1
+    const origins = { kind: 'picked', from: [input.origins, own], rows: from, parts } as const
     return { columns, size, rows: allRows(size), origins }
   }
 }

@@ -4,7 +4,7 @@ import type { Agent, Outcomes, StateEntry } from '../core/agent.ts'
 import type { Batch } from '../core/batch.ts'
 import type { Catalogue } from '../core/catalogue.ts'
 import type { Clock } from '../core/clock.ts'
-import type { KeyedAgent } from '../core/keyed-agent.ts'
+import type { BulkAgent, KeyedAgent } from '../core/keyed-agent.ts'
 import type { Log } from '../core/log.ts'
 import type { Cell, Leaf, Path } from '../core/schema.ts'
 import type { Settings } from '../core/settings.ts'
@@ -136,7 +136,7 @@ export interface Phases {
 }
 
 interface KeyedOperator<Planned, State> extends Omit<Operator<Planned>, 'create' | 'state'> {
-  agent(step: Planned, context: StepContext): KeyedAgent<State>
+  agent(step: Planned, context: StepContext): KeyedAgent<State> | BulkAgent<State>
   readonly version: number
   upgrade?(entries: readonly StateEntry[], from: number): StateEntry[]
   /** Needed if the state of a key holds the values of slots. The events in its buffers follow by themselves. */

@@ -9,7 +9,7 @@ import { checkHeap } from './heap-limit.ts'
 import type { Outbox } from './outbox/outbox.ts'
 import type { Outgoing } from './outbox/publisher.ts'
 import type { RunningSensor, SensorInput } from './sensor/running-sensor.ts'
-import { rowsBySegment, segmentByRecord } from './sensor/segments.ts'
+import { rowsBySegment, segmentByRecord, sensorsThatMeet } from './sensor/segments.ts'
 import { type Results, Uncommitted } from './uncommitted.ts'
 
 /** How many more events the run may publish. All its pipelines draw on it. */
@@ -27,8 +27,8 @@ export interface RetriedRecord {
   readonly wasLate: boolean
 }
 
-/** Rejoining multiplies rows and columns. Beyond this size they outlive the young generation, and cost full collections. */
-const MOST_REJOINED_ROWS = 1024
+/** Rejoining multiplies rows and columns. Larger parts are no faster, and take more memory. */
+const MOST_REJOINED_ROWS = 4096
 
 /** The quota is looked at between commits. With this much of it to an event, one of 400 bytes exceeds it by a tenth. */
 const QUOTA_PER_EVENT = 4000
@@ -85,6 +85,11 @@ export class Turns {
     const labels = plan.sensors.flatMap(({ sinks }) => sinks.map(({ label }) => label))
     const isShared = ({ label }: SinkPlan) => labels.indexOf(label) < labels.lastIndexOf(label)
     this.sharingSinks = new Set(sensors.filter((sensor) => sensor.plan.sinks.some(isShared)))
+    const meeting = sensorsThatMeet(
+      plan.sensors,
+      [...this.sharingSinks].map(({ plan }) => plan.name),
+    )
+    for (const sensor of sensors) sensor.keepsSegments = meeting.has(sensor.plan.name)
     const withinQuota = Math.ceil((store.quota ?? Infinity) / QUOTA_PER_EVENT / (labels.length || 1))
     this.eventsPerCommit = Math.min(MOST_EVENTS_AT_ONCE, withinQuota)
     this.mostRecords = Math.min(plan.mostRecords, withinQuota)

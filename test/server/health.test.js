@@ -6,6 +6,7 @@ import { cli, startCli } from '../support/cli.js'
 import { handClock } from '../support/clock.js'
 import { jsonLines } from '../support/folder.js'
 import { KEY, model, property, RAW_KEY, TIME } from '../support/models.js'
+import { asLines, source } from '../windows/support.js'
 import { FOLLOWED, modelFile, PATIENTLY, served } from './support.js'
 
 const HOUR = 3_600_000
@@ -37,6 +38,23 @@ test('each record counts for its key, under what became of it', async () => {
   })
   expect(keys.other).toMatchObject({ lastEvent: null, counters: { read: 1, skipped: 1 } })
   expect(keys.null.counters.read).toBe(1)
+})
+
+test('a record that a join gives up on counts for its own key, not for the one that moved time on', async () => {
+  const sides = property('l', 'sc:from ( "left" "v" )') + property('r', 'sc:from ( "right" "v" )')
+  const turtle = `${source('left', { kind: 'DataSet' })}${source('right', { kind: 'DataSet' })}
+    :s sc:source :left, :right ; sc:combine [ a sc:Join ; sc:within "PT1S" ] ; sc:schema ( ${KEY + sides} ) .`
+  const at = (t, id) => ({ t, id, v: 1 })
+  const it = project(turtle, {
+    left: asLines([at(0, 'alone'), at(5000, 'paired'), at(9000, 'last')]),
+    right: asLines([at(5001, 'paired')]),
+  })
+  await it.run({ clock: handClock(HOUR) })
+  expect(await keysOf(it, HOUR)).toMatchObject({
+    alone: { counters: { read: 1, skipped: 1 } },
+    paired: { counters: { read: 2, skipped: 0, reduced: 1, published: 1 } },
+    last: { counters: { read: 1, skipped: 1 } },
+  })
 })
 
 test('hours add up through restarts, and are kept for two days', async () => {

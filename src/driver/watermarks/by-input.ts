@@ -38,7 +38,9 @@ export class InputWatermark implements Watermark {
   /** Of the inputs that come in partitions, and of the batch's own. */
   private readonly partitioned = new Map<number, PartitionMarks>()
   private partitions?: PartitionMarks
-  private now: number
+  private now = Number.NaN
+  /** Neither the clock nor a partition can move it, and it is up to date with the inputs' marks. */
+  private isSettled = false
   /** The last event that moved it. They are kept apart, since nearly every event does. */
   private leaderKey = ''
   private leaderTime = NO_WATERMARK
@@ -67,15 +69,21 @@ export class InputWatermark implements Watermark {
     return observed.some((mark) => mark > NO_WATERMARK) ? silent : []
   }
 
-  begin({ arrival, partitions }: Delivery, input: number, hasEvents: boolean): number | undefined {
+  begin(delivery: Delivery, input: number, hasEvents: boolean): number | undefined {
     this.input = input
-    this.now = arrival
+    this.now = delivery.arrival
+    if (!this.isSettled || delivery.partitions) this.noteDelivery(delivery, hasEvents)
+    return undefined
+  }
+
+  private noteDelivery({ arrival, partitions }: Delivery, hasEvents: boolean): void {
+    const { input } = this
+    this.isSettled = false
     if (hasEvents) this.heardAt[input] = arrival
     if (partitions && !this.partitioned.has(input))
       this.partitioned.set(input, new PartitionMarks(this.plan.idleTimeout))
     this.partitions = this.partitioned.size > 0 ? this.partitioned.get(input) : undefined
     this.partitions?.begin(partitions, arrival, hasEvents)
-    return undefined
   }
 
   observe(time: number, key: string): void {
@@ -96,10 +104,12 @@ export class InputWatermark implements Watermark {
   }
 
   finish(watermark: number, _hasEvents: boolean): Iterable<string> | undefined {
+    if (this.isSettled && watermark <= this.declared[this.input]) return undefined
     if (this.partitions) this.advance(this.partitions.mark)
     if (watermark < END && this.plan.declaring?.includes(this.input)) this.advance(watermark)
     this.declared[this.input] = Math.max(this.declared[this.input], watermark)
     this.update()
+    this.isSettled = this.plan.idleTimeout === undefined && this.partitioned.size === 0
     return undefined
   }
 
@@ -126,6 +136,7 @@ export class InputWatermark implements Watermark {
 
   forgetAfter(time: number): boolean {
     const before = this.current
+    this.isSettled = false
     this.current = unlessAfter(time, before)
     this.observed = this.observed.map((mark) => unlessAfter(time, mark))
     this.declared = this.declared.map((mark) => unlessAfter(time, mark))
@@ -150,17 +161,27 @@ export class InputWatermark implements Watermark {
     else if (mark > this.current) this.current = mark
   }
 
-  /**
-   * The slowest input that is not idle counts. When all are, or have ended, time moves on with the clock from the
-   * furthest.
-   */
   private update(): void {
-    const { idleTimeout = Infinity } = this.plan
+    const { idleTimeout } = this.plan
+    const slowest = idleTimeout === undefined ? this.slowest() : this.slowestActive(idleTimeout)
+    if (slowest > this.current) this.current = slowest
+  }
+
+  private slowest(): number {
+    const { observed, declared } = this
+    let slowest = Infinity
+    for (let input = 0; input < observed.length; input++)
+      slowest = Math.min(slowest, Math.max(observed[input], declared[input]))
+    return slowest
+  }
+
+  /** Idle inputs do not count. When all are, or have ended, time moves on with the clock from the furthest. */
+  private slowestActive(idleTimeout: number): number {
     let slowest = Infinity
     let furthest = NO_WATERMARK
     let shortestSilence = Infinity
     for (let input = 0; input < this.observed.length; input++) {
-      const silence = idleTimeout < Infinity ? this.silenceOn(input, this.heardAt[input]) : 0
+      const silence = this.silenceOn(input, this.heardAt[input])
       if (silence >= idleTimeout && this.declared[input] < END) {
         furthest = Math.max(
           furthest,
@@ -174,6 +195,6 @@ export class InputWatermark implements Watermark {
       slowest = Math.max(...this.observed) + (furthest === NO_WATERMARK ? shortestSilence : 0)
       slowest = Math.max(slowest, furthest)
     }
-    this.current = Math.max(this.current, slowest)
+    return slowest
   }
 }

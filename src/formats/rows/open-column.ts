@@ -1,11 +1,9 @@
-import { type Column, missingCells, type TextColumn } from '../../core/batch.ts'
+import { type Column, missingCells, type TextColumn, withCodes } from '../../core/batch.ts'
 import { holdsDoubles, type RawField } from '../../core/format.ts'
 import type { Cell } from '../../core/schema.ts'
 
 /** A column that is being filled. The cells that are not set are missing. */
 export type OpenColumn = Float64Array | Cell[]
-
-const withCodes = (cells: Cell[]) => Object.assign(cells, { codes: new Uint32Array(cells.length) })
 
 export function emptyColumn(field: RawField, capacity: number, isKey: boolean): OpenColumn {
   if (holdsDoubles(field)) return new Float64Array(capacity).fill(Number.NaN)

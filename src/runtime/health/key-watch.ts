@@ -17,6 +17,8 @@ const [LONGEST_KEY, LONGEST_EVENT] = [500, 4096]
 /** Real milliseconds between saves: at least the first, and the second for each key that has changed. */
 const [SAVE_INTERVAL, INTERVAL_PER_KEY] = [1000, 0.5]
 
+type Drop = Exclude<Outcome, 'passed' | 'held'>
+
 interface Watched {
   readonly saved: SavedKey
   isChanged: boolean
@@ -77,8 +79,7 @@ export class KeyWatch {
     this.passing.push({ origins: batch.origins, keys })
   }
 
-  drop(outcome: Outcome, record: RowRef, reason?: string): void {
-    if (outcome === 'passed' || outcome === 'held') return
+  drop(outcome: Drop, record: RowRef, reason?: string): void {
     for (const { origins, keys } of this.passing) {
       const saved = keys[rowIn(origins, record) ?? -1]?.saved
       if (!saved) continue
@@ -86,6 +87,11 @@ export class KeyWatch {
       if (reason !== undefined) saved.lastDrop = { time: this.now, kind: outcome as 'rejected', reason }
       return
     }
+  }
+
+  /** For records that may have come in an earlier pass. */
+  dropOfKey(outcome: Drop, records: number, key: string): void {
+    this.touch(key).saved.hour[outcome] += records
   }
 
   /** Ends a pass of records, with the events that they have caused. */

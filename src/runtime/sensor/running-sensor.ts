@@ -37,6 +37,8 @@ export class RunningSensor {
   readonly health?: KeyWatch
   readonly publisher: Publisher
   readonly tables: readonly RunningTable[]
+  /** Otherwise its batches lose their segments as soon as they are of one stream, and go faster from there. */
+  keepsSegments = true
   private readonly shared: readonly Link[]
   /** For each input, the steps that come before the shared ones. */
   private readonly own: readonly (readonly Link[])[]
@@ -91,14 +93,15 @@ export class RunningSensor {
       ? this.shared.filter(({ step }) => !operatorOf(step).isSkippedByLateRetry)
       : this.shared
     const outputs: Batch[] = []
-    for (const batch of batches) outputs.push(...(await this.through(links, batch, signal)))
+    for (const batch of batches)
+      outputs.push(...(await this.through(links, batch, signal, !this.keepsSegments)))
     this.health?.leave(outputs)
     return outputs.map((output) => {
       // A step such as a window puts out more or fewer rows than it takes in, and counts the records itself.
       if (!this.stepsCountPassed) counters.passed += output.rows.length
       const { ends, causes, watermarks: given, inputs = output.input ?? 0 } = segmentsOf(output)
       const watermarks = slowestOf(this.watermarks, given, inputs)
-      const segments = output.segments && { ends, causes, watermarks }
+      const segments = output.segments && this.keepsSegments ? { ends, causes, watermarks } : undefined
       return { ...output, watermark: watermarks[watermarks.length - 1], segments }
     })
   }
@@ -146,7 +149,12 @@ export class RunningSensor {
     return { read: this.earlier.read + read, rejected: this.earlier.rejected + rejected }
   }
 
-  private async through(links: readonly Link[], records: Batch, signal: AbortSignal): Promise<Batch[]> {
+  private async through(
+    links: readonly Link[],
+    records: Batch,
+    signal: AbortSignal,
+    mayJoinSegments = false,
+  ): Promise<Batch[]> {
     const { partitions } = records
     // What a step puts out is as far out of order as the partitions that caused it.
     const pass = (agent: Agent, batch: Batch) =>
@@ -156,12 +164,16 @@ export class RunningSensor {
       if (agent.split) {
         const outputs: Batch[] = []
         for await (const piece of agent.split(batch, signal)) {
-          outputs.push(...(await this.through(links.slice(i + 1), pass(agent, piece), signal)))
+          outputs.push(
+            ...(await this.through(links.slice(i + 1), pass(agent, piece), signal, mayJoinSegments)),
+          )
         }
         return outputs
       }
       this.seeKeys?.(step, batch)
       batch = pass(agent, batch)
+      if (mayJoinSegments && batch.segments && !batch.segments.inputs)
+        batch = { ...batch, segments: undefined }
     }
     return [batch]
   }

@@ -1,8 +1,31 @@
 // For a pipeline in which a record reaches some sensor by two ways. Its results must be those of one record at a
 // time, so a batch has a segment for each record, and inputs that meet again are interleaved by those.
 // The loops are given arrays, not batches, whose many shapes would make V8 compile them again and again.
-import { allRows, type Batch, END, NO_WATERMARK, type Segments, segmentsOf } from '../../core/batch.ts'
+import {
+  allRows,
+  type Batch,
+  countsBefore,
+  END,
+  NO_WATERMARK,
+  type Segments,
+  segmentsOf,
+} from '../../core/batch.ts'
 import { assemble } from '../../core/columns.ts'
+import type { SensorPlan } from '../../plan/plan.ts'
+
+/** The names of the sensors whose events will yet be put in order with those of another. They come sources first. */
+export function sensorsThatMeet(
+  sensors: readonly SensorPlan[],
+  sharingSinks: readonly string[],
+): Set<string> {
+  const meeting = new Set(sharingSinks)
+  for (const { name, inputs, control } of sensors.toReversed()) {
+    if (control !== undefined) meeting.add(name).add(control)
+    if (inputs.length < 2 && !meeting.has(name)) continue
+    for (const input of inputs) if ('sensor' in input) meeting.add(input.sensor)
+  }
+  return meeting
+}
 
 /** `times` are for a feed that is in time order, where the next row's time gives a watermark. */
 export function segmentByRecord(batch: Batch, times?: Float64Array): Batch {
@@ -21,57 +44,104 @@ function onePerRow(rows: Uint32Array, watermark: number, times?: Float64Array): 
   return { ends, causes: allRows(rows.length), watermarks }
 }
 
-/** A place in a batch's segments. `at` indexes `rows`, and `places` tells where each of those has gone. */
-function cursorOn(batch: Batch) {
-  const { rows, input = 0 } = batch
-  const { ends, causes, watermarks } = segmentsOf(batch)
-  return { rows, input, ends, causes, watermarks, places: new Uint32Array(rows.length), segment: 0, at: 0 }
+/** Adds a batch's segments and rows to the counts of their causes. Each count stands one after its cause. */
+function countByCause(
+  causes: Uint32Array,
+  bounds: Uint32Array,
+  segments: Uint32Array,
+  rows: Uint32Array,
+): void {
+  for (let i = 0, from = 0; i < causes.length; from = bounds[i++]) {
+    segments[causes[i] + 1]++
+    rows[causes[i] + 1] += bounds[i] - from
+  }
 }
 
-/** Orders segments by their cause, and then as the cursors are. For each row, `parts` and `picks` tell its source. */
-function merge(cursors: readonly ReturnType<typeof cursorOn>[]) {
-  const count = cursors.reduce((sum, { ends }) => sum + ends.length, 0)
-  const size = cursors.reduce((sum, { rows }) => sum + rows.length, 0)
-  const [ends, causes, inputs, parts, picks] = [count, count, count, size, size].map(
-    (n) => new Uint32Array(n),
-  )
-  const merged = { ends, causes, inputs, watermarks: new Float64Array(count), parts, picks }
-  for (let cause = 0, next = 0, row = 0; next < count; cause++) {
-    for (let part = 0; part < cursors.length; part++) {
-      const own = cursors[part]
-      for (; own.segment < own.ends.length && own.causes[own.segment] === cause; own.segment++, next++) {
-        for (; own.at < own.rows.length && own.rows[own.at] < own.ends[own.segment]; own.at++, row++) {
-          parts[row] = part
-          picks[row] = own.rows[own.at]
-          own.places[own.at] = row
-        }
-        ends[next] = row
-        causes[next] = cause
-        inputs[next] = own.input
-        merged.watermarks[next] = own.watermarks[own.segment]
-      }
+function accumulate(counts: Uint32Array): number {
+  for (let i = 1; i < counts.length; i++) counts[i] += counts[i - 1]
+  return counts[counts.length - 1]
+}
+
+type Merged = Required<Segments> & { readonly parts: Uint32Array; readonly picks: Uint32Array }
+
+/** Puts a batch's segments and rows at the next free places of their causes, and gives the places of its rows. */
+function place(
+  merged: Merged,
+  part: number,
+  input: number,
+  rows: Uint32Array,
+  causes: Uint32Array,
+  watermarks: Float64Array,
+  bounds: Uint32Array,
+  nextSegment: Uint32Array,
+  nextRow: Uint32Array,
+): Uint32Array {
+  const places = new Uint32Array(rows.length)
+  for (let i = 0, at = 0; i < causes.length; i++) {
+    const cause = causes[i]
+    let row = nextRow[cause]
+    for (; at < bounds[i]; at++, row++) {
+      merged.parts[row] = part
+      merged.picks[row] = rows[at]
+      places[at] = row
     }
+    const segment = nextSegment[cause]++
+    nextRow[cause] = merged.ends[segment] = row
+    merged.causes[segment] = cause
+    merged.inputs[segment] = input
+    merged.watermarks[segment] = watermarks[i]
   }
-  return merged
+  return places
+}
+
+/** Orders segments by their cause, and then as the batches are. For each row, `parts` and `picks` tell its source. */
+function merge(batches: readonly Batch[]): [Merged, places: Uint32Array[]] {
+  const own = batches.map(segmentsOf)
+  const bounds = batches.map(({ rows }, part) => countsBefore(own[part].ends, rows))
+  const lastCause = Math.max(...own.map(({ causes }) => causes[causes.length - 1]))
+  const [nextSegment, nextRow] = [new Uint32Array(lastCause + 2), new Uint32Array(lastCause + 2)]
+  for (const [part, { causes }] of own.entries()) countByCause(causes, bounds[part], nextSegment, nextRow)
+  const [count, size] = [accumulate(nextSegment), accumulate(nextRow)]
+  const merged = {
+    ends: new Uint32Array(count),
+    causes: new Uint32Array(count),
+    inputs: new Uint32Array(count),
+    watermarks: new Float64Array(count),
+    parts: new Uint32Array(size),
+    picks: new Uint32Array(size),
+  }
+  const places = batches.map(({ rows, input = 0 }, part) =>
+    place(
+      merged,
+      part,
+      input,
+      rows,
+      own[part].causes,
+      own[part].watermarks,
+      bounds[part],
+      nextSegment,
+      nextRow,
+    ),
+  )
+  return [merged, places]
 }
 
 /** The batches' rows in the order of their segments: for each that has any, the index of its batch and its rows. */
 export function* rowsBySegment(batches: readonly Batch[]): Iterable<[part: number, rows: Uint32Array]> {
-  const { ends, parts, picks } = merge(batches.map(cursorOn))
+  const [{ ends, parts, picks }] = merge(batches)
   for (let i = 0, from = 0; i < ends.length; from = ends[i++])
     if (ends[i] > from) yield [parts[from], picks.subarray(from, ends[i])]
 }
 
 /** Makes one batch of those that a sensor's inputs have given, which have the same columns. */
 export function interleave(batches: readonly Batch[]): Batch {
-  const cursors = batches.map(cursorOn)
-  const { parts, picks, ...segments } = merge(cursors)
+  const [{ parts, picks, ...segments }, places] = merge(batches)
   const size = picks.length
   const copiesOf = (column: number) =>
-    batches.map(({ columns, rows }, part) => ({
+    batches.map(({ columns, rows, size }, part) => ({
       cells: columns[column],
-      from: rows,
-      to: cursors[part].places,
+      from: rows.length < size ? rows : undefined,
+      to: places[part],
     }))
   return {
     ...batches[batches.length - 1],

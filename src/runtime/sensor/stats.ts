@@ -18,9 +18,11 @@ export class SensorStats implements Outcomes {
     this.keys = keys
   }
 
-  count(counter: Outcome | 'read', records: number, record?: RowRef): void {
+  count(counter: Outcome | 'read', records: number, of?: RowRef | string): void {
     this.counters[counter] += records
-    if (record && counter !== 'read') this.keys?.drop(counter, record)
+    if (of === undefined || counter === 'read' || counter === 'passed' || counter === 'held') return
+    if (typeof of === 'string') this.keys?.dropOfKey(counter, records, of)
+    else this.keys?.drop(counter, of)
   }
 
   deadLetter(kind: 'rejected' | 'filtered' | 'late', reason: string, record: RowRef): void {

@@ -21,8 +21,9 @@ import type { Step } from '../../plan/plan.ts'
 import type { Phases, StepDefinition } from '../../plan/step.ts'
 import { keyed } from '../../plan/step.ts'
 import { formatDuration } from '../../time/duration.ts'
-import type { JoinStep, LatestStep, Part } from './agent.ts'
-import { join, latest, SIDES, SOURCE_COLUMN, TIME_COLUMN } from './agent.ts'
+import { type JoinStep, join, SIDES } from './join.ts'
+import { type LatestStep, latest, type Part } from './latest.ts'
+import { SOURCE_COLUMN, TIME_COLUMN } from './layout.ts'
 
 export type Combination = Settings &
   (
@@ -84,7 +85,7 @@ function castKeys({ keys: own }: SensorSource, keys: readonly Leaf[]): Step[] {
   return casts.length > 0 ? [{ kind: 'cast', casts }] : []
 }
 
-/** Lays the sources side by side in one row, as `agent.ts` describes it. */
+/** Lays the sources side by side in one row, as `layout.ts` describes it. */
 function layOut(sources: readonly SensorSource[]) {
   const keys = sources[0].keys.map((key, i) => ({
     ...key,

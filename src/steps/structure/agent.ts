@@ -1,13 +1,6 @@
 import type { Agent, Outcomes } from '../../core/agent.ts'
-import {
-  type Batch,
-  type Column,
-  cellAt,
-  END,
-  mapWatermarks,
-  missingCells,
-  NO_WATERMARK,
-} from '../../core/batch.ts'
+import { type Batch, type Column, cellAt, END, mapWatermarks, NO_WATERMARK } from '../../core/batch.ts'
+import { emptyColumnOf } from '../../core/columns.ts'
 import { Unusable } from '../../core/errors.ts'
 import { type Cell, isNumeric, type Scalar, type ValueType } from '../../core/schema.ts'
 import type { ColumnSource, Picks, StructureStep } from '../../plan/columns.ts'
@@ -36,10 +29,14 @@ export function pick(cell: Cell, picks: Picks, depth = 0): Cell {
   return pick(cell[index] ?? null, picks, depth + 1)
 }
 
+function constantColumn(value: Cell, size: number): Column {
+  if (value === null) return emptyColumnOf(size)
+  return Number.isFinite(value) ? new Float64Array(size).fill(value as number) : new Array(size).fill(value)
+}
+
 export function columnOf(batch: Batch, source: ColumnSource): Column {
   if ('arrival' in source) return new Float64Array(batch.size).fill(batch.arrival)
-  if ('constant' in source)
-    return source.constant === null ? missingCells(batch.size) : new Array(batch.size).fill(source.constant)
+  if ('constant' in source) return constantColumn(source.constant, batch.size)
   const { tag } = source
   if (tag) {
     const [values, names] = [columnOf(batch, { ...source, tag: undefined }), batch.columns[tag.column]]
