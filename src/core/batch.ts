@@ -73,12 +73,13 @@ export interface Partitions {
 
 /**
  * Makes one batch of many small ones in a row, each of what one record of the feed has caused. Where a record reaches
- * a sensor by two ways, this keeps the order that it would have if each went all the way before the next.
+ * a sensor by two ways, or the records of several feeds alternate, this keeps the order that they would have if each
+ * went all the way before the next.
  */
 export interface Segments {
   /** For each segment, the index of the row before which it ends. */
   readonly ends: Uint32Array
-  /** The position of its record in the feed's batch. It never falls. */
+  /** The place of its record among all that go through together. It never falls. */
   readonly causes: Uint32Array
   /** These stand for the batch's own `watermark` and `input`. */
   readonly watermarks: Float64Array

@@ -6,9 +6,9 @@ import { FatalError } from '../core/errors.ts'
 import { listOf } from '../core/text.ts'
 import { type FeedPlan, isStateful, type PipelinePlan, type SinkPlan } from '../plan/plan.ts'
 import { Feed } from './feed/feed.ts'
-import type { FeedBatch } from './feed/feed-batch.ts'
+import { type FeedBatch, partsOf } from './feed/feed-batch.ts'
 import { mergeByTime, watermarkBatch } from './feed/merge.ts'
-import { type ReplayOptions, replay } from './feed/replay.ts'
+import { isPlainReplay, type ReplayOptions, replay } from './feed/replay.ts'
 import type { TableFinder } from './feed/shared-tables.ts'
 import type { Outbox } from './outbox/outbox.ts'
 import type { RunContext } from './run-context.ts'
@@ -165,12 +165,14 @@ export class Pipeline {
         feeds.map((feed, i) => [feed.plan, feed.read(checkpoints[i], signal)]),
         () => clock.now(),
         signal,
+        isPlainReplay(options) ? this.turns.interleaving : undefined,
       )
     const publishesNothing = () =>
       this.sensors.every(({ stats: { counters } }) => counters.passed + counters.held === 0)
     for await (const turn of replay(read, options, { clock, signal, publishesNothing })) {
       await this.turns.take(turn, signal)
-      for (const { feed, fraction, progress } of turn) if (progress) this.fractions.set(feed.id, fraction)
+      for (const { feed, fraction, progress } of turn.flatMap(partsOf))
+        if (progress) this.fractions.set(feed.id, fraction)
       // A data set can keep the loop busy with no I/O at all, which would starve signals and sinks.
       await setImmediate()
       if (store.durable) await this.outbox.demand(this.sinks, signal)

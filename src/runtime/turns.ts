@@ -3,13 +3,13 @@ import { MOST_EVENTS_AT_ONCE } from '../core/agent.ts'
 import { type Batch, NO_WATERMARK } from '../core/batch.ts'
 import { isStateful, type PipelinePlan, type SensorPlan, type SinkPlan } from '../plan/plan.ts'
 import type { Store } from '../store/store.ts'
-import { type FeedBatch, type Progress, partOf, timesOf } from './feed/feed-batch.ts'
-import { type Turn, watermarkBatch } from './feed/merge.ts'
+import { type FeedBatch, type Progress, partOf, partsOf, timesOf } from './feed/feed-batch.ts'
+import { type Interleaving, type Turn, watermarkBatch } from './feed/merge.ts'
 import { checkHeap } from './heap-limit.ts'
 import type { Outbox } from './outbox/outbox.ts'
 import type { Outgoing } from './outbox/publisher.ts'
 import type { RunningSensor, SensorInput } from './sensor/running-sensor.ts'
-import { rowsBySegment, segmentByRecord, sensorsThatMeet } from './sensor/segments.ts'
+import { mostSegmentedOf, rowsBySegment, segmentByRecord, sensorsThatMeet } from './sensor/segments.ts'
 import { type Results, Uncommitted } from './uncommitted.ts'
 
 /** How many more events the run may publish. All its pipelines draw on it. */
@@ -26,9 +26,6 @@ export interface RetriedRecord {
   /** The sensor's dedupe and reducer may have let it through before, and would hold it back as a repeat of itself. */
   readonly wasLate: boolean
 }
-
-/** Rejoining multiplies rows and columns. Larger parts are no faster, and take more memory. */
-const MOST_REJOINED_ROWS = 4096
 
 /** The quota is looked at between commits. With this much of it to an event, one of 400 bytes exceeds it by a tenth. */
 const QUOTA_PER_EVENT = 4000
@@ -48,8 +45,10 @@ type Outputs = Map<string | undefined, Batch[]>
 /** What comes in on each of a sensor's inputs. */
 const inputsOf = ({ name, inputs }: SensorPlan, incoming: TurnInput, outputs: Outputs): SensorInput[] =>
   inputs.flatMap((from, input): SensorInput[] => {
-    if ('feed' in incoming && 'feed' in from && from.feed === incoming.feed.id)
-      return [{ input, records: incoming.batch, skipped: incoming.skipped }]
+    if ('feed' in incoming && 'feed' in from) {
+      const own = partsOf(incoming).find(({ feed }) => feed.id === from.feed)
+      return own ? [{ input, records: own.batch, skipped: own.skipped }] : []
+    }
     if ('sensor' in incoming && incoming.sensor === name && incoming.input === input)
       return [{ input, records: incoming.batch, wasLate: incoming.wasLate }]
     const events = 'sensor' in from ? outputs.get(from.sensor) : undefined
@@ -64,6 +63,7 @@ export class Turns {
   private uncommittedEvents = 0
   private readonly eventsPerCommit: number
   private readonly mostRecords: number
+  private readonly mostSegmented: number
   private readonly statefulNames: readonly string[]
   private readonly plan: PipelinePlan
   private readonly sensors: readonly RunningSensor[]
@@ -93,6 +93,7 @@ export class Turns {
     const withinQuota = Math.ceil((store.quota ?? Infinity) / QUOTA_PER_EVENT / (labels.length || 1))
     this.eventsPerCommit = Math.min(MOST_EVENTS_AT_ONCE, withinQuota)
     this.mostRecords = Math.min(plan.mostRecords, withinQuota)
+    this.mostSegmented = Math.min(this.mostRecords, mostSegmentedOf(plan.sensors, meeting))
     this.uncommitted = new Uncommitted(store)
     this.store = store
     this.outbox = outbox
@@ -105,6 +106,11 @@ export class Turns {
    */
   take(turn: Turn, signal: AbortSignal, options: TurnOptions = {}): Promise<unknown[]> {
     return this.inTurn(async () => (signal.aborted ? [] : this.run(turn, signal, options)))
+  }
+
+  get interleaving(): Interleaving | undefined {
+    const mostRows = this.limit.left < Infinity ? 1 : this.mostSegmented
+    return mostRows > 1 ? { mostRows, longestRun: this.plan.rejoins ? 1 : Infinity } : undefined
   }
 
   /** Commits what has waited. */
@@ -152,12 +158,14 @@ export class Turns {
         taken += part.batch.rows.length
         await this.pass(part, outgoing, isFinal, signal)
         if (progress) reached.set(feed.id, () => progress(batch.rows[taken] ?? batch.size))
+        for (const { feed, batch, progress } of item.alongside ?? [])
+          if (progress) reached.set(feed.id, () => progress(batch.size))
         while (this.sensors.some(({ hasBacklog }) => hasBacklog) && goesOn()) {
           await commitIfLarge()
           for (const each of this.plan.feeds)
             await this.pass(watermarkBatch(each, NO_WATERMARK, batch.arrival), outgoing, isFinal, signal)
         }
-        if (taken < batch.rows.length) await commitIfLarge()
+        if (taken < batch.rows.length || item.alongside) await commitIfLarge()
         // A position that is shared with other workers cannot be inside a message.
       } while (
         taken < batch.rows.length &&
@@ -179,13 +187,14 @@ export class Turns {
 
   /** Under a limit, records go in no faster than events may come out, so that none is read in vain. */
   private nextPart(item: FeedBatch, taken: number): FeedBatch {
+    if (item.alongside) return item
     const { left } = this.limit
     const { mostRecords } = this
     const { rejoins } = this.plan
     if (!rejoins) return partOf(item, taken, taken + Math.min(left || 1, mostRecords))
     // A record that goes two ways makes several events.
     if (left < Infinity) return partOf(item, taken, taken + 1)
-    const part = partOf(item, taken, taken + Math.min(MOST_REJOINED_ROWS, mostRecords))
+    const part = partOf(item, taken, taken + this.mostSegmented)
     return { ...part, batch: segmentByRecord(part.batch, part.feed.ordered ? timesOf(part) : undefined) }
   }
 

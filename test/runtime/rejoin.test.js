@@ -44,17 +44,17 @@ const last = fc.constantFrom(
 )
 
 /** `:sizes` is a second last sensor, which shares the sink, unless a window reads it. */
-function rejoined(kind, left, right, terms) {
+function rejoined(kind, left, right, terms, rightFeed = ':raw') {
   const protocol = kind === 'DataSet' ? 'a sc:File ; sc:path "in"' : 'a :Hand'
-  const sensor = (name, [own, values]) =>
-    `:${name} sc:source :raw ; ${own} sc:schema ( ${TIME} ${KEY} ${values} ) .`
+  const sensor = (name, [own, values], feed = ':raw') =>
+    `:${name} sc:source ${feed} ; ${own} sc:schema ( ${TIME} ${KEY} ${values} ) .`
   const side = (name, [, , path]) => property(`${name}Value`, `sc:from ( "${name}" ${path} )`)
   return `:raw a sc:${kind} ; sc:protocol [ ${protocol} ] ; sc:format [ a sc:Json ] ;
       sc:schema ( ${RAW} ${property('mode', 'sc:runtimeType xsd:int')} ) .
     :sites a sc:DataSet ; sc:protocol [ a sc:File ; sc:path "sites" ] ; sc:format [ a sc:Csv ] ;
       sc:schema ( ${RAW_KEY} ${property('depth')} ) .
     :sizes sc:source :raw ; sc:schema ( ${TIME} ${property('mode')} ${property('size', 'sc:compute "2 * mode + 1"')} ) .
-    ${sensor('left', left)} ${sensor('right', right)}
+    ${sensor('left', left)} ${sensor('right', right, rightFeed)}
     :s sc:source :left, :right ; ${terms} ;
       sc:schema ( ${STAMP} ${KEY} ${side('left', left)} ${side('right', right)} ) .`
 }
@@ -100,6 +100,50 @@ test('a data set gives the same as under a limit, which takes one record at a ti
     }),
     { numRuns: 40 },
   ))
+
+const OTHER = `:other a sc:DataSet ; sc:protocol [ a sc:File ; sc:path "other" ] ; sc:format [ a sc:Json ] ;
+  sc:schema ( ${RAW} ${property('mode', 'sc:runtimeType xsd:int')} ) .`
+
+async function merged(turtle, events, others, options) {
+  const files = { in: asLines(events), other: asLines(others), sites }
+  return outcomeOf(await runModel(turtle + OTHER, files, { clock: handClock(0), sensor: 's', ...options }))
+}
+
+test('two data sets whose times alternate give the same as under a limit', () =>
+  fc.assert(
+    fc.asyncProperty(readings, readings, branch, branch, last, async (events, others, ...parts) => {
+      const turtle = rejoined('DataSet', ...parts, ':other')
+      expect(await merged(turtle, events, others)).toEqual(
+        await merged(turtle, events, others, { limit: 1e9 }),
+      )
+    }),
+    { numRuns: 40 },
+  ))
+
+const PLAIN = ['', V, '"v"']
+
+test('long data sets whose times alternate go through in a few batches', async () => {
+  const rows = (offset) =>
+    Array.from({ length: 3000 }, (_, i) => ({ t: 2 * i + offset, id: 'a', mode: 0, v: i }))
+  const turtle = rejoined('DataSet', PLAIN, PLAIN, `sc:combine [ a sc:Join ; sc:within ${ms(1)} ]`, ':other')
+  const expected = await merged(turtle, rows(0), rows(1), { limit: 1e9 })
+  const process = vi.spyOn(Driver.prototype, 'process')
+  expect(await merged(turtle, rows(0), rows(1))).toEqual(expected)
+  expect([expected.lines.length, process.mock.calls.length < 100]).toEqual([5999, true])
+})
+
+test('grids that make more events than a batch holds meet as they do one record at a time', async () => {
+  const grid = (every) => [`sc:resample [ sc:every ${ms(every)} ] ;`, V, '"v"']
+  const turtle = rejoined('DataStream', grid(1), grid(50), 'sc:combine [ a sc:Latest ]')
+  const events = Array.from({ length: 40 }, (_, i) => ({ t: 1000 * i, id: 'a', mode: 0, v: i }))
+  const ofLast = ({ lines }) => lines.filter((line) => line.includes('leftValue')).join('\n')
+  const alone = await streamed(
+    turtle,
+    events.map((event) => [event]),
+  )
+  expect(ofLast(await streamed(turtle, [events])) === ofLast(alone)).toBe(true)
+  expect(alone.sensors.s.published).toBeGreaterThan(39_000)
+})
 
 const EVENTS = Array.from({ length: 40 }, (_, t) => ({ t, id: 'ab'[t % 2], mode: 0, v: t }))
 const SUMS_AND_VALUES = rejoined(

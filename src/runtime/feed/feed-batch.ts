@@ -1,4 +1,4 @@
-import { type Batch, slice } from '../../core/batch.ts'
+import { type Batch, NO_WATERMARK, slice } from '../../core/batch.ts'
 import type { SourceTransaction } from '../../core/transaction.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
 
@@ -22,26 +22,36 @@ export interface FeedBatch {
   /** How much of a finite input is done, from 0 to 1. */
   readonly fraction?: number
   readonly transaction?: SourceTransaction
+  /** Records of other feeds whose times alternate with its own. All go in one pass, in the order of their segments. */
+  readonly alongside?: readonly FeedBatch[]
   /** Whether this row is from the same message as the one before it. Set where a position cannot be inside one. */
   continues?(row: number): boolean
   /** Where the feed stands when the rows before index `through` have been taken. Absent if it has not moved. */
   progress?(through: number): Progress
 }
 
+export const partsOf = (item: FeedBatch) => [item, ...(item.alongside ?? [])]
+
 export const timesOf = ({ batch, feed }: FeedBatch) =>
   batch.columns[feed.timeColumn as number] as Float64Array
 
+/** What holds once the rows before this position have gone. In a feed that is in time order, the next one's time tells. */
+export function watermarkBefore(item: FeedBatch, position: number): number {
+  const { rows, watermark } = item.batch
+  if (position >= rows.length) return watermark
+  const next = item.feed.ordered ? timesOf(item)[rows[position]] : Number.NaN
+  return Number.isFinite(next) ? next - 1 : NO_WATERMARK
+}
+
 /** Some of a batch's live rows, by their positions among them. The first part carries its skipped records. */
 export function partOf(item: FeedBatch, from: number, to: number): FeedBatch {
-  const { batch, feed, progress } = item
+  const { batch, progress } = item
   const { rows, size } = batch
   if (from === 0 && to >= rows.length) return item
   const part = slice(batch, from, to)
-  // In a feed that is in time order, the next row's time gives a watermark.
-  const next = feed.ordered && to < rows.length ? timesOf(item)[rows[to]] : undefined
   return {
     ...item,
-    batch: Number.isFinite(next) ? { ...part, watermark: (next as number) - 1 } : part,
+    batch: { ...part, watermark: watermarkBefore(item, to) },
     skipped: from === 0 ? item.skipped : 0,
     progress:
       progress && ((through) => progress(through < part.size ? rows[from] + through : (rows[to] ?? size))),

@@ -1,11 +1,20 @@
 import { END, emptyBatch } from '../../core/batch.ts'
 import type { FeedPlan } from '../../plan/plan.ts'
-import { type FeedBatch, partOf, timesOf } from './feed-batch.ts'
+import { type FeedBatch, partOf, timesOf, watermarkBefore } from './feed-batch.ts'
 
 /** The batches that one commit takes, in order. */
 export type Turn = readonly FeedBatch[]
 
+/** How the rows of feeds whose times alternate may go through a pipeline together. */
+export interface Interleaving {
+  readonly mostRows: number
+  /** The most rows in one segment. */
+  readonly longestRun: number
+}
+
 const MOST_PARTS_PER_TURN = 1024
+/** A run of this many rows is worth a pass of its own. */
+const LONG_RUN = 512
 
 /** Tells the sensors on a feed that nothing at or before `watermark` is to come. It moves no checkpoint. */
 export const watermarkBatch = (feed: FeedPlan, watermark: number, arrival: number): FeedBatch => ({
@@ -27,6 +36,17 @@ class Cursor {
     this.items = items[Symbol.asyncIterator]()
   }
 
+  get rowsLeft(): number {
+    return (this.item as FeedBatch).batch.rows.length - this.at
+  }
+
+  /** Gives the rows from position `from` up to where it stands. */
+  takeFrom(from: number): FeedBatch {
+    const part = partOf(this.item as FeedBatch, from, this.at)
+    if (this.rowsLeft === 0) this.item = undefined
+    return part
+  }
+
   /** A row with no time, and a batch with no rows, wait for nothing. */
   timeAt(position: number): number {
     const item = this.item as FeedBatch
@@ -40,6 +60,7 @@ export async function* mergeByTime(
   feeds: readonly (readonly [FeedPlan, AsyncIterable<FeedBatch>])[],
   now: () => number,
   signal: AbortSignal,
+  interleaving?: Interleaving,
 ): AsyncGenerator<Turn> {
   const all = feeds.map(([feed, items]) => new Cursor(feed, items))
   let cursors = all
@@ -56,7 +77,7 @@ export async function* mergeByTime(
       }
       cursors = cursors.filter(({ item }) => item)
       while (cursors.length > 0 && cursors.every(({ item }) => item) && turn.length < MOST_PARTS_PER_TURN) {
-        turn.push(takeEarliest(cursors))
+        turn.push(takeNext(cursors, interleaving))
       }
       yield turn
     }
@@ -65,19 +86,58 @@ export async function* mergeByTime(
   }
 }
 
-/** The run of rows that one feed has before any other's next. */
-function takeEarliest(cursors: readonly Cursor[]): FeedBatch {
+/** Which feed has the earliest row, and how many rows, up to `most`, it has before any other's next. */
+function nextRun(cursors: readonly Cursor[], most: number): [index: number, length: number] {
   const heads = cursors.map((cursor) => cursor.timeAt(cursor.at))
   const index = heads.indexOf(Math.min(...heads))
   const cursor = cursors[index]
-  const item = cursor.item as FeedBatch
-  const { length } = item.batch.rows
+  const longest = Math.min(most, cursor.rowsLeft)
   const isFirst = (time: number) =>
     heads.every((head, i) => i === index || time < head || (time === head && index < i))
-  const from = cursor.at
-  let to = cursors.length > 1 ? from + 1 : length
-  while (to < length && isFirst(cursor.timeAt(to))) to++
-  cursor.at = to
-  if (to >= length) cursor.item = undefined
-  return partOf(item, from, to)
+  let length = cursors.length > 1 ? Math.min(1, longest) : longest
+  while (length < longest && isFirst(cursor.timeAt(cursor.at + length))) length++
+  return [index, length]
+}
+
+/** Each delivery of a partition must be a pass of its own. */
+const mayInterleave = ({ item, rowsLeft }: Cursor) => rowsLeft > 0 && !item?.batch.partitions
+
+function takeNext(cursors: readonly Cursor[], interleaving?: Interleaving): FeedBatch {
+  const [index, length] = nextRun(cursors, Infinity)
+  const cursor = cursors[index]
+  if (interleaving && length < Math.min(LONG_RUN, cursor.rowsLeft) && cursors.every(mayInterleave))
+    return takeInterleaved(cursors, interleaving)
+  cursor.at += length
+  return cursor.takeFrom(cursor.at - length)
+}
+
+/** Many runs as one part for each feed. Each run is a segment, and its cause is its place among all. */
+function takeInterleaved(cursors: readonly Cursor[], { mostRows, longestRun }: Interleaving): FeedBatch {
+  const runs = cursors.map(({ at }) => ({
+    from: at,
+    ends: [] as number[],
+    causes: [] as number[],
+    watermarks: [] as number[],
+  }))
+  for (let cause = 0, taken = 0; taken < mostRows && cursors.every(mayInterleave); cause++) {
+    const [index, length] = nextRun(cursors, Math.min(longestRun, mostRows - taken))
+    const [cursor, own] = [cursors[index], runs[index]]
+    const item = cursor.item as FeedBatch
+    cursor.at += length
+    taken += length
+    own.ends.push(cursor.at - own.from)
+    own.causes.push(cause)
+    own.watermarks.push(watermarkBefore(item, cursor.at))
+  }
+  const [first, ...alongside] = runs.flatMap(({ from, ends, causes, watermarks }, i) => {
+    if (ends.length === 0) return []
+    const part = cursors[i].takeFrom(from)
+    const segments = {
+      ends: Uint32Array.from(ends, (end) => part.batch.rows[end - 1] + 1),
+      causes: Uint32Array.from(causes),
+      watermarks: Float64Array.from(watermarks),
+    }
+    return { ...part, batch: { ...part.batch, segments } }
+  })
+  return { ...first, alongside }
 }

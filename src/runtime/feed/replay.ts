@@ -128,6 +128,10 @@ async function* paced(turns: Turns, speed: number, clock: Clock, signal: AbortSi
   for await (const turn of turns) for (const item of turn) yield* pace(item)
 }
 
+/** It leaves the turns as they are. */
+export const isPlainReplay = ({ speed, from, to, loop, shift }: ReplayOptions) =>
+  !speed && from === undefined && to === undefined && !loop && !shift
+
 /** Applies the options to a finite input. `publishesNothing` ends a loop whose passes come to nothing. */
 export function replay(
   read: () => Turns,

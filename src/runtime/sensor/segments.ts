@@ -1,5 +1,5 @@
-// For a pipeline in which a record reaches some sensor by two ways. Its results must be those of one record at a
-// time, so a batch has a segment for each record, and inputs that meet again are interleaved by those.
+// For a pipeline in which a record reaches some sensor by two ways, or the records of data sets alternate. Its results
+// must be those of one record at a time, so batches have segments, and inputs that meet are interleaved by those.
 // The loops are given arrays, not batches, whose many shapes would make V8 compile them again and again.
 import {
   allRows,
@@ -12,6 +12,10 @@ import {
 } from '../../core/batch.ts'
 import { assemble } from '../../core/columns.ts'
 import type { SensorPlan } from '../../plan/plan.ts'
+import { operatorOf } from '../../steps/index.ts'
+
+/** Interleaving multiplies rows and columns. Larger parts are no faster, and take more memory. */
+const MOST_SEGMENTED_ROWS = 4096
 
 /** The names of the sensors whose events will yet be put in order with those of another. They come sources first. */
 export function sensorsThatMeet(
@@ -25,6 +29,12 @@ export function sensorsThatMeet(
     for (const input of inputs) if ('sensor' in input) meeting.add(input.sensor)
   }
   return meeting
+}
+
+/** How many records may go through together. A flood of events waits for later batches, so none may follow its cause. */
+export function mostSegmentedOf(sensors: readonly SensorPlan[], meeting: ReadonlySet<string>): number {
+  const steps = sensors.flatMap(({ name, steps }) => (meeting.has(name) ? steps : []))
+  return steps.some((step) => operatorOf(step).fillsGaps?.(step)) ? 1 : MOST_SEGMENTED_ROWS
 }
 
 /** `times` are for a feed that is in time order, where the next row's time gives a watermark. */

@@ -144,6 +144,7 @@ export const resampleStep: StepDefinition = {
         after: {},
       }),
       countsPassed: true,
+      fillsGaps: () => true,
       clockPeriod: ({ grid }) => grid.advance,
     }),
   },
