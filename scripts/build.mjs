@@ -3,10 +3,10 @@ import { spawnSync } from 'node:child_process'
 import fs from 'node:fs'
 import { createRequire } from 'node:module'
 import path from 'node:path'
-import { writeUnitTable } from './units/table.mjs'
+import { writeUnitTables } from './units/table.mjs'
 
 process.chdir(path.join(import.meta.dirname, '..'))
-writeUnitTable('src/units/qudt.generated.ts')
+writeUnitTables('src/units')
 
 fs.rmSync('dist', { recursive: true, force: true })
 const typescript = path.dirname(createRequire(import.meta.url).resolve('typescript/package.json'))

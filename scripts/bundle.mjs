@@ -1,10 +1,11 @@
-// Compiles the source into a few files, with the Turtle that they read beside them.
+// Compiles the source into a few files, with the Turtle and tables that they read beside them.
 // Node takes longer to load 400 modules than to read a model and start it.
 import fs from 'node:fs'
 import path from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { build } from 'rolldown'
 import { globSync } from 'tinyglobby'
+import { addCodeCache } from './code-cache.mjs'
 
 /** What the package exports or starts, and what the other scripts import. */
 const ENTRIES = [
@@ -66,11 +67,11 @@ async function findCore() {
 
 const core = await findCore()
 const group = { name: 'core', test: (file) => core.has(file), includeDependenciesRecursively: false }
-await bundle(ENTRIES, { codeSplitting: { groups: [group] } })
+const { output } = await bundle(ENTRIES, { codeSplitting: { groups: [group] } })
+addCodeCache(path.join('dist', output.find(({ name }) => name === group.name).fileName))
 await bundle([VERIFIER], { codeSplitting: false })
 
+const turtle = globSync(['ontologies/*.ttl', '{src,adapters}/**/*.ttl']).sort()
+for (const file of [...turtle, ...globSync('src/**/*.tsv')]) fs.cpSync(file, path.join('dist', file))
 const { writeParsedCopy } = await import('../dist/src/model/term-file.js')
-for (const file of globSync(['ontologies/*.ttl', '{src,adapters}/**/*.ttl']).sort()) {
-  fs.cpSync(file, path.join('dist', file))
-  writeParsedCopy(pathToFileURL(path.join('dist', file)))
-}
+writeParsedCopy(turtle.map((file) => pathToFileURL(path.join('dist', file))))

@@ -10,11 +10,11 @@ import {
   type SourceDefinition,
 } from '../../src/plugin.ts'
 import { compileGlob, escapeInGlob } from './glob.ts'
-import { createParquetSink, finishSpools, hasSpools, type ParquetSinkSettings } from './parquet-sink.ts'
+import type { ParquetSinkSettings } from './parquet-sink.ts'
 import { checkPath, explainPath, type PathSettings, placeholdersFor } from './path-template.ts'
 import { createFileSink } from './sink.ts'
 import { createFileSource } from './source.ts'
-import { createSplitSink } from './split-sink.ts'
+import { hasSpools } from './spools.ts'
 
 export interface FileSettings extends Settings {
   readonly path: string
@@ -84,9 +84,13 @@ const sink: SinkDefinition<FileSinkSettings> = {
     isParquet(settings) ? async (schema) => (await loadParquetSpool()).createSpoolEncoder(schema) : undefined,
 
   async create(settings, context) {
-    if (context.fresh || !isParquet(settings)) await finishSpools(settings, context)
-    if (isParquet(settings)) return createParquetSink(settings as ParquetSinkSettings, context)
-    return settings.placeholders ? createSplitSink(settings, context) : createFileSink(settings.path, context)
+    const loadParquet = () => import('./parquet-sink.ts')
+    if ((context.fresh || !isParquet(settings)) && hasSpools(context.memo.get()))
+      await (await loadParquet()).finishSpools(settings, context)
+    if (isParquet(settings))
+      return (await loadParquet()).createParquetSink(settings as ParquetSinkSettings, context)
+    if (!settings.placeholders) return createFileSink(settings.path, context)
+    return (await import('./split-sink.ts')).createSplitSink(settings, context)
   },
 }
 

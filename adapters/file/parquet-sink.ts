@@ -13,12 +13,13 @@ import {
 } from '../../src/plugin.ts'
 import { NOTHING, readStored } from './content.ts'
 import { explained, unlessGone } from './errors.ts'
-import { FileSet, type SetMemo } from './file-set.ts'
+import { FileSet } from './file-set.ts'
 import { statOf } from './listing.ts'
-import { hiddenBeside, ROLL_MARK, rolledName } from './names.ts'
+import { ROLL_MARK, rolledName } from './names.ts'
 import type { PathSettings } from './path-template.ts'
 import { syncFolder } from './sink.ts'
 import { createSplitter } from './split-sink.ts'
+import { draftOf, spoolOf } from './spools.ts'
 
 export interface ParquetSinkSettings extends PathSettings {
   readonly rollAfter: number
@@ -26,14 +27,6 @@ export interface ParquetSinkSettings extends PathSettings {
 
 /** Each has an entry in the memo. Beyond so many, those that have rested longest are finished early. */
 const MOST_SPOOLS = 4096
-
-const spoolOf = (path: string) => hiddenBeside(path, 'spool')
-const draftOf = (path: string) => hiddenBeside(path, 'draft')
-
-export const hasSpools = (memo: unknown) =>
-  Boolean(
-    (memo as SetMemo | undefined)?.files?.some(([path]) => statOf(spoolOf(path)) ?? statOf(draftOf(path))),
-  )
 
 /** A file, the others that were rolled from its path, and what is unfinished. */
 async function removeOutput(path: string): Promise<void> {
@@ -164,7 +157,6 @@ export async function createParquetSink(settings: ParquetSinkSettings, context: 
 
 /** Finishes the files of a run that was killed, for a sink that does not go on with them. */
 export async function finishSpools(settings: PathSettings, context: SinkContext): Promise<void> {
-  if (!hasSpools(context.memo.get())) return
   const memo = { get: context.memo.get, set() {}, async save() {} }
   const sink = await createParquetSink({ ...settings, rollAfter: 0 }, { ...context, fresh: false, memo })
   await sink.settle?.(true)

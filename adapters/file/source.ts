@@ -1,7 +1,6 @@
 import { FatalError, type Reading, type Source, type SourceContext } from '../../src/plugin.ts'
 import { isAtEndOfFile, readDataSet } from './data-set.ts'
 import { explained } from './errors.ts'
-import { Follower } from './follower.ts'
 import { compileGlob } from './glob.ts'
 import type { FileSourceSettings } from './index.ts'
 import { filesAmong, statOf } from './listing.ts'
@@ -62,7 +61,10 @@ export function createFileSource(settings: FileSourceSettings, context: SourceCo
           while (!finite && !/^\/(dev|proc)\//.test(path))
         } else if (finite)
           yield* readDataSet(await listDataSet(reading), maxUnpackedSize, durable, reading, warnOnce)
-        else yield* new Follower(glob, settings, context, reading).follow()
+        else {
+          const { Follower } = await import('./follower.ts')
+          yield* new Follower(glob, settings, context, reading).follow()
+        }
       } catch (error) {
         if (!reading.signal.aborted)
           throw explained(error, `read ${(error as { path?: string }).path ?? path}`)

@@ -1,4 +1,5 @@
 // How long it is from starting the command until its first event, beside a Node that does nothing.
+// OTHER_CLI names the main.js of another build, which then takes turns with this one.
 import assert from 'node:assert'
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
@@ -8,7 +9,8 @@ import { under } from '../targets.mjs'
 import { writeCsv } from '../wells.mjs'
 
 const MODEL = path.join(import.meta.dirname, '../models/wells.ttl')
-const ROUNDS = 15
+const { OTHER_CLI } = process.env
+const ROUNDS = OTHER_CLI ? 61 : 15
 
 /** Milliseconds until its first output or, if it has none, its end. */
 async function timeOf(args, cwd) {
@@ -22,18 +24,25 @@ async function timeOf(args, cwd) {
   return { time, output: String(first) }
 }
 
+async function firstEventOf(cli, cwd) {
+  const { time, output } = await timeOf([cli, 'run', MODEL, '--input', 'in.csv'], cwd)
+  assert.match(output, /^\{"timestamp":/)
+  return time
+}
+
 export default async function start(cwd) {
   writeCsv(path.join(cwd, 'in.csv'), 100)
-  const [bare, ours] = [[], []]
+  const [bare, ours, ratios] = [[], [], []]
   for (let round = 0; round < ROUNDS; round++) {
     bare.push((await timeOf(['-e', '0'], cwd)).time)
-    const { time, output } = await timeOf([CLI, 'run', MODEL, '--input', 'in.csv'], cwd)
-    assert.match(output, /^\{"timestamp":/)
-    ours.push(time)
+    ours.push(await firstEventOf(CLI, cwd))
+    if (OTHER_CLI) ratios.push(ours[round] / (await firstEventOf(path.resolve(OTHER_CLI), cwd)))
   }
   console.log(`  node -e 0 ${median(bare).toFixed(0)} ms, the first event ${median(ours).toFixed(0)} ms`)
   const limit = Math.round(4 * median(bare) + 300)
+  const workload = 'first event'
   return [
-    { workload: 'first event', baseline: '4 × node -e 0 + 300 ms', ...under(limit, median(ours), 'ms') },
+    { workload, baseline: '4 × node -e 0 + 300 ms', ...under(limit, median(ours), 'ms') },
+    ...(OTHER_CLI ? [{ workload, baseline: 'the other build', ...under(1, median(ratios), 'times') }] : []),
   ]
 }

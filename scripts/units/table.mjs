@@ -3,6 +3,8 @@ import fs from 'node:fs'
 import { powersOf, product, scalar, signature } from './measure.mjs'
 import { readQudtUnits } from './qudt.mjs'
 
+const CREDIT = '# Written by scripts/units/table.mjs from QUDT (CC BY 4.0, QUDT.org) and ontologies/units.'
+
 const DECIMAL_PREFIXES =
   'Yocto-24 Zepto-21 Atto-18 Femto-15 Pico-12 Nano-9 Micro-6 Milli-3 Centi-2 Deci-1 Deca1 Deka1 Hecto2 Kilo3 Mega6 Giga9 Tera12 Peta15 Exa18 Zetta21 Yotta24'
 const PREFIXES = new Map([
@@ -71,7 +73,7 @@ function shareOf(name, unit, measureOf) {
   return signature(above?.powers ?? {})
 }
 
-export function writeUnitTable(file) {
+export function writeUnitTables(folder) {
   const units = readQudtUnits()
   const definitionRows = readRows('definitions')
   const measureOf = createResolver(units, new Map(definitionRows))
@@ -95,13 +97,11 @@ export function writeUnitTable(file) {
       unit.codes.join('|'),
     ]
   })
-  const text = (table) =>
-    JSON.stringify(table.map((row) => row.join('\t').replace(/[\r\n]/g, ' ')).join('\n'))
-  fs.writeFileSync(
-    file,
-    `// Written by scripts/units/table.mjs from QUDT (CC BY 4.0, QUDT.org) and ontologies/units.
-export const UNIT_ROWS: string = ${text(rows)}
-export const ALIAS_ROWS: string = ${text(readRows('aliases'))}
-`,
-  )
+  const write = (name, table) =>
+    fs.writeFileSync(
+      `${folder}/${name}.generated.tsv`,
+      [CREDIT, ...table.map((row) => row.join('\t').replace(/[\r\n]/g, ' ')), ''].join('\n'),
+    )
+  write('qudt', rows)
+  write('aliases', readRows('aliases'))
 }

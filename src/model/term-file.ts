@@ -1,60 +1,65 @@
-// Parsing the ontology would be a quarter of each start, so the build leaves a parsed copy beside each of its files.
+// Parsing the ontology would be a quarter of each start, so the build leaves one parsed copy of all its files.
 import fs from 'node:fs'
-import path from 'node:path'
 import type { ParsedFile, Term } from './rdf/graph.ts'
 import { parseTurtle } from './rdf/turtle.ts'
 
+type Row = readonly [subject: number, predicate: number, object: number, line: number, column: number]
+
 interface ParsedCopy {
-  readonly prefixes: ParsedFile['prefixes']
   /** Each of them once. The rows give their indexes. */
   readonly names: readonly string[]
   readonly objects: readonly Term[]
-  readonly rows: readonly (readonly [
-    subject: number,
-    predicate: number,
-    object: number,
-    line: number,
-    column: number,
-  ])[]
+  /** By their URL from the copy's folder on. */
+  readonly files: Readonly<Record<string, { prefixes: ParsedFile['prefixes']; rows: readonly Row[] }>>
 }
 
-const copyOf = (url: URL) => new URL(`${url.href}.parsed.json`)
+const BUILT_COPY = new URL('../../terms.parsed.json', import.meta.url)
 
 const parse = (url: URL) => parseTurtle(fs.readFileSync(url, 'utf8'), url.pathname, url.href)
 
-export function readTermFile(url: URL): ParsedFile {
-  const copy = copyOf(url)
-  if (!fs.existsSync(copy)) return parse(url)
-  const { prefixes, names, objects, rows }: ParsedCopy = JSON.parse(fs.readFileSync(copy, 'utf8'))
-  const file = url.pathname
-  const statements = rows.map((row) => ({
-    subject: names[row[0]],
-    predicate: names[row[1]],
-    object: objects[row[2]],
-    place: { file, line: row[3], column: row[4] },
-  }))
-  return { prefixes, statements }
+function namerIn(copy: URL): (url: URL) => string {
+  const folder = new URL('.', copy).href
+  return ({ href }) => (href.startsWith(folder) ? href.slice(folder.length) : href)
 }
 
-export function writeParsedCopy(url: URL): void {
-  const { prefixes, statements } = parse(url)
-  const [names, objects]: string[][] = [[], []]
-  const indexIn = (list: string[], text: string) =>
-    list.includes(text) ? list.indexOf(text) : list.push(text) - 1
-  // Each process numbers its blank nodes from zero, so these would meet those of a plugin's terms.
-  const apart = (label: string) => label.replace(/^_:/, `_:${path.basename(url.pathname, '.ttl')}-`)
-  const rows = statements.map(({ subject, predicate, object, place }) => {
-    const own = JSON.stringify(object.kind === 'blank' ? { ...object, value: apart(object.value) } : object)
-    return [
-      indexIn(names, apart(subject)),
-      indexIn(names, predicate),
-      indexIn(objects, own),
-      place.line,
-      place.column,
-    ]
+/** Those that the copy lacks, such as a plugin's, are parsed. */
+export function readTermFiles(urls: readonly URL[], copy = BUILT_COPY): ParsedFile[] {
+  if (!fs.existsSync(copy)) return urls.map(parse)
+  const { names, objects, files }: ParsedCopy = JSON.parse(fs.readFileSync(copy, 'utf8'))
+  const nameOf = namerIn(copy)
+  return urls.map((url) => {
+    const own = files[nameOf(url)]
+    if (!own) return parse(url)
+    const file = url.pathname
+    const statements = own.rows.map((row) => ({
+      subject: names[row[0]],
+      predicate: names[row[1]],
+      object: objects[row[2]],
+      place: { file, line: row[3], column: row[4] },
+    }))
+    return { prefixes: own.prefixes, statements }
   })
-  fs.writeFileSync(
-    copyOf(url),
-    JSON.stringify({ prefixes, names, objects: objects.map((text) => JSON.parse(text)), rows }),
-  )
+}
+
+export function writeParsedCopy(urls: readonly URL[], copy = BUILT_COPY): void {
+  const [names, objects] = [new Map<string, number>(), new Map<string, number>()]
+  const indexIn = (indexes: Map<string, number>, text: string) =>
+    indexes.get(text) ?? indexes.set(text, indexes.size).size - 1
+  // Each process numbers its blank nodes from zero, so these would meet those of a plugin's terms.
+  const apart = (label: string) => label.replace(/^_:/, '_:terms-')
+  const files = urls.map((url) => {
+    const { prefixes, statements } = parse(url)
+    const rows = statements.map(({ subject, predicate, object, place }) => {
+      const own = JSON.stringify(object.kind === 'blank' ? { ...object, value: apart(object.value) } : object)
+      const terms = [indexIn(names, apart(subject)), indexIn(names, predicate), indexIn(objects, own)]
+      return [...terms, place.line, place.column]
+    })
+    return [namerIn(copy)(url), { prefixes, rows }]
+  })
+  const parsed: ParsedCopy = {
+    names: [...names.keys()],
+    objects: [...objects.keys()].map((text) => JSON.parse(text)),
+    files: Object.fromEntries(files),
+  }
+  fs.writeFileSync(copy, JSON.stringify(parsed))
 }

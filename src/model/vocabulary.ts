@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import { Graph, type Statement, type Term } from './rdf/graph.ts'
 import { localName, RDFS, SC, SH, TYPE } from './rdf/namespaces.ts'
-import { readTermFile } from './term-file.ts'
+import { readTermFiles } from './term-file.ts'
 
 /** What a SHACL shape asks of one value. */
 export interface ValueRule {
@@ -53,7 +53,7 @@ export class Vocabulary {
   constructor(extensions: readonly URL[]) {
     const own = fs.readdirSync(ONTOLOGIES).filter((name) => name.endsWith('.ttl'))
     const files = [...own.sort().map((name) => new URL(name, ONTOLOGIES)), ...extensions]
-    const parsed = files.map(readTermFile)
+    const parsed = readTermFiles(files)
     this.graph = new Graph(
       parsed,
       parsed.flatMap(({ statements }) => statements),

@@ -1,4 +1,4 @@
-import { ALIAS_ROWS, UNIT_ROWS } from './qudt.generated.ts'
+import fs from 'node:fs'
 
 export const UNIT_NAMESPACE = 'http://qudt.org/vocab/unit/'
 
@@ -40,11 +40,22 @@ function parseUnit(row: string): Unit {
   }
 }
 
-const ROWS = new Map(UNIT_ROWS.split('\n').map((row) => [row.slice(0, row.indexOf('\t')), row]))
+/** The build writes these tables. The first line of each is its credit. */
+const readTable = (name: string) => fs.readFileSync(new URL(`${name}.generated.tsv`, import.meta.url), 'utf8')
+const rowsOf = (table: string) => table.split('\n').slice(1, -1)
 
+const TABLE = readTable('qudt')
+const named = new Map<string, Unit>()
+
+/** A model names a few of some thousand units, so they are searched for rather than indexed. */
 export function unitNamed(name: string): Unit | undefined {
-  const row = ROWS.get(name)
-  return row === undefined ? undefined : parseUnit(row)
+  const known = named.get(name)
+  if (known || /[\t\n]/.test(name)) return known
+  const start = TABLE.indexOf(`\n${name}\t`) + 1
+  if (start === 0) return undefined
+  const unit = parseUnit(TABLE.slice(start, TABLE.indexOf('\n', start)))
+  named.set(name, unit)
+  return unit
 }
 
 /** For a name that the model has already checked. */
@@ -54,13 +65,13 @@ export function knownUnit(name: string): Unit {
   return unit
 }
 
-export const allUnits = (): Unit[] => [...ROWS.values()].map(parseUnit)
+export const allUnits = (): Unit[] => rowsOf(TABLE).map(parseUnit)
 
 let parsedAliases: readonly (readonly [string, string])[] | undefined
 
 /** Pairs of an everyday spelling and a unit's name, the usual meaning first. */
 export function aliases(): readonly (readonly [string, string])[] {
-  parsedAliases ??= ALIAS_ROWS.split('\n').flatMap((row) => {
+  parsedAliases ??= rowsOf(readTable('aliases')).flatMap((row) => {
     const [name, ...spellings] = row.split('\t')
     return spellings.map((spelling) => [spelling, name] as const)
   })

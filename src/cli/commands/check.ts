@@ -1,6 +1,4 @@
 import type { Command } from 'commander'
-import { filesThatDoNotFit } from '../../api/check-outputs.ts'
-import { checkState } from '../../api/check-state.ts'
 import type { LoadedModel } from '../../api/load.ts'
 import { check, load } from '../../api/load.ts'
 import type { RunOptions } from '../../api/options.ts'
@@ -18,6 +16,7 @@ type Flags = PluginFlags &
   Pick<RunOptions, 'acceptChanges' | 'sensor' | 'input' | 'shard' | 'from' | 'to'> & { state?: string }
 
 async function reportState(loaded: LoadedModel, state: string, flags: Flags): Promise<void> {
+  const { checkState } = await import('../../api/check-state.ts')
   const { changes, refusal } = checkState(loaded, { ...flags, state })
   const redact = redacting(loaded.model.secrets)
   if (!readManifest(state))
@@ -35,6 +34,7 @@ async function reportState(loaded: LoadedModel, state: string, flags: Flags): Pr
     for (const reason of change.reasons) terminal.line(`  ${redact(reason)}`)
   }
   if (refusal) throw refusal
+  const { filesThatDoNotFit } = await import('../../api/check-outputs.ts')
   for (const file of await filesThatDoNotFit(loaded, { ...flags, state }, changes))
     terminal.line(
       `${file} was begun with other columns, so a run will not append to it. Move it away, or name another sc:path`,

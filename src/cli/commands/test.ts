@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import type { Command } from 'commander'
 import { load } from '../../api/load.ts'
-import { runSamples, type SampleResult } from '../../api/samples.ts'
+import type { SampleResult } from '../../api/samples.ts'
 import { FatalError, UsageError } from '../../core/errors.ts'
 import { plural } from '../../core/text.ts'
 import { modelFilesIn } from '../../model/rdf/load.ts'
@@ -81,6 +81,7 @@ export function addTest(program: Command): void {
       const loading = await pluginsIn(flags)
       const verdicts: boolean[] = []
       for (const files of modelsIn(names)) {
+        const { runSamples } = await import('../../api/samples.ts')
         for (const result of await runSamples(await load(files, loading)))
           verdicts.push(judge(result, update))
       }

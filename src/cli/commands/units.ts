@@ -1,5 +1,4 @@
 import type { Command } from 'commander'
-import { convertUnits } from '../../api/units.ts'
 import { UsageError } from '../../core/errors.ts'
 import { parseDecimal } from '../../scalars/casts.ts'
 import { searchUnits } from '../../units/spellings.ts'
@@ -13,9 +12,10 @@ Examples:
   streamconnect units convert 9 DEG_F K --difference
   streamconnect units search "cubic metre per hour"`
 
-function printConversion(text: string, from: string, to: string, options: { difference?: boolean }) {
+async function printConversion(text: string, from: string, to: string, options: { difference?: boolean }) {
   const value = parseDecimal(text)
   if (!Number.isFinite(value)) throw new UsageError(`"${text}" is not a number. Write it as 21.5 or 1e-3`)
+  const { convertUnits } = await import('../../api/units.ts')
   console.log(convertUnits(value, from, to, options).toString())
 }
 
