@@ -87,15 +87,14 @@ function asDoubles(cells: readonly Cell[]): Float64Array {
   return doubles
 }
 
-function copyCells(into: Cell[], { cells, from, to }: Copy): void {
+function copyCells(into: Cell[], cells: Column, from?: Uint32Array, to?: Uint32Array): void {
   const { length } = from ?? to ?? cells
   for (let i = 0; i < length; i++) into[to ? to[i] : i] = cellAt(cells, from ? from[i] : i)
 }
 
-function copyCodes(into: Uint32Array, { cells, from, to }: Copy): void {
-  const { length } = from ?? to ?? cells
-  const { codes } = cells as TextColumn
-  for (let i = 0; codes && i < length; i++) into[to ? to[i] : i] = codes[from ? from[i] : i]
+function copyCodes(into: Uint32Array, codes: Uint32Array, from?: Uint32Array, to?: Uint32Array): void {
+  const { length } = from ?? to ?? codes
+  for (let i = 0; i < length; i++) into[to ? to[i] : i] = codes[from ? from[i] : i]
 }
 
 /** A row that no copy reaches is missing. */
@@ -110,9 +109,13 @@ export function assemble(size: number, all: readonly Copy[]): Column {
   }
   if (copies.length === 0) return emptyColumnOf(size)
   const cells = missingCells(size)
-  for (const copy of copies) copyCells(cells, copy)
-  if (!copies.some((copy) => (copy.cells as TextColumn).codes)) return cells
-  const codes = new Uint32Array(size)
-  for (const copy of copies) copyCodes(codes, copy)
-  return withCodes(cells, codes)
+  let codes: Uint32Array | undefined
+  for (const { cells: given, from, to } of copies) {
+    copyCells(cells, given, from, to)
+    const own = (given as TextColumn).codes
+    if (!own) continue
+    codes ??= new Uint32Array(size)
+    copyCodes(codes, own.subarray(0, given.length), from, to)
+  }
+  return codes ? withCodes(cells, codes) : cells
 }

@@ -168,6 +168,8 @@ export interface Watermark {
   /** What holds for every key. */
   readonly current: number
   of(key: string): number
+  /** A copy of each input's mark, if it is just the slowest of those: neither the clock nor a partition bears on it. */
+  ofInputs(): Float64Array | undefined
   /** The event that has put it where it is, if one has. */
   readonly leader?: { readonly key: string; readonly time: number }
   /** The inputs that it waits for, having had nothing from them, while it has from others. */

@@ -10,7 +10,7 @@ export class EventGroup<State> {
   size = 0
   private room = 0
   /** The entry of each key, by its number. */
-  private entries: KeyEntry<State>[] = []
+  private readonly entries: KeyEntry<State>[] = []
   private rows = new Uint32Array(0)
   private keys = new Uint32Array(0)
   private times = new Float64Array(0)
@@ -58,10 +58,10 @@ export class EventGroup<State> {
 
   /** They are valid until more are collected. */
   take(): [Events, KeyEntry<State>[]] {
-    const { size, entries } = this
+    const { size } = this
+    const entries = this.entries.splice(0)
     for (const entry of entries) entry.number = -1
     this.size = this.room = 0
-    this.entries = []
     const [rows, keys, times] = [
       firstOf(this.rows, size),
       firstOf(this.keys, size),

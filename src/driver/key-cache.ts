@@ -19,12 +19,17 @@ export class KeyCache<Entry> {
   private readonly codes = new Map<string, number>()
   private columns: readonly Column[] = []
   private givenCodes: readonly (Uint32Array | undefined)[] = []
+  /** Where the key is one column, which is usual. */
+  private sole?: Column
+  private soleCodes?: Uint32Array
   private slot = 0
 
   /** Turns to the key columns of a batch. `keys` is how many are in use. */
   begin(columns: readonly Column[], keys: number): void {
     this.columns = columns
     this.givenCodes = columns.map((column) => (column as TextColumn).codes)
+    this.sole = columns.length === 1 ? columns[0] : undefined
+    this.soleCodes = this.givenCodes[0]
     let slots = Math.max(FEWEST_SLOTS, this.entries.length)
     const wanted = Math.max(2 * keys, Math.min(32 * keys, SPARSE_SLOTS))
     while (slots < wanted && slots < MOST_SLOTS) slots *= 4
@@ -34,10 +39,10 @@ export class KeyCache<Entry> {
   }
 
   get(row: number): Entry | undefined {
-    const { columns, cells } = this
-    if (columns.length !== 1) return this.getBySeveral(row)
-    const cell = columns[0][row]
-    this.slot = (this.givenCodes[0]?.[row] || this.codeOf(cell)) & (cells.length - 1)
+    const { sole, cells } = this
+    if (!sole) return this.getBySeveral(row)
+    const cell = sole[row]
+    this.slot = (this.soleCodes?.[row] || this.codeOf(cell)) & (cells.length - 1)
     return cells[this.slot] === cell ? this.entries[this.slot] : undefined
   }
 

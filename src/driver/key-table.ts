@@ -74,7 +74,10 @@ export class KeyTable<State> {
   /** The entry of a row's key, which is not live if the key is new. */
   at(row: number): KeyEntry<State> {
     const cached = this.cache.get(row)
-    if (cached?.isLive) return cached
+    return cached?.isLive ? cached : this.lookUp(row, cached)
+  }
+
+  private lookUp(row: number, cached?: KeyEntry<State>): KeyEntry<State> {
     const key = cached?.key ?? this.keyOf(row)
     const entry = this.entries.get(key) ?? cached ?? newEntry<State>(key)
     this.cache.set(row, entry)

@@ -39,14 +39,16 @@ export class InputWatermark implements Watermark {
   private readonly partitioned = new Map<number, PartitionMarks>()
   private partitions?: PartitionMarks
   private now = Number.NaN
-  /** Neither the clock nor a partition can move it, and it is up to date with the inputs' marks. */
+  /** It goes by the inputs alone, and is up to date with their marks. */
   private isSettled = false
   /** The last event that moved it. They are kept apart, since nearly every event does. */
   private leaderKey = ''
   private leaderTime = NO_WATERMARK
 
   constructor(plan: WatermarkPlan, now: number) {
-    this.plan = plan
+    const { by, inputs, tolerance, idleTimeout, declaring } = plan
+    // In one shape, since each further one would make V8 compile the driver's loops again.
+    this.plan = { by, inputs, tolerance, idleTimeout, declaring }
     this.observed = new Array(plan.inputs).fill(NO_WATERMARK)
     this.declared = new Array(plan.inputs).fill(NO_WATERMARK)
     this.heardAt = new Array(plan.inputs).fill(now)
@@ -55,6 +57,15 @@ export class InputWatermark implements Watermark {
 
   of(_key: string): number {
     return this.current
+  }
+
+  ofInputs(): Float64Array | undefined {
+    if (this.plan.by !== 'slowest' || !this.goesByInputsAlone) return undefined
+    return Float64Array.from(this.observed, (mark, input) => Math.max(mark, this.declared[input]))
+  }
+
+  private get goesByInputsAlone(): boolean {
+    return this.plan.idleTimeout === undefined && this.partitioned.size === 0
   }
 
   get leader(): Watermark['leader'] {
@@ -109,7 +120,7 @@ export class InputWatermark implements Watermark {
     if (watermark < END && this.plan.declaring?.includes(this.input)) this.advance(watermark)
     this.declared[this.input] = Math.max(this.declared[this.input], watermark)
     this.update()
-    this.isSettled = this.plan.idleTimeout === undefined && this.partitioned.size === 0
+    this.isSettled = this.goesByInputsAlone
     return undefined
   }
 

@@ -1,5 +1,6 @@
 // A record is accounted for by the first pair that it completes. One that only waits for its partner
 // ends as reduced, or as skipped if none comes. Each further pair counts as one more record read.
+import { RowList } from '../../core/columns.ts'
 import type { BulkAgent, BulkScope, EventBuffer, Events, KeyScope } from '../../core/keyed-agent.ts'
 import { cellsIn, fillIn, SOURCE_COLUMN, type Span, TIME_COLUMN } from './layout.ts'
 import { type Half, Pairs } from './pairs.ts'
@@ -16,6 +17,22 @@ export const SIDES = ['source 0', 'source 1']
 function stopWaiting(outcome: 'reduced' | 'skipped', records: number, key: KeyScope<never>): void {
   key.count('held', -records)
   key.count(outcome, records)
+}
+
+/** Adds the others to `skipped` if they were still waiting. */
+function findUnexpired(
+  { times, keys }: Events,
+  lifetime: number,
+  watermarks: Float64Array,
+  isWaiting: Uint8Array,
+  skipped: Uint32Array,
+): RowList {
+  const found = new RowList()
+  for (let i = 0; i < times.length; i++) {
+    if (times[i] + lifetime > watermarks[keys[i]]) found.push(i)
+    else skipped[keys[i]] += isWaiting[i]
+  }
+  return found
 }
 
 export function join({ spans, within }: JoinStep, addRecords: (count: number) => void): BulkAgent<never> {
@@ -39,23 +56,23 @@ export function join({ spans, within }: JoinStep, addRecords: (count: number) =>
     })
   }
 
-  /** Most new events have expired by now, and never enter a buffer. */
+  /** Most new events have expired by now, and never enter a buffer. Gives for each key how many did so waiting. */
   function holdUnexpired(
     events: Events,
     scope: BulkScope<never>,
     buffers: EventBuffer<Half>[],
     isWaiting: Uint8Array,
-  ): void {
+  ): Uint32Array {
     const { rows, times, keys, keyCount } = events
     const watermarks = new Float64Array(keyCount)
     for (let i = 0; i < keyCount; i++) watermarks[i] = scope.key(i).watermark
-    for (let i = 0; i < rows.length; i++) {
-      if (times[i] + lifetime > watermarks[keys[i]]) {
-        const source = scope.columns[SOURCE_COLUMN][rows[i]] as number
-        const half = { values: cellsIn(scope.columns, spans[source], rows[i]), isWaiting: isWaiting[i] > 0 }
-        buffers[2 * keys[i] + source].add({ time: times[i], row: rows[i] }, half)
-      } else if (isWaiting[i]) stopWaiting('skipped', 1, scope.key(keys[i]))
+    const skipped = new Uint32Array(keyCount)
+    for (const i of findUnexpired(events, lifetime, watermarks, isWaiting, skipped).rows) {
+      const source = scope.columns[SOURCE_COLUMN][rows[i]] as number
+      const half = { values: cellsIn(scope.columns, spans[source], rows[i]), isWaiting: isWaiting[i] > 0 }
+      buffers[2 * keys[i] + source].add({ time: times[i], row: rows[i] }, half)
     }
+    return skipped
   }
 
   return {
@@ -68,12 +85,13 @@ export function join({ spans, within }: JoinStep, addRecords: (count: number) =>
       const pairs = new Pairs(events, buffers)
       pairs.find(scope.columns[SOURCE_COLUMN] as Float64Array, within)
       send(pairs, scope)
-      holdUnexpired(events, scope, buffers, pairs.isWaiting)
+      const skipped = holdUnexpired(events, scope, buffers, pairs.isWaiting)
       addRecords(pairs.completing.length + pairs.unpaired - events.rows.length)
       scope.key(0).count('held', pairs.unpaired)
       for (let i = 0; i < events.keyCount; i++) {
         const key = scope.key(i)
         if (pairs.partnered[i] > 0) stopWaiting('reduced', pairs.partnered[i], key)
+        if (skipped[i] > 0) stopWaiting('skipped', skipped[i], key)
         if (buffers[2 * i].first || buffers[2 * i + 1].first) setTimer(key)
       }
     },
