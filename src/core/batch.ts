@@ -200,6 +200,12 @@ export function countsBefore(ends: Uint32Array, rows: Uint32Array): Uint32Array 
   return counts
 }
 
+/** For each segment, the position among the live rows before which it ends. */
+export function boundsOf({ segments, rows, size }: Batch): Uint32Array {
+  if (!segments) return Uint32Array.of(rows.length)
+  return rows.length === size ? segments.ends : countsBefore(segments.ends, rows)
+}
+
 /** Replaces the watermark of each segment, in their order. */
 export function mapWatermarks(batch: Batch, change: (watermark: number) => number): Batch {
   const { segments } = batch

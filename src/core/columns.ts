@@ -102,7 +102,9 @@ export function assemble(size: number, all: readonly Copy[]): Column {
   const kinds = all.map(({ cells }) => kindOf(cells))
   const copies = all.filter(({ overwrites }, i) => overwrites || kinds[i] !== 'none')
   if (kinds.includes('doubles') && !kinds.includes('others')) {
-    const doubles = new Float64Array(size).fill(Number.NaN)
+    const doubles = new Float64Array(size)
+    if (!copies.some(({ cells, from, to }) => !to && (from ?? cells).length === size))
+      doubles.fill(Number.NaN)
     for (const { cells, from, to } of copies)
       copyDoubles(doubles, cells instanceof Float64Array ? cells : asDoubles(cells), from, to)
     return doubles

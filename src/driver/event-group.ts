@@ -3,7 +3,7 @@ import type { Events, Watermark } from '../core/keyed-agent.ts'
 import type { KeyEntry, KeyTable } from './key-table.ts'
 
 /** An agent may look back over all of them for each one. */
-const MOST_EVENTS = 4096
+const MOST_EVENTS = 8192
 
 /** Collects the events that a bulk agent will take together, and numbers their keys. */
 export class EventGroup<State> {

@@ -1,4 +1,4 @@
-import { type Batch, countsBefore, type Segments, segmentsOf } from '../core/batch.ts'
+import { type Batch, boundsOf, type Segments, segmentsOf } from '../core/batch.ts'
 import type { Delivery } from '../core/keyed-agent.ts'
 
 /** A batch as the driver's loops see it. Batches have many shapes, and each would make V8 compile those again. */
@@ -21,7 +21,7 @@ export function passOf(batch: Batch, timeColumn: number, { arrival, partitions }
     rows,
     times: batch.columns[timeColumn] as Float64Array,
     segments: { ends, causes, watermarks: watermarks.slice(), inputs },
-    bounds: batch.segments ? countsBefore(ends, rows) : Uint32Array.of(rows.length),
+    bounds: boundsOf(batch),
     counts: new Uint32Array(ends.length),
     delivery: { arrival, partitions, input },
   }

@@ -40,7 +40,8 @@ function release(
   before: number,
   outputSize: number,
 ): number {
-  let watermark = before
+  // The sign tells V8 that it is a number, which it then need not box.
+  let watermark = +before
   let inOrder = start
   let waiting = start
   let segment = first

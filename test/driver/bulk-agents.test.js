@@ -190,7 +190,7 @@ test('the latest values, limits and state are those of one event at a time', () 
 
 test('a long batch comes in a few groups, with the same pairs', () => {
   const events = [{ jitter: 0, key: 0 }]
-  const given = [Array.from({ length: 5000 }, (_, i) => ({ input: i % 2, step: 1, events, lag: Infinity }))]
+  const given = [Array.from({ length: 9000 }, (_, i) => ({ input: i % 2, step: 1, events, lag: Infinity }))]
   const rest = [{ within: 1 }, { by: 'slowest', tolerance: 0 }, given, { maxKeys: 100, maxBuffered: 1e6 }]
   let onEvents
   function watched(...terms) {

@@ -10,6 +10,12 @@ import { publishedColumns } from './forms.ts'
 
 export type Outgoing = (readonly [SinkPlan, QueuedParcel])[]
 
+function timesAt(rows: Uint32Array, column: Column): Float64Array {
+  const times = new Float64Array(rows.length)
+  for (let i = 0; i < rows.length; i++) times[i] = column[rows[i]] as number
+  return times
+}
+
 /** Numbers one sensor's events, and packs them for its sinks' queues. */
 export class Publisher {
   /** How many events the sensor has ever published. */
@@ -42,8 +48,7 @@ export class Publisher {
     if (rows.length > 0 && this.tap?.wants(name)) this.tap.see(name, this.encode(events).bytes, rows.length)
     if (rows.length === 0 || sinks.length === 0) return []
 
-    const times = new Float64Array(rows.length)
-    for (let i = 0; i < rows.length; i++) times[i] = columns[timeColumn][rows[i]] as number
+    const times = timesAt(rows, columns[timeColumn])
     const common = { sensor: name, idPrefix: this.idPrefix, outline: this.schemaDigest, first, times }
     let json: Encoded | undefined
     let table: Column[] | undefined

@@ -4,7 +4,7 @@
 import {
   allRows,
   type Batch,
-  countsBefore,
+  boundsOf,
   END,
   NO_WATERMARK,
   type Segments,
@@ -107,7 +107,7 @@ function place(
 /** Orders segments by their cause, and then as the batches are. For each row, `parts` and `picks` tell its source. */
 function merge(batches: readonly Batch[]): [Merged, places: Uint32Array[]] {
   const own = batches.map(segmentsOf)
-  const bounds = batches.map(({ rows }, part) => countsBefore(own[part].ends, rows))
+  const bounds = batches.map(boundsOf)
   const lastCause = Math.max(...own.map(({ causes }) => causes[causes.length - 1]))
   const [nextSegment, nextRow] = [new Uint32Array(lastCause + 2), new Uint32Array(lastCause + 2)]
   for (const [part, { causes }] of own.entries()) countByCause(causes, bounds[part], nextSegment, nextRow)

@@ -16,6 +16,19 @@ export interface SchemaStep {
   readonly timeColumn: number
 }
 
+function measure(times: Float64Array, rows: Uint32Array, arrival: number) {
+  let low = Infinity
+  let high = -Infinity
+  let latency = 0
+  for (let i = 0; i < rows.length; i++) {
+    const time = times[rows[i]]
+    low = Math.min(low, time)
+    high = Math.max(high, time)
+    latency += arrival - time
+  }
+  return [low, high, latency]
+}
+
 /** Keeps `quality` up to date. */
 function createSchemaAgent({ timeColumn }: SchemaStep, quality: StreamQuality): Agent {
   let [count, earliest, latest, totalLatency] = [0, Infinity, -Infinity, 0]
@@ -23,15 +36,11 @@ function createSchemaAgent({ timeColumn }: SchemaStep, quality: StreamQuality): 
     process(batch) {
       const { rows, arrival } = batch
       if (rows.length === 0) return batch
-      const times = batch.columns[timeColumn] as Float64Array
-      let [low, high, latency] = [earliest, latest, 0]
-      for (let i = 0; i < rows.length; i++) {
-        const time = times[rows[i]]
-        low = Math.min(low, time)
-        high = Math.max(high, time)
-        latency += arrival - time
-      }
-      ;[count, earliest, latest, totalLatency] = [count + rows.length, low, high, totalLatency + latency]
+      const [low, high, latency] = measure(batch.columns[timeColumn] as Float64Array, rows, arrival)
+      count += rows.length
+      earliest = Math.min(earliest, low)
+      latest = Math.max(latest, high)
+      totalLatency += latency
       quality.frequency =
         latest > earliest ? roundToDigits((1000 * (count - 1)) / (latest - earliest), 6) : null
       quality.latency = Math.round(totalLatency / count)
