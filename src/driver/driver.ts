@@ -13,7 +13,7 @@ import {
   type Outcomes,
   type StateEntry,
 } from '../core/agent.ts'
-import { type Batch, cellAt, countsBefore, END, NO_WATERMARK, segmentsOf } from '../core/batch.ts'
+import { type Batch, countsBefore, END, NO_WATERMARK } from '../core/batch.ts'
 import type { Clock } from '../core/clock.ts'
 import type {
   Absorber,
@@ -28,6 +28,7 @@ import type {
 import type { Log } from '../core/log.ts'
 import type { Cell } from '../core/schema.ts'
 import { formatIso } from '../time/iso.ts'
+import { type Control, controlsIn } from './controls.ts'
 import { Cursor } from './cursor.ts'
 import { type Held, HeldEvents, SortedBuffer } from './event-buffer.ts'
 import { EventGroup } from './event-group.ts'
@@ -55,8 +56,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
   shared: Record<string, number | undefined> = {}
   /** How many records are counted as held. */
   private held = 0
-  /** Events of the controlling sensor, each waiting for the segment of the record that caused it. */
-  private controls: { cause: number; values: Cell[] }[] = []
+  private controls: Control[] = []
   /** Of the current batch. Like `held`, it is reported once, since it is counted for nearly every event. */
   private passed = 0
   private isMidway = false
@@ -158,14 +158,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
   control(batches: readonly Batch[]): void {
     if (!this.agent.onControl) return
     this.applyControls(Infinity)
-    this.controls = batches.flatMap((batch) => {
-      const { ends, causes } = segmentsOf(batch)
-      let segment = 0
-      return Array.from(batch.rows, (row) => {
-        while (ends[segment] <= row) segment++
-        return { cause: causes[segment], values: batch.columns.map((column) => cellAt(column, row)) }
-      })
-    })
+    this.controls = batches.flatMap(controlsIn)
     this.applyControls(0)
   }
 

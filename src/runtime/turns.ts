@@ -8,8 +8,9 @@ import { type Interleaving, type Turn, watermarkBatch } from './feed/merge.ts'
 import { checkHeap } from './heap-limit.ts'
 import type { Outbox } from './outbox/outbox.ts'
 import type { Outgoing } from './outbox/publisher.ts'
+import { rowsBySegment } from './sensor/interleave.ts'
 import type { RunningSensor, SensorInput } from './sensor/running-sensor.ts'
-import { mostSegmentedOf, rowsBySegment, segmentByRecord, sensorsThatMeet } from './sensor/segments.ts'
+import { mostSegmentedOf, segmentByRecord, sensorsThatMeet } from './sensor/segments.ts'
 import { type Results, Uncommitted } from './uncommitted.ts'
 
 /** How many more events the run may publish. All its pipelines draw on it. */

@@ -11,7 +11,8 @@ import { watchKeySpread } from '../key-spread.ts'
 import { Publisher } from '../outbox/publisher.ts'
 import type { RunContext } from '../run-context.ts'
 import { SEQUENCES, savedIn, stepSpace, TALLIES } from '../state/spaces.ts'
-import { interleave, slowestOf } from './segments.ts'
+import { interleave } from './interleave.ts'
+import { slowestOf } from './segments.ts'
 import { SensorStats } from './stats.ts'
 
 interface Link {
