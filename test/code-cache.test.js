@@ -35,9 +35,9 @@ test('a chunk keeps its exports, its URL and its imports, and V8 takes its cache
   expect(new vm.Script(fs.readFileSync(script, 'latin1'), { cachedData }).cachedDataRejected).toBe(false)
 })
 
-test('it runs with a cache that is cut short, and with none', () => {
+test('it runs with a damaged cache, and with none', () => {
   const { cache, run } = built()
-  fs.truncateSync(cache, 100)
+  fs.writeFileSync(cache, fs.readFileSync(cache).fill(0, 64))
   expect(run()).toBe('core.js/ 7\n')
   fs.rmSync(cache)
   expect(run()).toBe('core.js/ 7\n')

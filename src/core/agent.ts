@@ -57,6 +57,10 @@ export interface Agent {
   readonly awaited?: readonly number[]
   /** It has more events due than one batch may hold, and gives further ones for each empty batch. */
   readonly hasBacklog?: boolean
+  /** The next record may leave it with such a backlog. */
+  readonly mayFlood?: boolean
+  /** It sends events on when watermarks come, so their order can depend on where those stand. */
+  readonly emitsOnTimers?: boolean
   /** Takes the events of the sensor that controls this step, before the others that the same records caused. */
   control?(batches: readonly Batch[]): void
   /** The entries that changed since the last call. */

@@ -94,7 +94,7 @@ export interface OutputRows {
 export interface BulkScope<State> {
   readonly columns: readonly Column[]
   readonly output: OutputRows
-  /** Turns to the key of this number. */
+  /** Turns to the key of this number. What an earlier call gave is the same object, and has turned too. */
   key(number: number): KeyScope<State>
 }
 
@@ -118,6 +118,8 @@ export interface KeyedAgent<State> {
   readonly toleratesBacklog?: boolean
   /** A flood is spread only once the step has had more keys than this, since that can change the order of keys. */
   readonly backlogAboveKeys?: number
+  /** About how many events a leap in time can make due for one key. Without it, any number. */
+  readonly eventsPerKey?: number
   /**
    * On a data set in time order, the timers that an event makes due fire before it, as they do where a batch ends
    * there. Otherwise a new key's turn among the others would depend on where that is.

@@ -82,6 +82,8 @@ export class Driver<State> implements Agent, KeyScope<State> {
   private isSinceOwn = true
   /** The agent is at the cursor's event, and not at a timer. */
   private isAtEvent = false
+  /** In the current batch. Later segments would overtake a backlog, so they leave none unless it was foreseen. */
+  private mayLeaveBacklog = false
   private entry!: KeyEntry<State>
   private cursor!: Cursor
 
@@ -120,6 +122,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
     const cursor = new Cursor(batch, output)
     const absorber = agent.absorber?.(columns)
     this.cursor = cursor
+    this.mayLeaveBacklog = batch.segments ? this.mayFlood : Boolean(agent.toleratesBacklog)
     this.table.begin(columns, keying.keyColumns)
     if (this.isMidway && rows.length > 0)
       this.shared.missedUntil ??= this.missedUntil(columns[keying.timeColumn][rows[0]] as number)
@@ -208,10 +211,22 @@ export class Driver<State> implements Agent, KeyScope<State> {
     return this.overdue.size > 0 || this.table.timers.due(this.horizon ?? this.marks.current) !== undefined
   }
 
+  get mayFlood(): boolean {
+    const { toleratesBacklog = false, backlogAboveKeys = 0, eventsPerKey = Infinity } = this.agent
+    const { peak } = this.table
+    return toleratesBacklog && peak >= backlogAboveKeys && (peak + 1) * eventsPerKey > MOST_EVENTS_AT_ONCE
+  }
+
+  get emitsOnTimers(): boolean {
+    return this.agent.onTimer !== undefined && this.agent.onEvents === undefined
+  }
+
   private get isOutputFull(): boolean {
-    const { toleratesBacklog = false, backlogAboveKeys = 0 } = this.agent
+    const { backlogAboveKeys = 0 } = this.agent
     return (
-      this.cursor.output.size >= MOST_EVENTS_AT_ONCE && toleratesBacklog && this.table.peak > backlogAboveKeys
+      this.cursor.output.size >= MOST_EVENTS_AT_ONCE &&
+      this.mayLeaveBacklog &&
+      this.table.peak > backlogAboveKeys
     )
   }
 
@@ -374,7 +389,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
     cursor.row = row
     cursor.time = times[row]
     this.late(cursor, this.agent.late?.why ?? '')
-    if (entry.number < 0) this.table.close(entry)
+    if (entry.indexInGroup < 0) this.table.close(entry)
     this.marks.observe(cursor.time, entry.key)
   }
 
@@ -473,7 +488,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
 
   /** A key's own watermark can be ahead of the one that holds for all. */
   private fireOwn(entry?: KeyEntry<State>): void {
-    if (!entry || entry.number >= 0) return
+    if (!entry || entry.indexInGroup >= 0) return
     while (this.isDue(entry) && !this.isOutputFull) this.fire(entry)
     if (this.isDue(entry) && (entry.wakeAt as number) > this.marks.current) this.overdue.add(entry)
     else if (this.overdue.size > 0) this.overdue.delete(entry)

@@ -47,10 +47,10 @@ export class EventGroup<State> {
       const time = times[row]
       const entry = table.at(row)
       if (!entry.isLive || (lateness !== undefined && time + lateness <= marks.of(entry.key))) break
-      if (entry.number < 0) entry.number = this.entries.push(entry) - 1
+      if (entry.indexInGroup < 0) entry.indexInGroup = this.entries.push(entry) - 1
       this.rows[this.size] = row
       this.times[this.size] = time
-      this.keys[this.size++] = entry.number
+      this.keys[this.size++] = entry.indexInGroup
       marks.observe(time, entry.key)
     }
     return at
@@ -60,7 +60,7 @@ export class EventGroup<State> {
   take(): [Events, KeyEntry<State>[]] {
     const { size } = this
     const entries = this.entries.splice(0)
-    for (const entry of entries) entry.number = -1
+    for (const entry of entries) entry.indexInGroup = -1
     this.size = this.room = 0
     const [rows, keys, times] = [
       firstOf(this.rows, size),

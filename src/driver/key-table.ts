@@ -12,7 +12,7 @@ export interface KeyEntry<State> extends Timed {
   /** It has state or held events. The table and the cache may still have one that has neither. */
   isLive: boolean
   /** Among the keys of the events that wait for a bulk agent, or -1. */
-  number: number
+  indexInGroup: number
 }
 
 const newEntry = <State>(key: string): KeyEntry<State> => ({
@@ -20,7 +20,7 @@ const newEntry = <State>(key: string): KeyEntry<State> => ({
   state: undefined,
   buffers: undefined,
   isLive: false,
-  number: -1,
+  indexInGroup: -1,
   wakeAt: undefined,
   order: 0,
   slot: -1,

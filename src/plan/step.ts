@@ -83,8 +83,6 @@ export interface Operator<Planned> {
   whyNoLoop?(sensor: string): string
   /** To how many windows or events one event can add, if that may be many. */
   fanOut?(step: Planned): number
-  /** It has events for times at which none came, so one record can cause any number. */
-  fillsGaps?(step: Planned): boolean
   /** The milliseconds that it waits for, where it goes by the clock. */
   clockPeriod?(step: Planned): number | undefined
   readonly state?: {

@@ -10,7 +10,7 @@ import type { Outbox } from './outbox/outbox.ts'
 import type { Outgoing } from './outbox/publisher.ts'
 import { rowsBySegment } from './sensor/interleave.ts'
 import type { RunningSensor, SensorInput } from './sensor/running-sensor.ts'
-import { mostSegmentedOf, segmentByRecord, sensorsThatMeet } from './sensor/segments.ts'
+import { segmentByRecord, sensorsThatMeet } from './sensor/segments.ts'
 import { type Results, Uncommitted } from './uncommitted.ts'
 
 /** How many more events the run may publish. All its pipelines draw on it. */
@@ -27,6 +27,9 @@ export interface RetriedRecord {
   /** The sensor's dedupe and reducer may have let it through before, and would hold it back as a repeat of itself. */
   readonly wasLate: boolean
 }
+
+/** Interleaving multiplies rows and columns. Larger parts are no faster, and take more memory. */
+const MOST_SEGMENTED_ROWS = 4096
 
 /** The quota is looked at between commits. With this much of it to an event, one of 400 bytes exceeds it by a tenth. */
 const QUOTA_PER_EVENT = 4000
@@ -64,11 +67,13 @@ export class Turns {
   private uncommittedEvents = 0
   private readonly eventsPerCommit: number
   private readonly mostRecords: number
-  private readonly mostSegmented: number
   private readonly statefulNames: readonly string[]
   private readonly plan: PipelinePlan
   private readonly sensors: readonly RunningSensor[]
   private readonly sharingSinks: ReadonlySet<RunningSensor>
+  private readonly meeting: readonly RunningSensor[]
+  /** Nothing comes after these that would need their segments. */
+  private readonly lastSensors: ReadonlySet<RunningSensor>
   private readonly store: Store
   private readonly outbox: Outbox
   private readonly limit: EventLimit
@@ -90,11 +95,16 @@ export class Turns {
       plan.sensors,
       [...this.sharingSinks].map(({ plan }) => plan.name),
     )
-    for (const sensor of sensors) sensor.keepsSegments = meeting.has(sensor.plan.name)
+    this.meeting = sensors.filter((sensor) => meeting.has(sensor.plan.name))
+    const read = plan.sensors.flatMap(({ inputs }) =>
+      inputs.flatMap((input) => ('sensor' in input ? input.sensor : [])),
+    )
+    this.lastSensors = new Set(
+      sensors.filter(({ plan: { name } }) => !meeting.has(name) && !read.includes(name)),
+    )
     const withinQuota = Math.ceil((store.quota ?? Infinity) / QUOTA_PER_EVENT / (labels.length || 1))
     this.eventsPerCommit = Math.min(MOST_EVENTS_AT_ONCE, withinQuota)
     this.mostRecords = Math.min(plan.mostRecords, withinQuota)
-    this.mostSegmented = Math.min(this.mostRecords, mostSegmentedOf(plan.sensors, meeting))
     this.uncommitted = new Uncommitted(store)
     this.store = store
     this.outbox = outbox
@@ -109,9 +119,19 @@ export class Turns {
     return this.inTurn(async () => (signal.aborted ? [] : this.run(turn, signal, options)))
   }
 
-  get interleaving(): Interleaving | undefined {
-    const mostRows = this.limit.left < Infinity ? 1 : this.mostSegmented
+  /** For the next turn. */
+  interleaving = (): Interleaving | undefined => {
+    const mostRows = this.mostSegmented
     return mostRows > 1 ? { mostRows, longestRun: this.plan.rejoins ? 1 : Infinity } : undefined
+  }
+
+  /**
+   * How many records may go through as segments of one batch. Under a limit, one may already make too many events.
+   * A flood of events waits for later batches, and would be overtaken by the records after its cause.
+   */
+  private get mostSegmented(): number {
+    const goesAlone = this.limit.left < Infinity || this.meeting.some(({ mayFlood }) => mayFlood)
+    return goesAlone ? 1 : Math.min(MOST_SEGMENTED_ROWS, this.mostRecords)
   }
 
   /** Commits what has waited. */
@@ -166,7 +186,7 @@ export class Turns {
           for (const each of this.plan.feeds)
             await this.pass(watermarkBatch(each, NO_WATERMARK, batch.arrival), outgoing, isFinal, signal)
         }
-        if (taken < batch.rows.length || item.alongside) await commitIfLarge()
+        if (taken < batch.rows.length) await commitIfLarge()
         // A position that is shared with other workers cannot be inside a message.
       } while (
         taken < batch.rows.length &&
@@ -193,8 +213,6 @@ export class Turns {
     const { mostRecords } = this
     const { rejoins } = this.plan
     if (!rejoins) return partOf(item, taken, taken + Math.min(left || 1, mostRecords))
-    // A record that goes two ways makes several events.
-    if (left < Infinity) return partOf(item, taken, taken + 1)
     const part = partOf(item, taken, taken + this.mostSegmented)
     return { ...part, batch: segmentByRecord(part.batch, part.feed.ordered ? timesOf(part) : undefined) }
   }
@@ -211,7 +229,11 @@ export class Turns {
     for (const sensor of this.sensors) {
       const { name, control } = sensor.plan
       if (control !== undefined) sensor.control(outputs.get(control) ?? [])
-      const events = await sensor.process(inputsOf(sensor.plan, incoming, outputs), signal)
+      const events = await sensor.process(
+        inputsOf(sensor.plan, incoming, outputs),
+        signal,
+        this.lastSensors.has(sensor),
+      )
       outputs.set(
         name,
         events.map((batch) => sensor.publisher.asInput(batch)),

@@ -145,6 +145,48 @@ test('grids that make more events than a batch holds meet as they do one record 
   expect(alone.sensors.s.published).toBeGreaterThan(39_000)
 })
 
+test.each([1000, 700])(
+  'no record of another data set overtakes the sliding windows of %i keys',
+  async (keys) => {
+    const at = (t, id, v = 1) => ({ t, id: `k${id}`, mode: 0, v })
+    const many = (t) => Array.from({ length: keys }, (_, id) => at(t, id))
+    const rows = [at(0, 1), ...many(100), ...[200, 202, 204].map((t) => at(t, 1))]
+    const others = [1, 201, 203, 205].map((t) => at(t, 1, t))
+    const sliding = [
+      `sc:window [ a sc:Sliding ; sc:size ${ms(40)} ; sc:advance ${ms(1)} ] ;`,
+      SUMMED,
+      '"v" "sum"',
+    ]
+    const terms = `sc:combine [ a sc:Latest ] ; sc:tolerance ${ms(0)}`
+    const turtle = rejoined('DataSet', sliding, PLAIN, terms, ':other')
+    const [together, alone] = [
+      await merged(turtle, rows, others),
+      await merged(turtle, rows, others, { limit: 1e9 }),
+    ]
+    expect(together.lines.filter((line, i) => line !== alone.lines[i])).toEqual([])
+    expect(together.lines.length).toBe(alone.lines.length)
+  },
+)
+
+test('windows with a tolerance after the rejoining close in the order of one record at a time', async () => {
+  const rows = [
+    [0, 'a'],
+    [1, 'b'],
+    [5, 'b'],
+    [6, 'a'],
+    [20, 'a'],
+    [21, 'a'],
+  ]
+  const events = rows.map(([t, id], v) => ({ t, id, mode: 0, v }))
+  const sums = `:sums sc:source :s ; ${tumbling(5)} ; sc:tolerance ${ms(3)} ;
+    sc:schema ( ${STAMP} ${KEY} ${property('leftValue', 'sc:aggregate sc:Sum')} ) .`
+  const turtle = rejoined('DataSet', PLAIN, PLAIN, 'sc:combine [ a sc:Latest ]') + sums
+  const options = { sensor: 'sums' }
+  expect(await replayed(turtle, events, options)).toEqual(
+    await replayed(turtle, events, { ...options, limit: 1e9 }),
+  )
+})
+
 const EVENTS = Array.from({ length: 40 }, (_, t) => ({ t, id: 'ab'[t % 2], mode: 0, v: t }))
 const SUMS_AND_VALUES = rejoined(
   'DataSet',

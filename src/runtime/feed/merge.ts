@@ -60,7 +60,7 @@ export async function* mergeByTime(
   feeds: readonly (readonly [FeedPlan, AsyncIterable<FeedBatch>])[],
   now: () => number,
   signal: AbortSignal,
-  interleaving?: Interleaving,
+  interleavingNow?: () => Interleaving | undefined,
 ): AsyncGenerator<Turn> {
   const all = feeds.map(([feed, items]) => new Cursor(feed, items))
   let cursors = all
@@ -76,9 +76,7 @@ export async function* mergeByTime(
         if (sendsWatermark) turn.push(watermarkBatch(cursor.feed, done ? END : cursor.timeAt(0) - 1, now()))
       }
       cursors = cursors.filter(({ item }) => item)
-      while (cursors.length > 0 && cursors.every(({ item }) => item) && turn.length < MOST_PARTS_PER_TURN) {
-        turn.push(takeNext(cursors, interleaving))
-      }
+      if (cursors.length > 0) turn.push(...takeParts(cursors, interleavingNow?.()))
       yield turn
     }
   } finally {
@@ -102,13 +100,18 @@ function nextRun(cursors: readonly Cursor[], most: number): [index: number, leng
 /** Each delivery of a partition must be a pass of its own. */
 const mayInterleave = ({ item, rowsLeft }: Cursor) => rowsLeft > 0 && !item?.batch.partitions
 
-function takeNext(cursors: readonly Cursor[], interleaving?: Interleaving): FeedBatch {
-  const [index, length] = nextRun(cursors, Infinity)
-  const cursor = cursors[index]
-  if (interleaving && length < Math.min(LONG_RUN, cursor.rowsLeft) && cursors.every(mayInterleave))
-    return takeInterleaved(cursors, interleaving)
-  cursor.at += length
-  return cursor.takeFrom(cursor.at - length)
+/** Interleaved rows are a turn of their own, since the rows before them bear on whether they may be. */
+function takeParts(cursors: readonly Cursor[], interleaving?: Interleaving): FeedBatch[] {
+  const parts: FeedBatch[] = []
+  while (cursors.every(({ item }) => item) && parts.length < MOST_PARTS_PER_TURN) {
+    const [index, length] = nextRun(cursors, Infinity)
+    const cursor = cursors[index]
+    if (interleaving && length < Math.min(LONG_RUN, cursor.rowsLeft) && cursors.every(mayInterleave))
+      return parts.length > 0 ? parts : [takeInterleaved(cursors, interleaving)]
+    cursor.at += length
+    parts.push(cursor.takeFrom(cursor.at - length))
+  }
+  return parts
 }
 
 /** Many runs as one part for each feed. Each run is a segment, and its cause is its place among all. */

@@ -20,6 +20,8 @@ interface Link {
   readonly agent: Agent
 }
 
+const emitsOnTimers = ({ agent }: Link) => agent.emitsOnTimers
+
 /** Records that come into a sensor. */
 export interface SensorInput {
   readonly input: number
@@ -38,8 +40,6 @@ export class RunningSensor {
   readonly health?: KeyWatch
   readonly publisher: Publisher
   readonly tables: readonly RunningTable[]
-  /** Otherwise its batches lose their segments as soon as they are of one stream, and go faster from there. */
-  keepsSegments = true
   private readonly shared: readonly Link[]
   /** For each input, the steps that come before the shared ones. */
   private readonly own: readonly (readonly Link[])[]
@@ -77,8 +77,11 @@ export class RunningSensor {
       if (isStateful(step)) agent.restore?.(store.load(stepSpace(plan.name, step)))
   }
 
-  /** The events that these records cause. It waits only where a table must be fetched for a new window. */
-  async process(inputs: readonly SensorInput[], signal: AbortSignal): Promise<Batch[]> {
+  /**
+   * The events that these records cause. It waits only where a table must be fetched for a new window. If it `isLast`,
+   * batches lose their segments once its own steps need none, and go faster from there.
+   */
+  async process(inputs: readonly SensorInput[], signal: AbortSignal, isLast: boolean): Promise<Batch[]> {
     const { counters } = this.stats
     let batches: Batch[] = []
     for (const { input, records, skipped = 0 } of inputs) {
@@ -94,15 +97,14 @@ export class RunningSensor {
       ? this.shared.filter(({ step }) => !operatorOf(step).isSkippedByLateRetry)
       : this.shared
     const outputs: Batch[] = []
-    for (const batch of batches)
-      outputs.push(...(await this.through(links, batch, signal, !this.keepsSegments)))
+    for (const batch of batches) outputs.push(...(await this.through(links, batch, signal, isLast)))
     this.health?.leave(outputs)
     return outputs.map((output) => {
       // A step such as a window puts out more or fewer rows than it takes in, and counts the records itself.
       if (!this.stepsCountPassed) counters.passed += output.rows.length
       const { ends, causes, watermarks: given, inputs = output.input ?? 0 } = segmentsOf(output)
       const watermarks = slowestOf(this.watermarks, given, inputs)
-      const segments = output.segments && this.keepsSegments ? { ends, causes, watermarks } : undefined
+      const segments = output.segments && { ends, causes, watermarks }
       return { ...output, watermark: watermarks[watermarks.length - 1], segments }
     })
   }
@@ -122,6 +124,10 @@ export class RunningSensor {
 
   get hasBacklog(): boolean {
     return this.shared.some(({ agent }) => agent.hasBacklog)
+  }
+
+  get mayFlood(): boolean {
+    return this.shared.some(({ agent }) => agent.mayFlood)
   }
 
   /** Takes the events of the sensor that resizes its window. */
@@ -154,7 +160,7 @@ export class RunningSensor {
     links: readonly Link[],
     records: Batch,
     signal: AbortSignal,
-    mayJoinSegments = false,
+    isLast = false,
   ): Promise<Batch[]> {
     const { partitions } = records
     // What a step puts out is as far out of order as the partitions that caused it.
@@ -165,15 +171,13 @@ export class RunningSensor {
       if (agent.split) {
         const outputs: Batch[] = []
         for await (const piece of agent.split(batch, signal)) {
-          outputs.push(
-            ...(await this.through(links.slice(i + 1), pass(agent, piece), signal, mayJoinSegments)),
-          )
+          outputs.push(...(await this.through(links.slice(i + 1), pass(agent, piece), signal, isLast)))
         }
         return outputs
       }
       this.seeKeys?.(step, batch)
       batch = pass(agent, batch)
-      if (mayJoinSegments && batch.segments && !batch.segments.inputs)
+      if (isLast && batch.segments && !batch.segments.inputs && !links.slice(i + 1).some(emitsOnTimers))
         batch = { ...batch, segments: undefined }
     }
     return [batch]

@@ -2,10 +2,6 @@
 // must be those of one record at a time, so batches have segments, and inputs that meet are interleaved by those.
 import { allRows, type Batch, END, NO_WATERMARK, type Segments } from '../../core/batch.ts'
 import type { SensorPlan } from '../../plan/plan.ts'
-import { operatorOf } from '../../steps/index.ts'
-
-/** Interleaving multiplies rows and columns. Larger parts are no faster, and take more memory. */
-const MOST_SEGMENTED_ROWS = 4096
 
 /** The names of the sensors whose events will yet be put in order with those of another. They come sources first. */
 export function sensorsThatMeet(
@@ -19,12 +15,6 @@ export function sensorsThatMeet(
     for (const input of inputs) if ('sensor' in input) meeting.add(input.sensor)
   }
   return meeting
-}
-
-/** How many records may go through together. A flood of events waits for later batches, so none may follow its cause. */
-export function mostSegmentedOf(sensors: readonly SensorPlan[], meeting: ReadonlySet<string>): number {
-  const steps = sensors.flatMap(({ name, steps }) => (meeting.has(name) ? steps : []))
-  return steps.some((step) => operatorOf(step).fillsGaps?.(step)) ? 1 : MOST_SEGMENTED_ROWS
 }
 
 /** `times` are for a feed that is in time order, where the next row's time gives a watermark. */

@@ -19,7 +19,7 @@ function stopWaiting(outcome: 'reduced' | 'skipped', records: number, key: KeySc
   key.count(outcome, records)
 }
 
-/** Adds the others to `skipped` if they were still waiting. */
+/** Each event that has expired while it waited adds to its key's count in `skipped`. */
 function findUnexpired(
   { times, keys }: Events,
   lifetime: number,
@@ -87,6 +87,7 @@ export function join({ spans, within }: JoinStep, addRecords: (count: number) =>
       send(pairs, scope)
       const skipped = holdUnexpired(events, scope, buffers, pairs.isWaiting)
       addRecords(pairs.completing.length + pairs.unpaired - events.rows.length)
+      // Held records are not counted by key.
       scope.key(0).count('held', pairs.unpaired)
       for (let i = 0; i < events.keyCount; i++) {
         const key = scope.key(i)

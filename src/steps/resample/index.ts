@@ -144,7 +144,6 @@ export const resampleStep: StepDefinition = {
         after: {},
       }),
       countsPassed: true,
-      fillsGaps: () => true,
       clockPeriod: ({ grid }) => grid.advance,
     }),
   },

@@ -244,7 +244,6 @@ export const windowStep: StepDefinition = {
       carryOver: carryWindowsOver,
       countsPassed: true,
       fanOut: ({ windows }) => ('size' in windows ? windows.size / (windows.advance ?? windows.size) : 1),
-      fillsGaps: ({ windows }) => windows.type === 'time' && Boolean(windows.fills),
       clockPeriod: ({ windows }) =>
         windows.type === 'time' ? windows.advance : windows.type === 'session' ? windows.gap : undefined,
     }),

@@ -174,6 +174,7 @@ export function aggregateTimeWindows(windows: TimeWindows, aggregation: Aggregat
     },
     toleratesBacklog: lateness === 0,
     backlogAboveKeys: fills || size > advance ? 0 : MOST_KEYS_AT_ONCE,
+    eventsPerKey: fills ? Infinity : Math.ceil(size / advance),
     firesFirst: !isPlainTumbling,
     onEnd: waits ? settle : undefined,
     horizon: fills
