@@ -4,7 +4,7 @@ import { UsageError } from '../core/errors.ts'
 import type { Log, Topic } from '../core/log.ts'
 import { feedsOf, type Plan, type SensorPlan } from '../plan/plan.ts'
 import type { SensorChoice } from '../planner/lineage.ts'
-import type { ReplayOptions } from '../runtime/feed/replay.ts'
+import { type ReplayOptions, replayOptionsIn } from '../runtime/feed/replay.ts'
 import type { Tap } from '../runtime/run-context.ts'
 import { operatorOf } from '../steps/index.ts'
 import type { Limits } from '../store/store.ts'
@@ -54,11 +54,6 @@ export interface RunOptions extends ReplayOptions, Limits {
   /** Stands in for the system's clock, as in a test. */
   readonly clock?: Clock
 }
-
-const REPLAY_OPTIONS = ['speed', 'from', 'to', 'loop', 'shift'] as const
-
-export const replayOptionsIn = (options: RunOptions) =>
-  REPLAY_OPTIONS.filter((name) => options[name] !== undefined && options[name] !== false)
 
 const whyNoLoop = ({ name, steps }: SensorPlan) =>
   steps.flatMap((step) => operatorOf(step).whyNoLoop?.(name) ?? [])

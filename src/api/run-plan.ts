@@ -6,10 +6,11 @@ import { listOf } from '../core/text.ts'
 import { nameOf, type RawModel } from '../model/model.ts'
 import { chooseSensors, rawModelsOf, tablesReadBy } from '../planner/lineage.ts'
 import { type Overrides, planModel } from '../planner/planner.ts'
+import { replayOptionsIn } from '../runtime/feed/replay.ts'
 import { callbackSink } from './callback-sink.ts'
 import { readingFrom, sinkAt } from './ends.ts'
 import type { LoadedModel } from './load.ts'
-import { type RunOptions, replayOptionsIn } from './options.ts'
+import type { RunOptions } from './options.ts'
 
 function inputOverride(loaded: LoadedModel, options: RunOptions): Overrides['input'] {
   const { input, sensor } = options

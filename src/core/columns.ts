@@ -14,8 +14,9 @@ export interface Copy {
 export function enlarged<List extends Uint32Array | Float64Array>(
   full: List,
   Kind: new (length: number) => List,
+  length = 8 * full.length,
 ): List {
-  const larger = new Kind(8 * full.length)
+  const larger = new Kind(length)
   larger.set(full)
   return larger
 }
@@ -27,7 +28,7 @@ export const firstOf = <List extends Uint32Array | Float64Array>(list: List, len
 /** A growing list of rows. It is typed, since the collector would copy a plain one again and again. */
 export class RowList {
   length = 0
-  private items: Uint32Array = new Uint32Array(16)
+  private items = new Uint32Array(16)
 
   get rows(): Uint32Array {
     return firstOf(this.items, this.length)
@@ -40,11 +41,8 @@ export class RowList {
 
   pushAll(rows: Uint32Array): void {
     const length = this.length + rows.length
-    if (length > this.items.length) {
-      const larger = new Uint32Array(Math.max(length, 2 * this.length))
-      larger.set(this.items)
-      this.items = larger
-    }
+    if (length > this.items.length)
+      this.items = enlarged(this.items, Uint32Array, Math.max(length, 2 * this.length))
     this.items.set(rows, this.length)
     this.length = length
   }

@@ -10,8 +10,7 @@ export interface Event extends RowRef {
   get(column: number): Cell
   /** The whole column if it holds only doubles, with NaN for a missing one. Read at `row`, they need no boxing. */
   doubles(column: number): Float64Array | undefined
-  /** Of all columns, or of those from `from` up to `to`. */
-  values(from?: number, to?: number): Cell[]
+  values(): Cell[]
   origin(): Origin
   /** Sends it on, followed by any further columns. */
   forward(...extra: Cell[]): void

@@ -3,7 +3,7 @@ import type { Event } from '../core/keyed-agent.ts'
 import type { Origins } from '../core/origins.ts'
 import type { Cell } from '../core/schema.ts'
 import { originOf } from '../formats/rows/origin-of.ts'
-import type { Output } from './output.ts'
+import { Output } from './output.ts'
 
 /** Shows an agent one row of a batch at a time. */
 export class Cursor implements Event {
@@ -14,11 +14,11 @@ export class Cursor implements Event {
   readonly columns: readonly Column[]
   private readonly numbers: readonly (Float64Array | undefined)[]
 
-  constructor({ columns, origins }: Batch, output: Output) {
+  constructor({ columns, origins }: Batch, outputWidth: number) {
     this.columns = columns
     this.origins = origins
     this.numbers = columns.map((column) => (column instanceof Float64Array ? column : undefined))
-    this.output = output
+    this.output = new Output(outputWidth)
   }
 
   get(column: number): Cell {
@@ -32,9 +32,9 @@ export class Cursor implements Event {
     return this.numbers[column]
   }
 
-  values(from = 0, to = this.columns.length): Cell[] {
-    const values: Cell[] = new Array(to - from)
-    for (let column = from; column < to; column++) values[column - from] = this.get(column)
+  values(): Cell[] {
+    const values: Cell[] = new Array(this.columns.length)
+    for (let column = 0; column < values.length; column++) values[column] = this.get(column)
     return values
   }
 

@@ -35,7 +35,6 @@ import { EventGroup } from './event-group.ts'
 import { type KeyEntry, KeyTable } from './key-table.ts'
 import { type Keying, keyLimitOf } from './keying.ts'
 import { whyLate } from './late.ts'
-import { Output } from './output.ts'
 import { type Pass, passOf } from './pass.ts'
 import {
   CLOCK_ENTRY,
@@ -118,8 +117,8 @@ export class Driver<State> implements Agent, KeyScope<State> {
   process(batch: Batch): Batch {
     const { agent, keying, held } = this
     const { rows, columns, arrival, input = 0 } = batch
-    const output = new Output(keying.width)
-    const cursor = new Cursor(batch, output)
+    const cursor = new Cursor(batch, keying.width)
+    const { output } = cursor
     const absorber = agent.absorber?.(columns)
     this.cursor = cursor
     this.mayLeaveBacklog = batch.segments ? this.mayFlood : Boolean(agent.toleratesBacklog)
@@ -139,7 +138,8 @@ export class Driver<State> implements Agent, KeyScope<State> {
     // A step with a watermark of its own makes one stream of its inputs.
     const isMerging = agent.outputWatermark !== undefined
     const { ends, causes, watermarks, inputs } = pass.segments
-    const made = output.finish(batch)
+    const counts = batch.segments && agent.onEvents ? countsBefore(ends, output.sources.rows) : pass.counts
+    const made = output.finish(batch, counts)
     // A spread that adds fields is slow, which tells when batches are small.
     return {
       columns: made.columns,
@@ -150,7 +150,7 @@ export class Driver<State> implements Agent, KeyScope<State> {
       watermark: watermarks[ends.length - 1],
       input: isMerging ? 0 : input,
       segments: batch.segments && {
-        ends: output.endsOf(agent.onEvents ? countsBefore(ends, output.sources.rows) : pass.counts),
+        ends: made.ends,
         causes,
         watermarks,
         inputs: isMerging ? undefined : inputs,

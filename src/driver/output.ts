@@ -1,4 +1,4 @@
-import { allRows, type Batch, type Column, cellAt, type Origin } from '../core/batch.ts'
+import { allRows, type Batch, type Column, cellAt, type Origin, type Segments } from '../core/batch.ts'
 import { assemble, type Copy, enlarged, firstOf, RowList } from '../core/columns.ts'
 import type { OutputRows } from '../core/keyed-agent.ts'
 import type { Cell } from '../core/schema.ts'
@@ -34,6 +34,12 @@ function isRising(rows: Uint32Array): boolean {
   return true
 }
 
+/** Turns each count of these rows into the row before which they end. */
+function endsAmong(rows: Uint32Array, counts: Uint32Array): Uint32Array {
+  for (let i = 0; i < counts.length; i++) if (counts[i] > 0) counts[i] = rows[counts[i] - 1] + 1
+  return counts
+}
+
 /**
  * The rows that a stateful step puts out for one batch. If they are some of the input's rows in their order, the
  * output is a selection of the input, and shares each column that the step has not set.
@@ -55,11 +61,6 @@ export class Output implements OutputRows {
 
   get size(): number {
     return this.sources.length
-  }
-
-  /** Call once the step is done with the batch. */
-  get isSelection(): boolean {
-    return this.emitted.length === 0 && isRising(this.sources.rows)
   }
 
   forward(row: number): void {
@@ -96,18 +97,13 @@ export class Output implements OutputRows {
     for (let i = 0; i < cells.length; i++) this.set(this.changes.length - cells.length + i, cells[i])
   }
 
-  /** Turns each count of rows into where those end in the finished batch. */
-  endsOf(counts: Uint32Array): Uint32Array {
-    const { isSelection } = this
-    const { rows } = this.sources
-    for (let i = 0; isSelection && i < counts.length; i++)
-      if (counts[i] > 0) counts[i] = rows[counts[i] - 1] + 1
-    return counts
-  }
-
-  finish(input: Batch): Pick<Batch, 'columns' | 'size' | 'rows' | 'origins'> {
+  /** `counts` has its size after each segment. They become where those end in the finished batch. */
+  finish(
+    input: Batch,
+    counts: Uint32Array,
+  ): Pick<Batch, 'columns' | 'size' | 'rows' | 'origins'> & Pick<Segments, 'ends'> {
     const { rows: from } = this.sources
-    const isInPlace = this.size > 0 && this.isSelection
+    const isInPlace = this.size > 0 && this.emitted.length === 0 && isRising(from)
     const size = isInPlace ? input.size : this.size
     const columns = this.changes.map((change, column) => {
       const given = input.columns[column]
@@ -126,11 +122,11 @@ export class Output implements OutputRows {
         })
       return assemble(size, copies)
     })
-    if (isInPlace) return { columns, size, rows: from, origins: input.origins }
+    if (isInPlace) return { columns, size, rows: from, origins: input.origins, ends: endsAmong(from, counts) }
     const own = { kind: 'listed', list: this.ownOrigins } as const
     const parts = new Uint32Array(size)
     for (const row of this.emitted.rows) parts[row] = 1
     const origins = { kind: 'picked', from: [input.origins, own], rows: from, parts } as const
-    return { columns, size, rows: allRows(size), origins }
+    return { columns, size, rows: allRows(size), origins, ends: counts }
   }
 }

@@ -8,7 +8,7 @@ import { type FeedPlan, isStateful, type PipelinePlan, type SinkPlan } from '../
 import { Feed } from './feed/feed.ts'
 import { type FeedBatch, partsOf } from './feed/feed-batch.ts'
 import { mergeByTime, watermarkBatch } from './feed/merge.ts'
-import { isPlainReplay, type ReplayOptions, replay } from './feed/replay.ts'
+import { type ReplayOptions, replay, replayOptionsIn } from './feed/replay.ts'
 import type { TableFinder } from './feed/shared-tables.ts'
 import type { Outbox } from './outbox/outbox.ts'
 import type { RunContext } from './run-context.ts'
@@ -165,7 +165,8 @@ export class Pipeline {
         feeds.map((feed, i) => [feed.plan, feed.read(checkpoints[i], signal)]),
         () => clock.now(),
         signal,
-        isPlainReplay(options) ? this.turns.interleaving : undefined,
+        // Replay shifts, cuts and paces the parts of a turn one by one.
+        replayOptionsIn(options).length === 0 ? this.turns.interleaving : undefined,
       )
     const publishesNothing = () =>
       this.sensors.every(({ stats: { counters } }) => counters.passed + counters.held === 0)

@@ -1,11 +1,11 @@
 // sc:Latest and sc:Join take events in groups, and must give what these agents give, which take one at a time.
 import fc from 'fast-check'
 import { expect, test, vi } from 'vitest'
-import { allRows, cellAt, END, NO_WATERMARK } from '../../src/core/batch.ts'
+import { END, NO_WATERMARK } from '../../src/core/batch.ts'
 import { Driver } from '../../src/driver/driver.ts'
-import { originOf } from '../../src/formats/rows/origin-of.ts'
 import { join, SIDES } from '../../src/steps/combine/join.ts'
 import { latest } from '../../src/steps/combine/latest.ts'
+import { resumeWith, segmentedBatch } from './support.js'
 
 /** A row is the time, the source, the key, and a number and a text of each source. */
 const spans = [
@@ -25,7 +25,7 @@ const plainLatest = ({ timeout = Infinity }) => ({
     event.forward()
     if (other && event.time - other.time <= timeout) fillIn(event, 1 - source, other.cells)
     if (!own || event.time >= own.time)
-      key.state[source] = { time: event.time, cells: event.values(...spans[source]) }
+      key.state[source] = { time: event.time, cells: event.values().slice(...spans[source]) }
   },
   isSpent: latest({ spans, timeout }).isSpent,
 })
@@ -50,7 +50,7 @@ function plainJoin({ within }, addRecords) {
       }
       if (partners.length > 0) addRecords(partners.length - 1)
       else key.count('held')
-      const values = event.values(...spans[source])
+      const values = event.values().slice(...spans[source])
       key.buffer(SIDES[source]).add(event, { values, isWaiting: partners.length === 0 })
       setTimer(key)
     },
@@ -96,20 +96,11 @@ function batchesOf(given) {
     }
     const doubles = (column) => Float64Array.from(cells, (row) => row[column] ?? Number.NaN)
     const texts = (column) => cells.map((row) => row[column])
-    return {
-      columns: [doubles, doubles, texts, doubles, texts, doubles, texts].map((make, column) => make(column)),
-      size: cells.length,
-      rows: Uint32Array.from(rows),
-      arrival: 0,
-      watermark: watermarks.at(-1),
-      origins: { kind: 'listed', list: cells.map((row) => ({ raw: `${row}` })) },
-      segments: {
-        ends: Uint32Array.from(ends),
-        causes: allRows(ends.length),
-        watermarks: Float64Array.from(watermarks),
-        inputs: Uint32Array.from(segments, ({ input }) => input),
-      },
-    }
+    const columns = [doubles, doubles, texts, doubles, texts, doubles, texts].map((make, column) =>
+      make(column),
+    )
+    const inputs = segments.map(({ input }) => input)
+    return segmentedBatch({ columns, cells, rows, ends, watermarks, inputs })
   })
 }
 
@@ -143,13 +134,9 @@ function outcomeOf(create, step, watermark, given, limits) {
         { inputs: 2, ...watermark },
         { outcomes, clock: { now: () => 0 } },
       )
-      driver.restore([...saved].filter(([, value]) => value !== undefined))
-      const { rows, columns, origins, segments } = driver.process(batch)
-      for (const [name, value] of driver.save()) saved.set(name, structuredClone(value))
-      const segmentOf = (row) => segments.ends.findIndex((end) => end > row)
-      for (const row of rows)
-        seen.push([segmentOf(row), originOf(origins, row), ...columns.map((column) => cellAt(column, row))])
-      seen.push([counts, letters, segments.watermarks, stateIn(saved)])
+      const { events, watermarks } = resumeWith(driver, saved, batch)
+      seen.push(...events)
+      seen.push([counts, letters, watermarks, stateIn(saved)])
     }
   } catch (error) {
     if (!/at once|watermark of their own/.test(error.message)) throw error

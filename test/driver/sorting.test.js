@@ -1,10 +1,10 @@
 // The driver passes on events that come in time order by itself, and must give what the sorting agent gives.
 import fc from 'fast-check'
 import { expect, test, vi } from 'vitest'
-import { allRows, cellAt, END, NO_WATERMARK } from '../../src/core/batch.ts'
+import { END, NO_WATERMARK } from '../../src/core/batch.ts'
 import { Driver } from '../../src/driver/driver.ts'
-import { originOf } from '../../src/formats/rows/origin-of.ts'
 import { holdEvents } from '../../src/steps/order/agent.ts'
+import { resumeWith, segmentedBatch } from './support.js'
 
 const sorting = () => holdEvents({ kind: 'sort', wait: 0, isStrict: true })
 const WATERMARK = { by: 'slowest', inputs: 2, tolerance: Infinity }
@@ -32,20 +32,9 @@ function batchesOf(given) {
       ends.push(cells.push([NO_WATERMARK, 0, -1]))
       watermarks.push(now - lag)
     }
-    return {
-      columns: [0, 1, 2].map((column) => Float64Array.from(cells, (row) => row[column])),
-      size: cells.length,
-      rows: Uint32Array.from(rows),
-      arrival: 0,
-      watermark: watermarks.at(-1),
-      origins: { kind: 'listed', list: cells.map((row) => ({ raw: `${row}` })) },
-      segments: {
-        ends: Uint32Array.from(ends),
-        causes: allRows(ends.length),
-        watermarks: Float64Array.from(watermarks),
-        inputs: Uint32Array.from(segments, ({ input }) => input),
-      },
-    }
+    const columns = [0, 1, 2].map((column) => Float64Array.from(cells, (row) => row[column]))
+    const inputs = segments.map(({ input }) => input)
+    return segmentedBatch({ columns, cells, rows, ends, watermarks, inputs })
   })
 }
 
@@ -61,13 +50,9 @@ function outcomeOf(agent, batches, limits = ROOMY) {
         deadLetter: (_, reason, { row }) => seen.push([reason, row]),
       }
       const driver = new Driver(agent, keying, WATERMARK, { outcomes, clock: { now: () => 0 } })
-      driver.restore([...saved].filter(([, value]) => value !== undefined))
-      const { rows, columns, origins, segments } = driver.process(batch)
-      for (const [name, value] of driver.save()) saved.set(name, structuredClone(value))
-      const segmentOf = (row) => segments.ends.findIndex((end) => end > row)
-      for (const row of rows)
-        seen.push([segmentOf(row), originOf(origins, row), ...columns.map((column) => cellAt(column, row))])
-      seen.push([counts, segments.watermarks])
+      const { events, watermarks } = resumeWith(driver, saved, batch)
+      seen.push(...events)
+      seen.push([counts, watermarks])
     }
   } catch (error) {
     if (!/at once/.test(error.message)) throw error

@@ -79,9 +79,9 @@ export function addTest(program: Command): void {
     .addHelpText('after', EXAMPLES)
     .action(async (names: string[], { update = false, ...flags }: PluginFlags & { update?: boolean }) => {
       const loading = await pluginsIn(flags)
+      const { runSamples } = await import('../../api/samples.ts')
       const verdicts: boolean[] = []
       for (const files of modelsIn(names)) {
-        const { runSamples } = await import('../../api/samples.ts')
         for (const result of await runSamples(await load(files, loading)))
           verdicts.push(judge(result, update))
       }

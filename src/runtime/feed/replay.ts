@@ -16,6 +16,11 @@ export interface ReplayOptions {
   readonly shift?: boolean
 }
 
+const REPLAY_OPTIONS = ['speed', 'from', 'to', 'loop', 'shift'] as const
+
+export const replayOptionsIn = (options: ReplayOptions) =>
+  REPLAY_OPTIONS.filter((name) => options[name] !== undefined && options[name] !== false)
+
 type Turns = AsyncIterable<Turn>
 
 /** The step between passes of a loop whose records all have one time. */
@@ -127,10 +132,6 @@ async function* paced(turns: Turns, speed: number, clock: Clock, signal: AbortSi
 
   for await (const turn of turns) for (const item of turn) yield* pace(item)
 }
-
-/** It leaves the turns as they are. */
-export const isPlainReplay = ({ speed, from, to, loop, shift }: ReplayOptions) =>
-  !speed && from === undefined && to === undefined && !loop && !shift
 
 /** Applies the options to a finite input. `publishesNothing` ends a loop whose passes come to nothing. */
 export function replay(

@@ -3,13 +3,13 @@
 import { allRows, type Batch, boundsOf, type Segments, segmentsOf } from '../../core/batch.ts'
 import { assemble } from '../../core/columns.ts'
 
-function partOf(batch: Batch, index: number) {
+function arraysOf(batch: Batch, index: number) {
   const { rows, input = 0 } = batch
   const { causes, watermarks } = segmentsOf(batch)
   return { index, input, rows, causes, watermarks, bounds: boundsOf(batch) }
 }
 
-type Part = ReturnType<typeof partOf>
+type Part = ReturnType<typeof arraysOf>
 
 /** By cause, the next free place for a segment and for a row. */
 type Places = { readonly segments: Uint32Array; readonly rows: Uint32Array }
@@ -56,7 +56,7 @@ function place(
 
 /** The segments of one cause go as the batches are. */
 function merge(batches: readonly Batch[]): [Merged, places: Uint32Array[]] {
-  const parts = batches.map(partOf)
+  const parts = batches.map(arraysOf)
   const lastCause = Math.max(...parts.map(({ causes }) => causes[causes.length - 1]))
   const next = { segments: new Uint32Array(lastCause + 2), rows: new Uint32Array(lastCause + 2) }
   for (const part of parts) countByCause(part, next)

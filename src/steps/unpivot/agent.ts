@@ -1,5 +1,5 @@
 import type { Agent, Outcomes } from '../../core/agent.ts'
-import { allRows, cellAt } from '../../core/batch.ts'
+import { allRows, cellAt, countsBefore } from '../../core/batch.ts'
 import { assemble, RowList } from '../../core/columns.ts'
 import type { Cell } from '../../core/schema.ts'
 
@@ -33,11 +33,6 @@ export const createUnpivotAgent = ({ parts, isAfterWindow }: UnpivotStep, outcom
       }
     }
     const sources = repeated.rows
-    let end = 0
-    function movedEnd(before: number) {
-      while (sources[end] < before) end++
-      return end
-    }
     return {
       ...batch,
       columns: [
@@ -47,7 +42,7 @@ export const createUnpivotAgent = ({ parts, isAfterWindow }: UnpivotStep, outcom
       size: sources.length,
       rows: allRows(sources.length),
       origins: { kind: 'picked', from: [batch.origins], rows: sources },
-      segments: segments && { ...segments, ends: segments.ends.map(movedEnd) },
+      segments: segments && { ...segments, ends: countsBefore(segments.ends, sources) },
     }
   },
 })
