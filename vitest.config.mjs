@@ -4,7 +4,11 @@ import { defineConfig } from 'vitest/config'
 /** These replace an export of a module, which only Vitest's loader allows. */
 const SPYING = ['test/windows/absorber.test.js']
 
+/** The default of one second is too short for a busy machine. */
+const expect = { poll: { timeout: 30_000, interval: 25 } }
+
 const unit = {
+  expect,
   setupFiles: ['test/support/seed.js'],
   testTimeout: 60_000,
   // Loading the source again for each file would take a fifth of the time.
@@ -39,6 +43,7 @@ export default defineConfig({
       {
         test: {
           name: 'system',
+          expect,
           include: ['test/system/**/*.test.js'],
           globalSetup: ['test/system/support/services.js'],
           testTimeout: 180_000,

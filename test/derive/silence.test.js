@@ -63,6 +63,7 @@ test('after a restart a key is still watched, and what had queued up gets time t
   async function life(now, ids, wait) {
     const [hand, clock] = [handSource(), handClock(now)]
     const running = await adapter.start({ clock }, { extensions: [hand] })
+    await hand.started
     await clock.advance(2000)
     await hand.send(ids.map((id) => JSON.stringify({ t: now, id })))
     await clock.advance(wait)

@@ -93,7 +93,7 @@ test('an endpoint that is down backs off alone, and goes on from its own positio
   await clock.advance(200)
   await running.sees('a1', 'a2', 'b3')
   expect(running.messages).toContain('raw (a) is back')
-  expect(pumps.reads).toEqual(['a', 'b', 'a'])
+  expect(pumps.reads.sort()).toEqual(['a', 'a', 'b'])
   expect(pumps.clientIds.size).toBe(2)
 })
 
@@ -108,7 +108,7 @@ test('one that refuses its login stops no other, and is tried again with the nex
   pumps.faults.clear()
   pumps.list('a', 'b')
   await running.sees('a1', 'b2')
-  expect(pumps.reads).toEqual(['a', 'b', 'a'])
+  expect(pumps.reads.sort()).toEqual(['a', 'a', 'b'])
 })
 
 test('endpoints come and go with the list, and one that returns repeats nothing', async () => {

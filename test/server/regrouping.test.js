@@ -1,5 +1,5 @@
 import fs from 'node:fs'
-import { text } from 'node:stream/consumers'
+import { json } from 'node:stream/consumers'
 import { expect, test, vi } from 'vitest'
 import { servedFolder } from '../../src/api/find-state.ts'
 import { planRun } from '../../src/api/run-plan.ts'
@@ -83,11 +83,15 @@ test('stopped streams keep their dead letters and devices in view when a union j
 })
 
 test('events that wait for a sink follow a union that is added while the server is down', async () => {
-  const received = []
+  // A request that the stop cuts off may still arrive, so its repeat must have the same key.
+  const [sent, taken] = [new Map(), new Map()]
+  const valuesOf = (batches) => [...batches.values()].flat().map(({ v }) => v)
   let isUp = false
   const address = await listening(async (request, response) => {
-    const body = await text(request)
-    if (isUp) received.push(...JSON.parse(body).map(({ v }) => v))
+    const [key, events] = [request.headers['idempotency-key'], await json(request).catch(() => {})]
+    if (!events) return
+    sent.set(key, events)
+    if (isUp) taken.set(key, events)
     response.writeHead(isUp ? 200 : 503).end()
   })
   const sink = `a sc:HttpPost ; sc:url "http://${address}/"`
@@ -98,7 +102,8 @@ test('events that wait for a sink follow a union that is added while the server 
   fs.appendFileSync(first.folder.at('a.csv'), '3,a,11\n')
   isUp = true
   await served(first.folder)
-  await expect.poll(() => received, PATIENTLY).toEqual([10, 11])
+  await expect.poll(() => valuesOf(taken)).toEqual([10, 11])
+  expect(valuesOf(sent)).toEqual([10, 11])
 })
 
 test.each([

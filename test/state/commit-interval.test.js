@@ -12,6 +12,7 @@ async function started(site = project(model(STREAM))) {
   const [hand, clock, acknowledged] = [handSource(), handClock(), []]
   const running = await site.start({ commitInterval: 5000, clock }, { extensions: [hand] })
   onTestFinished(() => running.stop())
+  await hand.started
   async function send(v, t = v) {
     hand.send(JSON.stringify({ t, id: 'a', v })).then(() => acknowledged.push(v))
     await clock.advance(1)

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises'
 
-/** A clock that moves only when it is told to. */
+/** A clock that moves only when it is told to. It waits for no I/O, so await that before you advance it. */
 export function handClock(start = 0) {
   let now = start
   let offset = 0

@@ -6,8 +6,13 @@ const terms = new URL('hand-source.ttl', import.meta.url)
 export function handSource() {
   let inboxes = new Map()
   const inbox = (name) => inboxes.get(name) ?? inboxes.set(name, new Inbox()).get(name)
+  let onRead
+  const started = new Promise((resolve) => {
+    onRead = resolve
+  })
   const create = async ({ name = '' }) => ({
     async *read({ signal }) {
+      onRead()
       for await (const items of inbox(name).takeUntil(signal)) {
         for (const delivery of items) {
           if (!delivery.chunks) return
@@ -19,6 +24,8 @@ export function handSource() {
   return {
     terms: [terms],
     sources: { Hand: { create } },
+    /** Resolves when a run first reads it. Until then the run loads modules, which a hand clock does not wait for. */
+    started,
     /** Delivers messages as one batch, and resolves when they are committed. */
     send(messages, name = '') {
       return new Promise((acknowledge) => {

@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest'
+import { handClock } from '../support/clock.js'
 import { KEY, model, property } from '../support/models.js'
+import { finish, loadModel, start } from '../support/run.js'
 import { live, source, stream } from './support.js'
 
 const SUM = 'sc:aggregate sc:Sum'
@@ -120,12 +122,14 @@ test('a periodic source keeps its pace, and a window over arrival stamps closes 
     schema: property('v', `sc:from "value" ; ${SUM}`),
     sensor: TEN_SECONDS,
   })
-  const running = await live(turtle, { now: 0 })
+  const clock = handClock()
+  const running = start(await loadModel(turtle), { clock })
   await expect.poll(() => running.report().sensors.s.read).toBe(2)
-  await running.clock.advance(11_000)
+  await clock.advance(11_000)
   expect(sums(running)).toEqual([9])
-  await running.clock.advance(9000)
-  expect(sums(await running.stop())).toEqual([9, 6])
+  await clock.advance(9000)
+  running.stop()
+  expect(sums(await finish(running))).toEqual([9, 6])
 })
 
 test('a count window is resized by a live sensor, and an unusable size is refused', async () => {

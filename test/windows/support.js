@@ -53,6 +53,7 @@ export async function live(turtle, { now = -100_000, files, ...options } = {}) {
   const hand = handSource()
   const clock = handClock(now)
   const running = start(await loadModel(turtle, files, { extensions: [hand] }), { clock, ...options })
+  await Promise.race([hand.started, running.finished])
   const settle = () => clock.advance(0)
   return {
     ...running,

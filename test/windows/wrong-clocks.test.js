@@ -4,8 +4,8 @@ import { project } from '../state/support.js'
 import { handClock } from '../support/clock.js'
 import { handSource } from '../support/hand-source.js'
 import { KEY, property, RAW_KEY, RAW_VALUE } from '../support/models.js'
-import { finish } from '../support/run.js'
-import { live, stream } from './support.js'
+import { finish, loadModel, start } from '../support/run.js'
+import { stream } from './support.js'
 
 const [MINUTE, DAY] = [60_000, 86_400_000]
 const NOW = 20_000 * DAY
@@ -23,6 +23,7 @@ function gateway(turtle) {
     const hand = handSource()
     clock.jump(rightTime() + error - clock.now())
     const running = await site.start({ clock }, { extensions: [hand] })
+    await hand.started
     return {
       ...running,
       /** A reading each second, stamped by the device's own clock or by another. */
@@ -182,11 +183,13 @@ test('a periodic source keeps its pace when the clock is set back', async () => 
     raw: property('value'),
     schema: property('value'),
   })
-  const running = await live(turtle, { now: NOW })
+  const clock = handClock(NOW)
+  const running = start(await loadModel(turtle), { clock })
   await expect.poll(() => running.events.length).toBe(1)
-  running.clock.jump(-DAY)
-  await running.clock.advance(3000)
-  expect((await running.stop()).events).toHaveLength(4)
+  clock.jump(-DAY)
+  await clock.advance(3000)
+  running.stop()
+  expect((await finish(running)).events).toHaveLength(4)
 })
 
 test('a late reading names the device that is fast, also after a restart', async () => {
