@@ -14,7 +14,7 @@ async function following(path, terms = '') {
   const folder = folderWith({ 'm.ttl': PREFIXES + turtle })
   const clock = handClock()
   const state = livesOf(await load(folder.at('m.ttl')), { clock })
-  const idle = () => until(() => expect(clock.sleeping()).toBe(1))
+  const idle = () => until(() => expect(clock.sleeping()).toHaveLength(1))
   let life
   return Object.assign(state, folder, {
     append: (name, text) => fs.appendFileSync(folder.at(name), text),

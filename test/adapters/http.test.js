@@ -19,7 +19,8 @@ async function streaming(url, terms = '') {
   const sleep = (time, signal) => sleeps.push(time) && clock.sleep(time, signal)
   const loaded = await loadModel(polling(url, `sc:interval "PT10S" ; ${terms}`))
   const state = livesOf(loaded, { clock: { ...clock, sleep } })
-  const resting = () => until(() => expect([clock.sleeping(), sleeps.at(-1) === 30_000]).toEqual([1, false]))
+  const resting = () =>
+    until(() => expect([clock.sleeping().length, sleeps.at(-1) === 30_000]).toEqual([1, false]))
   const tick = async (time) => {
     await resting()
     await clock.advance(time)

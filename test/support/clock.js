@@ -28,8 +28,8 @@ export function handClock(start = 0) {
         signal.addEventListener('abort', sleeper.wake)
       })
     },
-    /** How many tasks are asleep. */
-    sleeping: () => sleepers.size,
+    /** How long each task has yet to sleep. A request that is under way shows as its timeout. */
+    sleeping: () => [...sleepers].map(({ until }) => until - now),
     /** Wakes each sleeper at its own time, and lets it run before the clock moves on. */
     async advance(milliseconds) {
       const end = now + milliseconds

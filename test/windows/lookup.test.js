@@ -66,7 +66,7 @@ test('a table is refreshed by the clock, and a failed refresh keeps the old one 
   const readAfterRefresh = async (next) => {
     body = next
     await running.clock.advance(60_000)
-    await expect.poll(running.clock.sleeping).toBe(1)
+    await expect.poll(running.clock.sleeping).toEqual([60_000])
     await running.send({ t: 1, id: 'a' })
   }
   await running.send({ t: 1, id: 'a' })
@@ -91,7 +91,7 @@ test('sensors share one reading of a table, by any key, also after the first of 
   await expect.poll(() => depths(running)).toEqual([1])
   await running.send({ t: 1, id: 'a' })
   await running.clock.advance(60_000)
-  await expect.poll(running.clock.sleeping).toBe(1)
+  await expect.poll(running.clock.sleeping).toEqual([60_000])
   await running.send({ t: 2, id: 'a' })
   const { events } = await running.stop()
   expect(depths({ events })).toEqual([1, 1, 1, 2, 2])
