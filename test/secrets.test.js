@@ -4,7 +4,7 @@ import { mapCredentials, redacting, secretsInUrl } from '../src/core/credentials
 import { DESCRIBERS } from '../src/export/index.ts'
 import { describe, explain, exportFlink, guess } from '../src/index.ts'
 import { polling, serve } from './adapters/support/http.js'
-import { modelFile, PATIENTLY, served } from './server/support.js'
+import { modelFile, served } from './server/support.js'
 import { project } from './state/support.js'
 import { model, property, RAW_VALUE } from './support/models.js'
 import { findingsOf, finish, loadModel } from './support/run.js'
@@ -91,7 +91,7 @@ test('no secret is in the status or the metrics of a server', async () => {
     schema: property('v'),
   })
   const server = await served({ 'a.ttl': text })
-  await expect.poll(async () => JSON.stringify(await server.sensor('a')), PATIENTLY).toContain('answered 401')
+  await expect.poll(async () => JSON.stringify(await server.sensor('a'))).toContain('answered 401')
   const routes = ['/metrics', '/healthz', '/api/sensors', '/api/sensors/a', '/api/sensors/a/schema']
   const replies = await Promise.all(routes.map(async (route) => (await server.ask(route)).text()))
   expectNoSecret([replies, server.messages])

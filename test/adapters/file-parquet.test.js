@@ -12,7 +12,6 @@ import { KEY, model, PREFIXES, property, RAW_KEY, RAW_TIME, TIME } from '../supp
 import { findingsOf, runModel, start } from '../support/run.js'
 
 const MINUTE = 60_000
-const PATIENTLY = { timeout: 20_000 }
 const sinkTo = (path, terms = '') => ({ sensor: `sc:sink [ a sc:File ; sc:path "${path}" ; ${terms} ]` })
 const OUT = sinkTo('out/x.parquet')
 
@@ -36,7 +35,7 @@ async function killed(parts) {
   const folder = project({ kind: 'DataStream', ...parts })
   const options = { state: folder.at('state') }
   const running = await folder.start(options)
-  await expect.poll(() => folder.names().length > 0 && running.waiting().size === 0, PATIENTLY).toBe(true)
+  await expect.poll(() => folder.names().length > 0 && running.waiting().size === 0).toBe(true)
   for (const name of ['state', 'out'])
     fs.cpSync(folder.at(name), folder.at(`${name}.kept`), { recursive: true })
   running.stop()
@@ -57,13 +56,13 @@ test('an idle stream finishes its file after sc:rollAfter, and the next at its e
   const folder = project({ kind: 'DataStream', ...sinkTo('out/x.parquet', 'sc:rollAfter "PT1M"') })
   const clock = handClock()
   const running = await folder.start({ clock })
-  await expect.poll(folder.names, PATIENTLY).toEqual(['.x.parquet.spool'])
+  await expect.poll(folder.names).toEqual(['.x.parquet.spool'])
   await clock.advance(MINUTE - 1000)
   expect(folder.values()).toEqual([])
   await clock.advance(1000)
-  await expect.poll(folder.names, PATIENTLY).toEqual(['x.parquet'])
+  await expect.poll(folder.names).toEqual(['x.parquet'])
   fs.appendFileSync(folder.at('in'), '2,a,2\n')
-  await expect.poll(() => clock.advance(250).then(folder.names), PATIENTLY).toHaveLength(2)
+  await expect.poll(() => clock.advance(250).then(folder.names)).toHaveLength(2)
   running.stop()
   await running.finished
   expect(folder.names()).toEqual(['x.parquet', expect.stringMatching(/^x~19700101T0001\d{5}Z\.parquet$/)])
@@ -183,9 +182,9 @@ test('a stream reads each file once it has its footer', async () => {
   const folder = folderWith({ 'model.ttl': PREFIXES + turtle, 'drop/a.parquet': file.subarray(0, 50) })
   folder.write('drop/b.parquet', await written({}, 't,id,v\n1,b,2\n'))
   const running = start(await load(folder.at('model.ttl')))
-  await expect.poll(() => running.events, PATIENTLY).toMatchObject([{ v: 2 }])
+  await expect.poll(() => running.events).toMatchObject([{ v: 2 }])
   fs.appendFileSync(folder.at('drop/a.parquet'), file.subarray(50))
-  await expect.poll(() => running.events, PATIENTLY).toMatchObject([{ v: 2 }, { v: 1 }])
+  await expect.poll(() => running.events).toMatchObject([{ v: 2 }, { v: 1 }])
   running.stop()
   await running.finished
   expect(running.letters).toEqual([])
@@ -227,7 +226,7 @@ test('--reroute splits queued events into the Parquet files of the new sink', as
     sensor: `sc:sink [ a sc:HttpPost ; sc:url "http://127.0.0.1:${refusing.address().port}/" ]`,
   })
   const running = await folder.start({ state })
-  await expect.poll(() => [...running.waiting().values()], PATIENTLY).toEqual([2])
+  await expect.poll(() => [...running.waiting().values()]).toEqual([2])
   running.stopWithin(0)
   await Promise.allSettled([running.finished])
   folder.change(sinkTo('out/{id}.parquet'))

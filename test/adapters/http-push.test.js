@@ -22,7 +22,7 @@ async function endpoint(terms = '', options = {}) {
         headers: { authorization: 'Bearer open sesame', ...headers },
       })
     ).status
-  await expect.poll(() => push('', { path: '/' }), { timeout: 20_000 }).toBe(404)
+  await expect.poll(() => push('', { path: '/' })).toBe(404)
   return { ...running, push }
 }
 

@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test } from 'vitest'
 import { blocksOf, pointOf } from '../../adapters/modbus/blocks.ts'
 import { crc16, rtuFraming, tcpFraming } from '../../adapters/modbus/framing.ts'
 import { guess } from '../../src/index.ts'
-import { PATIENTLY, served } from '../server/support.js'
+import { served } from '../server/support.js'
 import { project } from '../state/support.js'
 import { folderWith } from '../support/folder.js'
 import { PREFIXES, property } from '../support/models.js'
@@ -146,7 +146,7 @@ test('an address that a unit keeps silent about costs no other', async () => {
   const { events } = await polling(
     modelOf(url, holding('a', 3) + holding('b', 9), 'sc:timeout "PT0.2S"', ['a', 'b']),
   )
-  await expect.poll(() => events.at(-1), PATIENTLY).toMatchObject({ a: null, b: 9 })
+  await expect.poll(() => events.at(-1)).toMatchObject({ a: null, b: 9 })
 })
 
 test('a gateway that hangs up on one unit still gives the others, once for each poll', async () => {
@@ -154,7 +154,7 @@ test('a gateway that hangs up on one unit still gives the others, once for each 
   const { events, messages } = await polling(
     modelOf(url, undefined, 'sc:unitId 1, 2, 3').replace('PT0.02S', 'PT1H'),
   )
-  await expect.poll(() => events.map(({ unitId }) => unitId), PATIENTLY).toEqual([1, 3])
+  await expect.poll(() => events.map(({ unitId }) => unitId)).toEqual([1, 3])
   expect(messages).toEqual([expect.stringMatching(/^unit 2 of .* is down/)])
 })
 
@@ -164,10 +164,10 @@ test("a fleet's rows share their gateway's connection, only read, and outlive a 
     :table a sc:DataSet ; sc:protocol [ a sc:File ; sc:path "in" ] ; sc:format [ a sc:Csv ] ;
       sc:schema ( ${property('pump')} ${property('unit')} ) .`
   const { events, messages } = await polling(turtle, { in: 'pump,unit\nnorth,1\ndead,2\nsouth,3\n' })
-  await expect.poll(() => messages.join(), PATIENTLY).toContain('raw (2) is down: no reply in 1 s')
+  await expect.poll(() => messages.join()).toContain('raw (2) is down: no reply in 1 s')
   const before = events.length
   const since = () => new Set(events.slice(before).map(({ pump, unitId, v }) => `${pump} ${unitId} ${v}`))
-  await expect.poll(since, PATIENTLY).toEqual(new Set(['north 1 5', 'south 3 5']))
+  await expect.poll(since).toEqual(new Set(['north 1 5', 'south 3 5']))
   expect([seen.connections, new Set(seen.requests.map(({ code }) => code))]).toEqual([1, new Set([3])])
 })
 

@@ -38,7 +38,7 @@ test('a plan whose only state is sc:dedupe takes a shared subscription, with a w
   const protocol = `a sc:Mqtt ; sc:url "${url}" ; sc:topic "$share/g/t"`
   const sensor = 'sc:dedupe [ sc:within "PT1M" ]'
   const running = start(await loadModel(model({ kind: 'DataStream', protocol, sensor })))
-  await expect.poll(() => asked, { timeout: 30_000 }).toEqual(['$share/g/t'])
+  await expect.poll(() => asked).toEqual(['$share/g/t'])
   running.stop()
   await running.finished
   expect(running.messages.join()).toContain('sc:dedupe misses a double')

@@ -10,7 +10,7 @@ import { decodePayload, encodePayload } from '../../adapters/sparkplug/payload.t
 import { Rebirths } from '../../adapters/sparkplug/rebirths.ts'
 import { senderOf, wholeNodesOf } from '../../adapters/sparkplug/topics.ts'
 import { metricValue } from '../../adapters/sparkplug/values.ts'
-import { PATIENTLY, served } from '../server/support.js'
+import { served } from '../server/support.js'
 import { handClock } from '../support/clock.js'
 import { PREFIXES, property } from '../support/models.js'
 import { findingsOf, finish, loadModel, start } from '../support/run.js'
@@ -199,7 +199,7 @@ test('another unit, other metrics, a broken message and a missed birth each cost
     await new Promise((sent) => broker.publish({ topic: `spBv1.0/P/${topic}`, payload }, sent))
   }
   await expect
-    .poll(() => running.events, PATIENTLY)
+    .poll(() => running.events)
     .toEqual([
       { timestamp: 1000, device: '', v: 20 },
       { timestamp: 1001, device: 'us', v: null },

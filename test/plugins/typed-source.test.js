@@ -152,7 +152,7 @@ describe('one bad value', () => {
       yielding(() => recordsOf([broken, 'open', 1])),
     )
     await expect
-      .poll(async () => (await server.ask('/metrics')).text(), { timeout: 30_000 })
+      .poll(async () => (await server.ask('/metrics')).text())
       .toContain('streamconnect_bad_values_total{sensor="s",property="v"} 2')
   })
 

@@ -1,8 +1,8 @@
 // A source of several endpoints, through the plugin API alone.
-import { expect, onTestFinished, test, vi } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { FatalError, Inbox, typedRecord } from '../../src/plugin.ts'
 import { METER_PREFIX, meter } from '../plugins/support.js'
-import { PATIENTLY, served } from '../server/support.js'
+import { served } from '../server/support.js'
 import { handClock } from '../support/clock.js'
 import { folderWith } from '../support/folder.js'
 import { KEY, PREFIXES, property, RAW_KEY, RAW_TIME, RAW_VALUE, TIME } from '../support/models.js'
@@ -71,8 +71,8 @@ function fleet(...names) {
       return {
         ...running,
         seen,
-        sees: (...expected) => vi.waitFor(() => expect(seen().sort()).toEqual(expected), PATIENTLY),
-        says: (text) => vi.waitFor(() => expect(running.messages.join('\n')).toContain(text), PATIENTLY),
+        sees: (...expected) => expect.poll(() => seen().sort()).toEqual(expected),
+        says: (text) => expect.poll(() => running.messages.join('\n')).toContain(text),
       }
     },
   })
@@ -144,16 +144,16 @@ test.each([1, 2, 3, 4, 5])(
 test('a window waits for the slowest endpoint, until that has been silent for a minute', async () => {
   const [pumps, clock] = [fleet('a', 'b'), handClock()]
   const running = await pumps.start(SUMS, { clock })
-  const read = (count) => vi.waitFor(() => expect(running.report().sensors.s.read).toBe(count), PATIENTLY)
+  const read = (count) => expect.poll(() => running.report().sensors.s.read).toBe(count)
   pumps.log('a', 100, 5100, 9100)
   await read(3)
   pumps.log('b', 200, 1200)
   await read(5)
-  await vi.waitFor(() => expect(running.events).toHaveLength(2), PATIENTLY)
+  await expect.poll(() => running.events).toHaveLength(2)
   await clock.advance(59_000)
   expect(running.events).toHaveLength(2)
   await clock.advance(3000)
-  await vi.waitFor(() => expect(running.events).toHaveLength(4), PATIENTLY)
+  await expect.poll(() => running.events).toHaveLength(4)
   expect(running.letters).toEqual([])
 })
 

@@ -1,7 +1,7 @@
-import { describe, expect, test, vi } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { retryDeadLetters } from '../../src/index.ts'
 import { serve } from '../adapters/support/http.js'
-import { PATIENTLY, served } from '../server/support.js'
+import { served } from '../server/support.js'
 import { project } from '../state/support.js'
 import { handClock } from '../support/clock.js'
 import { KEY, model, PREFIXES, property, RAW_KEY, RAW_TIME, RAW_VALUE } from '../support/models.js'
@@ -21,7 +21,7 @@ const polled = (terms, { columns = '', refresh = '', ...rest } = {}) =>
     schema: KEY + property('v'),
     ...rest,
   }) + table(columns, refresh && `sc:refresh "${refresh}" ;`)
-const until = (condition) => vi.waitFor(() => expect(condition()).toBe(true), PATIENTLY)
+const until = (condition) => expect.poll(condition).toBe(true)
 
 describe('a data set', () => {
   const FILES = {
@@ -139,7 +139,7 @@ test('200 endpoints keep their grid beside those that are down, refuse or hang, 
   /** Each poll has its answer before the clock moves on. */
   async function step(id, count) {
     await clock.advance(50)
-    if (sound(id)) await vi.waitFor(() => expect(countOf(id)).toBe(count), { ...PATIENTLY, interval: 1 })
+    if (sound(id)) await expect.poll(() => countOf(id), { interval: 1 }).toBe(count)
   }
 
   await until(() => countOf('p0') === 1)

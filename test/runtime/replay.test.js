@@ -28,11 +28,11 @@ test('records outside the slot are skipped, and are no dead letters', async () =
 test('a speed paces by event time, in time order', async () => {
   const clock = handClock()
   const running = start(await loadModel(model(), { in: rowsAt(180_000, 0, 60_000) }), { speed: 60, clock })
-  await expect.poll(() => timesOf(running), { timeout: 30_000 }).toEqual([0])
+  await expect.poll(() => timesOf(running)).toEqual([0])
   await clock.advance(999)
   expect(timesOf(running)).toEqual([0])
   await clock.advance(1)
-  await expect.poll(() => timesOf(running), { timeout: 30_000 }).toEqual([0, 60_000])
+  await expect.poll(() => timesOf(running)).toEqual([0, 60_000])
   await clock.advance(2000)
   expect(timesOf(await finish(running))).toEqual([0, 60_000, 180_000])
 })

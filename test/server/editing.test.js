@@ -4,7 +4,7 @@ import { expect, test } from 'vitest'
 import { freePort } from '../../scripts/services/service.mjs'
 import { folderWith } from '../support/folder.js'
 import { PREFIXES, property, RAW_KEY, RAW_TIME } from '../support/models.js'
-import { FOLLOWED, listening, modelFile, PATIENTLY, served } from './support.js'
+import { FOLLOWED, listening, modelFile, served } from './support.js'
 
 const JSON_TYPE = { 'content-type': 'application/json' }
 
@@ -155,7 +155,7 @@ test('a sample of an endpoint confirms no post, and looks on once an adapter has
   const event = '{"timestamp":1,"id":"a","v":5}'
   expect(await previewWhilePosting(draft())).toEqual([event, [503]])
   await server.put('a.ttl', draft())
-  await expect.poll(async () => (await fetch(url)).status, PATIENTLY).toBe(401)
+  await expect.poll(async () => (await fetch(url)).status).toBe(401)
   expect(await previewWhilePosting(draft('; sc:maxWaiting 9'))).toEqual([event, [204]])
 })
 

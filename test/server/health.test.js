@@ -7,7 +7,7 @@ import { handClock } from '../support/clock.js'
 import { jsonLines } from '../support/folder.js'
 import { KEY, model, property, RAW_KEY, TIME } from '../support/models.js'
 import { asLines, source } from '../windows/support.js'
-import { FOLLOWED, modelFile, PATIENTLY, served } from './support.js'
+import { FOLLOWED, modelFile, served } from './support.js'
 
 const HOUR = 3_600_000
 const assets = (path = 'assets') =>
@@ -110,7 +110,7 @@ test('the API and the command line show a served model while it runs, and a key 
   const text = modelFile('a', { ...FOLLOWED, sensor: 'sc:expect :assets' }) + assets()
   const server = await served({ 'a.ttl': text, assets: 'id\nx\ny\n', in: csv('1,x,1', '2,z,oops') })
   const keys = async () => (await server.json('/api/sensors/a/keys')).keys
-  await expect.poll(keys, PATIENTLY).toMatchObject([
+  await expect.poll(keys).toMatchObject([
     { key: 'y', lastSeen: null, expected: true },
     { key: 'x', expected: true, counters: { published: 1 } },
     { key: 'z', expected: false, counters: { rejected: 1 } },
@@ -127,7 +127,7 @@ test('the API and the command line show a served model while it runs, and a key 
   // What follows a save too soon to go with its commit is saved by itself.
   fs.appendFileSync(server.folder.at('in'), '3,y,1\n')
   const fromDisk = async () => (await status(await load(file), { key: 'y' })).sensors.a.keys[0].lastSeen
-  await expect.poll(fromDisk, PATIENTLY).toBeGreaterThan(0)
+  await expect.poll(fromDisk).toBeGreaterThan(0)
   await server.post('/api/sensors/a/stop')
   expect(await keys()).toHaveLength(3)
 })
@@ -139,7 +139,7 @@ async function drifting(first) {
     first.root ? first : { 'a.ttl': modelFile('a', { ...FOLLOWED, format: 'a sc:Json' }), in: first },
   )
   const after = async (read) => {
-    await expect.poll(async () => (await server.sensor('a')).counters.read, PATIENTLY).toBe(read)
+    await expect.poll(async () => (await server.sensor('a')).counters.read).toBe(read)
     return (await server.sensor('a')).drift
   }
   return {
@@ -178,17 +178,17 @@ test.each(['running', 'stopped'])(
       modelFile('a', { ...FOLLOWED, v: `sc:maxValue ${most}`, sink: 'a sc:File ; sc:path "out"' })
     const server = await served({ 'a.ttl': text(5), in: csv('1,x,1', '2,x,7', '3,x,70') })
     const values = () => jsonLines(server.folder.read('out')).map(({ v }) => v)
-    await expect.poll(async () => (await server.sensor('a')).counters.filtered, PATIENTLY).toBe(2)
+    await expect.poll(async () => (await server.sensor('a')).counters.filtered).toBe(2)
     await server.put('a.ttl', text(10))
     fs.appendFileSync(server.folder.at('in'), '4,x,2\n')
-    await expect.poll(values, PATIENTLY).toEqual([1, 2])
+    await expect.poll(values).toEqual([1, 2])
     if (state === 'stopped') await server.post('/api/sensors/a/stop')
     const retry = async (query = '') =>
       (await server.post(`/api/sensors/a/dead-letters/retry${query}`)).json()
     expect(await retry('?kind=rejected')).toEqual({ retried: 0, kept: [] })
     expect(await retry()).toEqual({ retried: 2, kept: [] })
     expect(await retry()).toEqual({ retried: 1, kept: [] })
-    await expect.poll(values, PATIENTLY).toEqual([1, 2, 7])
+    await expect.poll(values).toEqual([1, 2, 7])
     expect((await server.sensor('a')).status).toBe(state)
   },
 )
@@ -197,10 +197,10 @@ test('run serves its metrics, and a taken port starts nothing', async () => {
   const it = project(model(FOLLOWED), { in: csv('1,a,1', '2,a,x') })
   const run = (port) => startCli(['run', it.at('model.ttl'), '--metrics', port])
   const first = run('0')
-  await expect.poll(() => first.stderr, PATIENTLY).toContain('/metrics')
+  await expect.poll(() => first.stderr).toContain('/metrics')
   const { origin, port } = new URL(/http:\S+/.exec(first.stderr)[0])
   const text = async (route) => (await fetch(origin + route)).text()
-  await expect.poll(() => text('/metrics'), PATIENTLY).toContain('streamconnect_rejected_total{sensor="s"} 1')
+  await expect.poll(() => text('/metrics')).toContain('streamconnect_rejected_total{sensor="s"} 1')
   expect(await text('/metrics')).toContain('streamconnect_drift{sensor="s"} 1')
   expect(await text('/healthz')).toBe('{"status":"ok"}')
   expect(await run(port).exited).toMatchObject({

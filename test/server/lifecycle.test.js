@@ -4,14 +4,14 @@ import { expect, test } from 'vitest'
 import { Activity } from '../../src/server/activity.ts'
 import { csv } from '../state/support.js'
 import { folderWith } from '../support/folder.js'
-import { FOLLOWED, modelFile, PATIENTLY, served } from './support.js'
+import { FOLLOWED, modelFile, served } from './support.js'
 
 const counter = (name, v = 'sc:delta []') => modelFile(name, { ...FOLLOWED, v })
 const statusOf = async (server, name) => (await server.sensor(name)).status
 
 test('a stream that is deleted and made again runs, however it was left and whatever has changed', async () => {
   const first = await served({ 'a.ttl': counter('a'), in: csv('1,a,1') })
-  await expect.poll(async () => (await first.sensor('a')).counters.read, PATIENTLY).toBe(1)
+  await expect.poll(async () => (await first.sensor('a')).counters.read).toBe(1)
   await first.post('/api/sensors/a/stop')
   await first.ask('/api/models/a.ttl', { method: 'DELETE' })
   await first.close()
@@ -38,7 +38,7 @@ test('of state folders that are checked together, a damaged one fails alone', as
   fs.truncateSync(path.join(states, fs.readdirSync(states).sort()[1], 'data.mdb'), 8192)
   const server = await served(first.folder)
   await expect
-    .poll(() => Promise.all(names.map((name) => statusOf(server, name))), PATIENTLY)
+    .poll(() => Promise.all(names.map((name) => statusOf(server, name))))
     .toEqual(['running', 'failed', 'running'])
   expect((await server.sensor('b')).problems).toEqual([
     { level: 'error', cause: expect.stringContaining('damaged') },

@@ -11,7 +11,7 @@ import { csv, project } from '../state/support.js'
 import { jsonLines } from '../support/folder.js'
 import { handSource } from '../support/hand-source.js'
 import { KEY, model, PREFIXES, property, TIME } from '../support/models.js'
-import { listening, modelFile, PATIENTLY, served } from './support.js'
+import { listening, modelFile, served } from './support.js'
 
 const stream = (name, terms) =>
   modelFile(name, {
@@ -32,7 +32,7 @@ const METERS = {
 
 const valuesIn = ({ at, read }, name) =>
   fs.existsSync(at(`${name}.jsonl`)) ? jsonLines(read(`${name}.jsonl`)).map(({ v }) => v) : []
-const reaches = (folder, name, values) => expect.poll(() => valuesIn(folder, name), PATIENTLY).toEqual(values)
+const reaches = (folder, name, values) => expect.poll(() => valuesIn(folder, name)).toEqual(values)
 
 async function running(files = METERS) {
   const server = await served(files)
@@ -65,7 +65,7 @@ test('streams that a union joins, parts and joins again go on where they were', 
   expect(await countOn(2)).toBe(2)
   await server.put('both.ttl', PREFIXES + UNION)
   expect(await countOn(3)).toBe(1)
-  await expect.poll(() => valuesIn(folder, 'both').sort(), PATIENTLY).toEqual([1, 2, 3, 6])
+  await expect.poll(() => valuesIn(folder, 'both').sort()).toEqual([1, 2, 3, 6])
 })
 
 test('stopped streams keep their dead letters and devices in view when a union joins or parts them', async () => {
@@ -96,7 +96,7 @@ test('events that wait for a sink follow a union that is added while the server 
   })
   const sink = `a sc:HttpPost ; sc:url "http://${address}/"`
   const first = await running({ ...METERS, 'a.ttl': stream('a', { sink, v: '' }) })
-  await expect.poll(() => first.messages.join(), PATIENTLY).toContain('is down')
+  await expect.poll(() => first.messages.join()).toContain('is down')
   await first.close()
   first.folder.write('both.ttl', PREFIXES + UNION)
   fs.appendFileSync(first.folder.at('a.csv'), '3,a,11\n')
@@ -121,7 +121,7 @@ test.each([
   ],
 ])('a move that is cut short %s leaves each dead letter once', async (_, interrupt) => {
   const server = await running({ ...METERS, 'both.ttl': PREFIXES + UNION })
-  await expect.poll(() => server.sensor('a'), PATIENTLY).toMatchObject({ counters: { rejected: 1 } })
+  await expect.poll(() => server.sensor('a')).toMatchObject({ counters: { rejected: 1 } })
   await server.close()
   const { root, at } = server.folder
   fs.rmSync(at('both.ttl'))

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { jsonLines } from '../support/folder.js'
-import { FOLLOWED, modelFile, open, PATIENTLY, served } from './support.js'
+import { FOLLOWED, modelFile, open, served } from './support.js'
 
 const history = (count) =>
   `t,id,v\n${Array.from({ length: count }, (_, i) => `${i * 1000},a,${i}\n`).join('')}`
@@ -29,7 +29,7 @@ test('a consumer that leaves frees its replay, whether that was waiting for time
   ]
   expect(await running()).toBe(2)
   for (const consumer of consumers) consumer.destroy()
-  await expect.poll(running, PATIENTLY).toBe(0)
+  await expect.poll(running).toBe(0)
 })
 
 test('POST replays into the sinks, one replay at a time', async () => {
@@ -41,7 +41,7 @@ test('POST replays into the sinks, one replay at a time', async () => {
   expect((await server.post('/api/sensors/past/replay')).status).toBe(409)
   await server.post('/api/sensors/past/stop')
   await server.post(`/api/sensors/past/replay?from=${at(7)}`)
-  await expect.poll(async () => (await server.sensor('past')).status, PATIENTLY).toBe('ready')
+  await expect.poll(async () => (await server.sensor('past')).status).toBe('ready')
   expect(jsonLines(server.folder.read('out')).map(({ v }) => v)).toEqual([7, 8, 9])
 })
 

@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import { expect, test } from 'vitest'
 import { freePort } from '../../scripts/services/service.mjs'
 import { jsonLines } from '../support/folder.js'
-import { FOLLOWED, modelFile, open, PATIENTLY, served } from './support.js'
+import { FOLLOWED, modelFile, open, served } from './support.js'
 
 const HEADER = 't,id,v\n'
 const rows = (count, first = 0) =>
@@ -15,7 +15,7 @@ test('a stream starts by itself and a data set waits', async () => {
     'b.ttl': modelFile('past'),
     in: HEADER + rows(3),
   })
-  await expect.poll(published(server, 'live'), PATIENTLY).toBe(3)
+  await expect.poll(published(server, 'live')).toBe(3)
   expect(await server.json('/api/sensors')).toMatchObject([
     { name: 'live', file: 'a.ttl', status: 'running', counters: { read: 3 }, frequency: 1, lastError: null },
     { name: 'past', status: 'ready', counters: { read: 0 } },
@@ -30,7 +30,7 @@ test('a stop is remembered across a restart, and a start goes on where it left o
     'a.ttl': modelFile('live', { ...FOLLOWED, sink: 'a sc:File ; sc:path "out"' }),
     in: HEADER + rows(2),
   })
-  await expect.poll(published(first, 'live'), PATIENTLY).toBe(2)
+  await expect.poll(published(first, 'live')).toBe(2)
   expect(await first.json('/api/sensors/live/stop', { method: 'POST' })).toMatchObject({ status: 'stopped' })
   await first.close()
 
@@ -38,7 +38,7 @@ test('a stop is remembered across a restart, and a start goes on where it left o
   const second = await served(first.folder)
   expect((await second.sensor('live')).status).toBe('stopped')
   await second.post('/api/sensors/live/start')
-  await expect.poll(() => jsonLines(first.folder.read('out')).map(({ v }) => v), PATIENTLY).toEqual([0, 1, 2])
+  await expect.poll(() => jsonLines(first.folder.read('out')).map(({ v }) => v)).toEqual([0, 1, 2])
 })
 
 test('a changed file restarts its own pipeline alone, and a broken one restarts none', async () => {
@@ -48,24 +48,24 @@ test('a changed file restarts its own pipeline alone, and a broken one restarts 
     'c.ttl': 'not Turtle',
     in: HEADER + rows(3),
   })
-  for (const name of ['a', 'b']) await expect.poll(published(server, name), PATIENTLY).toBe(3)
+  for (const name of ['a', 'b']) await expect.poll(published(server, name)).toBe(3)
 
   server.folder.write('a.ttl', `# A comment moves every line.\n${modelFile('a', FOLLOWED)}`)
   server.folder.write('b.ttl', modelFile('b', { ...FOLLOWED, v: 'sc:maxValue 3' }))
-  await expect.poll(published(server, 'b'), PATIENTLY).toBe(0)
+  await expect.poll(published(server, 'b')).toBe(0)
   server.folder.write('b.ttl', modelFile('b', { ...FOLLOWED, v: 'sc:maxValeu 9' }))
   const problems = async () =>
     (await server.json('/api/models')).map(({ file, findings }) => [file, findings.length])
-  await expect.poll(problems, PATIENTLY).toEqual([
+  await expect.poll(problems).toEqual([
     ['a.ttl', 0],
     ['b.ttl', 1],
     ['c.ttl', 1],
   ])
 
   fs.appendFileSync(server.folder.at('in'), rows(2, 3))
-  await expect.poll(published(server, 'a'), PATIENTLY).toBe(5)
+  await expect.poll(published(server, 'a')).toBe(5)
   await expect
-    .poll(async () => (await server.sensor('b')).counters, PATIENTLY)
+    .poll(async () => (await server.sensor('b')).counters)
     .toMatchObject({ published: 1, filtered: 1 })
   expect(server.messages.filter((message) => message.includes('last sound version'))).toHaveLength(1)
 })
@@ -81,7 +81,7 @@ test.each([
       sensor: `sc:window [ a sc:Tumbling ; sc:size "${size}" ]`,
     })
   const server = await served({ 'w.ttl': windowed('PT2S'), in: HEADER + rows(5) })
-  await expect.poll(published(server, 'w'), PATIENTLY).toBe(2)
+  await expect.poll(published(server, 'w')).toBe(2)
   const { changes } = await (await server.post('/api/check-state?file=w.ttl', windowed('PT1S'))).json()
   expect(changes.map(({ outcome }) => outcome)).toEqual(['kept', 'changed'])
   await server.put('w.ttl', windowed('PT1S'))
@@ -91,12 +91,12 @@ test.each([
   })
   if (repair === 'acceptChanges') fs.appendFileSync(server.folder.at('in'), rows(7).slice(rows(5).length))
   await server.post(`/api/sensors/w/start?${repair}=true`)
-  await expect.poll(published(server, 'w'), PATIENTLY).toBe(windows)
+  await expect.poll(published(server, 'w')).toBe(windows)
 })
 
 test('the schema comes in the notation that Accept asks for, with what was measured', async () => {
   const server = await served({ 'a.ttl': modelFile('live', FOLLOWED), in: HEADER + rows(3) })
-  await expect.poll(published(server, 'live'), PATIENTLY).toBe(3)
+  await expect.poll(published(server, 'live')).toBe(3)
   const schema = (accept) => server.ask('/api/sensors/live/schema', { headers: { accept } })
   expect(await (await schema('*/*')).text()).toMatch(/sc:frequency 1 ;\s+sc:latency \d+/)
   expect((await (await schema('text/turtle;q=0.5, application/ld+json')).json())['@graph'][0]).toHaveProperty(
@@ -115,7 +115,7 @@ test('a reader that does not read holds nothing up, and is told how many events 
   const server = await served({ 'a.ttl': modelFile('live', FOLLOWED), in: HEADER })
   const reader = await open(`${server.url}/api/sensors/live/events`)
   fs.appendFileSync(server.folder.at('in'), rows(total))
-  await expect.poll(published(server, 'live'), PATIENTLY).toBe(total)
+  await expect.poll(published(server, 'live')).toBe(total)
 
   let text = ''
   reader.setEncoding('utf8').on('data', (piece) => {
@@ -126,10 +126,10 @@ test('a reader that does not read holds nothing up, and is told how many events 
       (sum, [, count]) => sum + Number(count),
       0,
     )
-  await expect.poll(() => missed() + text.split('data: {"timestamp"').length - 1, PATIENTLY).toBe(total)
+  await expect.poll(() => missed() + text.split('data: {"timestamp"').length - 1).toBe(total)
   expect(missed()).toBeGreaterThan(0)
   reader.destroy()
-  await expect.poll(() => server.metric('streamconnect_readers{of="events"}'), PATIENTLY).toBe(0)
+  await expect.poll(() => server.metric('streamconnect_readers{of="events"}')).toBe(0)
 })
 
 test('dead letters are paged, newest first, also while the sensor is stopped', async () => {
@@ -137,7 +137,7 @@ test('dead letters are paged, newest first, also while the sensor is stopped', a
     'a.ttl': modelFile('live', { ...FOLLOWED, v: 'sc:maxValue 9' }),
     in: HEADER + rows(460),
   })
-  await expect.poll(async () => (await server.sensor('live')).counters.filtered, PATIENTLY).toBe(450)
+  await expect.poll(async () => (await server.sensor('live')).counters.filtered).toBe(450)
   await server.post('/api/sensors/live/stop')
   const lines = []
   for (let before = ''; before !== undefined; ) {
@@ -170,18 +170,16 @@ test('a sink that is down stays in view with its queue, which can go to a correc
   const sink = `a sc:Mqtt ; sc:url "mqtt://127.0.0.1:${await freePort()}" ; sc:topic "t"`
   const server = await served({ 'a.ttl': modelFile('a', { ...FOLLOWED, sink }), in: HEADER + rows(3) })
   const down = expect.stringContaining('is down')
-  await expect.poll(() => server.sensor('a'), PATIENTLY).toMatchObject({ waiting: 3, troubles: [down] })
+  await expect.poll(() => server.sensor('a')).toMatchObject({ waiting: 3, troubles: [down] })
   server.folder.write('in', 't,id,v,extra\n9000,a,1,x\n')
-  await expect.poll(async () => (await server.sensor('a')).drift, PATIENTLY).toHaveLength(1)
+  await expect.poll(async () => (await server.sensor('a')).drift).toHaveLength(1)
   expect((await server.sensor('a')).troubles).toContainEqual(down)
   expect((await server.sensor('a')).lastError).not.toContain('drift')
 
   await server.put('a.ttl', modelFile('a', { ...FOLLOWED, sink: 'a sc:File ; sc:path "out"' }))
   // Until the new run has found the former sink down, a restart would wait for that to drain.
-  await expect.poll(async () => (await server.sensor('a')).troubles, PATIENTLY).toContainEqual(down)
+  await expect.poll(async () => (await server.sensor('a')).troubles).toContainEqual(down)
   await server.post('/api/sensors/a/start?reroute=true')
-  await expect
-    .poll(() => jsonLines(server.folder.read('out')).map(({ v }) => v), PATIENTLY)
-    .toEqual([0, 1, 2, 1])
+  await expect.poll(() => jsonLines(server.folder.read('out')).map(({ v }) => v)).toEqual([0, 1, 2, 1])
   expect((await server.sensor('a')).troubles).toEqual([])
 })

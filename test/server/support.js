@@ -6,7 +6,6 @@ import { folderWith } from '../support/folder.js'
 import { KEY, model, PREFIXES, property, TIME } from '../support/models.js'
 
 export const TOKEN = 'the-token'
-export const PATIENTLY = { timeout: 20_000, interval: 25 }
 export const FOLLOWED = { kind: 'DataStream', protocol: 'a sc:File ; sc:path "in" ; sc:interval "PT0.02S"' }
 
 /** A file with the sensor `name`, whose events go nowhere unless it says so. */

@@ -7,7 +7,7 @@ import { freePort } from '../../scripts/services/service.mjs'
 import { startCli } from '../support/cli.js'
 import { folderWith } from '../support/folder.js'
 import { PREFIXES } from '../support/models.js'
-import { listening, modelFile, open, PATIENTLY, served } from './support.js'
+import { listening, modelFile, open, served } from './support.js'
 
 const CSV = 't,id,v\n1,a,1\n'
 const polling = (url, terms = '') => ({ protocol: `a sc:HttpPoll ; sc:url "${url}" ${terms}` })
@@ -18,7 +18,7 @@ test('it binds to loopback, and prints its token once, in a link', async () => {
   const folder = folderWith({})
   const start = async () => {
     const cli = startCli(['serve', folder.root, '--port', '0'], { env: { STREAMCONNECT_TOKEN: '' } })
-    await expect.poll(() => cli.stderr, PATIENTLY).toMatch(/http:\/\/127\.0\.0\.1:\d+.*\n/)
+    await expect.poll(() => cli.stderr).toMatch(/http:\/\/127\.0\.0\.1:\d+.*\n/)
     return cli
   }
   const first = await start()
@@ -77,7 +77,7 @@ test("an event's value cannot lead its file out of the folder, or make it a mode
   await server.put('a.ttl', modelFile('a', { sink: 'a sc:File ; sc:path "out-{id}"' }))
   await server.ask('/api/sensors/a/replay', { method: 'POST' })
   const written = () => fs.readdirSync(server.folder.root).filter((name) => name.startsWith('out-'))
-  await expect.poll(written, { timeout: 20_000 }).toEqual(['out-fine', 'out-linked'])
+  await expect.poll(written).toEqual(['out-fine', 'out-linked'])
   expect(fs.readdirSync(outside.root)).toEqual([])
 })
 
@@ -143,10 +143,10 @@ test('a preview takes neither the session nor the messages of a running adapter'
   const text = modelFile('a', { kind: 'DataStream', protocol })
   onTestFinished(() => broker.close(() => listener.close()))
   const server = await served({ 'a.ttl': text })
-  await expect.poll(() => subscribed, PATIENTLY).toHaveLength(1)
+  await expect.poll(() => subscribed).toHaveLength(1)
 
   const previewing = server.post('/api/preview?file=a.ttl', text)
-  await expect.poll(() => subscribed, PATIENTLY).toHaveLength(2)
+  await expect.poll(() => subscribed).toHaveLength(2)
   broker.publish({ topic: 't', payload: CSV, qos: 1 }, () => {})
   expect((await (await previewing).json()).events).toHaveLength(1)
   expect(subscribed).toEqual([
@@ -162,7 +162,7 @@ test('a secret is in no answer but the model that states it', async () => {
   const terms = polling(`http://user:\${SECRET}@${host}/?key=\${SECRET}`, '; sc:interval "PT1S"')
   const text = modelFile('a', { kind: 'DataStream', ...terms })
   const server = await served({ 'a.ttl': text }, { environment: { SECRET: 'hunter2' } })
-  await expect.poll(async () => (await server.sensor('a')).lastError, PATIENTLY).toContain('500')
+  await expect.poll(async () => (await server.sensor('a')).lastError).toContain('500')
   const routes = ['/api/sensors', '/api/sensors/a/schema', '/api/models', '/api/models/a.ttl', '/metrics']
   const answers = await Promise.all([
     ...routes.map((route) => server.ask(route)),

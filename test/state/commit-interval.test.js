@@ -70,10 +70,10 @@ test('a line added to one of many followed files saves that file alone', async (
   const site = project(model({ kind: 'DataStream', protocol: 'a sc:File ; sc:path "in/*.csv"' }), files)
   const append = (name, v) => site.write(name, `${site.read(name)}0,a,${v}\n`)
   const running = await site.start()
-  await expect.poll(() => running.events, { timeout: 30_000 }).toHaveLength(30)
+  await expect.poll(() => running.events).toHaveLength(30)
   const commit = vi.spyOn(DiskStore.prototype, 'commit')
   append('in/7.csv', 100)
-  await expect.poll(() => running.events, { timeout: 30_000 }).toHaveLength(31)
+  await expect.poll(() => running.events).toHaveLength(31)
   const saved = commit.mock.calls
     .flatMap(([{ state = [] }]) => state)
     .filter(([space]) => space.startsWith('feed'))

@@ -7,7 +7,6 @@ import { cli, startCli } from '../support/cli.js'
 import { folderWith, jsonLines } from '../support/folder.js'
 import { KEY, PREFIXES, property, RAW_KEY, RAW_TIME, TIME } from '../support/models.js'
 
-const PATIENTLY = { timeout: 30_000 }
 const START = Math.floor(Date.now() / 60_000) * 60_000 - 600_000
 const readings = (from, to) =>
   Array.from({ length: to - from }, (_, i) => from + i).map(
@@ -59,7 +58,7 @@ async function plant(createSource) {
     change: (size) => folder.write('model.ttl', modelOf(protocol, size)),
     cli: (...args) => cli(command(...args), { cwd: folder.root }),
     start: (...flags) => startCli(command('run', ...flags), { cwd: folder.root }),
-    hasRead: (count) => expect.poll(() => eventsOf('copy').length, PATIENTLY).toBe(count),
+    hasRead: (count) => expect.poll(() => eventsOf('copy').length).toBe(count),
   }
 }
 

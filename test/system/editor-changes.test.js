@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process'
 import fs from 'node:fs'
 import { expect, inject, test } from 'vitest'
-import { FOLLOWED, listening, modelFile, PATIENTLY, served } from '../server/support.js'
+import { FOLLOWED, listening, modelFile, served } from '../server/support.js'
 import { jsonLines } from '../support/folder.js'
 import { KEY, property, RAW_KEY, RAW_TIME, TIME } from '../support/models.js'
 import { openPage, snap } from './support/browser.js'
@@ -22,7 +22,7 @@ import {
 
 const mosquitto = inject('mosquitto')
 const ALLOWED = { allowHost: ['127.0.0.1'] }
-const rowsOf = (page) => expect.poll(() => tableOf(page), PATIENTLY)
+const rowsOf = (page) => expect.poll(() => tableOf(page))
 
 async function editing(files, options) {
   const server = await served(files)
@@ -43,9 +43,9 @@ test('a draft outlasts Back, a reload, a late answer, a new name and a new inter
   await page.getByRole('radio', { name: /^HTTP poll/ }).check()
   await page.getByRole('textbox', { name: 'URL' }).fill(`http://${host}/`)
   await page.evaluate(() => history.back())
-  await expect.poll(() => dialogs.asked, PATIENTLY).toEqual(['Leave without saving?'])
+  await expect.poll(() => dialogs.asked).toEqual(['Leave without saving?'])
   await page.evaluate(() => void setTimeout(() => location.reload()))
-  await expect.poll(() => dialogs.asked.at(-1), PATIENTLY).toBe('beforeunload')
+  await expect.poll(() => dialogs.asked.at(-1)).toBe('beforeunload')
   await press(page, 'Take a sample')
 
   await field(page, 'Zone of the times').fill('Asia/Tokyo')
@@ -106,7 +106,7 @@ test('a + in a topic tells counters apart', async () => {
   await press(page, 'Next')
   await field(page, 'Add the increase of a counter').selectOption({ label: 'count' })
   await expect
-    .poll(async () => (await tableOf(page)).map((row) => row.replace(/^.*? \| /, '')).sort(), PATIENTLY)
+    .poll(async () => (await tableOf(page)).map((row) => row.replace(/^.*? \| /, '')).sort())
     .toEqual(['a | 100 | —', 'b | 5000 | —', 'level2 | count | count_increase'])
   await field(page, 'Role of level2').selectOption({ label: 'Value' })
   await sees(page, 'No property has the role Key')
@@ -185,9 +185,7 @@ test('a save says what starts again, tries the dead letters, applies itself, and
     in: 't,id,v\n1,a,10\n2,a,60\n3,a,900\n',
     other: 't,id,v\n1,b,1\n',
   })
-  await expect
-    .poll(async () => (await server.json('/api/sensors/a/dead-letters')).letters, PATIENTLY)
-    .toHaveLength(2)
+  await expect.poll(async () => (await server.json('/api/sensors/a/dead-letters')).letters).toHaveLength(2)
   const page = await openPage(server.link)
   const dialogs = answering(page)
   await goTo(page, '#/edit/a.ttl/a')
@@ -199,7 +197,7 @@ test('a save says what starts again, tries the dead letters, applies itself, and
   await sees(region(page, 'On saving'), /delta step of a has changed.*It starts again/)
   await snap(page, 'on-saving')
   await press(page, 'Save and apply')
-  await expect.poll(() => dialogs.asked, PATIENTLY).toEqual([expect.stringContaining('It starts again')])
+  await expect.poll(() => dialogs.asked).toEqual([expect.stringContaining('It starts again')])
   expect(server.folder.read('a.ttl')).toBe(text)
 
   dialogs.agrees = true
@@ -207,12 +205,12 @@ test('a save says what starts again, tries the dead letters, applies itself, and
   await sees(page, 'a.ttl is saved')
   fs.appendFileSync(server.folder.at('in'), '4,a,70\n5,a,75\n')
   const rises = () => jsonLines(server.folder.read('out')).map(({ rise }) => rise)
-  await expect.poll(rises, PATIENTLY).toEqual([null, null, 5])
+  await expect.poll(rises).toEqual([null, null, 5])
   await press(page, 'Undo')
   await page.getByText('a.ttl is saved').waitFor({ state: 'detached' })
   expect(server.folder.read('a.ttl')).toBe(text)
   fs.appendFileSync(server.folder.at('in'), '6,a,20\n7,a,21\n')
-  await expect.poll(rises, PATIENTLY).toEqual([null, null, 5, null, 1])
+  await expect.poll(rises).toEqual([null, null, 5, null, 1])
   // A restart would have begun its counters anew.
   expect(await server.sensor('b')).toMatchObject({ status: 'running', counters: { read: 1 } })
 })
@@ -229,11 +227,11 @@ test("a stale tab keeps its edits, an empty text is not saved, and another's fil
   })
   await field(page, 'Max of v').fill('9')
   await page.evaluate(() => history.back())
-  await expect.poll(() => dialogs.asked.splice(0), PATIENTLY).toEqual(['Leave without saving?'])
+  await expect.poll(() => dialogs.asked.splice(0)).toEqual(['Leave without saving?'])
   await server.put('a.ttl', modelFile('a', { v: 'sc:minValue 2' }))
   await press(page, 'Save and apply')
   await press(page, 'Combine both, and let me check')
-  await expect.poll(() => field(page, 'Min of v').inputValue(), PATIENTLY).toBe('2')
+  await expect.poll(() => field(page, 'Min of v').inputValue()).toBe('2')
   await press(page, 'Save and apply')
   await sees(page, 'a.ttl is saved')
   const saved = server.folder.read('a.ttl')
@@ -250,7 +248,7 @@ test("a stale tab keeps its edits, an empty text is not saved, and another's fil
     await sees(region(page, 'On saving'), `The file ${path} ${fact}`)
   }
   await press(page, 'Save and apply')
-  await expect.poll(() => dialogs.asked, PATIENTLY).toEqual([expect.stringContaining('would write over it')])
+  await expect.poll(() => dialogs.asked).toEqual([expect.stringContaining('would write over it')])
   await press(page, 'Turtle')
   await field(page, 'The model in Turtle').press('Control+a')
   await page.keyboard.press('Delete')
@@ -277,7 +275,7 @@ test('an upload goes with its draft, unless a saved model reads it', async () =>
   }
   await step(page, 'Publish')
   await press(page, 'Save')
-  await expect.poll(() => fs.readdirSync(server.folder.at('data')), PATIENTLY).toEqual(['right.csv'])
+  await expect.poll(() => fs.readdirSync(server.folder.at('data'))).toEqual(['right.csv'])
 })
 
 test('a value that a device has renamed, and one that it has gained, are described on the page', async () => {

@@ -7,7 +7,7 @@ import { startInfluxdb } from '../../scripts/services/influxdb.mjs'
 import { startMosquitto } from '../../scripts/services/mosquitto.mjs'
 import { startPostgres } from '../../scripts/services/postgres.mjs'
 import { freePort } from '../../scripts/services/service.mjs'
-import { listening, PATIENTLY, served } from '../server/support.js'
+import { listening, served } from '../server/support.js'
 import { openPage, snap } from './support/browser.js'
 import { makeCertificates } from './support/certificates.js'
 import { field, pickUnit, press, sees, startAdapter, step, tableOf, textbox } from './support/editor.js'
@@ -73,7 +73,7 @@ test('a broker with its own authority and a login is read, and published to Kafk
   await textbox(page, 'Topic').fill('tank')
   await isRefused('“CA file”')
   await field(page, 'CA file: upload a file').setInputFiles(at('ca.pem'))
-  await expect.poll(() => field(page, 'CA file').inputValue(), PATIENTLY).toBe('data/ca.pem')
+  await expect.poll(() => field(page, 'CA file').inputValue()).toBe('data/ca.pem')
   await field(page, 'Username').fill('edge')
   await field(page, 'Password').fill('wrong-word')
   await sees(page, 'It is saved in the model file as typed')
@@ -90,9 +90,7 @@ test('a broker with its own authority and a login is read, and published to Kafk
   await textbox(page, 'URL').fill(kafka.url)
   await textbox(page, 'Topic').fill(topic)
   await press(page, 'Save and start')
-  await expect
-    .poll(async () => JSON.stringify(await consume(kafka, topic)), PATIENTLY)
-    .toMatch(/level\W+4\.5/)
+  await expect.poll(async () => JSON.stringify(await consume(kafka, topic))).toMatch(/level\W+4\.5/)
   expect(server.folder.read('tank.ttl')).not.toContain('-word')
 })
 
@@ -119,7 +117,7 @@ test('a Kafka topic goes to PostgreSQL, InfluxDB, a web service and Parquet', as
   await pickUnit(page, 'Unit that heat arrives in', 'fahrenheit', '°F')
   await press(page, 'Next')
   await pickUnit(page, 'Unit of heat', 'celsius', '°C')
-  await expect.poll(async () => (await tableOf(page))[1], PATIENTLY).toMatch(/w1 \| 100$/)
+  await expect.poll(async () => (await tableOf(page))[1]).toMatch(/w1 \| 100$/)
   await press(page, 'Next')
 
   const sink = page.locator('.panel > fieldset > .fields > .field > .nested').last()
@@ -140,14 +138,14 @@ test('a Kafka topic goes to PostgreSQL, InfluxDB, a web service and Parquet', as
   await snap(page, 'sinks')
   await press(page, 'Save and start')
 
-  await expect.poll(() => posted[0], PATIENTLY).toMatch(/^Bearer key .*"heat":100/)
+  await expect.poll(() => posted[0]).toMatch(/^Bearer key .*"heat":100/)
   const rows = () =>
     execFileSync(postgres.psql, [postgres.url, '-Atc', 'SELECT id, heat FROM wells'], { stdio: 'pipe' })
-  await expect.poll(() => `${rows()}`, PATIENTLY).toBe('w1|100\n')
+  await expect.poll(() => `${rows()}`).toBe('w1|100\n')
   const points = async () => (await fetch(`${influx.origin}/query?db=plant&q=SELECT heat FROM wells`)).text()
-  await expect.poll(points, PATIENTLY).toContain(',100]')
+  await expect.poll(points).toContain(',100]')
   await press(page, 'Stop')
   await expect
-    .poll(() => fs.readdirSync(server.folder.at('out')), PATIENTLY)
+    .poll(() => fs.readdirSync(server.folder.at('out')))
     .toContainEqual(expect.stringMatching(/^wells.*\.parquet$/))
 })

@@ -2,7 +2,7 @@
 import net from 'node:net'
 import { expect, onTestFinished, test } from 'vitest'
 import { startModbus } from '../../scripts/services/modbus.mjs'
-import { listening, modelFile, PATIENTLY, served } from '../server/support.js'
+import { listening, modelFile, served } from '../server/support.js'
 import { KEY, property, RAW_KEY, RAW_TIME, TIME } from '../support/models.js'
 import { openPage, snap } from './support/browser.js'
 import {
@@ -23,7 +23,7 @@ const ALLOWED = { allowHost: ['127.0.0.1'] }
 
 /** The preview's rows, without their times. */
 const valuesOf = (page) =>
-  expect.poll(async () => (await tableOf(page)).map((row) => row.replace(/^.*? \| /, '')), PATIENTLY)
+  expect.poll(async () => (await tableOf(page)).map((row) => row.replace(/^.*? \| /, '')))
 
 async function sampling(protocol, url) {
   const server = await served({}, ALLOWED)
@@ -41,7 +41,7 @@ test('a register table shows what each register reads now, and takes a list from
   onTestFinished(device.remove)
   const { page } = await sampling(/^Modbus/, device.url)
   answering(page).agrees = true
-  const reading = (name) => expect.poll(() => field(page, `Reading of ${name}`).textContent(), PATIENTLY)
+  const reading = (name) => expect.poll(() => field(page, `Reading of ${name}`).textContent())
   await page.getByLabel('Interval').fill('1')
   await press(page, 'Take a sample')
   await reading('value').toBe('65484')
@@ -115,9 +115,7 @@ test('readings are put on a grid, and previewed as a table, a chart and JSON', a
   await valuesOf(page).toEqual(['id | v (bar)', 'x | 1', 'x | 2', 'x | 3'])
   await press(page, 'Show as a chart')
   await page.locator('.u-over').hover()
-  await expect
-    .poll(() => page.locator('figure').innerText(), PATIENTLY)
-    .toMatch(/v in bar.*1970-01-01 00:00:02x2$/s)
+  await expect.poll(() => page.locator('figure').innerText()).toMatch(/v in bar.*1970-01-01 00:00:02x2$/s)
   await snap(page, 'chart')
   await press(page, 'Show as JSON')
   await sees(page, '{"timestamp":2000, "id":"x", "v":2}')
@@ -153,7 +151,7 @@ test('one device becomes a fleet, with a lookup and an alarm', async () => {
   await page.getByLabel(/^Path/).fill('out')
   await press(page, 'Save and start')
   await expect
-    .poll(() => server.folder.read('out'), PATIENTLY)
+    .poll(() => server.folder.read('out'))
     .toContain('"bar":9.5,"pump":"p2","alarm":true,"lookup":"South"')
 })
 

@@ -3,7 +3,7 @@ import { once } from 'node:events'
 import fs from 'node:fs'
 import { expect, inject, onTestFinished, test } from 'vitest'
 import { probe } from '../plugins/support.js'
-import { FOLLOWED, listening, modelFile, PATIENTLY, served } from '../server/support.js'
+import { FOLLOWED, listening, modelFile, served } from '../server/support.js'
 import { jsonLines } from '../support/folder.js'
 import { KEY, property, RAW_KEY, RAW_TIME, TIME } from '../support/models.js'
 import { openPage, snap } from './support/browser.js'
@@ -38,7 +38,7 @@ async function subscribe(topic) {
   subscriber.stdout.setEncoding('utf8').on('data', (text) => {
     output += text
   })
-  await expect.poll(() => output, PATIENTLY).toContain('Subscribed')
+  await expect.poll(() => output).toContain('Subscribed')
   return () => jsonLines(output.match(/^\{.*\}$/gm)?.join('\n') ?? '')
 }
 
@@ -103,7 +103,7 @@ test("the paper's oil rig is made by clicks, from a REST URL to events in a brok
   await page.getByText(`to ${mosquitto.url}/editor/rig`).waitFor()
   await snap(page, '5-publish')
   await press(page, 'Save and start')
-  await expect.poll(() => received().length, PATIENTLY).toBeGreaterThan(15)
+  await expect.poll(() => received().length).toBeGreaterThan(15)
   expect(received()[0]).toEqual({
     timestamp: expect.any(Number),
     id: 'w1',
@@ -168,7 +168,7 @@ test('an uploaded awkward CSV file is windowed and replayed into a broker, on a 
   await page.getByLabel('Until (UTC)').fill('2026-03-14T00:00')
   await press(page, 'Publish to the sinks')
   await expect
-    .poll(received, PATIENTLY)
+    .poll(received)
     .toMatchObject([
       { temperature: { mean: 50 }, window: { start: Date.parse('2026-03-13T09:00Z') } },
       { temperature: { mean: 37 } },
@@ -206,9 +206,7 @@ test('a running model is edited by keyboard, after a warning about its comments,
   await page.getByRole('button', { name: 'Save and apply' }).press('Enter')
   await page.getByRole('heading', { name: 'tank running' }).waitFor()
   fs.appendFileSync(server.folder.at('in'), '2,a,32\n')
-  await expect
-    .poll(() => jsonLines(server.folder.read('out')).map(({ v }) => v), PATIENTLY)
-    .toEqual([212, 273.15])
+  await expect.poll(() => jsonLines(server.folder.read('out')).map(({ v }) => v)).toEqual([212, 273.15])
   expect(server.folder.read('tank.ttl')).toContain('rdfs:label "Tank 4"@en')
 })
 
@@ -359,7 +357,7 @@ test("a new adapter is made of a plugin's protocol, format and sink", async () =
   for (const label of ['Printer', 'Discard', 'Printer']) await field(page, 'Sink').selectOption({ label })
   await snap(page, 'plugin-3')
   await press(page, 'Save and start')
-  await expect.poll(() => printed.length, PATIENTLY).toBeGreaterThan(0)
+  await expect.poll(() => printed.length).toBeGreaterThan(0)
   expect(server.folder.read('tank.ttl').match(/Printer|Discard/g)).toEqual(['Printer'])
 })
 

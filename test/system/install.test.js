@@ -86,8 +86,8 @@ async function expectPluginToWork(root, cli, example) {
     onTestFinished(() => adapter.kill('SIGKILL'))
     const body = Buffer.from(`0100a70000000${i}${tenths}50`, 'hex')
     const post = () => fetch(`${url}?token=t`, { method: 'POST', body }).then(({ status }) => status, String)
-    await expect.poll(post, { timeout: 30_000 }).toBe(204)
-    await expect.poll(events, { timeout: 30_000 }).toHaveLength(i + 1)
+    await expect.poll(post).toBe(204)
+    await expect.poll(events).toHaveLength(i + 1)
     adapter.kill('SIGKILL')
     await once(adapter, 'close')
   }

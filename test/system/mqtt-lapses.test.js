@@ -10,8 +10,6 @@ import { cli, startCli } from '../support/cli.js'
 import { folderWith, jsonLines } from '../support/folder.js'
 import { KEY, model, PREFIXES, TIME } from '../support/models.js'
 
-const PATIENTLY = { timeout: 30_000 }
-
 async function broker(options) {
   const started = await startMosquitto(options)
   onTestFinished(() => started.remove())
@@ -39,7 +37,7 @@ test('an event that the broker hangs up on is a dead letter, and the others arri
   expect(jsonLines(folder.read('letters')), stderr).toMatchObject(
     Array(2).fill({ sensor: 'bad', reason: expect.stringMatching(/hangs up/) }),
   )
-  await expect.poll(() => packets.map(({ topic }) => topic), PATIENTLY).toEqual(['deep/x/a', 'deep/x/b'])
+  await expect.poll(() => packets.map(({ topic }) => topic)).toEqual(['deep/x/a', 'deep/x/b'])
 })
 
 test('one dropped connection is no reason for MQTT 3.1.1', async () => {
@@ -70,7 +68,7 @@ test('two sinks on one topic each keep their own quality of service', async () =
   const turtle = `${model({ sensor: sink(1) })} :other sc:source :raw ; ${sink(0)} ; sc:schema ( ${TIME} ) .`
   const { root } = folderWith({ 'model.ttl': PREFIXES + turtle, in: 't,id,v\n1,a,1\n' })
   expect((await cli(['run', 'model.ttl'], { cwd: root })).stderr).toMatch(/warning.*another sc:qos/)
-  await expect.poll(() => packets.length, PATIENTLY).toBe(2)
+  await expect.poll(() => packets.length).toBe(2)
   expect(Object.fromEntries(packets.map(({ qos, payload }) => [qos, 'v' in JSON.parse(payload)]))).toEqual({
     0: false,
     1: true,
@@ -85,7 +83,7 @@ test('a lost session and a publisher at QoS 0 are each said once, and counted', 
   const { root, read } = folderWith({ 'model.ttl': PREFIXES + subscribing(url, 'sc:topic "in"') })
   publish('-r', '-q', '1')
   const adapter = startCli(['run', 'model.ttl', '--state', 'state', '--report', 'report'], { cwd: root })
-  const hasPublished = (count) => expect.poll(() => jsonLines(adapter.stdout).length, PATIENTLY).toBe(count)
+  const hasPublished = (count) => expect.poll(() => jsonLines(adapter.stdout).length).toBe(count)
   try {
     await hasPublished(1)
     publish()
@@ -95,7 +93,7 @@ test('a lost session and a publisher at QoS 0 are each said once, and counted', 
     await first.remove()
   }
   await broker({ port })
-  await expect.poll(() => adapter.stderr, PATIENTLY).toContain('has lost the session')
+  await expect.poll(() => adapter.stderr).toContain('has lost the session')
   adapter.child.kill('SIGTERM')
   const { stderr } = await adapter.exited
   expect(stderr.match(/sends at QoS 0/g)).toHaveLength(1)
@@ -123,7 +121,7 @@ test('a shortened expiry is said once, and counted in the metrics at each connec
   const server = await served({ 'model.ttl': `${PREFIXES + turtle} :s sc:sink [ a sc:Discard ] .` })
   const hasCounted = (count) =>
     expect
-      .poll(async () => (await server.ask('/metrics')).text(), PATIENTLY)
+      .poll(async () => (await server.ask('/metrics')).text())
       .toContain(`streamconnect_lapses_total{sensor="s",kind="shortenedSessions"} ${count}`)
   await hasCounted(1)
   sockets[0].destroy()

@@ -6,8 +6,6 @@ import { cli, startCli } from '../support/cli.js'
 import { folderWith, jsonLines } from '../support/folder.js'
 import { model, PREFIXES } from '../support/models.js'
 
-const PATIENTLY = { timeout: 30_000 }
-
 test.each([
   ['removed', (file) => fs.rmSync(file)],
   [
@@ -31,10 +29,10 @@ test.each([
   const adapter = startCli(['run', 'model.ttl', '--state', 'state'], { cwd: root })
   const written = () =>
     fs.existsSync(at('out.csv')) && fs.readFileSync(at('out.csv'), 'utf8').trim().split(/\r?\n/)
-  await expect.poll(written, PATIENTLY).toEqual(['timestamp,id,v', '1,a,1'])
+  await expect.poll(written).toEqual(['timestamp,id,v', '1,a,1'])
   change(at('out.csv'), adapter)
   fs.appendFileSync(at('in'), '2,a,2\n')
-  await expect.poll(written, PATIENTLY).toEqual(['timestamp,id,v', '2,a,2'])
+  await expect.poll(written).toEqual(['timestamp,id,v', '2,a,2'])
   adapter.child.kill('SIGTERM')
   expect((await adapter.exited).status).toBe(0)
 })
@@ -54,7 +52,7 @@ test('a state folder that is removed during a run ends it, and says what is lost
     in: 't,id,v\n1,a,1\n',
   })
   const adapter = startCli(['run', 'model.ttl', '--state', 'state'], { cwd: root })
-  await expect.poll(() => adapter.stdout, PATIENTLY).not.toBe('')
+  await expect.poll(() => adapter.stdout).not.toBe('')
   fs.rmSync(at('state'), { recursive: true })
   fs.appendFileSync(at('in'), '2,a,2\n')
   expect(await adapter.exited).toMatchObject({
@@ -69,7 +67,7 @@ test("a file's events keep to the quota while their sink is down", async () => {
   const sink = `mqtt://127.0.0.1:${await freePort()}/out`
   const args = ['run', 'model.ttl', '--state', 'state', '--quota', '1MB', '--sink', sink]
   const adapter = startCli(args, { cwd: root })
-  await expect.poll(() => adapter.stderr, PATIENTLY).toContain('reached its --quota')
+  await expect.poll(() => adapter.stderr).toContain('reached its --quota')
   expect(fs.statSync(at('state/data.mdb')).size).toBeLessThan(1.1e6)
   adapter.child.kill('SIGKILL')
   await adapter.exited

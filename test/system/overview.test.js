@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import { expect, test } from 'vitest'
 import { freePort } from '../../scripts/services/service.mjs'
-import { FOLLOWED, modelFile, PATIENTLY, served } from '../server/support.js'
+import { FOLLOWED, modelFile, served } from '../server/support.js'
 import { csv } from '../state/support.js'
 import { jsonLines } from '../support/folder.js'
 import { property, RAW_KEY, RAW_TIME } from '../support/models.js'
@@ -48,7 +48,7 @@ test('among 200 sensors, those with something wrong come first and can be found'
   const page = await openPage(server.link, { colorScheme: 'dark' })
   const names = () => page.locator('.card h2').allTextContents()
   await expect
-    .poll(async () => (await names()).slice(0, 4), PATIENTLY)
+    .poll(async () => (await names()).slice(0, 4))
     .toEqual(['rejecting', 'undelivered', 'mixed', 's0'])
   expect(await page.locator('.badge.running').count()).toBe(57)
   expect(await page.locator('.card').nth(1).textContent()).toMatch(/nothing is listening at 127.0.0.1:\d+/i)
@@ -57,7 +57,7 @@ test('among 200 sensors, those with something wrong come first and can be found'
   expect(await names()).toEqual(['rejecting', 'undelivered'])
   await press(page, '200 in all')
   await page.getByLabel('Find an adapter').fill('s196')
-  await expect.poll(names, PATIENTLY).toEqual(['s196'])
+  await expect.poll(names).toEqual(['s196'])
   await goTo(page, '#/sensors/undelivered')
   await sees(page.getByRole('alert'), /nothing is listening at 127.0.0.1:\d+/i)
   await snap(page, 'sensor-undelivered')
@@ -94,9 +94,9 @@ test('a broken device is found, its model corrected and its records retried, on 
   await press(page, 'Retry')
   await page.getByText('1 went through the model').waitFor()
   await expect
-    .poll(() => jsonLines(server.folder.read('out')).at(-1), PATIENTLY)
+    .poll(() => jsonLines(server.folder.read('out')).at(-1))
     .toMatchObject({ id: 'broken', v: null })
-  await expect.poll(() => badge(page), PATIENTLY).toBe('running')
+  await expect.poll(() => badge(page)).toBe('running')
 })
 
 test('with eight tabs open Stop works, and no tab stays green once the adapter or the server is gone', async () => {
@@ -115,11 +115,11 @@ test('with eight tabs open Stop works, and no tab stays green once the adapter o
     await last.getByRole('button', { name: 'Stop' }).waitFor()
   }
   await press(page, 'Stop')
-  await expect.poll(() => badge(page), PATIENTLY).toBe('stopped')
+  await expect.poll(() => badge(page)).toBe('stopped')
   await server.ask('/api/models/a.ttl', { method: 'DELETE' })
   await page.getByText('There is no adapter a').waitFor()
   await server.close()
-  await expect.poll(() => badge(last), PATIENTLY).toBe('unknown')
+  await expect.poll(() => badge(last)).toBe('unknown')
 })
 
 test('a replay shows its own counts and progress, and says when a save has stopped it', async () => {
@@ -130,7 +130,7 @@ test('a replay shows its own counts and progress, and says when a save has stopp
   await page.getByText('10 events were shown here').waitFor()
   await page.getByLabel('Speed').selectOption({ label: 'Real time' })
   await press(page, 'Publish to the sinks')
-  await expect.poll(() => page.locator('progress').evaluate(({ value }) => value), PATIENTLY).toBeCloseTo(0.4)
+  await expect.poll(() => page.locator('progress').evaluate(({ value }) => value)).toBeCloseTo(0.4)
   await server.put('a.ttl', modelFile('a', { v: 'sc:maxValue 99' }))
   await page.getByText('was stopped before its end').waitFor()
 })
@@ -141,11 +141,11 @@ test('a replay asks before it writes over the files of an earlier one', async ()
   const page = await openSensor(server, 'a')
   const dialogs = answering(page)
   await press(page, 'Publish to the sinks')
-  await expect.poll(() => server.folder.read('out/y.jsonl'), PATIENTLY).toContain('"v":2')
+  await expect.poll(() => server.folder.read('out/y.jsonl')).toContain('"v":2')
   await page.getByLabel('From (UTC)').fill('2030-01-01T00:00')
   await press(page, 'Publish to the sinks')
   await expect
-    .poll(() => dialogs.asked, PATIENTLY)
+    .poll(() => dialogs.asked)
     .toEqual([expect.stringContaining('what is in out/x.jsonl, out/y.jsonl can be lost')])
   expect((await server.sensor('a')).counters.published).toBe(2)
 })

@@ -150,9 +150,7 @@ test('events that come one by one make one row group', async () => {
   const { root } = folderWith({ 'model.ttl': PREFIXES + model({ kind: 'DataStream', sensor }) })
   const adapter = startCli(['run', 'model.ttl', '--input', '-'], { cwd: root })
   adapter.child.stdin.write('t,id,v\n')
-  await expect
-    .poll(() => adapter.child.stdin.write('0,a,0\n') && filesIn(root).length, { timeout: 30_000 })
-    .toBe(2)
+  await expect.poll(() => adapter.child.stdin.write('0,a,0\n') && filesIn(root).length).toBe(2)
   for (let i = 1; i <= 50; i++) await sleep(5).then(() => adapter.child.stdin.write(`${i},a,1\n`))
   adapter.child.stdin.end()
   expect((await adapter.exited).status).toBe(0)

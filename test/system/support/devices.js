@@ -3,7 +3,7 @@ import { expect } from 'vitest'
 import { startCli } from '../../support/cli.js'
 import { folderWith } from '../../support/folder.js'
 
-export const eventually = (value) => expect.poll(value, { timeout: 30_000, interval: 25 })
+export const eventually = (value) => expect.poll(value)
 
 /** Runs a model from the command line. Any line of its output that is no event fails the test. */
 export function running(model, { args = [], folder = folderWith({ 'model.ttl': model }), env } = {}) {
