@@ -3,6 +3,7 @@
 import { once } from 'node:events'
 import fs from 'node:fs'
 import http from 'node:http'
+import { buffer } from 'node:stream/consumers'
 import { pathToFileURL } from 'node:url'
 import zlib from 'node:zlib'
 import { PREFIXES, property, RAW_VALUE } from '../support/models.js'
@@ -90,7 +91,9 @@ function polled(terms, answer, { kind = 'DataStream', limit = 3 } = {}) {
   async function poll(product, site) {
     const requests = []
     const server = http.createServer(async (request, response) => {
-      const body = Buffer.concat(await request.toArray()).toString()
+      // A run that stops hangs up on its request.
+      const body = await buffer(request).then(String, () => {})
+      if (body === undefined) return
       requests.push(`${request.url} ${body}`)
       response.end(JSON.stringify(answer(Object.fromEntries(new URL(request.url).searchParams), body)))
     })

@@ -1,5 +1,6 @@
 import { once } from 'node:events'
 import http from 'node:http'
+import { buffer } from 'node:stream/consumers'
 import { onTestFinished } from 'vitest'
 import { model, property, RAW_VALUE } from '../../support/models.js'
 
@@ -8,7 +9,9 @@ export async function serve(answer, server = http.createServer()) {
   const requests = []
   server.on('request', async (message, response) => {
     const { pathname: path, searchParams } = new URL(message.url, 'http://server')
-    const body = Buffer.concat(await message.toArray()).toString()
+    // A run that stops hangs up on its request.
+    const body = await buffer(message).then(String, () => {})
+    if (body === undefined) return
     const { url, method, headers } = message
     const request = { url, method, headers, path, body, query: Object.fromEntries(searchParams) }
     const reply = await answer(request, requests.push(request), response)
