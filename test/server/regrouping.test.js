@@ -1,5 +1,4 @@
 import fs from 'node:fs'
-import { json } from 'node:stream/consumers'
 import { expect, test, vi } from 'vitest'
 import { servedFolder } from '../../src/api/find-state.ts'
 import { planRun } from '../../src/api/run-plan.ts'
@@ -7,11 +6,12 @@ import { load } from '../../src/index.ts'
 import { Memory } from '../../src/server/memory.ts'
 import { StateFolders } from '../../src/server/state-folders.ts'
 import { DiskStore } from '../../src/store/disk-store.ts'
+import { serve } from '../adapters/support/http.js'
 import { csv, project } from '../state/support.js'
 import { jsonLines } from '../support/folder.js'
 import { handSource } from '../support/hand-source.js'
 import { KEY, model, PREFIXES, property, TIME } from '../support/models.js'
-import { listening, modelFile, served } from './support.js'
+import { modelFile, served } from './support.js'
 
 const stream = (name, terms) =>
   modelFile(name, {
@@ -84,17 +84,17 @@ test('stopped streams keep their dead letters and devices in view when a union j
 
 test('events that wait for a sink follow a union that is added while the server is down', async () => {
   // A request that the stop cuts off may still arrive, so its repeat must have the same key.
-  const [sent, taken] = [new Map(), new Map()]
-  const valuesOf = (batches) => [...batches.values()].flat().map(({ v }) => v)
+  function valuesOf(posts) {
+    const byKey = new Map(posts.map(({ headers, body }) => [headers['idempotency-key'], JSON.parse(body)]))
+    return [...byKey.values()].flat().map(({ v }) => v)
+  }
+  const taken = []
   let isUp = false
-  const address = await listening(async (request, response) => {
-    const [key, events] = [request.headers['idempotency-key'], await json(request).catch(() => {})]
-    if (!events) return
-    sent.set(key, events)
-    if (isUp) taken.set(key, events)
-    response.writeHead(isUp ? 200 : 503).end()
+  const { url, requests } = await serve((request) => {
+    if (isUp) taken.push(request)
+    return [isUp ? 200 : 503, {}, {}]
   })
-  const sink = `a sc:HttpPost ; sc:url "http://${address}/"`
+  const sink = `a sc:HttpPost ; sc:url "${url}/"`
   const first = await running({ ...METERS, 'a.ttl': stream('a', { sink, v: '' }) })
   await expect.poll(() => first.messages.join()).toContain('is down')
   await first.close()
@@ -103,7 +103,7 @@ test('events that wait for a sink follow a union that is added while the server 
   isUp = true
   await served(first.folder)
   await expect.poll(() => valuesOf(taken)).toEqual([10, 11])
-  expect(valuesOf(sent)).toEqual([10, 11])
+  expect(valuesOf(requests)).toEqual([10, 11])
 })
 
 test.each([

@@ -4,7 +4,7 @@ import { startModbus } from '../../scripts/services/modbus.mjs'
 import { cli } from '../support/cli.js'
 import { folderWith } from '../support/folder.js'
 import { PREFIXES } from '../support/models.js'
-import { eventually, running } from './support/devices.js'
+import { running } from './support/devices.js'
 import { relayTo } from './support/relay.js'
 
 const meter = (voltage) => ({
@@ -72,13 +72,13 @@ async function outlives(url, faults) {
   const outages = () => run.stderr.split('is down').length
   async function flows() {
     const { length } = run.events()
-    await eventually(() => run.events().length).toBeGreaterThan(length + 1)
+    await expect.poll(() => run.events().length).toBeGreaterThan(length + 1)
   }
   await flows()
   for (const [fail, mend] of faults) {
     const before = outages()
     await fail()
-    await eventually(outages).toBeGreaterThan(before)
+    await expect.poll(outages).toBeGreaterThan(before)
     await mend()
     await flows()
   }

@@ -6,7 +6,7 @@ import { served } from '../server/support.js'
 import { cli } from '../support/cli.js'
 import { folderWith } from '../support/folder.js'
 import { PREFIXES } from '../support/models.js'
-import { eventually, modelOf, running, serverWith, T0 } from './support/opcua.js'
+import { modelOf, running, serverWith, T0 } from './support/opcua.js'
 import { relayTo } from './support/relay.js'
 
 const at = (nodes) => nodes.map((node) => ({ time: T0, ...node }))
@@ -200,9 +200,9 @@ describe('it comes back by itself', () => {
     for (const [i, fault] of [relay.cut, relay.swallow, relay.cut].entries()) {
       fault()
       if (i < 2) await count(3 * i + 1, 3 * i + 2, 3 * i + 3)
-      await eventually(() => run.stderr.match(/is down/g)?.length).toBe(i + 1)
+      await expect.poll(() => run.stderr.match(/is down/g)?.length).toBe(i + 1)
       relay.mend()
-      await eventually(() => run.stderr.match(/raw is back/g)?.length).toBe(i + 1)
+      await expect.poll(() => run.stderr.match(/raw is back/g)?.length).toBe(i + 1)
       await run.ends({ a: Math.min(6, 3 * i + 3) })
     }
     await run.stop()

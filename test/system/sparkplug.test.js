@@ -5,7 +5,7 @@ import { startEdgeNode } from '../../scripts/services/sparkplug.mjs'
 import { cli } from '../support/cli.js'
 import { folderWith } from '../support/folder.js'
 import { PREFIXES } from '../support/models.js'
-import { eventually, running } from './support/devices.js'
+import { running } from './support/devices.js'
 import { relayTo } from './support/relay.js'
 
 const T0 = Date.UTC(2026, 0, 1)
@@ -80,7 +80,7 @@ test('it learns what it missed in a gap, a cut socket, a black hole and restarts
     const outages = run.stderr.split('is down').length
     fail()
     await send('Oven', { Tilt })
-    await eventually(() => run.stderr.split('is down').length).toBeGreaterThan(outages)
+    await expect.poll(() => run.stderr.split('is down').length).toBeGreaterThan(outages)
     relay.mend()
     await run.ends({ heat: 350, Tilt })
   }
@@ -105,9 +105,9 @@ test("a fleet's rows read their own devices and metrics, and a delta does not co
   const run = running('', {
     folder: folderWith({ 'model.ttl': fleet, in: 'device,zone\nOven,Zone 1\nKiln,Zone 2\n' }),
   })
-  await eventually(() => new Set(run.events().map(({ heat, Tilt }) => `${heat} ${Tilt}`))).toEqual(
-    new Set(['350 7', 'null 99']),
-  )
+  await expect
+    .poll(() => new Set(run.events().map(({ heat, Tilt }) => `${heat} ${Tilt}`)))
+    .toEqual(new Set(['350 7', 'null 99']))
   await run.stop()
 
   const counting = modelOf(broker.url).replace(/"Tilt" \] \) \.$/, '"Tilt" ; sc:delta [] ] ) .')
@@ -120,7 +120,7 @@ test("a fleet's rows read their own devices and metrics, and a delta does not co
 test('with sc:rebirth false it asks for nothing, and waits for the next birth', async () => {
   const { broker, node, send } = await plantWith({ Oven: [heat(350), tilt(0)] })
   const run = running(modelOf(broker.url, 'sc:rebirth false'))
-  await eventually(() => send('Oven', { Tilt: 1 }).then(() => run.stderr)).toContain('a birth was missed')
+  await expect.poll(() => send('Oven', { Tilt: 1 }).then(() => run.stderr)).toContain('a birth was missed')
   expect([await node.command('requests'), run.events()]).toEqual([0, []])
   await node.stop('SIGKILL')
   await node.start()

@@ -3,8 +3,6 @@ import { expect } from 'vitest'
 import { startCli } from '../../support/cli.js'
 import { folderWith } from '../../support/folder.js'
 
-export const eventually = (value) => expect.poll(value)
-
 /** Runs a model from the command line. Any line of its output that is no event fails the test. */
 export function running(model, { args = [], folder = folderWith({ 'model.ttl': model }), env } = {}) {
   const run = startCli(['run', 'model.ttl', ...args], { cwd: folder.root, env })
@@ -15,8 +13,8 @@ export function running(model, { args = [], folder = folderWith({ 'model.ttl': m
       .map((line) => JSON.parse(line))
   return Object.assign(run, {
     events,
-    says: (text) => eventually(() => run.stderr).toContain(text),
-    ends: (event) => eventually(() => events().at(-1) ?? run.stderr).toMatchObject(event),
+    says: (text) => expect.poll(() => run.stderr).toContain(text),
+    ends: (event) => expect.poll(() => events().at(-1) ?? run.stderr).toMatchObject(event),
     async stop() {
       run.child.kill('SIGTERM')
       expect((await run.exited).status).toBe(0)

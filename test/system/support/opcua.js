@@ -2,7 +2,7 @@ import { onTestFinished } from 'vitest'
 import { NAMESPACE, startOpcUa } from '../../../scripts/services/opcua.mjs'
 import { PREFIXES } from '../../support/models.js'
 
-export { eventually, running } from './devices.js'
+export { running } from './devices.js'
 
 export const T0 = Math.floor(Date.now() / 1000) * 1000 - 3_600_000
 
